@@ -1,0 +1,1 @@
+//! The gltf-components command, also as a library for a game's own components.

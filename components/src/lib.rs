@@ -1,0 +1,6 @@
+//! The built-in components of gltf-components: spline, physics, sound and prefab.
+
+pub mod physics;
+pub mod prefab;
+pub mod sound;
+pub mod spline;
