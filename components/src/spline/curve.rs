@@ -1,0 +1,248 @@
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use glam::{Affine3A, DVec3, Vec3};
+use serde::{Serialize, Serializer};
+
+use super::geometry::{Banking, BoxTree, Hit, Place, Ruler, Shape, Window, confine};
+use super::{Frame, Knot, Nearest};
+
+/// Blender's default, and its maximum.
+pub(super) const DEFAULT_RESOLUTION: u32 = 12;
+pub(super) const MAX_RESOLUTION: u32 = 1024;
+
+/// One Bézier curve, addressed by distance in metres.
+///
+/// The knots are local. Every query answers in the space that [`transformed`](Self::transformed)
+/// put the curve in. Distances wrap on a closed curve and clamp on an open one.
+///
+/// The first query measures the curve, and later ones allocate nothing. Editing the knots
+/// discards the measurements. A clone is cheap and shares both.
+///
+/// ```
+/// use gltf_components_std::spline::{Curve, Knot};
+/// use glam::{Affine3A, Vec3};
+///
+/// let knots = [0.0, -50.0].map(|z| Knot::new(Vec3::Z * z, Vec3::Z, -Vec3::Z));
+/// let road = Curve::open(knots).transformed(Affine3A::from_scale(Vec3::splat(2.0)));
+/// assert_eq!(road.length(), 100.0);
+/// assert_eq!(road.frame(30.0).position, Vec3::new(0.0, 0.0, -30.0));
+///
+/// let car = road.nearest(Vec3::new(1.5, 0.5, -40.0));
+/// assert_eq!((car.distance, car.lateral, car.height), (40.0, 1.5, 0.5));
+/// ```
+#[derive(Clone)]
+pub struct Curve {
+    shape: Shape,
+    measured: OnceLock<Arc<Measured>>,
+}
+
+/// What is costly to work out and cheap to ask.
+struct Measured {
+    ruler: Ruler,
+    tree: BoxTree,
+    banking: Banking,
+}
+
+impl Curve {
+    /// A curve from the first knot to the last. With no knots it is a point at the origin.
+    pub fn open(knots: impl IntoIterator<Item = Knot>) -> Self {
+        Self::new(knots.into_iter().collect(), false)
+    }
+
+    /// A curve that goes on from the last knot back to the first.
+    pub fn closed(knots: impl IntoIterator<Item = Knot>) -> Self {
+        Self::new(knots.into_iter().collect(), true)
+    }
+
+    pub(super) fn new(mut knots: Arc<[Knot]>, closed: bool) -> Self {
+        if knots.is_empty() {
+            knots = Arc::new([Knot::new(Vec3::ZERO, Vec3::ZERO, Vec3::ZERO)]);
+        }
+        let (resolution, transform) = (DEFAULT_RESOLUTION, Affine3A::IDENTITY);
+        Self::unmeasured(Shape { closed, resolution, knots, transform })
+    }
+
+    fn unmeasured(shape: Shape) -> Self {
+        Self { shape, measured: OnceLock::new() }
+    }
+
+    /// Sets how many [`points`](Self::points) a segment has, within Blender's range of 1 to 1024.
+    #[must_use]
+    pub fn with_resolution(self, resolution: u32) -> Self {
+        Self::unmeasured(Shape { resolution: resolution.clamp(1, MAX_RESOLUTION), ..self.shape })
+    }
+
+    /// This curve moved by `transform`, which may stretch, shear or mirror it.
+    #[must_use]
+    pub fn transformed(&self, transform: Affine3A) -> Self {
+        let transform = transform * self.shape.transform;
+        Self::unmeasured(Shape { transform, ..self.shape.clone() })
+    }
+
+    /// The same road, with the same banking, driven the other way.
+    ///
+    /// A closed curve keeps its first knot.
+    #[must_use]
+    pub fn reversed(&self) -> Self {
+        let level = self.measured().banking.reversal_tilt() as f32;
+        let turn = |knot: &Knot| Knot {
+            handle_left: knot.handle_right,
+            handle_right: knot.handle_left,
+            tilt: level - knot.tilt,
+            ..*knot
+        };
+        let (kept, rest) = self.knots().split_at(usize::from(self.is_closed()));
+        let knots = kept.iter().chain(rest.iter().rev()).map(turn).collect();
+        Self::unmeasured(Shape { knots, ..self.shape })
+    }
+
+    /// The knots, in local space. There is at least one.
+    pub fn knots(&self) -> &[Knot] {
+        &self.shape.knots
+    }
+
+    /// The knots, to edit. Every later query follows the edit.
+    pub fn knots_mut(&mut self) -> &mut [Knot] {
+        self.measured.take();
+        Arc::make_mut(&mut self.shape.knots)
+    }
+
+    /// Whether the last knot is joined to the first.
+    pub fn is_closed(&self) -> bool {
+        self.shape.closed
+    }
+
+    /// How many [`points`](Self::points) a segment has.
+    pub fn resolution(&self) -> u32 {
+        self.shape.resolution
+    }
+
+    /// The points that Blender evaluates, evenly spaced in each segment's parameter.
+    ///
+    /// An open curve ends with its last knot. A closed one does not repeat its first.
+    pub fn points(&self) -> impl ExactSizeIterator<Item = Vec3> {
+        let (shape, steps) = (&self.shape, self.shape.resolution as usize);
+        let count = shape.segment_count() * steps + usize::from(!shape.closes());
+        (0..count).map(move |index| {
+            shape.world(index / steps).position((index % steps) as f64 / steps as f64).as_vec3()
+        })
+    }
+
+    /// A line that never strays more than `tolerance` from the curve, with few points on straights.
+    ///
+    /// That of a closed curve ends where it starts. A tolerance finer than `f32` can show is
+    /// raised to that.
+    pub fn polyline(&self, tolerance: f32) -> Vec<Vec3> {
+        let mut points = vec![self.shape.world(0).0[0].as_vec3()];
+        for segment in 0..self.shape.segment_count() {
+            let cubic = self.shape.world(segment);
+            let finest = (cubic.0[0].length() + cubic.size()) * f64::from(f32::EPSILON);
+            cubic.flatten(finest.max(tolerance.into()), &mut |point| points.push(point.as_vec3()));
+        }
+        points
+    }
+
+    /// The least and the greatest corner of the tightest box round the centre line.
+    pub fn bounds(&self) -> [Vec3; 2] {
+        let extremes = self.shape.world_segments().flat_map(|cubic| cubic.extremes());
+        let grow = |[min, max]: [DVec3; 2], point| [min.min(point), max.max(point)];
+        extremes.fold([DVec3::INFINITY, DVec3::NEG_INFINITY], grow).map(|corner| corner.as_vec3())
+    }
+
+    /// The arc length, to a millimetre per kilometre or better.
+    pub fn length(&self) -> f32 {
+        self.ruler().length as f32
+    }
+
+    /// The Bézier parameter at a distance: 2.5 is halfway from knot 2 to knot 3.
+    pub fn parameter_at(&self, distance: f32) -> f32 {
+        let (segment, t) = self.ruler().segment(self.place(distance));
+        (segment as f64 + t) as f32
+    }
+
+    /// The distance at a Bézier parameter: that of knot `n` is `distance_at(n as f32)`.
+    pub fn distance_at(&self, parameter: f32) -> f32 {
+        let end = self.shape.segment_count() as f64;
+        self.ruler().at_parameter(confine(parameter.into(), end, self.is_closed())).distance as f32
+    }
+
+    /// The position, directions, curvature and width at a distance.
+    pub fn frame(&self, distance: f32) -> Frame {
+        self.frame_at(self.place(distance))
+    }
+
+    /// The nearest place on the whole curve.
+    ///
+    /// Where a curve crosses itself that may be on the other road. To follow something that
+    /// moves, use [`nearest_around`](Self::nearest_around) or a [`Progress`](super::Progress).
+    pub fn nearest(&self, point: Vec3) -> Nearest {
+        self.describe(self.search(point).place, point)
+    }
+
+    /// The nearest place that is within `reach` metres, along the curve, of `distance`.
+    pub fn nearest_around(&self, point: Vec3, distance: f32, reach: f32) -> Nearest {
+        let (ruler, wraps) = (self.ruler(), self.is_closed());
+        let reach = confine(reach.into(), ruler.length, false);
+        let window = Window { centre: self.place(distance), behind: reach, ahead: reach, wraps };
+        self.describe(window.nearest(ruler, point.as_dvec3()).0.place, point)
+    }
+
+    pub(super) fn ruler(&self) -> &Ruler {
+        &self.measured().ruler
+    }
+
+    pub(super) fn search(&self, point: Vec3) -> Hit {
+        let Measured { ruler, tree, .. } = self.measured();
+        tree.nearest(ruler, point.as_dvec3())
+    }
+
+    pub(super) fn frame_at(&self, place: Place) -> Frame {
+        let Measured { ruler, banking, .. } = self.measured();
+        let (segment, t) = ruler.segment(place);
+        banking.frame(&self.shape, segment, t)
+    }
+
+    fn place(&self, distance: f32) -> Place {
+        self.ruler().at_distance(distance.into(), self.is_closed())
+    }
+
+    fn describe(&self, place: Place, point: Vec3) -> Nearest {
+        let frame = self.frame_at(place);
+        let offset = point - frame.position;
+        let (lateral, height) = (offset.dot(frame.right), offset.dot(frame.up));
+        Nearest { distance: place.distance as f32, frame, lateral, height }
+    }
+
+    fn measured(&self) -> &Measured {
+        self.measured.get_or_init(|| {
+            let ruler = Ruler::new(&self.shape);
+            let (tree, banking) = (BoxTree::new(&ruler), Banking::new(&self.shape));
+            Arc::new(Measured { ruler, tree, banking })
+        })
+    }
+}
+
+impl PartialEq for Curve {
+    fn eq(&self, other: &Self) -> bool {
+        self.shape == other.shape
+    }
+}
+
+impl Serialize for Curve {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.shape.serialize(serializer)
+    }
+}
+
+impl fmt::Debug for Curve {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Shape { closed, resolution, knots, transform } = &self.shape;
+        f.debug_struct("Curve")
+            .field("closed", closed)
+            .field("resolution", resolution)
+            .field("knots", knots)
+            .field("transform", transform)
+            .finish()
+    }
+}

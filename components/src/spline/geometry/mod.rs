@@ -1,0 +1,14 @@
+//! The mathematics behind a curve. All of it is in `f64`: an `f32` sum over a few thousand pieces
+//! would miss the promised millimetre per kilometre.
+
+mod banking;
+mod closest;
+mod cubic;
+mod ruler;
+mod search;
+mod shape;
+
+pub(super) use banking::Banking;
+pub(super) use ruler::{Place, Ruler, confine};
+pub(super) use search::{BoxTree, Hit, Window};
+pub(super) use shape::Shape;

@@ -1,0 +1,163 @@
+use std::error::Error;
+use std::fmt;
+use std::sync::Arc;
+
+use glam::Vec3;
+
+use super::bends::Bends;
+use super::route::Route;
+use super::track::{Layout, Track};
+use crate::spline::Curve;
+
+/// Checkpoints, or a sprint's start and finish, nearer than this are in the same place.
+const APART: f64 = 1e-3;
+
+/// The settings of a [`Track`], from [`Track::builder`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct TrackBuilder {
+    curve: Curve,
+    start: Option<Vec3>,
+    checkpoints: Vec<Vec3>,
+    laps: Option<u32>,
+    margin: f32,
+    top_speed: f32,
+}
+
+impl TrackBuilder {
+    pub(super) fn new(curve: Curve) -> Self {
+        let checkpoints = Vec::new();
+        Self { curve, start: None, checkpoints, laps: None, margin: 5.0, top_speed: 200.0 }
+    }
+
+    /// Puts the start line at the place nearest a world position, instead of at the first knot.
+    pub fn start(self, position: Vec3) -> Self {
+        Self { start: Some(position), ..self }
+    }
+
+    /// Sets the checkpoints by their world positions, in the order in which cars pass them.
+    ///
+    /// The first or the last may stand on the start line.
+    pub fn checkpoints(self, positions: impl IntoIterator<Item = Vec3>) -> Self {
+        Self { checkpoints: positions.into_iter().collect(), ..self }
+    }
+
+    /// Sets how many laps finish the race. Without this, a loop is raced for ever.
+    pub fn laps(self, laps: u32) -> Self {
+        Self { laps: Some(laps), ..self }
+    }
+
+    /// Sets how far a car may be from the road, beside or above it, before it is lost: 5 m unless
+    /// set. Keep it less than the gap between two stretches that run side by side.
+    pub fn margin(self, metres: f32) -> Self {
+        Self { margin: metres, ..self }
+    }
+
+    /// Sets a speed that no car exceeds: 200 m/s unless set. A faster move is a jump, and is
+    /// reported as a shortcut. [`Progress::safe_speed`](super::Progress::safe_speed) stops here.
+    pub fn top_speed(self, metres_per_second: f32) -> Self {
+        Self { top_speed: metres_per_second, ..self }
+    }
+
+    /// Measures the track.
+    ///
+    /// # Errors
+    ///
+    /// If the curve has no length, a setting is out of range, or the start or a checkpoint is off
+    /// the road or out of order.
+    pub fn build(self) -> Result<Track, TrackError> {
+        require(self.margin >= 0.0, TrackError::Setting("the margin must not be negative"))?;
+        require(self.top_speed > 0.0, TrackError::Setting("the top speed must be above zero"))?;
+        require(self.laps != Some(0), TrackError::Setting("a race needs at least one lap"))?;
+        require(self.curve.length().is_normal(), TrackError::NoLength)?;
+
+        let route = Route::new(self.curve, self.margin.into());
+        let start = self.start.map(|start| route.search_everywhere(start, route.spot(0.0)));
+        require(start.as_ref().is_none_or(|start| start.on_road), TrackError::StartOffRoad)?;
+        let line = start.map_or(0.0, |start| start.spot.along());
+        let lap_length = if route.loops { route.length } else { route.length - line };
+        require(lap_length > APART, TrackError::NoLength)?;
+
+        let bends = Bends::new(&route);
+        let mut layout = Layout {
+            line,
+            lap_length,
+            checkpoints: Vec::new(),
+            laps: if route.loops { self.laps } else { Some(1) },
+            top_speed: self.top_speed.min(f32::MAX).into(),
+            slack: bends.widest + 2.0 * route.margin,
+            route,
+            bends,
+        };
+        layout.checkpoints = place_checkpoints(&layout, &self.checkpoints)?;
+        Ok(Track(Arc::new(layout)))
+    }
+}
+
+/// Looks for each checkpoint only after the one before, which tells the roads of a crossing apart.
+fn place_checkpoints(layout: &Layout, positions: &[Vec3]) -> Result<Vec<f64>, TrackError> {
+    let Layout { route, line, lap_length, slack, .. } = layout;
+    let mut distances: Vec<f64> = Vec::with_capacity(positions.len());
+    for (index, &position) in positions.iter().enumerate() {
+        let previous = distances.last().copied().unwrap_or(0.0);
+        // The first of several, if it is on the line, opens the lap rather than closes it.
+        let opens_lap = route.loops && index == 0 && positions.len() > 1;
+        let end = lap_length - if opens_lap { slack.min(lap_length / 2.0) } else { 0.0 };
+        let from = route.spot(line + previous);
+        let found = route.search_near(position, from, 0.0, end - previous);
+        if !found.on_road || (index > 0 && found.advance < APART) {
+            return Err(match route.search_everywhere(position, from).on_road {
+                true => TrackError::CheckpointOutOfOrder(index),
+                false => TrackError::CheckpointOffRoad(index),
+            });
+        }
+        distances.push((previous + found.advance).clamp(0.0, *lap_length));
+    }
+    Ok(distances)
+}
+
+fn require(holds: bool, otherwise: TrackError) -> Result<(), TrackError> {
+    if holds { Ok(()) } else { Err(otherwise) }
+}
+
+/// Why a [`Track`] could not be built.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum TrackError {
+    /// There is no road between the start and the finish.
+    NoLength,
+    /// A setting is out of range, as the text says.
+    Setting(&'static str),
+    /// The start is further from the road than the margin.
+    StartOffRoad,
+    /// The checkpoint with this index is further from the road than the margin.
+    CheckpointOffRoad(usize),
+    /// The checkpoint with this index does not come after the one before it.
+    CheckpointOutOfOrder(usize),
+}
+
+impl fmt::Display for TrackError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const OFF_ROAD: &str = "is not on the road: move it closer, or widen the track's margin";
+        match self {
+            Self::NoLength => f.write_str("the track has no length between its start and finish"),
+            Self::Setting(rule) => f.write_str(rule),
+            Self::StartOffRoad => write!(f, "the start {OFF_ROAD}"),
+            Self::CheckpointOffRoad(index) => write!(f, "checkpoint {index} (from 0) {OFF_ROAD}"),
+            Self::CheckpointOutOfOrder(index) => write!(
+                f,
+                "checkpoint {index} (from 0) is out of order: list checkpoints from the start \
+                 line, in the direction of the curve"
+            ),
+        }
+    }
+}
+
+/// The same as `Display`, because this is what `main` prints.
+impl fmt::Debug for TrackError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl Error for TrackError {}

@@ -1,0 +1,13 @@
+//! A curve as a race track, and each car's way round it.
+
+mod bends;
+mod builder;
+mod progress;
+mod report;
+mod route;
+mod track;
+
+pub use builder::{TrackBuilder, TrackError};
+pub use progress::Progress;
+pub use report::{Event, Rank, Status};
+pub use track::Track;

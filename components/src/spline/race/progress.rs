@@ -1,0 +1,311 @@
+use std::mem::discriminant;
+
+use glam::Vec3;
+
+use super::route::{Sighting, Spot};
+use super::track::Layout;
+use super::{Event, Rank, Status, Track};
+use crate::spline::Frame;
+
+/// Metres that a car must go the other way to have turned round: more than a bounce off a wall.
+const TURNED_ROUND: f64 = 3.0;
+
+/// One car's way round a [`Track`].
+///
+/// It looks for the car only near where it last was, so a crossing, a bridge or the other leg of
+/// a hairpin cannot mislead it, and a step costs the same on a track of any length.
+///
+/// ```
+/// use gltf_components_std::spline::{Curve, Event, Knot, Progress, Track};
+/// use glam::Vec3;
+///
+/// let ring = Curve::closed([Vec3::X, Vec3::Z, -Vec3::X, -Vec3::Z].map(|out| {
+///     let handle = out.cross(Vec3::Y) * 27.6;
+///     Knot::new(out * 50.0, -handle, handle).with_radius(4.0)
+/// }));
+/// let track = Track::builder(ring).laps(2).build()?;
+///
+/// let mut position = track.grid(0, 6.0).position;
+/// let mut progress = Progress::new(&track, position);
+/// let dt = 1.0 / 60.0;
+/// while progress.finish_time().is_none() {
+///     let heading = (progress.target(8.0, 0.0) - position).normalize();
+///     position += heading * progress.safe_speed(12.0, 9.0) * dt;
+///     for event in progress.update(position, dt) {
+///         if let Event::Lap { number, lap_time, .. } = event {
+///             println!("lap {number}: {lap_time:.3} s");
+///         }
+///     }
+/// }
+/// assert_eq!(progress.laps(), 2);
+/// # Ok::<(), gltf_components_std::spline::TrackError>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Progress {
+    track: Track,
+    status: Status,
+    /// Where the car was last on the road: on the route, from the start line, and in the world.
+    spot: Spot,
+    distance: f64,
+    last_on_road: Vec3,
+    position: Vec3,
+    /// Metres driven since it was lost.
+    strayed: f64,
+    /// The furthest it has got in the direction it is going.
+    furthest: f64,
+    clock: f64,
+    lap_began: f64,
+    lap_times: Vec<f32>,
+    next_checkpoint: usize,
+}
+
+impl Progress {
+    /// Starts the clock for a car at a world position, such as a slot of [`Track::grid`].
+    ///
+    /// Up to half a lap behind the line, its distance is negative and its first lap is yet to
+    /// begin. Where two roads cross, it is on the one that leads to the line.
+    pub fn new(track: &Track, position: Vec3) -> Self {
+        let Layout { route, line, lap_length, checkpoints, slack, .. } = &*track.0;
+        let line = route.spot(*line);
+        let (behind, ahead) = (lap_length / 4.0, slack.min(lap_length / 4.0));
+        let on_grid = route.search_near(position, line, behind, ahead);
+        // A sighting at the edge of the window is only the nearest that the window allowed.
+        let inside = (-behind * 0.999..ahead * 0.999).contains(&on_grid.advance);
+        let Sighting { spot, advance: distance, on_road } = match on_grid.on_road && inside {
+            true => on_grid,
+            false => route.search_everywhere(position, line),
+        };
+        Self {
+            track: track.clone(),
+            status: if on_road { Status::Racing } else { Status::Lost },
+            spot,
+            distance,
+            last_on_road: position,
+            position,
+            strayed: 0.0,
+            furthest: distance,
+            clock: 0.0,
+            lap_began: 0.0,
+            lap_times: Vec::new(),
+            next_checkpoint: checkpoints.partition_point(|&checkpoint| checkpoint < distance),
+        }
+    }
+
+    /// Follows the car to where it is `dt` seconds later, and returns what happened, in order.
+    ///
+    /// A step in which nothing happens allocates nothing. A position that is not finite is lost.
+    pub fn update(&mut self, position: Vec3, dt: f32) -> Vec<Event> {
+        let dt = if dt.is_finite() { f64::from(dt.max(0.0)) } else { 0.0 };
+        let step = f64::from(position.distance(self.position)).min(self.layout().top_speed * dt);
+        let sighting = self.look_nearby(position, step);
+        let mut events = Vec::new();
+        let status = if sighting.on_road {
+            let before = self.distance;
+            self.arrive(sighting.spot, before + sighting.advance, position);
+            self.cross_lines(before, dt, &mut events);
+            self.direction()
+        } else {
+            self.stray(position, step)
+        };
+        if discriminant(&status) != discriminant(&self.status) {
+            events.push(Event::Status(status));
+        }
+        (self.status, self.position) = (status, position);
+        self.clock += dt;
+        events
+    }
+
+    /// Puts the car on the centre line at a distance, and returns where the game should put it.
+    ///
+    /// Pass [`distance`](Self::distance) for where it left the road, or
+    /// [`checkpoint_distance`](Self::checkpoint_distance) for its last checkpoint. Nothing is
+    /// counted twice. Lines that it is put beyond count at the next update, which is how a game
+    /// allows a shortcut. It goes no more than a lap forwards, and a NaN leaves it where it is.
+    pub fn respawn(&mut self, distance: f32) -> Frame {
+        let Layout { route, line, lap_length, .. } = self.layout();
+        let wanted = if distance.is_finite() { distance.into() } else { self.distance };
+        let distance = wanted.min(self.distance + lap_length);
+        let (spot, frame) = (route.spot(line + distance), route.frame(line + distance));
+        self.arrive(spot, distance, frame.position);
+        (self.status, self.position, self.furthest) = (Status::Racing, frame.position, distance);
+        frame
+    }
+
+    /// Moves the race to an edited track, as after a hot reload.
+    ///
+    /// The car keeps its laps, its times and its place in the world. If the number of checkpoints
+    /// is the same it keeps its next one too, and otherwise that is the first ahead of it.
+    pub fn set_track(&mut self, track: &Track) {
+        let (old, new) = (self.layout(), &*track.0);
+        let route = &new.route;
+        // An edit shifts a place along the curve by about as much as it changes the length.
+        let guess = route.spot(self.spot.along() * route.length / old.route.length);
+        let reach = new.slack + (route.length - old.route.length).abs();
+        let near = route.search_near(self.last_on_road, guess, reach, reach);
+        let anywhere = route.search_everywhere(self.last_on_road, guess);
+        let spot = if anywhere.on_road && !near.on_road { anywhere.spot } else { near.spot };
+
+        let expected = self.distance * new.lap_length / old.lap_length;
+        let distance = expected + route.shortest(spot.along() - new.line - expected);
+        if new.checkpoints.len() != old.checkpoints.len() {
+            let into_lap = distance - f64::from(self.laps()) * new.lap_length;
+            self.next_checkpoint = new.checkpoints.partition_point(|&at| at < into_lap);
+        }
+        self.furthest += distance - self.distance;
+        (self.track, self.spot, self.distance) = (track.clone(), spot, distance);
+    }
+
+    /// The track that the car is on.
+    pub fn track(&self) -> &Track {
+        &self.track
+    }
+
+    /// Whether the car is racing, going the wrong way, lost or on a shortcut.
+    pub fn status(&self) -> Status {
+        self.status
+    }
+
+    /// Metres from the start line, over all laps. It is negative on the grid.
+    pub fn distance(&self) -> f32 {
+        self.distance as f32
+    }
+
+    /// The [`distance`](Self::distance) of the last checkpoint or start line that it passed.
+    pub fn checkpoint_distance(&self) -> f32 {
+        let last = self.next_checkpoint.checked_sub(1).map(|last| self.layout().checkpoints[last]);
+        (self.lap_start() + last.unwrap_or(0.0)) as f32
+    }
+
+    /// The index of the checkpoint to pass next, or `None` if the finish line comes first.
+    pub fn next_checkpoint(&self) -> Option<usize> {
+        Some(self.next_checkpoint).filter(|&next| next < self.layout().checkpoints.len())
+    }
+
+    /// How many laps it has completed. Reversing over the line neither takes one nor gives one.
+    pub fn laps(&self) -> u32 {
+        self.lap_times.len() as u32
+    }
+
+    /// The seconds that each completed lap took.
+    pub fn lap_times(&self) -> &[f32] {
+        &self.lap_times
+    }
+
+    /// The car's clock: the sum of every `dt` so far.
+    pub fn time(&self) -> f32 {
+        self.clock as f32
+    }
+
+    /// When it completed the last lap, if it has.
+    pub fn finish_time(&self) -> Option<f32> {
+        self.has_finished().then_some(self.lap_began as f32)
+    }
+
+    /// Its key in the standings: `cars.sort_by_key(|car| car.progress.rank())`.
+    pub fn rank(&self) -> Rank {
+        match self.has_finished() {
+            true => Rank { finish_time: self.lap_began, distance: 0.0 },
+            false => Rank { finish_time: f64::INFINITY, distance: self.distance },
+        }
+    }
+
+    /// A point to steer at, `look_ahead` metres on and `lateral` metres right of the centre line.
+    pub fn target(&self, look_ahead: f32, lateral: f32) -> Vec3 {
+        self.layout().route.frame(self.spot.along() + f64::from(look_ahead)).offset(lateral)
+    }
+
+    /// The greatest speed from which the car can still take every bend ahead, in m/s.
+    ///
+    /// `grip` is the sideways acceleration that it can hold and `braking` its deceleration, both
+    /// in m/s². Bends are measured in the plane of the road; gravity is left out.
+    pub fn safe_speed(&self, grip: f32, braking: f32) -> f32 {
+        let Layout { route, bends, top_speed, .. } = self.layout();
+        let [grip, braking] = [grip, braking].map(|limit| f64::from(limit.max(0.0)));
+        bends.speed(self.spot.along(), route.loops, grip, braking, *top_speed) as f32
+    }
+
+    fn layout(&self) -> &Layout {
+        &self.track.0
+    }
+
+    fn has_finished(&self) -> bool {
+        self.layout().laps.is_some_and(|laps| self.laps() >= laps)
+    }
+
+    fn lap_start(&self) -> f64 {
+        f64::from(self.laps()) * self.layout().lap_length
+    }
+
+    /// The distance of the next checkpoint or finish line.
+    fn next_line(&self) -> f64 {
+        let Layout { checkpoints, lap_length, .. } = self.layout();
+        match self.has_finished() {
+            true => f64::INFINITY,
+            false => self.lap_start() + checkpoints.get(self.next_checkpoint).unwrap_or(lap_length),
+        }
+    }
+
+    /// Searches as much road as the car has earned. Driving off the road earns as much as driving
+    /// on it, but does not get it past a checkpoint.
+    fn look_nearby(&self, position: Vec3, step: f64) -> Sighting {
+        let Layout { route, slack, .. } = self.layout();
+        let to_line = (self.next_line() - self.distance).max(0.0);
+        // Further than half a lap, forwards could not be told from backwards.
+        let most = if route.loops { route.length / 2.0 } else { route.length };
+        let reach = |strayed: f64| (slack + step + strayed).min(most);
+        route.search_near(
+            position,
+            self.spot,
+            reach(self.strayed),
+            reach(self.strayed.min(to_line)),
+        )
+    }
+
+    fn arrive(&mut self, spot: Spot, distance: f64, position: Vec3) {
+        (self.spot, self.distance, self.last_on_road) = (spot, distance, position);
+        self.strayed = 0.0;
+    }
+
+    fn stray(&mut self, position: Vec3, step: f64) -> Status {
+        let elsewhere = self.layout().route.search_everywhere(position, self.spot);
+        if elsewhere.on_road {
+            self.strayed = 0.0;
+            Status::Shortcut { skipped: elsewhere.advance as f32 }
+        } else {
+            self.strayed += step;
+            Status::Lost
+        }
+    }
+
+    fn direction(&mut self) -> Status {
+        let (going, turned, sign) = match self.status {
+            Status::WrongWay => (Status::WrongWay, Status::Racing, -1.0),
+            _ => (Status::Racing, Status::WrongWay, 1.0),
+        };
+        let retreat = sign * (self.furthest - self.distance);
+        if !(0.0..TURNED_ROUND).contains(&retreat) {
+            self.furthest = self.distance;
+        }
+        if retreat < TURNED_ROUND { going } else { turned }
+    }
+
+    /// Counts each line up to the present distance, timed as if the step was at a steady speed.
+    fn cross_lines(&mut self, before: f64, dt: f64, events: &mut Vec<Event>) {
+        while self.next_line() <= self.distance {
+            let to_line = self.next_line() - before;
+            let share = if to_line > 0.0 { to_line / (self.distance - before) } else { 0.0 };
+            let crossed = self.clock + share * dt;
+            let time = crossed as f32;
+            if let Some(index) = self.next_checkpoint() {
+                self.next_checkpoint += 1;
+                events.push(Event::Checkpoint { index, time });
+                continue;
+            }
+            let lap_time = (crossed - self.lap_began) as f32;
+            self.lap_times.push(lap_time);
+            (self.lap_began, self.next_checkpoint) = (crossed, 0);
+            events.push(Event::Lap { number: self.laps(), time, lap_time });
+            events.extend(self.has_finished().then_some(Event::Finished { time }));
+        }
+    }
+}

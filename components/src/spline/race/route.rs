@@ -1,0 +1,99 @@
+use glam::Vec3;
+
+use crate::spline::geometry::{Hit, Place, Window, confine};
+use crate::spline::{Curve, Frame};
+
+/// Ends this close are meant to meet: a millimetre, or a centimetre per hundred metres of curve.
+const ENDS_MEET: f32 = 1e-3;
+const ENDS_MEET_PER_METRE: f32 = 1e-4;
+
+/// A curve as cars drive it: round and round if its ends meet, and otherwise straight on past
+/// both ends, so that there is room for a grid and for stopping.
+#[derive(Debug)]
+pub(super) struct Route {
+    pub(super) curve: Curve,
+    pub(super) length: f64,
+    pub(super) loops: bool,
+    /// How far beyond the edge of the road a car still counts as on it.
+    pub(super) margin: f64,
+}
+
+/// A place on a route.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Spot {
+    place: Place,
+    /// Metres past an end: negative before the first knot. Always zero on a loop.
+    overrun: f64,
+}
+
+impl Spot {
+    pub(super) fn along(&self) -> f64 {
+        self.place.distance + self.overrun
+    }
+}
+
+/// Where a search put a point.
+pub(super) struct Sighting {
+    pub(super) spot: Spot,
+    /// Metres from the spot that the search began at.
+    pub(super) advance: f64,
+    pub(super) on_road: bool,
+}
+
+impl Route {
+    pub(super) fn new(curve: Curve, margin: f64) -> Self {
+        let [start, end] = [0.0, curve.length()].map(|distance| curve.frame(distance).position);
+        let meet = start.distance(end) <= ENDS_MEET.max(ENDS_MEET_PER_METRE * curve.length());
+        Self { length: curve.ruler().length, loops: curve.is_closed() || meet, margin, curve }
+    }
+
+    pub(super) fn spot(&self, along: f64) -> Spot {
+        let place = self.curve.ruler().at_distance(along, self.loops);
+        let overruns = !self.loops && along.is_finite();
+        Spot { place, overrun: if overruns { along - place.distance } else { 0.0 } }
+    }
+
+    pub(super) fn frame(&self, along: f64) -> Frame {
+        let Spot { place, overrun } = self.spot(along);
+        let mut frame = self.curve.frame_at(place);
+        if overrun != 0.0 {
+            frame.position += frame.forward * overrun as f32;
+            frame.curvature = 0.0;
+        }
+        frame
+    }
+
+    /// `advance` by the shorter way round.
+    pub(super) fn shortest(&self, advance: f64) -> f64 {
+        if self.loops { advance - (advance / self.length).round() * self.length } else { advance }
+    }
+
+    /// Looks for `point` from `behind` metres before `from` to `ahead` metres after it.
+    pub(super) fn search_near(&self, point: Vec3, from: Spot, behind: f64, ahead: f64) -> Sighting {
+        let [behind, ahead] = [behind, ahead].map(|reach| confine(reach, self.length, false));
+        let window = Window { centre: from.place, behind, ahead, wraps: self.loops };
+        let (hit, advance) = window.nearest(self.curve.ruler(), point.as_dvec3());
+        let (spot, on_road) = self.settle(point, hit);
+        Sighting { spot, advance: advance + spot.overrun - from.overrun, on_road }
+    }
+
+    pub(super) fn search_everywhere(&self, point: Vec3, from: Spot) -> Sighting {
+        let (spot, on_road) = self.settle(point, self.curve.search(point));
+        Sighting { spot, advance: self.shortest(spot.along() - from.along()), on_road }
+    }
+
+    fn settle(&self, point: Vec3, Hit { place, mut gap }: Hit) -> (Spot, bool) {
+        // Lengths are sums, so the last place can fall short of the whole by a rounding error.
+        let at_end = place.distance == 0.0 || place.distance >= self.length * (1.0 - 1e-12);
+        let mut overrun = 0.0;
+        if at_end && !self.loops && gap.is_finite() {
+            let end = self.curve.frame_at(place);
+            let past = f64::from((point - end.position).dot(end.forward));
+            overrun = if place.distance == 0.0 { past.min(0.0) } else { past.max(0.0) };
+            gap = (point - end.position).distance(end.forward * overrun as f32).into();
+        }
+        // Most cars are within the margin of the centre line, which spares working out the width.
+        let half_width = || f64::from(self.curve.frame_at(place).width) / 2.0;
+        (Spot { place, overrun }, gap <= self.margin || gap <= self.margin + half_width())
+    }
+}
