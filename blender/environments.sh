@@ -1,0 +1,50 @@
+# shellcheck shell=bash
+# Shared by `test` and `lint`: installs what is missing, and nothing on a second run.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+environments=${GLTF_COMPONENTS_VENVS:-$PWD/.venvs}
+
+# apt_install PACKAGE...
+apt_install() {
+    if ! command -v dpkg-query >/dev/null; then
+        echo "Not Debian, so assuming that this system has: $*" >&2
+        return
+    fi
+    local package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+    for package; do
+        dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' ||
+            missing+=("$package")
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+    [ "$(id -u)" = 0 ] || apt=(sudo "${apt[@]}")
+    "${apt[@]}" update
+    "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# find_python VERSION: prints an interpreter of that version; "3" takes any.
+find_python() {
+    local python
+    for python in "python$1" "${PYENV_ROOT:-$HOME/.pyenv}/versions/$1".*/bin/python; do
+        if "$python" -c 'import ensurepip' 2>/dev/null; then
+            echo "$python"
+            return
+        fi
+    done
+    return 1
+}
+
+# environment NAME PYTHON_VERSION REQUIREMENT...: makes $environments/NAME.
+environment() {
+    local folder=$environments/$1 version=$2 python
+    shift 2
+    [ "$(cat "$folder/installed" 2>/dev/null)" != "$*" ] || return 0
+    find_python "$version" >/dev/null || apt_install "python$version-venv" || true
+    if ! python=$(find_python "$version"); then
+        echo "$* needs Python $version, on the PATH or in pyenv" >&2
+        exit 1
+    fi
+    echo "Installing $* in $folder" >&2
+    "$python" -m venv "$folder"
+    "$folder/bin/pip" install --quiet --no-compile --disable-pip-version-check "$@"
+    echo "$*" >"$folder/installed"
+}

@@ -1,0 +1,35 @@
+"""Edit a Rust game's components in Blender, and export them with the level.
+
+The way of the data: `model` reads the manifest and knows what values mean, `storage` keeps them
+in the .blend, `ui` and `api` edit them, and `export` writes them as glTF extras.
+"""
+
+from . import api, project, storage, ui
+from .export import ids
+
+# Blender's glTF exporter looks for this name on an add-on's top-level module.
+from .export.hook import Hook as glTF2ExportUserExtension
+
+__all__ = ["glTF2ExportUserExtension", "register", "unregister"]
+
+bl_info = {
+    "name": "glTF Components",
+    "description": "Edit a Rust game's components and export them with the level",
+    "author": "The gltf-components contributors",
+    "version": (0, 1, 0),
+    "blender": (3, 4, 0),
+    "location": "Properties > Object, Mesh, Material and Scene",
+    "category": "Import-Export",
+}
+
+_PARTS = (storage, api, project, ids, ui)
+
+
+def register() -> None:
+    for part in _PARTS:
+        part.register()
+
+
+def unregister() -> None:
+    for part in reversed(_PARTS):
+        part.unregister()

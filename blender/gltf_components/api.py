@@ -1,0 +1,148 @@
+"""What scripts use: `owner.gltf_components` and `scene.gltf_components_level`.
+
+They are methods on Blender's own data, because an extension's module name depends on where it
+was installed.
+"""
+
+import os
+from typing import Any
+
+import bpy
+from bpy.props import PointerProperty, StringProperty
+
+from . import intake, project, storage
+from .export.level import export_level
+from .model import prefabs
+from .model.place import Path, Place
+from .model.schema import MISSING, UNKNOWN, suggestion
+from .model.values import Link, initial_present
+
+# Without this option, Blender 4.5 and later flag a path that starts with `//` as a mistake.
+PATH_OPTIONS = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
+
+
+class Components(storage.Store, bpy.types.PropertyGroup):
+    """The components of an object, mesh, material or scene."""
+
+    def set(self, key: str, value: Any = MISSING, /, **fields: Any) -> None:
+        """Add a component if it is not there, then set its whole value or some of its fields."""
+        self._edit(self._root(), (), key, value, fields)
+
+    def override(self, target: str, key: str, value: Any = MISSING, /, **fields: Any) -> None:
+        """Like `set`, for the object `target` in this owner's prefab. None removes a component."""
+        root = self._root()
+        if prefabs.KEY not in root.value:
+            raise ValueError(f"{storage.describe(self.id_data)} has no prefab to override")
+        overrides = root.find((prefabs.KEY, f"{prefabs.KEY}_overrides"))
+        targets = overrides.value or {}
+        root = overrides.replaced({**targets, target: targets.get(target, {})})
+        self._edit(root, (*overrides.path, target), key, value, fields)
+
+    def read(self) -> dict[str, Any]:
+        """Every component by its key, with defaults filled in and references as objects."""
+        return dict(_shown(self._root()))
+
+    def remove(self, key: str) -> None:
+        """Take a component away."""
+        root = self._root()
+        if key not in root.value:
+            hint = suggestion(key, root.value)
+            raise ValueError(f"{storage.describe(self.id_data)} has no '{key}'{hint}")
+        storage.write(self.id_data, root.find((key,)).replaced(MISSING))
+
+    def _root(self) -> Place:
+        project.refresh()
+        if project.error:
+            raise ValueError(project.error)
+        try:
+            return project.components(self.id_data)
+        except storage.StorageError as error:
+            raise ValueError(f"{storage.describe(self.id_data)}: {error}") from None
+
+    def _edit(self, root: Place, table: Path, key: str, value: Any, fields: dict[str, Any]) -> None:
+        try:
+            component = root.type.member(key)
+            if component is None:
+                raise ValueError(f"{key}: not in the manifest{suggestion(key, root.type.members)}")
+            path = (*table, component.name)
+            if value is not MISSING:
+                value = intake.plain(value)
+                if component.layout == "siblings" and not isinstance(value, dict | None):
+                    fields = {component.name: value, **fields}
+                else:
+                    root = intake.put(root, path, value)
+            siblings = root.find(table)
+            if siblings.value.get(component.name) is None and (value is not None or fields):
+                start = initial_present(component.type)
+                root = siblings.replaced({**siblings.value, component.name: start})
+            if fields and component.type.kind != "struct":
+                raise ValueError(f"{key} has no fields; give its value instead")
+            for name, item in fields.items():
+                member = component.type.member(name)
+                root = intake.put(
+                    root, (*path, member.name if member else name), intake.plain(item)
+                )
+        except ValueError as error:
+            raise ValueError(f"{storage.describe(self.id_data)}: {error}") from None
+        storage.write(self.id_data, root)
+
+
+def _shown(place: Place) -> Any:
+    if isinstance(place.value, Link):
+        return place.value.target
+    parts = {c.path[-1]: _shown(c) for c in place.children() if not c.is_inherited}
+    if place.type is UNKNOWN or not parts:
+        return place.value
+    return list(parts.values()) if isinstance(place.value, list) else parts
+
+
+def _manifest_changed(level: Any, _context: Any) -> None:
+    # A file has one manifest, but Blender has no place for a file's settings other than its scenes.
+    for scene in bpy.data.scenes:
+        if scene.library is None and scene.gltf_components_level.manifest != level.manifest:
+            scene.gltf_components_level.manifest = level.manifest
+    project.refresh()
+
+
+class Level(bpy.types.PropertyGroup):
+    """A scene's settings as a level."""
+
+    manifest: StringProperty(
+        name="Manifest",
+        description="The file that the game's `schema` command wrote. Empty for the built-ins",
+        subtype="FILE_PATH",
+        options=PATH_OPTIONS,
+        update=_manifest_changed,
+    )
+    path: StringProperty(
+        name="Export To",
+        description="The .glb or .gltf file that Export Level writes",
+        subtype="FILE_PATH",
+        options=PATH_OPTIONS,
+    )
+
+    def export(self, path: str | os.PathLike[str] | None = None) -> list[str]:
+        """Export this scene to `path`, or to the remembered one, and return the warnings.
+
+        On errors, raises RuntimeError with all of them and leaves the previous file as it was.
+        """
+        report = export_level(self.id_data, os.fspath(path or self.path))
+        if report.errors:
+            raise RuntimeError("\n".join(map(str, report.errors)))
+        return [str(problem) for problem in report.problems]
+
+
+def register() -> None:
+    bpy.utils.register_class(Components)
+    bpy.utils.register_class(Level)
+    for owner in storage.OWNERS:
+        setattr(getattr(bpy.types, owner), storage.PROPERTY, PointerProperty(type=Components))
+    bpy.types.Scene.gltf_components_level = PointerProperty(type=Level)
+
+
+def unregister() -> None:
+    del bpy.types.Scene.gltf_components_level
+    for owner in storage.OWNERS:
+        delattr(getattr(bpy.types, owner), storage.PROPERTY)
+    bpy.utils.unregister_class(Level)
+    bpy.utils.unregister_class(Components)

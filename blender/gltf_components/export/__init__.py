@@ -1,0 +1,1 @@
+"""Writing components, ids and curves into what the stock glTF exporter produces."""

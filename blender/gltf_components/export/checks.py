@@ -1,0 +1,87 @@
+"""What Blender shows and an export loses."""
+
+from typing import Any
+
+import bpy
+from mathutils import Matrix
+
+from .. import storage
+from ..model.values import is_finite
+from .report import Report
+from .tree import Tree
+
+# The exporter's settings that leave objects out on purpose.
+_FILTERS = ("selected", "visible", "renderable", "active_collection", "collection")
+# How far a matrix may be from its position, rotation and scale, as a share of its largest scale.
+_SHEAR_TOLERANCE = 1e-3
+
+
+def check_object(obj: Any, settings: dict[str, Any], report: Report) -> None:
+    # The exporter would put the object at the origin without a word.
+    if not is_finite([list(row) for row in obj.matrix_world]):
+        report.error(obj, "its transform is not finite")
+    elif obj.parent and _is_sheared(obj.parent.matrix_world.inverted_safe() @ obj.matrix_world):
+        report.warn(obj, "glTF cannot hold its shear; apply the scale of its parent")
+
+    modifiers = [m.name for m in obj.modifiers if m.show_viewport and m.type != "ARMATURE"]
+    if obj.type == "CURVE":
+        for name in modifiers:
+            report.warn(obj, f"its spline is exported without the modifier '{name}'")
+        if obj.data.shape_keys:
+            report.warn(obj, "its spline is exported without shape keys")
+    elif obj.type == "CURVES":
+        report.warn(obj, "hair curves are not exported as splines; use a Curve object")
+    elif not settings["gltf_apply"]:
+        for name in modifiers:
+            report.warn(obj, f"the modifier '{name}' is ignored, because Apply Modifiers is off")
+
+
+def _is_sheared(matrix: Any) -> bool:
+    position, rotation, scale = matrix.decompose()
+    difference = (matrix - Matrix.LocRotScale(position, rotation, scale)).to_3x3()
+    error = max(abs(number) for row in difference for number in row)
+    return bool(error > _SHEAR_TOLERANCE * max(map(abs, scale)))
+
+
+def has_components(obj: Any) -> bool:
+    """Whether an object's node gets any component: its own, its mesh's or a spline."""
+    return storage.has_components(obj) or storage.has_components(obj.data) or obj.type == "CURVE"
+
+
+def check_scene(scene: Any, tree: Tree, settings: dict[str, Any], report: Report) -> None:
+    if not any(settings.get(f"gltf_{name}") for name in (*_FILTERS, "gpu_instances")):
+        for obj in scene.objects:
+            if has_components(obj) and not tree.nodes_of(obj):
+                option = {"LIGHT": "; turn on Punctual Lights", "CAMERA": "; turn on Cameras"}
+                report.warn(
+                    obj, f"it has components but was not exported{option.get(obj.type, '')}"
+                )
+    for node in tree.nodes:
+        mesh = node.obj and node.obj.data
+        if storage.has_components(mesh) and node.gltf.mesh is None:
+            report.warn(mesh, "it has components, but no faces to export them with")
+    if scene == bpy.context.scene:
+        _check_instances(tree, report)
+
+
+def _check_instances(tree: Tree, report: Report) -> None:
+    """Geometry nodes and particles make copies that get no node, or one with only a mesh."""
+    copied = {
+        (instance.parent.original, instance.object.original)
+        for instance in bpy.context.evaluated_depsgraph_get().object_instances
+        if instance.is_instance
+    }
+    sources = {source for _, source in copied if has_components(source)}
+    exported = {
+        (ancestor.obj, source)
+        for source in sources
+        for node in tree.nodes_of(source)
+        for ancestor in node.ancestors()
+    }
+    for parent, source in sorted(copied - exported, key=lambda pair: (pair[0].name, pair[1].name)):
+        if source in sources and source != parent and tree.nodes_of(parent):
+            report.warn(
+                parent,
+                f"its instances of '{source.name}' lose their components;"
+                " use Object > Apply > Make Instances Real",
+            )

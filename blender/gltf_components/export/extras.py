@@ -1,0 +1,169 @@
+"""One owner's components as a property table in the loader's data format."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from .. import project
+from ..model import prefabs, values
+from ..model.place import Place
+from ..model.schema import UNKNOWN, fold, suggestion
+from .report import Report
+from .tree import Node, Tree
+
+
+@dataclass
+class Encoder:
+    """Writes a faulty value as text, so that the game refuses it too rather than go without."""
+
+    owner: Any
+    node: Node | None
+    tree: Tree
+    # The file being exported.
+    file: Path
+    report: Report
+
+    def table(self, place: Place) -> dict[str, Any]:
+        table: dict[str, Any] = {}
+        for component in self._known(place):
+            key = str(component.path[-1])
+            layout = place.type.members[key].layout
+            if layout == "value" or component.is_removal or component.fault:
+                table[key] = self._value(component)
+                continue
+            if layout == "flag":
+                table[key] = True
+            table.update(self._fields(component))
+        return table
+
+    def _known(self, place: Place) -> list[Place]:
+        known = []
+        for child in place.children():
+            if child.type is UNKNOWN:
+                self.report.warn(self.owner, f"{child} is left out: {child.fault}")
+            else:
+                known.append(child)
+        return known
+
+    def _fields(self, place: Place) -> dict[str, Any]:
+        names = self._written(place)
+        return {
+            str(child.path[-1]): self._value(child)
+            for child in self._known(place)
+            if child.path[-1] in names
+        }
+
+    def _written(self, place: Place) -> set[str]:
+        """The fields to write. Leaving the rest to the game's defaults keeps files small."""
+        names = set(place.value)
+        if place.is_override:
+            return names
+        members = place.type.members
+        names |= {name for name, member in members.items() if member.required}
+        if len(place.path) == 1:
+            key = str(place.path[0])
+            if project.manifest.table.members[key].layout == "siblings":
+                names.add(key)
+            # What an object leaves out it gets from its mesh, which is not what its panel shows.
+            mesh = getattr(self.owner, "data", None)
+            if isinstance(mesh, bpy.types.Mesh) and f'"{key}"' in mesh.gltf_components.data:
+                names |= {name for name, member in members.items() if member.type.kind != "asset"}
+        return names
+
+    def _value(self, place: Place) -> Any:
+        if fault := place.fault:
+            self.report.error(self.owner, f"{place}: {fault}")
+            return values.to_text(
+                place.value.name if isinstance(place.value, values.Link) else place.value
+            )
+        if place.value is None:
+            return None
+        match place.type.kind:
+            case "marker":
+                self._known(place)
+                return True
+            case "struct":
+                return self._fields(place)
+            case "table":
+                return self.table(place)
+            case "list" | "tuple":
+                return [self._value(child) for child in place.children()]
+            case "map" | "overrides" | "enum" if isinstance(place.value, dict):
+                return {child.path[-1]: self._value(child) for child in place.children()}
+            case "node":
+                return self._reference(place)
+            case "asset":
+                return self._asset(place)
+            case "opaque":
+                # A value that was a reference under an earlier manifest is a name now.
+                return values.from_text(values.as_json(place.value))
+        return place.value
+
+    def _reference(self, place: Place) -> str:
+        if isinstance(place.value, str):
+            if place.value.rpartition("/")[2] not in self.tree.names:
+                self.report.warn(self.owner, f"{place}: '{place.value}' is not in this file")
+            return place.value
+        try:
+            return self.tree.reference(self.node, place.value.target)
+        except LookupError as error:
+            self.report.error(self.owner, f"{place}: {error}")
+            return str(place.value.name)
+
+    def _asset(self, place: Place) -> str:
+        if not place.value:
+            return ""
+        file = project.absolute(place.value, self.owner)
+        if not bpy.data.filepath and not os.path.isabs(place.value.removeprefix("//")):
+            # With no .blend to be relative to, the path can only mean what it says in the export.
+            file = self.file.parent / place.value.removeprefix("//").replace("\\", "/")
+        if place.path[-1] == prefabs.KEY and place.parent and place.parent.path[-1] == prefabs.KEY:
+            self._check_prefab(place, file)
+        elif not file.exists():
+            self.report.warn(self.owner, f"{place}: {_missing(file)}")
+        try:
+            return Path(os.path.relpath(file, self.file.parent)).as_posix()
+        except ValueError:
+            self.report.error(self.owner, f"{place}: {file} is on another drive than the level")
+            return str(file)
+
+    def _check_prefab(self, place: Place, file: Path) -> None:
+        assert place.parent is not None
+        try:
+            inside = prefabs.object_names(file, (self.file.resolve(),))
+        except FileNotFoundError:
+            self.report.error(self.owner, f"{place.parent}: {_missing(file)}")
+            return
+        except (OSError, ValueError) as error:
+            self.report.error(self.owner, f"{place.parent}: cannot use {file.name}: {error}")
+            return
+        names = {name for path in inside for name in [path, *path.split("/")]}
+        for overrides in place.parent.children():
+            for target in overrides.children() if overrides.type.kind == "overrides" else ():
+                path = str(target.path[-1])
+                if path not in names and not names.issuperset(path.split("/")):
+                    message = f"{file.name} has no object '{path}'{suggestion(path, inside)}"
+                    self.report.warn(self.owner, f"{overrides}: {message}")
+
+
+def claimed(root: Place) -> set[str]:
+    """Every folded key that the loader would read as part of one of these components."""
+    keys: set[str] = set()
+    for key in root.value.keys() & root.type.members.keys():
+        component = root.type.members[key]
+        keys |= component.spellings
+        for field in component.type.members.values() if component.layout != "value" else ():
+            keys |= field.spellings
+    return keys
+
+
+def is_claimed(key: str, keys: set[str]) -> bool:
+    return fold(key.removesuffix(".001")) in keys
+
+
+def _missing(file: Path) -> str:
+    neighbours = os.listdir(file.parent) if file.parent.is_dir() else []
+    return f"{project.portable(str(file))} does not exist{suggestion(file.name, neighbours)}"

@@ -1,0 +1,118 @@
+"""A value together with its type and its position among an owner's components."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from . import values
+from .schema import MISSING, UNIT, UNKNOWN, Type, suggestion
+
+Step = str | int
+Path = tuple[Step, ...]
+
+
+def path_text(path: Path) -> str:
+    return json.dumps(path)
+
+
+def parse_path(text: str) -> Path:
+    return tuple(json.loads(text))
+
+
+@dataclass(frozen=True)
+class Place:
+    """One row of a panel, and one step of an export."""
+
+    type: Type
+    # As the game will see it: a field that is not set has its default here.
+    value: Any
+    parent: "Place | None" = None
+    path: Path = ()
+    is_set: bool = True
+
+    def __str__(self) -> str:
+        steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in self.path)
+        return "".join(steps).removeprefix(".")
+
+    @property
+    def is_override(self) -> bool:
+        """Whether this is a component in a prefab's overrides."""
+        return self.parent is not None and self.parent.type.partial
+
+    @property
+    def is_removal(self) -> bool:
+        """Whether this is an override that takes a component away."""
+        return self.is_override and self.value is None
+
+    @property
+    def is_inherited(self) -> bool:
+        """Whether this is a field that an override leaves as the prefab has it."""
+        return not self.is_set and self.parent is not None and self.parent.is_override
+
+    @property
+    def fault(self) -> str | None:
+        """What is wrong here, leaving the children aside."""
+        if self.type is UNKNOWN and self.parent is not None:
+            return f"not in the manifest{suggestion(str(self.path[-1]), self.parent.type.members)}"
+        if self.is_removal or self.is_inherited:
+            return None
+        return values.fault(self.type, self.value)
+
+    def children(self) -> Iterator["Place"]:
+        type_, value = self.type, self.value
+        if value is None or not values.fits(type_, value):
+            return
+        if type_.kind in values.RECORDS:
+            yield from self._members()
+        elif type_.kind in values.KEYED:
+            yield from (self._child(key, type_.items[0]) for key in value)
+        elif type_.kind == "list":
+            yield from (self._child(index, type_.items[0]) for index in range(len(value)))
+        elif type_.kind == "tuple":
+            yield from (self._child(*pair) for pair in enumerate(type_.items))
+        elif type_.kind == "enum":
+            variant = type_.members[values.variant_name(value)]
+            if variant.type.kind != UNIT:
+                yield self._child(variant.name, variant.type)
+
+    def _members(self) -> Iterator["Place"]:
+        for name, member in self.type.members.items():
+            if name in self.value:
+                yield self._child(name, member.type)
+            elif self.type.kind != "table":
+                if member.default is MISSING:
+                    value = values.initial(member.type)
+                else:
+                    value = values.conform(member.type, member.default)
+                yield Place(member.type, value, self, (*self.path, name), is_set=False)
+        yield from (self._child(key, UNKNOWN) for key in self.value if key not in self.type.members)
+
+    def _child(self, step: Step, type_: Type) -> "Place":
+        return Place(type_, self.value[step], self, (*self.path, step), self.is_set)
+
+    def walk(self) -> Iterator["Place"]:
+        """This place and everything below it."""
+        yield self
+        for child in self.children():
+            yield from child.walk()
+
+    def find(self, path: Path) -> "Place":
+        """The place at `path` below this one."""
+        if not path:
+            return self
+        for child in self.children():
+            if child.path[-1] == path[0]:
+                return child.find(path[1:])
+        raise KeyError(path[0])
+
+    def replaced(self, value: Any) -> "Place":
+        """The root of a tree like this one, with `value` here. MISSING removes the place."""
+        if self.parent is None:
+            return Place(self.type, value)
+        container: Any = self.parent.value.copy()
+        if value is not MISSING:
+            container[self.path[-1]] = value
+        elif isinstance(self.path[-1], int) or self.path[-1] in container:
+            del container[self.path[-1]]
+        return self.parent.replaced(container)

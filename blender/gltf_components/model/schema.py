@@ -1,0 +1,171 @@
+"""The manifest that `gltf-components schema` writes, as a tree of types."""
+
+import json
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from typing import Any
+
+FORMAT = "gltf-components-manifest"
+VERSION = 1
+
+# The absence of a value, where None is a value.
+MISSING: Any = object()
+
+_PLAIN_KINDS = {"bool", "integer", "float", "text", "node", "asset", "marker", "vector"}
+
+
+class ManifestError(ValueError):
+    """A manifest cannot be used."""
+
+
+@dataclass(eq=False, repr=False)
+class Type:
+    """One use of a type: each field has its own, which carries the field's tooltip.
+
+    Kinds are the manifest's, simplified. An optional is a flag on its item, an array is a tuple,
+    and whatever has no widget is opaque. A `table` is a set of components.
+    """
+
+    kind: str
+    label: str = ""
+    description: str = ""
+    optional: bool = False
+    minimum: float = -math.inf
+    maximum: float = math.inf
+    unit: str = ""
+    size: int = 0
+    blender_axes: bool = False
+    # Of a list, a map or overrides; of a tuple, one for each position.
+    items: list["Type"] = field(default_factory=list)
+    # Fields, variants or components.
+    members: dict[str, "Member"] = field(default_factory=dict)
+    # In a table of overrides, what is not set stays as the prefab has it.
+    partial: bool = False
+
+    def member(self, spelling: str) -> "Member | None":
+        """Find a member by its name or an alias, spelled as loosely as the loader allows."""
+        if spelling in self.members:
+            return self.members[spelling]
+        return next((m for m in self.members.values() if fold(spelling) in m.spellings), None)
+
+
+@dataclass(eq=False, repr=False)
+class Member:
+    """A field, a variant or a component."""
+
+    name: str
+    spellings: set[str]
+    type: Type
+    default: Any = MISSING
+    number: int | None = None
+    layout: str = "value"
+
+    @property
+    def required(self) -> bool:
+        return self.default is MISSING and not self.type.optional
+
+
+# The type of data that the manifest does not mention, and of a variant without data.
+UNKNOWN = Type("unknown")
+UNIT = "unit"
+
+
+def fold(name: str) -> str:
+    """Drop what the loader ignores in a key: letter case, spaces, `-` and `_`."""
+    return "".join(c for c in name.lower() if c not in " -_")
+
+
+def suggestion(name: str, names: Iterable[str]) -> str:
+    """The end of a message about a name that is not among `names`."""
+    close = get_close_matches(name, list(names), n=1)
+    return f"; did you mean '{close[0]}'?" if close else ""
+
+
+class Manifest:
+    """A game's components."""
+
+    def __init__(self, text: bytes) -> None:
+        # Every type in the tree.
+        self.types: list[Type] = []
+        self.table = Type("table")
+        self._overrides = Type("table", members=self.table.members, partial=True)
+        try:
+            document = json.loads(text)
+        except ValueError as error:
+            raise ManifestError(f"it is not JSON: {error}") from error
+        if not isinstance(document, dict) or document.get("format") != FORMAT:
+            raise ManifestError("it is not a manifest; `gltf-components schema` writes one")
+        try:
+            if document["version"] > VERSION:
+                raise ManifestError(
+                    f"it has version {document['version']} and this add-on reads up to {VERSION};"
+                    " update the add-on"
+                )
+            for entry in document["components"]:
+                self.table.members[entry["key"]] = self._component(entry)
+        except (KeyError, TypeError, AttributeError) as error:
+            raise ManifestError(f"it is damaged ({error!r}); write it again") from error
+
+    def _component(self, entry: dict[str, Any]) -> Member:
+        component = self._member(entry["key"], entry, entry["type"])
+        component.layout = entry["layout"]
+        for member in component.type.members.values():
+            member.type.label = _label(member.name.removeprefix(f"{component.name}_"))
+        return component
+
+    def _member(self, name: str, entry: dict[str, Any], type_: dict[str, Any] | None) -> Member:
+        label, description = _label(name), entry.get("description", "")
+        return Member(
+            name,
+            {fold(spelling) for spelling in [name, *entry.get("aliases", [])]},
+            self._type(type_, label, description) if type_ else Type(UNIT, label, description),
+            entry.get("default", MISSING),
+            entry.get("number"),
+        )
+
+    def _type(self, entry: dict[str, Any], label: str, description: str) -> Type:
+        kind = entry["kind"]
+        if kind == "optional":
+            item = self._type(entry["item"], label, description)
+            item.optional = True
+            return item
+
+        type_ = Type(kind, label, description)
+        type_.minimum = entry.get("min", -math.inf) + 0
+        type_.maximum = entry.get("max", math.inf) + 0
+        type_.unit = entry.get("unit", "")
+        type_.size = entry.get("size", 0)
+        type_.blender_axes = entry.get("blender_axes", False)
+        if kind in ("color", "quaternion"):
+            type_.size = 4
+        elif kind in ("list", "map"):
+            type_.items = [self._type(entry["item"], label, description)]
+        elif kind == "array":
+            type_.kind = "tuple"
+            type_.items = [self._type(entry["item"], label, description)] * entry["length"]
+        elif kind == "tuple":
+            type_.items = [self._type(item, label, description) for item in entry["items"]]
+        elif kind == "overrides":
+            type_.items = [self._overrides]
+        elif kind == "struct":
+            for member in entry["fields"]:
+                type_.members[member["name"]] = self._member(member["name"], member, member["type"])
+        elif kind == "enum" and entry["variants"]:
+            for member in entry["variants"]:
+                name = member["name"]
+                type_.members[name] = self._member(name, member, member.get("data"))
+        elif kind not in _PLAIN_KINDS:
+            type_.kind = "opaque"
+        self.types.append(type_)
+        return type_
+
+
+def _label(name: str) -> str:
+    """`body_type`, `BODY_TYPE` and `BodyType` all read "Body Type"."""
+    spaced = "".join(
+        f" {c}" if c.isupper() and before.islower() else c
+        for before, c in zip(f" {name}", name, strict=False)
+    )
+    return " ".join(word.capitalize() for word in spaced.replace("_", " ").split()) or name

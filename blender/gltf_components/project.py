@@ -1,0 +1,113 @@
+"""The manifest that the open file uses, kept in step with the disk."""
+
+import contextlib
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from . import storage
+from .model.place import Place
+from .model.schema import Manifest, ManifestError
+
+_POLL_SECONDS = 1.0
+_BUILT_IN = Manifest(Path(__file__).with_name("builtins.json").read_bytes())
+
+manifest = _BUILT_IN
+# Why the file's manifest cannot be used. The last good one stays, so panels survive a rewrite.
+error: str | None = None
+# Called when `manifest` is another one.
+listeners: list[Callable[[], None]] = []
+
+_loaded: tuple[Path | None, tuple[int, int] | None] = (None, None)
+
+
+def components(owner: Any) -> Place:
+    return storage.read(owner, manifest.table)
+
+
+def absolute(path: str, owner: Any = None) -> Path:
+    """Where a path that `owner` stores leads. A relative one starts at the owner's .blend."""
+    path = path.replace("\\", "/")
+    if not os.path.isabs(path):
+        path = f"//{path}"
+    return Path(os.path.abspath(bpy.path.abspath(path, library=owner and owner.library)))
+
+
+def portable(path: str) -> str:
+    """A path relative to the .blend where there is one, so that the project can move."""
+    if bpy.data.filepath and path and not path.startswith("//"):
+        # On Windows there is no way from one drive to another.
+        with contextlib.suppress(ValueError):
+            return str(bpy.path.relpath(str(absolute(path)))).replace("\\", "/")
+    return path
+
+
+def refresh() -> None:
+    """Read the manifest again if its path or its file has changed."""
+    global manifest, error, _loaded
+    paths = (s.gltf_components_level.manifest for s in bpy.data.scenes if s.library is None)
+    file = next((absolute(path) for path in paths if path), None)
+    state = (file, _signature(file))
+    if state == _loaded:
+        return
+    before, error = manifest, None
+    if file != _loaded[0]:
+        manifest = _BUILT_IN
+    _loaded = state
+    try:
+        manifest = Manifest(file.read_bytes()) if file else _BUILT_IN
+    except OSError as cause:
+        error = f"cannot read the manifest {file}: {cause.strerror}"
+    except ManifestError as cause:
+        error = f"cannot use the manifest {file}: {cause}"
+    if manifest is not before:
+        _upgrade_all()
+        for listener in listeners:
+            listener()
+    redraw()
+
+
+def _signature(file: Path | None) -> tuple[int, int] | None:
+    with contextlib.suppress(OSError):
+        if file:
+            status = file.stat()
+            return status.st_mtime_ns, status.st_size
+    return None
+
+
+def _upgrade_all() -> None:
+    for owner in filter(storage.is_editable, storage.owners()):
+        # The owner's panel and the export both report this.
+        with contextlib.suppress(storage.StorageError):
+            storage.upgrade(owner, manifest.table)
+
+
+def redraw() -> None:
+    for window in bpy.context.window_manager.windows:
+        for area in window.screen.areas:
+            area.tag_redraw()
+
+
+def _poll() -> float:
+    refresh()
+    return _POLL_SECONDS
+
+
+@bpy.app.handlers.persistent
+def _after_load(*_: Any) -> None:
+    refresh()
+    _upgrade_all()
+
+
+def register() -> None:
+    bpy.app.handlers.load_post.append(_after_load)
+    bpy.app.timers.register(_poll, persistent=True)
+
+
+def unregister() -> None:
+    bpy.app.handlers.load_post.remove(_after_load)
+    if bpy.app.timers.is_registered(_poll):
+        bpy.app.timers.unregister(_poll)

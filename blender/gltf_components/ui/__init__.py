@@ -1,0 +1,21 @@
+"""Panels, and the widgets and operators in them."""
+
+import bpy
+
+from . import editing, level, panels, widgets
+
+_register_classes, _unregister_classes = bpy.utils.register_classes_factory(
+    (*editing.CLASSES, *level.CLASSES, *panels.CLASSES)
+)
+
+
+def register() -> None:
+    widgets.register()
+    _register_classes()
+    bpy.types.TOPBAR_MT_file_export.append(level.draw_menu_entry)
+
+
+def unregister() -> None:
+    bpy.types.TOPBAR_MT_file_export.remove(level.draw_menu_entry)
+    _unregister_classes()
+    widgets.unregister()

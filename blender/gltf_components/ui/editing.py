@@ -1,0 +1,292 @@
+"""The operators behind a component panel's buttons."""
+
+from typing import Any
+
+import bpy
+from bpy.props import EnumProperty, IntProperty, StringProperty
+
+from .. import adopt, project, storage
+from ..export.curves import KEY as CURVE_KEY
+from ..model import prefabs, values
+from ..model.place import Place, parse_path
+from ..model.schema import MISSING
+from . import widgets
+
+
+class _OwnerOperator:
+    # By name, because a popup does not have the context of the panel that opened it.
+    owner_type: StringProperty(default="Object", options={"HIDDEN", "SKIP_SAVE"})
+    owner_name: StringProperty(options={"HIDDEN", "SKIP_SAVE"})
+    path: StringProperty(default="[]", options={"HIDDEN", "SKIP_SAVE"})
+
+    bl_options = {"UNDO", "INTERNAL"}
+
+
+def _owner(operator: Any) -> Any:
+    return getattr(bpy.data, storage.OWNERS[operator.owner_type])[operator.owner_name, None]
+
+
+def _place(operator: Any) -> Place:
+    return project.components(_owner(operator)).find(parse_path(operator.path))
+
+
+def _selected_like(owner: Any, context: Any) -> list[Any]:
+    """The selected objects, or their meshes or active materials, whichever `owner` is."""
+    found = [
+        candidate
+        for obj in context.view_layer.objects.selected
+        for candidate in (obj, obj.data, obj.active_material)
+        if candidate and candidate.bl_rna == owner.bl_rna and candidate != owner
+    ]
+    return list(dict.fromkeys(found))
+
+
+class _Edit(_OwnerOperator):
+    """An operator that replaces the value at one place."""
+
+    def edited(self, place: Place) -> Any:
+        raise NotImplementedError
+
+    def execute(self: Any, _context: Any) -> set[str]:
+        try:
+            place = _place(self)
+            storage.write(_owner(self), place.replaced(self.edited(place)))
+        except ValueError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        widgets.prepare(_owner(self))
+        project.redraw()
+        return {"FINISHED"}
+
+
+# Blender does not keep the strings of dynamic items alive.
+_component_items: list[tuple[str, str, str]] = []
+
+
+def _components(_operator: Any, _context: Any) -> list[tuple[str, str, str]]:
+    members = project.manifest.table.members.values()
+    items = [(m.name, m.type.label, m.type.description) for m in members if m.name != CURVE_KEY]
+    if items != _component_items:
+        _component_items[:] = items
+    return _component_items
+
+
+class AddComponent(_Edit, bpy.types.Operator):
+    """Search the game's components and add one"""
+
+    bl_idname = "gltf_components.add_component"
+    bl_label = "Add Component"
+    bl_property = "key"
+
+    key: EnumProperty(name="Component", items=_components)
+
+    def invoke(self, context: Any, _event: Any) -> set[str]:
+        context.window_manager.invoke_search_popup(self)
+        return {"RUNNING_MODAL"}
+
+    def edited(self, place: Place) -> Any:
+        if self.key in place.value:
+            raise ValueError(f"'{self.key}' is already there")
+        return {**place.value, self.key: values.initial_present(place.type.members[self.key].type)}
+
+
+class Remove(_Edit, bpy.types.Operator):
+    """Remove this"""
+
+    bl_idname = "gltf_components.remove"
+    bl_label = "Remove"
+
+    def edited(self, _place: Place) -> Any:
+        return MISSING
+
+
+class Reset(_Edit, bpy.types.Operator):
+    """Go back to the game's default, or in an override to the prefab's value"""
+
+    bl_idname = "gltf_components.reset"
+    bl_label = "Reset"
+
+    def edited(self, place: Place) -> Any:
+        is_field = place.parent is not None and place.parent.type.kind == "struct"
+        return MISSING if is_field else values.initial(place.type)
+
+
+class Override(_Edit, bpy.types.Operator):
+    """Give this field another value than it has in the prefab"""
+
+    bl_idname = "gltf_components.override"
+    bl_label = "Override"
+
+    def edited(self, place: Place) -> Any:
+        return place.value
+
+
+class ToggleRemoval(_Edit, bpy.types.Operator):
+    """Take this component away from the prefab's object"""
+
+    bl_idname = "gltf_components.toggle_removal"
+    bl_label = "Remove from the Prefab"
+
+    def edited(self, place: Place) -> Any:
+        return values.initial_present(place.type) if place.is_removal else None
+
+
+class AddItem(_Edit, bpy.types.Operator):
+    """Add an item to the list"""
+
+    bl_idname = "gltf_components.add_item"
+    bl_label = "Add Item"
+
+    def edited(self, place: Place) -> Any:
+        return [*place.value, values.initial(place.type.items[0])]
+
+
+class MoveItem(_Edit, bpy.types.Operator):
+    """Move this item in its list"""
+
+    bl_idname = "gltf_components.move_item"
+    bl_label = "Move Item"
+
+    index: IntProperty()
+    to: IntProperty()
+
+    def edited(self, place: Place) -> Any:
+        items = list(place.value)
+        items.insert(self.to % len(items), items.pop(self.index))
+        return items
+
+
+def _entry_names(operator: Any, _context: Any, _typed: str) -> list[str]:
+    """For an override, the objects in the prefab."""
+    place = _place(operator)
+    path = place.parent.value.get(prefabs.KEY) if place.parent else None
+    if place.type.kind != "overrides" or not path:
+        return []
+    file = project.absolute(path, _owner(operator))
+    try:
+        return prefabs.object_names(file)
+    except (OSError, ValueError):
+        return []
+
+
+class NameEntry(_Edit, bpy.types.Operator):
+    """Name an entry. For an override, that is an object in the prefab"""
+
+    bl_idname = "gltf_components.name_entry"
+    bl_label = "Name"
+    bl_property = "key"
+
+    # The entry to rename. If this is not set, one is added.
+    old: StringProperty(options={"HIDDEN", "SKIP_SAVE"})
+    key: StringProperty(name="Name", search=_entry_names, options={"SKIP_SAVE"})
+
+    def invoke(self, context: Any, _event: Any) -> Any:
+        self.key = self.old
+        return context.window_manager.invoke_props_dialog(self)
+
+    def edited(self, place: Place) -> Any:
+        if not self.key:
+            raise ValueError("an entry needs a name")
+        renaming = self.properties.is_property_set("old")
+        if self.key in place.value and not (renaming and self.key == self.old):
+            raise ValueError(f"'{self.key}' is already there")
+        if renaming:
+            return {self.key if key == self.old else key: v for key, v in place.value.items()}
+        return {**place.value, self.key: values.initial(place.type.items[0])}
+
+
+class EditText(_Edit, bpy.types.Operator):
+    """Type the value: a number too large for the slider, or the name of an object in a prefab"""
+
+    bl_idname = "gltf_components.edit_text"
+    bl_label = "Edit as Text"
+    bl_property = "text"
+
+    text: StringProperty(name="Value", options={"SKIP_SAVE"})
+
+    def invoke(self, context: Any, _event: Any) -> Any:
+        value = _place(self).value
+        self.text = value.name if isinstance(value, values.Link) else values.to_text(value)
+        if value is None:
+            self.text = ""
+        return context.window_manager.invoke_props_dialog(self, width=400)
+
+    def edited(self, place: Place) -> Any:
+        is_text = place.type.kind in ("node", "text", "asset")
+        return values.conform(place.type, self.text if is_text else values.from_text(self.text))
+
+
+class CopyToSelected(_OwnerOperator, bpy.types.Operator):
+    """Copy this component to the selected objects"""
+
+    bl_idname = "gltf_components.copy_to_selected"
+    bl_label = "Copy to Selected"
+
+    def execute(self, context: Any) -> set[str]:
+        place = _place(self)
+        copies = 0
+        for other in _selected_like(_owner(self), context):
+            try:
+                root = project.components(other)
+                storage.write(other, root.replaced({**root.value, place.path[0]: place.value}))
+                copies += 1
+            except storage.StorageError as error:
+                self.report({"WARNING"}, f"{storage.describe(other)}: {error}")
+        self.report({"INFO"}, f"Copied {place} to {copies} more")
+        return {"FINISHED"}
+
+
+class Adopt(_OwnerOperator, bpy.types.Operator):
+    """Turn custom properties that match a component into that component, on the selection too"""
+
+    bl_idname = "gltf_components.adopt"
+    bl_label = "Adopt Custom Properties"
+
+    def execute(self, context: Any) -> set[str]:
+        project.refresh()
+        first = _owner(self) if self.owner_name else context.object
+        count = 0
+        for owner in [first, *_selected_like(first, context)] if first else []:
+            try:
+                adopted, refused = adopt.adopt(owner)
+            except storage.StorageError as error:
+                adopted, refused = [], [str(error)]
+            count += len(adopted)
+            for reason in refused:
+                self.report({"WARNING"}, f"{storage.describe(owner)}: not adopted: {reason}")
+        self.report({"INFO"}, f"Components adopted: {count}")
+        project.redraw()
+        return {"FINISHED"}
+
+
+class Describe(bpy.types.Operator):
+    """A label with a tooltip, which Blender's own labels cannot have."""
+
+    bl_idname = "gltf_components.describe"
+    bl_label = ""
+    bl_options = {"INTERNAL"}
+
+    text: StringProperty()
+
+    @classmethod
+    def description(cls, _context: Any, properties: Any) -> str:
+        return str(properties.text).removesuffix(".") or " "
+
+    def execute(self, _context: Any) -> set[str]:
+        return {"CANCELLED"}
+
+
+CLASSES = (
+    AddComponent,
+    Remove,
+    Reset,
+    Override,
+    ToggleRemoval,
+    AddItem,
+    MoveItem,
+    NameEntry,
+    EditText,
+    CopyToSelected,
+    Adopt,
+    Describe,
+)

@@ -1,0 +1,217 @@
+"""The Components panel of objects, meshes, materials and scenes."""
+
+import math
+from typing import Any
+
+import bpy
+
+from .. import project, storage
+from ..model import values
+from ..model.place import Place, path_text
+from ..model.schema import UNKNOWN
+from . import widgets
+from .text import paragraph
+
+# The share of a row that its label takes, as in Blender's own panels.
+_LABEL_WIDTH = 0.4
+# Past this span a slider is too coarse to drag.
+_SLIDER_SPAN = 1000
+_GROUPS = ("struct", "list", "tuple", *values.KEYED)
+
+
+class _Painter:
+    """Draws one owner's components."""
+
+    def __init__(self, owner: Any) -> None:
+        self.owner = owner
+        editable = storage.is_editable(owner)
+        self.cells = {cell.name: cell for cell in owner.gltf_components.cells if editable}
+
+    def button(self, layout: Any, name: str, place: Place, icon: str, **options: Any) -> Any:
+        options.setdefault("text", "")
+        operator = layout.operator(f"gltf_components.{name}", icon=icon, translate=False, **options)
+        operator.owner_type = self.owner.bl_rna.identifier
+        operator.owner_name = self.owner.name
+        operator.path = path_text(place.path)
+        return operator
+
+    def cell(self, place: Place) -> Any:
+        cell = self.cells.get(path_text(place.path))
+        if cell is None and storage.is_editable(self.owner):
+            widgets.prepare_soon(self.owner)
+        return cell
+
+    def component(self, layout: Any, place: Place) -> None:
+        box = layout.box()
+        header, cell = box.row(align=True), self.cell(place)
+        collapsed = cell is not None and cell.collapsed
+        if cell:
+            icon = "RIGHTARROW" if collapsed else "DOWNARROW_HLT"
+            header.prop(cell, "collapsed", text="", icon=icon, emboss=False)
+        title = header.row()
+        title.alignment = "LEFT"
+        title.alert = any(below.fault for below in place.walk())
+        _label(title, place.type.label or f"{place.path[-1]} (unknown)", place)
+        buttons = header.row(align=True)
+        buttons.alignment = "RIGHT"
+        if place.is_override:
+            self.button(buttons, "toggle_removal", place, "TRASH", depress=place.is_removal)
+        elif not isinstance(self.owner, bpy.types.Scene):
+            self.button(buttons, "copy_to_selected", place, "COPYDOWN", emboss=False)
+        self.button(buttons, "remove", place, "X", emboss=False)
+        if collapsed:
+            return
+        if place.is_removal:
+            box.label(text="Removed from the prefab's object")
+        elif place.type is UNKNOWN:
+            paragraph(box, f"Kept, but not exported: {values.as_json(place.value)}", "QUESTION")
+        elif place.type.kind in values.RECORDS and not place.fault and not place.type.optional:
+            self.children(box.column(), place)
+        else:
+            self.field(box.column(), place)
+
+    def children(self, layout: Any, place: Place) -> None:
+        for child in place.children():
+            if place.type.kind == "table":
+                self.component(layout, child)
+            elif place.type.kind == "enum" and child.type.kind == "struct" and not child.fault:
+                self.children(layout, child)
+            else:
+                self.field(layout, child)
+
+    def field(self, layout: Any, place: Place) -> None:
+        split = layout.split(factor=_LABEL_WIDTH, align=True)
+        self.name(split.row(), place)
+        row = split.row(align=True)
+        if place.is_inherited:
+            row.active = False
+            self.button(row, "override", place, "DECORATE_OVERRIDE", text="As in the prefab")
+            row.label(icon="BLANK1")
+            return
+        self.widget(row, place)
+        self.trailing_buttons(row, place)
+        if fault := place.fault:
+            paragraph(layout, fault[0].upper() + fault[1:], "ERROR", alert=True)
+        if any(True for _ in place.children()):
+            self.children(layout.box().column(), place)
+
+    def name(self, layout: Any, place: Place) -> None:
+        assert place.parent is not None
+        step, container = place.path[-1], place.parent.type.kind
+        if container in values.KEYED:
+            self.button(layout, "name_entry", place.parent, "NONE", text=step).old = step
+            return
+        layout.alignment = "RIGHT"
+        text = str(step + 1) if isinstance(step, int) else place.type.label or step
+        unit = place.type.unit
+        if unit and (unit not in widgets.UNITS or place.type.kind == "integer"):
+            text += f" ({unit})"
+        if place.type.kind in ("vector", "quaternion") and not place.type.blender_axes:
+            text += " (Y up)" if place.type.size > 2 else ""
+        _label(layout, "Value" if container == "table" else text, place)
+
+    def widget(self, row: Any, place: Place) -> None:
+        type_, value, cell = place.type, place.value, self.cell(place)
+        if not values.fits(type_, value):
+            self.button(row, "edit_text", place, "GREASEPENCIL", text=values.to_text(value))
+            return
+        if cell is None:
+            row.label(text="" if type_.kind in _GROUPS else values.to_text(value), translate=False)
+            return
+        if type_ in widgets.switches:
+            row.prop(cell, widgets.switches[type_], text="")
+            if value is None:
+                row.label(text="None")
+                return
+        match type_.kind:
+            case "node" if isinstance(value, str):
+                self.button(row, "edit_text", place, "SMALL_CAPS", text=value)
+            case "node":
+                row.prop(cell, "target", text="")
+                self.button(row, "edit_text", place, "SMALL_CAPS")
+            case "integer" if not widgets.INT_MIN <= value <= widgets.INT_MAX:
+                self.button(row, "edit_text", place, "SMALL_CAPS", text=str(value))
+            case "integer" | "float":
+                span = type_.maximum - type_.minimum
+                slider = math.isfinite(span) and span <= _SLIDER_SPAN
+                row.prop(cell, widgets.names[type_], text="", slider=slider)
+                if (
+                    type_.kind == "integer"
+                    and span >= 2**32 - 1
+                    and type_.maximum > widgets.INT_MAX
+                ):
+                    self.button(row, "edit_text", place, "SMALL_CAPS")
+            case "list":
+                self.button(row, "add_item", place, "ADD", text="Add")
+            case "map" | "overrides":
+                self.button(row, "name_entry", place, "ADD", text="Add")
+            case "table":
+                self.button(row, "add_component", place, "ADD", text="Component")
+            case _ if type_ in widgets.names:
+                column = row.column(align=True) if type_.size == 4 else row
+                column.prop(cell, widgets.names[type_], text="")
+            case _:
+                row.label(text="")
+
+    def trailing_buttons(self, row: Any, place: Place) -> None:
+        assert place.parent is not None
+        container, index = place.parent.type.kind, place.path[-1]
+        if container == "list" and isinstance(index, int):
+            for icon, to in (("TRIA_UP", index - 1), ("TRIA_DOWN", index + 1)):
+                move = self.button(row, "move_item", place.parent, icon, emboss=False)
+                move.index, move.to = index, to
+        if container in ("list", *values.KEYED) or place.type is UNKNOWN:
+            self.button(row, "remove", place, "X", emboss=False)
+        elif place.is_set and (container == "struct" or place.fault):
+            self.button(row, "reset", place, "LOOP_BACK", emboss=False)
+        else:
+            row.label(icon="BLANK1")
+
+
+def _label(layout: Any, text: str, place: Place) -> None:
+    label = layout.operator("gltf_components.describe", text=text, emboss=False, translate=False)
+    label.text = place.type.description
+
+
+def draw_components(layout: Any, owner: Any) -> None:
+    if project.error:
+        paragraph(layout, project.error, "ERROR", alert=True)
+    try:
+        root = project.components(owner)
+    except storage.StorageError as error:
+        paragraph(layout, f"{storage.describe(owner)}: {error}", "ERROR", alert=True)
+        return
+    column = layout.column()
+    column.enabled = storage.is_editable(owner)
+    painter = _Painter(owner)
+    row = column.row(align=True)
+    painter.button(row, "add_component", root, "ADD", text="Add Component")
+    painter.button(row, "adopt", root, "IMPORT")
+    if getattr(owner, "type", None) == "CURVE":
+        column.label(text="This curve is exported as a spline", icon="CURVE_BEZCURVE")
+    painter.children(column, root)
+
+
+class _ComponentsPanel:
+    bl_label = "Components"
+    bl_space_type = "PROPERTIES"
+    bl_region_type = "WINDOW"
+    # The member of the context that is the owner.
+    source = ""
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return getattr(context, cls.source, None) is not None
+
+    def draw(self: Any, context: Any) -> None:
+        draw_components(self.layout, getattr(context, self.source))
+
+
+CLASSES = tuple(
+    type(
+        f"GLTF_COMPONENTS_PT_{source}",
+        (_ComponentsPanel, bpy.types.Panel),
+        {"source": source, "bl_context": "data" if source == "mesh" else source},
+    )
+    for source in ("object", "mesh", "material", "scene")
+)
