@@ -1,3 +1,97 @@
-//! Blender as the level editor of any Rust game: typed components from glTF extras.
+//! Blender as the level editor of any Rust game.
+//!
+//! Artists set properties on objects and export glTF. Each component type says which key of a
+//! node's `extras` it answers to, and the [`Loader`] turns a file into a [`Level`] of typed
+//! components. Its goals, in order when they conflict:
+//!
+//! 1. Never misread a level. Every mistake is reported, with its file, object and property.
+//! 2. A new component is one Rust type and nothing else.
+//! 3. A small core. Splines, physics, sound and prefabs are plugins, in `gltf-components-std`.
+//! 4. Speed.
+//!
+//! ```
+//! use gltf_components::{Loader, Memory, Registry, extras_component};
+//! use serde::{Deserialize, Serialize};
+//!
+//! /// Pushes a car forward.
+//! #[extras_component(key = "boost", flag)]
+//! #[derive(Clone, Serialize, Deserialize)]
+//! struct Boost {
+//!     /// Metres per second added.
+//!     #[extras(default = 10.0, min = 0.0)]
+//!     boost_speed: f32,
+//! }
+//!
+//! let track = r#"{
+//!     "asset": {"version": "2.0"},
+//!     "nodes": [{"name": "Pad", "extras": {"boost": true, "boost_speed": 25}}]
+//! }"#;
+//! // A game would read from a folder, with `Loader::new(registry, "assets")`.
+//! let loader = Loader::with_source(Registry::linked()?, Memory::new().with("track.gltf", track));
+//! for (node, boost) in loader.load("track.gltf")?.query::<Boost>() {
+//!     assert_eq!((node.name(), boost.boost_speed), (Some("Pad"), 25.0));
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! # Features
+//!
+//! - `hecs`: [spawn](Level::spawn) levels into a `hecs::World`.
+//! - `watch`: a `Watcher` that reloads a level when its files change.
 
+// The modules, in the order that data passes through them. None uses a later one.
+
+mod hash;
+
+mod diagnostic;
+
+mod limits;
+
+mod field;
+
+pub mod schema;
+
+mod source;
+
+mod document;
+
+mod properties;
+
+mod level;
+
+mod registry;
+
+mod load;
+
+mod world;
+
+pub use diagnostic::{Diagnostic, Excerpt, Holder, Problem, Severity};
+pub use document::{Bounds, MeshData};
+pub use field::{AssetPath, Color, NodeKey, NodeRef, Overrides, as_vector};
 pub use glam;
+pub use gltf_components_macros::{Property, extras_component};
+pub use level::{AnyComponent, Changes, Level, Material, Node, RawProperty, Scene};
+pub use limits::Limits;
+pub use load::{LoadError, Loader};
+pub use properties::Origin;
+pub use registry::{Build, Context, Instance, Register, Registry, RegistryError};
+#[doc(inline)]
+pub use schema::property::{ExtrasComponent, Property};
+pub use source::{Memory, ReadSeek, Source};
+#[cfg(feature = "watch")]
+pub use world::Watcher;
+#[cfg(feature = "hecs")]
+pub use world::hecs;
+pub use world::{Backend, Bindings, Spawned};
+
+/// What the macros expand to. Not public API.
+#[doc(hidden)]
+pub mod __private {
+    pub use gltf_components_macros::Component;
+    pub use inventory::submit;
+    pub use serde;
+    pub use serde_json::value::Serializer;
+
+    pub use crate::registry::{Hooks, Linked, as_read};
+    pub use crate::schema::describe::*;
+}

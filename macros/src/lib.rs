@@ -1,1 +1,63 @@
-//! The procedural macros of gltf-components.
+//! The macros of [gltf-components](https://docs.rs/gltf-components). Use them from there.
+
+// Parse, check, generate. All errors are gathered, and stubs stand in for what failed.
+
+mod attributes;
+mod case;
+mod component;
+mod errors;
+mod model;
+mod schema;
+
+use proc_macro::TokenStream;
+use syn::{DeriveInput, parse_macro_input};
+
+/// Makes a struct or an enum a component, and links it into `Registry::linked`.
+///
+/// The type also derives `Clone`, `Serialize` and `Deserialize`. Its doc comments become the
+/// tooltips in Blender. Each struct or enum nested in it derives [`Property`], where the attributes
+/// of fields are listed.
+///
+/// | Argument | Meaning |
+/// |---|---|
+/// | `key = "boost"` | The key of `extras` that it answers to. Its value is the component. |
+/// | `flag` | The key is a boolean, and the fields stand beside it. |
+/// | `siblings` | The fields stand side by side, and the key is one of them. |
+/// | `alias = "turbo"` | A former key, which still loads. May be repeated. |
+/// | `build` | Pass the component through its `Build` implementation. |
+/// | `build = P` | Read a `P`, and make the component with `Build<P>`. It then needs no `Deserialize`. |
+/// | `check = function` | Call `fn(&Self, Node, &mut Vec<Problem>)` for each node, on the finished level. |
+/// | `manual` | Leave it out of `Registry::linked`, to be added by hand. |
+/// | `crate = path` | Where `gltf_components` is, if it is renamed or re-exported. |
+#[proc_macro_attribute]
+pub fn extras_component(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    component::attach(arguments.into(), item.into()).into()
+}
+
+/// Describes a struct or an enum that is nested in a component, or that a build step reads.
+///
+/// | `#[extras(...)]` | On | Meaning |
+/// |---|---|---|
+/// | `default = 10.0`, `default` | field | The value when it is absent. Otherwise it is required, unless an `Option`. |
+/// | `min = 0`, `max = 1.5` | field | The range of a number, or of each number in it. |
+/// | `unit = "m/s"` | field | Shown in Blender and in messages. |
+/// | `blender_axes` | field | A vector or rotation authored with Z up, and converted on loading. |
+/// | `opaque` | field | Hand the JSON to serde as it stands, for another crate's type. |
+/// | `alias = "old"` | field, variant | A former name, which still loads. May be repeated. |
+/// | `crate = path` | type | Where `gltf_components` is. |
+///
+/// serde's `rename`, `rename_all`, `rename_all_fields`, `alias`, `default`, `skip`, `transparent`
+/// and `deny_unknown_fields` are honoured, as are those that affect only serialising. `with` and
+/// `deserialize_with` need `opaque`, except for `with = "gltf_components::as_vector"`. The rest are
+/// compile errors.
+#[proc_macro_derive(Property, attributes(extras))]
+pub fn derive_property(input: TokenStream) -> TokenStream {
+    schema::derive(&parse_macro_input!(input as DeriveInput)).into()
+}
+
+/// Does the work of [`extras_component`]. Unlike an attribute, a derive sees the type after `cfg`.
+#[doc(hidden)]
+#[proc_macro_derive(Component, attributes(extras, extras_component_arguments))]
+pub fn derive_component(input: TokenStream) -> TokenStream {
+    component::derive(&parse_macro_input!(input as DeriveInput)).into()
+}

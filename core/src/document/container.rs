@@ -1,0 +1,155 @@
+//! Getting the JSON out of a `.gltf` or `.glb`, whatever the file is called.
+
+use std::io::{self, Read, SeekFrom};
+use std::ops::Range;
+
+use crate::diagnostic::{Problem, code};
+use crate::limits::Budget;
+use crate::source::{ReadSeek, Source, unreadable};
+
+const GLB_HEADER: u64 = 12;
+const CHUNK_HEADER: u64 = 8;
+const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
+
+pub(super) struct Container {
+    pub(super) json: String,
+    /// Where in the file a `.glb` has its binary chunk, which stays unread.
+    pub(super) binary: Option<Range<u64>>,
+}
+
+pub(super) fn read(
+    source: &dyn Source,
+    path: &str,
+    json_bytes: &Budget,
+) -> Result<Container, Problem> {
+    let failed = |error: io::Error| unreadable(path, &error);
+    let file = &mut *source.open(path).map_err(failed)?;
+    let size = file.seek(SeekFrom::End(0)).map_err(failed)?;
+    let head = read_range(file, 0..size.min(64)).map_err(failed)?;
+
+    let (json, binary) = if head.starts_with(b"glTF") {
+        let (json, end) = json_chunk(&head, size)?;
+        let next = json.end..end.min(json.end + CHUNK_HEADER);
+        let binary = binary_chunk(&read_range(file, next.clone()).map_err(failed)?, next.end, end)?;
+        (json, binary)
+    } else {
+        recognise_other_formats(&head)?;
+        (0..size, None)
+    };
+    json_bytes.spend(json.end - json.start)?;
+    Ok(Container { json: decode(read_range(file, json).map_err(failed)?)?, binary })
+}
+
+pub(super) fn read_range(file: &mut dyn ReadSeek, range: Range<u64>) -> io::Result<Vec<u8>> {
+    let length = range.end - range.start;
+    // Zeroed pages come free from the system, and the file is read straight into them.
+    let mut bytes = vec![0; usize::try_from(length).map_err(io::Error::other)?];
+    file.seek(SeekFrom::Start(range.start))?;
+    Read::read_exact(file, &mut bytes)?;
+    Ok(bytes)
+}
+
+fn word(bytes: &[u8], at: usize) -> Option<u64> {
+    Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?).into())
+}
+
+/// The JSON chunk of a `.glb` of `size` bytes, and the length that its header declares.
+fn json_chunk(head: &[u8], size: u64) -> Result<(Range<u64>, u64), Problem> {
+    let start = GLB_HEADER + CHUNK_HEADER;
+    let field = |at| word(head, at).filter(|_| size >= start).ok_or_else(|| truncated(size, start));
+    let (version, declared, length) = (field(4)?, field(8)?, field(12)?);
+    if version != 2 {
+        return Err(unsupported_version(&format!("{version}.0")));
+    }
+    if declared > size {
+        return Err(truncated(size, declared));
+    }
+    if &head[16..20] != b"JSON" {
+        return Err(damaged("its first chunk is not JSON".to_owned()));
+    }
+    if start + length > declared {
+        return Err(damaged(format!(
+            "its JSON has {length} bytes, in a total length of {declared}"
+        )));
+    }
+    Ok((start..start + length, declared))
+}
+
+fn binary_chunk(header: &[u8], start: u64, end: u64) -> Result<Option<Range<u64>>, Problem> {
+    match word(header, 0).filter(|_| header.get(4..) == Some(b"BIN\0")) {
+        Some(length) if start + length > end => Err(truncated(end, start + length)),
+        length => Ok(length.map(|length| start..start + length)),
+    }
+}
+
+/// Names what a file is when it is neither `.glb` nor UTF-8 JSON.
+fn recognise_other_formats(head: &[u8]) -> Result<(), Problem> {
+    let text = head.strip_prefix(BYTE_ORDER_MARK).unwrap_or(head).trim_ascii_start();
+    Err(match text {
+        [] | [b'{', 1..=u8::MAX, ..] | [b'{'] => return Ok(()),
+        [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => wrong_encoding("UTF-32"),
+        [0xFF, 0xFE, ..]
+        | [0xFE, 0xFF, ..]
+        | [1..=0x7F, 0, 1..=0x7F, 0, ..]
+        | [0, 1..=0x7F, 0, ..] => wrong_encoding("UTF-16"),
+        _ if is_lfs_pointer(text) => lfs_pointer("the file"),
+        _ if b"glTF".starts_with(text) => truncated(head.len() as u64, GLB_HEADER),
+        // Blender compresses its files with Zstandard by default.
+        _ if text.starts_with(b"BLENDER") || text.starts_with(b"\x28\xB5\x2F\xFD") => {
+            Problem::error(code::NOT_GLTF, "this looks like a .blend file, not glTF")
+                .help("export it from Blender as .glb or .gltf")
+        }
+        _ => Problem::error(code::NOT_GLTF, "this is not a glTF file")
+            .help("a .gltf starts with `{`, and a .glb with `glTF`"),
+    })
+}
+
+fn decode(mut bytes: Vec<u8>) -> Result<String, Problem> {
+    if let Some(mark) = bytes.get_mut(..3).filter(|start| *start == BYTE_ORDER_MARK) {
+        mark.fill(b' ');
+    }
+    // Some writers pad the JSON chunk with zeros where it should have spaces.
+    while bytes.pop_if(|byte| *byte == 0).is_some() {}
+    if bytes.trim_ascii().is_empty() {
+        return Err(Problem::error(code::EMPTY_FILE, "the file is empty").help(EXPORT_AGAIN));
+    }
+    String::from_utf8(bytes).map_err(|error| match error.utf8_error() {
+        cut if cut.error_len().is_none() => ends_early(),
+        bad => wrong_encoding(&format!("another encoding (see byte {})", bad.valid_up_to())),
+    })
+}
+
+const EXPORT_AGAIN: &str = "the export or the copy may not have finished: export it again";
+
+pub(super) fn is_lfs_pointer(head: &[u8]) -> bool {
+    head.starts_with(b"version https://git-lfs")
+}
+
+pub(super) fn lfs_pointer(what: &str) -> Problem {
+    Problem::error(code::LFS_POINTER, format!("{what} is a Git LFS pointer, not the real content"))
+        .help("run `git lfs pull` to download it")
+}
+
+pub(super) fn ends_early() -> Problem {
+    Problem::error(code::TRUNCATED_FILE, "the file is truncated: its JSON stops part way")
+        .help(EXPORT_AGAIN)
+}
+
+pub(super) fn unsupported_version(version: &str) -> Problem {
+    Problem::error(code::UNSUPPORTED_VERSION, format!("this is glTF {version}; only 2.x is read"))
+        .help("export it again as glTF 2.0")
+}
+
+fn truncated(size: u64, needed: u64) -> Problem {
+    let message = format!("the file is truncated: it has {size} bytes of {needed}");
+    Problem::error(code::TRUNCATED_FILE, message).help(EXPORT_AGAIN)
+}
+
+fn damaged(how: String) -> Problem {
+    Problem::error(code::INVALID_GLTF, format!("the .glb is damaged: {how}")).help(EXPORT_AGAIN)
+}
+
+fn wrong_encoding(encoding: &str) -> Problem {
+    Problem::error(code::WRONG_ENCODING, format!("the text is in {encoding}, and glTF is UTF-8"))
+        .help("save it as UTF-8")
+}

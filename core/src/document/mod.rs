@@ -1,0 +1,143 @@
+//! A glTF file, read as far as nodes and raw property tables. Vertices wait until asked for.
+
+mod accessor;
+mod buffer;
+mod container;
+mod json;
+mod mesh;
+mod nodes;
+mod parse;
+mod text;
+mod tree;
+mod version;
+
+use std::ops::Range;
+
+pub(crate) use buffer::Buffers;
+pub(crate) use json::{NodeMeta, Str};
+pub(crate) use mesh::Geometry;
+pub use mesh::{Bounds, MeshData};
+pub(crate) use nodes::{Extra, NONE, Node};
+pub(crate) use text::Span;
+pub(crate) use tree::Tree;
+
+use crate::diagnostic::{Problem, code};
+use crate::limits::{Budget, Limits};
+use crate::source::Source;
+
+/// The key that the Blender add-on keeps for itself.
+pub(crate) const META_KEY: &str = "extras_meta";
+
+#[derive(Default)]
+pub(crate) struct Document {
+    pub(crate) path: String,
+    pub(crate) text: text::Text,
+    pub(crate) generator: Option<String>,
+    /// Blender 5 exports an edited value as `key.001`, beside a stale `key`.
+    pub(crate) renumbers_keys: bool,
+    /// Each distinct key of the file's extras, so that each is looked up once.
+    pub(crate) keys: Vec<Box<str>>,
+    meta_key: Option<usize>,
+    pub(crate) lists: nodes::Lists,
+    pub(crate) meshes: Vec<Mesh>,
+    pub(crate) materials: Vec<Material>,
+    default_scene: Option<json::Whole>,
+    scenes: Vec<Scene>,
+    accessors: Vec<json::Accessor>,
+    views: Vec<json::View>,
+    /// Each buffer's URI.
+    buffers: Vec<Option<Span>>,
+    binary: Option<Range<u64>>,
+}
+
+struct Scene {
+    name: Option<String>,
+    roots: Vec<json::Whole>,
+    extras: Span,
+}
+
+pub(crate) struct Mesh {
+    name: Option<String>,
+    pub(crate) primitives: Vec<json::Primitive>,
+    pub(crate) extras: Span,
+}
+
+pub(crate) struct Material {
+    pub(crate) name: Option<String>,
+    pub(crate) extras: Span,
+}
+
+impl Document {
+    pub(crate) fn read(
+        source: &dyn Source,
+        path: &str,
+        limits: &Limits,
+        json_bytes: &Budget,
+        problems: &mut Vec<Problem>,
+    ) -> Result<Self, Problem> {
+        let container = container::read(source, path, json_bytes)?;
+        let document = parse::parse(path, container, limits, problems)?;
+        document.check_indices(problems);
+        Ok(document)
+    }
+
+    pub(crate) fn name(&self, node: &Node) -> Option<&str> {
+        (!node.name.is_empty()).then(|| self.text.get(node.name))
+    }
+
+    /// What messages call the node at `index`.
+    pub(crate) fn label(&self, index: usize) -> String {
+        label(self.text.get(self.lists.nodes[index].name), index)
+    }
+
+    pub(crate) fn mesh(&self, node: &Node) -> Option<&Mesh> {
+        self.meshes.get(node.mesh as usize)
+    }
+
+    pub(crate) fn extras(&self, table: Span) -> &[Extra] {
+        &self.lists.extras[table.range()]
+    }
+
+    /// The key and the JSON of one property.
+    pub(crate) fn spell(&self, extra: Extra) -> (&str, &str) {
+        (&self.keys[extra.key as usize], self.text.get(extra.value))
+    }
+
+    pub(crate) fn has_meta(&self) -> bool {
+        self.meta_key.is_some()
+    }
+
+    /// The loader has reported a malformed one.
+    pub(crate) fn meta(&self, node: &Node) -> NodeMeta<'_> {
+        let parse = |key| {
+            let extra = self.extras(node.extras).iter().find(|extra| extra.key as usize == key)?;
+            serde_json::from_str(self.text.get(extra.value)).ok()
+        };
+        self.meta_key.and_then(parse).unwrap_or_default()
+    }
+
+    fn check_indices(&self, problems: &mut Vec<Problem>) {
+        let stray = |what: &str, index: usize, count: usize| {
+            let message = || format!("it uses {what} {index}, but the file has {count}");
+            (index >= count).then(|| Problem::error(code::INVALID_GLTF, message()))
+        };
+        for (index, node) in
+            self.lists.nodes.iter().enumerate().filter(|(_, node)| node.mesh != NONE)
+        {
+            let problem = stray("mesh", node.mesh as usize, self.meshes.len());
+            problems.extend(problem.map(|problem| problem.node(self.label(index))));
+        }
+        for (index, mesh) in self.meshes.iter().enumerate() {
+            for material in mesh.primitives.iter().filter_map(|primitive| primitive.material) {
+                let problem = stray("material", material.index(), self.materials.len());
+                let owner = || format!("mesh {}", label(mesh.name.as_deref().unwrap_or(""), index));
+                problems.extend(problem.map(|problem| problem.node(owner())));
+            }
+        }
+    }
+}
+
+/// A name, or the index of something that has none.
+pub(crate) fn label(name: &str, index: usize) -> String {
+    if name.is_empty() { format!("#{index}") } else { name.to_owned() }
+}

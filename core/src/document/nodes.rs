@@ -1,0 +1,278 @@
+//! The hot part of the parse: nodes and their extras, read straight into flat lists.
+
+use std::fmt;
+
+use glam::{Affine3A, Mat4, Quat, Vec3};
+use serde::Deserialize;
+use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde_json::value::RawValue;
+
+use super::json::{Str, Whole};
+use super::text::Span;
+use crate::hash::HashMap;
+
+/// Stands for no index, where an `Option` would make every node larger.
+pub(crate) const NONE: u32 = u32::MAX;
+
+pub(crate) struct Node {
+    /// Empty if it has none.
+    pub(crate) name: Span,
+    pub(crate) mesh: u32,
+    pub(super) children: Span,
+    pub(crate) extras: Span,
+    /// An index into [`Lists::matrices`], for the rare node that has one.
+    matrix: u32,
+    translation: [f32; 3],
+    rotation: [f32; 4],
+    scale: [f32; 3],
+}
+
+/// One member of an `extras` object, its value not yet read.
+#[derive(Clone, Copy)]
+pub(crate) struct Extra {
+    /// An index into the document's distinct keys.
+    pub(crate) key: u32,
+    pub(crate) value: Span,
+}
+
+#[derive(Default)]
+pub(crate) struct Lists {
+    pub(crate) nodes: Vec<Node>,
+    pub(super) children: Vec<u32>,
+    pub(super) extras: Vec<Extra>,
+    matrices: Vec<Affine3A>,
+}
+
+impl Lists {
+    pub(crate) fn transform(&self, node: &Node) -> Affine3A {
+        if node.matrix != NONE {
+            return self.matrices[node.matrix as usize];
+        }
+        let rotation = Quat::from_array(node.rotation);
+        // Written out so that a zero rotation gives NaN, which is reported, and never a panic.
+        let rotation = rotation * rotation.length().recip();
+        let (scale, translation) = (Vec3::from(node.scale), Vec3::from(node.translation));
+        if !rotation.is_normalized() {
+            return Affine3A::NAN;
+        }
+        Affine3A::from_scale_rotation_translation(scale, rotation, translation)
+    }
+}
+
+pub(super) struct Reader<'a> {
+    json: &'a str,
+    most_nodes: usize,
+    pub(super) lists: Lists,
+    pub(super) unescaped: String,
+    pub(super) keys: HashMap<Box<str>, u32>,
+    /// The name, so far as known, of the node being read when the parse stopped.
+    pub(super) current: Option<Span>,
+    pub(super) over_limit: bool,
+    /// The first node whose extras are not an object.
+    pub(super) odd_extras: Option<usize>,
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn new(json: &'a str, most_nodes: usize) -> Self {
+        Self {
+            json,
+            most_nodes,
+            lists: Lists::default(),
+            unescaped: String::new(),
+            keys: HashMap::default(),
+            current: None,
+            over_limit: false,
+            odd_extras: None,
+        }
+    }
+
+    pub(super) fn keep(&mut self, text: &str) -> Span {
+        Span::within(self.json, text).unwrap_or_else(|| {
+            let start = self.json.len() + self.unescaped.len();
+            self.unescaped.push_str(text);
+            Span::new(start, start + text.len())
+        })
+    }
+
+    /// Splits the extras of a scene, mesh or material.
+    pub(super) fn split(&mut self, extras: Option<&'a RawValue>) -> serde_json::Result<Span> {
+        let Some(extras) = extras else { return Ok(Span::default()) };
+        Ok(Extras(self).deserialize(extras)?.unwrap_or_default())
+    }
+
+    fn intern(&mut self, key: &str) -> u32 {
+        if let Some(&index) = self.keys.get(key) {
+            return index;
+        }
+        let index = self.keys.len() as u32;
+        self.keys.insert(key.into(), index);
+        index
+    }
+}
+
+/// An index too large to keep stays out of range.
+fn narrow(index: Whole) -> u32 {
+    index.0.min(u64::from(NONE - 1)) as u32
+}
+
+/// Lets a visitor be its own seed.
+macro_rules! seed {
+    ($visitor:ident, $method:ident) => {
+        impl<'a> DeserializeSeed<'a> for $visitor<'_, 'a> {
+            type Value = <Self as Visitor<'a>>::Value;
+
+            fn deserialize<D: Deserializer<'a>>(self, from: D) -> Result<Self::Value, D::Error> {
+                from.$method(self)
+            }
+        }
+    };
+}
+
+pub(super) struct Nodes<'r, 'a>(pub(super) &'r mut Reader<'a>);
+seed!(Nodes, deserialize_seq);
+
+impl<'a> Visitor<'a> for Nodes<'_, 'a> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a list of nodes")
+    }
+
+    fn visit_seq<A: SeqAccess<'a>>(self, mut nodes: A) -> Result<(), A::Error> {
+        while let Some(node) = nodes.next_element_seed(OneNode(self.0))? {
+            if self.0.lists.nodes.len() >= self.0.most_nodes {
+                self.0.over_limit = true;
+                return Err(de::Error::custom("too many nodes"));
+            }
+            self.0.lists.nodes.push(node);
+        }
+        Ok(())
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(field_identifier, rename_all = "lowercase")]
+enum Member {
+    Name,
+    Mesh,
+    Children,
+    Extras,
+    Translation,
+    Rotation,
+    Scale,
+    Matrix,
+    #[serde(other)]
+    Other,
+}
+
+struct OneNode<'r, 'a>(&'r mut Reader<'a>);
+seed!(OneNode, deserialize_map);
+
+impl<'a> Visitor<'a> for OneNode<'_, 'a> {
+    type Value = Node;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a node")
+    }
+
+    fn visit_map<A: MapAccess<'a>>(self, mut members: A) -> Result<Node, A::Error> {
+        let reader = self.0;
+        let mut node = Node {
+            name: Span::default(),
+            mesh: NONE,
+            children: Span::default(),
+            extras: Span::default(),
+            matrix: NONE,
+            translation: [0.0; 3],
+            rotation: [0.0, 0.0, 0.0, 1.0],
+            scale: [1.0; 3],
+        };
+        reader.current = Some(node.name);
+        while let Some(member) = members.next_key()? {
+            match member {
+                Member::Name => {
+                    let name: Option<Str<'_>> = members.next_value()?;
+                    node.name = name.map(|name| reader.keep(&name.0)).unwrap_or_default();
+                    reader.current = Some(node.name);
+                }
+                Member::Mesh => node.mesh = members.next_value::<Option<_>>()?.map_or(NONE, narrow),
+                Member::Children => node.children = members.next_value_seed(Children(reader))?,
+                Member::Extras => match members.next_value_seed(Extras(reader))? {
+                    Some(extras) => node.extras = extras,
+                    None => _ = reader.odd_extras.get_or_insert(reader.lists.nodes.len()),
+                },
+                Member::Translation => node.translation = members.next_value()?,
+                Member::Rotation => node.rotation = members.next_value()?,
+                Member::Scale => node.scale = members.next_value()?,
+                Member::Matrix => {
+                    let matrix = Mat4::from_cols_array(&members.next_value()?);
+                    node.matrix = reader.lists.matrices.len() as u32;
+                    reader.lists.matrices.push(Affine3A::from_mat4(matrix));
+                }
+                Member::Other => _ = members.next_value::<IgnoredAny>()?,
+            }
+        }
+        reader.current = None;
+        Ok(node)
+    }
+}
+
+struct Children<'r, 'a>(&'r mut Reader<'a>);
+seed!(Children, deserialize_seq);
+
+impl<'a> Visitor<'a> for Children<'_, 'a> {
+    type Value = Span;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a list of node indices")
+    }
+
+    fn visit_seq<A: SeqAccess<'a>>(self, mut indices: A) -> Result<Span, A::Error> {
+        let children = &mut self.0.lists.children;
+        let start = children.len();
+        while let Some(child) = indices.next_element()? {
+            children.push(narrow(child));
+        }
+        Ok(Span::new(start, children.len()))
+    }
+}
+
+/// glTF lets extras be any value. Those that are not an object give `None`.
+struct Extras<'r, 'a>(&'r mut Reader<'a>);
+seed!(Extras, deserialize_any);
+
+macro_rules! not_a_table {
+    ($($method:ident($type:ty))*) => {$(
+        fn $method<E>(self, _: $type) -> Result<Self::Value, E> {
+            Ok(None)
+        }
+    )*};
+}
+
+impl<'a> Visitor<'a> for Extras<'_, 'a> {
+    type Value = Option<Span>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("extras")
+    }
+
+    fn visit_map<A: MapAccess<'a>>(self, mut members: A) -> Result<Self::Value, A::Error> {
+        let reader = self.0;
+        let start = reader.lists.extras.len();
+        while let Some((key, value)) = members.next_entry::<Str<'_>, &RawValue>()? {
+            let extra = Extra { key: reader.intern(&key.0), value: reader.keep(value.get()) };
+            reader.lists.extras.push(extra);
+        }
+        Ok(Some(Span::new(start, reader.lists.extras.len())))
+    }
+
+    fn visit_seq<A: SeqAccess<'a>>(self, items: A) -> Result<Self::Value, A::Error> {
+        IgnoredAny.visit_seq(items).map(|_| None)
+    }
+
+    fn visit_unit<E>(self) -> Result<Self::Value, E> {
+        Ok(Some(Span::default()))
+    }
+
+    not_a_table!(visit_bool(bool) visit_i64(i64) visit_u64(u64) visit_f64(f64) visit_str(&str));
+}

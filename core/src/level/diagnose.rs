@@ -1,0 +1,31 @@
+use super::{Level, Node};
+use crate::diagnostic::{Diagnostic, Log, Problem};
+use crate::schema::spelling;
+
+impl Level {
+    /// Locates and counts problems that you found in this level, as the loader does with its own.
+    pub fn diagnose<'a>(
+        &'a self,
+        problems: impl IntoIterator<Item = (Node<'a>, Problem)>,
+    ) -> Vec<Diagnostic> {
+        let mut log = Log::default();
+        problems.into_iter().for_each(|(node, problem)| node.log(problem, &mut log));
+        log.finish()
+    }
+}
+
+impl Node<'_> {
+    pub(crate) fn log(self, problem: Problem, log: &mut Log) {
+        let hierarchy = &self.level.data.hierarchy;
+        log.add(self.file(), problem.node(hierarchy.label(self.index)), |diagnostic| {
+            diagnostic.prefab_chain = hierarchy.prefab_chain(hierarchy.instance(self.index).holder);
+            let key = diagnostic.key.as_deref().and_then(|path| path.split(['.', '[']).next());
+            let blamed = self.properties().find(|property| {
+                let (typed, _) = spelling::strip_renumbering(property.key, property.file_renumbers);
+                spelling::find(key.as_slice(), typed).is_some()
+            });
+            let text = &hierarchy.file(self.index).document.text;
+            diagnostic.excerpt = blamed.and_then(|property| text.excerpt(property.json));
+        });
+    }
+}

@@ -1,0 +1,184 @@
+//! Overrides from holders and edits from code, matched to the nodes that they change.
+
+use std::borrow::Cow;
+
+use super::run::{Owner, Run};
+use crate::diagnostic::{Problem, code, nearest, quote};
+use crate::document::NONE;
+use crate::field::Overrides;
+use crate::hash::HashMap;
+use crate::level::{Overlay, last_names};
+use crate::properties::{Finding, Layer, Origin, Raw};
+
+type Properties<'a> = Vec<(&'a str, Raw<'a>)>;
+
+/// The overrides of one instance.
+pub(super) struct RuleSet<'a> {
+    holder: u32,
+    instance: u32,
+    key: String,
+    rules: Vec<Rule<'a>>,
+    /// The rules whose path could end in a name.
+    by_name: HashMap<&'a str, Vec<usize>>,
+}
+
+struct Rule<'a> {
+    path: &'a str,
+    table: Raw<'a>,
+    properties: Properties<'a>,
+    matches: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Overlays<'a> {
+    sets: Vec<RuleSet<'a>>,
+    /// For each instance the sets around it, outermost first.
+    in_force: Vec<Vec<usize>>,
+    /// For a node the tables laid on it, strongest first.
+    laid: HashMap<u32, Vec<Properties<'a>>>,
+    edited_nodes: usize,
+}
+
+impl<'a> Overlays<'a> {
+    /// Is called for each instance in turn, with the instance that its holder is in.
+    pub(super) fn inherit(&mut self, outer: Option<u32>, own: Option<RuleSet<'a>>) {
+        let mut in_force =
+            outer.map(|outer| self.in_force[outer as usize].clone()).unwrap_or_default();
+        in_force.extend(own.is_some().then_some(self.sets.len()));
+        self.sets.extend(own);
+        self.in_force.push(in_force);
+    }
+
+    pub(super) fn reach(&self, node: u32) -> bool {
+        !self.on(node).is_empty()
+    }
+
+    pub(super) fn on(&self, node: u32) -> &[Properties<'a>] {
+        self.laid.get(&node).map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn into_owned(self) -> HashMap<u32, Vec<Overlay>> {
+        let own = |(key, Raw { json, layer }): (&str, Raw<'_>)| Overlay {
+            key: key.into(),
+            json: json.into(),
+            origin: layer.origin,
+            file: layer.document.map(|document| document.path.as_str().into()),
+        };
+        let nodes = self.laid.into_iter();
+        nodes
+            .map(|(node, tables)| (node, tables.into_iter().flatten().map(own).collect()))
+            .collect()
+    }
+}
+
+impl<'a> Run<'a> {
+    /// `written` is where the overrides stand in a file. A build may instead have made them up.
+    pub(super) fn read_overrides(
+        &self,
+        overrides: Overrides,
+        written: Option<(String, Raw<'a>)>,
+        wanted_at: Raw<'a>,
+        holder: u32,
+        instance: u32,
+    ) -> Option<RuleSet<'a>> {
+        let keep = |text: Cow<'a, str>| match text {
+            Cow::Borrowed(text) => text,
+            Cow::Owned(text) => self.lasting.strings.alloc(text),
+        };
+        let members = |table: Raw<'a>| {
+            table.members().into_iter().flatten().map(|(key, value)| (keep(key), value))
+        };
+        let json = overrides.json?;
+        let made_up = || ("overrides".to_owned(), wanted_at.with(keep(String::from(json).into())));
+        let (key, mut whole) = written.unwrap_or_else(made_up);
+        whole.layer.origin = Origin::Override;
+
+        let rule =
+            |(path, table)| Rule { path, table, properties: members(table).collect(), matches: 0 };
+        let rules: Vec<Rule<'a>> = members(whole).map(rule).collect();
+        let mut by_name = HashMap::<_, Vec<_>>::default();
+        for (index, rule) in rules.iter().enumerate() {
+            last_names(rule.path)
+                .take(MOST_STEPS)
+                .for_each(|name| by_name.entry(name).or_default().push(index));
+        }
+        Some(RuleSet { holder, instance, key, rules, by_name })
+    }
+
+    pub(super) fn match_overlays(&mut self, instance: usize) {
+        let (hierarchy, overlays) = (&self.data.hierarchy, &mut self.overlays);
+        let nodes = hierarchy.instances[instance].nodes.clone();
+
+        let edits = &self.lasting.request.edits;
+        if !edits.is_empty() {
+            hierarchy.extend_keys(&mut self.references.keys);
+            for node in nodes.clone() {
+                let Some(edits) = edits.get(&self.references.keys[node as usize]) else { continue };
+                let layer = Layer { document: None, origin: Origin::Edit, scope: node };
+                let table = edits.iter().map(|(key, json)| (&**key, Raw { json, layer }));
+                overlays.laid.entry(node).or_default().push(table.collect());
+                overlays.edited_nodes += 1;
+            }
+        }
+
+        for &set in &overlays.in_force[instance] {
+            let RuleSet { rules, by_name, instance: within, .. } = &mut overlays.sets[set];
+            for node in nodes.clone() {
+                let mut table = Vec::new();
+                for &rule in
+                    hierarchy.name(node).and_then(|name| by_name.get(name)).into_iter().flatten()
+                {
+                    let rule = &mut rules[rule];
+                    if hierarchy.ends_path(node, rule.path, Some(*within)) {
+                        rule.matches += 1;
+                        table.extend(&rule.properties);
+                    }
+                }
+                if !table.is_empty() {
+                    overlays.laid.entry(node).or_default().push(table);
+                }
+            }
+        }
+    }
+
+    pub(super) fn report_unmatched_overlays(&mut self) {
+        for set in std::mem::take(&mut self.overlays.sets) {
+            for rule in set.rules.iter().filter(|rule| rule.matches != 1) {
+                let problem = self.mismatch(&set, rule).key(format!("{}.{}", set.key, rule.path));
+                let at =
+                    Raw { layer: Layer { origin: Origin::Own, ..rule.table.layer }, ..rule.table };
+                self.report(Owner::Node(set.holder), Finding { problem, at: Some(at) });
+            }
+        }
+        let request = &self.lasting.request;
+        if self.overlays.edited_nodes < request.edits.len() && !self.files.is_empty() {
+            let message = "an object that the program edited is not in the level";
+            self.report_file(
+                &request.path,
+                NONE,
+                Problem::warning(code::UNMATCHED_OVERRIDE, message),
+            );
+        }
+    }
+
+    fn mismatch(&mut self, set: &RuleSet<'_>, Rule { path, matches, .. }: &Rule<'_>) -> Problem {
+        let hierarchy = &self.data.hierarchy;
+        let instance = &hierarchy.instances[set.instance as usize];
+        let file = quote(&hierarchy.files[instance.file as usize].document.path);
+        if *matches > 1 {
+            let message = format!("the override matches {matches} objects in {file}");
+            return Problem::error(code::AMBIGUOUS_OVERRIDE, message)
+                .help("put the name of an ancestor in front, as in \"Left/Wheel\"");
+        }
+        let names = instance.nodes.clone().filter_map(|node| hierarchy.name(node));
+        Problem::warning(
+            code::UNMATCHED_OVERRIDE,
+            format!("the override matches no object in {file}"),
+        )
+        .help("for an object in a nested prefab, put its holder in front, as in \"Socket/Bulb\"")
+        .suggest(self.references.may_suggest().then(|| nearest(path, names)).flatten())
+    }
+}
+
+/// Hashing every ending of a path is quadratic, so a path's steps are bounded.
+const MOST_STEPS: usize = 1024;

@@ -1,0 +1,196 @@
+use std::hash::Hash;
+use std::sync::Arc;
+
+use glam::Affine3A;
+
+use crate::diagnostic::{Problem, code};
+use crate::document::{self, Bounds, Document, Geometry, MeshData, NONE};
+use crate::field::{AssetPath, Overrides};
+use crate::hash::Hasher;
+use crate::level::{Hierarchy, Placement};
+use crate::limits::Limits;
+use crate::source::path;
+
+/// What a [`Build`](crate::Build) can see and do.
+///
+/// It remembers what was read. On a reload, the component is replaced only if its properties or
+/// one of those things changed. A scene or a material has no name, transform or mesh here.
+pub struct Context<'a> {
+    pub(crate) hierarchy: &'a Hierarchy,
+    /// [`NONE`] for a scene or a material.
+    pub(crate) node: u32,
+    pub(crate) document: &'a Document,
+    pub(crate) meshes: &'a mut dyn Meshes,
+    pub(crate) limits: &'a Limits,
+    /// How many more nodes the level may have.
+    pub(crate) room: usize,
+    pub(crate) inputs: Hasher,
+    pub(crate) output: &'a mut Output,
+}
+
+/// [`Geometry`] without its lifetime, so that [`Context`] needs only one.
+pub(crate) trait Meshes {
+    fn bounds(&mut self, mesh: usize) -> Result<Option<Bounds>, Problem>;
+    fn data(&mut self, mesh: usize) -> Result<Option<Arc<MeshData>>, Problem>;
+}
+
+impl Meshes for Geometry<'_> {
+    fn bounds(&mut self, mesh: usize) -> Result<Option<Bounds>, Problem> {
+        Geometry::bounds(self, mesh)
+    }
+
+    fn data(&mut self, mesh: usize) -> Result<Option<Arc<MeshData>>, Problem> {
+        Geometry::data(self, mesh)
+    }
+}
+
+/// What a build gave besides its component.
+#[derive(Default)]
+pub(crate) struct Output {
+    pub(crate) problems: Vec<Problem>,
+    pub(crate) instances: Vec<Instance>,
+    /// Whether another instance of the same prefab could get another result.
+    pub(crate) depends_on_instance: bool,
+}
+
+impl<'a> Context<'a> {
+    /// The object's name.
+    pub fn name(&mut self) -> Option<&'a str> {
+        let name = self.node().and_then(|node| self.hierarchy.name(node));
+        name.hash(&mut self.inputs);
+        name
+    }
+
+    /// The object's transform relative to its parent.
+    pub fn local_transform(&mut self) -> Affine3A {
+        self.read_transform(
+            self.node().map_or(Affine3A::IDENTITY, |node| self.hierarchy.local(node)),
+        )
+    }
+
+    /// The object's transform relative to the level. A component that keeps to node-local data
+    /// instead can spawn anywhere, and is built only once for all instances of a prefab.
+    pub fn world_transform(&mut self) -> Affine3A {
+        self.output.depends_on_instance = true;
+        self.read_transform(self.hierarchy.world(self.node))
+    }
+
+    /// An empty's display size, which is half its extent. Only the add-on exports it.
+    pub fn empty_size(&mut self) -> Option<f32> {
+        let size = self.source().and_then(|node| self.document.meta(node).size);
+        let size = size.filter(|size| size.is_finite());
+        size.map(f32::to_bits).hash(&mut self.inputs);
+        size
+    }
+
+    /// Whether the object has a mesh.
+    pub fn has_mesh(&mut self) -> bool {
+        self.mesh().is_some()
+    }
+
+    /// The bounds of the object's mesh, which cost no reading of vertices. `None` without any.
+    pub fn mesh_bounds(&mut self) -> Result<Option<Bounds>, Problem> {
+        let Some(mesh) = self.mesh() else { return Ok(None) };
+        let bounds = self.meshes.bounds(mesh)?;
+        let corners = bounds.iter().flat_map(|bounds| [bounds.min, bounds.max]);
+        corners.for_each(|corner| self.read_numbers(corner.as_ref()));
+        Ok(bounds)
+    }
+
+    /// The vertices and triangles of the object's mesh, shared by all that use it.
+    /// `None` if there is no mesh, or it is compressed.
+    pub fn mesh_data(&mut self) -> Result<Option<Arc<MeshData>>, Problem> {
+        let Some(mesh) = self.mesh() else { return Ok(None) };
+        let data = self.meshes.data(mesh)?;
+        data.as_ref().map(|data| data.fingerprint).hash(&mut self.inputs);
+        Ok(data)
+    }
+
+    /// Resolves a path as an [`AssetPath`] field would be: relative to the object's file.
+    pub fn asset_path(&mut self, typed: &str) -> Result<AssetPath, Problem> {
+        let resolved = path::resolve_typed(&self.document.path, typed)?;
+        resolved.hash(&mut self.inputs);
+        Ok(resolved.as_str().into())
+    }
+
+    /// The limits of this load.
+    pub fn limits(&self) -> &'a Limits {
+        self.limits
+    }
+
+    /// Reports a problem and goes on. After an error, the component is not kept.
+    pub fn report(&mut self, problem: Problem) {
+        self.output.problems.push(problem);
+    }
+
+    /// Puts the nodes of another file under this object, once the build has returned.
+    ///
+    /// Fails on a scene or a material, and when the level has no room for more nodes.
+    pub fn instantiate(&mut self, instance: Instance) -> Result<(), Problem> {
+        if self.node().is_none() {
+            return Err(Problem::error(
+                code::NOT_AN_OBJECT,
+                "only an object can instantiate a file",
+            ));
+        }
+        if self.output.instances.len() > self.room {
+            return Err(self.limits.too_many_nodes());
+        }
+        self.output.instances.push(instance);
+        Ok(())
+    }
+
+    fn node(&self) -> Option<u32> {
+        (self.node != NONE).then_some(self.node)
+    }
+
+    fn source(&self) -> Option<&'a document::Node> {
+        self.document.lists.nodes.get(self.hierarchy.link(self.node()?).source as usize)
+    }
+
+    fn mesh(&mut self) -> Option<usize> {
+        let mesh = self.source().map(|node| node.mesh as usize);
+        let mesh = mesh.filter(|&mesh| mesh < self.document.meshes.len());
+        mesh.is_some().hash(&mut self.inputs);
+        mesh
+    }
+
+    fn read_transform(&mut self, transform: Affine3A) -> Affine3A {
+        self.read_numbers(&transform.to_cols_array());
+        transform
+    }
+
+    fn read_numbers<const N: usize>(&mut self, numbers: &[f32; N]) {
+        numbers.iter().for_each(|number| number.to_bits().hash(&mut self.inputs));
+    }
+}
+
+/// A file for [`Context::instantiate`]. Its roots become children of the object being built.
+#[derive(Clone, Debug)]
+pub struct Instance {
+    pub(crate) path: AssetPath,
+    pub(crate) placement: Option<Box<Placement>>,
+    pub(crate) overrides: Overrides,
+}
+
+impl Instance {
+    /// The default scene of the file at `path`.
+    pub fn new(path: &AssetPath) -> Self {
+        Self { path: path.clone(), placement: None, overrides: Overrides::default() }
+    }
+
+    /// Puts a new node between the object and the file's roots, with this name and local transform.
+    /// That node holds the file, so it gets the properties of the file's scene.
+    #[must_use]
+    pub fn at(mut self, name: impl Into<String>, transform: Affine3A) -> Self {
+        self.placement = Some(Box::new(Placement { name: name.into(), transform }));
+        self
+    }
+
+    /// Lays properties over those of the file's objects. The outermost override wins.
+    #[must_use]
+    pub fn overrides(mut self, overrides: &Overrides) -> Self {
+        self.overrides = overrides.clone();
+        self
+    }
+}

@@ -1,0 +1,78 @@
+//! From a value as serde writes it to the JSON that loads as that value.
+
+use serde_json::Value;
+
+use super::{Type, spelling};
+
+/// Blender has Z up and glTF has Y up.
+pub(crate) fn from_blender_axes([x, y, z]: [f64; 3]) -> [f64; 3] {
+    [x, z, 0.0 - y]
+}
+
+fn to_blender_axes([x, y, z]: [f64; 3]) -> [f64; 3] {
+    [x, 0.0 - z, y]
+}
+
+pub(crate) fn authored(ty: &Type, mut value: Value) -> Value {
+    rewrite(ty, &mut value);
+    value
+}
+
+fn rewrite(ty: &Type, value: &mut Value) {
+    match (ty, value) {
+        (Type::Marker, value) => *value = true.into(),
+        // While the type is still being described, it unrolls only to itself.
+        (Type::Recursive(inner), value) if !matches!(inner.get(), Type::Recursive(_)) => {
+            rewrite(inner.get(), value)
+        }
+        (Type::Optional { item }, value) if !value.is_null() => rewrite(item, value),
+        (Type::Float(number), value) if !number.double => shorten(value),
+        (Type::Color, Value::Array(channels)) => channels.iter_mut().for_each(shorten),
+        (
+            Type::Vector { blender_axes, .. } | Type::Quaternion { blender_axes },
+            Value::Array(list),
+        ) => {
+            if *blender_axes {
+                reorder_for_blender(list);
+            }
+            if !matches!(ty, Type::Vector { number, .. } if number.double) {
+                list.iter_mut().for_each(shorten);
+            }
+        }
+        (Type::List { item } | Type::Array { item, .. }, Value::Array(values)) => {
+            values.iter_mut().for_each(|value| rewrite(item, value));
+        }
+        (Type::Tuple { items }, Value::Array(values)) => {
+            items.iter().zip(values).for_each(|(item, value)| rewrite(item, value));
+        }
+        (Type::Map { item }, Value::Object(table)) => {
+            table.values_mut().for_each(|value| rewrite(item, value));
+        }
+        (Type::Struct { fields, .. }, Value::Object(table)) => table.retain(|name, value| {
+            spelling::find(fields, name).inspect(|&at| rewrite(&fields[at].ty, value)).is_some()
+        }),
+        (Type::Enum { variants }, Value::Object(table)) => {
+            for (name, value) in table {
+                let data = spelling::find(variants, name).and_then(|at| variants[at].data.as_ref());
+                data.into_iter().for_each(|data| rewrite(data, value));
+            }
+        }
+        _ => {}
+    }
+}
+
+fn reorder_for_blender(list: &mut Vec<Value>) {
+    let numbers: Vec<f64> = list.iter().filter_map(Value::as_f64).collect();
+    if let [x, y, z, ref w @ ..] = numbers[..] {
+        *list = w.iter().copied().chain(to_blender_axes([x, y, z])).map(Value::from).collect();
+    }
+}
+
+/// An `f32` widened to `f64` prints as 0.10000000149011612. People typed 0.1.
+fn shorten(value: &mut Value) {
+    if let Some(short) =
+        value.as_f64().and_then(|long| (long as f32).to_string().parse::<f64>().ok())
+    {
+        *value = short.into();
+    }
+}

@@ -1,0 +1,175 @@
+//! What the macros' expansions call to build a schema. Not public API.
+#![allow(missing_docs)]
+
+use std::any::type_name;
+use std::cell::RefCell;
+
+use serde_json::Value;
+
+use super::authored::authored;
+use super::{ComponentSchema, Field, Float, Layout, Property, Recursion, Type, Variant};
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot take `min`, `max` or `unit`",
+    label = "not a number",
+    note = "they apply to numbers and vectors, and to options, lists and maps of those"
+)]
+pub trait Numeric {}
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot take `blender_axes`",
+    label = "not a direction, a position or a rotation",
+    note = "it applies to `Vec3`, `[f32; 3]` and `Quat`, and to options, lists and maps of those"
+)]
+pub trait Spatial {}
+
+/// Stands in for a field marked `#[extras(opaque)]`.
+pub struct Opaque;
+
+impl Property for Opaque {
+    fn schema() -> Type {
+        Type::Opaque
+    }
+}
+
+pub enum Default {
+    None,
+    /// Only the schema knows it, so the loader must supply it.
+    Extras(serde_json::Result<Value>),
+    Serde(serde_json::Result<Value>),
+}
+
+/// Describes `T`, unless it is already being described further out.
+pub fn nested<T: Property + ?Sized>(describe: impl FnOnce() -> Type) -> Type {
+    thread_local!(static OPEN: RefCell<Vec<&'static str>> = const { RefCell::new(Vec::new()) });
+
+    struct Close;
+    impl Drop for Close {
+        fn drop(&mut self) {
+            OPEN.with_borrow_mut(Vec::pop);
+        }
+    }
+
+    let name = type_name::<T>();
+    if OPEN.with_borrow(|open| open.contains(&name)) {
+        return Type::Recursive(Recursion::new(name, T::schema));
+    }
+    OPEN.with_borrow_mut(|open| open.push(name));
+    let _close = Close;
+    describe()
+}
+
+pub fn component<T>(
+    key: &str,
+    aliases: &[&str],
+    doc: &str,
+    layout: Layout,
+    ty: Type,
+) -> ComponentSchema {
+    let (key, aliases, description) = (key.to_owned(), owned(aliases), doc.to_owned());
+    ComponentSchema {
+        key,
+        aliases,
+        type_name: type_name::<T>().to_owned(),
+        description,
+        layout,
+        ty,
+    }
+}
+
+pub fn structure(fields: impl Into<Vec<Field>>, strict: bool) -> Type {
+    Type::Struct { fields: fields.into(), strict }
+}
+
+pub fn tuple(items: impl Into<Vec<Type>>) -> Type {
+    Type::Tuple { items: items.into() }
+}
+
+pub fn enumeration(variants: impl Into<Vec<Variant>>) -> Type {
+    Type::Enum { variants: variants.into() }
+}
+
+pub fn variant(
+    name: &str,
+    aliases: &[&str],
+    doc: &str,
+    number: i64,
+    data: Option<Type>,
+) -> Variant {
+    let (name, aliases, description) = (name.to_owned(), owned(aliases), doc.to_owned());
+    Variant { name, aliases, description, number, data }
+}
+
+pub fn field(name: &str, aliases: &[&str], doc: &str, ty: Type, default: Default) -> Field {
+    let author = |value: serde_json::Result<Value>| authored(&ty, value.unwrap_or_default());
+    let (default, by_serde) = match default {
+        Default::None => (None, false),
+        Default::Extras(value) => (Some(author(value)), false),
+        Default::Serde(value) => (Some(author(value)), true),
+    };
+    let fallback = default.as_ref().filter(|_| !by_serde).map(Value::to_string);
+    let (name, aliases, description) = (name.to_owned(), owned(aliases), doc.to_owned());
+    Field { name, aliases, description, ty, default, fallback }
+}
+
+pub(super) fn vector(size: usize, number: Float) -> Type {
+    Type::Vector { size, number, blender_axes: false }
+}
+
+/// The schema of a field read through [`as_vector`](crate::as_vector).
+pub fn foreign_vector<T: From<[f32; N]>, const N: usize>() -> Type {
+    vector(N, Float::default())
+}
+
+pub fn in_range<T: Numeric + ?Sized>(
+    mut ty: Type,
+    min: Option<f64>,
+    max: Option<f64>,
+    unit: Option<&str>,
+) -> Type {
+    let unit = unit.map(str::to_owned);
+    match innermost(&mut ty, |_| false) {
+        Type::Integer(integer) => {
+            integer.min = min.map_or(integer.min, |min| integer.min.max(min.ceil() as i128));
+            integer.max = max.map_or(integer.max, |max| integer.max.min(max.floor() as i128));
+            integer.unit = unit;
+        }
+        Type::Float(number) | Type::Vector { number, .. } => {
+            let finite = |bound: Option<f64>| bound.filter(|bound| bound.is_finite());
+            (number.min, number.max, number.unit) = (finite(min), finite(max), unit);
+        }
+        _ => {}
+    }
+    ty
+}
+
+pub fn in_blender_axes<T: Spatial + ?Sized>(mut ty: Type) -> Type {
+    let inner = innermost(&mut ty, |item| matches!(item, Type::Float(_)));
+    if let Type::Array { item, length } = inner
+        && let Type::Float(number) = &**item
+    {
+        *inner = vector(*length, number.clone());
+    }
+    if let Type::Vector { blender_axes, .. } | Type::Quaternion { blender_axes } = inner {
+        *blender_axes = true;
+    }
+    ty
+}
+
+/// Looks through containers, but not into one whose item is to `stop_at`.
+fn innermost(ty: &mut Type, stop_at: fn(&Type) -> bool) -> &mut Type {
+    if ty.parts().into_iter().any(stop_at) {
+        return ty;
+    }
+    match ty {
+        Type::Optional { item }
+        | Type::List { item }
+        | Type::Array { item, .. }
+        | Type::Map { item } => innermost(item, stop_at),
+        leaf => leaf,
+    }
+}
+
+fn owned(names: &[&str]) -> Vec<String> {
+    names.iter().map(|&name| name.to_owned()).collect()
+}

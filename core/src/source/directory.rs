@@ -1,0 +1,53 @@
+use std::path::{Path, PathBuf};
+use std::{fmt, fs, io};
+
+use super::{ReadSeek, Source};
+
+/// A folder on disk, which symbolic links cannot lead out of.
+pub(crate) struct Directory(PathBuf);
+
+#[derive(Debug)]
+pub(super) struct LeavesRoot;
+
+impl fmt::Display for LeavesRoot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("leaves the asset root through a symbolic link")
+    }
+}
+
+impl std::error::Error for LeavesRoot {}
+
+impl Directory {
+    pub(crate) fn new(root: &Path) -> Self {
+        Self(if root.as_os_str().is_empty() { ".".into() } else { root.into() })
+    }
+
+    fn inside(&self, path: &str) -> io::Result<PathBuf> {
+        let root = self.0.canonicalize().map_err(|error| {
+            io::Error::other(format!("the asset root {}: {error}", self.0.display()))
+        })?;
+        let real = root.join(path).canonicalize()?;
+        if real.starts_with(&root) { Ok(real) } else { Err(io::Error::other(LeavesRoot)) }
+    }
+}
+
+impl Source for Directory {
+    fn open(&self, path: &str) -> io::Result<Box<dyn ReadSeek + '_>> {
+        let real = self.inside(path)?;
+        // Opening a named pipe would wait for ever.
+        if !real.is_file() {
+            return Err(io::Error::other("it is a folder or a device, not a file"));
+        }
+        Ok(Box::new(fs::File::open(real)?))
+    }
+
+    fn list(&self, folder: &str) -> io::Result<Vec<String>> {
+        fs::read_dir(self.inside(folder)?)?
+            .map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()))
+            .collect()
+    }
+
+    fn directory(&self) -> Option<&Path> {
+        Some(&self.0)
+    }
+}

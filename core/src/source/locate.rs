@@ -1,0 +1,86 @@
+use std::collections::BTreeSet;
+use std::io;
+
+use super::Source;
+use super::directory::LeavesRoot;
+use crate::diagnostic::{Problem, code, nearest, quote};
+use crate::hash::HashMap;
+
+/// A file that exists.
+#[derive(Clone)]
+pub(crate) struct Located {
+    pub(crate) path: String,
+    /// Set if it was asked for in another letter case.
+    pub(crate) warning: Option<Problem>,
+}
+
+/// Finds files by listing their folders, so that letter case counts alike on every system.
+pub(crate) struct Locator<'a> {
+    source: &'a dyn Source,
+    folders: HashMap<String, Option<BTreeSet<String>>>,
+    answers: HashMap<String, Result<Located, Problem>>,
+}
+
+impl<'a> Locator<'a> {
+    pub(crate) fn new(source: &'a dyn Source) -> Self {
+        Self { source, folders: HashMap::default(), answers: HashMap::default() }
+    }
+
+    pub(crate) fn locate(&mut self, path: &str) -> Result<Located, Problem> {
+        if let Some(answer) = self.answers.get(path) {
+            return answer.clone();
+        }
+        let answer = self.search(path);
+        self.answers.insert(path.to_owned(), answer.clone());
+        answer
+    }
+
+    fn search(&mut self, path: &str) -> Result<Located, Problem> {
+        let (found, exists) = self.closest(path);
+        if !exists {
+            let suggestion = (found != path && self.source.open(&found).is_ok()).then_some(&*found);
+            return Err(unreadable(path, &io::ErrorKind::NotFound.into()).suggest(suggestion));
+        }
+        self.source.open(&found).map_err(|error| unreadable(path, &error))?;
+        let warning = (found != path).then(|| {
+            let message = format!("{} differs in letter case from {}", quote(path), quote(&found));
+            Problem::warning(code::LETTER_CASE, message)
+                .help("the file was used, but other tools may not find it: correct the path")
+        });
+        Ok(Located { path: found, warning })
+    }
+
+    /// The listed path most like `path`, and whether it differs in letter case at most.
+    fn closest(&mut self, path: &str) -> (String, bool) {
+        let (mut found, mut exists) = (String::new(), true);
+        for part in path.split('/') {
+            let listing = self.folders.entry(found.clone()).or_insert_with(|| {
+                self.source.list(&found).ok().map(|names| names.into_iter().collect())
+            });
+            let name = match listing {
+                Some(names) if !names.contains(part) => {
+                    let (names, lowercase) =
+                        (names.iter().map(String::as_str), part.to_lowercase());
+                    let mut alike = names.clone().filter(|name| name.to_lowercase() == lowercase);
+                    let only = alike.next().filter(|_| alike.next().is_none());
+                    exists &= only.is_some();
+                    only.or_else(|| nearest(part, names)).unwrap_or(part)
+                }
+                _ => part,
+            };
+            found = if found.is_empty() { name.to_owned() } else { format!("{found}/{name}") };
+        }
+        (found, exists)
+    }
+}
+
+pub(crate) fn unreadable(path: &str, error: &io::Error) -> Problem {
+    let path = quote(path);
+    if error.kind() == io::ErrorKind::NotFound {
+        Problem::error(code::MISSING_FILE, format!("there is no file {path} under the asset root"))
+    } else if error.get_ref().is_some_and(|cause| cause.is::<LeavesRoot>()) {
+        Problem::error(code::FORBIDDEN_PATH, format!("{path} {error}"))
+    } else {
+        Problem::error(code::UNREADABLE_FILE, format!("cannot read {path}: {error}"))
+    }
+}

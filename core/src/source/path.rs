@@ -1,0 +1,57 @@
+//! Paths as files spell them, turned into paths under the asset root. Nothing here touches a disk.
+
+use percent_encoding::percent_decode_str;
+
+use crate::diagnostic::{Problem, code, quote};
+
+/// A path typed in Blender, in the file `naming_file`. `//` in front means "beside this file".
+pub(crate) fn resolve_typed(naming_file: &str, typed: &str) -> Result<String, Problem> {
+    let trimmed = typed.trim();
+    let relative = trimmed.strip_prefix("//").unwrap_or(trimmed);
+    // It is not a URI, but whoever is handed it next may decode it as one.
+    join(naming_file, &percent_decode_str(relative).decode_utf8_lossy(), typed)?;
+    join(naming_file, relative, typed)
+}
+
+/// A buffer's URI in the file `naming_file`.
+pub(crate) fn resolve_uri(naming_file: &str, uri: &str) -> Result<String, Problem> {
+    join(naming_file, &percent_decode_str(uri).decode_utf8_lossy(), uri)
+}
+
+/// A path that the program gave, relative to the asset root.
+pub(crate) fn resolve_from_root(path: &str) -> Result<String, Problem> {
+    join("", path, path)
+}
+
+fn join(naming_file: &str, relative: &str, typed: &str) -> Result<String, Problem> {
+    let refuse = |why: &str| {
+        Err(Problem::error(code::FORBIDDEN_PATH, format!("{} {why}", quote(typed)))
+            .help("keep the file under the asset root, and name it by a relative path"))
+    };
+    match scheme(relative) {
+        Some(drive) if drive.len() == 1 => return refuse("is an absolute path"),
+        Some(_) => return refuse("is a URL, not a relative path under the asset root"),
+        None if relative.starts_with(['/', '\\']) => return refuse("is an absolute path"),
+        None => {}
+    }
+
+    let mut parts: Vec<&str> = naming_file.split('/').collect();
+    parts.pop();
+    for part in relative.split(['/', '\\']) {
+        match part {
+            "" | "." => {}
+            ".." if parts.pop().is_none() => return refuse("leaves the asset root"),
+            ".." => {}
+            _ => parts.push(part),
+        }
+    }
+    Ok(parts.join("/"))
+}
+
+/// `https` in `https://host`, or `C` in `C:\art`.
+fn scheme(path: &str) -> Option<&str> {
+    let (scheme, _) = path.split_once(':')?;
+    let is_scheme = scheme.starts_with(|c: char| c.is_ascii_alphabetic())
+        && scheme.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c));
+    is_scheme.then_some(scheme)
+}

@@ -1,0 +1,145 @@
+use std::any::TypeId;
+use std::fmt::Debug;
+use std::hash::Hash;
+
+use glam::Affine3A;
+
+use crate::hash::HashMap;
+use crate::level::{AnyComponent, Level, Node};
+use crate::schema::ExtrasComponent;
+
+/// A world that levels can be spawned into. Implement it to use any ECS.
+///
+/// Every entity passed in is one that [`contains`](Self::contains) holds for.
+pub trait Backend {
+    /// The world's handle to an entity. One that was despawned must never mean another.
+    type Entity: Copy + Eq + Hash + Debug;
+
+    /// Makes an empty entity.
+    fn spawn(&mut self) -> Self::Entity;
+
+    /// Removes an entity. The level's own entities below it have been moved or removed already.
+    fn despawn(&mut self, entity: Self::Entity);
+
+    /// Whether the entity is still there. The game may have despawned it.
+    fn contains(&self, entity: Self::Entity) -> bool;
+
+    /// Sets its name, which is empty for a node that has none.
+    fn set_name(&mut self, entity: Self::Entity, name: &str);
+
+    /// Sets its parent.
+    fn set_parent(&mut self, entity: Self::Entity, parent: Self::Entity);
+
+    /// Sets its transform relative to its parent.
+    fn set_local_transform(&mut self, entity: Self::Entity, transform: Affine3A);
+
+    /// Sets its transform in the world. An engine that derives that from the local ones can do nothing.
+    fn set_world_transform(&mut self, entity: Self::Entity, transform: Affine3A);
+
+    /// Gives it a copy of a component, in place of any of that type. See [`Bindings`].
+    fn insert(&mut self, entity: Self::Entity, component: AnyComponent<'_>);
+
+    /// Takes away its component of that type, if it still has one.
+    fn remove(&mut self, entity: Self::Entity, component: AnyComponent<'_>);
+
+    /// Spawns every node under `root`, and gives the entities in the order of [`Level::nodes`].
+    /// Override it only if the world has a faster way than one at a time.
+    fn spawn_nodes(
+        &mut self,
+        level: &Level,
+        root: Self::Entity,
+        placement: Affine3A,
+    ) -> Vec<Self::Entity> {
+        let mut entities = Vec::with_capacity(level.nodes().len());
+        for node in level.nodes() {
+            let entity = spawn_node(self, node, placement);
+            self.set_parent(entity, node.parent().map_or(root, |parent| entities[parent.index()]));
+            self.set_local_transform(entity, node.local_transform());
+            entities.push(entity);
+        }
+        entities
+    }
+}
+
+/// Everything but its place in the hierarchy.
+pub(super) fn spawn_node<B: Backend + ?Sized>(
+    world: &mut B,
+    node: Node<'_>,
+    placement: Affine3A,
+) -> B::Entity {
+    let entity = world.spawn();
+    world.set_name(entity, node.name().unwrap_or_default());
+    world.set_world_transform(entity, placement * node.world_transform());
+    node.components().for_each(|component| world.insert(entity, component));
+    entity
+}
+
+/// For each component type, how to put it on an entity `E` of a world `W`, and take it off.
+///
+/// A [`Backend`] keeps one when its ECS must be told each type.
+pub struct Bindings<W: ?Sized, E>(HashMap<TypeId, Binding<W, E>>);
+
+struct Binding<W: ?Sized, E> {
+    insert: Insert<W, E>,
+    remove: fn(&mut W, E),
+}
+
+type Insert<W, E> = Box<dyn Fn(&mut W, E, AnyComponent<'_>) + Send + Sync>;
+
+impl<W: ?Sized + 'static, E: 'static> Bindings<W, E> {
+    /// No types bound.
+    pub fn new() -> Self {
+        Self(HashMap::default())
+    }
+
+    /// Binds `T`, in place of any earlier binding of it.
+    pub fn bind<T: ExtrasComponent>(
+        &mut self,
+        insert: fn(&mut W, E, T),
+        remove: fn(&mut W, E),
+    ) -> &mut Self {
+        let insert: Insert<W, E> = Box::new(move |world, entity, component| {
+            if let Some(component) = component.downcast::<T>() {
+                insert(world, entity, component.clone());
+            }
+        });
+        self.0.insert(TypeId::of::<T>(), Binding { insert, remove });
+        self
+    }
+
+    /// Does [`Backend::insert`], if the type is bound.
+    pub fn insert(&self, world: &mut W, entity: E, component: AnyComponent<'_>) {
+        if let Some(binding) = self.0.get(&component.column.type_id) {
+            (binding.insert)(world, entity, component);
+        }
+    }
+
+    /// Does [`Backend::remove`], if the type is bound.
+    pub fn remove(&self, world: &mut W, entity: E, component: AnyComponent<'_>) {
+        if let Some(binding) = self.0.get(&component.column.type_id) {
+            (binding.remove)(world, entity);
+        }
+    }
+
+    /// The names of the types on the level's nodes and scene that are not bound. Report them.
+    pub fn unbound<'a>(&self, level: &'a Level) -> Vec<&'a str> {
+        let columns = level.data.nodes.0.iter().chain(&level.data.scene.0);
+        let unbound = columns.filter(|column| !self.0.contains_key(&column.type_id));
+        let mut names: Vec<_> = unbound.map(|column| &*column.schema.type_name).collect();
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+}
+
+impl<W: ?Sized + 'static, E: 'static> Default for Bindings<W, E> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<W: ?Sized, E> Debug for Bindings<W, E> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Bindings({} types)", self.0.len())
+    }
+}

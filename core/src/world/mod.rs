@@ -1,0 +1,13 @@
+//! Putting a level into a game's world, and keeping it up to date.
+
+mod backend;
+#[cfg(feature = "hecs")]
+pub mod hecs;
+mod spawned;
+#[cfg(feature = "watch")]
+mod watch;
+
+pub use backend::{Backend, Bindings};
+pub use spawned::Spawned;
+#[cfg(feature = "watch")]
+pub use watch::Watcher;

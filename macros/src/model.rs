@@ -1,0 +1,229 @@
+//! A type as the schema will see it: serde's names applied, skipped parts gone, misuse reported.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::ext::IdentExt;
+use syn::{Data, DeriveInput, Expr, Ident};
+
+use crate::attributes::{Attributes, Place};
+use crate::case::Case;
+use crate::errors::Errors;
+
+pub(crate) struct Model<'a> {
+    pub(crate) attributes: Attributes,
+    pub(crate) shape: Shape<'a>,
+}
+
+pub(crate) enum Shape<'a> {
+    Unit,
+    Newtype(Box<Field<'a>>),
+    Tuple(Vec<Field<'a>>),
+    Struct(Vec<Field<'a>>),
+    Enum(Vec<Variant<'a>>),
+}
+
+pub(crate) struct Field<'a> {
+    pub(crate) ident: Option<&'a Ident>,
+    pub(crate) name: String,
+    pub(crate) ty: &'a syn::Type,
+    pub(crate) attributes: Attributes,
+}
+
+pub(crate) struct Variant<'a> {
+    pub(crate) ident: &'a Ident,
+    pub(crate) name: String,
+    pub(crate) number: TokenStream,
+    pub(crate) attributes: Attributes,
+    pub(crate) shape: Shape<'a>,
+}
+
+impl<'a> Model<'a> {
+    pub(crate) fn new(input: &'a DeriveInput, errors: &mut Errors) -> Self {
+        let attributes = Attributes::parse(&input.attrs, Place::Type, errors);
+        let shape = match &input.data {
+            Data::Struct(data) => {
+                shape(&data.fields, attributes.rename_all, attributes.transparent, errors)
+            }
+            Data::Enum(data) => Shape::Enum(variants(data, &attributes, errors)),
+            Data::Union(data) => {
+                errors.add(data.union_token, "a union cannot be read from a level; use an enum");
+                Shape::Unit
+            }
+        };
+        if let (Some(default), Shape::Newtype(_) | Shape::Tuple(_)) =
+            (&attributes.serde_default, &shape)
+        {
+            errors.add(default, UNNAMED_DEFAULT);
+        }
+        Self { attributes, shape }
+    }
+}
+
+const UNNAMED_DEFAULT: &str =
+    "only a named field can be absent; put the default on the field that holds this type";
+
+fn variants<'a>(
+    data: &'a syn::DataEnum,
+    outer: &Attributes,
+    errors: &mut Errors,
+) -> Vec<Variant<'a>> {
+    let (mut base, mut offset) = (quote!(0), 0_i64);
+    let mut variants = Vec::new();
+    for variant in &data.variants {
+        if let Some((_, discriminant)) = &variant.discriminant {
+            (base, offset) = (quote!((#discriminant) as i64), 0);
+        }
+        let number = quote!(i64::wrapping_add(#base, #offset));
+        offset += 1;
+
+        let attributes = Attributes::parse(&variant.attrs, Place::Variant, errors);
+        if !attributes.skip {
+            let name = name(&variant.ident, &attributes, |name| {
+                outer.rename_all.map(|case| case.variant(name))
+            });
+            let shape = shape(
+                &variant.fields,
+                attributes.rename_all.or(outer.rename_all_fields),
+                false,
+                errors,
+            );
+            variants.push(Variant { ident: &variant.ident, name, number, attributes, shape });
+        }
+    }
+    check_distinct(
+        variants.iter().map(|variant| (variant.ident, &variant.name, &variant.attributes)),
+        errors,
+    );
+    variants
+}
+
+fn shape<'a>(
+    fields: &'a syn::Fields,
+    case: Option<Case>,
+    transparent: bool,
+    errors: &mut Errors,
+) -> Shape<'a> {
+    let is_named = matches!(fields, syn::Fields::Named(_)) && !transparent;
+    let mut kept = Vec::new();
+    for syn::Field { ident, ty, attrs, .. } in fields {
+        let attributes = Attributes::parse(attrs, Place::Field, errors);
+        let name = ident
+            .as_ref()
+            .map(|ident| name(ident, &attributes, |name| case.map(|case| case.field(name))));
+        let field = Field { ident: ident.as_ref(), name: name.unwrap_or_default(), ty, attributes };
+        field.check(is_named, errors);
+        kept.extend((!field.attributes.skip).then_some(field));
+    }
+    match fields {
+        _ if is_named => {
+            check_distinct(
+                kept.iter()
+                    .filter_map(|field| Some((field.ident?, &field.name, &field.attributes))),
+                errors,
+            );
+            Shape::Struct(kept)
+        }
+        syn::Fields::Unit => Shape::Unit,
+        _ if transparent || fields.len() == 1 => {
+            kept.pop().map_or(Shape::Unit, |only| Shape::Newtype(only.into()))
+        }
+        _ => Shape::Tuple(kept),
+    }
+}
+
+fn name(ident: &Ident, attributes: &Attributes, recase: impl Fn(&str) -> Option<String>) -> String {
+    let written = ident.unraw().to_string();
+    attributes
+        .rename
+        .as_ref()
+        .map(|name| name.value())
+        .or_else(|| recase(&written))
+        .unwrap_or(written)
+}
+
+impl Field<'_> {
+    fn check(&self, is_named: bool, errors: &mut Errors) {
+        let a = &self.attributes;
+        let range = [a.min.to_token_stream(), a.max.to_token_stream(), a.unit.to_token_stream()];
+        let detail = range
+            .into_iter()
+            .chain([a.blender_axes.to_token_stream()])
+            .find(|tokens| !tokens.is_empty());
+        let default = a.default.as_ref().map(Expr::to_token_stream);
+
+        if a.skip {
+            if let Some(useless) = detail.or(default) {
+                errors.add(
+                    useless,
+                    "a skipped field is never read; remove this, or use `serde(default = \"...\")`",
+                );
+            }
+            return;
+        }
+        if let Some(detail) = detail.filter(|_| a.opaque.is_some()) {
+            errors
+                .add(detail, "an opaque field is not looked into; remove this, or remove `opaque`");
+        }
+        if let Some(with) =
+            a.deserialize_with.as_ref().filter(|_| a.opaque.is_none() && !a.is_vector())
+        {
+            errors.add(
+                with,
+                "the loader cannot know what this reads; add `#[extras(opaque)]` to the field",
+            );
+        }
+        match (default, &a.serde_default) {
+            (Some(default), Some(_)) => {
+                errors.add(default, "the field has a serde default too; keep one")
+            }
+            (Some(default), None) if !is_named => errors.add(default, UNNAMED_DEFAULT),
+            (None, Some(default)) if !is_named => errors.add(default, UNNAMED_DEFAULT),
+            _ => {}
+        }
+        if let Some(alias) = a.aliases.first().filter(|_| !is_named) {
+            errors.add(alias, "this field has no name to be an alias of; remove it");
+        }
+
+        let [min, max, default] =
+            [&a.min, &a.max, &a.default].map(|bound| bound.as_ref().and_then(literal));
+        let (min, max) = (min.unwrap_or(f64::NEG_INFINITY), max.unwrap_or(f64::INFINITY));
+        if min > max {
+            errors.add(&a.min, "`min` is above `max`; swap them");
+        } else if default.is_some_and(|default| default < min || default > max) {
+            errors.add(&a.default, "the default is outside `min` and `max`; change one of them");
+        }
+    }
+}
+
+fn literal(number: &Expr) -> Option<f64> {
+    number
+        .to_token_stream()
+        .to_string()
+        .replace([' ', '_'], "")
+        .parse()
+        .ok()
+        .filter(|n: &f64| n.is_finite())
+}
+
+/// Keys match regardless of letter case, spaces, `-` and `_`.
+pub(crate) fn normalize(name: &str) -> String {
+    name.replace(|c: char| c.is_whitespace() || c == '-' || c == '_', "").to_lowercase()
+}
+
+fn check_distinct<'a>(
+    items: impl Iterator<Item = (&'a Ident, &'a String, &'a Attributes)>,
+    errors: &mut Errors,
+) {
+    let mut seen = std::collections::HashMap::new();
+    for (ident, name, attributes) in items {
+        let aliases =
+            attributes.aliases.iter().map(|alias| (alias.value(), alias.to_token_stream()));
+        for (name, at) in std::iter::once((name.clone(), ident.to_token_stream())).chain(aliases) {
+            if let Some(other) =
+                seen.insert(normalize(&name), ident).filter(|&other| other != ident)
+            {
+                errors.add(at, format!("a level cannot tell `{name}` from `{other}`, since letter case, `-` and `_` do not count; rename one"));
+            }
+        }
+    }
+}
