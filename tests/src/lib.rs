@@ -1,0 +1,4 @@
+//! Compiles and runs the Rust snippets of the manual, as doctests.
+
+#[doc = include_str!("../../README.md")]
+mod readme {}

@@ -1,0 +1,204 @@
+//! Prefabs, their overrides, and edits from code.
+
+use std::io;
+use std::sync::{Arc, Mutex};
+
+use gltf_components::glam::Vec3;
+use gltf_components::{AssetPath, Level, Loader, Memory, ReadSeek, Source, extras_component};
+use gltf_components_std::prefab::Prefab;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::support::{document, faults, load, loader, only, quiet, registry};
+
+#[extras_component(key = "light", manual)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Light {
+    watts: u32,
+    #[extras(default = 1)]
+    rays: u32,
+    cookie: Option<AssetPath>,
+}
+
+#[extras_component(key = "hum", flag, manual)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Hum {
+    hum_pitch: u32,
+}
+
+/// A street of `holders`, whose lamps hold bulbs. The nested prefab overrides its bulb to 40 watts.
+fn files(holders: Value) -> Vec<(&'static str, Value)> {
+    let socket =
+        json!({"prefab": "bulb.gltf", "prefab_overrides": {"Bulb": {"light": {"watts": 40}}}});
+    let pole = json!({"name": "Pole", "extras": {"hum": true, "hum_pitch": 50}, "translation": [0, 2, 0],
+        "children": [{"name": "Socket", "extras": socket}]});
+    vec![
+        ("street.gltf", document(holders)),
+        ("props/lamp.gltf", document(json!([pole]))),
+        (
+            "props/bulb.gltf",
+            document(json!([{"name": "Bulb", "extras": {"light": {"watts": 10, "rays": 7}}}])),
+        ),
+        ("star.png", json!(null)),
+    ]
+}
+
+fn street(holders: Value) -> Level {
+    load(registry!(Light, Hum), &files(holders))
+}
+
+fn lamp(name: &str, overrides: Value) -> Value {
+    json!({"name": name, "extras": {"prefab": "props/lamp.gltf", "prefab_overrides": overrides}})
+}
+
+fn light(level: &Level, path: &str) -> Option<(u32, u32)> {
+    level.find(path).unwrap().get::<Light>().map(|light| (light.watts, light.rays))
+}
+
+#[test]
+fn roots_hang_from_the_holder() {
+    let level = street(
+        json!([{"name": "A", "scale": [2, 2, 2], "extras": {"prefab": "//props\\lamp.gltf"}}]),
+    );
+    let bulb = quiet(&level).find("/A/Pole/Socket/Bulb").unwrap();
+    assert_eq!(Vec3::from(bulb.world_transform().translation), Vec3::new(0.0, 4.0, 0.0));
+    assert_eq!((bulb.file(), bulb.holder().unwrap().name()), ("props/bulb.gltf", Some("Socket")));
+    assert_eq!(bulb.holder().unwrap().get::<Prefab>().unwrap().path().as_str(), "props/bulb.gltf");
+    assert!(level.files().eq(["props/bulb.gltf", "props/lamp.gltf", "street.gltf"]));
+}
+
+#[test]
+fn the_outermost_override_wins_field_by_field_and_only_in_its_instance() {
+    let level = street(json!([
+        lamp("Plain", json!({})),
+        lamp(
+            "Bright",
+            json!({"Socket/Bulb": {"light": {"watts": 90}}, "Pole": {"Hum Pitch": "60"}})
+        ),
+        lamp("Later", json!({})),
+    ]));
+    let lights = ["Plain/Bulb", "Bright/Bulb", "Later/Bulb"].map(|path| light(quiet(&level), path));
+    assert_eq!(lights, [Some((40, 7)), Some((90, 7)), Some((40, 7))]);
+    assert!(level.query::<Hum>().map(|(_, hum)| hum.hum_pitch).eq([50, 60, 50]));
+}
+
+#[test]
+fn overrides_add_and_remove_components() {
+    let overrides =
+        json!({"Pole": {"hum": false, "light": {"watts": 5}}, "Pole/Socket/Bulb": {"light": null}});
+    let level = street(json!([lamp("A", overrides)]));
+    assert_eq!((light(quiet(&level), "Pole"), light(&level, "Bulb")), (Some((5, 1)), None));
+    assert_eq!(level.query::<Hum>().len(), 0);
+}
+
+#[test]
+fn a_path_in_an_override_is_relative_to_the_file_that_holds_it() {
+    let level =
+        street(json!([lamp("A", json!({"Socket/Bulb": {"light": {"cookie": "star.png"}}}))]));
+    assert_eq!(quiet(&level).query::<Light>().next().unwrap().1.cookie, Some("star.png".into()));
+}
+
+#[test]
+fn a_holder_may_share_its_name_with_a_node_inside() {
+    let outer = json!([{"extras": {"prefab": "b.gltf", "prefab_overrides": {"X/Y": {"light": {"watts": 1}}}}}]);
+    let middle = json!([{"name": "X", "extras": {"prefab": "c.gltf"}}]);
+    let inner = json!([{"name": "X", "children": [{"name": "Y"}]}]);
+    let level = load(
+        registry!(Light),
+        &[("a.gltf", document(outer)), ("b.gltf", document(middle)), ("c.gltf", document(inner))],
+    );
+    assert_eq!(light(quiet(&level), "Y"), Some((1, 1)));
+}
+
+#[test]
+fn mistakes_in_overrides_are_reported_where_they_were_typed() {
+    let unmatched = street(json!([lamp("A", json!({"Pale": {"hum": false}}))]));
+    assert_eq!(faults(&unmatched), [("unmatched-override", "prefab_overrides.Pale")]);
+    assert_eq!(only(&unmatched).help.as_deref(), Some("did you mean \"Pole\"?"));
+
+    let wrong = street(json!([lamp("A", json!({"Pole": {"hum_pitch": "low"}}))]));
+    let error = only(&wrong);
+    assert_eq!((&*error.file, error.node.as_deref()), ("street.gltf", Some("Pole")));
+    assert!(error.excerpt.as_ref().unwrap().text.contains("\"low\""));
+    assert_eq!(
+        faults(&street(json!([lamp("A", json!({"Pole": {"colour": 1}}))]))),
+        [("unknown-key", "colour")]
+    );
+}
+
+#[test]
+fn scene_extras_go_to_the_holder_which_wins_key_by_key() {
+    let holder = |name, extras| json!({"name": name, "extras": extras});
+    let mut files = files(json!([
+        holder("A", json!({"prefab": "props/bulb.gltf"})),
+        holder("B", json!({"prefab": "props/bulb.gltf", "hum_pitch": 2, "light": {"watts": 3}})),
+        holder("C", json!({"prefab": "props/bulb.gltf", "hum": false})),
+    ]));
+    files[2].1["scenes"][0]["extras"] = json!({"hum": true, "hum_pitch": 1});
+    let level = load(registry!(Light, Hum), &files);
+    let hums: Vec<_> =
+        quiet(&level).query::<Hum>().map(|(node, hum)| (node.to_string(), hum.hum_pitch)).collect();
+    assert_eq!(hums, [("A".to_owned(), 1), ("B".to_owned(), 2)]);
+    assert_eq!(
+        (level.query::<Prefab>().len(), level.query::<Light>().len(), level.nodes().len()),
+        (3, 4, 6)
+    );
+}
+
+#[test]
+fn a_mistake_in_a_prefab_is_listed_once_with_its_chain_and_a_count() {
+    let mut files = files((0..30).map(|n| lamp(&format!("L{n}"), json!({}))).collect());
+    files[2].1["nodes"][0]["extras"]["light"]["rays"] = "many".into();
+    let level = load(registry!(Light, Hum), &files);
+    let error = only(&level);
+    assert_eq!((&*error.file, error.count), ("props/bulb.gltf", 30));
+    let chain: Vec<_> = error.prefab_chain.iter().map(|link| (&*link.file, &*link.node)).collect();
+    assert_eq!(chain, [("street.gltf", "L0"), ("props/lamp.gltf", "Socket")]);
+}
+
+#[test]
+fn a_cycle_is_reported_with_its_chain() {
+    let to = |path| document(json!([{"name": "Hop", "extras": {"prefab": path}}]));
+    let level = load(
+        registry!(),
+        &[("a.gltf", to("b.gltf")), ("b.gltf", to("c.gltf")), ("c.gltf", to("./b.gltf"))],
+    );
+    assert_eq!(only(&level).message, "a file instantiates itself: b.gltf -> c.gltf -> b.gltf");
+}
+
+#[test]
+fn each_file_is_opened_as_often_for_many_instances_as_for_one() {
+    struct Counting(Memory, Mutex<usize>);
+    impl Source for Counting {
+        fn open(&self, path: &str) -> io::Result<Box<dyn ReadSeek + '_>> {
+            *self.1.lock().unwrap() += 1;
+            self.0.open(path)
+        }
+    }
+    let opens = |count| {
+        let files = files((0..count).map(|_| lamp("L", json!({}))).collect());
+        let memory =
+            files.iter().fold(Memory::new(), |all, (path, json)| all.with(*path, json.to_string()));
+        let source = Arc::new(Counting(memory, Mutex::new(0)));
+        Loader::with_source(registry!(Light, Hum), source.clone()).load("street.gltf").unwrap();
+        *source.1.lock().unwrap()
+    };
+    assert_eq!(opens(50), opens(1));
+}
+
+#[test]
+fn an_edit_swaps_a_prefab_and_lasts_through_reloads() {
+    let loader =
+        loader(registry!(Light, Hum), &files(json!([lamp("A", json!({})), lamp("B", json!({}))])));
+    let level = loader.load("street.gltf").unwrap();
+    let holder = level.find("A").unwrap().key();
+
+    let swapped =
+        loader.reload(&loader.edit(&level, holder, "prefab", "props/bulb.gltf").unwrap()).unwrap();
+    assert!(swapped.node(holder).unwrap().children().map(|child| child.path()).eq(["/A/Bulb"]));
+    assert_eq!(light(&swapped, "B/Bulb"), Some((40, 7)));
+    assert_eq!(
+        loader.edit(&level, holder, "prefab", "gone.gltf").unwrap_err().diagnostics()[0].code,
+        "missing-file"
+    );
+}

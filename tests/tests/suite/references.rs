@@ -1,0 +1,131 @@
+//! Which node a name means.
+
+use gltf_components::{Level, NodeRef, extras_component};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::support::{document, load, only, quiet, registry};
+
+#[extras_component(key = "target", manual)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Target(Option<NodeRef>);
+
+fn level(roots: Value, lamp: Value) -> Level {
+    load(registry!(Target), &[("level.gltf", document(roots)), ("lamp.gltf", document(lamp))])
+}
+
+/// The path of each node with a reference, and of the node that it means.
+#[track_caller]
+fn links(level: &Level) -> Vec<String> {
+    let resolve = |target: &Target| Some(level.resolve(target.0.as_ref()?).unwrap().path());
+    let each = quiet(level).query::<Target>();
+    each.map(|(node, target)| format!("{} -> {}", node.path(), resolve(target).unwrap_or_default()))
+        .collect()
+}
+
+fn aims(name: &str, target: impl Into<Value>) -> Value {
+    json!({"name": name, "extras": {"target": target.into()}})
+}
+
+fn lamp(name: &str) -> Value {
+    json!({"name": name, "extras": {"prefab": "lamp.gltf"}})
+}
+
+#[test]
+fn a_reference_is_a_name_a_pointer_or_nothing() {
+    let pointer = json!({"name": "a/b", "type": "Object"});
+    let roots = json!([aims("A", "a/b"), aims("B", pointer), aims("C", ""), aims("D", Value::Null), {"name": "a/b"}]);
+    assert_eq!(links(&level(roots, json!([]))), ["/A -> /a/b", "/B -> /a/b", "/C -> ", "/D -> "]);
+    let material = json!([aims("A", json!({"name": "A", "type": "Material"}))]);
+    assert_eq!(only(&level(material, json!([]))).code, "wrong-type");
+}
+
+#[test]
+fn each_prefab_instance_resolves_inside_itself_first() {
+    let roots = json!([lamp("L1"), lamp("L2"), {"name": "Bulb"}, aims("Eye", "Bulb")]);
+    let got = links(&level(roots, json!([aims("Switch", "Bulb"), {"name": "Bulb"}])));
+    assert_eq!(got, ["/Eye -> /Bulb", "/L1/Switch -> /L1/Bulb", "/L2/Switch -> /L2/Bulb"]);
+}
+
+#[test]
+fn references_cross_into_and_out_of_prefabs() {
+    let got =
+        links(&level(json!([lamp("L"), aims("Eye", "Switch")]), json!([aims("Switch", "Eye")])));
+    assert_eq!(got, ["/Eye -> /L/Switch", "/L/Switch -> /Eye"]);
+}
+
+#[test]
+fn collection_instances_resolve_under_the_nearest_ancestor() {
+    let kit = |name| json!({"name": name, "children": [aims("Key", "Door"), {"name": "Door"}]});
+    let got = links(&level(json!([kit("One"), kit("Two"), aims("Eye", "/Two/Door")]), json!([])));
+    assert_eq!(got, ["/One/Key -> /One/Door", "/Two/Key -> /Two/Door", "/Eye -> /Two/Door"]);
+
+    let ambiguous = level(json!([kit("One"), kit("Two"), aims("Eye", "Door")]), json!([]));
+    assert_eq!(only(&ambiguous).code, "ambiguous-reference");
+    assert!(only(&ambiguous).to_string().contains("\"/One/Door\" or \"/Two/Door\""));
+}
+
+#[test]
+fn a_dangling_reference_suggests_a_name() {
+    let level = level(json!([aims("Eye", "gate.002"), {"name": "Gate.002"}]), json!([]));
+    let error = only(&level);
+    assert_eq!((error.code, error.node.as_deref()), ("dangling-reference", Some("Eye")));
+    assert_eq!(error.help.as_deref(), Some("did you mean \"Gate.002\"?"));
+}
+
+#[test]
+fn an_override_refers_from_its_holder() {
+    let overrides = json!({"Switch": {"target": "Bulb"}});
+    let holder =
+        json!({"name": "L", "extras": {"prefab": "lamp.gltf", "prefab_overrides": overrides}});
+    let got = links(&level(
+        json!([holder, {"name": "Bulb"}]),
+        json!([aims("Switch", ""), {"name": "Bulb"}]),
+    ));
+    assert_eq!(got, ["/L/Switch -> /Bulb"]);
+}
+
+#[test]
+fn nodes_are_found_by_name_or_path() {
+    let level = level(
+        json!([lamp("L1"), lamp("L2")]),
+        json!([{"name": "Pole", "children": [{"name": "Bulb"}]}]),
+    );
+    let paths = |query| level.find_all(query).map(|node| node.path()).collect::<Vec<_>>();
+    assert_eq!(paths("Bulb"), ["/L1/Pole/Bulb", "/L2/Pole/Bulb"]);
+    assert_eq!(paths("L2/Bulb"), ["/L2/Pole/Bulb"]);
+    assert_eq!(paths("/L2/Pole/Bulb"), ["/L2/Pole/Bulb"]);
+    assert!(paths("/L2/Bulb").is_empty() && paths("bulb").is_empty());
+}
+
+#[test]
+fn nearest_ancestor_agrees_with_brute_force_on_deep_trees() {
+    let mut seed = 7_u64;
+    let mut random = |below: usize| {
+        seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        (seed >> 33) as usize % below
+    };
+    let parents: Vec<usize> =
+        (0..400).map(|node| node - random(3).min(node.max(1) - 1) - node.min(1)).collect();
+    let is_door: Vec<bool> = parents.iter().map(|_| random(25) == 0).collect();
+    let nodes = (0..parents.len()).map(|node| {
+        let children: Vec<_> = (1..parents.len()).filter(|&child| parents[child] == node).collect();
+        json!({"name": if is_door[node] { "Door" } else { "Key" }, "children": children, "extras": {"target": "Door"}})
+    });
+    let file = json!({"asset": {"version": "2.0"}, "nodes": nodes.collect::<Vec<_>>()});
+    let level = load(registry!(Target), &[("a.gltf", file)]);
+
+    for node in level.nodes() {
+        let doors = [node].into_iter().chain(node.ancestors()).map(|top| {
+            [top]
+                .into_iter()
+                .chain(top.descendants())
+                .filter(|next| next.name() == Some("Door"))
+                .collect::<Vec<_>>()
+        });
+        let nearest = doors.into_iter().find(|doors| !doors.is_empty()).unwrap();
+        let got = node.get::<Target>().and_then(|target| level.resolve(target.0.as_ref()?));
+        assert_eq!(got, (nearest.len() == 1).then(|| nearest[0]));
+    }
+    assert!(level.query::<Target>().len() > 20);
+}

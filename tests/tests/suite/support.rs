@@ -1,0 +1,80 @@
+//! Small levels, built in memory.
+
+use gltf_components::{Diagnostic, Level, Loader, Memory, Register, Registry, Severity};
+use gltf_components_std::prefab::Prefab;
+use serde_json::{Value, json};
+
+/// A registry of exactly these types and `Prefab`.
+macro_rules! registry {
+    ($($type:ty),*) => {{
+        let mut registry = gltf_components::Registry::new();
+        registry.add::<gltf_components_std::prefab::Prefab>().unwrap();
+        $(registry.add::<$type>().unwrap();)*
+        registry
+    }};
+}
+pub(crate) use registry;
+
+/// A document from a list of nodes whose `children` are nodes too, not indices.
+pub(crate) fn document(roots: Value) -> Value {
+    fn flatten(tree: &Value, nodes: &mut Vec<Value>) -> Value {
+        let place = |node: &Value| {
+            let mut node = node.clone();
+            if let Some(children) = node.get_mut("children") {
+                *children = flatten(children, nodes);
+            }
+            nodes.push(node);
+            nodes.len() - 1
+        };
+        tree.as_array().unwrap().iter().map(place).collect()
+    }
+    let mut nodes = Vec::new();
+    let roots = flatten(&roots, &mut nodes);
+    json!({"asset": {"version": "2.0"}, "scenes": [{"nodes": roots}], "nodes": nodes})
+}
+
+pub(crate) fn loader(registry: Registry, files: &[(&str, Value)]) -> Loader {
+    let add = |memory: Memory, (path, json): &(&str, Value)| memory.with(*path, json.to_string());
+    Loader::with_source(registry, files.iter().fold(Memory::new(), add))
+}
+
+/// Loads the first of `files` leniently.
+pub(crate) fn load(registry: Registry, files: &[(&str, Value)]) -> Level {
+    loader(registry, files).load_lenient(files[0].0)
+}
+
+/// A level of one node, `Thing`, with these extras.
+pub(crate) fn load_one<T: Register>(extras: Value) -> Level {
+    let mut registry = Registry::new();
+    registry.add::<T>().unwrap().add::<Prefab>().unwrap();
+    load(registry, &[("level.gltf", document(json!([{"name": "Thing", "extras": extras}])))])
+}
+
+/// The component that these extras give, without a warning.
+#[track_caller]
+pub(crate) fn read<T: Register>(extras: Value) -> T {
+    quiet(&load_one::<T>(extras)).query::<T>().next().expect("a component").1.clone()
+}
+
+pub(crate) fn loud(level: &Level) -> Vec<&Diagnostic> {
+    level.diagnostics().iter().filter(|found| found.severity > Severity::Note).collect()
+}
+
+#[track_caller]
+pub(crate) fn quiet(level: &Level) -> &Level {
+    assert_eq!(loud(level), [] as [&Diagnostic; 0]);
+    level
+}
+
+/// The one warning or error of a level.
+#[track_caller]
+pub(crate) fn only(level: &Level) -> &Diagnostic {
+    let loud = loud(level);
+    assert_eq!(loud.len(), 1, "{loud:#?}");
+    loud[0]
+}
+
+/// The code and key of each warning and error.
+pub(crate) fn faults(level: &Level) -> Vec<(&str, &str)> {
+    loud(level).iter().map(|found| (found.code, found.key.as_deref().unwrap_or_default())).collect()
+}
