@@ -1,0 +1,156 @@
+//! The component, laid out to be small: a large level has tens of thousands.
+
+use std::iter::once;
+use std::sync::Arc;
+
+use glam::{Affine3A, Vec3};
+use gltf_components::{MeshData, Node, extras_component};
+use serde::Serialize;
+
+use super::check::check;
+use super::fit::Fit;
+use super::properties::PhysicsProperties;
+use super::{BodyType, Shape, ShapeType};
+
+/// Makes the object collide, and lets gravity or the game move it.
+#[extras_component(key = "physics", flag, build = PhysicsProperties, check = check)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Physics {
+    pub(super) body_type: BodyType,
+    pub(super) shape_type: ShapeType,
+    pub(super) mass: f32,
+    pub(super) friction: f32,
+    #[serde(rename = "physics_restitution", skip_serializing_if = "is_default")]
+    pub(super) restitution: f32,
+    #[serde(rename = "physics_sensor", skip_serializing_if = "is_default")]
+    pub(super) sensor: bool,
+    #[serde(rename = "physics_collision_only", skip_serializing_if = "is_default")]
+    pub(super) collision_only: bool,
+    #[serde(flatten)]
+    pub(super) tuning: Option<Box<Tuning>>,
+    #[serde(rename = "shape")]
+    pub(super) fit: Option<Fit>,
+}
+
+/// The settings that most objects leave alone.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub(super) struct Tuning {
+    #[serde(rename = "physics_layers", skip_serializing_if = "is_default")]
+    pub(super) layers: Vec<String>,
+    #[serde(rename = "physics_collides_with", skip_serializing_if = "is_default")]
+    pub(super) collides_with: Vec<String>,
+    #[serde(rename = "physics_linear_damping", skip_serializing_if = "is_default")]
+    pub(super) linear_damping: f32,
+    #[serde(rename = "physics_angular_damping", skip_serializing_if = "is_default")]
+    pub(super) angular_damping: f32,
+    #[serde(rename = "physics_center_of_mass", skip_serializing_if = "is_default")]
+    pub(super) center_of_mass: Option<Vec3>,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+pub(super) static UNTUNED: Tuning = Tuning {
+    layers: Vec::new(),
+    collides_with: Vec::new(),
+    linear_damping: 0.0,
+    angular_damping: 0.0,
+    center_of_mass: None,
+};
+
+impl Physics {
+    /// What moves the node. To find the body that a static node is part of, use [`body_of`].
+    pub fn body_type(&self) -> BodyType {
+        self.body_type
+    }
+
+    /// The kind of shape that the artist chose. [`shape`](Self::shape) says what became of it.
+    pub fn shape_type(&self) -> ShapeType {
+        self.shape_type
+    }
+
+    /// The shape under a transform, usually the node's world transform. `None` if shapeless.
+    ///
+    /// It is where the mesh is drawn, however the transform stretches, shears or mirrors.
+    /// A primitive that cannot keep its form becomes a convex hull of the distorted form.
+    pub fn shape(&self, transform: Affine3A) -> Option<Shape> {
+        self.fit.as_ref().map(|fit| fit.transformed(transform))
+    }
+
+    /// The source of a hull or a triangle mesh, which every node that uses the mesh shares.
+    pub fn mesh(&self) -> Option<&Arc<MeshData>> {
+        match &self.fit {
+            Some(Fit::Vertices { mesh, .. }) => Some(mesh),
+            _ => None,
+        }
+    }
+
+    /// The mass of the whole body in kilograms, whatever its scale. It is above zero if dynamic.
+    pub fn mass(&self) -> f32 {
+        self.mass
+    }
+
+    /// The coefficient of friction.
+    pub fn friction(&self) -> f32 {
+        self.friction
+    }
+
+    /// The coefficient of restitution, from 0 to 1.
+    pub fn restitution(&self) -> f32 {
+        self.restitution
+    }
+
+    /// Whether the shape only reports what enters it.
+    pub fn is_sensor(&self) -> bool {
+        self.sensor
+    }
+
+    /// Whether a renderer should leave the node's mesh out.
+    pub fn is_collision_only(&self) -> bool {
+        self.collision_only
+    }
+
+    /// Whether the body has only the shapes of its static children.
+    pub fn is_shapeless(&self) -> bool {
+        self.fit.is_none()
+    }
+
+    /// The collision layers that the shape is on. None means the layer `default`.
+    pub fn layers(&self) -> &[String] {
+        &self.tuning().layers
+    }
+
+    /// The only layers that the shape collides with. None means all.
+    pub fn collides_with(&self) -> &[String] {
+        &self.tuning().collides_with
+    }
+
+    /// The rate at which the body loses speed, per second.
+    pub fn linear_damping(&self) -> f32 {
+        self.tuning().linear_damping
+    }
+
+    /// The rate at which the body loses spin, per second.
+    pub fn angular_damping(&self) -> f32 {
+        self.tuning().angular_damping
+    }
+
+    /// The centre of mass in the node's own space, if the artist set one.
+    pub fn center_of_mass(&self) -> Option<Vec3> {
+        self.tuning().center_of_mass
+    }
+
+    fn tuning(&self) -> &Tuning {
+        self.tuning.as_deref().unwrap_or(&UNTUNED)
+    }
+}
+
+/// The body that carries a node: the nearest dynamic or kinematic node at or above it.
+/// A shape with no such body is static.
+pub fn body_of(node: Node<'_>) -> Option<(Node<'_>, &Physics)> {
+    once(node)
+        .chain(node.ancestors())
+        .filter_map(|node| Some((node, node.get::<Physics>()?)))
+        .find(|(_, physics)| physics.body_type != BodyType::Static)
+}

@@ -1,0 +1,5 @@
+//! The physics component by itself. The rapier adapter's tests run it on an engine.
+
+mod fitting;
+mod scene;
+mod warnings;
