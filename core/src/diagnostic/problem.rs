@@ -56,6 +56,12 @@ impl Problem {
         self
     }
 
+    /// Replaces the help with a suggestion, if `typed` looks like a slip for one of `names`.
+    #[must_use]
+    pub fn did_you_mean<'a>(self, typed: &str, names: impl IntoIterator<Item = &'a str>) -> Self {
+        self.suggest(super::nearest(typed, names))
+    }
+
     fn new(severity: Severity, code: &'static str, message: String) -> Self {
         let (help, key, node, excerpt) = (None, None, None, None);
         Self(Box::new(Details { severity, code, message, help, key, node, excerpt }))

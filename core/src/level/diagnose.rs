@@ -1,5 +1,6 @@
-use super::{Level, Node};
+use super::{Level, Node, Scene};
 use crate::diagnostic::{Diagnostic, Log, Problem};
+use crate::document::label;
 use crate::schema::spelling;
 
 impl Level {
@@ -10,6 +11,18 @@ impl Level {
     ) -> Vec<Diagnostic> {
         let mut log = Log::default();
         problems.into_iter().for_each(|(node, problem)| node.log(problem, &mut log));
+        log.finish()
+    }
+}
+
+impl Scene<'_> {
+    /// Locates problems that you found in the scene's own components.
+    pub fn diagnose(self, problems: impl IntoIterator<Item = Problem>) -> Vec<Diagnostic> {
+        let subject = format!("scene {}", label(self.name().unwrap_or_default(), 0));
+        let mut log = Log::default();
+        for problem in problems {
+            log.add(self.0.path(), problem.node(subject.clone()), |_| {});
+        }
         log.finish()
     }
 }

@@ -15,13 +15,14 @@ use std::sync::Arc;
 
 pub use error::LoadError;
 
+use crate::diagnostic::Problem;
 use crate::field::NodeKey;
 use crate::hash::HashSet;
 use crate::level::{Level, Request};
 use crate::limits::Limits;
 use crate::registry::Registry;
 use crate::schema::spelling;
-use crate::source::{Directory, Source};
+use crate::source::{Directory, ReadSeek, Source, path, unreadable};
 
 /// Loads levels from under one asset root, with one registry. It is cheap to clone.
 ///
@@ -73,6 +74,12 @@ impl Loader {
     /// The components that it builds.
     pub fn registry(&self) -> &Registry {
         &self.registry
+    }
+
+    /// Opens any file under the asset root, such as one that an [`AssetPath`](crate::AssetPath) names.
+    pub fn open(&self, path: &str) -> Result<Box<dyn ReadSeek + '_>, Problem> {
+        let path = path::resolve_from_root(path)?;
+        self.source.open(&path).map_err(|error| unreadable(&path, &error))
     }
 
     /// Loads the default scene of the file at `path`, which is relative to the asset root.

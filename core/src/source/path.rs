@@ -3,6 +3,14 @@
 use percent_encoding::percent_decode_str;
 
 use crate::diagnostic::{Problem, code, quote};
+use crate::field::AssetPath;
+
+impl AssetPath {
+    /// Resolves a path that was typed in this file, as an `AssetPath` field is in a level.
+    pub fn resolve(&self, typed: &str) -> Result<Self, Problem> {
+        Ok(resolve_typed(self.as_str(), typed)?.as_str().into())
+    }
+}
 
 /// A path typed in Blender, in the file `naming_file`. `//` in front means "beside this file".
 pub(crate) fn resolve_typed(naming_file: &str, typed: &str) -> Result<String, Problem> {
