@@ -1,1 +1,9 @@
-//! The sound component.
+//! Sound emitters, and the bank that maps their events to clips.
+//!
+//! This is data alone. `gltf-components-kira` plays it, and so can any engine that knows the events.
+
+mod bank;
+mod component;
+
+pub use bank::{Bank, BankError, Event};
+pub use component::{DistanceLaw, Sound};
