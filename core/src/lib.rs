@@ -65,6 +65,8 @@ mod load;
 
 mod world;
 
+pub mod conformance;
+
 pub use diagnostic::{Diagnostic, Excerpt, Holder, Problem, Severity};
 pub use document::{Bounds, MeshData};
 pub use field::{AssetPath, Color, NodeKey, NodeRef, Overrides, as_vector};

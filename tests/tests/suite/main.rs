@@ -2,6 +2,8 @@
 
 mod support;
 
+mod backend_conformance;
+
 mod fields;
 
 mod prefabs;

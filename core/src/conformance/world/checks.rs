@@ -1,0 +1,139 @@
+use glam::{Affine3A, Quat, Vec3};
+use serde_json::json;
+
+use super::Inspect;
+use super::compare::{matches, near, same};
+use super::levels::{Draft, EDITS, Health, Solid};
+use crate::conformance::failures::{Outcome, ensure};
+use crate::{AnyComponent, Level, Spawned};
+
+type Check<B> = fn(&mut B) -> Outcome;
+
+pub(super) fn all<B: Inspect>() -> [(&'static str, Check<B>); 6] {
+    [
+        ("spawn", spawn),
+        ("placement", placement),
+        ("despawn", despawn),
+        ("update", update),
+        ("state", state),
+        ("absence", absence),
+    ]
+}
+
+fn spawn<B: Inspect>(world: &mut B) -> Outcome {
+    let (level, before) = (Draft::new().load()?, world.entity_count());
+    let spawned = level.spawn(world);
+    count(world, before + 1 + level.nodes().len())?;
+    matches(world, &spawned, Affine3A::IDENTITY)?;
+    spawned.despawn(world);
+    Ok(())
+}
+
+fn placement<B: Inspect>(world: &mut B) -> Outcome {
+    let level = Draft::new().load()?;
+    let (first, second) = (level.spawn(world), level.spawn_at(world, elsewhere()));
+    matches(world, &first, Affine3A::IDENTITY)?;
+    first.despawn(world);
+    matches(world, &second, elsewhere())?;
+    second.despawn(world);
+    Ok(())
+}
+
+fn despawn<B: Inspect>(world: &mut B) -> Outcome {
+    let (level, before) = (Draft::new().load()?, world.entity_count());
+    let spawned = level.spawn(world);
+    let old: Vec<_> =
+        spawned.entities().map(|(_, entity)| entity).chain([spawned.root()]).collect();
+    spawned.despawn(world);
+    count(world, before)?;
+
+    let again = level.spawn(world);
+    for entity in old {
+        ensure!(!world.contains(entity), "{entity:?} was despawned, but `contains` finds it");
+    }
+    again.despawn(world);
+    Ok(())
+}
+
+fn update<B: Inspect>(world: &mut B) -> Outcome {
+    let (mut draft, before) = (Draft::new(), world.entity_count());
+    let mut spawned = draft.load()?.spawn_at(world, elsewhere());
+    for (what, edit) in EDITS {
+        edit(&mut draft);
+        let level = draft.load()?;
+        spawned.update(world, &level);
+        matches(world, &spawned, elsewhere())
+            .and_then(|()| count(world, before + 1 + level.nodes().len()))
+            .map_err(|why| format!("after {what}, {why}"))?;
+    }
+    spawned.despawn(world);
+    Ok(())
+}
+
+fn state<B: Inspect>(world: &mut B) -> Outcome {
+    let mut draft = Draft::new();
+    let level = draft.load()?;
+    let mut spawned = level.spawn(world);
+    let (guard, door) = (entity(&spawned, "Guard")?, entity(&spawned, "Door")?);
+    for played in [guard, door] {
+        world.set_local_transform(played, elsewhere());
+        world.insert(played, component(&level, "Bulb", "health")?);
+    }
+    world.insert(guard, component(&level, "House", "solid")?);
+
+    draft.set("guard", "/extras/target", json!("House"));
+    draft.set("door", "/name", json!("Gate"));
+    draft.set("door", "/parent", json!("post"));
+    spawned.update(world, &draft.load()?);
+    world.settle();
+    for (name, played) in [("Guard", guard), ("Door", door)] {
+        ensure!(world.contains(played), "{name} is gone");
+        near("local transform", world.local_transform(played), elsewhere())
+            .and_then(|()| same("component", world.component(played), Some(Health(1))))
+            .map_err(|why| format!("{name} {why}, as the game left it"))?;
+    }
+    ensure!(world.component(guard) == Some(Solid), "Guard lost a component that the game added");
+    spawned.despawn(world);
+    Ok(())
+}
+
+fn absence<B: Inspect>(world: &mut B) -> Outcome {
+    let (mut draft, before) = (Draft::new(), world.entity_count());
+    let level = draft.load()?;
+    let mut spawned = level.spawn(world);
+    world.remove(entity(&spawned, "Door")?, component(&level, "Door", "health")?);
+    let gone = [entity(&spawned, "Bulb")?, entity(&spawned, "Pole")?, entity(&spawned, "Post")?];
+    gone.into_iter().for_each(|entity| world.despawn(entity));
+
+    for (what, edit) in EDITS {
+        edit(&mut draft);
+        spawned.update(world, &draft.load()?);
+        let is_back = gone.iter().any(|&entity| world.contains(entity));
+        ensure!(!is_back, "after {what}, an entity that the game despawned is there");
+    }
+    matches(world, &spawned, Affine3A::IDENTITY)?;
+    spawned.despawn(world);
+    count(world, before)
+}
+
+fn elsewhere() -> Affine3A {
+    let (turn, shift) = (Quat::from_rotation_z(0.5), Vec3::new(-20.0, 5.0, 10.0));
+    Affine3A::from_scale_rotation_translation(Vec3::splat(0.5), turn, shift)
+}
+
+fn count(world: &mut impl Inspect, expected: usize) -> Outcome {
+    world.settle();
+    same("entity count", world.entity_count(), expected).map_err(|why| format!("the world {why}"))
+}
+
+fn entity<E: Copy + Eq + std::hash::Hash + std::fmt::Debug>(
+    spawned: &Spawned<E>,
+    name: &str,
+) -> Outcome<E> {
+    spawned.find(name).ok_or_else(|| format!("{name} has no entity"))
+}
+
+fn component<'a>(level: &'a Level, name: &str, key: &str) -> Outcome<AnyComponent<'a>> {
+    let mut all = level.find(name).into_iter().flat_map(|node| node.components());
+    all.find(|found| found.schema().key == key).ok_or_else(|| format!("{name} has no `{key}`"))
+}
