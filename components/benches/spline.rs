@@ -7,6 +7,7 @@ use std::hint::black_box;
 use std::time::Instant;
 
 use glam::Vec3;
+use gltf_components::Bounds;
 use gltf_components_std::spline::{Curve, Knot, Progress, Status, Track};
 
 const SEGMENT_METRES: f32 = 10.0;
@@ -42,7 +43,7 @@ fn drive(curve: &Curve) -> Vec<Vec3> {
 }
 
 /// Points spread evenly through a box, in no order that a cache could use.
-fn scatter([min, max]: [Vec3; 2]) -> Vec<Vec3> {
+fn scatter(Bounds { min, max }: Bounds) -> Vec<Vec3> {
     let stride = Vec3::new(0.819_172_5, 0.671_043_6, 0.549_700_5);
     (0..STEPS).map(|index| min + (max - min) * (stride * index as f32).fract()).collect()
 }

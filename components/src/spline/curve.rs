@@ -2,6 +2,7 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use glam::{Affine3A, DVec3, Vec3};
+use gltf_components::Bounds;
 use serde::{Serialize, Serializer};
 
 use super::geometry::{Banking, BoxTree, Hit, Place, Ruler, Shape, Window, confine};
@@ -9,7 +10,7 @@ use super::{Frame, Knot, Nearest};
 
 /// Blender's default, and its maximum.
 pub(super) const DEFAULT_RESOLUTION: u32 = 12;
-pub(super) const MAX_RESOLUTION: u32 = 1024;
+const MAX_RESOLUTION: u32 = 1024;
 
 /// One Bézier curve, addressed by distance in metres.
 ///
@@ -47,20 +48,19 @@ struct Measured {
 impl Curve {
     /// A curve from the first knot to the last. With no knots it is a point at the origin.
     pub fn open(knots: impl IntoIterator<Item = Knot>) -> Self {
-        Self::new(knots.into_iter().collect(), false)
+        Self::new(knots.into_iter().collect(), false, DEFAULT_RESOLUTION)
     }
 
     /// A curve that goes on from the last knot back to the first.
     pub fn closed(knots: impl IntoIterator<Item = Knot>) -> Self {
-        Self::new(knots.into_iter().collect(), true)
+        Self::new(knots.into_iter().collect(), true, DEFAULT_RESOLUTION)
     }
 
-    pub(super) fn new(mut knots: Arc<[Knot]>, closed: bool) -> Self {
+    pub(super) fn new(mut knots: Arc<[Knot]>, closed: bool, resolution: u32) -> Self {
         if knots.is_empty() {
             knots = Arc::new([Knot::new(Vec3::ZERO, Vec3::ZERO, Vec3::ZERO)]);
         }
-        let (resolution, transform) = (DEFAULT_RESOLUTION, Affine3A::IDENTITY);
-        Self::unmeasured(Shape { closed, resolution, knots, transform })
+        Self::unmeasured(Shape { closed, resolution, knots, transform: Affine3A::IDENTITY })
     }
 
     fn unmeasured(shape: Shape) -> Self {
@@ -143,11 +143,12 @@ impl Curve {
         points
     }
 
-    /// The least and the greatest corner of the tightest box round the centre line.
-    pub fn bounds(&self) -> [Vec3; 2] {
+    /// The tightest box round the centre line.
+    pub fn bounds(&self) -> Bounds {
         let extremes = self.shape.world_segments().flat_map(|cubic| cubic.extremes());
         let grow = |[min, max]: [DVec3; 2], point| [min.min(point), max.max(point)];
-        extremes.fold([DVec3::INFINITY, DVec3::NEG_INFINITY], grow).map(|corner| corner.as_vec3())
+        let [min, max] = extremes.fold([DVec3::INFINITY, DVec3::NEG_INFINITY], grow);
+        Bounds { min: min.as_vec3(), max: max.as_vec3() }
     }
 
     /// The arc length, to a millimetre per kilometre or better.

@@ -25,7 +25,8 @@ pub struct Minimap {
 impl Minimap {
     /// Centres the curves in the rectangle of `size` whose top left is `corner`, as large as fits.
     pub fn fit<'a>(curves: impl IntoIterator<Item = &'a Curve>, corner: Vec2, size: Vec2) -> Self {
-        Self::fit_points(curves.into_iter().flat_map(Curve::bounds), corner, size)
+        let bounds = curves.into_iter().map(Curve::bounds);
+        Self::fit_points(bounds.flat_map(|bounds| [bounds.min, bounds.max]), corner, size)
     }
 
     /// As [`fit`](Self::fit), for any world positions. One or none are drawn at a scale of 1.

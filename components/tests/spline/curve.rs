@@ -1,6 +1,7 @@
 use std::f32::consts::TAU;
 
 use glam::{Affine3A, DVec3, Vec3, vec3};
+use gltf_components::Bounds;
 use gltf_components_std::spline::{Curve, Frame, Knot};
 use proptest::prelude::*;
 
@@ -108,7 +109,7 @@ fn nothing_is_allocated_before_the_first_query_or_after_it() {
         let ring = ring.clone();
         let near = ring.nearest_around(Vec3::X, ring.nearest(Vec3::ONE).distance, 20.0);
         assert!(ring.frame(ring.distance_at(ring.parameter_at(near.distance))).width > 0.0);
-        assert!(ring.bounds()[1].x > 0.0);
+        assert!(ring.bounds().max.x > 0.0);
     });
     assert_eq!((unmeasured.count_total, measured.count_total), (0, 0));
 }
@@ -150,7 +151,7 @@ fn degenerate_curves_have_sound_frames() {
             }
             assert_sound(curve.nearest(vec3(2.0, 1.0, 3.0)).frame);
             assert_sound(curve.nearest(Vec3::NAN).frame);
-            let mut points = curve.points().chain(curve.polyline(0.01)).chain(curve.bounds());
+            let mut points = curve.points().chain(curve.polyline(0.01)).chain([curve.bounds().min]);
             assert!(points.all(Vec3::is_finite));
         }
     }
@@ -186,7 +187,7 @@ proptest! {
     #[test]
     fn bounds_and_polylines_match_brute_force(curve in any_curve(), tolerance in 0.01_f32..2.0) {
         let points: Vec<Vec3> = brute_force(&curve, 512).iter().map(|at| at.1.as_vec3()).collect();
-        let [min, max] = curve.bounds();
+        let Bounds { min, max } = curve.bounds();
         assert_at(min, points.iter().copied().reduce(Vec3::min).unwrap(), 1e-3);
         assert_at(max, points.iter().copied().reduce(Vec3::max).unwrap(), 1e-3);
 

@@ -3,6 +3,7 @@
 mod banking;
 mod curve;
 mod guidance;
+mod loading;
 mod minimap;
 mod nearest;
 mod race;

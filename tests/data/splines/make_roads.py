@@ -37,12 +37,21 @@ def around(count: int, place: Callable[[float], Triple]) -> list[Triple]:
 def roads() -> Iterator[Road]:
     eight = around(8, lambda a: (80 * math.sin(a), 40 * math.sin(2 * a), 6 * math.cos(a)))
     yield Road("figure_of_eight", eight, cyclic=True)
-    knotted = around(9, lambda a: (30 * math.sin(2 * a), 30 * math.cos(2 * a) + 15 * math.cos(a), 14 * math.sin(3 * a)))
+    knotted = around(
+        9,
+        lambda a: (
+            30 * math.sin(2 * a),
+            30 * math.cos(2 * a) + 15 * math.cos(a),
+            14 * math.sin(3 * a),
+        ),
+    )
     yield Road("twisted_loop", knotted, cyclic=True)
     yield Road("coarse_loop", knotted, cyclic=True, resolution=4)
     yield Road("loop_with_straight", knotted, cyclic=True, vector_knots=(2, 3))
     yield Road("helix", around(8, lambda a: (20 * math.cos(2 * a), 20 * math.sin(2 * a), 8 * a)))
-    yield Road("vertical_start", [(0, 0, 0), (0, 0, 20), (15, 10, 35), (40, -5, 30)], vector_knots=(0,))
+    yield Road(
+        "vertical_start", [(0, 0, 0), (0, 0, 20), (15, 10, 35), (40, -5, 30)], vector_knots=(0,)
+    )
     hill = Road("hill", [(0, 0, 0), (30, 10, 8), (50, 45, 2), (20, 70, 15), (-20, 60, 5)])
     yield hill
     yield replace(hill, name="rotated", rotation=(0.6, -0.4, 1.0))
@@ -74,7 +83,9 @@ def author(road: Road) -> Any:
     spline.bezier_points.add(len(road.knots) - 1)
     for index, (knot, position) in enumerate(zip(spline.bezier_points, road.knots, strict=True)):
         knot.co = position
-        knot.handle_left_type = knot.handle_right_type = "VECTOR" if index in road.vector_knots else "AUTO"
+        knot.handle_left_type = knot.handle_right_type = (
+            "VECTOR" if index in road.vector_knots else "AUTO"
+        )
         knot.tilt, knot.radius = 0.5 * math.sin(1.0 + 2.0 * index), 3.0 + index % 3
     holder = bpy.data.objects.new(road.name, curve)
     holder.location, holder.rotation_euler, holder.scale = (5, -3, 2), road.rotation, road.scale
@@ -104,16 +115,29 @@ def record(road: Road) -> dict[str, object]:
     geometry, world = evaluated.evaluated_geometry(), evaluated.matrix_world
     edges = [y_up(world @ vertex.co) for vertex in geometry.mesh.vertices]
     knots = [
-        [y_up(k.co), y_up(k.handle_left - k.co), y_up(k.handle_right - k.co), round(k.tilt, 6), k.radius]
+        [
+            y_up(k.co),
+            y_up(k.handle_left - k.co),
+            y_up(k.handle_right - k.co),
+            round(k.tilt, 6),
+            k.radius,
+        ]
         for k in holder.data.splines[0].bezier_points
     ]
     return {
         "name": road.name,
         "cyclic": road.cyclic,
         "resolution": road.resolution,
-        "world": [*y_up(world.col[0]), *y_up(world.col[2]), *y_up(-world.col[1]), *y_up(world.col[3])],
+        "world": [
+            *y_up(world.col[0]),
+            *y_up(world.col[2]),
+            *y_up(-world.col[1]),
+            *y_up(world.col[3]),
+        ],
         "knots": knots,
-        "ribs": list(zip((round(t, 7) for t in parameters(road)), edges[::2], edges[1::2], strict=True)),
+        "ribs": list(
+            zip((round(t, 7) for t in parameters(road)), edges[::2], edges[1::2], strict=True)
+        ),
     }
 
 

@@ -1,0 +1,34 @@
+use std::sync::Arc;
+
+use glam::Affine3A;
+use gltf_components::extras_component;
+use serde::Serialize;
+
+use super::Curve;
+use super::properties::SplineProperties;
+
+/// The Bézier curves of a curve object, such as a racing line or a camera's path.
+///
+/// They are local to the object. Blender's exporter drops curves, so the add-on writes them here.
+#[extras_component(key = "bezier_curve_point", siblings, build = SplineProperties)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Spline {
+    pub(super) curves: Arc<[Curve]>,
+}
+
+impl Spline {
+    /// The curves, in the node's local space. There is at least one.
+    pub fn curves(&self) -> &[Curve] {
+        &self.curves
+    }
+
+    /// The curves, to edit. Clones of this component keep the old ones.
+    pub fn curves_mut(&mut self) -> &mut [Curve] {
+        Arc::make_mut(&mut self.curves)
+    }
+
+    /// The curves moved by a transform. Pass the node's world transform for world space.
+    pub fn transformed(&self, transform: Affine3A) -> impl ExactSizeIterator<Item = Curve> {
+        self.curves.iter().map(move |curve| curve.transformed(transform))
+    }
+}
