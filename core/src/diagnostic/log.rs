@@ -22,7 +22,7 @@ impl Log {
         problem: Problem,
         locate: impl FnOnce(&mut Diagnostic),
     ) {
-        let details = *problem.0;
+        let details = &*problem.0;
         let code = hash((file, details.severity, details.code));
         let mistake = hash((code, &details.key, &details.message));
         let same_code = self.by_code.entry(code).or_default();
@@ -38,18 +38,7 @@ impl Log {
 
         same_code.push(self.listed.len());
         self.by_mistake.entry(mistake).or_default().push(self.listed.len());
-        let mut diagnostic = Diagnostic {
-            severity: details.severity,
-            code: details.code,
-            message: details.message,
-            help: details.help,
-            file: file.to_owned(),
-            node: details.node,
-            key: details.key,
-            prefab_chain: Vec::new(),
-            excerpt: details.excerpt,
-            count: 1,
-        };
+        let mut diagnostic = Diagnostic::new(file, problem);
         locate(&mut diagnostic);
         self.listed.push(diagnostic);
     }

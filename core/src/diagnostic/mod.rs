@@ -74,6 +74,14 @@ pub struct Holder {
 }
 
 impl Diagnostic {
+    /// A problem with `file` as a whole. For one with an object, see
+    /// [`Level::diagnose`](crate::Level::diagnose).
+    pub fn new(file: impl Into<String>, problem: Problem) -> Self {
+        let problem::Details { severity, code, message, help, key, node, excerpt } = *problem.0;
+        let (file, prefab_chain) = (file.into(), Vec::new());
+        Self { severity, code, message, help, file, node, key, prefab_chain, excerpt, count: 1 }
+    }
+
     /// File, object, property and message, on one line that is safe to print.
     pub fn headline(&self) -> String {
         let mut line = escape(&self.file).into_owned();

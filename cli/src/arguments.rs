@@ -1,0 +1,46 @@
+//! The commands that there are.
+
+use std::io;
+
+use clap::{Parser, Subcommand};
+use gltf_components::Registry;
+
+use crate::commands::{check, inspect, schema};
+use crate::output::Console;
+
+const EXAMPLES: &str = "\
+Examples:
+  gltf-components inspect assets/track.glb
+  gltf-components check --strict --root assets assets
+  gltf-components explain assets/track.glb Crate
+  gltf-components schema > components.json
+
+Exit status: 0 with warnings at most, 1 with errors, 2 for wrong usage.";
+
+/// Shows and checks the components of glTF levels.
+#[derive(Parser)]
+#[command(name = "gltf-components", version, propagate_version = true, after_help = EXAMPLES)]
+pub(crate) struct Arguments {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Print a level's tree with its components
+    Inspect(inspect::Inspect),
+    /// Report what is wrong with levels
+    Check(check::Check),
+    /// Print the manifest of components that the Blender add-on reads
+    Schema(schema::Schema),
+}
+
+impl Command {
+    pub(crate) fn run(self, registry: Registry, console: &mut Console<'_>) -> io::Result<()> {
+        match self {
+            Self::Inspect(command) => command.run(registry, console),
+            Self::Check(command) => command.run(&registry, console),
+            Self::Schema(command) => command.run(&registry, console),
+        }
+    }
+}

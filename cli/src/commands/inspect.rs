@@ -1,0 +1,148 @@
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use clap::Args;
+use gltf_components::glam::Mat4;
+use gltf_components::{AnyComponent, Level, Node, Registry};
+use serde::Serialize;
+
+use crate::loading::{Loaded, Loading};
+use crate::output::{ASIDE, Components, Console, Each, KEY, NAME, Stream, count, escape, terse};
+
+/// Below this the depth is given as a number, or the output would grow with its square.
+const DEEPEST_DRAWN: usize = 24;
+/// Bytes shown of one component.
+const WIDTH: usize = 120;
+
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  gltf-components inspect assets/track.glb
+  gltf-components inspect assets/track.glb --json | jq '.entities[].name'")]
+pub(crate) struct Inspect {
+    /// A .glb or .gltf file
+    level: PathBuf,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    loading: Loading,
+}
+
+impl Inspect {
+    pub(crate) fn run(self, registry: Registry, console: &mut Console<'_>) -> io::Result<()> {
+        let Loaded { root, level, .. } = self.loading.load(registry, &self.level);
+        if self.json {
+            console.json(level.diagnostics(), report(&level))
+        } else {
+            console.text(&root, level.diagnostics(), |out| print(&level, out))
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Report<'a, E, M> {
+    entities: E,
+    scene: Owner<'a>,
+    materials: M,
+}
+
+#[derive(Serialize)]
+struct Entity<'a> {
+    name: Option<&'a str>,
+    parent: Option<usize>,
+    file: &'a str,
+    world: [f32; 16],
+    components: Components<'a>,
+}
+
+#[derive(Serialize)]
+struct Owner<'a> {
+    name: Option<&'a str>,
+    file: &'a str,
+    components: Components<'a>,
+}
+
+fn report(level: &Level) -> impl Serialize {
+    let entities = Each(|| {
+        level.nodes().map(|node| Entity {
+            name: node.name(),
+            parent: node.parent().map(Node::index),
+            file: node.file(),
+            world: Mat4::from(node.world_transform()).to_cols_array(),
+            components: Components(node.components().collect()),
+        })
+    });
+    let materials = Each(|| {
+        level.materials().map(|material| Owner {
+            name: material.name(),
+            file: material.file(),
+            components: Components(material.components().collect()),
+        })
+    });
+    let components = Components(level.scene().components().collect());
+    let scene = Owner { name: level.scene().name(), file: level.path(), components };
+    Report { entities, scene, materials }
+}
+
+fn print(level: &Level, out: &mut Stream<'_>) -> io::Result<()> {
+    if level.has_errors() && level.nodes().len() == 0 {
+        return Ok(());
+    }
+    let size = out.paint(ASIDE, count(level.nodes().len(), "node"));
+    writeln!(out, "{}  {size}", out.paint(NAME, escape(level.path())))?;
+    print_components(level.scene().components(), "│   ", out)?;
+    print_tree(level, out)?;
+    for material in level.materials().filter(|material| material.components().next().is_some()) {
+        let name = out.paint(NAME, escape(material.name().unwrap_or_default()));
+        writeln!(out, "material {name}  {}", out.paint(ASIDE, escape(material.file())))?;
+        print_components(material.components(), "    ", out)?;
+    }
+    Ok(())
+}
+
+fn print_tree(level: &Level, out: &mut Stream<'_>) -> io::Result<()> {
+    // The nodes still to print, the next one last: each with its depth, and if it ends its family.
+    let mut pending = Vec::new();
+    push_family(&mut pending, level.roots(), 0);
+    let mut rails = Vec::new();
+    while let Some((node, depth, is_last)) = pending.pop() {
+        rails.truncate(depth.min(DEEPEST_DRAWN));
+        let branch = if is_last { "└─ " } else { "├─ " };
+        write!(out, "{}{branch}{}", rails.concat(), out.paint(NAME, node))?;
+        if depth > DEEPEST_DRAWN {
+            write!(out, "  {}", out.paint(ASIDE, format_args!("depth {depth}")))?;
+        }
+        writeln!(out)?;
+
+        rails.push(if is_last { "   " } else { "│  " });
+        let below = if node.children().next().is_some() { "│   " } else { "    " };
+        print_components(node.components(), &(rails.concat() + below), out)?;
+        push_family(&mut pending, node.children(), depth + 1);
+    }
+    Ok(())
+}
+
+fn push_family<'a>(
+    pending: &mut Vec<(Node<'a>, usize, bool)>,
+    family: impl Iterator<Item = Node<'a>>,
+    depth: usize,
+) {
+    let start = pending.len();
+    let mut family = family.peekable();
+    while let Some(node) = family.next() {
+        pending.push((node, depth, family.peek().is_none()));
+    }
+    pending[start..].reverse();
+}
+
+fn print_components<'a>(
+    mut components: impl Iterator<Item = AnyComponent<'a>>,
+    margin: &str,
+    out: &mut Stream<'_>,
+) -> io::Result<()> {
+    components.try_for_each(|component| {
+        let key = out.paint(KEY, &component.schema().key);
+        writeln!(out, "{margin}{key} {}", terse(&component, WIDTH))
+    })
+}

@@ -1,0 +1,5 @@
+//! One module for each command: its options, and what it prints.
+
+pub(crate) mod check;
+pub(crate) mod inspect;
+pub(crate) mod schema;
