@@ -5,7 +5,7 @@ use std::io;
 use clap::{Parser, Subcommand};
 use gltf_components::Registry;
 
-use crate::commands::{check, inspect, schema};
+use crate::commands::{check, curves, inspect, schema};
 use crate::output::Console;
 
 const EXAMPLES: &str = "\
@@ -31,6 +31,8 @@ pub(crate) enum Command {
     Inspect(inspect::Inspect),
     /// Report what is wrong with levels
     Check(check::Check),
+    /// Print every curve, in world space
+    Curves(curves::Curves),
     /// Print the manifest of components that the Blender add-on reads
     Schema(schema::Schema),
 }
@@ -40,6 +42,7 @@ impl Command {
         match self {
             Self::Inspect(command) => command.run(registry, console),
             Self::Check(command) => command.run(&registry, console),
+            Self::Curves(command) => command.run(registry, console),
             Self::Schema(command) => command.run(&registry, console),
         }
     }

@@ -65,6 +65,10 @@ pub(crate) struct Loaded {
 }
 
 impl Loading {
+    pub(crate) fn limits(&self) -> Limits {
+        self.limits.limits()
+    }
+
     pub(crate) fn load(&self, registry: Registry, level: &Path) -> Loaded {
         self.load_under(registry, self.root_for(level), level)
     }
@@ -81,8 +85,7 @@ impl Loading {
     }
 
     pub(crate) fn load_under(&self, registry: Registry, root: PathBuf, level: &Path) -> Loaded {
-        let loader =
-            Loader::new(registry, &root).limits(self.limits.limits()).ignore_keys(&self.ignore);
+        let loader = Loader::new(registry, &root).limits(self.limits()).ignore_keys(&self.ignore);
         let path = from_root(&root, level);
         let level = match &self.scene {
             Some(scene) => loader.load_scene(path, scene),

@@ -1,5 +1,6 @@
 //! One module for each command: its options, and what it prints.
 
 pub(crate) mod check;
+pub(crate) mod curves;
 pub(crate) mod inspect;
 pub(crate) mod schema;
