@@ -1,0 +1,42 @@
+//! Runs the physics components of a level on [rapier](https://rapier.rs).
+//!
+//! A [`Simulation`] builds bodies and colliders from any number of levels, follows their reloads,
+//! and reports touches and ray hits as nodes. It needs no ECS.
+//!
+//! ```
+//! use gltf_components::{Loader, Registry, glam::Affine3A};
+//! use gltf_components_rapier::Simulation;
+//!
+//! let level = Loader::new(Registry::linked()?, "../../tests/data/levels").load("track-4.5.glb")?;
+//! let mut simulation = Simulation::new();
+//! let track = simulation.spawn(&level, Affine3A::IDENTITY)?;
+//! for _ in 0..60 {
+//!     for event in simulation.step(1.0 / 60.0).iter().filter(|event| event.started) {
+//!         println!("{:?} touch", event.parts);
+//!     }
+//! }
+//! for (node, transform) in simulation.poses(track) {
+//!     println!("{node} is at {}", transform.translation);
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod error;
+mod events;
+mod layers;
+mod mass;
+mod part;
+mod placed;
+mod plan;
+mod shapes;
+mod simulation;
+mod sweep;
+
+pub use error::Error;
+pub use part::{Event, Hit, Part};
+pub use rapier3d;
+pub use simulation::{InstanceHandle, Simulation};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/physics.md")]
+struct Manual;

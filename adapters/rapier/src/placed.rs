@@ -1,0 +1,188 @@
+//! One level in the world: its handles, and how they follow a reload.
+
+use std::collections::{HashMap, HashSet};
+
+use glam::Affine3A;
+use gltf_components::{Level, Node, NodeKey};
+use gltf_components_std::physics::{BodyType, Physics, body_of};
+use rapier3d::prelude::*;
+
+use crate::mass;
+use crate::plan::{Planned, pose_of};
+
+pub(crate) struct Placed {
+    pub(crate) level: Level,
+    pub(crate) placement: Affine3A,
+    /// A handle stays here when the game removes its body, so that a reload does not bring it back.
+    pub(crate) bodies: HashMap<NodeKey, RigidBodyHandle>,
+    pub(crate) colliders: HashMap<NodeKey, ColliderHandle>,
+    /// Each node at or below a body, with that body and its transform in the body's frame.
+    carried: Vec<(NodeKey, RigidBodyHandle, Affine3A)>,
+}
+
+// Every walk below follows the level's order and not a map's, so that a simulation repeats exactly.
+impl Placed {
+    pub(crate) fn new(level: Level, placement: Affine3A) -> Self {
+        Self {
+            level,
+            placement,
+            bodies: HashMap::new(),
+            colliders: HashMap::new(),
+            carried: Vec::new(),
+        }
+    }
+
+    /// Makes the world match `level`. `planned` holds the colliders that are new or changed.
+    pub(crate) fn apply(&mut self, world: &mut PhysicsWorld, level: &Level, planned: Vec<Planned>) {
+        let reweigh = self.remove_all_but(world, Some(level));
+        let mut reweigh: HashSet<_> = reweigh.into_iter().collect();
+        for (node, physics) in level.query::<Physics>().filter(|(_, physics)| moves(physics)) {
+            if self.put_body(world, node, physics) {
+                reweigh.insert(node.key());
+            }
+        }
+        for planned in planned {
+            reweigh.extend(planned.body);
+            self.put_collider(world, planned);
+        }
+        for (node, physics) in level.query::<Physics>() {
+            if reweigh.contains(&node.key()) {
+                self.weigh(world, node, physics);
+            }
+        }
+        self.level = level.clone();
+        let carried = level.nodes().filter_map(|node| {
+            let (body, _) = body_of(node)?;
+            Some((node.key(), *self.bodies.get(&body.key())?, self.relative(node, body)))
+        });
+        self.carried = carried.collect();
+    }
+
+    /// Removes what `level` has no place for, and returns the bodies that lost a collider.
+    pub(crate) fn remove_all_but(
+        &mut self,
+        world: &mut PhysicsWorld,
+        level: Option<&Level>,
+    ) -> Vec<NodeKey> {
+        let body_key = |node| body_of(node).map(|(body, _)| body.key());
+        let mut lightened = Vec::new();
+        for (old, _) in self.level.query::<Physics>() {
+            let key = old.key();
+            let new = level.and_then(|level| level.node(key));
+            let physics = new.and_then(|new| new.get::<Physics>());
+            let stays = physics.is_some_and(|physics| !physics.is_shapeless())
+                && new.and_then(body_key) == body_key(old);
+            if !stays && let Some(collider) = self.colliders.remove(&key) {
+                world.remove_collider(collider);
+                lightened.extend(body_key(old));
+            }
+            if !physics.is_some_and(moves)
+                && let Some(body) = self.bodies.remove(&key)
+            {
+                world.remove_body(body);
+            }
+        }
+        lightened
+    }
+
+    /// Returns whether the body is new or changed.
+    fn put_body(&mut self, world: &mut PhysicsWorld, node: Node<'_>, physics: &Physics) -> bool {
+        let old = self.level.node(node.key()).filter(|_| self.bodies.contains_key(&node.key()));
+        let moved = old.is_none_or(|old| old.world_transform() != node.world_transform());
+        let edited = old.and_then(|old| old.get::<Physics>()) != Some(physics);
+        if !moved && !edited {
+            return false;
+        }
+        let insert = || world.insert_body(RigidBodyBuilder::dynamic());
+        let handle = *self.bodies.entry(node.key()).or_insert_with(insert);
+        let Some(body) = world.bodies.get_mut(handle) else { return false };
+        if moved {
+            body.set_position(pose_of(self.placement * node.world_transform()), true);
+            body.set_vels(RigidBodyVelocity::zero(), true);
+        }
+        let body_type = match physics.body_type() {
+            BodyType::Kinematic => RigidBodyType::KinematicPositionBased,
+            _ => RigidBodyType::Dynamic,
+        };
+        body.set_body_type(body_type, true);
+        body.set_linear_damping(physics.linear_damping());
+        body.set_angular_damping(physics.angular_damping());
+        true
+    }
+
+    fn put_collider(&mut self, world: &mut PhysicsWorld, planned: Planned) {
+        let Planned { key, body, mut collider } = planned;
+        let body = body.and_then(|body| self.bodies.get(&body).copied());
+        let handle = if let Some(&handle) = self.colliders.get(&key) {
+            // Keeping the handle keeps its contacts, so that no event fires twice.
+            let Some(existing) = world.colliders.get_mut(handle) else { return };
+            collider.user_data = existing.user_data;
+            collider.set_active_hooks(existing.active_hooks());
+            collider.set_enabled(existing.is_enabled());
+            existing.copy_from(&collider);
+            existing.set_position_wrt_parent(*collider.position());
+            if let Some(body) = body.and_then(|body| world.bodies.get(body)) {
+                existing.set_position(body.position() * collider.position());
+            }
+            handle
+        } else if body.is_none_or(|body| world.bodies.contains(body)) {
+            world.insert_collider(collider, body)
+        } else {
+            return;
+        };
+        self.colliders.insert(key, handle);
+        // rapier would leave it out of ray casts until the next step.
+        let parameters = &world.integration_parameters;
+        let bounds = world.colliders[handle].compute_broad_phase_aabb(parameters, &world.bodies);
+        world.broad_phase.set_aabb(parameters, handle, bounds);
+    }
+
+    fn weigh(&self, world: &mut PhysicsWorld, node: Node<'_>, physics: &Physics) {
+        let handle = self.bodies.get(&node.key());
+        let Some(body) = handle.and_then(|&handle| world.bodies.get_mut(handle)) else { return };
+        let center = physics
+            .center_of_mass()
+            .map(|center| self.relative(node, node).transform_point3(center));
+        let colliders = body.colliders().iter().map(|&handle| &world.colliders[handle]);
+        let properties = mass::spread(physics.mass(), center, colliders);
+        body.set_additional_mass_properties(properties, true);
+        body.recompute_mass_properties_from_colliders(&world.colliders);
+    }
+
+    /// A node's transform in the frame of its body. The body's own is its scale, mirror and shear.
+    fn relative(&self, node: Node<'_>, body: Node<'_>) -> Affine3A {
+        let start = pose_of(self.placement * body.world_transform());
+        affine(start.inverse()) * self.placement * node.world_transform()
+    }
+
+    /// Where a node is now, given where the body that carries it has gone.
+    pub(crate) fn transform(&self, world: &PhysicsWorld, node: Node<'_>) -> Option<Affine3A> {
+        let Some((body, _)) = body_of(node) else {
+            return Some(self.placement * node.world_transform());
+        };
+        let now = world.bodies.get(*self.bodies.get(&body.key())?)?.position();
+        Some(affine(*now) * self.relative(node, body))
+    }
+
+    pub(crate) fn poses(&self, world: &PhysicsWorld) -> impl Iterator<Item = (Node<'_>, Affine3A)> {
+        self.carried.iter().filter_map(|&(key, body, relative)| {
+            Some((self.level.node(key)?, affine(*world.bodies.get(body)?.position()) * relative))
+        })
+    }
+
+    /// Where the parent of a body is now. Other nodes never move relative to theirs.
+    pub(crate) fn parent_frame(&self, world: &PhysicsWorld, node: Node<'_>) -> Option<Affine3A> {
+        self.bodies.get(&node.key())?;
+        let frame =
+            node.parent().map_or(Some(self.placement), |parent| self.transform(world, parent));
+        frame.filter(|frame| frame.matrix3.determinant().is_normal())
+    }
+}
+
+fn moves(physics: &Physics) -> bool {
+    physics.body_type() != BodyType::Static
+}
+
+fn affine(pose: Pose) -> Affine3A {
+    Affine3A::from_rotation_translation(pose.rotation, pose.translation)
+}
