@@ -140,11 +140,10 @@ class Encoder:
         except (OSError, ValueError) as error:
             self.report.error(self.owner, f"{place.parent}: cannot use {file.name}: {error}")
             return
-        names = {name for path in inside for name in [path, *path.split("/")]}
         for overrides in place.parent.children():
             for target in overrides.children() if overrides.type.kind == "overrides" else ():
                 path = str(target.path[-1])
-                if path not in names and not names.issuperset(path.split("/")):
+                if not prefabs.may_match(path, inside):
                     message = f"{file.name} has no object '{path}'{suggestion(path, inside)}"
                     self.report.warn(self.owner, f"{overrides}: {message}")
 

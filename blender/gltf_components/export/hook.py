@@ -79,7 +79,11 @@ class Hook:
         meshes_done: set[int] = set()
         for scene, tree in zip(gltf.scenes, trees, strict=True):
             source = self._scenes[id(scene)]
-            _fill(scene, source, None, tree, job)
+            if settings.get("gltf_collection"):
+                # A collection's own exporter makes a prefab, which is not the level around it.
+                scene.extras = _custom(scene.extras) or None
+            else:
+                _fill(scene, source, None, tree, job)
             checks.check_scene(source, tree, settings, job.report)
             for node in tree.nodes:
                 _fill_node(node, tree, job)

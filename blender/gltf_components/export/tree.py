@@ -85,14 +85,12 @@ class Tree:
             raise LookupError(f"the object '{target.name}' is not in the export")
         name = everywhere[0].name
         # A mesh or material is shared, and the name finds the copy nearest to each user.
-        if self.names[name] == (1 if source else len(everywhere)) and not name.startswith("/"):
+        if self.names[name] == (1 if source else len(everywhere)):
             return name
         for instance in [*(source.instances() if source else ()), None]:
             found = self._within.get((instance, target)) or self._below.get((instance, target), [])
             if len(found) == 1:
                 names = [found[0].name, *(node.name for node in found[0].ancestors())]
-                if any("/" in name for name in names):
-                    raise LookupError(f"several objects are named '{name}'; rename the target")
                 return "/" + "/".join(reversed(names))
             if found:
                 break

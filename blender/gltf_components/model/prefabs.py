@@ -29,6 +29,14 @@ def object_names(file: Path, holders: tuple[Path, ...] = ()) -> list[str]:
     return list(dict.fromkeys(names))
 
 
+def may_match(target: str, names: list[str]) -> bool:
+    """Whether an override's target is one of `object_names`, perhaps with more of its ancestors."""
+    steps = target.split("/")
+    paths = [name.split("/") for name in names]
+    known = {step for path in paths for step in path}
+    return known >= set(steps) and any(p[-1] == steps[-1] and set(p) <= set(steps) for p in paths)
+
+
 @lru_cache(maxsize=256)
 def _nodes(file: Path, _modified: int) -> list[tuple[str, str]]:
     """Each node's name, and the prefab that it names."""
