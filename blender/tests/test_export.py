@@ -1,0 +1,180 @@
+"""Export Level, and the mistakes that an export reports."""
+
+import math
+import unittest
+
+import bpy
+from harness import Project, enter, new_cube, new_instance, new_object, read_gltf, select
+
+
+class ExportLevel(Project):
+    def files(self):
+        return sorted(file.name for file in self.file.parent.iterdir())
+
+    def test_the_path_is_remembered_relative_to_the_blend(self):
+        new_cube("Crate")
+        self.file = self.assets / "new/other.gltf"
+        bpy.ops.gltf_components.export_level(filepath=str(self.file))
+        self.reopen()
+        self.assertEqual(self.level.path, "//../assets/new/other.gltf")
+        new_object("Later")
+        bpy.ops.gltf_components.export_level()
+        self.assertEqual(self.files(), ["other.bin", "other.gltf"])
+        self.assertEqual(set(self.loaded_components()), {"Crate", "Later"})
+
+    def test_a_reader_of_the_old_file_is_not_disturbed(self):
+        new_cube("Crate")
+        self.level.export()
+        before = self.file.read_bytes()
+        with self.file.open("rb") as reader:
+            new_cube("Barrel")
+            self.level.export()
+            self.assertEqual(reader.read(), before)
+        self.assertIn("Barrel", self.extras())
+        self.assertEqual(self.files(), ["level.glb"])
+
+    def test_errors_come_all_at_once_and_leave_the_last_good_file(self):
+        first, second = new_object("First"), new_object("Second")
+        self.level.export()
+        before = self.file.read_bytes()
+        first.gltf_components.set("prefab", "//nowhere.glb")
+        second.gltf_components.set("spawner")
+        enter(second, "spawner", "trigger", value="Near")
+        self.assert_refused(
+            "Object 'First': prefab:",
+            "Object 'Second': spawner.trigger.Near.target: pick an object",
+        )
+        self.assertEqual(self.file.read_bytes(), before)
+        self.assertEqual(self.files(), ["level.glb"])
+
+    def test_paths_that_cannot_be_written(self):
+        self.level.path = "//level.blend"
+        self.assert_refused("choose a .glb or .gltf file")
+        self.level.path = "//level.blend/level.glb"
+        self.assert_refused("cannot write")
+        bpy.ops.wm.read_homefile(use_empty=True)
+        self.level.path = "//level.glb"
+        self.assert_refused("save the .blend first")
+
+    def test_an_empty_scene(self):
+        self.assertEqual(self.level.export(), [])
+        self.assertEqual(self.load()["entities"], [])
+
+    @unittest.skipIf(bpy.app.version < (4, 2), "collections have no exporters")
+    def test_a_collection_is_exported_without_the_components_of_its_scene(self):
+        kit = bpy.data.collections.new("Kit")
+        bpy.context.scene.collection.children.link(kit)
+        bpy.context.scene.gltf_components.set("weather")
+        new_cube("Part", collection=kit).gltf_components.set("boost")
+        new_cube("Outside").gltf_components.set("boost")
+        self.assertEqual(self.stock_export(collection="Kit", export_extras=True), [])
+        self.assertEqual([*self.extras("scenes").values()], [None])
+        self.assertEqual(self.loaded_components(), {"Part": {"boost": {"boost_speed": 10}}})
+
+    def test_edit_mode(self):
+        select(new_cube("Crate"))
+        bpy.context.object.data.gltf_components.set("boost")
+        bpy.ops.object.mode_set(mode="EDIT")
+        self.assertEqual(self.level.export(), [])
+        self.assertIn("boost", self.loaded_components()["Crate"])
+
+
+class Mistakes(Project):
+    def test_a_dangling_reference(self):
+        gate, goal = new_object("Gate"), new_object("Goal")
+        gate.gltf_components.set("checkpoint", next=goal)
+        select(goal)
+        bpy.ops.object.delete()
+        self.assert_refused("'Gate'", "checkpoint.next", "'Goal'")
+        bpy.data.batch_remove([obj for obj in bpy.data.objects if obj != gate])
+        self.assert_refused("'Gate'", "checkpoint.next", "'Goal' was deleted")
+
+    def test_a_reference_to_one_of_several_instances(self):
+        kit = bpy.data.collections.new("Kit")
+        new_object("Gate").gltf_components.set(
+            "checkpoint", next=new_object("Goal", collection=kit)
+        )
+        new_instance("Left", kit)
+        self.assertEqual(self.exported()["Gate"]["checkpoint"]["next"], "Goal")
+        new_instance("Right", kit)
+        self.assert_refused("'Gate'", "'Goal' is instanced several times")
+
+    def test_a_typed_name_that_is_not_in_the_file(self):
+        new_object("Gate").gltf_components.set("checkpoint", next="Elsewhere")
+        self.assert_one(self.level.export(), "'Gate'", "'Elsewhere' is not in this file")
+
+    def test_nan_wherever_it_is(self):
+        new_object("Field").gltf_components.set("health", 1)
+        enter(bpy.data.objects["Field"], "health", value=math.nan)
+        new_object("Custom")["speed"] = [1.0, math.inf]
+        new_object("Moved").location.x = math.nan
+        self.assert_refused(
+            "'Field': health: NaN is not finite",
+            "'Custom': the custom property 'speed' is not finite",
+            "'Moved': its transform is not finite",
+        )
+
+    def test_json_that_does_not_parse_is_kept_and_refused(self):
+        obj = new_object("Odd")
+        obj.gltf_components.set("oddments")
+        enter(obj, "oddments", "extra", value='{"a": 1')
+        self.assertEqual(obj.gltf_components.read()["oddments"]["extra"], '{"a": 1')
+        self.assert_refused("'Odd'", "oddments.extra", "not valid JSON")
+
+    def test_y_up_off(self):
+        new_object("Gate").gltf_components.set("boost")
+        self.assert_one(self.stock_export(export_yup=False), "+Y Up is off")
+
+    def test_apply_modifiers_off(self):
+        new_cube("Road").modifiers.new("Repeat", "ARRAY")
+        self.assert_one(self.stock_export(), "'Road'", "'Repeat'", "Apply Modifiers")
+
+    def test_a_light_that_is_left_out(self):
+        new_object("Lamp", bpy.data.lights.new("Lamp", "POINT")).gltf_components.set("boost")
+        problems = self.stock_export(export_lights=False)
+        if "nodes" in read_gltf(self.file):
+            self.assertIn("boost", self.extras()["Lamp"])
+        else:
+            self.assert_one(problems, "'Lamp'", "Punctual Lights")
+
+    def test_shear(self):
+        parent = new_object("Parent")
+        child = new_object("Child", parent=parent)
+        parent.scale, child.rotation_euler = (1, 3, 1), (0, 0, 0.7)
+        self.assertEqual(self.level.export(), [])
+        bpy.context.view_layer.update()
+        child.matrix_parent_inverse = parent.matrix_world.inverted()
+        self.assert_one(self.level.export(), "'Child'", "shear")
+
+    def test_a_custom_property_that_a_component_would_read(self):
+        crate = new_cube("Crate")
+        crate["Mass"], crate["other_tool"] = 99, 1
+        crate.gltf_components.set("physics")
+        self.assert_one(self.level.export(), "'Crate'", "'Mass' gives way")
+        self.assertEqual(self.extras()["Crate"]["other_tool"], 1)
+        self.assertEqual(self.loaded_components()["Crate"]["physics"]["mass"], 1)
+
+    @unittest.skipIf(bpy.app.version < (4, 0), "the exporter has no such option")
+    def test_gpu_instancing(self):
+        parent = new_object("Coins")
+        first = new_cube("Coin", parent=parent)
+        new_object("Plain", first.data, parent=parent)
+        first.gltf_components.set("boost")
+        self.assert_one(self.stock_export(export_gpu_instances=True), "'Coin'", "GPU Instances")
+
+    def test_geometry_nodes_instancing(self):
+        coin, field = new_cube("Coin"), new_cube("Field")
+        coin.gltf_components.set("boost")
+        group = bpy.data.node_groups.new("Scatter", "GeometryNodeTree")
+        if bpy.app.version < (4, 0):
+            group.outputs.new("NodeSocketGeometry", "Geometry")
+        else:
+            group.interface.new_socket(
+                "Geometry", in_out="OUTPUT", socket_type="NodeSocketGeometry"
+            )
+        info = group.nodes.new("GeometryNodeObjectInfo")
+        info.inputs["Object"].default_value = coin
+        info.inputs["As Instance"].default_value = True
+        group.links.new(info.outputs["Geometry"], group.nodes.new("NodeGroupOutput").inputs[0])
+        field.modifiers.new("Scatter", "NODES").node_group = group
+        self.assert_one(self.level.export(), "'Field'", "instances of 'Coin' lose their components")

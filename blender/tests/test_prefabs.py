@@ -1,0 +1,111 @@
+"""Prefabs, and overrides of what is inside them."""
+
+from harness import Project, add_on, enter, new_cube, new_object, press
+
+OVERRIDES = ("prefab", "prefab_overrides")
+
+
+class Prefabs(Project):
+    def setUp(self):
+        super().setUp()
+
+        def bulb(collection):
+            new_object("Bulb", collection=collection).gltf_components.set("checkpoint", order=1)
+
+        def lamp(collection):
+            pole = new_cube("Pole", collection=collection)
+            pole.gltf_components.set("physics", body_type="DYNAMIC", mass=40, friction=0.9)
+            pole.gltf_components.set("boost")
+            socket = new_object("Socket", parent=pole, collection=collection)
+            socket.gltf_components.set("prefab", self.bulb)
+
+        self.bulb = self.export_prefab("props/small/bulb.glb", bulb)
+        self.lamp = self.export_prefab("props/street lamp.glb", lamp)
+        self.holder = new_object("Holder")
+        self.holder.gltf_components.set("prefab", "//../assets/props/street lamp.glb")
+
+    def test_paths_are_rewritten_for_each_exported_file(self):
+        self.assertEqual(self.exported()["Holder"], {"prefab": "../props/street lamp.glb"})
+        self.assertEqual(
+            self.loaded_components()["Holder/Pole/Socket/Bulb"]["checkpoint"]["order"], 1
+        )
+        self.file = self.assets / "other.gltf"
+        self.level.export(self.file)
+        self.assertEqual(self.extras()["Holder"]["prefab"], "props/street lamp.glb")
+        self.assertIn("Holder/Pole/Socket/Bulb", self.loaded_components())
+
+    def assert_overridden(self):
+        self.assertEqual(
+            self.exported()["Holder"]["prefab_overrides"],
+            {
+                "Pole": {"physics": True, "mass": 5, "boost": None, "secret": True},
+                "Socket/Bulb": {"checkpoint": {"next": "Finish"}},
+            },
+        )
+        loaded = self.loaded_components()
+        self.assertEqual(set(loaded["Holder/Pole"]), {"physics", "secret"})
+        physics = {"body_type": "DYNAMIC", "mass": 5.0, "friction": 0.9}
+        self.assert_holds(loaded["Holder/Pole"]["physics"], physics)
+        checkpoint = loaded["Holder/Pole/Socket/Bulb"]["checkpoint"]
+        self.assertEqual(checkpoint, {"order": 1, "next": "Finish"})
+
+    def test_overrides_from_the_panel(self):
+        holder, goal = self.holder, new_object("Goal")
+        press("name_entry", holder, *OVERRIDES, key="Pole")
+        for key in ("physics", "boost", "secret"):
+            press("add_component", holder, *OVERRIDES, "Pole", key=key)
+        press("override", holder, *OVERRIDES, "Pole", "physics", "mass")
+        enter(holder, *OVERRIDES, "Pole", "physics", "mass", value=5)
+        press("toggle_removal", holder, *OVERRIDES, "Pole", "boost")
+        press("name_entry", holder, *OVERRIDES, key="Bulb")
+        press("add_component", holder, *OVERRIDES, "Bulb", key="checkpoint")
+        enter(holder, *OVERRIDES, "Bulb", "checkpoint", "next", value=goal)
+        press("name_entry", holder, *OVERRIDES, old="Bulb", key="Socket/Bulb")
+        goal.name = "Finish"
+        self.assert_overridden()
+
+    def test_overrides_from_a_script(self):
+        components = self.holder.gltf_components
+        components.override("Pole", "physics", mass=5)
+        components.override("Pole", "boost", None)
+        components.override("Pole", "secret")
+        components.override("Socket/Bulb", "checkpoint", next=new_object("Finish"))
+        self.assert_overridden()
+
+    def test_overrides_from_custom_properties(self):
+        self.holder.gltf_components.remove("prefab")
+        new_object("Finish")
+        self.holder["prefab"] = "../props/street lamp.glb"
+        self.holder["prefab_overrides"] = (
+            '{"Pole": {"Mass": 5, "boost": false, "secret": true},'
+            ' "Socket/Bulb": {"checkpoint": {"next": "Finish"}}}'
+        )
+        press("adopt", self.holder)
+        self.assert_overridden()
+
+    def test_the_names_offered_reach_into_nested_prefabs(self):
+        names = add_on("model.prefabs").object_names(self.lamp)
+        self.assertEqual(sorted(names), ["Pole", "Socket", "Socket/Bulb"])
+
+    def test_an_override_that_matches_nothing_is_reported(self):
+        self.holder.gltf_components.override("Pool", "boost")
+        self.assert_one(self.level.export(), "'Holder'", "no object 'Pool'", "did you mean 'Pole'")
+
+    def test_a_nested_object_needs_its_holder_and_may_have_other_ancestors(self):
+        self.holder.gltf_components.override("Pole/Socket/Bulb", "boost")
+        self.assertEqual(self.level.export(), [])
+        self.assertIn("boost", self.loaded_components()["Holder/Pole/Socket/Bulb"])
+        self.holder.gltf_components.override("Bulb", "boost")
+        self.assert_one(self.level.export(), "no object 'Bulb'")
+
+    def test_a_missing_prefab_is_refused(self):
+        self.holder.gltf_components.set("prefab", "//../assets/props/street lamb.glb")
+        self.assert_refused("'Holder'", "does not exist", "did you mean 'street lamp.glb'")
+
+    def test_a_prefab_that_is_not_gltf_is_refused(self):
+        self.holder.gltf_components.set("prefab", self.blend)
+        self.assert_refused("'Holder'", "not a glTF file")
+
+    def test_a_level_inside_itself_is_refused(self):
+        self.level.path = str(self.bulb)
+        self.assert_refused("'Holder'", "cannot contain itself")
