@@ -5,3 +5,6 @@ mod readme {}
 
 #[doc = include_str!("../../docs/splines.md")]
 mod splines {}
+
+#[doc = include_str!("../../docs/sound.md")]
+mod sound {}

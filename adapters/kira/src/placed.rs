@@ -1,0 +1,106 @@
+//! The emitters of one spawned level, and where they are.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::iter::once;
+
+use glam::{Affine3A, Vec3};
+use gltf_components::{Changes, Diagnostic, Level, Node, NodeKey};
+use gltf_components_std::sound::Sound;
+
+use crate::{Clips, Emitter};
+
+#[derive(Debug)]
+pub(crate) struct Placed {
+    level: Level,
+    pub(crate) placement: Affine3A,
+    /// By node. `None` is the scene.
+    pub(crate) emitters: BTreeMap<Option<NodeKey>, Emitter>,
+    pub(crate) diagnostics: Vec<Diagnostic>,
+    /// The world transforms of the nodes that the game has moved.
+    poses: HashMap<NodeKey, Affine3A>,
+    /// Kept, so that a reload does not bring their emitters back.
+    despawned: HashSet<NodeKey>,
+}
+
+impl Placed {
+    pub(crate) fn new(level: &Level, placement: Affine3A, clips: &Clips) -> Self {
+        let mut placed = Self {
+            level: level.clone(),
+            placement,
+            emitters: BTreeMap::new(),
+            diagnostics: Vec::new(),
+            poses: HashMap::new(),
+            despawned: HashSet::new(),
+        };
+        placed.match_emitters(clips);
+        placed
+    }
+
+    pub(crate) fn update(&mut self, level: &Level, clips: &Clips) {
+        let changes = Changes::between(&self.level, level);
+        for node in changes.removed() {
+            self.despawned.remove(&node.key());
+        }
+        // As in a world, the artist's move replaces the game's.
+        for node in changes.removed().chain(changes.moved()) {
+            self.poses.remove(&node.key());
+        }
+        self.level = level.clone();
+        self.match_emitters(clips);
+    }
+
+    /// Leaves one emitter for each sound of the level, keeping those that it has.
+    fn match_emitters(&mut self, clips: &Clips) {
+        let mut old = std::mem::take(&mut self.emitters);
+        let living =
+            self.level.query::<Sound>().filter(|(node, _)| !self.despawned.contains(&node.key()));
+        let on_nodes = living.map(|(node, sound)| (Some(node.key()), sound.clone()));
+        let on_scene = self.level.scene().get::<Sound>().cloned().map(|mut sound| {
+            sound.spatial = false;
+            (None, sound)
+        });
+        for (key, sound) in on_nodes.chain(on_scene) {
+            let clip = clips.get(&sound.event);
+            let emitter = match old.remove(&key) {
+                Some(emitter) => emitter.edited(sound, clip),
+                None => Emitter::new(sound, clip),
+            };
+            self.emitters.insert(key, emitter);
+        }
+        self.diagnostics = clips.bank.check(&self.level);
+    }
+
+    pub(crate) fn set_pose(&mut self, node: NodeKey, pose: Affine3A) {
+        self.poses.insert(node, pose);
+    }
+
+    pub(crate) fn despawn_node(&mut self, node: NodeKey) {
+        let Some(node) = self.level.node(node) else { return };
+        for key in once(node).chain(node.descendants()).map(Node::key) {
+            self.emitters.remove(&Some(key));
+            self.despawned.insert(key);
+        }
+    }
+
+    /// Tells each emitter that plays where it is for the listener.
+    pub(crate) fn locate(&mut self, world_to_listener: Affine3A) {
+        for (key, emitter) in self.emitters.iter_mut().filter(|(_, emitter)| emitter.is_playing()) {
+            let node = key.and_then(|key| self.level.node(key));
+            let position =
+                node.map_or(Vec3::ZERO, |node| position(node, &self.poses, self.placement));
+            emitter.locate(world_to_listener.transform_point3(position));
+        }
+    }
+}
+
+/// A node follows the nearest node at or above it that the game has moved.
+fn position(node: Node<'_>, poses: &HashMap<NodeKey, Affine3A>, placement: Affine3A) -> Vec3 {
+    let mut offset = Vec3::ZERO;
+    for node in once(node).chain(node.ancestors()) {
+        if let Some(pose) = poses.get(&node.key()) {
+            return pose.transform_point3(offset);
+        }
+        offset = node.local_transform().transform_point3(offset);
+    }
+    placement.transform_point3(offset)
+}

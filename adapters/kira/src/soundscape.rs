@@ -1,0 +1,139 @@
+use std::collections::BTreeMap;
+
+use glam::{Affine3A, Quat, Vec3};
+use gltf_components::{Diagnostic, Level, NodeKey};
+use kira::ResourceLimitReached;
+use kira::track::{TrackBuilder, TrackHandle};
+
+use crate::placed::Placed;
+use crate::{Clips, Emitter};
+
+/// One spawned copy of a level. A soundscape never hands out the same one twice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Instance(u64);
+
+/// The emitters of any number of levels and prefabs, heard by one listener.
+///
+/// Calls that name a despawned [`Instance`] do nothing. Dropping it ends every sound.
+/// See the [crate documentation](crate) for an example.
+// kira's spatial tracks are not used: their falloff is linear in decibels, their panning changes
+// the loudness, and some distances make them panic. Volume and panning are set on each sound.
+#[derive(Debug)]
+pub struct Soundscape {
+    track: TrackHandle,
+    clips: Clips,
+    voices: usize,
+    world_to_listener: Affine3A,
+    instances: BTreeMap<Instance, Placed>,
+    spawned: u64,
+}
+
+impl Soundscape {
+    /// Plays at most `voices` sounds at once into `track`, whose volume and effects apply to all.
+    ///
+    /// # Errors
+    ///
+    /// If `track` has no room for another sub-track.
+    pub fn new(
+        track: &mut TrackHandle,
+        clips: Clips,
+        voices: u16,
+    ) -> Result<Self, ResourceLimitReached> {
+        let voices = usize::from(voices);
+        // Each voice may be fading out, twice over, while its successor starts.
+        let own = TrackBuilder::new().sound_capacity(3 * voices + 1);
+        Ok(Self {
+            track: track.add_sub_track(own)?,
+            clips,
+            voices,
+            world_to_listener: Affine3A::IDENTITY,
+            instances: BTreeMap::new(),
+            spawned: 0,
+        })
+    }
+
+    /// Adds an emitter for each sound of a level. See [`diagnostics`](Self::diagnostics).
+    pub fn spawn(&mut self, level: &Level, placement: Affine3A) -> Instance {
+        let instance = Instance(self.spawned);
+        self.spawned += 1;
+        self.instances.insert(instance, Placed::new(level, placement, &self.clips));
+        instance
+    }
+
+    /// Follows a reload. A sound plays on through an edit, unless that is to its event, or to
+    /// whether it loops, is spatial or starts by itself.
+    pub fn update(&mut self, instance: Instance, level: &Level) {
+        if let Some(placed) = self.instances.get_mut(&instance) {
+            placed.update(level, &self.clips);
+        }
+    }
+
+    /// Stops and removes the emitters of an instance, and returns whether it was there.
+    pub fn despawn(&mut self, instance: Instance) -> bool {
+        self.instances.remove(&instance).is_some()
+    }
+
+    /// Stops and removes the emitters at and below a node. No reload brings them back.
+    pub fn despawn_node(&mut self, instance: Instance, node: NodeKey) {
+        if let Some(placed) = self.instances.get_mut(&instance) {
+            placed.despawn_node(node);
+        }
+    }
+
+    /// The events of an instance that the bank lacks. Their emitters are silent.
+    pub fn diagnostics(&self, instance: Instance) -> &[Diagnostic] {
+        self.instances.get(&instance).map_or(&[], |placed| &placed.diagnostics)
+    }
+
+    /// The emitter of a node, or with `None` that of the level's scene.
+    pub fn emitter(
+        &mut self,
+        instance: Instance,
+        node: impl Into<Option<NodeKey>>,
+    ) -> Option<&mut Emitter> {
+        self.instances.get_mut(&instance)?.emitters.get_mut(&node.into())
+    }
+
+    /// Moves a whole instance, except for the nodes that have a [pose](Self::set_pose).
+    pub fn set_placement(&mut self, instance: Instance, placement: Affine3A) {
+        if let Some(placed) = self.instances.get_mut(&instance) {
+            placed.placement = placement;
+        }
+    }
+
+    /// Gives a node a new world transform. The emitters at and below it follow.
+    pub fn set_pose(&mut self, instance: Instance, node: NodeKey, pose: Affine3A) {
+        if let Some(placed) = self.instances.get_mut(&instance) {
+            placed.set_pose(node, pose);
+        }
+    }
+
+    /// Places the listener. Like a glTF camera it faces -Z, with +X on its right.
+    pub fn set_listener(&mut self, position: Vec3, rotation: Quat) {
+        self.world_to_listener = Affine3A::from_rotation_translation(rotation, position).inverse();
+    }
+
+    /// Hands kira the mix for the next `seconds`. Call it once a frame, after moving things.
+    pub fn step(&mut self, seconds: f32) {
+        let seconds = if seconds.is_finite() { f64::from(seconds.max(0.0)) } else { 0.0 };
+        let mut audible = Vec::new();
+        for placed in self.instances.values_mut() {
+            placed.locate(self.world_to_listener);
+            for emitter in placed.emitters.values_mut() {
+                emitter.retire_if_finished();
+                match emitter.priority() {
+                    Some(priority) => audible.push((priority, emitter)),
+                    None => emitter.keep_quiet(seconds),
+                }
+            }
+        }
+        audible.sort_by(|(a, _), (b, _)| b.total_cmp(a));
+        for (rank, (_, emitter)) in audible.into_iter().enumerate() {
+            if rank < self.voices {
+                emitter.sound_on(&mut self.track, seconds);
+            } else {
+                emitter.keep_quiet(seconds);
+            }
+        }
+    }
+}
