@@ -5,7 +5,7 @@ use std::io;
 use clap::{Parser, Subcommand};
 use gltf_components::Registry;
 
-use crate::commands::{check, curves, inspect, schema};
+use crate::commands::{check, curves, inspect, map, schema};
 use crate::output::Console;
 
 const EXAMPLES: &str = "\
@@ -33,6 +33,8 @@ pub(crate) enum Command {
     Check(check::Check),
     /// Print every curve, in world space
     Curves(curves::Curves),
+    /// Draw a level from above, as SVG
+    Map(map::Map),
     /// Print the manifest of components that the Blender add-on reads
     Schema(schema::Schema),
 }
@@ -43,6 +45,7 @@ impl Command {
             Self::Inspect(command) => command.run(registry, console),
             Self::Check(command) => command.run(&registry, console),
             Self::Curves(command) => command.run(registry, console),
+            Self::Map(command) => command.run(registry, console),
             Self::Schema(command) => command.run(&registry, console),
         }
     }

@@ -15,6 +15,7 @@
 mod arguments;
 mod commands;
 mod loading;
+mod map;
 mod output;
 
 use std::ffi::OsString;

@@ -68,7 +68,7 @@ fn in_world(level: &Level) -> impl Iterator<Item = (Node<'_>, Curve)> {
 }
 
 /// Instances of a prefab share their curves, so a level that loads may still be endless to print.
-fn too_many_points(level: &Level, limit: usize) -> Option<Diagnostic> {
+pub(super) fn too_many_points(level: &Level, limit: usize) -> Option<Diagnostic> {
     let mut curves = level.query::<Spline>().flat_map(|(_, spline)| spline.curves());
     let left = curves.try_fold(limit, |left, curve| left.checked_sub(curve.points().len()));
     left.is_none().then(|| {

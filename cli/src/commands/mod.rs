@@ -3,4 +3,5 @@
 pub(crate) mod check;
 pub(crate) mod curves;
 pub(crate) mod inspect;
+pub(crate) mod map;
 pub(crate) mod schema;
