@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::Context;
+use super::{Context, Echo};
 use crate::diagnostic::{Log, Problem, code};
 use crate::level::{Column, Level, Node};
 use crate::properties::Tape;
@@ -65,6 +65,7 @@ pub trait Register: ExtrasComponent {
 pub struct Hooks<T> {
     build: Box<FromTape<T>>,
     check: Option<Check<T>>,
+    echo: fn() -> Hooks<Echo>,
 }
 
 type FromTape<T> = dyn Fn(&Tape<'_>, &mut Context<'_>) -> Result<Option<T>, Problem> + Send + Sync;
@@ -78,7 +79,11 @@ impl<T: 'static> Hooks<T> {
     ) -> Self {
         let invalid =
             |error: serde_json::Error| Problem::error(code::INVALID_VALUE, error.to_string());
-        Self { build: Box::new(move |tape, cx| build(tape.read().map_err(invalid)?, cx)), check }
+        Self {
+            build: Box::new(move |tape, cx| build(tape.read().map_err(invalid)?, cx)),
+            check,
+            echo: Echo::hooks::<P>,
+        }
     }
 }
 
@@ -134,6 +139,9 @@ pub(crate) trait Steps: Send + Sync {
     ) -> Result<(), Problem>;
 
     fn check(&self, level: &Level, log: &mut Log);
+
+    /// The steps that read the same properties, for the conformance kit.
+    fn echo(&self) -> Hooks<Echo>;
 }
 
 impl<T: ExtrasComponent> Steps for Hooks<T> {
@@ -163,5 +171,9 @@ impl<T: ExtrasComponent> Steps for Hooks<T> {
             check(component, node, &mut problems);
             problems.drain(..).for_each(|problem| node.log(problem, log));
         }
+    }
+
+    fn echo(&self) -> Hooks<Echo> {
+        (self.echo)()
     }
 }

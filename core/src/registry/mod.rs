@@ -2,6 +2,7 @@
 
 mod component;
 mod context;
+mod echo;
 
 use std::fmt;
 use std::sync::Arc;
@@ -10,6 +11,7 @@ pub(crate) use component::Entry;
 pub use component::{Build, Hooks, Linked, Register, as_read};
 pub(crate) use context::Output;
 pub use context::{Context, Instance};
+pub(crate) use echo::Echo;
 
 use crate::diagnostic::{readable_error, slips};
 use crate::document::META_KEY;
@@ -201,7 +203,7 @@ pub(crate) fn key_slot(schema: &ComponentSchema) -> u32 {
     fields.iter().position(|field| field.name == schema.key).map_or(KEY_SLOT, |slot| slot as u32)
 }
 
-fn claimed_names(schema: &ComponentSchema) -> impl Iterator<Item = (&str, u32)> {
+pub(crate) fn claimed_names(schema: &ComponentSchema) -> impl Iterator<Item = (&str, u32)> {
     let fields = schema.sibling_fields().iter().zip(0..);
     let siblings = fields.flat_map(|(field, slot)| field.names().map(move |name| (name, slot)));
     schema.names().map(|name| (name, key_slot(schema))).chain(siblings)

@@ -4,6 +4,8 @@ mod support;
 
 mod backend_conformance;
 
+mod component_conformance;
+
 mod fields;
 
 mod prefabs;
