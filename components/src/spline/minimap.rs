@@ -34,7 +34,8 @@ impl Minimap {
         let points = points.into_iter().map(Vec3::xz).filter(|point| point.is_finite());
         let bounds = points.map(|at| (at, at)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
         let (min, max) = bounds.unwrap_or_default();
-        let scales = size / (max - min);
+        // Halves cannot overflow.
+        let scales = size / 2.0 / (max / 2.0 - min / 2.0);
         let scale = scales.x.min(scales.y);
         Self {
             world_centre: min / 2.0 + max / 2.0,
