@@ -5,7 +5,7 @@ use std::io;
 use clap::{Parser, Subcommand};
 use gltf_components::Registry;
 
-use crate::commands::{check, curves, inspect, map, schema};
+use crate::commands::{check, curves, explain, inspect, map, schema};
 use crate::output::Console;
 
 const EXAMPLES: &str = "\
@@ -31,6 +31,8 @@ pub(crate) enum Command {
     Inspect(inspect::Inspect),
     /// Report what is wrong with levels
     Check(check::Check),
+    /// Show where an object's properties came from, and what was built from them
+    Explain(explain::Explain),
     /// Print every curve, in world space
     Curves(curves::Curves),
     /// Draw a level from above, as SVG
@@ -44,6 +46,7 @@ impl Command {
         match self {
             Self::Inspect(command) => command.run(registry, console),
             Self::Check(command) => command.run(&registry, console),
+            Self::Explain(command) => command.run(registry, console),
             Self::Curves(command) => command.run(registry, console),
             Self::Map(command) => command.run(registry, console),
             Self::Schema(command) => command.run(&registry, console),

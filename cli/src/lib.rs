@@ -13,6 +13,7 @@
 //! ```
 
 mod arguments;
+mod causes;
 mod commands;
 mod loading;
 mod map;

@@ -58,6 +58,7 @@ impl LimitFlags {
 }
 
 /// As much of a level as would load. Its errors are in its diagnostics.
+#[derive(Clone)]
 pub(crate) struct Loaded {
     pub(crate) root: PathBuf,
     pub(crate) loader: Loader,
@@ -65,6 +66,10 @@ pub(crate) struct Loaded {
 }
 
 impl Loading {
+    pub(crate) fn ignored(&self) -> &[String] {
+        &self.ignore
+    }
+
     pub(crate) fn limits(&self) -> Limits {
         self.limits.limits()
     }

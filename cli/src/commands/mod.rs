@@ -2,6 +2,7 @@
 
 pub(crate) mod check;
 pub(crate) mod curves;
+pub(crate) mod explain;
 pub(crate) mod inspect;
 pub(crate) mod map;
 pub(crate) mod schema;

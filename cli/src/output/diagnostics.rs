@@ -5,55 +5,55 @@ use std::fmt;
 use std::io::{self, Write};
 use std::path::Path;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use gltf_components::{Diagnostic, Severity};
 
 use super::{Stream, count, escape};
 
 impl Stream<'_> {
+    /// Each comes with the asset root that its file is relative to.
     pub(crate) fn diagnostics<'a>(
         &mut self,
-        root: &Path,
-        diagnostics: impl IntoIterator<Item = &'a Diagnostic>,
+        diagnostics: impl IntoIterator<Item = (&'a Path, &'a Diagnostic)>,
     ) -> io::Result<()> {
         let renderer = if self.colour { Renderer::styled() } else { Renderer::plain() };
         let current = Path::new(".").canonicalize().unwrap_or_default();
-        let root = root.strip_prefix(current).unwrap_or(root);
         let mut said = HashSet::new();
-        for diagnostic in diagnostics {
+        for (root, diagnostic) in diagnostics {
+            let root = root.strip_prefix(&current).unwrap_or(root);
             let mut footnotes = diagnostic.footnotes();
             // Notes come in dozens, all with the same help.
             if diagnostic.severity == Severity::Note && !said.insert(&diagnostic.help) {
                 footnotes.retain(|&(label, _)| label != "help");
             }
-            let group =
-                excerpt(root, diagnostic).elements(footnotes.iter().map(|(label, text)| {
-                    if *label == "help" { Level::HELP } else { Level::NOTE }.message(text)
-                }));
-            writeln!(self, "{}\n", renderer.render(&[group]))?;
+            writeln!(self, "{}\n", renderer.render(&[group(root, diagnostic, footnotes)]))?;
         }
         Ok(())
     }
 }
 
-fn excerpt<'a>(root: &Path, diagnostic: &'a Diagnostic) -> Group<'a> {
+fn group<'a>(root: &Path, diagnostic: &'a Diagnostic, footnotes: Vec<(&str, String)>) -> Group<'a> {
     let level = match diagnostic.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
         Severity::Note => Level::NOTE,
     };
-    let group = Group::with_title(level.primary_title(diagnostic.headline()).id(diagnostic.code));
-    let Some(excerpt) = &diagnostic.excerpt else { return group };
-    // A path from the current folder, which a terminal or an editor can follow.
-    let path = escape(&root.join(&diagnostic.file).to_string_lossy()).to_string();
+    let title = level.primary_title(diagnostic.headline()).id(diagnostic.code);
+    let footnotes = footnotes
+        .into_iter()
+        .map(|(label, text)| if label == "help" { Level::HELP } else { Level::NOTE }.message(text));
+    let Some(excerpt) = &diagnostic.excerpt else { return title.elements(footnotes) };
+
     let highlight = AnnotationKind::Primary.span(excerpt.highlight.clone());
-    group
-        .element(Origin::path(path).line(excerpt.line).char_column(excerpt.column))
-        .element(Snippet::source(&excerpt.text).line_start(excerpt.line).annotation(highlight))
+    let snippet = Snippet::source(&excerpt.text).line_start(excerpt.line).annotation(highlight);
+    // Given the path, the snippet would count its column from the start of the excerpt.
+    let path = root.join(&diagnostic.file);
+    let place = format!("{}:{}:{}", escape(&path.to_string_lossy()), excerpt.line, excerpt.column);
+    title.element(snippet).element(Level::NOTE.with_name("at").message(place)).elements(footnotes)
 }
 
 /// How many mistakes there are, the copies that were not listed included.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, serde::Serialize)]
 pub(crate) struct Tally {
     pub(crate) errors: usize,
     pub(crate) warnings: usize,

@@ -61,7 +61,7 @@ impl<'a> Console<'a> {
         self.fail_on_errors(diagnostics);
         let printed = print(&mut self.out).and_then(|()| self.out.flush());
         let loud = diagnostics.iter().filter(|found| found.severity > Severity::Note);
-        self.err.diagnostics(root, loud).and(printed)
+        self.err.diagnostics(loud.map(|found| (root, found))).and(printed)
     }
 
     pub(crate) fn fail_on_errors(&mut self, diagnostics: &[Diagnostic]) {

@@ -46,6 +46,14 @@ struct Terse {
 }
 
 impl Formatter for Terse {
+    fn write_raw_fragment<W: Write + ?Sized>(
+        &mut self,
+        writer: &mut W,
+        json: &str,
+    ) -> io::Result<()> {
+        json.split(['\n', '\r']).try_for_each(|line| writer.write_all(line.trim().as_bytes()))
+    }
+
     fn begin_string<W: Write + ?Sized>(&mut self, writer: &mut W) -> io::Result<()> {
         writer.write_all(if self.in_key { b"" } else { b"\"" })
     }

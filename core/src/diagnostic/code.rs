@@ -38,3 +38,5 @@ pub(crate) const PREFAB_CYCLE: &str = "prefab-cycle";
 pub(crate) const NOT_AN_OBJECT: &str = "not-an-object";
 pub(crate) const UNMATCHED_OVERRIDE: &str = "unmatched-override";
 pub(crate) const AMBIGUOUS_OVERRIDE: &str = "ambiguous-override";
+
+pub(crate) const BREAKING_CHANGE: &str = "breaking-change";

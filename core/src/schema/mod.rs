@@ -2,6 +2,7 @@
 //! panels and the conformance kit. The macros fill it in.
 
 pub(crate) mod authored;
+mod compatibility;
 pub(crate) mod describe;
 mod manifest;
 pub(crate) mod property;

@@ -1,0 +1,140 @@
+mod folders;
+mod watch;
+
+use std::collections::HashSet;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use gltf_components::{Diagnostic, Problem, Registry};
+use gltf_components_std::sound::Bank;
+use serde::Serialize;
+
+use crate::causes;
+use crate::loading::{Loaded, Loading, from_root};
+use crate::output::{Console, Tally, count, escape};
+
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  gltf-components check assets/track.glb
+  gltf-components check --strict --root assets assets --bank assets/sounds.json
+  gltf-components check --watch --ignore mask,lod assets/track.glb")]
+pub(crate) struct Check {
+    /// Files, or folders to search for .glb and .gltf files
+    #[arg(required = true, value_name = "LEVEL")]
+    levels: Vec<PathBuf>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    /// Fail on warnings too
+    #[arg(long)]
+    strict: bool,
+    /// Check that this sound bank has every sound's event
+    #[arg(long, value_name = "FILE")]
+    bank: Option<PathBuf>,
+    /// Keep running, and check a level again when its files change
+    #[arg(long)]
+    watch: bool,
+    #[command(flatten)]
+    loading: Loading,
+}
+
+/// What was found in one level.
+#[derive(Serialize)]
+struct Verdict {
+    root: String,
+    path: String,
+    #[serde(flatten)]
+    tally: Tally,
+    #[serde(skip)]
+    diagnostics: Vec<Diagnostic>,
+    /// The files that it depends on, itself included.
+    #[serde(skip)]
+    files: HashSet<PathBuf>,
+    /// Kept only to be watched, since a folder's levels may not fit in memory together.
+    #[serde(skip)]
+    loaded: Option<Loaded>,
+}
+
+impl Verdict {
+    fn new(root: &Path, path: &str, diagnostics: Vec<Diagnostic>) -> Self {
+        let (root, path) = (root.to_string_lossy().into_owned(), path.to_owned());
+        let tally = Tally::of(&diagnostics);
+        Self { root, path, tally, diagnostics, files: HashSet::new(), loaded: None }
+    }
+
+    fn file(&self) -> PathBuf {
+        Path::new(&self.root).join(&self.path)
+    }
+}
+
+impl Check {
+    pub(crate) fn run(self, registry: &Registry, console: &mut Console<'_>) -> io::Result<()> {
+        let mut verdicts = Vec::new();
+        for path in &self.levels {
+            if path.is_dir() {
+                verdicts.extend(self.judge_folder(registry, path));
+            } else {
+                verdicts.push(self.judge(self.loading.load(registry.clone(), path), true));
+            }
+        }
+        if self.watch {
+            self.keep_watch(verdicts, console)
+        } else {
+            self.report(&verdicts, console)
+        }
+    }
+
+    /// A file that was not `named`, but found in a folder, may be plain art without components.
+    fn judge(&self, loaded: Loaded, named: bool) -> Verdict {
+        let Loaded { root, loader, level } = &loaded;
+        let mut diagnostics = level.diagnostics().to_vec();
+        diagnostics.extend(causes::no_components(level, loader.registry(), named));
+        if let Some(bank) = &self.bank {
+            let bank = from_root(root, bank).to_string_lossy().into_owned();
+            match Bank::load(loader, &bank) {
+                Ok(bank) => diagnostics.extend(bank.check(level)),
+                Err(error) => {
+                    let message = error.to_string().replace("\n  ", " · ");
+                    diagnostics
+                        .push(Diagnostic::new(bank, Problem::error("invalid-bank", message)));
+                }
+            }
+        }
+        diagnostics.sort_by_key(|found| std::cmp::Reverse(found.severity));
+        let files = level.files().map(|file| root.join(file)).collect();
+        let verdict = Verdict::new(root, level.path(), diagnostics);
+        Verdict { files, loaded: self.watch.then_some(loaded), ..verdict }
+    }
+
+    fn report(&self, verdicts: &[Verdict], console: &mut Console<'_>) -> io::Result<()> {
+        #[derive(Serialize)]
+        struct Report<'a> {
+            levels: &'a [Verdict],
+        }
+
+        // Levels that share a bank would each repeat what is wrong with it.
+        let mut said = HashSet::new();
+        let all = verdicts.iter().flat_map(|verdict| {
+            verdict.diagnostics.iter().map(move |found| (Path::new(&verdict.root), found))
+        });
+        let all: Vec<_> =
+            all.filter(|&(root, found)| said.insert((root, found.to_string()))).collect();
+        let tally = Tally::of(all.iter().map(|&(_, found)| found));
+        let only_strictly = self.strict && tally.errors == 0 && tally.warnings > 0;
+        console.failed = tally.errors > 0 || only_strictly;
+
+        if self.json {
+            let all: Vec<_> = all.into_iter().map(|(_, found)| found.clone()).collect();
+            return console.json(&all, Report { levels: verdicts });
+        }
+        console.out.diagnostics(all)?;
+        let checked = match verdicts {
+            [only] => escape(&only.path).to_string(),
+            _ => count(verdicts.len(), "level"),
+        };
+        let why = if only_strictly { ", which --strict does not allow" } else { "" };
+        writeln!(console.out, "{checked}: {tally}{why}")
+    }
+}

@@ -1,0 +1,318 @@
+//! Which changes to components break the levels that were made before them.
+
+use std::fmt::Display;
+
+use serde_json::Value;
+
+use super::{ComponentSchema, Field, Float, Layout, Manifest, Named, Type, Variant, spelling};
+use crate::diagnostic::{Problem, clip, code};
+
+impl Manifest {
+    /// An error for each change that would make a level written for `old` fail or load differently.
+    ///
+    /// ```
+    /// # use gltf_components::{Registry, schema::Manifest};
+    /// # let committed = serde_json::to_string(&Registry::new().manifest())?;
+    /// let old = Manifest::from_json(&committed)?;
+    /// assert_eq!(Registry::linked()?.manifest().breaking_changes_since(&old), []);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn breaking_changes_since(&self, old: &Self) -> Vec<Problem> {
+        let mut changes = Changes::default();
+        for old in old.components() {
+            if let Some(new) = changes.heir("component", old, self.components(), &old.key) {
+                changes.component(old, new);
+            }
+        }
+        changes.0
+    }
+}
+
+#[derive(Default)]
+struct Changes(Vec<Problem>);
+
+impl Changes {
+    fn add(&mut self, path: &str, message: String, help: &str) {
+        self.0.push(Problem::error(code::BREAKING_CHANGE, message).key(path).help(help));
+    }
+
+    fn compare<T: PartialEq + Display>(&mut self, path: &str, what: &str, old: T, new: T) {
+        if old != new {
+            let help = "keep it as it was, and give the new meaning a new name";
+            self.add(path, format!("its {what} changed from {old} to {new}"), help);
+        }
+    }
+
+    /// The one of `new` that answers to `old`'s name. It must answer to its aliases too.
+    fn heir<'n, N: Named>(
+        &mut self,
+        kind: &str,
+        old: &N,
+        new: &'n [N],
+        path: &str,
+    ) -> Option<&'n N> {
+        let heir = spelling::find(new, old.name());
+        let help = |name| format!("if it was renamed, add `alias = \"{}\"`", clip(name));
+        let Some(heir) = heir else {
+            self.add(path, format!("the {kind} was removed"), &help(old.name()));
+            return None;
+        };
+        for alias in old.aliases().iter().filter(|alias| spelling::find(new, alias) != Some(heir)) {
+            self.add(path, format!("its alias `{}` was removed", clip(alias)), &help(alias));
+        }
+        Some(&new[heir])
+    }
+
+    fn component(&mut self, old: &ComponentSchema, new: &ComponentSchema) {
+        match (&old.ty, &new.ty) {
+            _ if old.layout != new.layout => {
+                self.compare(&old.key, "layout", layout(old.layout), layout(new.layout));
+            }
+            // A flag, or `true` under a key, is also a struct with every default.
+            (Type::Marker, Type::Struct { fields, .. }) => self.fields(&old.key, &[], fields),
+            (old_type, new_type) => self.ty(&old.key, old_type, new_type),
+        }
+    }
+
+    fn ty(&mut self, path: &str, old: &Type, new: &Type) {
+        use Type::*;
+
+        let item_path = || format!("{path}[]");
+        match (old, new) {
+            (Optional { item: old }, Optional { item: new }) => self.ty(path, old, new),
+            (_, Optional { item }) => self.ty(path, old, item),
+            (Integer(old), Integer(new)) => {
+                self.range(path, [Some(old.min), Some(old.max)], [Some(new.min), Some(new.max)]);
+                self.unit(path, &old.unit, &new.unit);
+            }
+            (Integer(old), Float(new)) => {
+                let (min, max) = (Some(old.min as f64), Some(old.max as f64));
+                let unit = old.unit.clone();
+                self.float(path, &super::Float { min, max, unit, double: false }, new);
+            }
+            (Float(old), Float(new)) => self.float(path, old, new),
+            (
+                Vector { size, number, blender_axes },
+                Vector { size: new_size, number: new_number, blender_axes: new_axes },
+            ) => {
+                self.compare(path, "size", size, new_size);
+                self.compare(path, "axes", axes(*blender_axes), axes(*new_axes));
+                self.float(path, number, new_number);
+            }
+            (Quaternion { blender_axes: old }, Quaternion { blender_axes: new }) => {
+                self.compare(path, "axes", axes(*old), axes(*new));
+            }
+            (Array { item: old, length }, Array { item: new, length: new_length }) => {
+                self.compare(path, "length", length, new_length);
+                self.ty(&item_path(), old, new);
+            }
+            (List { item: old }, List { item: new }) | (Map { item: old }, Map { item: new }) => {
+                self.ty(&item_path(), old, new);
+            }
+            (Tuple { items: old }, Tuple { items: new }) => {
+                self.compare(path, "length", old.len(), new.len());
+                for (index, (old, new)) in old.iter().zip(new).enumerate() {
+                    self.ty(&format!("{path}[{index}]"), old, new);
+                }
+            }
+            (Struct { fields: old, strict }, Struct { fields: new, strict: is_strict }) => {
+                if *is_strict && !strict {
+                    let message = "an unknown field in it is now an error".to_owned();
+                    self.add(path, message, "leave out `deny_unknown_fields`");
+                }
+                self.fields(path, old, new);
+            }
+            (Enum { variants: old }, Enum { variants: new }) => self.variants(path, old, new),
+            // A recursive type has been compared where it began.
+            _ => self.compare(path, "type", kind(old), kind(new)),
+        }
+    }
+
+    fn fields(&mut self, path: &str, old: &[Field], new: &[Field]) {
+        for old in old {
+            let path = format!("{path}.{}", old.name);
+            let Some(new) = self.heir("field", old, new, &path) else { continue };
+            self.ty(&path, &old.ty, &new.ty);
+            match (when_absent(old), when_absent(new)) {
+                (Some(_), None) => {
+                    self.add(&path, "it is now required".into(), "give it a default")
+                }
+                (Some(was), Some(is)) if !means_the_same(&new.ty, was, is) => {
+                    let (was, is) = (clip(&was.to_string()), clip(&is.to_string()));
+                    let help = "levels leave out what was never touched, so they would all change";
+                    self.add(&path, format!("its default changed from {was} to {is}"), help);
+                }
+                _ => {}
+            }
+        }
+        let is_new = |field: &Field| field.names().all(|name| spelling::find(old, name).is_none());
+        for field in new.iter().filter(|field| is_new(field) && when_absent(field).is_none()) {
+            let path = format!("{path}.{}", field.name);
+            self.add(&path, "it is new, and required".into(), "give it a default");
+        }
+    }
+
+    fn variants(&mut self, path: &str, old: &[Variant], new: &[Variant]) {
+        for old in old {
+            let path = format!("{path}.{}", old.name);
+            let Some(new) = self.heir("variant", old, new, &path) else { continue };
+            if old.number != new.number {
+                let message = format!("it was renumbered from {} to {}", old.number, new.number);
+                self.add(&path, message, "add variants at the end, or write out their numbers");
+            }
+            match (&old.data, &new.data) {
+                // A bare name is a struct with every default.
+                (None, Some(Type::Struct { fields, .. })) => self.fields(&path, &[], fields),
+                (Some(old), Some(new)) => self.ty(&path, old, new),
+                (old, new) => {
+                    let carried = |data: &Option<Type>| data.as_ref().map_or("nothing", kind);
+                    self.compare(&path, "data", carried(old), carried(new));
+                }
+            }
+        }
+    }
+
+    fn float(&mut self, path: &str, old: &Float, new: &Float) {
+        let rounded = |was: Option<f64>, is: Option<f64>| {
+            if was.zip(is).is_some_and(|(was, is)| is_near(was, is)) { is } else { was }
+        };
+        self.range(
+            path,
+            [rounded(old.min, new.min), rounded(old.max, new.max)],
+            [new.min, new.max],
+        );
+        self.unit(path, &old.unit, &new.unit);
+        if old.double && !new.double {
+            self.compare(path, "precision", "64 bits", "32 bits");
+        }
+    }
+
+    fn range<N: PartialOrd + Display>(
+        &mut self,
+        path: &str,
+        old: [Option<N>; 2],
+        new: [Option<N>; 2],
+    ) {
+        let ends = [("minimum", N::gt as fn(&N, &N) -> bool), ("maximum", N::lt)];
+        for ((end, is_tighter), (old, new)) in ends.into_iter().zip(old.into_iter().zip(new)) {
+            if let Some(new) = new.filter(|new| old.as_ref().is_none_or(|old| is_tighter(new, old)))
+            {
+                let old = old.map_or("none".to_owned(), |old| old.to_string());
+                let message = format!("its range narrowed: the {end} went from {old} to {new}");
+                self.add(path, message, "a level with a value outside it would not load");
+            }
+        }
+    }
+
+    /// Naming a unit for the first time changes no meaning.
+    fn unit(&mut self, path: &str, old: &Option<String>, new: &Option<String>) {
+        if let (Some(old), Some(new)) = (old, new) {
+            self.compare(path, "unit", old, new);
+        }
+    }
+}
+
+/// What a field is when a level leaves it out. `None` if it must not.
+fn when_absent(field: &Field) -> Option<&Value> {
+    field.default.as_ref().or(matches!(field.ty, Type::Optional { .. }).then_some(&Value::Null))
+}
+
+/// Whether two values load alike as `ty`, although names in them may have changed.
+fn means_the_same(ty: &Type, old: &Value, new: &Value) -> bool {
+    let all = |old: &[Value], new: &[Value], types: &mut dyn Iterator<Item = &Type>| {
+        old.len() == new.len()
+            && old.iter().zip(new).zip(types).all(|((old, new), ty)| means_the_same(ty, old, new))
+    };
+    match (ty, old, new) {
+        (Type::Optional { item }, ..) if !old.is_null() && !new.is_null() => {
+            means_the_same(item, old, new)
+        }
+        (Type::Enum { variants }, ..) => match (chosen(variants, old), chosen(variants, new)) {
+            (Some((was, old)), Some((is, new))) if was == is => (variants[is].data.as_ref())
+                .zip(old.zip(new))
+                .is_none_or(|(ty, (old, new))| means_the_same(ty, old, new)),
+            _ => false,
+        },
+        (Type::Struct { fields, .. }, Value::Object(old), Value::Object(new)) => {
+            // A field that was removed is reported as such.
+            old.iter().all(|(name, old)| {
+                let field = spelling::find(fields, name).map(|at| &fields[at]);
+                let new = field.and_then(|field| new.get(&field.name).or(when_absent(field)));
+                field.zip(new).is_none_or(|(field, new)| means_the_same(&field.ty, old, new))
+            })
+        }
+        (Type::Tuple { items }, Value::Array(old), Value::Array(new)) => {
+            all(old, new, &mut items.iter())
+        }
+        (_, Value::Array(old), Value::Array(new)) => {
+            all(old, new, &mut std::iter::repeat(item_of(ty)))
+        }
+        (_, Value::Object(old), Value::Object(new)) => {
+            let is_kept =
+                |(key, old)| new.get(key).is_some_and(|new| means_the_same(item_of(ty), old, new));
+            old.len() == new.len() && old.iter().all(is_kept)
+        }
+        _ if old.is_f64() || new.is_f64() => {
+            old.as_f64().zip(new.as_f64()).is_some_and(|(old, new)| is_near(old, new))
+        }
+        _ => old == new,
+    }
+}
+
+fn item_of(ty: &Type) -> &Type {
+    match ty {
+        Type::List { item } | Type::Array { item, .. } | Type::Map { item } => item,
+        _ => &Type::Opaque,
+    }
+}
+
+/// The position of the variant that `value` is, and its data.
+fn chosen<'v>(variants: &[Variant], value: &'v Value) -> Option<(usize, Option<&'v Value>)> {
+    let (name, data) = match value {
+        Value::Object(table) => table.iter().next().map(|(name, data)| (&**name, Some(data)))?,
+        _ => (value.as_str()?, None),
+    };
+    Some((spelling::find(variants, name)?, data))
+}
+
+/// serde_json may read a number back with its last bits changed.
+fn is_near(a: f64, b: f64) -> bool {
+    (a - b).abs() <= 4.0 * f64::EPSILON * a.abs()
+}
+
+fn axes(blender: bool) -> &'static str {
+    if blender { "Blender's" } else { "glTF's" }
+}
+
+fn layout(layout: Layout) -> &'static str {
+    match layout {
+        Layout::Value => "a value under its key",
+        Layout::Flag => "a flag",
+        Layout::Siblings => "siblings",
+    }
+}
+
+fn kind(ty: &Type) -> &'static str {
+    match ty {
+        Type::Bool => "a boolean",
+        Type::Integer(_) => "a whole number",
+        Type::Float(_) => "a number",
+        Type::Text => "text",
+        Type::Vector { .. } => "a vector",
+        Type::Quaternion { .. } => "a rotation",
+        Type::Color => "a colour",
+        Type::Node => "a reference",
+        Type::Asset => "a path",
+        Type::Optional { .. } => "an optional value",
+        Type::List { .. } => "a list",
+        Type::Array { .. } => "an array",
+        Type::Tuple { .. } => "a tuple",
+        Type::Map { .. } => "a map",
+        Type::Struct { .. } => "a struct",
+        Type::Enum { .. } => "an enum",
+        Type::Marker => "a marker",
+        Type::Overrides => "overrides",
+        Type::Opaque => "opaque JSON",
+        Type::Recursive(_) => "a recursive type",
+    }
+}
