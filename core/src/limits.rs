@@ -11,7 +11,7 @@ use crate::diagnostic::Problem;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
-    /// Bytes of JSON in a level and its prefabs together. Default 1 GiB; at most 2 GiB counts.
+    /// Bytes of JSON in a level and its prefabs together. Default 1 GiB; at most 1.3 GiB counts.
     pub json_bytes: usize,
     /// Lists and tables inside one another in a property that a component reads. Default 64.
     /// Reading a value uses stack in proportion to its depth.
@@ -63,8 +63,8 @@ pub(crate) struct Budget {
 
 impl Budget {
     fn new(what: &'static str, limit: usize, field: &'static str) -> Self {
-        // Offsets and indices are kept in 32 bits, and unescaped strings can double a text.
-        let limit = limit.min(i32::MAX as usize);
+        // Offsets are kept in 32 bits, and a value that is parsed again is kept again.
+        let limit = limit.min(u32::MAX as usize / 3);
         Self { what, limit, field, left: Cell::new(limit as u64) }
     }
 

@@ -22,20 +22,28 @@ pub struct Excerpt {
 }
 
 impl Excerpt {
-    /// The bytes `at` of `line`, which is line `number` of its file.
-    pub(crate) fn new(line: &str, number: usize, at: Range<usize>) -> Self {
-        let start = line.floor_char_boundary(at.start);
-        let end = line.ceil_char_boundary(at.end.clamp(start, start + MARGIN));
-        let left = line.floor_char_boundary(start.saturating_sub(MARGIN));
-        let right = line.ceil_char_boundary(end + MARGIN);
+    /// How far from the start of a fault the source is looked at.
+    pub(crate) const REACH: usize = 3 * MARGIN;
+
+    /// The fault is the first `length` bytes of `after`, and `before` precedes it on its line.
+    pub(crate) fn new(
+        line: usize,
+        column: usize,
+        before: &str,
+        after: &str,
+        length: usize,
+    ) -> Self {
+        let left = before.floor_char_boundary(before.len().saturating_sub(MARGIN));
+        let end = after.ceil_char_boundary(length.min(MARGIN));
+        let right = after.ceil_char_boundary(end + MARGIN);
 
         let mut text = String::from(if left > 0 { "…" } else { "" });
-        text += &escape(line[left..start].trim_start());
+        text += &escape(before[left..].trim_start());
         let highlight_start = text.len();
-        text += &escape(line[start..end].trim_end());
+        text += &escape(after[..end].trim_end());
         let highlight = highlight_start..text.len();
-        text += &escape(line[end..right].trim_end());
-        text += if right < line.len() { "…" } else { "" };
-        Self { line: number, column: start + 1, text, highlight }
+        text += &escape(after[end..right].trim_end());
+        text += if right < after.len() { "…" } else { "" };
+        Self { line, column, text, highlight }
     }
 }

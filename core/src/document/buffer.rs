@@ -7,15 +7,15 @@ use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use percent_encoding::percent_decode_str;
 
+use super::Document;
 use super::container::{is_lfs_pointer, lfs_pointer, read_range};
-use super::{Document, Span};
 use crate::diagnostic::{Problem, Severity, code, quote};
 use crate::source::{Locator, Source, path, unreadable};
 
-enum Buffer {
+enum Buffer<'a> {
     Chunk(Range<u64>),
     File(String),
-    Encoded(Span),
+    Encoded(&'a str),
     Decoded(Vec<u8>),
     Unavailable(Problem),
 }
@@ -23,7 +23,7 @@ enum Buffer {
 pub(crate) struct Buffers<'a> {
     document: &'a Document,
     source: &'a dyn Source,
-    buffers: Vec<Buffer>,
+    buffers: Vec<Buffer<'a>>,
 }
 
 impl<'a> Buffers<'a> {
@@ -43,12 +43,12 @@ impl<'a> Buffers<'a> {
             problems.extend(located.warning);
             Ok::<_, Problem>(Buffer::File(located.path))
         };
-        let find = |(index, uri): (usize, &Option<Span>)| match (uri, &document.binary) {
+        let find = |(index, uri): (usize, &'a Option<String>)| match (uri, &document.binary) {
             (None, Some(chunk)) if index == 0 => Buffer::Chunk(chunk.clone()),
             (None, _) => Buffer::Unavailable(invalid(format!("buffer {index} has no data"))),
-            (Some(uri), _) if is_data_uri(document.text.get(*uri)) => Buffer::Encoded(*uri),
+            (Some(uri), _) if is_data_uri(uri) => Buffer::Encoded(uri),
             (Some(uri), _) => {
-                external(document.text.get(*uri), problems).unwrap_or_else(|problem| {
+                external(uri, problems).unwrap_or_else(|problem| {
                     // A missing buffer fails the load only once a component needs it.
                     let forbidden = problem.0.code == code::FORBIDDEN_PATH;
                     let severity = if forbidden { Severity::Error } else { Severity::Warning };
@@ -72,7 +72,7 @@ impl<'a> Buffers<'a> {
             match buffer.ok_or_else(|| invalid(format!("there is no buffer {index}")))? {
                 Buffer::Unavailable(problem) => return Err(problem.clone()),
                 &mut Buffer::Encoded(uri) => {
-                    let decoded = decode(self.document.text.get(uri));
+                    let decoded = decode(uri);
                     self.buffers[index] = decoded.map_or_else(Buffer::Unavailable, Buffer::Decoded);
                     return self.read(index, range);
                 }

@@ -1,48 +1,48 @@
-//! Getting the JSON out of a `.gltf` or `.glb`, whatever the file is called.
+//! Finding the JSON in a `.gltf` or `.glb`, whatever the file is called.
 
 use std::io::{self, Read, SeekFrom};
 use std::ops::Range;
 
 use crate::diagnostic::{Problem, code};
-use crate::limits::Budget;
-use crate::source::{ReadSeek, Source, unreadable};
+use crate::source::{ReadSeek, unreadable};
 
 const GLB_HEADER: u64 = 12;
 const CHUNK_HEADER: u64 = 8;
 const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 
+/// Where the parts of a file lie.
 pub(super) struct Container {
-    pub(super) json: String,
-    /// Where in the file a `.glb` has its binary chunk, which stays unread.
+    pub(super) json: Range<u64>,
+    /// A `.glb`'s binary chunk.
     pub(super) binary: Option<Range<u64>>,
 }
 
-pub(super) fn read(
-    source: &dyn Source,
-    path: &str,
-    json_bytes: &Budget,
-) -> Result<Container, Problem> {
-    let failed = |error: io::Error| unreadable(path, &error);
-    let file = &mut *source.open(path).map_err(failed)?;
-    let size = file.seek(SeekFrom::End(0)).map_err(failed)?;
-    let head = read_range(file, 0..size.min(64)).map_err(failed)?;
+impl Container {
+    /// Leaves `file` at the start of the JSON.
+    pub(super) fn find(file: &mut dyn ReadSeek, path: &str) -> Result<Self, Problem> {
+        let failed = |error: io::Error| unreadable(path, &error);
+        let size = file.seek(SeekFrom::End(0)).map_err(failed)?;
+        let head = read_range(file, 0..size.min(64)).map_err(failed)?;
 
-    let (json, binary) = if head.starts_with(b"glTF") {
-        let (json, end) = json_chunk(&head, size)?;
-        let next = json.end..end.min(json.end + CHUNK_HEADER);
-        let binary = binary_chunk(&read_range(file, next.clone()).map_err(failed)?, next.end, end)?;
-        (json, binary)
-    } else {
-        recognise_other_formats(&head)?;
-        (0..size, None)
-    };
-    json_bytes.spend(json.end - json.start)?;
-    Ok(Container { json: decode(read_range(file, json).map_err(failed)?)?, binary })
+        let (mut json, binary) = if head.starts_with(b"glTF") {
+            let (json, end) = json_chunk(&head, size)?;
+            let next = json.end..end.min(json.end + CHUNK_HEADER);
+            let header = read_range(file, next.clone()).map_err(failed)?;
+            (json, binary_chunk(&header, next.end, end)?)
+        } else {
+            recognise_other_formats(&head)?;
+            (0..size, None)
+        };
+        if head[json.start as usize..].starts_with(BYTE_ORDER_MARK) {
+            json.start = json.end.min(json.start + BYTE_ORDER_MARK.len() as u64);
+        }
+        file.seek(SeekFrom::Start(json.start)).map_err(failed)?;
+        Ok(Self { json, binary })
+    }
 }
 
 pub(super) fn read_range(file: &mut dyn ReadSeek, range: Range<u64>) -> io::Result<Vec<u8>> {
     let length = range.end - range.start;
-    // Zeroed pages come free from the system, and the file is read straight into them.
     let mut bytes = vec![0; usize::try_from(length).map_err(io::Error::other)?];
     file.seek(SeekFrom::Start(range.start))?;
     Read::read_exact(file, &mut bytes)?;
@@ -104,21 +104,6 @@ fn recognise_other_formats(head: &[u8]) -> Result<(), Problem> {
     })
 }
 
-fn decode(mut bytes: Vec<u8>) -> Result<String, Problem> {
-    if let Some(mark) = bytes.get_mut(..3).filter(|start| *start == BYTE_ORDER_MARK) {
-        mark.fill(b' ');
-    }
-    // Some writers pad the JSON chunk with zeros where it should have spaces.
-    while bytes.pop_if(|byte| *byte == 0).is_some() {}
-    if bytes.trim_ascii().is_empty() {
-        return Err(Problem::error(code::EMPTY_FILE, "the file is empty").help(EXPORT_AGAIN));
-    }
-    String::from_utf8(bytes).map_err(|error| match error.utf8_error() {
-        cut if cut.error_len().is_none() => ends_early(),
-        bad => wrong_encoding(&format!("another encoding (see byte {})", bad.valid_up_to())),
-    })
-}
-
 const EXPORT_AGAIN: &str = "the export or the copy may not have finished: export it again";
 
 pub(super) fn is_lfs_pointer(head: &[u8]) -> bool {
@@ -128,6 +113,10 @@ pub(super) fn is_lfs_pointer(head: &[u8]) -> bool {
 pub(super) fn lfs_pointer(what: &str) -> Problem {
     Problem::error(code::LFS_POINTER, format!("{what} is a Git LFS pointer, not the real content"))
         .help("run `git lfs pull` to download it")
+}
+
+pub(super) fn empty() -> Problem {
+    Problem::error(code::EMPTY_FILE, "the file is empty").help(EXPORT_AGAIN)
 }
 
 pub(super) fn ends_early() -> Problem {
@@ -149,7 +138,7 @@ fn damaged(how: String) -> Problem {
     Problem::error(code::INVALID_GLTF, format!("the .glb is damaged: {how}")).help(EXPORT_AGAIN)
 }
 
-fn wrong_encoding(encoding: &str) -> Problem {
+pub(super) fn wrong_encoding(encoding: &str) -> Problem {
     Problem::error(code::WRONG_ENCODING, format!("the text is in {encoding}, and glTF is UTF-8"))
         .help("save it as UTF-8")
 }

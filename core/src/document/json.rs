@@ -53,11 +53,10 @@ pub(crate) struct Str<'a>(#[serde(borrow)] pub(crate) Cow<'a, str>);
 
 #[derive(Default, Deserialize)]
 #[serde(default, expecting = "the asset's description")]
-pub(super) struct Asset<'a> {
-    #[serde(borrow)]
-    pub(super) version: Option<&'a RawValue>,
+pub(super) struct Asset {
+    pub(super) version: Option<Box<RawValue>>,
     pub(super) generator: Option<String>,
-    pub(super) extras: Option<&'a RawValue>,
+    pub(super) extras: Option<Box<RawValue>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -152,9 +151,8 @@ pub(super) struct ViewExtensions {
 
 #[derive(Deserialize)]
 #[serde(expecting = "a buffer")]
-pub(super) struct Buffer<'a> {
-    #[serde(borrow)]
-    pub(super) uri: Option<Str<'a>>,
+pub(super) struct Buffer {
+    pub(super) uri: Option<String>,
 }
 
 /// What the Blender add-on says about a node, under `extras_meta`.

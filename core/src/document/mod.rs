@@ -3,15 +3,19 @@
 mod accessor;
 mod buffer;
 mod container;
+mod failure;
 mod json;
 mod mesh;
 mod nodes;
+mod original;
 mod parse;
+mod stream;
 mod text;
 mod tree;
 mod version;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 pub(crate) use buffer::Buffers;
 pub(crate) use json::{NodeMeta, Str};
@@ -21,9 +25,12 @@ pub(crate) use nodes::{Extra, NONE, Node};
 pub(crate) use text::Span;
 pub(crate) use tree::Tree;
 
-use crate::diagnostic::{Problem, code};
+use self::container::Container;
+use self::original::Original;
+use self::stream::Stream;
+use crate::diagnostic::{Excerpt, Problem, code};
 use crate::limits::{Budget, Limits};
-use crate::source::Source;
+use crate::source::{Source, unreadable};
 
 /// The key that the Blender add-on keeps for itself.
 pub(crate) const META_KEY: &str = "extras_meta";
@@ -31,7 +38,7 @@ pub(crate) const META_KEY: &str = "extras_meta";
 #[derive(Default)]
 pub(crate) struct Document {
     pub(crate) path: String,
-    pub(crate) text: text::Text,
+    original: Option<Original>,
     pub(crate) generator: Option<String>,
     /// Blender 5 exports an edited value as `key.001`, beside a stale `key`.
     pub(crate) renumbers_keys: bool,
@@ -46,7 +53,7 @@ pub(crate) struct Document {
     accessors: Vec<json::Accessor>,
     views: Vec<json::View>,
     /// Each buffer's URI.
-    buffers: Vec<Option<Span>>,
+    buffers: Vec<Option<String>>,
     binary: Option<Range<u64>>,
 }
 
@@ -69,25 +76,77 @@ pub(crate) struct Material {
 
 impl Document {
     pub(crate) fn read(
-        source: &dyn Source,
+        source: &Arc<dyn Source>,
         path: &str,
         limits: &Limits,
         json_bytes: &Budget,
         problems: &mut Vec<Problem>,
     ) -> Result<Self, Problem> {
-        let container = container::read(source, path, json_bytes)?;
-        let document = parse::parse(path, container, limits, problems)?;
+        let file = &mut *source.open(path).map_err(|error| unreadable(path, &error))?;
+        let Container { json, binary } = Container::find(file, path)?;
+        json_bytes.spend(json.end - json.start)?;
+        let mut stream = Stream::new(file, json.end - json.start);
+        let original = Original::new(source.clone(), path, json);
+        if matches!(stream.peek(), Ok(None)) {
+            return Err(container::empty());
+        }
+
+        let mut document = Self { path: path.to_owned(), binary, ..Self::default() };
+        let mut reader = nodes::Reader::default();
+        let header = parse::parse(&mut stream, &mut reader, &mut document, limits.nodes).map_err(
+            |stop| {
+                let nodes::Reader { lists, current, .. } = &reader;
+                if lists.nodes.len() > limits.nodes {
+                    return limits.too_many_nodes();
+                }
+                let node = current.map(|name| label(lists.names.get(name), lists.nodes.len()));
+                node.into_iter()
+                    .fold(failure::explain(stop, stream.window(), &original, path), Problem::node)
+            },
+        )?;
+        version::check(header.asset.as_ref())?;
+        problems.extend(version::unknown_extensions(&header.required_extensions));
+
+        document.original = Some(original);
+        document.generator = header.asset.and_then(|asset| asset.generator);
+        document.renumbers_keys = document.generator.as_deref().is_some_and(version::is_blender_5);
+        document.take_lists(reader, problems);
         document.check_indices(problems);
         Ok(document)
     }
 
+    fn take_lists(&mut self, reader: nodes::Reader, problems: &mut Vec<Problem>) {
+        let mut keys: Vec<_> = reader.keys.into_iter().collect();
+        keys.sort_unstable_by_key(|&(_, index)| index);
+        self.keys = keys.into_iter().map(|(key, _)| key).collect();
+        self.meta_key = self.keys.iter().position(|key| &**key == META_KEY);
+        self.lists = reader.lists;
+        problems.extend(reader.odd_extras.map(|node| {
+            Problem::note(
+                code::EXTRAS_NOT_A_TABLE,
+                "extras that are not a table hold no properties",
+            )
+            .node(self.label(node))
+        }));
+    }
+
+    /// The source around `part`, if that is a slice of one of this file's property values.
+    pub(crate) fn excerpt(&self, part: &str) -> Option<Excerpt> {
+        let (start, extras) =
+            (Span::within(&self.lists.values.0, part)?.range().start, &self.lists.extras);
+        let extra = extras.get(extras.partition_point(|extra| extra.value.range().end <= start))?;
+        self.original
+            .as_ref()?
+            .excerpt(extra.offset as usize + start - extra.value.range().start, part)
+    }
+
     pub(crate) fn name(&self, node: &Node) -> Option<&str> {
-        (!node.name.is_empty()).then(|| self.text.get(node.name))
+        (!node.name.is_empty()).then(|| self.lists.names.get(node.name))
     }
 
     /// What messages call the node at `index`.
     pub(crate) fn label(&self, index: usize) -> String {
-        label(self.text.get(self.lists.nodes[index].name), index)
+        label(self.lists.names.get(self.lists.nodes[index].name), index)
     }
 
     pub(crate) fn mesh(&self, node: &Node) -> Option<&Mesh> {
@@ -100,7 +159,7 @@ impl Document {
 
     /// The key and the JSON of one property.
     pub(crate) fn spell(&self, extra: Extra) -> (&str, &str) {
-        (&self.keys[extra.key as usize], self.text.get(extra.value))
+        (&self.keys[extra.key as usize], self.lists.values.get(extra.value))
     }
 
     pub(crate) fn has_meta(&self) -> bool {
@@ -111,7 +170,7 @@ impl Document {
     pub(crate) fn meta(&self, node: &Node) -> NodeMeta<'_> {
         let parse = |key| {
             let extra = self.extras(node.extras).iter().find(|extra| extra.key as usize == key)?;
-            serde_json::from_str(self.text.get(extra.value)).ok()
+            serde_json::from_str(self.lists.values.get(extra.value)).ok()
         };
         self.meta_key.and_then(parse).unwrap_or_default()
     }

@@ -4,11 +4,12 @@ use std::fmt;
 
 use glam::{Affine3A, Mat4, Quat, Vec3};
 use serde::Deserialize;
-use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::json::{Str, Whole};
-use super::text::Span;
+use super::stream::{Stop, Stream, Window};
+use super::text::{Span, Text};
 use crate::hash::HashMap;
 
 /// Stands for no index, where an `Option` would make every node larger.
@@ -33,6 +34,8 @@ pub(crate) struct Extra {
     /// An index into the document's distinct keys.
     pub(crate) key: u32,
     pub(crate) value: Span,
+    /// Where the value stood in the file's JSON.
+    pub(super) offset: u32,
 }
 
 #[derive(Default)]
@@ -41,6 +44,8 @@ pub(crate) struct Lists {
     pub(super) children: Vec<u32>,
     pub(super) extras: Vec<Extra>,
     matrices: Vec<Affine3A>,
+    pub(super) names: Text,
+    pub(super) values: Text,
 }
 
 impl Lists {
@@ -59,45 +64,37 @@ impl Lists {
     }
 }
 
-pub(super) struct Reader<'a> {
-    json: &'a str,
-    most_nodes: usize,
+#[derive(Default)]
+pub(super) struct Reader {
     pub(super) lists: Lists,
-    pub(super) unescaped: String,
     pub(super) keys: HashMap<Box<str>, u32>,
     /// The name, so far as known, of the node being read when the parse stopped.
     pub(super) current: Option<Span>,
-    pub(super) over_limit: bool,
     /// The first node whose extras are not an object.
     pub(super) odd_extras: Option<usize>,
 }
 
-impl<'a> Reader<'a> {
-    pub(super) fn new(json: &'a str, most_nodes: usize) -> Self {
-        Self {
-            json,
-            most_nodes,
-            lists: Lists::default(),
-            unescaped: String::new(),
-            keys: HashMap::default(),
-            current: None,
-            over_limit: false,
-            odd_extras: None,
+impl Reader {
+    /// Reads the next node. Stops with one more than `most_nodes`.
+    pub(super) fn node(&mut self, stream: &mut Stream<'_>, most_nodes: usize) -> Result<(), Stop> {
+        // A try that runs past the window leaves entries in the lists, which nothing points to.
+        let node = stream.value(|parser, window| OneNode(self, window).deserialize(parser))?;
+        self.lists.nodes.push(node);
+        if self.lists.nodes.len() > most_nodes {
+            Err(stream.refuse("too many nodes"))
+        } else {
+            Ok(())
         }
     }
 
-    pub(super) fn keep(&mut self, text: &str) -> Span {
-        Span::within(self.json, text).unwrap_or_else(|| {
-            let start = self.json.len() + self.unescaped.len();
-            self.unescaped.push_str(text);
-            Span::new(start, start + text.len())
-        })
-    }
-
     /// Splits the extras of a scene, mesh or material.
-    pub(super) fn split(&mut self, extras: Option<&'a RawValue>) -> serde_json::Result<Span> {
+    pub(super) fn split<'w>(
+        &mut self,
+        extras: Option<&'w RawValue>,
+        window: Window<'w>,
+    ) -> serde_json::Result<Span> {
         let Some(extras) = extras else { return Ok(Span::default()) };
-        Ok(Extras(self).deserialize(extras)?.unwrap_or_default())
+        Ok(Extras(self, window).deserialize(extras)?.unwrap_or_default())
     }
 
     fn intern(&mut self, key: &str) -> u32 {
@@ -117,8 +114,8 @@ fn narrow(index: Whole) -> u32 {
 
 /// Lets a visitor be its own seed.
 macro_rules! seed {
-    ($visitor:ident, $method:ident) => {
-        impl<'a> DeserializeSeed<'a> for $visitor<'_, 'a> {
+    ($visitor:ty, $method:ident) => {
+        impl<'a> DeserializeSeed<'a> for $visitor {
             type Value = <Self as Visitor<'a>>::Value;
 
             fn deserialize<D: Deserializer<'a>>(self, from: D) -> Result<Self::Value, D::Error> {
@@ -126,28 +123,6 @@ macro_rules! seed {
             }
         }
     };
-}
-
-pub(super) struct Nodes<'r, 'a>(pub(super) &'r mut Reader<'a>);
-seed!(Nodes, deserialize_seq);
-
-impl<'a> Visitor<'a> for Nodes<'_, 'a> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a list of nodes")
-    }
-
-    fn visit_seq<A: SeqAccess<'a>>(self, mut nodes: A) -> Result<(), A::Error> {
-        while let Some(node) = nodes.next_element_seed(OneNode(self.0))? {
-            if self.0.lists.nodes.len() >= self.0.most_nodes {
-                self.0.over_limit = true;
-                return Err(de::Error::custom("too many nodes"));
-            }
-            self.0.lists.nodes.push(node);
-        }
-        Ok(())
-    }
 }
 
 #[derive(Deserialize)]
@@ -165,8 +140,8 @@ enum Member {
     Other,
 }
 
-struct OneNode<'r, 'a>(&'r mut Reader<'a>);
-seed!(OneNode, deserialize_map);
+struct OneNode<'r, 'a>(&'r mut Reader, Window<'a>);
+seed!(OneNode<'_, 'a>, deserialize_map);
 
 impl<'a> Visitor<'a> for OneNode<'_, 'a> {
     type Value = Node;
@@ -176,7 +151,7 @@ impl<'a> Visitor<'a> for OneNode<'_, 'a> {
     }
 
     fn visit_map<A: MapAccess<'a>>(self, mut members: A) -> Result<Node, A::Error> {
-        let reader = self.0;
+        let Self(reader, window) = self;
         let mut node = Node {
             name: Span::default(),
             mesh: NONE,
@@ -192,12 +167,15 @@ impl<'a> Visitor<'a> for OneNode<'_, 'a> {
             match member {
                 Member::Name => {
                     let name: Option<Str<'_>> = members.next_value()?;
-                    node.name = name.map(|name| reader.keep(&name.0)).unwrap_or_default();
+                    node.name =
+                        name.map(|name| reader.lists.names.keep(&name.0)).unwrap_or_default();
                     reader.current = Some(node.name);
                 }
                 Member::Mesh => node.mesh = members.next_value::<Option<_>>()?.map_or(NONE, narrow),
-                Member::Children => node.children = members.next_value_seed(Children(reader))?,
-                Member::Extras => match members.next_value_seed(Extras(reader))? {
+                Member::Children => {
+                    node.children = members.next_value_seed(Children(&mut reader.lists.children))?
+                }
+                Member::Extras => match members.next_value_seed(Extras(reader, window))? {
                     Some(extras) => node.extras = extras,
                     None => _ = reader.odd_extras.get_or_insert(reader.lists.nodes.len()),
                 },
@@ -217,10 +195,10 @@ impl<'a> Visitor<'a> for OneNode<'_, 'a> {
     }
 }
 
-struct Children<'r, 'a>(&'r mut Reader<'a>);
-seed!(Children, deserialize_seq);
+struct Children<'r>(&'r mut Vec<u32>);
+seed!(Children<'_>, deserialize_seq);
 
-impl<'a> Visitor<'a> for Children<'_, 'a> {
+impl<'a> Visitor<'a> for Children<'_> {
     type Value = Span;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -228,7 +206,7 @@ impl<'a> Visitor<'a> for Children<'_, 'a> {
     }
 
     fn visit_seq<A: SeqAccess<'a>>(self, mut indices: A) -> Result<Span, A::Error> {
-        let children = &mut self.0.lists.children;
+        let children = self.0;
         let start = children.len();
         while let Some(child) = indices.next_element()? {
             children.push(narrow(child));
@@ -238,8 +216,8 @@ impl<'a> Visitor<'a> for Children<'_, 'a> {
 }
 
 /// glTF lets extras be any value. Those that are not an object give `None`.
-struct Extras<'r, 'a>(&'r mut Reader<'a>);
-seed!(Extras, deserialize_any);
+struct Extras<'r, 'a>(&'r mut Reader, Window<'a>);
+seed!(Extras<'_, 'a>, deserialize_any);
 
 macro_rules! not_a_table {
     ($($method:ident($type:ty))*) => {$(
@@ -257,11 +235,13 @@ impl<'a> Visitor<'a> for Extras<'_, 'a> {
     }
 
     fn visit_map<A: MapAccess<'a>>(self, mut members: A) -> Result<Self::Value, A::Error> {
-        let reader = self.0;
+        let Self(reader, window) = self;
         let start = reader.lists.extras.len();
         while let Some((key, value)) = members.next_entry::<Str<'_>, &RawValue>()? {
-            let extra = Extra { key: reader.intern(&key.0), value: reader.keep(value.get()) };
-            reader.lists.extras.push(extra);
+            let offset = window.start
+                + Span::within(window.text, value.get()).unwrap_or_default().range().start;
+            let (key, value) = (reader.intern(&key.0), reader.lists.values.keep(value.get()));
+            reader.lists.extras.push(Extra { key, value, offset: offset as u32 });
         }
         Ok(Some(Span::new(start, reader.lists.extras.len())))
     }

@@ -1,9 +1,6 @@
 use std::ops::Range;
-use std::sync::OnceLock;
 
-use crate::diagnostic::Excerpt;
-
-/// A run of bytes in a [`Text`], or of items in one of a document's flat lists.
+/// A run of bytes in a document's text, or of items in one of its flat lists.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Span {
     start: u32,
@@ -31,39 +28,18 @@ impl Span {
     }
 }
 
-/// A file's JSON, which names and values point into so that none needs an allocation.
+/// Strings end to end, so that none needs an allocation of its own.
 #[derive(Default)]
-pub(crate) struct Text {
-    json: String,
-    /// Strings that had escapes. Their spans carry on from the end of `json`.
-    unescaped: String,
-    line_starts: OnceLock<Vec<usize>>,
-}
+pub(crate) struct Text(pub(super) String);
 
 impl Text {
-    pub(super) fn new(json: String, unescaped: String) -> Self {
-        Self { json, unescaped, line_starts: OnceLock::new() }
+    pub(super) fn keep(&mut self, text: &str) -> Span {
+        let start = self.0.len();
+        self.0.push_str(text);
+        Span::new(start, self.0.len())
     }
 
     pub(crate) fn get(&self, span: Span) -> &str {
-        let Range { start, end } = span.range();
-        match start.checked_sub(self.json.len()) {
-            None => &self.json[start..end],
-            Some(start) => &self.unescaped[start..end - self.json.len()],
-        }
-    }
-
-    /// The surroundings of `part`, if it is a slice of this file.
-    pub(crate) fn excerpt(&self, part: &str) -> Option<Excerpt> {
-        let Range { start, end } = Span::within(&self.json, part)?.range();
-        let line_starts = self.line_starts.get_or_init(|| {
-            let breaks = self.json.match_indices('\n').map(|(at, _)| at + 1);
-            std::iter::once(0).chain(breaks).collect()
-        });
-        let number = line_starts.partition_point(|&line_start| line_start <= start);
-        let line_start = line_starts[number - 1];
-        let line_end = line_starts.get(number).copied().unwrap_or(self.json.len());
-        let line = self.json[line_start..line_end].trim_end();
-        Some(Excerpt::new(line, number, start - line_start..end - line_start))
+        &self.0[span.range()]
     }
 }

@@ -30,8 +30,9 @@ const RENDERING_EXTENSIONS: &[&str] = &[
     "MSFT_texture_",
 ];
 
-pub(super) fn check(asset: Option<&json::Asset<'_>>) -> Result<(), Problem> {
-    let Some((asset, version)) = asset.and_then(|asset| Some((asset, asset.version?))) else {
+pub(super) fn check(asset: Option<&json::Asset>) -> Result<(), Problem> {
+    let Some((asset, version)) = asset.and_then(|asset| Some((asset, asset.version.as_ref()?)))
+    else {
         return Err(Problem::error(
             code::NOT_GLTF,
             "this JSON is not glTF: it has no `asset.version`",
@@ -42,7 +43,8 @@ pub(super) fn check(asset: Option<&json::Asset<'_>>) -> Result<(), Problem> {
         return Err(unsupported_version(&clip(version)));
     }
 
-    let extras = asset.extras.and_then(|raw| serde_json::from_str::<Value>(raw.get()).ok());
+    let extras =
+        asset.extras.as_ref().and_then(|raw| serde_json::from_str::<Value>(raw.get()).ok());
     let format = extras.as_ref().and_then(|extras| extras.get(META_KEY)?.get("version"));
     let Some(format) = format else { return Ok(()) };
     let number = format.as_f64().or_else(|| format.as_str()?.parse().ok());

@@ -37,8 +37,8 @@ impl Node<'_> {
                 let (typed, _) = spelling::strip_renumbering(property.key, property.file_renumbers);
                 spelling::find(key.as_slice(), typed).is_some()
             });
-            let text = &hierarchy.file(self.index).document.text;
-            diagnostic.excerpt = blamed.and_then(|property| text.excerpt(property.json));
+            let document = &hierarchy.file(self.index).document;
+            diagnostic.excerpt = blamed.and_then(|property| document.excerpt(property.json));
         });
     }
 }

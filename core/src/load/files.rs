@@ -78,8 +78,13 @@ impl<'a> Run<'a> {
         problems: &mut Vec<Problem>,
     ) -> Result<u32, Problem> {
         let (source, lasting) = (&*self.loader.source, self.lasting);
-        let document =
-            Document::read(source, path, &self.loader.limits, &lasting.json_bytes, problems)?;
+        let document = Document::read(
+            &self.loader.source,
+            path,
+            &self.loader.limits,
+            &lasting.json_bytes,
+            problems,
+        )?;
         let tree = Tree::new(&document, scene, problems)?;
         let document: &'a Arc<Document> = lasting.documents.alloc(Arc::new(document));
         let buffers =

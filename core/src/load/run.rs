@@ -193,7 +193,7 @@ impl<'a> Run<'a> {
             diagnostic.prefab_chain = hierarchy.prefab_chain(holder);
             // Finding a line means scanning the file, which a level with only notes is spared.
             if diagnostic.severity > Severity::Note {
-                diagnostic.excerpt = at.and_then(|raw| document.text.excerpt(raw.json));
+                diagnostic.excerpt = at.and_then(|raw| document.excerpt(raw.json));
             }
         });
     }

@@ -8,6 +8,8 @@ mod component_conformance;
 
 mod fields;
 
+mod large_files;
+
 mod prefabs;
 
 mod references;

@@ -1,0 +1,78 @@
+//! Naming the cause when a file's JSON cannot be parsed.
+
+use std::ops::Range;
+
+use serde::Deserialize;
+
+use super::container::{ends_early, wrong_encoding};
+use super::original::Original;
+use super::stream::{Stop, Window};
+use super::{json, version};
+use crate::diagnostic::{Problem, code};
+use crate::source::unreadable;
+
+pub(super) fn explain(stop: Stop, window: Window<'_>, original: &Original, path: &str) -> Problem {
+    let (code, message, offset) = match stop {
+        Stop::Io(error) => return unreadable(path, &error),
+        Stop::EndsEarly => return ends_early(),
+        Stop::NotUtf8(offset) => {
+            return wrong_encoding(&format!("another encoding (see byte {offset})"));
+        }
+        Stop::Punctuation(what, offset) => {
+            (code::INVALID_JSON, format!("invalid JSON: expected {what}"), offset)
+        }
+        Stop::Json(error, offset) if !error.is_data() => {
+            (code::INVALID_JSON, format!("invalid JSON: {}", without_position(&error)), offset)
+        }
+        // glTF 1.0 and other JSON formats fail on their shape, but their version is the real cause.
+        Stop::Json(error, offset) => match wrong_version(original) {
+            Some(problem) => return problem,
+            None => (code::INVALID_GLTF, without_position(&error), offset),
+        },
+    };
+
+    let text = window.text;
+    let at = text.floor_char_boundary(offset.saturating_sub(window.start));
+    let (mut problem, part) = match non_finite_word(text, at) {
+        Some(word) => (not_finite(text, word.clone()), word),
+        None => (Problem::error(code, message), at..text.ceil_char_boundary(at + 1)),
+    };
+    let excerpt = original.excerpt(window.start + part.start, &text[part]);
+    if let Some(excerpt) = &excerpt {
+        problem.0.message += &format!(" at line {} column {}", excerpt.line, excerpt.column);
+    }
+    problem.excerpt(excerpt)
+}
+
+/// The position that serde_json appends is one in the window, not in the file.
+fn without_position(error: &serde_json::Error) -> String {
+    let message = error.to_string();
+    message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause).to_owned()
+}
+
+fn wrong_version(original: &Original) -> Option<Problem> {
+    #[derive(Deserialize)]
+    struct OnlyAsset {
+        asset: Option<json::Asset>,
+    }
+
+    let OnlyAsset { asset } = serde_json::from_reader(original.reader().ok()?).ok()?;
+    version::check(asset.as_ref()).err()
+}
+
+/// The `NaN` or `Infinity`, however its writer spells it, at which a parse stopped.
+fn non_finite_word(text: &str, at: usize) -> Option<Range<usize>> {
+    let is_letter = |c: char| c.is_ascii_alphabetic();
+    let start = text[..at].trim_end_matches(is_letter).len();
+    let end = text.len() - text[at..].trim_start_matches(is_letter).len();
+    let is_word = |word: &&str| word.eq_ignore_ascii_case(&text[start..end]);
+    ["nan", "inf", "infinity"].iter().any(is_word).then_some(start..end)
+}
+
+fn not_finite(text: &str, word: Range<usize>) -> Problem {
+    let key = text[..word.start].rsplit_once(':').and_then(|(key, _)| key.rsplit('"').nth(1));
+    let problem =
+        Problem::error(code::NOT_FINITE, format!("{} is not a finite number", &text[word]))
+            .help("JSON has no NaN or infinity: give it an ordinary value");
+    key.into_iter().fold(problem, Problem::key)
+}

@@ -1,0 +1,83 @@
+//! A file is read in pieces. Where a piece ends must change nothing.
+
+use gltf_components::{Level, Loader, Memory, extras_component};
+use serde::{Deserialize, Serialize};
+
+use crate::support::{only, quiet, registry};
+
+#[extras_component(key = "label", manual)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Label(String);
+
+/// The size of the first piece.
+const PIECE: usize = 128 * 1024;
+
+fn load(text: impl AsRef<[u8]>) -> Level {
+    Loader::with_source(registry!(Label), Memory::new().with("a.gltf", text)).load_lenient("a.gltf")
+}
+
+#[test]
+fn a_piece_may_end_at_any_byte() {
+    let scenes = format!("[{}{{\"nodes\": [1]}}]", "{},".repeat(10));
+    let rest = format!(
+        r#""scene": 10, "scenes": {scenes}, "other": [-1.5e3, true, null], "asset": {{"version": "2.0"}},
+        "nodes": [{{"name": "東京 \ud83c\udfc1", "extras": {{"label": "é\n"}}}}, {{"children": [0], "translation": [-12.5, 0, 1e1]}}]}}"#
+    );
+    for cut in 0..=rest.len() {
+        let level = load(format!("{{\"pad\": \"{}\",{rest}", "x".repeat(PIECE - 11 - cut)));
+        let (node, label) = quiet(&level).query::<Label>().next().unwrap();
+        assert_eq!((node.name(), &*label.0), (Some("東京 🏁"), "é\n"), "{cut}");
+        assert_eq!(node.world_transform().translation.to_array(), [-12.5, 0.0, 10.0]);
+    }
+}
+
+/// Node `n` stands on line `n + 2`.
+fn many_nodes(last: &str) -> String {
+    let nodes = "{\"name\": \"Filler\", \"extras\": {\"label\": \"fine\"}},\r\n".repeat(9_000);
+    format!("{{\"asset\": {{\"version\": \"2.0\"}}, \"nodes\": [\r\n{nodes}{last}\r\n]}}")
+}
+
+#[test]
+fn a_value_may_be_longer_than_many_pieces() {
+    let long = "ü".repeat(5 * PIECE);
+    let level = load(many_nodes(&format!(r#"{{"extras": {{"other": 1, "label": "{long}"}}}}"#)));
+    assert_eq!(quiet(&level).query::<Label>().len(), 9_001);
+    assert_eq!(level.query::<Label>().last().unwrap().1.0, long);
+}
+
+#[test]
+fn a_mistake_far_into_a_file_has_its_line_and_column() {
+    for (last, code, column, highlight) in [
+        (r#"{"name": "Last", "extras": {"label": 77}}"#, "wrong-type", 38, "77"),
+        (r#"{"name": "Last", "extras": {"label": NaN}}"#, "not-finite", 38, "NaN"),
+        (r#"{"name": "Last" "mesh": 0}"#, "invalid-json", 17, "\""),
+    ] {
+        let level = load(many_nodes(last));
+        let (error, excerpt) = (only(&level), only(&level).excerpt.clone().unwrap());
+        assert_eq!((error.code, error.node.as_deref()), (code, Some("Last")));
+        assert_eq!((excerpt.line, excerpt.column, &*excerpt.text), (9_002, column, last));
+        assert_eq!(&excerpt.text[excerpt.highlight], highlight);
+    }
+}
+
+#[test]
+fn a_file_cut_anywhere_is_called_truncated() {
+    let whole = r#"{"asset": {"version": "2.0"}, "scene": null, "nodes": [{"name": "é", "scale": [-1.5, 1, 1]}, {}]}"#;
+    for length in 1..whole.len() {
+        assert_eq!(only(&load(&whole.as_bytes()[..length])).code, "truncated-file", "{length}");
+    }
+}
+
+#[test]
+fn the_outermost_punctuation_is_checked() {
+    for wrong in [
+        r#"{"asset": {"version": "2.0"},}"#,
+        r#"{"asset" {"version": "2.0"}}"#,
+        r#"{"asset": {"version": "2.0"} "nodes": []}"#,
+        r#"{"asset": {"version": "2.0"}, "nodes": [{},]}"#,
+        r#"{"asset": {"version": "2.0"}, "nodes": [{} {}]}"#,
+        r#"{"asset": {"version": "2.0"}} {}"#,
+    ] {
+        assert_eq!(only(&load(wrong)).code, "invalid-json", "{wrong}");
+    }
+}
