@@ -1,0 +1,134 @@
+//! One timed run. Each is a process of its own, so that it pays for its own page faults.
+
+use std::path::Path;
+use std::time::Instant;
+
+use gltf_components::{Level, Loader, Registry};
+use gltf_components_std::{physics::Physics, sound::Sound, spline::Spline};
+use serde::{Deserialize, Serialize};
+
+use crate::{Result, baseline};
+
+include!(concat!(env!("OUT_DIR"), "/extra.rs"));
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Pipeline {
+    Baseline,
+    Level,
+    LevelWithExtraComponents,
+    Hecs,
+    /// Times only applying the level, with one node edited, to a world that has the original.
+    Update,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Sample {
+    pub(crate) milliseconds: f64,
+    pub(crate) peak_mebibytes: f64,
+    pub(crate) totals: Totals,
+}
+
+/// What a level holds, as `make_level.py` prints it.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Totals {
+    pub(crate) nodes: usize,
+    pub(crate) bodies: usize,
+    pub(crate) sounds: usize,
+    pub(crate) splines: usize,
+    pub(crate) spline_points: usize,
+    pub(crate) total_mass: f64,
+}
+
+impl Totals {
+    pub(crate) fn new(
+        nodes: usize,
+        masses: impl Iterator<Item = f32>,
+        sounds: usize,
+        knots: impl Iterator<Item = usize>,
+    ) -> Self {
+        let (bodies, total_mass) =
+            masses.fold((0, 0.0), |(count, sum), mass| (count + 1, sum + f64::from(mass)));
+        let (splines, spline_points) =
+            knots.fold((0, 0), |(count, sum), knots| (count + 1, sum + knots));
+        Self { nodes, bodies, sounds, splines, spline_points, total_mass }
+    }
+
+    pub(crate) fn agree(&self, other: &Self) -> bool {
+        let counts = |t: &Self| [t.nodes, t.bodies, t.sounds, t.splines, t.spline_points];
+        counts(self) == counts(other)
+            && (self.total_mass - other.total_mass).abs() <= 1e-9 * self.total_mass
+    }
+}
+
+pub(crate) fn take(pipeline: Pipeline, path: &Path) -> Result<Sample> {
+    let start = Instant::now();
+    match pipeline {
+        Pipeline::Baseline => {
+            let (mut world, _document) = baseline::load(path)?;
+            stop(start, || baseline::totals(&mut world))
+        }
+        Pipeline::Level | Pipeline::LevelWithExtraComponents => {
+            let level = load(path, pipeline == Pipeline::LevelWithExtraComponents)?;
+            stop(start, || level_totals(&level))
+        }
+        Pipeline::Hecs => {
+            let mut world = hecs::World::new();
+            let _spawned = load(path, false)?.spawn(&mut world);
+            stop(start, || world_totals(&world))
+        }
+        Pipeline::Update => {
+            let mut world = hecs::World::new();
+            let original = load(&crate::levels::original_of(path), false)?;
+            let (mut spawned, edited) = (original.spawn(&mut world), load(path, false)?);
+            // The world then holds the last of the old level, so freeing it is timed too.
+            drop(original);
+            let start = Instant::now();
+            let edits = spawned.update(&mut world, &edited).components().count();
+            let sample = stop(start, || world_totals(&world));
+            if edits == 1 {
+                sample
+            } else {
+                Err(format!("{edits} components changed, not 1").into())
+            }
+        }
+    }
+}
+
+fn load(path: &Path, with_extra_components: bool) -> Result<Level> {
+    let mut registry = Registry::linked()?;
+    if with_extra_components {
+        add_extra(&mut registry)?;
+    }
+    let (root, name) = path.parent().zip(path.file_name()).ok_or("not a file")?;
+    Ok(Loader::new(registry, root).load(name)?)
+}
+
+fn stop(start: Instant, totals: impl FnOnce() -> Totals) -> Result<Sample> {
+    let milliseconds = start.elapsed().as_secs_f64() * 1e3;
+    let status = std::fs::read_to_string("/proc/self/status")?;
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
+    let peak_mebibytes = peak.ok_or("no peak memory")?.trim().parse::<f64>()? / 1024.0;
+    Ok(Sample { milliseconds, peak_mebibytes, totals: totals() })
+}
+
+fn knots(spline: &Spline) -> usize {
+    spline.curves().iter().map(|curve| curve.knots().len()).sum()
+}
+
+fn level_totals(level: &Level) -> Totals {
+    Totals::new(
+        level.nodes().len(),
+        level.query::<Physics>().map(|(_, body)| body.mass()),
+        level.query::<Sound>().len(),
+        level.query::<Spline>().map(|(_, spline)| knots(spline)),
+    )
+}
+
+fn world_totals(world: &hecs::World) -> Totals {
+    Totals::new(
+        world.query::<&gltf_components::hecs::Parent>().iter().count(),
+        world.query::<&Physics>().iter().map(Physics::mass),
+        world.query::<&Sound>().iter().count(),
+        world.query::<&Spline>().iter().map(knots),
+    )
+}
