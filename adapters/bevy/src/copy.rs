@@ -1,0 +1,104 @@
+//! Copying components out of a Bevy scene, by reflection.
+
+use std::any::TypeId;
+
+use bevy::ecs::component::{ComponentCloneBehavior, ComponentInfo};
+use bevy::ecs::entity::EntityMapper;
+use bevy::prelude::*;
+use bevy::reflect::{ReflectFromReflect, TypeRegistry};
+
+/// An entity of a scene.
+#[derive(Clone, Copy)]
+pub(crate) struct Template<'a> {
+    scene: &'a World,
+    entity: EntityRef<'a>,
+}
+
+impl<'a> Template<'a> {
+    pub(crate) fn new(scene: &'a World, entity: Entity) -> Option<Self> {
+        Some(Self { scene, entity: scene.get_entity(entity).ok()? })
+    }
+
+    /// Another entity of the same scene.
+    pub(crate) fn beside(self, entity: Entity) -> Option<Self> {
+        Self::new(self.scene, entity)
+    }
+
+    pub(crate) fn id(self) -> Entity {
+        self.entity.id()
+    }
+
+    pub(crate) fn get<C: Component>(self) -> Option<&'a C> {
+        self.entity.get()
+    }
+
+    pub(crate) fn children(self) -> impl Iterator<Item = Self> {
+        self.get::<Children>().into_iter().flatten().filter_map(move |&child| self.beside(child))
+    }
+
+    /// The components to copy: those that Bevy's own spawner would, less the hierarchy.
+    fn components(&self) -> impl Iterator<Item = (TypeId, &ComponentInfo)> {
+        let ids = self.entity.archetype().iter_components();
+        ids.filter_map(|id| self.scene.components().get_info(id))
+            .filter(|info| !matches!(info.clone_behavior(), ComponentCloneBehavior::Ignore))
+            .filter_map(|info| Some((info.type_id()?, info)))
+            .filter(|(id, _)| ![TypeId::of::<ChildOf>(), TypeId::of::<Children>()].contains(id))
+    }
+}
+
+pub(crate) struct Copier<'a> {
+    pub(crate) world: &'a mut World,
+    pub(crate) registry: &'a TypeRegistry,
+    pub(crate) mapper: &'a mut dyn EntityMapper,
+}
+
+impl Copier<'_> {
+    /// Applies what differs between two exports, so that the game's changes to the rest stay.
+    pub(crate) fn copy(
+        &mut self,
+        before: Option<Template<'_>>,
+        now: Template<'_>,
+        to: Entity,
+        except: &[TypeId],
+    ) {
+        for (id, _) in before.iter().flat_map(Template::components) {
+            if !now.entity.contains_type_id(id)
+                && let Some(component) = self.registry.get_type_data::<ReflectComponent>(id)
+                && let Ok(mut entity) = self.world.get_entity_mut(to)
+            {
+                component.remove(&mut entity);
+            }
+        }
+        for (id, info) in now.components().filter(|(id, _)| !except.contains(id)) {
+            if self.copy_one(id, before, now, to).is_none() {
+                let name = info.name();
+                warn_once!(
+                    "cannot copy {name} into a level: is Bevy's `reflect_auto_register` on?"
+                );
+            }
+        }
+    }
+
+    /// `None` if the type cannot be reflected.
+    fn copy_one(
+        &mut self,
+        id: TypeId,
+        before: Option<Template<'_>>,
+        now: Template<'_>,
+        to: Entity,
+    ) -> Option<()> {
+        let component = self.registry.get_type_data::<ReflectComponent>(id)?;
+        let value = component.reflect(now.entity)?;
+        let old = before.and_then(|before| component.reflect(before.entity));
+        if old.is_some_and(|old| old.reflect_partial_eq(value) == Some(true)) {
+            return Some(());
+        }
+        let rebuild = || self.registry.get_type_data::<ReflectFromReflect>(id)?.from_reflect(value);
+        let mut value = value.reflect_clone().ok().or_else(rebuild)?;
+        component.map_entities(&mut *value, self.mapper);
+        if let Ok(mut entity) = self.world.get_entity_mut(to) {
+            component.insert(&mut entity, &*value, self.registry);
+        }
+        Some(())
+    }
+}

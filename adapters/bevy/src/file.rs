@@ -1,0 +1,96 @@
+//! One file of a level, as Bevy's asset system loads and watches it.
+
+use std::hash::{BuildHasher, RandomState};
+use std::io;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, LazyLock};
+
+use bevy::asset::io::{Reader, SliceReader};
+use bevy::asset::{AssetLoadError, AssetLoader, AssetPath, LoadContext, LoadDirectError};
+use bevy::gltf::convert_coordinates::GltfConvertCoordinates;
+use bevy::gltf::{Gltf, GltfLoaderSettings};
+use bevy::prelude::*;
+
+/// A level or a prefab, for a [`LevelRoot`](crate::LevelRoot). Get one from `AssetServer::load`.
+///
+/// While a handle to it is held, the loaded level is kept, and spawns without delay.
+#[derive(Asset, TypePath)]
+pub struct LevelFile(pub(crate) Arc<Contents>);
+
+pub(crate) struct Contents {
+    /// Differs for every read of every file, and is never 0.
+    pub(crate) version: u64,
+    pub(crate) bytes: Vec<u8>,
+    /// What Bevy's glTF loader made of these very bytes.
+    pub(crate) scenes: Result<Vec<Handle<WorldAsset>>, String>,
+}
+
+#[derive(TypePath)]
+pub(crate) struct FileLoader;
+
+// It claims no extension, so `Gltf` and `#Scene0` load as they always do.
+impl AssetLoader for FileLoader {
+    type Asset = LevelFile;
+    type Settings = ();
+    type Error = io::Error;
+
+    async fn load(
+        &self,
+        reader: &mut dyn Reader,
+        (): &(),
+        cx: &mut LoadContext<'_>,
+    ) -> io::Result<LevelFile> {
+        static READS: AtomicU64 = AtomicU64::new(1);
+        let version = READS.fetch_add(1, Ordering::Relaxed);
+        let mut bytes = Vec::new();
+        reader.read_to_end(&mut bytes).await?;
+        let is_gltf = is_gltf(&cx.path().path().to_string_lossy());
+        let scenes = if is_gltf { load_scenes(&bytes, cx).await } else { Ok(Vec::new()) };
+        Ok(LevelFile(Arc::new(Contents { version, bytes, scenes })))
+    }
+}
+
+pub(crate) fn is_gltf(path: &str) -> bool {
+    let extension = path.rsplit('.').next().unwrap_or_default();
+    ["gltf", "glb"].iter().any(|gltf| gltf.eq_ignore_ascii_case(extension))
+}
+
+async fn load_scenes(
+    bytes: &[u8],
+    cx: &mut LoadContext<'_>,
+) -> Result<Vec<Handle<WorldAsset>>, String> {
+    // Bevy names meshes by path and index. Under the real path, an export that the level refuses
+    // would still replace the meshes of the one that is running, so each export gets its own.
+    static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::new);
+    let mut path = cx.path().path().as_os_str().to_owned();
+    path.push(format!("@{:016x}", HASHER.hash_one(bytes)));
+    let path = AssetPath::from_path_buf(path.into()).with_source(cx.path().source().clone_owned());
+
+    // Components are in glTF's axes, so meshes must stay in them too.
+    let unconverted = |settings: &mut GltfLoaderSettings| {
+        settings.convert_coordinates = Some(GltfConvertCoordinates::default());
+    };
+    let mut reader = SliceReader::new(bytes);
+    match cx
+        .load_builder()
+        .with_settings(unconverted)
+        .load_value_from_reader::<Gltf>(path, &mut reader)
+        .await
+    {
+        Ok(gltf) => {
+            let scenes = gltf.get().scenes.clone();
+            // This is what puts the scenes, meshes and materials into their `Assets`.
+            cx.add_loaded_labeled_asset("Gltf", gltf);
+            Ok(scenes)
+        }
+        Err(LoadDirectError::LoadError { error, .. }) => match error {
+            // An app without `GltfPlugin`, such as a server, draws nothing.
+            AssetLoadError::MissingAssetLoaderForTypeIdError(_) => Ok(Vec::new()),
+            AssetLoadError::AssetLoaderError(error) => {
+                Err(error.error().to_string().trim_end().into())
+            }
+            other => Err(other.to_string()),
+        },
+        Err(other) => Err(other.to_string()),
+    }
+}

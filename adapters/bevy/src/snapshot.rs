@@ -1,0 +1,135 @@
+//! The files of one level: watching them, and handing them to a loader as they are at one moment.
+
+use std::collections::{BTreeMap, HashMap};
+use std::io;
+use std::sync::Arc;
+
+use bevy::asset::io::AssetReaderError;
+use bevy::asset::{AssetLoadError, AssetPath, LoadState};
+use bevy::prelude::*;
+use gltf_components::{Level, ReadSeek, Source};
+
+use crate::file::{Contents, LevelFile, is_gltf};
+
+/// The version of a file that could not be read.
+const UNREADABLE: u64 = 0;
+
+#[derive(Clone)]
+pub(crate) struct Files {
+    root: AssetPath<'static>,
+    /// By path from the asset root.
+    watched: BTreeMap<String, Watched>,
+}
+
+#[derive(Clone)]
+struct Watched {
+    id: AssetId<LevelFile>,
+    /// `None` for the level's own file, so that it is freed when the game lets go of it.
+    _handle: Option<Handle<LevelFile>>,
+    /// The version that the last attempt to load the level used.
+    used: Option<u64>,
+}
+
+impl Files {
+    pub(crate) fn new(id: AssetId<LevelFile>, root: AssetPath<'static>) -> Self {
+        let mut files = Self { root, watched: BTreeMap::new() };
+        files.watched.insert(files.root(), Watched { id, _handle: None, used: None });
+        files
+    }
+
+    pub(crate) fn root(&self) -> String {
+        self.root.path().to_string_lossy().replace('\\', "/")
+    }
+
+    pub(crate) fn have_changed(&self, assets: &Assets<LevelFile>) -> bool {
+        self.watched.values().any(|file| file.used != Some(file.version(assets)))
+    }
+
+    /// `None` until every file has been read, or has failed to be.
+    pub(crate) fn snapshot(
+        &self,
+        server: &AssetServer,
+        assets: &Assets<LevelFile>,
+    ) -> Option<Snapshot> {
+        let read = |file: &Watched| match (assets.get(file.id), server.load_state(file.id)) {
+            (Some(LevelFile(contents)), _) => Some(Ok(contents.clone())),
+            (None, LoadState::Failed(error)) => Some(Err(error)),
+            (None, _) => None,
+        };
+        let files = self.watched.iter().map(|(path, file)| Some((path.clone(), read(file)?)));
+        Some(Snapshot(Arc::new(files.collect::<Option<_>>()?)))
+    }
+
+    /// Starts reading the files that `level` turned out to need. Returns whether there were any.
+    pub(crate) fn discover(&mut self, level: &Level, server: &AssetServer) -> bool {
+        let known = self.watched.len();
+        for path in level.files() {
+            if !self.watched.contains_key(path) {
+                let handle = server.load(self.asset_path(path));
+                self.watched.insert(
+                    path.into(),
+                    Watched { id: handle.id(), _handle: Some(handle), used: None },
+                );
+            }
+        }
+        self.watched.len() > known
+    }
+
+    pub(crate) fn mark_used(&mut self, snapshot: &Snapshot, server: &AssetServer) {
+        let mut buffer_changed = false;
+        for (path, file) in &mut self.watched {
+            let version = snapshot.get(path).map_or(UNREADABLE, |contents| contents.version);
+            buffer_changed |=
+                file.used.replace(version).is_some_and(|used| used != version) && !is_gltf(path);
+        }
+        // Bevy's loader reads buffers for itself, and must now do so again.
+        if buffer_changed {
+            let text_files =
+                self.watched.keys().filter(|path| path.to_lowercase().ends_with(".gltf"));
+            text_files.for_each(|path| server.reload(self.asset_path(path)));
+        }
+    }
+
+    /// Lets go of the files that `level` has no use for.
+    pub(crate) fn keep_only(&mut self, level: &Level) {
+        let (root, needed) = (self.root(), Vec::from_iter(level.files()));
+        self.watched
+            .retain(|path, _| *path == root || needed.binary_search(&path.as_str()).is_ok());
+    }
+
+    /// Not parsed from text, where a `#` would start a label.
+    fn asset_path(&self, path: &str) -> AssetPath<'static> {
+        AssetPath::from_path_buf(path.into()).with_source(self.root.source().clone_owned())
+    }
+}
+
+impl Watched {
+    fn version(&self, assets: &Assets<LevelFile>) -> u64 {
+        assets.get(self.id).map_or(UNREADABLE, |file| file.0.version)
+    }
+}
+
+type Read = Result<Arc<Contents>, Arc<AssetLoadError>>;
+
+#[derive(Clone)]
+pub(crate) struct Snapshot(Arc<HashMap<String, Read>>);
+
+impl Snapshot {
+    pub(crate) fn get(&self, path: &str) -> Option<&Contents> {
+        self.0.get(path)?.as_deref().ok()
+    }
+}
+
+impl Source for Snapshot {
+    fn open(&self, path: &str) -> io::Result<Box<dyn ReadSeek + '_>> {
+        match self.0.get(path).ok_or(io::ErrorKind::NotFound)? {
+            Ok(contents) => Ok(Box::new(io::Cursor::new(&contents.bytes))),
+            Err(error) => Err(match **error {
+                AssetLoadError::AssetReaderError(AssetReaderError::NotFound(_)) => {
+                    io::ErrorKind::NotFound.into()
+                }
+                _ => io::Error::other(error.clone()),
+            }),
+        }
+    }
+}

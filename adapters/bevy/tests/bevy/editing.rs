@@ -1,0 +1,84 @@
+use crate::*;
+
+fn street(x: f32) -> Value {
+    level(
+        json!([{"name": "Spot", "translation": [x, 0, 0], "extras": {"prefab": "props/lamp.gltf"}}]),
+    )
+}
+
+fn game() -> Game {
+    Game::new(&[
+        ("a.gltf", street(0.0)),
+        ("props/lamp.gltf", prop(json!([{"name": "Lamp", "mesh": 0}]))),
+        ("props/cone.gltf", prop(json!([{"name": "Cone", "mesh": 2}]))),
+    ])
+}
+
+fn swap(game: &mut Game, holder: Entity, path: &str) {
+    game.app.world_mut().commands().entity(holder).queue(EditLevel::new("prefab", path));
+    game.app.world_mut().flush();
+}
+
+#[test]
+fn a_swap_keeps_the_holder_spares_other_copies_and_outlasts_a_reload() {
+    let mut game = game();
+    let [root, other] = [game.spawn("a.gltf"), game.spawn("a.gltf")];
+    let [holder, lamp] = ["Spot", "Lamp"].map(|name| game.find(root, name));
+    swap(&mut game, holder, "props/cone.gltf");
+    game.wait_for("updated");
+
+    let cone = game.find(root, "Cone");
+    assert_eq!((game.get(cone), game.sizes(cone)), (Some(&ChildOf(holder)), vec![3.0]));
+    assert!(game.app.world().get_entity(lamp).is_err());
+
+    game.export("a.gltf", &street(5.0));
+    let other_lamp = game.find(other, "Lamp");
+    game.run_until(|game| {
+        [cone, other_lamp]
+            .iter()
+            .all(|&e| game.get::<GlobalTransform>(e).unwrap().translation().x == 5.0)
+    });
+}
+
+#[test]
+fn a_swap_that_fails_changes_nothing_and_is_forgotten() {
+    let mut game = game();
+    let root = game.spawn("a.gltf");
+    let [holder, lamp] = ["Spot", "Lamp"].map(|name| game.find(root, name));
+    swap(&mut game, holder, "props/nothing.gltf");
+    game.wait_for(r#"no file "props/nothing.gltf""#);
+
+    game.export("a.gltf", &street(5.0));
+    game.wait_for("moved");
+    assert_eq!((game.find(root, "Lamp"), game.sizes(lamp)), (lamp, vec![1.0]));
+}
+
+#[test]
+fn edits_in_one_frame_all_apply_in_order() {
+    let mut game = game();
+    let root = game.spawn("a.gltf");
+    let holder = game.find(root, "Spot");
+    for path in ["", "props/nothing.gltf", "props/cone.gltf"] {
+        swap(&mut game, holder, path);
+    }
+    game.app.world_mut().commands().entity(holder).queue(EditLevel::new("health", 9));
+    game.app.world_mut().flush();
+    game.run_until(|game| game.get(holder) == Some(&Health(9)));
+    assert_eq!((game.try_find(root, "Cone").is_some(), game.count::<Mesh3d>()), (true, 1));
+}
+
+#[test]
+fn another_file_on_a_root_replaces_the_content_only_once_it_loads() {
+    let mut game = game();
+    let root = game.spawn("props/lamp.gltf");
+    let [missing, cone] = ["props/nothing.gltf", "props/cone.gltf"].map(|path| game.root(path));
+    game.entity(root).insert(missing);
+    game.wait_for("no file");
+    let lamp = game.find(root, "Lamp");
+    assert_eq!(game.sizes(lamp), [1.0]);
+
+    game.entity(root).insert(cone);
+    game.wait_for("spawned");
+    let cone = game.find(root, "Cone");
+    assert_eq!((game.sizes(cone), game.count::<Mesh3d>()), (vec![3.0], 1));
+}
