@@ -103,6 +103,9 @@ def _from_export_folder(type_: Type, value: Any) -> Any:
     for place in list(root.walk()):
         path = place.value
         is_path = place.type.kind == "asset" and place.is_set and isinstance(path, str)
-        if is_path and path and folder and not path.startswith("//"):
-            root = root.find(place.path).replaced(os.path.join(folder, path))
+        if is_path and path and folder:
+            beside_export = os.path.join(folder, path.removeprefix("//"))
+            # To Blender `//` is the .blend's folder, and to the loader the export's.
+            if not path.startswith("//") or project.absolute(beside_export).exists():
+                root = root.find(place.path).replaced(beside_export)
     return root.value

@@ -1,8 +1,23 @@
 """Widgets, buttons and the scripting API."""
 
+import json
+import shutil
+import unittest
+
 import addon_utils
 import bpy
-from harness import MODULE, REPOSITORY, Project, enter, new_cube, new_object, press, select, widget
+from harness import (
+    MODULE,
+    REPOSITORY,
+    Project,
+    enter,
+    game,
+    new_cube,
+    new_object,
+    press,
+    select,
+    widget,
+)
 
 
 class Widgets(Project):
@@ -177,6 +192,24 @@ class Adoption(Project):
             },
         )
         self.assertNotIn("mass", crate)
+
+    @unittest.skipIf(bpy.app.version < (4, 0), "Debian's glTF importer fails with Debian's NumPy")
+    def test_a_level_of_plain_properties_loads_the_same_after_adoption(self):
+        shutil.copytree(REPOSITORY / "tests/data/levels/props", self.assets / "levels/props")
+        shutil.copy(REPOSITORY / "tests/data/levels/track-5.0-plain.glb", self.file)
+
+        def components():
+            loaded = json.loads(game("inspect", self.file, "--root", self.assets, "--json"))
+            return {entity["name"]: entity["components"] for entity in loaded["entities"]}
+
+        before = components()
+        self.assertGreater(sum("physics" in found for found in before.values()), 5)
+        bpy.ops.import_scene.gltf(filepath=str(self.file))
+        select(*bpy.context.scene.objects)
+        bpy.ops.gltf_components.adopt()
+        self.assertEqual([obj for obj in bpy.data.objects if obj.get("physics")], [])
+        self.level.export()
+        self.assert_holds(components(), before)
 
     def test_what_is_off_or_does_not_fit_stays_where_it_is(self):
         crate = new_cube("Crate")

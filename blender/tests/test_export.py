@@ -71,6 +71,29 @@ class ExportLevel(Project):
         self.assertEqual([*self.extras("scenes").values()], [None])
         self.assertEqual(self.loaded_components(), {"Part": {"boost": {"boost_speed": 10}}})
 
+    def test_hidden_objects_are_exported_where_they_are_and_stay_hidden(self):
+        for name in ("Excluded", "Disabled", "Plain"):
+            collection = bpy.data.collections.new(name)
+            bpy.context.scene.collection.children.link(collection)
+            cube = new_cube(name, collection=collection)
+            cube.location = (1, 2, 3)
+            cube.modifiers.new("Twice", "ARRAY")
+        bpy.context.view_layer.layer_collection.children["Excluded"].exclude = True
+        bpy.data.collections["Disabled"].hide_viewport = True
+        bpy.data.objects["Plain"].hide_viewport = True
+        self.reopen()
+        self.assertEqual(self.level.export(), [])
+        gltf = read_gltf(self.file)
+        found = {}
+        for node in gltf["nodes"]:
+            positions = gltf["meshes"][node["mesh"]]["primitives"][0]["attributes"]["POSITION"]
+            found[node["name"]] = node.get("translation"), gltf["accessors"][positions]["max"][0]
+        self.assertEqual(found, dict.fromkeys(("Excluded", "Disabled", "Plain"), ([1, 3, -2], 3)))
+        self.assertTrue(bpy.context.view_layer.layer_collection.children["Excluded"].exclude)
+        self.assertTrue(bpy.data.collections["Disabled"].hide_viewport)
+        self.assertTrue(bpy.data.objects["Plain"].hide_viewport)
+        self.assertEqual(list(bpy.context.scene.collection.objects), [])
+
     def test_edit_mode(self):
         select(new_cube("Crate"))
         bpy.context.object.data.gltf_components.set("boost")
@@ -136,6 +159,12 @@ class Mistakes(Project):
             self.assertIn("boost", self.extras()["Lamp"])
         else:
             self.assert_one(problems, "'Lamp'", "Punctual Lights")
+
+    def test_a_disabled_object_that_blender_would_misplace(self):
+        hidden = new_object("Hidden")
+        hidden.location, hidden.hide_viewport = (1, 2, 3), True
+        self.reopen()
+        self.assert_one(self.stock_export(), "'Hidden'", "at the origin")
 
     def test_shear(self):
         parent = new_object("Parent")

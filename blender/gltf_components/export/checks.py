@@ -12,14 +12,16 @@ from .tree import Tree
 
 # The exporter's settings that leave objects out on purpose.
 _FILTERS = ("selected", "visible", "renderable", "active_collection", "collection")
-# How far a matrix may be from its position, rotation and scale, as a share of its largest scale.
-_SHEAR_TOLERANCE = 1e-3
+# Well above what rounding does to a matrix of unit scale, and below what can be seen.
+_TOLERANCE = 1e-3
 
 
 def check_object(obj: Any, settings: dict[str, Any], report: Report) -> None:
     # The exporter would put the object at the origin without a word.
     if not is_finite([list(row) for row in obj.matrix_world]):
         report.error(obj, "its transform is not finite")
+    elif _is_unplaced(obj):
+        report.error(obj, "it is disabled in viewports, so Blender exports it at the origin")
     elif obj.parent and _is_sheared(obj.parent.matrix_world.inverted_safe() @ obj.matrix_world):
         report.warn(obj, "glTF cannot hold its shear; apply the scale of its parent")
 
@@ -36,11 +38,22 @@ def check_object(obj: Any, settings: dict[str, Any], report: Report) -> None:
             report.warn(obj, f"the modifier '{name}' is ignored, because Apply Modifiers is off")
 
 
+def _is_unplaced(obj: Any) -> bool:
+    """Whether Blender has not worked out where an object is since the file was opened."""
+    if obj.constraints or obj.parent_type != "OBJECT" or obj.matrix_world != Matrix():
+        return False
+    parent = obj.parent.matrix_world @ obj.matrix_parent_inverse if obj.parent else Matrix()
+    return _largest(parent @ obj.matrix_basis - Matrix()) > _TOLERANCE
+
+
+def _largest(matrix: Any) -> float:
+    return float(max(abs(number) for row in matrix for number in row))
+
+
 def _is_sheared(matrix: Any) -> bool:
     position, rotation, scale = matrix.decompose()
     difference = (matrix - Matrix.LocRotScale(position, rotation, scale)).to_3x3()
-    error = max(abs(number) for row in difference for number in row)
-    return bool(error > _SHEAR_TOLERANCE * max(map(abs, scale)))
+    return bool(_largest(difference) > _TOLERANCE * max(map(abs, scale)))
 
 
 def has_components(obj: Any) -> bool:

@@ -1,6 +1,8 @@
 """Export Level: the stock exporter with the right options, and a file that appears whole."""
 
+import contextlib
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -60,9 +62,10 @@ def _run_exporter(scene: Any, file: Path, job: Job) -> None:
     shown, window.scene = window.scene, scene
     Hook.job = job
     try:
-        bpy.ops.export_scene.gltf(
-            filepath=str(file), export_format=FORMATS[file.suffix], **_OPTIONS
-        )
+        with _revealed(scene):
+            bpy.ops.export_scene.gltf(
+                filepath=str(file), export_format=FORMATS[file.suffix], **_OPTIONS
+            )
     except (RuntimeError, AttributeError) as error:
         if not job.report.errors:
             job.report.error(None, f"Blender's glTF exporter failed: {error}")
@@ -73,3 +76,26 @@ def _run_exporter(scene: Any, file: Path, job: Job) -> None:
         job.report.error(
             None, "the glTF exporter did not call the add-on; enable it in Preferences"
         )
+
+
+@contextlib.contextmanager
+def _revealed(scene: Any) -> Iterator[None]:
+    """Have Blender evaluate disabled objects, which it would export at the origin, unmodified."""
+    objects = list(scene.objects)
+    # The scene's own collection can be neither excluded nor disabled.
+    top = scene.collection.objects
+    buried = {obj for obj in objects if not obj.visible_get()} - set(top)
+    for collection in {obj.instance_collection for obj in objects} - {None}:
+        objects += collection.all_objects
+    disabled = [obj for obj in objects if obj.hide_viewport]
+    try:
+        for obj in buried:
+            top.link(obj)
+        for obj in disabled:
+            obj.hide_viewport = False
+        yield
+    finally:
+        for obj in disabled:
+            obj.hide_viewport = True
+        for obj in buried & set(top):
+            top.unlink(obj)

@@ -131,7 +131,9 @@ def _widget(type_: Type) -> Any:
             return props.BoolProperty(**_accessors(type_))
         case "integer":
             bounds = {"min": integer(type_.minimum), "max": integer(type_.maximum)}
-            return props.IntProperty(**bounds, **_accessors(type_, integer))
+            return props.IntProperty(
+                **bounds, **_accessors(type_, integer, lambda n: int(values.clamp(type_, n)))
+            )
         case "float":
             subtype = "ANGLE" if type_.unit == "rad" else "NONE"
             return props.FloatProperty(subtype=subtype, **floats, **_accessors(type_, store=number))
