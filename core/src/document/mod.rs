@@ -166,13 +166,15 @@ impl Document {
         self.meta_key.is_some()
     }
 
+    pub(crate) fn meta_json(&self, node: &Node) -> Option<&str> {
+        let key = self.meta_key?;
+        let extra = self.extras(node.extras).iter().find(|extra| extra.key as usize == key)?;
+        Some(self.lists.values.get(extra.value))
+    }
+
     /// The loader has reported a malformed one.
     pub(crate) fn meta(&self, node: &Node) -> NodeMeta<'_> {
-        let parse = |key| {
-            let extra = self.extras(node.extras).iter().find(|extra| extra.key as usize == key)?;
-            serde_json::from_str(self.lists.values.get(extra.value)).ok()
-        };
-        self.meta_key.and_then(parse).unwrap_or_default()
+        self.meta_json(node).and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default()
     }
 
     fn check_indices(&self, problems: &mut Vec<Problem>) {

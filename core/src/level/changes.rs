@@ -3,6 +3,7 @@ use std::fmt;
 
 use super::{AnyComponent, Column, Level, Node, Store};
 use crate::document::NONE;
+use crate::field::NodeKey;
 use crate::hash::hash;
 use crate::schema::ExtrasComponent;
 
@@ -31,13 +32,11 @@ pub(crate) type Replacement<'a> = (Option<AnyComponent<'a>>, Option<AnyComponent
 impl Changes {
     /// Compares two levels. [`Spawned::update`](crate::Spawned::update) does this for a world.
     pub fn between(old: &Level, new: &Level) -> Self {
-        let (old_keys, before, after) = (old.keys(), &old.data.hierarchy, &new.data.hierarchy);
-        let was = Vec::from_iter(new.keys().iter().zip(0..).map(|(&key, index)| {
-            // Most nodes are where they were, and then no table of keys is needed.
-            let in_place = old_keys.get(index as usize) == Some(&key);
-            if in_place { index } else { old.node(key).map_or(NONE, |node| node.index) }
-        }));
-        let mut is_now = vec![NONE; old_keys.len()];
+        let (before, after) = (&old.data.hierarchy, &new.data.hierarchy);
+        // Most edits leave the tree as it was, and then no key need be worked out.
+        let same_tree = after.has_keys_of(before);
+        let was = if same_tree { (0..after.len()).collect() } else { match_keys(old, new) };
+        let mut is_now = vec![NONE; before.links.len()];
         let (mut added, mut renamed, mut reparented, mut moved) = (vec![], vec![], vec![], vec![]);
 
         for (node, &old_node) in (0..).zip(&was) {
@@ -46,11 +45,11 @@ impl Changes {
                 continue;
             }
             is_now[old_node as usize] = node;
-            if after.name(node) != before.name(old_node) {
+            if !same_tree && after.name(node) != before.name(old_node) {
                 renamed.push(node);
             }
             let (parent, old_parent) = (after.link(node).parent, before.link(old_node).parent);
-            if new.keys().get(parent as usize) != old_keys.get(old_parent as usize) {
+            if was.get(parent as usize) != (old_parent != NONE).then_some(&old_parent) {
                 reparented.push(node);
             }
             if after.world(node) != before.world(old_node)
@@ -171,6 +170,15 @@ impl Changes {
         ]
         .into_iter()
     }
+}
+
+/// For each new node its old index, or [`NONE`].
+fn match_keys(old: &Level, new: &Level) -> Vec<u32> {
+    let find = |(&key, index): (&NodeKey, u32)| {
+        let in_place = old.keys().get(index as usize) == Some(&key);
+        if in_place { index } else { old.node(key).map_or(NONE, |node| node.index) }
+    };
+    new.keys().iter().zip(0..).map(find).collect()
 }
 
 fn nodes<'a>(

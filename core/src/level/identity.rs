@@ -19,6 +19,20 @@ impl Hierarchy {
         }
     }
 
+    /// Whether all that keys are made from, and every name, is as in `other`.
+    pub(super) fn has_keys_of(&self, other: &Self) -> bool {
+        let outline = |next: &Instance| (next.holder, next.nodes.clone(), next.salt);
+        self.len() == other.len()
+            && self.instances.iter().map(outline).eq(other.instances.iter().map(outline))
+            && (0..self.len()).all(|node| self.marks(node) == other.marks(node))
+    }
+
+    /// A node's parent, name and metadata.
+    fn marks(&self, node: u32) -> (u32, Option<&str>, Option<&str>) {
+        let meta = self.source(node).and_then(|(document, node)| document.meta_json(node));
+        (self.link(node).parent, self.name(node), meta)
+    }
+
     fn push_keys(&self, instance: &Instance, keys: &mut Vec<NodeKey>) {
         let base = hash((keys.get(instance.holder as usize), instance.salt));
         let key_of = |keys: &[NodeKey], node: u32| {

@@ -21,7 +21,7 @@ use std::fmt;
 use std::ops::Deref;
 
 use glam::Affine3A;
-use hecs::{ColumnBatchBuilder, ColumnBatchType, Entity, World};
+use hecs::{BatchWriter, ColumnBatchBuilder, ColumnBatchType, Entity, World};
 use smol_str::SmolStr;
 
 use super::Backend;
@@ -108,16 +108,19 @@ impl Backend for World {
             rows.iter().for_each(|(column, _)| columns[*column].values.hecs_declare(&mut types));
             let batch = types.into_batch(nodes.len() as u32);
 
-            let each = || nodes.iter().map(|&index| Node { level, index });
-            let parent =
-                |node: Node<'_>| node.parent().map_or(root, |parent| entities[parent.index()]);
-            fill(&batch, each().map(|node| Name(node.name().unwrap_or_default().into())));
-            fill(&batch, each().map(|node| Parent(parent(node))));
-            fill(&batch, each().map(|node| LocalTransform(node.local_transform())));
-            fill(&batch, each().map(|node| WorldTransform(placement * node.world_transform())));
+            let mut writers = (writer(&batch), writer(&batch), writer(&batch), writer(&batch));
+            // One pass, so that each node is fetched from memory once.
+            for node in nodes.iter().map(|&index| Node { level, index }) {
+                let parent = node.parent().map_or(root, |parent| entities[parent.index()]);
+                _ = writers.0.push(Name(node.name().unwrap_or_default().into()));
+                _ = writers.1.push(Parent(parent));
+                _ = writers.2.push(LocalTransform(node.local_transform()));
+                _ = writers.3.push(WorldTransform(placement * node.world_transform()));
+            }
+            drop(writers);
             rows.iter().for_each(|(column, rows)| columns[*column].values.hecs_fill(rows, &batch));
 
-            let handles: Vec<Entity> = each().map(|node| entities[node.index()]).collect();
+            let handles: Vec<Entity> = nodes.iter().map(|&node| entities[node as usize]).collect();
             self.spawn_column_batch_at(
                 &handles,
                 batch.build().expect("every column has a row per node"),
@@ -127,10 +130,8 @@ impl Backend for World {
     }
 }
 
-fn fill<T: hecs::Component>(batch: &ColumnBatchBuilder, values: impl Iterator<Item = T>) {
-    if let Some(mut writer) = batch.writer::<T>() {
-        values.for_each(|value| _ = writer.push(value));
-    }
+fn writer<T: hecs::Component>(batch: &ColumnBatchBuilder) -> BatchWriter<'_, T> {
+    batch.writer().expect("the batch was declared with this type")
 }
 
 /// Nodes that have the same set of components.
