@@ -143,8 +143,7 @@ impl<'a> Run<'a> {
             Owner::Material(material) => {
                 let index = self.data.hierarchy.material(material).1;
                 // Its references are resolved as those of the file's first instance are.
-                let first =
-                    self.data.hierarchy.instances.iter().find(|first| first.file as usize == file);
+                let first = self.data.hierarchy.instances.get(self.files[file].first_instance);
                 let scope = first.filter(|_| file > 0).map_or(NONE, |first| self.scope_in(first));
                 self.gather_from(
                     file,
