@@ -95,7 +95,7 @@ mod tests {
     use crate::Authored;
 
     #[test]
-    fn the_back_end_conforms() {
+    fn conformance() {
         let mut app = App::new();
         app.add_plugins((TaskPoolPlugin::default(), TransformPlugin))
             .init_resource::<Bound>()

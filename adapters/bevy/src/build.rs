@@ -8,7 +8,7 @@ use bevy::tasks::futures::check_ready;
 use bevy::tasks::{AsyncComputeTaskPool, Task};
 use gltf_components::{Diagnostic, Level, LoadError, Loader, NodeKey, Registry, Severity};
 
-use crate::file::LevelFile;
+use crate::file::{LevelFile, Scenes};
 use crate::snapshot::{Files, Snapshot};
 
 /// How to make a loader.
@@ -21,7 +21,7 @@ pub(crate) struct Recipe {
 /// A level, and the scenes to draw it from, by file.
 pub(crate) struct Loaded {
     pub(crate) level: Level,
-    pub(crate) scenes: HashMap<String, Vec<Handle<WorldAsset>>>,
+    pub(crate) scenes: HashMap<String, Scenes>,
 }
 
 pub(crate) struct Failure {
@@ -163,7 +163,7 @@ fn with_scenes(level: Level, snapshot: &Snapshot) -> Result<Loaded, Failure> {
             ),
             diagnostics: level.diagnostics().into(),
         })?;
-        scenes.insert(file.to_owned(), of_file);
+        scenes.extend(of_file.map(|of_file| (file.to_owned(), of_file)));
     }
     Ok(Loaded { level, scenes })
 }

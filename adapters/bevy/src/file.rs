@@ -21,9 +21,11 @@ pub(crate) struct Contents {
     /// Differs for every read of every file, and is never 0.
     pub(crate) version: u64,
     pub(crate) bytes: Vec<u8>,
-    /// What Bevy's glTF loader made of these very bytes.
-    pub(crate) scenes: Result<Vec<Handle<WorldAsset>>, String>,
+    /// What Bevy's glTF loader made of these very bytes, if it ran.
+    pub(crate) scenes: Result<Option<Scenes>, String>,
 }
+
+pub(crate) type Scenes = Vec<Handle<WorldAsset>>;
 
 #[derive(TypePath)]
 pub(crate) struct FileLoader;
@@ -45,7 +47,7 @@ impl AssetLoader for FileLoader {
         let mut bytes = Vec::new();
         reader.read_to_end(&mut bytes).await?;
         let is_gltf = is_gltf(&cx.path().path().to_string_lossy());
-        let scenes = if is_gltf { load_scenes(&bytes, cx).await } else { Ok(Vec::new()) };
+        let scenes = if is_gltf { load_scenes(&bytes, cx).await } else { Ok(None) };
         Ok(LevelFile(Arc::new(Contents { version, bytes, scenes })))
     }
 }
@@ -55,10 +57,7 @@ pub(crate) fn is_gltf(path: &str) -> bool {
     ["gltf", "glb"].iter().any(|gltf| gltf.eq_ignore_ascii_case(extension))
 }
 
-async fn load_scenes(
-    bytes: &[u8],
-    cx: &mut LoadContext<'_>,
-) -> Result<Vec<Handle<WorldAsset>>, String> {
+async fn load_scenes(bytes: &[u8], cx: &mut LoadContext<'_>) -> Result<Option<Scenes>, String> {
     // Bevy names meshes by path and index. Under the real path, an export that the level refuses
     // would still replace the meshes of the one that is running, so each export gets its own.
     static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::new);
@@ -81,11 +80,11 @@ async fn load_scenes(
             let scenes = gltf.get().scenes.clone();
             // This is what puts the scenes, meshes and materials into their `Assets`.
             cx.add_loaded_labeled_asset("Gltf", gltf);
-            Ok(scenes)
+            Ok(Some(scenes))
         }
         Err(LoadDirectError::LoadError { error, .. }) => match error {
             // An app without `GltfPlugin`, such as a server, draws nothing.
-            AssetLoadError::MissingAssetLoaderForTypeIdError(_) => Ok(Vec::new()),
+            AssetLoadError::MissingAssetLoaderForTypeIdError(_) => Ok(None),
             AssetLoadError::AssetLoaderError(error) => {
                 Err(error.error().to_string().trim_end().into())
             }

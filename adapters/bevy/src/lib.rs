@@ -29,6 +29,7 @@ mod build;
 mod copy;
 mod file;
 mod looks;
+mod meta;
 mod plugin;
 mod root;
 mod snapshot;

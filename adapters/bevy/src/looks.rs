@@ -77,7 +77,7 @@ pub(crate) fn dress(
         for &(node, entity) in spawned {
             match node.gltf_index().and_then(|index| originals.get(&(node.file(), index))) {
                 Some(original) => _ = tailor.dress(node, entity, original),
-                None if node.mesh_index().is_some() && !originals.is_empty() => {
+                None if node.mesh_index().is_some() && loaded.scenes.contains_key(node.file()) => {
                     warn!("{}: Bevy does not draw \"{node}\", which is in no scene", node.file());
                 }
                 None => {}

@@ -11,6 +11,7 @@ use gltf_components_std::{prefab::Prefab, sound::Sound, spline::Spline};
 use crate::build::Recipe;
 use crate::file::FileLoader;
 use crate::looks::MarkNodes;
+use crate::meta::MetaCheck;
 use crate::sync::{SharedBuilds, advance_builds, clear_removed_roots};
 use crate::{BindComponents, LevelFile};
 
@@ -41,9 +42,11 @@ impl Plugin for LevelPlugin {
         let handlers = app.world_mut().get_resource_or_init::<GltfExtensionHandlers>().0.clone();
         block_on(handlers.write()).push(Box::new(MarkNodes));
 
+        let meta_check = MetaCheck::of(app);
         app.init_asset::<LevelFile>()
             .register_asset_loader(FileLoader)
             .insert_resource(self.0.clone())
+            .insert_resource(meta_check)
             .init_resource::<SharedBuilds>()
             .add_systems(SpawnScene, (clear_removed_roots, advance_builds).in_set(LevelSystems))
             .bind_wrapped::<Physics>()

@@ -10,6 +10,7 @@ use bevy::prelude::*;
 use gltf_components::{Level, ReadSeek, Source};
 
 use crate::file::{Contents, LevelFile, is_gltf};
+use crate::meta::{MetaCheck, MetaProbe};
 
 /// The version of a file that could not be read.
 const UNREADABLE: u64 = 0;
@@ -17,6 +18,7 @@ const UNREADABLE: u64 = 0;
 #[derive(Clone)]
 pub(crate) struct Files {
     root: AssetPath<'static>,
+    meta_check: MetaCheck,
     /// By path from the asset root.
     watched: BTreeMap<String, Watched>,
 }
@@ -28,12 +30,19 @@ struct Watched {
     _handle: Option<Handle<LevelFile>>,
     /// The version that the last attempt to load the level used.
     used: Option<u64>,
+    meta: MetaProbe,
 }
 
 impl Files {
-    pub(crate) fn new(id: AssetId<LevelFile>, root: AssetPath<'static>) -> Self {
-        let mut files = Self { root, watched: BTreeMap::new() };
-        files.watched.insert(files.root(), Watched { id, _handle: None, used: None });
+    pub(crate) fn new(
+        id: AssetId<LevelFile>,
+        root: AssetPath<'static>,
+        meta_check: MetaCheck,
+        server: &AssetServer,
+    ) -> Self {
+        let meta = meta_check.probe(&root, server);
+        let mut files = Self { root, meta_check, watched: BTreeMap::new() };
+        files.watched.insert(files.root(), Watched { id, _handle: None, used: None, meta });
         files
     }
 
@@ -53,8 +62,11 @@ impl Files {
     ) -> Option<Snapshot> {
         let read = |file: &Watched| match (assets.get(file.id), server.load_state(file.id)) {
             (Some(LevelFile(contents)), _) => Some(Ok(contents.clone())),
-            (None, LoadState::Failed(error)) => Some(Err(error)),
-            (None, _) => None,
+            (None, LoadState::Failed(error)) => Some(Err(match *error {
+                AssetLoadError::AssetReaderError(AssetReaderError::NotFound(_)) => None,
+                _ => Some(error.to_string()),
+            })),
+            (None, _) => file.meta.obstacle().map(|why| Err(Some(why.into()))),
         };
         let files = self.watched.iter().map(|(path, file)| Some((path.clone(), read(file)?)));
         Some(Snapshot(Arc::new(files.collect::<Option<_>>()?)))
@@ -65,11 +77,11 @@ impl Files {
         let known = self.watched.len();
         for path in level.files() {
             if !self.watched.contains_key(path) {
-                let handle = server.load(self.asset_path(path));
-                self.watched.insert(
-                    path.into(),
-                    Watched { id: handle.id(), _handle: Some(handle), used: None },
-                );
+                let asset_path = self.asset_path(path);
+                let meta = self.meta_check.probe(&asset_path, server);
+                let handle = server.load(asset_path);
+                let file = Watched { id: handle.id(), _handle: Some(handle), used: None, meta };
+                self.watched.insert(path.into(), file);
             }
         }
         self.watched.len() > known
@@ -109,7 +121,8 @@ impl Watched {
     }
 }
 
-type Read = Result<Arc<Contents>, Arc<AssetLoadError>>;
+/// A file, or why it is unreadable, which is `None` for one that does not exist.
+type Read = Result<Arc<Contents>, Option<String>>;
 
 #[derive(Clone)]
 pub(crate) struct Snapshot(Arc<HashMap<String, Read>>);
@@ -122,14 +135,10 @@ impl Snapshot {
 
 impl Source for Snapshot {
     fn open(&self, path: &str) -> io::Result<Box<dyn ReadSeek + '_>> {
-        match self.0.get(path).ok_or(io::ErrorKind::NotFound)? {
-            Ok(contents) => Ok(Box::new(io::Cursor::new(&contents.bytes))),
-            Err(error) => Err(match **error {
-                AssetLoadError::AssetReaderError(AssetReaderError::NotFound(_)) => {
-                    io::ErrorKind::NotFound.into()
-                }
-                _ => io::Error::other(error.clone()),
-            }),
+        match self.0.get(path) {
+            Some(Ok(contents)) => Ok(Box::new(io::Cursor::new(&contents.bytes))),
+            Some(Err(Some(why))) => Err(io::Error::other(why.clone())),
+            Some(Err(None)) | None => Err(io::ErrorKind::NotFound.into()),
         }
     }
 }

@@ -11,6 +11,7 @@ use gltf_components::Spawned;
 use crate::backend::BevyBackend;
 use crate::bind::Bound;
 use crate::build::{Build, Edit, Loaded, Outcome, Recipe};
+use crate::meta::MetaCheck;
 use crate::snapshot::Files;
 use crate::{InLevel, LevelFailed, LevelFile, LevelRoot, LevelSpawned, LevelUpdated, looks};
 
@@ -56,7 +57,10 @@ pub(crate) fn clear_removed_roots(
 pub(crate) fn advance_builds(
     mut roots: Query<(Entity, &LevelRoot, &mut Instance)>,
     mut shared: ResMut<SharedBuilds>,
-    (recipe, server, assets): (Res<Recipe>, Res<AssetServer>, Res<Assets<LevelFile>>),
+    recipe: Res<Recipe>,
+    meta_check: Res<MetaCheck>,
+    server: Res<AssetServer>,
+    assets: Res<Assets<LevelFile>>,
     mut commands: Commands,
 ) {
     shared.0.retain(|&(file, _), _| server.is_managed(file));
@@ -74,10 +78,10 @@ pub(crate) fn advance_builds(
                 edited.advance(&recipe, &server, &assets);
                 edited
             }
-            None => shared
-                .0
-                .entry(request.clone())
-                .or_insert_with(|| Build::new(Files::new(file.id(), path.clone()), scene.clone())),
+            None => shared.0.entry(request.clone()).or_insert_with(|| {
+                let files = Files::new(file.id(), path.clone(), meta_check.clone(), &server);
+                Build::new(files, scene.clone())
+            }),
         };
         if let Some(loaded) = news(&mut seen.good, &build.outcome.good) {
             commands.queue(move |world: &mut World| _ = show(world, root, request, &loaded));
