@@ -106,8 +106,10 @@ class _Painter:
         unit = place.type.unit
         if unit and (unit not in widgets.UNITS or place.type.kind == "integer"):
             text += f" ({unit})"
-        if place.type.kind in ("vector", "quaternion") and not place.type.blender_axes:
-            text += " (Y up)" if place.type.size > 2 else ""
+        if (
+            place.type.size == 3 or place.type.kind == "quaternion"
+        ) and not place.type.blender_axes:
+            text += " (Y up)"
         _label(layout, "Value" if container == "table" else text, place)
 
     def widget(self, row: Any, place: Place) -> None:
