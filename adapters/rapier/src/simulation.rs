@@ -107,13 +107,14 @@ impl Simulation {
         handler: &dyn EventHandler,
     ) -> Vec<Event> {
         let world = &mut self.world;
-        let (recorder, sweep) = (Recorder::new(handler), Sweep::begin(world));
+        let recorder = Recorder::new(handler, world.integration_parameters.allowed_linear_error());
+        let sweep = Sweep::begin(world);
         world.integration_parameters.dt = seconds;
         world.step_with_events(hooks, &recorder);
         for [mover, sensor] in sweep.finish(world) {
             for event in [CollisionEvent::Started, CollisionEvent::Stopped] {
                 let event = event(mover, sensor, CollisionEventFlags::SENSOR);
-                recorder.handle_collision_event(&world.bodies, &world.colliders, event, None);
+                recorder.record(&world.bodies, &world.colliders, event, None);
             }
         }
         let events = recorder.finish().into_iter().map(|(event, [first, second])| Event {

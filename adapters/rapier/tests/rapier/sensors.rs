@@ -1,3 +1,5 @@
+use gltf_components_rapier::rapier3d::prelude::Pose;
+
 use super::*;
 
 /// A gate 2 cm thick, that reaches into the floor.
@@ -66,6 +68,36 @@ fn a_gate_sees_only_the_layers_that_it_collides_with() {
             let gate = with(gate("Gate", 10.0), json!({"physics_collides_with": ["cars"]}));
             let car = with(car("KINEMATIC"), json!({"physics_layers": [layer]}));
             assert_eq!(drive(&mut Game::new([gate, car]), speed, 20.0).len(), events);
+        }
+    }
+}
+
+#[test]
+fn a_step_that_ends_a_hair_from_a_gate_does_not_trip_it_twice() {
+    // Each step is a metre, and the third ends with the car square to the gate.
+    let square_at =
+        |x: f32, turn: f32| Pose::new(Vec3::new(x, 2.0, 0.0), Vec3::Y * turn * (x - 3.0));
+    for (body_type, turn) in
+        [("DYNAMIC", 0.0), ("DYNAMIC", 0.1), ("KINEMATIC", 0.0), ("KINEMATIC", 0.1)]
+    {
+        for (touching, gap) in
+            [2.74, 3.26].into_iter().flat_map(|x| (-8..8_i8).map(move |i| (x, i)))
+        {
+            let x = touching + (f32::from(gap) + 0.5) * 1e-3;
+            let mut game = Game::new([gate("Gate", x), car(body_type)]);
+            game.body("Car").set_position(square_at(0.0, turn), true);
+            game.body("Car").set_linvel(Vec3::X / DT, true);
+            game.body("Car").set_angvel(Vec3::Y * turn / DT, true);
+            let events = (1..7_u8).flat_map(|step| {
+                game.body("Car").set_next_kinematic_position(square_at(step.into(), turn));
+                told(&game.run(DT))
+            });
+            let events: Vec<_> = events.collect();
+            assert_eq!(
+                events,
+                ["+Car Gate", "-Car Gate"],
+                "{body_type} turning {turn}, gate at {x}"
+            );
         }
     }
 }
