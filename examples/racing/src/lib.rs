@@ -1,0 +1,16 @@
+//! A race on a level made in Blender: the level gives the road, the rules and the cars.
+
+mod car;
+pub mod components;
+mod race;
+mod replay;
+
+pub use car::Car;
+pub use race::{Race, STEP};
+pub use replay::Replay;
+
+/// The folder of the exported level.
+pub const ASSETS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/assets");
+
+/// Any error will do for a game this small.
+pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
