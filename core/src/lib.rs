@@ -94,6 +94,6 @@ pub mod __private {
     pub use serde;
     pub use serde_json::value::Serializer;
 
-    pub use crate::registry::{Hooks, Linked, as_read};
+    pub use crate::registry::{Builds, BuildsNot, Check, Hooked, Hooks, Linked, as_read};
     pub use crate::schema::describe::*;
 }

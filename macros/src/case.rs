@@ -35,7 +35,7 @@ impl Case {
         let mut separated = String::new();
         for (at, letter) in name.char_indices() {
             separated += if at > 0 && letter.is_uppercase() { self.separator } else { "" };
-            separated.push(letter);
+            separated.push(if letter == '_' && self.separator == "-" { '-' } else { letter });
         }
         match self.letters {
             Letters::Lower => separated.to_ascii_lowercase(),

@@ -1,112 +1,52 @@
-//! `#[extras_component(...)]`: its arguments, their checks, and the implementations.
+//! `#[extras_component(...)]`: its checks, and the implementations.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
-use syn::meta::ParseNestedMeta;
-use syn::parse::Parser;
-use syn::spanned::Spanned;
-use syn::{DeriveInput, LitStr, Path, Token};
+use syn::{Attribute, Data, DeriveInput, Fields, parse_quote};
 
-use crate::attributes::{self, name, once, string, value, word};
+use crate::arguments::{Arguments, is_component};
+use crate::attributes::{self, Attributes, Place};
 use crate::errors::Errors;
 use crate::model::{Model, Shape, normalize};
-use crate::schema::{default_crate, option, property_impl};
-
-#[derive(Default)]
-struct Arguments {
-    key: Option<LitStr>,
-    aliases: Vec<LitStr>,
-    /// The word `flag` or `siblings`.
-    layout: Option<Path>,
-    /// With the type that it reads, unless that is the component itself.
-    build: Option<Option<syn::Type>>,
-    check: Option<Path>,
-    manual: Option<Path>,
-    krate: Option<Path>,
-}
-
-impl Arguments {
-    /// What could be read before a mistake is kept.
-    fn parse(tokens: TokenStream, errors: &mut Errors) -> Self {
-        let mut arguments = Self::default();
-        let span = if tokens.is_empty() { Span::call_site() } else { tokens.span() };
-        let parsed = syn::meta::parser(|meta| arguments.one(&meta)).parse2(tokens);
-        let no_key = || {
-            syn::Error::new(
-                span,
-                "a component needs a key: write `#[extras_component(key = \"name\")]`",
-            )
-        };
-        errors.keep(parsed.and_then(|()| arguments.key.as_ref().map(drop).ok_or_else(no_key)));
-        arguments
-    }
-
-    fn one(&mut self, meta: &ParseNestedMeta<'_>) -> syn::Result<()> {
-        match name(meta).as_str() {
-            "key" => once(&mut self.key, meta, key(meta)?),
-            "alias" => key(meta).map(|alias| self.aliases.push(alias)),
-            "flag" | "siblings" if self.layout.is_some() => Err(meta.error("choose one layout: `flag` or `siblings`")),
-            "flag" | "siblings" => once(&mut self.layout, meta, word(meta)?),
-            "build" => {
-                let properties = meta.input.peek(Token![=]).then(|| value::<syn::Type>(meta)).transpose()?;
-                once(&mut self.build, meta, properties.filter(|ty| quote!(#ty).to_string() != "Self"))
-            }
-            "check" => once(&mut self.check, meta, attributes::path(meta)?),
-            "manual" => once(&mut self.manual, meta, word(meta)?),
-            "crate" => once(&mut self.krate, meta, attributes::path(meta)?),
-            _ => Err(meta.error(
-                "unknown argument; expected `key`, `flag`, `siblings`, `alias`, `build`, `check`, `manual` or `crate`",
-            )),
-        }
-    }
-
-    fn properties(&self) -> Option<&syn::Type> {
-        self.build.as_ref()?.as_ref()
-    }
-}
-
-fn key(meta: &ParseNestedMeta<'_>) -> syn::Result<LitStr> {
-    /// Blender cuts a longer key short.
-    const LONGEST: usize = 63;
-    let key = string(meta)?;
-    let problem = match normalize(&key.value()).as_str() {
-        "" => "a key needs a letter or a digit",
-        "extrasmeta" => "this key is reserved for the Blender add-on; choose another",
-        _ if key.value().len() > LONGEST => "Blender allows a key 63 bytes at most; shorten it",
-        _ => return Ok(key),
-    };
-    Err(syn::Error::new_spanned(key, problem))
-}
+use crate::schema::{in_scope, option, property_impl};
 
 /// Adds the hidden derive, which does the work and reports the mistakes.
 pub(crate) fn attach(tokens: TokenStream, item: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
-    if syn::parse2::<DeriveInput>(item.clone()).is_err() {
-        errors.keep(Err(syn::Error::new(
-            Span::call_site(),
-            "`extras_component` goes on a struct or an enum",
-        )));
+    let Ok(mut input) = syn::parse2::<DeriveInput>(item.clone()) else {
+        let message = "`extras_component` goes on a struct or an enum";
+        errors.keep(Err(syn::Error::new(Span::call_site(), message)));
         return quote!(#errors #item);
+    };
+    for again in input.attrs.extract_if(.., |attribute| is_component(attribute)) {
+        errors.add(again, "a type has one key; list its former keys as `alias = \"...\"`");
     }
-    let krate = Arguments::parse(tokens.clone(), &mut errors).krate.unwrap_or_else(default_crate);
-    quote!(#[derive(#krate::__private::Component)] #[extras_component_arguments(#tokens)] #item)
+
+    let left_to_the_derive = &mut Errors::default();
+    let arguments = Arguments::parse(tokens.clone(), Span::call_site(), left_to_the_derive);
+    let krate = crate_path(&arguments, &input);
+    quote! {
+        #errors
+        #[derive(#krate::__private::Component)]
+        #[extras_component_arguments(#tokens)]
+        #input
+    }
+}
+
+fn crate_path(arguments: &Arguments, input: &DeriveInput) -> syn::Path {
+    let as_on_a_property = || Attributes::parse(&input.attrs, Place::Type, &mut Errors::default());
+    let given = arguments.krate.clone().or_else(|| as_on_a_property().krate);
+    given.unwrap_or_else(crate::schema::default_crate)
 }
 
 pub(crate) fn derive(input: &DeriveInput) -> TokenStream {
     let mut errors = Errors::default();
-    let mut given = input
-        .attrs
-        .iter()
-        .filter(|attribute| attribute.path().is_ident("extras_component_arguments"));
-    let tokens =
-        given.next().and_then(|first| Some(first.meta.require_list().ok()?.tokens.clone()));
-    let arguments = Arguments::parse(tokens.unwrap_or_default(), &mut errors);
+    let arguments = Arguments::on(input, &mut errors).unwrap_or_default();
     if !input.generics.params.is_empty() {
         errors.add(
             &input.generics,
             "a component cannot be generic, since one key builds one type; wrap it in a newtype",
         );
-        return quote!(#errors);
     }
 
     let property = if let Some(properties) = arguments.properties() {
@@ -114,27 +54,38 @@ pub(crate) fn derive(input: &DeriveInput) -> TokenStream {
         None
     } else {
         let model = Model::new(input, &mut errors);
-        check_layout(&arguments, &model, &mut errors);
+        if errors.is_empty() {
+            check_layout(&arguments, &model, &mut errors);
+        }
         Some(property_impl(input, errors.is_empty().then_some(&model)))
     };
-    let krate = arguments.krate.clone().unwrap_or_else(default_crate);
-    let component = component_impls(input, &arguments);
-    quote!(#errors const _: () = { use #krate as __gltf; #property #component };)
+    let component = if errors.is_empty() { implement(input, &arguments) } else { stubs(input) };
+    in_scope(&crate_path(&arguments, input), &quote!(#errors #property #component))
 }
 
 fn refuse_field_attributes(input: &DeriveInput, properties: &syn::Type, errors: &mut Errors) {
-    let syn::Data::Struct(data) = &input.data else { return };
-    for attribute in
-        data.fields.iter().flat_map(|field| &field.attrs).filter(|a| a.path().is_ident("extras"))
-    {
+    fn on(fields: &Fields) -> impl Iterator<Item = &Attribute> {
+        fields.iter().flat_map(|field| &field.attrs)
+    }
+    let inner: Vec<_> = match &input.data {
+        Data::Struct(data) => on(&data.fields).collect(),
+        Data::Enum(data) => data
+            .variants
+            .iter()
+            .flat_map(|next| next.attrs.iter().chain(on(&next.fields)))
+            .collect(),
+        Data::Union(_) => Vec::new(),
+    };
+    let properties = quote!(#properties);
+    for attribute in inner.into_iter().filter(|attribute| attribute.path().is_ident("extras")) {
         errors.add(
             attribute,
-            format!(
-                "this field is built, not read; put the attribute in `{}`",
-                quote!(#properties)
-            ),
+            format!("this is built, not read; put the attribute in `{properties}`"),
         );
     }
+    // Only `Serialize` sees this type, so serde's attributes are free.
+    let own = input.attrs.iter().filter(|attribute| attribute.path().is_ident("extras"));
+    Attributes::parse(&Vec::from_iter(own.cloned()), Place::Type, errors);
 }
 
 fn check_layout(arguments: &Arguments, model: &Model<'_>, errors: &mut Errors) {
@@ -165,41 +116,74 @@ fn check_layout(arguments: &Arguments, model: &Model<'_>, errors: &mut Errors) {
     }
 }
 
-fn component_impls(input: &DeriveInput, arguments: &Arguments) -> TokenStream {
-    let (ident, doc, aliases) = (&input.ident, attributes::doc(&input.attrs), &arguments.aliases);
-    let key = arguments.key.as_ref().map(LitStr::value).unwrap_or_default();
+fn implement(input: &DeriveInput, arguments: &Arguments) -> TokenStream {
+    let Arguments { key, aliases, .. } = arguments;
+    let (ident, doc) = (&input.ident, attributes::doc(&input.attrs));
     let layout = match &arguments.layout {
         None => quote!(Value),
         Some(word) if word.is_ident("flag") => quote!(Flag),
         Some(_) => quote!(Siblings),
     };
-    let properties =
-        arguments.properties().map_or(quote!(#ident), |properties| quote!(#properties));
-    let build = match arguments.build {
-        Some(_) => quote_spanned!(ident.span()=> <#ident as __gltf::Build<#properties>>::build),
-        None => quote!(__gltf::__private::as_read),
+    let read = arguments.properties().map_or(quote!(#ident), |properties| quote!(#properties));
+    let (build, unused_build) = match arguments.build {
+        Some(_) => (quote!(<#ident as __gltf::Build<#read>>::build), None),
+        None => (quote!(__gltf::__private::as_read), Some(refuse_unused_build(ident))),
     };
-    let check = option(arguments.check.as_ref());
+    let new = if arguments.properties().is_some() { quote!(new) } else { quote!(of_itself) };
+    let check = arguments.check.as_ref();
+    let check =
+        option(check.map(|f| quote!({ let __f: __gltf::__private::Check<Self> = #f; __f })));
     let submit = arguments
         .manual
         .is_none()
         .then(|| quote!(__gltf::__private::submit!(__gltf::__private::Linked::new::<#ident>());));
     quote! {
         #[automatically_derived]
+        #[diagnostic::do_not_recommend]
         impl __gltf::ExtrasComponent for #ident {
             fn schema() -> __gltf::schema::ComponentSchema {
-                let ty = <#properties as __gltf::Property>::schema();
-                __gltf::__private::component::<Self>(#key, &[#(#aliases),*], #doc, __gltf::schema::Layout::#layout, ty)
+                let layout = __gltf::schema::Layout::#layout;
+                let ty = <#read as __gltf::Property>::schema();
+                __gltf::__private::component::<Self>(#key, &[#(#aliases),*], #doc, layout, ty)
             }
         }
 
         #[automatically_derived]
-        impl __gltf::Register for #ident {
-            fn __hooks() -> __gltf::__private::Hooks<Self> {
-                __gltf::__private::Hooks::new::<#properties>(#build, #check)
+        impl __gltf::__private::Hooked for #ident {
+            fn hooks() -> __gltf::__private::Hooks<Self> {
+                __gltf::__private::Hooks::#new::<#read>(#build, #check)
             }
         }
 
         #submit
+        #unused_build
+    }
+}
+
+/// Without the argument, a `Build` implementation would silently never run.
+fn refuse_unused_build(ident: &syn::Ident) -> TokenStream {
+    let message = format!("`{ident}` implements `Build`; add `build` to its `#[extras_component]`");
+    let check = quote_spanned! {ident.span().resolved_at(Span::call_site())=>
+        ::core::assert!(!__gltf::__private::Builds::<#ident>::ITSELF, #message)
+    };
+    quote!(const _: () = { use __gltf::__private::BuildsNot as _; #check };)
+}
+
+/// What stands in after a mistake, so that using the type causes no further errors.
+fn stubs(input: &DeriveInput) -> TokenStream {
+    let mut generics = input.generics.clone();
+    // The binder keeps the compiler from asking whether a bound without parameters holds.
+    generics.make_where_clause().predicates.push(parse_quote! {
+        for<'__gltf> Self: ::core::clone::Clone + ::core::marker::Send + ::core::marker::Sync
+            + __gltf::__private::serde::Serialize + 'static
+    });
+    let (ident, (parameters, arguments, bounds)) = (&input.ident, generics.split_for_impl());
+    quote! {
+        impl #parameters __gltf::ExtrasComponent for #ident #arguments #bounds {
+            fn schema() -> __gltf::schema::ComponentSchema { ::core::unreachable!() }
+        }
+        impl #parameters __gltf::__private::Hooked for #ident #arguments #bounds {
+            fn hooks() -> __gltf::__private::Hooks<Self> { ::core::unreachable!() }
+        }
     }
 }

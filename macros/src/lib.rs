@@ -2,7 +2,9 @@
 
 // Parse, check, generate. All errors are gathered, and stubs stand in for what failed.
 
+mod arguments;
 mod attributes;
+mod bounds;
 mod case;
 mod component;
 mod errors;

@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
-use syn::{Data, DeriveInput, Expr, Ident};
+use syn::{Attribute, Data, DeriveInput, Expr, Ident};
 
 use crate::attributes::{Attributes, Place};
 use crate::case::Case;
@@ -44,7 +44,12 @@ impl<'a> Model<'a> {
             Data::Struct(data) => {
                 shape(&data.fields, attributes.rename_all, attributes.transparent, errors)
             }
-            Data::Enum(data) => Shape::Enum(variants(data, &attributes, errors)),
+            Data::Enum(data) => {
+                if data.variants.is_empty() {
+                    errors.add(&input.ident, "no value can be read for this enum; add a variant");
+                }
+                Shape::Enum(variants(data, &representation(&input.attrs), &attributes, errors))
+            }
             Data::Union(data) => {
                 errors.add(data.union_token, "a union cannot be read from a level; use an enum");
                 Shape::Unit
@@ -55,7 +60,41 @@ impl<'a> Model<'a> {
         {
             errors.add(default, UNNAMED_DEFAULT);
         }
+        if let (Data::Struct(data), Shape::Unit) = (&input.data, &shape)
+            && let Some(only) = data.fields.iter().next()
+        {
+            errors.add(&only.ty, "serde cannot skip a newtype's only field; give the field a name");
+        }
         Self { attributes, shape }
+    }
+}
+
+impl<'a> Shape<'a> {
+    /// Those of every variant too.
+    pub(crate) fn fields(&self) -> Vec<&Field<'a>> {
+        match self {
+            Self::Unit => Vec::new(),
+            Self::Newtype(field) => vec![field],
+            Self::Tuple(fields) | Self::Struct(fields) => fields.iter().collect(),
+            Self::Enum(variants) => variants.iter().flat_map(|next| next.shape.fields()).collect(),
+        }
+    }
+}
+
+/// The type of an enum's discriminants.
+fn representation(attributes: &[Attribute]) -> TokenStream {
+    let lists = attributes.iter().filter(|attribute| attribute.path().is_ident("repr"));
+    let mut words = lists.flat_map(|repr| repr.meta.require_list()).flat_map(|l| l.tokens.clone());
+    let integer = words.find(|word| word.to_string().starts_with(['i', 'u']));
+    integer.map_or(quote!(isize), TokenStream::from)
+}
+
+/// Whether the last word of a type's path is `name`. A macro can know no more than that.
+pub(crate) fn is_called(ty: &syn::Type, name: &str) -> bool {
+    match ty {
+        syn::Type::Group(group) => is_called(&group.elem, name),
+        syn::Type::Path(ty) => ty.path.segments.last().is_some_and(|last| last.ident == name),
+        _ => false,
     }
 }
 
@@ -64,6 +103,7 @@ const UNNAMED_DEFAULT: &str =
 
 fn variants<'a>(
     data: &'a syn::DataEnum,
+    integer: &TokenStream,
     outer: &Attributes,
     errors: &mut Errors,
 ) -> Vec<Variant<'a>> {
@@ -71,7 +111,8 @@ fn variants<'a>(
     let mut variants = Vec::new();
     for variant in &data.variants {
         if let Some((_, discriminant)) = &variant.discriminant {
-            (base, offset) = (quote!((#discriminant) as i64), 0);
+            (base, offset) =
+                (quote!(::core::convert::identity::<#integer>(#discriminant) as i64), 0);
         }
         let number = quote!(i64::wrapping_add(#base, #offset));
         offset += 1;
@@ -112,7 +153,8 @@ fn shape<'a>(
             .map(|ident| name(ident, &attributes, |name| case.map(|case| case.field(name))));
         let field = Field { ident: ident.as_ref(), name: name.unwrap_or_default(), ty, attributes };
         field.check(is_named, errors);
-        kept.extend((!field.attributes.skip).then_some(field));
+        let is_read = !(field.attributes.skip || transparent && is_called(ty, "PhantomData"));
+        kept.extend(is_read.then_some(field));
     }
     match fields {
         _ if is_named => {
@@ -152,7 +194,8 @@ impl Field<'_> {
         let default = a.default.as_ref().map(Expr::to_token_stream);
 
         if a.skip {
-            if let Some(useless) = detail.or(default) {
+            let alias = a.aliases.first().map(ToTokens::to_token_stream);
+            if let Some(useless) = detail.or(default).or(alias) {
                 errors.add(
                     useless,
                     "a skipped field is never read; remove this, or use `serde(default = \"...\")`",
@@ -177,6 +220,11 @@ impl Field<'_> {
                 errors.add(default, "the field has a serde default too; keep one")
             }
             (Some(default), None) if !is_named => errors.add(default, UNNAMED_DEFAULT),
+            (Some(default), None) if a.deserialize_with.is_some() && a.serialize_with.is_none() => {
+                let message = "this would be read by `deserialize_with` too; \
+                               use `serde(default = \"function\")`";
+                errors.add(default, message);
+            }
             (None, Some(default)) if !is_named => errors.add(default, UNNAMED_DEFAULT),
             _ => {}
         }

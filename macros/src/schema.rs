@@ -1,40 +1,48 @@
 //! Generating the expression that describes a type.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{DeriveInput, Expr, ExprLit, Lit, Path, parse_quote};
+use syn::{DeriveInput, Expr, LitStr, Path, parse_quote};
 
+use crate::arguments::Arguments;
 use crate::attributes::Attributes;
+use crate::bounds::bounded;
 use crate::errors::Errors;
-use crate::model::{Field, Model, Shape, Variant};
+use crate::model::{Field, Model, Shape, Variant, is_called};
 
 pub(crate) fn default_crate() -> Path {
     parse_quote!(::gltf_components)
 }
 
+/// Gives `items` one name for the library, wherever it is.
+pub(crate) fn in_scope(krate: &Path, items: &TokenStream) -> TokenStream {
+    quote!(#[allow(deprecated)] const _: () = { use #krate as __gltf; #items };)
+}
+
 pub(crate) fn derive(input: &DeriveInput) -> TokenStream {
+    let as_component = Arguments::on(input, &mut Errors::default());
+    if as_component.is_some_and(|arguments| arguments.properties().is_none()) {
+        // A component that is read as it stands is a `Property` already.
+        return TokenStream::new();
+    }
     let mut errors = Errors::default();
     let model = Model::new(input, &mut errors);
     let krate = model.attributes.krate.clone().unwrap_or_else(default_crate);
     let implementation = property_impl(input, errors.is_empty().then_some(&model));
-    quote!(#errors const _: () = { use #krate as __gltf; #implementation };)
+    in_scope(&krate, &quote!(#errors #implementation))
 }
 
 /// Without a model it is a stub, so that one mistake does not cause errors elsewhere.
 pub(crate) fn property_impl(input: &DeriveInput, model: Option<&Model<'_>>) -> TokenStream {
-    let mut generics = input.generics.clone();
-    generics
-        .type_params_mut()
-        .for_each(|parameter| parameter.bounds.push(parse_quote!(__gltf::Property)));
-    let (parameters, arguments, bounds) = generics.split_for_impl();
-    let ident = &input.ident;
+    let generics = model.map_or(input.generics.clone(), |model| bounded(input, model));
+    let (ident, (parameters, arguments, bounds)) = (&input.ident, generics.split_for_impl());
     let schema = model.map_or(quote!(__gltf::schema::Type::Opaque), |model| {
         describe(&model.shape, &model.attributes)
     });
     quote! {
         #[automatically_derived]
-        #[allow(deprecated, trivial_numeric_casts, unused_parens, clippy::all, clippy::pedantic, clippy::restriction)]
+        #[diagnostic::do_not_recommend]
         impl #parameters __gltf::Property for #ident #arguments #bounds {
             fn schema() -> __gltf::schema::Type {
                 __gltf::__private::nested::<Self>(|| #schema)
@@ -56,7 +64,7 @@ fn describe(shape: &Shape<'_>, outer: &Attributes) -> TokenStream {
             let (fields, strict) =
                 (fields.iter().map(|next| field(next, outer)), outer.deny_unknown_fields.is_some());
             quote!({
-                #(let _defaults: Self = #defaults();)*
+                #(let __defaults: Self = #defaults();)*
                 __gltf::__private::structure([#(#fields),*], #strict)
             })
         }
@@ -85,17 +93,15 @@ fn field(field: &Field<'_>, outer: &Attributes) -> TokenStream {
 fn field_type(Field { ty, attributes: a, .. }: &Field<'_>) -> TokenStream {
     if a.opaque.is_some() {
         let opaque = quote!(__gltf::__private::Opaque);
-        let ty = if is_option(ty) { quote!(::core::option::Option<#opaque>) } else { opaque };
+        let ty =
+            if is_called(ty, "Option") { quote!(::core::option::Option<#opaque>) } else { opaque };
         return quote!(<#ty as __gltf::Property>::schema());
     }
     // `like` is the type whose traits say which attributes make sense.
     let (mut schema, like) = if a.is_vector() {
-        (
-            quote_spanned!(ty.span()=> __gltf::__private::foreign_vector::<#ty, _>()),
-            quote!([f32; 3]),
-        )
+        (quote!(__gltf::__private::foreign_vector::<#ty, _>()), quote!([f32; 3]))
     } else {
-        (quote_spanned!(ty.span()=> <#ty as __gltf::Property>::schema()), quote!(#ty))
+        (quote!(<#ty as __gltf::Property>::schema()), quote!(#ty))
     };
     if a.min.is_some() || a.max.is_some() || a.unit.is_some() {
         let [min, max] = [&a.min, &a.max].map(|bound| option(bound.as_ref().map(as_f64)));
@@ -116,22 +122,25 @@ fn as_f64(bound: &Expr) -> TokenStream {
 
 fn default(Field { ident, ty, attributes: a, .. }: &Field<'_>, outer: &Attributes) -> TokenStream {
     let (kind, value) = match (&a.default, &a.serde_default) {
-        (Some(text @ Expr::Lit(ExprLit { lit: Lit::Str(_), .. })), _) => (
-            quote!(Extras),
-            quote_spanned!(text.span()=> let value: &#ty = &::core::convert::From::from(#text);),
-        ),
-        (Some(value), _) => (quote!(Extras), quote!(let value: #ty = #value; let value = &value;)),
-        (None, Some(function)) => (quote!(Serde), quote!(let value: &#ty = &#function();)),
+        (Some(text), _) if syn::parse2::<LitStr>(quote!(#text)).is_ok() => {
+            let at = text.span().resolved_at(Span::call_site());
+            (quote!(Extras), quote_spanned!(at=> &__gltf::__private::FromText::from_text(#text)))
+        }
+        (Some(value), _) => (quote!(Extras), quote!(&{ let __value: #ty = #value; __value })),
+        (None, Some(function)) => (quote!(Serde), quote_spanned!(function.span()=> &#function())),
         (None, None) if outer.serde_default.is_some() => {
-            (quote!(Serde), quote!(let value = &_defaults.#ident;))
+            (quote!(Serde), quote!(&__defaults.#ident))
         }
         (None, None) => return quote!(__gltf::__private::Default::None),
     };
-    let serialize = a
-        .serialize_with
-        .as_ref()
-        .map_or(quote!(__gltf::__private::serde::Serialize::serialize), |with| quote!(#with));
-    quote!(__gltf::__private::Default::#kind({ #value #serialize(value, __gltf::__private::Serializer) }))
+    // The default is read again, so it must be written in the form that is read.
+    let with = a.serialize_with.as_ref().filter(|_| a.deserialize_with.is_some());
+    let plain = quote!(<#ty as __gltf::__private::serde::Serialize>::serialize);
+    let serialize = with.map_or(plain, |with| quote!(#with));
+    quote!(__gltf::__private::Default::#kind({
+        let __value: &#ty = #value;
+        #serialize(__value, __gltf::__private::Serializer)
+    }))
 }
 
 pub(crate) fn option(value: Option<impl quote::ToTokens>) -> TokenStream {
@@ -139,12 +148,4 @@ pub(crate) fn option(value: Option<impl quote::ToTokens>) -> TokenStream {
         quote!(::core::option::Option::None),
         |value| quote!(::core::option::Option::Some(#value)),
     )
-}
-
-fn is_option(ty: &syn::Type) -> bool {
-    match ty {
-        syn::Type::Group(group) => is_option(&group.elem),
-        syn::Type::Path(ty) => ty.path.segments.last().is_some_and(|last| last.ident == "Option"),
-        _ => false,
-    }
 }

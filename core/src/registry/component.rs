@@ -56,10 +56,31 @@ pub trait Build<Properties = Self>: Sized {
     message = "`{Self}` is not a component",
     note = "put `#[extras_component(key = \"...\")]` on it"
 )]
-pub trait Register: ExtrasComponent {
-    #[doc(hidden)]
-    fn __hooks() -> Hooks<Self>;
+pub trait Register: ExtrasComponent + Hooked {}
+
+#[diagnostic::do_not_recommend]
+impl<T: ExtrasComponent + Hooked> Register for T {}
+
+/// It has no bounds, so that a missing derive is reported once, for [`ExtrasComponent`].
+#[doc(hidden)]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a component",
+    note = "put `#[extras_component(key = \"...\")]` on it"
+)]
+pub trait Hooked: Sized {
+    fn hooks() -> Hooks<Self>;
 }
+
+/// `DeserializeOwned`, with a message that says what to write.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be read from a level",
+    label = "it does not implement `Deserialize`",
+    note = "add `#[derive(serde::Deserialize)]` to it"
+)]
+pub trait Readable: DeserializeOwned + 'static {}
+
+#[diagnostic::do_not_recommend]
+impl<T: DeserializeOwned + 'static> Readable for T {}
 
 /// The steps of one component. The type of its properties is hidden inside, so it can stay private.
 pub struct Hooks<T> {
@@ -69,11 +90,20 @@ pub struct Hooks<T> {
 }
 
 type FromTape<T> = dyn Fn(&Tape<'_>, &mut Context<'_>) -> Result<Option<T>, Problem> + Send + Sync;
-type Check<T> = fn(&T, Node<'_>, &mut Vec<Problem>);
+/// What `check = function` takes.
+pub type Check<T> = fn(&T, Node<'_>, &mut Vec<Problem>);
 
 #[doc(hidden)]
 impl<T: 'static> Hooks<T> {
-    pub fn new<P: Serialize + DeserializeOwned + 'static>(
+    /// For a component that is its own properties.
+    pub fn of_itself<P: ExtrasComponent + Readable>(
+        build: fn(P, &mut Context<'_>) -> Result<Option<T>, Problem>,
+        check: Option<Check<T>>,
+    ) -> Self {
+        Self::new(build, check)
+    }
+
+    pub fn new<P: Serialize + Readable>(
         build: fn(P, &mut Context<'_>) -> Result<Option<T>, Problem>,
         check: Option<Check<T>>,
     ) -> Self {
@@ -91,6 +121,21 @@ impl<T: 'static> Hooks<T> {
 pub fn as_read<T>(component: T, _: &mut Context<'_>) -> Result<Option<T>, Problem> {
     Ok(Some(component))
 }
+
+/// `Builds::<T>::ITSELF` says whether `T: Build`, since an inherent constant hides a trait's.
+pub struct Builds<T>(std::marker::PhantomData<T>);
+
+#[doc(hidden)]
+impl<T: Build> Builds<T> {
+    pub const ITSELF: bool = true;
+}
+
+#[doc(hidden)]
+pub trait BuildsNot {
+    const ITSELF: bool = false;
+}
+
+impl<T> BuildsNot for Builds<T> {}
 
 /// What inventory gathers.
 pub struct Linked(pub(super) fn() -> Entry);
@@ -120,7 +165,7 @@ impl Entry {
             holds_references: schema.ty.holds_references(),
             schema: Arc::new(schema),
             type_id: TypeId::of::<T>(),
-            steps: Arc::new(T::__hooks()),
+            steps: Arc::new(T::hooks()),
         }
     }
 }

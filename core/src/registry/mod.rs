@@ -8,7 +8,7 @@ use std::fmt;
 use std::sync::Arc;
 
 pub(crate) use component::Entry;
-pub use component::{Build, Hooks, Linked, Register, as_read};
+pub use component::{Build, Builds, BuildsNot, Check, Hooked, Hooks, Linked, Register, as_read};
 pub(crate) use context::Output;
 pub use context::{Context, Instance};
 pub(crate) use echo::Echo;

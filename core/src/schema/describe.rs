@@ -11,17 +11,32 @@ use super::{ComponentSchema, Field, Float, Layout, Property, Recursion, Type, Va
 
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot take `min`, `max` or `unit`",
-    label = "not a number",
-    note = "they apply to numbers and vectors, and to options, lists and maps of those"
+    label = "not a number that the loader knows",
+    note = "they apply to numbers of up to 64 bits and to vectors, and to options, lists and maps of those"
 )]
-pub trait Numeric {}
+pub trait Numeric: Property {}
 
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot take `blender_axes`",
     label = "not a direction, a position or a rotation",
     note = "it applies to `Vec3`, `[f32; 3]` and `Quat`, and to options, lists and maps of those"
 )]
-pub trait Spatial {}
+pub trait Spatial: Property {}
+
+#[diagnostic::on_unimplemented(
+    message = "the default of a `{Self}` cannot be text",
+    label = "write a Rust expression here, without the quotes"
+)]
+pub trait FromText {
+    fn from_text(text: &'static str) -> Self;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: From<&'static str>> FromText for T {
+    fn from_text(text: &'static str) -> Self {
+        text.into()
+    }
+}
 
 /// Stands in for a field marked `#[extras(opaque)]`.
 pub struct Opaque;

@@ -24,7 +24,8 @@ pub trait ExtrasComponent: Clone + Send + Sync + Serialize + 'static {
     message = "`{Self}` cannot be a field of a component",
     label = "the loader has no description of this type",
     note = "for a type of your own, add `#[derive(gltf_components::Property)]` to it",
-    note = "for another crate's serde type, add `#[extras(opaque)]` to the field"
+    note = "for another crate's serde type, add `#[extras(opaque)]` to the field",
+    note = "a list is a `Vec`, a map has `String` keys, and a path is an `AssetPath`"
 )]
 pub trait Property {
     /// The shape of its values.

@@ -30,6 +30,9 @@ fn validate(ty: &Type) -> Result<(), String> {
         {
             return Err(EMPTY_RANGE.into());
         }
+        Type::Vector { size, blender_axes: true, .. } if *size != 3 => {
+            return Err("`blender_axes` is on a vector that does not have three parts".into());
+        }
         Type::Enum { variants } => distinct(variants)?,
         Type::Struct { fields, .. } => {
             distinct(fields)?;

@@ -276,15 +276,15 @@ fn a_wrong_value_that_is_swallowed_or_panics() {
     #[extras_component(key = "lax", manual)]
     #[derive(Clone, Serialize, Deserialize)]
     struct Lax {
-        #[serde(deserialize_with = "swallow")]
-        #[extras(opaque, default = 1)]
+        #[serde(deserialize_with = "swallow", default)]
+        #[extras(opaque)]
         level: u8,
     }
     #[extras_component(key = "rash", manual)]
     #[derive(Clone, Serialize, Deserialize)]
     struct Rash {
-        #[serde(deserialize_with = "trust")]
-        #[extras(opaque, default = 1)]
+        #[serde(deserialize_with = "trust", default)]
+        #[extras(opaque)]
         level: u8,
     }
     fails::<Lax>(&["errors"], r#"gives no error, and reads as {"level":0}"#);
@@ -312,11 +312,14 @@ fn a_table_that_is_read_by_position() {
     fn in_order<'de, D: Deserializer<'de>>(table: D) -> Result<BTreeMap<String, u8>, D::Error> {
         table.deserialize_map(InOrder)
     }
+    fn one_to_nine() -> BTreeMap<String, u8> {
+        [("from".into(), 1), ("to".into(), 9)].into()
+    }
     #[extras_component(key = "span", manual)]
     #[derive(Clone, Serialize, Deserialize)]
     struct Span {
-        #[serde(deserialize_with = "in_order")]
-        #[extras(opaque, default = [("from".into(), 1), ("to".into(), 9)].into())]
+        #[serde(deserialize_with = "in_order", default = "one_to_nine")]
+        #[extras(opaque)]
         ends: BTreeMap<String, u8>,
     }
     fails::<Span>(&["order"], r#"as {"ends":{"from":9,"to":1}}"#);

@@ -13,3 +13,7 @@ mod large_files;
 mod prefabs;
 
 mod references;
+
+mod macros;
+
+mod registry;
