@@ -27,7 +27,7 @@ pub trait Backend {
     /// Sets its name, which is empty for a node that has none.
     fn set_name(&mut self, entity: Self::Entity, name: &str);
 
-    /// Sets its parent.
+    /// Sets its parent, and leaves its local transform as it is.
     fn set_parent(&mut self, entity: Self::Entity, parent: Self::Entity);
 
     /// Sets its transform relative to its parent.

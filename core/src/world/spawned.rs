@@ -83,6 +83,9 @@ impl<E: Copy + Eq + Hash + Debug> Spawned<E> {
     /// So whatever the game did to an unchanged transform or component stays, as does all it added.
     pub fn update<B: Backend<Entity = E>>(&mut self, world: &mut B, level: &Level) -> Changes {
         let changes = Changes::between(&self.level, level);
+        if level.path() != self.level.path() && world.contains(self.root) {
+            world.set_name(self.root, level.path());
+        }
         let old_entities = std::mem::take(&mut self.entities);
         (self.level, self.indices) = (level.clone(), OnceLock::new());
 
@@ -92,7 +95,7 @@ impl<E: Copy + Eq + Hash + Debug> Spawned<E> {
         };
         self.entities = level.nodes().zip(&changes.was).map(entity).collect();
 
-        self.update_hierarchy(world, &changes);
+        self.update_hierarchy(world, &changes, &old_entities);
         for (node, (old, new)) in changes.replacements() {
             replace(world, self.entities[node.index()], old, new);
         }
@@ -108,35 +111,38 @@ impl<E: Copy + Eq + Hash + Debug> Spawned<E> {
         despawn(world, std::iter::once(self.root).chain(self.entities));
     }
 
-    fn update_hierarchy<B: Backend<Entity = E>>(&self, world: &mut B, changes: &Changes) {
+    fn update_hierarchy<B: Backend<Entity = E>>(
+        &self,
+        world: &mut B,
+        changes: &Changes,
+        old: &[E],
+    ) {
+        let attached = changes.added().chain(changes.reparented()).map(|node| (node, true));
+        let mut placed: Vec<_> =
+            attached.chain(changes.moved().map(|node| (node, false))).collect();
         // Parents go first, so that no entity is ever its own ancestor on the way.
-        let mut attached: Vec<_> = changes.added().chain(changes.reparented()).collect();
-        attached.sort_unstable_by_key(|node| node.index());
-        for node in attached {
+        placed.sort_by_key(|(node, _)| node.index());
+        placed.dedup_by_key(|(node, _)| node.index());
+
+        for (node, has_new_parent) in placed {
             let Some(entity) = self.living(world, node) else { continue };
-            let parent = node.parent().and_then(|parent| self.living(world, parent));
-            let orphaned = parent.is_none() && node.parent().is_some();
-            if let Some(parent) = parent.or(world.contains(self.root).then_some(self.root)) {
+            let before = changes.before(node);
+            // With its parent despawned by the game, it goes under the root, to its authored place.
+            let is_orphan = is_orphan_among(&self.entities, world, node);
+            let was_orphan = before.is_some_and(|before| is_orphan_among(old, world, before));
+
+            let parent = node.parent().and_then(|up| self.living(world, up)).unwrap_or(self.root);
+            if (has_new_parent || is_orphan) && world.contains(parent) {
                 world.set_parent(entity, parent);
             }
-            if orphaned {
+            if is_orphan {
                 world.set_local_transform(entity, node.world_transform());
-            } else if changes.before(node).is_none() {
+            } else if was_orphan
+                || before.map(Node::local_transform) != Some(node.local_transform())
+            {
                 world.set_local_transform(entity, node.local_transform());
             }
-        }
-        for node in changes.moved() {
-            let (Some(entity), Some(before)) = (self.living(world, node), changes.before(node))
-            else {
-                continue;
-            };
-            let orphaned = node.parent().is_some_and(|parent| self.living(world, parent).is_none());
-            if orphaned {
-                world.set_local_transform(entity, node.world_transform());
-            } else if node.local_transform() != before.local_transform() {
-                world.set_local_transform(entity, node.local_transform());
-            }
-            if node.world_transform() != before.world_transform() {
+            if before.is_some_and(|before| before.world_transform() != node.world_transform()) {
                 world.set_world_transform(entity, self.placement * node.world_transform());
             }
         }
@@ -150,6 +156,10 @@ impl<E: Copy + Eq + Hash + Debug> Spawned<E> {
     fn living<B: Backend<Entity = E>>(&self, world: &B, node: Node<'_>) -> Option<E> {
         Some(self.entities[node.index()]).filter(|&entity| world.contains(entity))
     }
+}
+
+fn is_orphan_among<B: Backend>(entities: &[B::Entity], world: &B, node: Node<'_>) -> bool {
+    node.parent().is_some_and(|parent| !world.contains(entities[parent.index()]))
 }
 
 fn replace<B: Backend>(

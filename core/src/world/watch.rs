@@ -40,6 +40,8 @@ pub struct Watcher {
     events: Receiver<(Instant, notify::Result<Event>)>,
     /// Every file that a load has depended on, in lower case, since it may come back in any.
     files: BTreeSet<PathBuf>,
+    /// The folders on the way to those files, from the one above the root.
+    folders: BTreeSet<PathBuf>,
     /// The level that the caller had last time.
     known: Level,
     last_write: Option<Instant>,
@@ -63,7 +65,9 @@ impl Watcher {
         notifier.watch(&root, RecursiveMode::NonRecursive).map_err(io::Error::other)?;
 
         let (loader, files, known) = (loader.clone(), BTreeSet::new(), level.clone());
-        let mut watcher = Self { loader, root, notifier, events, files, known, last_write: None };
+        let folders = root.parent().map(Path::to_owned).into_iter().collect();
+        let mut watcher =
+            Self { loader, root, notifier, events, files, folders, known, last_write: None };
         watcher.follow(level);
         Ok(watcher)
     }
@@ -97,31 +101,36 @@ impl Watcher {
         }
 
         self.last_write = None;
+        // A folder may be new or replaced, and a write to it during the load must not be missed.
+        self.watch_folders();
         let result = self.loader.reload(level);
         self.follow(result.as_ref().unwrap_or_else(|error| &error.0));
         Some(result)
     }
 
-    /// Watches folders, not files, so that a file can be replaced or be missing for a while.
     fn follow(&mut self, level: &Level) {
-        let mut folders = BTreeSet::new();
-        for file in level.files() {
-            let named = self.root.join(file);
-            let real = named.canonicalize().ok();
-            for path in real.into_iter().chain([named]) {
-                let inside =
-                    path.ancestors().skip(1).take_while(|folder| folder.starts_with(&self.root));
-                folders.extend(inside.map(Path::to_owned));
-                // A file that nobody was watching may have changed since the load read it.
-                let modified = || path.metadata().and_then(|file| file.modified()).ok();
-                if self.files.insert(lowercase(&path)) && modified() > level.data.started {
-                    self.last_write = Some(Instant::now());
-                }
+        let named = level.files().map(|file| self.root.join(file));
+        let paths: Vec<_> =
+            named.flat_map(|path| path.canonicalize().into_iter().chain([path])).collect();
+        for path in &paths {
+            let inside = path.ancestors().skip(1).take_while(|up| up.starts_with(&self.root));
+            self.folders.extend(inside.map(Path::to_owned));
+        }
+        self.watch_folders();
+        for path in paths {
+            // A file that nobody was watching may have changed since the load read it.
+            let modified = || path.metadata().and_then(|file| file.modified()).ok();
+            if self.files.insert(lowercase(&path)) && modified() > level.data.started {
+                self.last_write = Some(Instant::now());
             }
         }
-        for folder in folders {
+    }
+
+    /// Folders, not files, so that a file can be replaced or be missing for a while.
+    fn watch_folders(&mut self) {
+        for folder in &self.folders {
             // One that is missing is noticed by the folder above when it appears.
-            _ = self.notifier.watch(&folder, RecursiveMode::NonRecursive);
+            _ = self.notifier.watch(folder, RecursiveMode::NonRecursive);
         }
     }
 

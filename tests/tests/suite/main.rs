@@ -17,3 +17,9 @@ mod references;
 mod macros;
 
 mod registry;
+
+mod reload;
+
+mod reload_properties;
+
+mod watching;
