@@ -8,3 +8,9 @@ mod splines {}
 
 #[doc = include_str!("../../docs/sound.md")]
 mod sound {}
+
+#[doc = include_str!("../../docs/components.md")]
+mod components {}
+
+#[doc = include_str!("../../docs/engines.md")]
+mod engines {}
