@@ -10,6 +10,8 @@ mod fields;
 
 mod large_files;
 
+mod manual;
+
 mod prefabs;
 
 mod references;

@@ -1,0 +1,51 @@
+//! The manual says what the repository does. Its snippets are compiled as doctests.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
+}
+
+fn read(path: &str) -> String {
+    fs::read_to_string(root().join(path)).unwrap().replace("\r\n", "\n")
+}
+
+fn pages() -> Vec<String> {
+    let names = fs::read_dir(root().join("docs")).unwrap().map(|file| file.unwrap().file_name());
+    let paths = names.map(|name| format!("docs/{}", name.display()));
+    paths.filter(|path| path.ends_with(".md")).collect()
+}
+
+#[test]
+fn the_readme_shows_the_example_that_it_runs() {
+    let example = read("components/examples/boost.rs");
+    assert!(read("README.md").contains(example.split_once("\n\n").unwrap().1));
+}
+
+#[test]
+fn the_readme_lists_every_page() {
+    let readme = read("README.md");
+    assert_eq!(pages().iter().find(|page| !readme.contains(&format!("({page})"))), None);
+}
+
+#[test]
+fn every_page_with_rust_in_it_is_compiled() {
+    // These need their adapters, which compile them.
+    let elsewhere = ["docs/bevy.md", "docs/physics.md"];
+    let doctests = read("tests/src/lib.rs");
+    for page in pages().iter().filter(|page| !elsewhere.contains(&page.as_str())) {
+        assert!(doctests.contains(page) || !read(page).contains("```rust"), "{page}");
+    }
+}
+
+#[test]
+fn every_link_leads_to_a_file() {
+    for page in pages().into_iter().chain(["README.md".to_owned()]) {
+        let (text, folder) = (read(&page), root().join(&page).with_file_name(""));
+        let prose: String = text.split("```").step_by(2).collect();
+        for link in prose.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next()) {
+            assert!(link.starts_with("http") || folder.join(link).exists(), "{page}: {link}");
+        }
+    }
+}
