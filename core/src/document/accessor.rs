@@ -44,7 +44,10 @@ impl Document {
 impl Accessor {
     /// From `min` and `max`, if they are there and sound.
     pub(super) fn bounds(&self) -> Option<Bounds> {
-        let corner = |values: &Option<Vec<f32>>| <[f32; 3]>::try_from(values.as_deref()?).ok();
+        let corner = |values: &Option<Vec<Option<f32>>>| match values.as_deref()? {
+            &[x, y, z] => Some([x?, y?, z?]),
+            _ => None,
+        };
         let (min, max) = (self.restore(corner(&self.min)?), self.restore(corner(&self.max)?));
         (min.is_finite() && max.is_finite() && min.cmple(max).all()).then_some(Bounds { min, max })
     }
@@ -149,6 +152,9 @@ impl AccessorReader<'_, '_> {
                 "indices": {"bufferView": index_view, "componentType": indices.component_type.0},
                 "values": {"bufferView": value_view},
             });
+            let width = index_size as usize;
+            let stride = views[index_view]["byteStride"].as_u64().map_or(width, |it| it as usize);
+            check_sparse_indices(data[index_view].chunks(stride).map(|it| &it[..width]), accessor)?;
         }
         let buffers: Vec<_> = data.iter().map(|bytes| json!({"byteLength": bytes.len()})).collect();
         let root = json!({
@@ -182,4 +188,16 @@ impl AccessorReader<'_, '_> {
         let start = view.byte_offset.0.saturating_add(offset);
         Ok((self.buffers.read(view.buffer.index(), start..start.saturating_add(length))?, stride))
     }
+}
+
+/// The crate passes over an index that is out of order or out of range, and so would lose vertices.
+fn check_sparse_indices<'b>(
+    indices: impl Iterator<Item = &'b [u8]>,
+    accessor: &Accessor,
+) -> Result<(), Problem> {
+    let read = |bytes: &[u8]| bytes.iter().rfold(0, |high, &byte| high << 8 | u64::from(byte));
+    let is_sound = indices.map(read).chain([accessor.count.0]).is_sorted_by(|a, b| a < b);
+    is_sound
+        .then_some(())
+        .ok_or_else(|| invalid("sparse indices must rise, and be in range".into()))
 }

@@ -87,6 +87,11 @@ fn recognise_other_formats(head: &[u8]) -> Result<(), Problem> {
     let text = head.strip_prefix(BYTE_ORDER_MARK).unwrap_or(head).trim_ascii_start();
     Err(match text {
         [] | [b'{', 1..=u8::MAX, ..] | [b'{'] => return Ok(()),
+        // What a crash leaves of a file that had not reached the disk.
+        _ if text.iter().all(|&byte| byte == 0) => {
+            Problem::error(code::EMPTY_FILE, "the file starts with nothing but zeros")
+                .help(EXPORT_AGAIN)
+        }
         [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => wrong_encoding("UTF-32"),
         [0xFF, 0xFE, ..]
         | [0xFE, 0xFF, ..]
@@ -94,16 +99,29 @@ fn recognise_other_formats(head: &[u8]) -> Result<(), Problem> {
         | [0, 1..=0x7F, 0, ..] => wrong_encoding("UTF-16"),
         _ if is_lfs_pointer(text) => lfs_pointer("the file"),
         _ if b"glTF".starts_with(text) => truncated(head.len() as u64, GLB_HEADER),
-        // Blender compresses its files with Zstandard by default.
-        _ if text.starts_with(b"BLENDER") || text.starts_with(b"\x28\xB5\x2F\xFD") => {
-            Problem::error(code::NOT_GLTF, "this looks like a .blend file, not glTF")
-                .help("export it from Blender as .glb or .gltf")
-        }
-        _ => Problem::error(code::NOT_GLTF, "this is not a glTF file")
-            .help("a .gltf starts with `{`, and a .glb with `glTF`"),
+        _ => match MISTAKEN_FOR_GLTF.iter().find(|(start, ..)| text.starts_with(start)) {
+            Some((_, what, help)) => {
+                Problem::error(code::NOT_GLTF, format!("this looks like {what}, not glTF"))
+                    .help(*help)
+            }
+            None => Problem::error(code::NOT_GLTF, "this is not a glTF file")
+                .help("a .gltf starts with `{`, and a .glb with `glTF`"),
+        },
     })
 }
 
+/// How a file starts, what it then is, and what to do.
+const MISTAKEN_FOR_GLTF: &[(&[u8], &str, &str)] = &[
+    (b"BLENDER", "a .blend file", EXPORT_AS_GLTF),
+    // Blender compresses its files with Zstandard by default.
+    (b"\x28\xB5\x2F\xFD", "a .blend file", EXPORT_AS_GLTF),
+    (b"Kaydara FBX", "an FBX file", EXPORT_AS_GLTF),
+    (b"PK\x03\x04", "a zip archive", "unpack it"),
+    (b"\x1F\x8B", "a gzip archive", "unpack it"),
+    (b"<", "a web page or XML", "download the file itself, not the page that shows it"),
+];
+
+const EXPORT_AS_GLTF: &str = "export it from Blender as .glb or .gltf";
 const EXPORT_AGAIN: &str = "the export or the copy may not have finished: export it again";
 
 pub(super) fn is_lfs_pointer(head: &[u8]) -> bool {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::Deserialize;
 
-use super::container::{ends_early, wrong_encoding};
+use super::container::{empty, ends_early, wrong_encoding};
 use super::original::Original;
 use super::stream::{Stop, Window};
 use super::{json, version};
@@ -14,6 +14,7 @@ use crate::source::unreadable;
 pub(super) fn explain(stop: Stop, window: Window<'_>, original: &Original, path: &str) -> Problem {
     let (code, message, offset) = match stop {
         Stop::Io(error) => return unreadable(path, &error),
+        Stop::Empty => return empty(),
         Stop::EndsEarly => return ends_early(),
         Stop::NotUtf8(offset) => {
             return wrong_encoding(&format!("another encoding (see byte {offset})"));
@@ -75,4 +76,28 @@ fn not_finite(text: &str, word: Range<usize>) -> Problem {
         Problem::error(code::NOT_FINITE, format!("{} is not a finite number", &text[word]))
             .help("JSON has no NaN or infinity: give it an ordinary value");
     key.into_iter().fold(problem, Problem::key)
+}
+
+/// The name of the node that `text` starts with. Blender writes it after what the parse stopped at.
+pub(super) fn name_of_broken_node(text: &str) -> Option<String> {
+    /// Each repair parses the node again.
+    const MOST_REPAIRS: usize = 32;
+    const LONGEST_NODE: usize = 1 << 20;
+
+    #[derive(Deserialize)]
+    struct OnlyName {
+        name: Option<String>,
+    }
+
+    let mut text = text[..text.floor_char_boundary(LONGEST_NODE)].replace('\n', " ");
+    for _ in 0..MOST_REPAIRS {
+        match OnlyName::deserialize(&mut serde_json::Deserializer::from_str(&text)) {
+            Ok(OnlyName { name }) => return name,
+            Err(error) => {
+                let at = text.floor_char_boundary(error.column().saturating_sub(1));
+                text.replace_range(non_finite_word(&text, at)?, "0");
+            }
+        }
+    }
+    None
 }

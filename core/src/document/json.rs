@@ -111,8 +111,9 @@ pub(super) struct Accessor {
     pub(super) count: Whole,
     #[serde(rename = "type")]
     pub(super) shape: String,
-    pub(super) min: Option<Vec<f32>>,
-    pub(super) max: Option<Vec<f32>>,
+    /// JavaScript writes an infinite bound as `null`.
+    pub(super) min: Option<Vec<Option<f32>>>,
+    pub(super) max: Option<Vec<Option<f32>>>,
     pub(super) sparse: Option<Box<Sparse>>,
 }
 

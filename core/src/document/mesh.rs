@@ -85,7 +85,8 @@ impl MeshData {
             TRIANGLES => triangles.extend(shared.step_by(3).map(|i| triangle([i, i + 1, i + 2]))),
             STRIP => triangles.extend(shared.map(|i| triangle([i, i + 1 + i % 2, i + 2 - i % 2]))),
             FAN => triangles.extend(shared.map(|i| triangle([i + 1, i + 2, 0]))),
-            _ => {} // Points and lines have vertices but no faces.
+            ..TRIANGLES => {} // Points and lines have vertices but no faces.
+            _ => return Err(invalid(format!("there is no primitive mode {mode}"))),
         }
         self.positions.extend(positions);
         Ok(())
@@ -173,15 +174,16 @@ impl<'a> Geometry<'a> {
                 if indices.into_iter().chain([positions]).any(|data| document.is_compressed(data)) {
                     return Ok(None);
                 }
-                self.budget.spend(
-                    positions.count.0.saturating_add(indices.unwrap_or(positions).count.0 / 3),
-                )?;
+                let mode = mode.map_or(TRIANGLES, |mode| mode.0);
+                let corners = indices.unwrap_or(positions).count.0;
+                let faces = if mode > TRIANGLES { corners.saturating_sub(2) } else { corners / 3 };
+                self.budget.spend(positions.count.0.saturating_add(faces))?;
                 let positions = reader.positions(positions)?;
                 let indices = match indices {
                     Some(indices) => reader.indices(indices)?,
                     None => (0..positions.len() as u32).collect(),
                 };
-                data.append(positions, &indices, mode.map_or(TRIANGLES, |mode| mode.0))?;
+                data.append(positions, &indices, mode)?;
             }
             data.primitive_ends.push(data.triangles.len());
         }

@@ -87,9 +87,6 @@ impl Document {
         json_bytes.spend(json.end - json.start)?;
         let mut stream = Stream::new(file, json.end - json.start);
         let original = Original::new(source.clone(), path, json);
-        if matches!(stream.peek(), Ok(None)) {
-            return Err(container::empty());
-        }
 
         let mut document = Self { path: path.to_owned(), binary, ..Self::default() };
         let mut reader = nodes::Reader::default();
@@ -99,7 +96,10 @@ impl Document {
                 if lists.nodes.len() > limits.nodes {
                     return limits.too_many_nodes();
                 }
-                let node = current.map(|name| label(lists.names.get(name), lists.nodes.len()));
+                let node = current.map(|name| {
+                    let later = failure::name_of_broken_node(stream.window().text);
+                    label(later.as_deref().unwrap_or(lists.names.get(name)), lists.nodes.len())
+                });
                 node.into_iter()
                     .fold(failure::explain(stop, stream.window(), &original, path), Problem::node)
             },

@@ -17,6 +17,7 @@ pub(super) type Parser<'w> = serde_json::Deserializer<StrRead<'w>>;
 pub(super) enum Stop {
     Io(io::Error),
     NotUtf8(usize),
+    Empty,
     EndsEarly,
     Punctuation(&'static str, usize),
     Json(serde_json::Error, usize),
@@ -90,7 +91,7 @@ impl<'f> Stream<'f> {
         &mut self,
         mut member: impl FnMut(&mut Self, &str) -> Result<(), Stop>,
     ) -> Result<(), Stop> {
-        if self.peek()? != Some(b'{') {
+        if self.peek()?.ok_or(Stop::Empty)? != b'{' {
             return Err(self.expected("`{`"));
         }
         self.sequence(b'}', "`,` or `}`", |stream| {
@@ -182,10 +183,13 @@ impl<'f> Stream<'f> {
 
 /// serde_json counts lines and columns from the start of the window.
 fn locate(error: serde_json::Error, window: Window<'_>) -> Stop {
-    if error.is_eof() {
-        return Stop::EndsEarly;
-    }
     let lines = window.text.split_inclusive('\n').take(error.line().saturating_sub(1));
     let offset = lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
+    // serde_json calls a number that it skips invalid, when the text stops inside it.
+    let in_number =
+        offset + 1 >= window.text.len() && window.text.ends_with(['-', '+', '.', 'e', 'E']);
+    if error.is_eof() || in_number {
+        return Stop::EndsEarly;
+    }
     Stop::Json(error, window.start + offset)
 }

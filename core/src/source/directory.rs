@@ -26,8 +26,15 @@ impl Directory {
         let root = self.0.canonicalize().map_err(|error| {
             io::Error::other(format!("the asset root {}: {error}", self.0.display()))
         })?;
-        let real = root.join(path).canonicalize()?;
-        if real.starts_with(&root) { Ok(real) } else { Err(io::Error::other(LeavesRoot)) }
+        let named = root.join(path);
+        let leaves = |real: &PathBuf| !real.starts_with(&root);
+        // A folder outside the root is refused, whether or not the file is in it.
+        let folder = || named.ancestors().find_map(|folder| folder.canonicalize().ok());
+        match named.canonicalize() {
+            Ok(real) if !leaves(&real) => Ok(real),
+            Err(error) if !folder().as_ref().is_some_and(leaves) => Err(error),
+            _ => Err(io::Error::other(LeavesRoot)),
+        }
     }
 }
 
