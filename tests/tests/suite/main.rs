@@ -4,24 +4,38 @@ mod support;
 
 mod backend_conformance;
 
+mod compatibility;
+
 mod component_conformance;
 
 mod fields;
 
+mod files;
+
 mod large_files;
 
+mod limits;
+
+mod macros;
+
 mod manual;
+
+mod meshes;
+
+mod mutation;
+
+mod paths;
 
 mod prefabs;
 
 mod references;
-
-mod macros;
 
 mod registry;
 
 mod reload;
 
 mod reload_properties;
+
+mod respelling;
 
 mod watching;

@@ -78,3 +78,37 @@ pub(crate) fn only(level: &Level) -> &Diagnostic {
 pub(crate) fn faults(level: &Level) -> Vec<(&str, &str)> {
     loud(level).iter().map(|found| (found.code, found.key.as_deref().unwrap_or_default())).collect()
 }
+
+/// A `.glb` of this JSON and this binary chunk.
+pub(crate) fn glb(json: &str, binary: &[u8]) -> Vec<u8> {
+    let chunk = |kind: &[u8], data: &[u8], padding: u8| {
+        let length = data.len().next_multiple_of(4);
+        let mut chunk = [&(length as u32).to_le_bytes(), kind, data].concat();
+        chunk.resize(8 + length, padding);
+        chunk
+    };
+    let chunks = [chunk(b"JSON", json.as_bytes(), b' '), chunk(b"BIN\0", binary, 0)].concat();
+    [b"glTF", &2_u32.to_le_bytes(), &(12 + chunks.len() as u32).to_le_bytes(), &chunks[..]].concat()
+}
+
+/// The built-in components, and no test's own.
+pub(crate) fn built_ins() -> Registry {
+    use gltf_components_std::{physics::Physics, sound::Sound, spline::Spline};
+    registry!(Physics, Sound, Spline)
+}
+
+/// Loads these bytes leniently, with the built-in components.
+pub(crate) fn load_bytes(bytes: impl AsRef<[u8]>) -> Level {
+    Loader::with_source(built_ins(), Memory::new().with("level", bytes)).load_lenient("level")
+}
+
+/// The same cases on every run, and no file left behind.
+pub(crate) fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(0x676C_5446);
+    proptest::test_runner::Config {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        ..Default::default()
+    }
+}
