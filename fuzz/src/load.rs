@@ -1,0 +1,78 @@
+//! Loads any bytes as a level, and walks all that comes out. Nothing may panic, hang or balloon.
+
+#![no_main]
+
+use std::collections::BTreeMap;
+use std::hint::black_box;
+use std::sync::LazyLock;
+
+use gltf_components::glam::{Quat, Vec3};
+use gltf_components::{
+    AssetPath, Changes, Color, Level, Limits, Loader, Memory, NodeRef, Property, Registry,
+    extras_component,
+};
+use gltf_components_std::physics::Physics;
+use gltf_components_std::spline::Spline;
+use serde::{Deserialize, Serialize};
+
+/// Every kind of field that the built-ins lack.
+#[extras_component(key = "all")]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct All {
+    node: Option<NodeRef>,
+    file: Option<AssetPath>,
+    tint: Color,
+    #[extras(blender_axes)]
+    turn: Quat,
+    pair: (u8, String),
+    grid: [i64; 2],
+    map: BTreeMap<String, Vec<Step>>,
+    #[extras(opaque)]
+    any: serde_json::Value,
+}
+
+#[derive(Clone, Property, Serialize, Deserialize)]
+enum Step {
+    Wait,
+    Go { by: Vec3 },
+    Many(Vec<Step>),
+}
+
+static REGISTRY: LazyLock<Registry> = LazyLock::new(|| Registry::linked().unwrap());
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    // A form feed, which JSON never holds, starts a second file for the level to refer to.
+    let split = bytes.iter().position(|&byte| byte == 0x0C).filter(|_| !bytes.starts_with(b"glTF"));
+    let (level, other) = split.map_or((bytes, &[][..]), |at| (&bytes[..at], &bytes[at + 1..]));
+    let files = Memory::new().with("level.gltf", level).with("props/lamp.gltf", other);
+
+    let mut limits = Limits::default();
+    (limits.nodes, limits.mesh_elements, limits.sampled_points) = (2_000, 20_000, 20_000);
+    let loader = Loader::with_source(REGISTRY.clone(), files).limits(limits);
+    let level = loader.load_lenient("level.gltf");
+    walk(&level);
+
+    let again = loader.load_lenient("level.gltf");
+    assert_eq!(level.diagnostics(), again.diagnostics());
+    assert!(Changes::between(&level, &again).is_empty());
+});
+
+fn walk(level: &Level) {
+    for diagnostic in level.diagnostics() {
+        assert!(!diagnostic.to_string().contains(|c: char| c.is_control() && c != '\n'));
+        black_box(diagnostic.excerpt.as_ref().map(|it| &it.text[it.highlight.clone()]));
+    }
+    for node in level.nodes() {
+        assert!(node.world_transform().is_finite());
+        assert_eq!(level.node(node.key()), Some(node));
+        black_box((level.find(&node.path()), node.properties().count(), node.materials().count()));
+        node.components().for_each(|component| _ = serde_json::to_string(&component).unwrap());
+    }
+    for (node, physics) in level.query::<Physics>() {
+        black_box(physics.shape(node.world_transform()));
+    }
+    for (node, spline) in level.query::<Spline>() {
+        spline.transformed(node.world_transform()).for_each(|curve| _ = black_box(curve.length()));
+    }
+}
