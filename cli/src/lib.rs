@@ -84,6 +84,7 @@ fn execute(registry: Registry, arguments: Vec<OsString>, mut console: Console<'_
         // Whoever closed the pipe has read all that they want.
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             _ = writeln!(console.err, "error: {}", output::escape(&error.to_string()));
+            _ = console.err.flush();
             1
         }
         _ => console.failed.into(),
@@ -101,3 +102,7 @@ fn refuse(mistake: &clap::Error, wants_json: bool, console: &mut Console<'_>) ->
     }
     console.flush()
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/command-line.md")]
+mod manual {}

@@ -14,3 +14,6 @@ mod components {}
 
 #[doc = include_str!("../../docs/engines.md")]
 mod engines {}
+
+#[doc = include_str!("../../docs/diagnostics.md")]
+mod diagnostics {}

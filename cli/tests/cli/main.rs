@@ -1,0 +1,11 @@
+//! The command as its users run it.
+
+mod support;
+
+mod answers;
+mod check;
+mod explain;
+mod manual;
+mod output;
+mod process;
+mod schema;
