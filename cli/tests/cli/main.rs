@@ -6,6 +6,7 @@ mod answers;
 mod check;
 mod explain;
 mod manual;
+mod map;
 mod output;
 mod process;
 mod schema;
