@@ -223,7 +223,7 @@ fn a_macro_may_write_a_component() {
         /// Says hello.
         Greeter, "greeter", words: String = "hello"
     );
-    component!(Lift, "lift", floor: i64 = 2 * -1, -5_000_000_000);
+    component!(Lift, "lift", floor: i64 = 1 - 3, -5_000_000_000);
 
     assert_eq!(read::<Greeter>(json!({"greeter": true})).words, "hello");
     assert_eq!(<Greeter as ExtrasComponent>::schema().description, "Says hello.");

@@ -45,7 +45,7 @@ const CHECKS: [(&str, Check); 8] = [
 ///
 /// All but `build` look at the properties before any build step, which is free to refuse them.
 ///
-/// ```
+/// ```standalone_crate
 /// use gltf_components::{Registry, conformance, extras_component};
 /// use serde::{Deserialize, Serialize};
 ///
@@ -64,7 +64,7 @@ pub fn components(registry: &Registry) -> Result<(), Failures> {
 /// parses. `examples` is a table of properties, as a node has. It needs only those values, under
 /// the fields' own names.
 ///
-/// ```
+/// ```standalone_crate
 /// use gltf_components::{Registry, conformance, extras_component};
 /// use serde::{Deserialize, Serialize};
 ///
