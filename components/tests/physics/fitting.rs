@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use glam::{Affine3A, EulerRot, Mat3, Quat, Vec3};
-use gltf_components::{Loader, Registry};
+use gltf_components::{Loader, Memory, Registry};
 use gltf_components_std::physics::{Geometry, Physics, Surface};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -16,6 +16,23 @@ fn physics_of(node: Value) -> Physics {
 #[test]
 fn the_component_fits_a_cache_line() {
     assert!(size_of::<Physics>() <= 64, "{}", size_of::<Physics>());
+}
+
+#[test]
+fn building_a_primitive_allocates_nothing() {
+    let allocations = |count| {
+        let node = json!({"mesh": 0, "extras": {"physics": true, "shape_type": "CAPSULE"}});
+        let document = json!({"asset": {"version": "2.0"}, "nodes": vec![node; count],
+            "meshes": [{"primitives": [{"attributes": {"POSITION": 0}}]}],
+            "accessors": [{"componentType": 5126, "type": "VEC3", "count": 2,
+                "min": [0, 0, 0], "max": [1, 2, 1]}]});
+        let files = Memory::new().with("a.gltf", document.to_string());
+        let loader = Loader::with_source(Registry::linked().unwrap(), files);
+        let load = || assert_eq!(loader.load("a.gltf").unwrap().query::<Physics>().len(), count);
+        allocation_counter::measure(load).count_total
+    };
+    // The level's own lists grow a few times.
+    assert!(allocations(2000) < allocations(1000) + 50);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 type Triangles = Vec<[Vec3; 3]>;
 
 /// Each mesh, as its primitives. The first primitive is tarmac and the second grass.
-fn meshes() -> [(&'static str, Vec<Triangles>); 6] {
+fn meshes() -> [(&'static str, Vec<Triangles>); 7] {
     let v = Vec3::new;
     let slope = quad(v(0.0, 0.0, 1.0), v(4.0, 2.0, 0.0), v(0.0, 0.0, -2.0));
     let ramp_end = quad(v(4.0, 0.0, 1.0), v(0.0, 0.0, -2.0), v(0.0, 2.0, 0.0));
@@ -26,6 +26,8 @@ fn meshes() -> [(&'static str, Vec<Triangles>); 6] {
         ("ramp", vec![slope, ramp_end]),
         // Level, from x = -10 to x = 190. Tarmac within 3 m of z = 0, then grass up to z = 9.
         ("road", vec![lane(3.0), lane(9.0)]),
+        // The corners of a cube, with no faces.
+        ("dots", vec![cuboid(-Vec3::ONE, Vec3::splat(2.0))]),
         // A cube of which only the bounds can be read.
         ("draco", vec![cuboid(-Vec3::ONE, Vec3::splat(2.0))]),
     ]
@@ -66,6 +68,9 @@ pub(crate) fn level(roots: impl IntoIterator<Item = Value>) -> Level {
                 "min": min, "max": max});
             let mut primitive =
                 json!({"attributes": {"POSITION": accessors.len()}, "material": material});
+            if *name == "dots" {
+                primitive["mode"] = 0.into();
+            }
             if *name == "draco" {
                 primitive["extensions"] = json!({"KHR_draco_mesh_compression": {"bufferView": 0}});
             } else {

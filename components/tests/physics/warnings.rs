@@ -30,6 +30,7 @@ fn each_stand_in_is_named() {
             "physics-compressed-mesh",
             "box of 2 x 2 x 2 m",
         ),
+        (json!({"mesh": "dots", "physics": {"shape_type": "MESH"}}), "physics-no-faces", "hull"),
         (json!({"mesh": "quad", "physics": {"shape_type": "CONVEX"}}), "physics-flat-hull", "2 mm"),
         (
             json!({"mesh": "cube", "scale": [1, 0, 1], "physics": {"shape_type": "CONVEX"}}),
