@@ -42,4 +42,4 @@ pub use clips::{ClipError, Clips};
 pub use emitter::Emitter;
 pub use kira;
 pub use offline::Offline;
-pub use soundscape::{Instance, Soundscape};
+pub use soundscape::{InstanceHandle, Soundscape};

@@ -10,11 +10,11 @@ use crate::{Clips, Emitter};
 
 /// One spawned copy of a level. A soundscape never hands out the same one twice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Instance(u64);
+pub struct InstanceHandle(u64);
 
 /// The emitters of any number of levels and prefabs, heard by one listener.
 ///
-/// Calls that name a despawned [`Instance`] do nothing. Dropping it ends every sound.
+/// Calls that name a despawned [`InstanceHandle`] do nothing. Dropping it ends every sound.
 /// See the [crate documentation](crate) for an example.
 // kira's spatial tracks are not used: their falloff is linear in decibels, their panning changes
 // the loudness, and some distances make them panic. Volume and panning are set on each sound.
@@ -24,7 +24,7 @@ pub struct Soundscape {
     clips: Clips,
     voices: usize,
     world_to_listener: Affine3A,
-    instances: BTreeMap<Instance, Placed>,
+    instances: BTreeMap<InstanceHandle, Placed>,
     spawned: u64,
 }
 
@@ -53,8 +53,8 @@ impl Soundscape {
     }
 
     /// Adds an emitter for each sound of a level. See [`diagnostics`](Self::diagnostics).
-    pub fn spawn(&mut self, level: &Level, placement: Affine3A) -> Instance {
-        let instance = Instance(self.spawned);
+    pub fn spawn(&mut self, level: &Level, placement: Affine3A) -> InstanceHandle {
+        let instance = InstanceHandle(self.spawned);
         self.spawned += 1;
         self.instances.insert(instance, Placed::new(level, placement, &self.clips));
         instance
@@ -62,47 +62,47 @@ impl Soundscape {
 
     /// Follows a reload. A sound plays on through an edit, unless that is to its event, or to
     /// whether it loops, is spatial or starts by itself.
-    pub fn update(&mut self, instance: Instance, level: &Level) {
+    pub fn update(&mut self, instance: InstanceHandle, level: &Level) {
         if let Some(placed) = self.instances.get_mut(&instance) {
             placed.update(level, &self.clips);
         }
     }
 
     /// Stops and removes the emitters of an instance, and returns whether it was there.
-    pub fn despawn(&mut self, instance: Instance) -> bool {
+    pub fn despawn(&mut self, instance: InstanceHandle) -> bool {
         self.instances.remove(&instance).is_some()
     }
 
     /// Stops and removes the emitters at and below a node. No reload brings them back.
-    pub fn despawn_node(&mut self, instance: Instance, node: NodeKey) {
+    pub fn despawn_node(&mut self, instance: InstanceHandle, node: NodeKey) {
         if let Some(placed) = self.instances.get_mut(&instance) {
             placed.despawn_node(node);
         }
     }
 
     /// The events of an instance that the bank lacks. Their emitters are silent.
-    pub fn diagnostics(&self, instance: Instance) -> &[Diagnostic] {
+    pub fn diagnostics(&self, instance: InstanceHandle) -> &[Diagnostic] {
         self.instances.get(&instance).map_or(&[], |placed| &placed.diagnostics)
     }
 
     /// The emitter of a node, or with `None` that of the level's scene.
     pub fn emitter(
         &mut self,
-        instance: Instance,
+        instance: InstanceHandle,
         node: impl Into<Option<NodeKey>>,
     ) -> Option<&mut Emitter> {
         self.instances.get_mut(&instance)?.emitters.get_mut(&node.into())
     }
 
     /// Moves a whole instance, except for the nodes that have a [pose](Self::set_pose).
-    pub fn set_placement(&mut self, instance: Instance, placement: Affine3A) {
+    pub fn set_placement(&mut self, instance: InstanceHandle, placement: Affine3A) {
         if let Some(placed) = self.instances.get_mut(&instance) {
             placed.placement = placement;
         }
     }
 
     /// Gives a node a new world transform. The emitters at and below it follow.
-    pub fn set_pose(&mut self, instance: Instance, node: NodeKey, pose: Affine3A) {
+    pub fn set_pose(&mut self, instance: InstanceHandle, node: NodeKey, pose: Affine3A) {
         if let Some(placed) = self.instances.get_mut(&instance) {
             placed.set_pose(node, pose);
         }

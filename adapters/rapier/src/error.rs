@@ -4,9 +4,9 @@ use gltf_components::Node;
 
 /// Something in a level that rapier cannot hold. The simulation is as it was before the call.
 #[derive(Clone, PartialEq, Eq)]
-pub struct Error(String);
+pub struct SimulationError(String);
 
-impl Error {
+impl SimulationError {
     pub(crate) fn new(message: impl Into<String>) -> Self {
         Self(message.into())
     }
@@ -16,17 +16,17 @@ impl Error {
     }
 }
 
-impl fmt::Display for Error {
+impl fmt::Display for SimulationError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)
     }
 }
 
 /// The same as `Display`, since this is what `main` prints.
-impl fmt::Debug for Error {
+impl fmt::Debug for SimulationError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for SimulationError {}

@@ -2,7 +2,7 @@
 
 use rapier3d::prelude::Group;
 
-use crate::Error;
+use crate::SimulationError;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Layers {
@@ -14,14 +14,14 @@ impl Layers {
     /// The layer of an object that names none. It is the first bit, where rapier's default is.
     pub(crate) const DEFAULT: Group = Group::GROUP_1;
 
-    pub(crate) fn bit(&mut self, name: &str) -> Result<Group, Error> {
+    pub(crate) fn bit(&mut self, name: &str) -> Result<Group, SimulationError> {
         if name == "default" {
             return Ok(Self::DEFAULT);
         }
         let known = self.names.iter().position(|known| known == name);
         let shift = u32::try_from(known.unwrap_or(self.names.len()) + 1).ok();
         let Some(bit) = shift.and_then(|shift| 1_u32.checked_shl(shift)) else {
-            return Err(Error::new(format!(
+            return Err(SimulationError::new(format!(
                 "no room for the collision layer {name:?}: rapier has 32, and they are taken by \
                  default, {}",
                 self.names.join(", ")
@@ -33,7 +33,11 @@ impl Layers {
         Ok(Group::from_bits_retain(bit))
     }
 
-    pub(crate) fn bits(&mut self, names: &[String], if_none: Group) -> Result<Group, Error> {
+    pub(crate) fn bits(
+        &mut self,
+        names: &[String],
+        if_none: Group,
+    ) -> Result<Group, SimulationError> {
         if names.is_empty() {
             return Ok(if_none);
         }

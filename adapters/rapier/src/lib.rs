@@ -32,7 +32,7 @@ mod shapes;
 mod simulation;
 mod sweep;
 
-pub use error::Error;
+pub use error::SimulationError;
 pub use part::{Event, Hit, Part};
 pub use rapier3d;
 pub use simulation::{InstanceHandle, Simulation};

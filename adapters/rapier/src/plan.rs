@@ -5,7 +5,7 @@ use gltf_components::{Level, Node, NodeKey};
 use gltf_components_std::physics::{BodyType, Physics, body_of, rotation_of};
 use rapier3d::prelude::*;
 
-use crate::Error;
+use crate::SimulationError;
 use crate::layers::Layers;
 use crate::shapes::Shapes;
 
@@ -22,7 +22,7 @@ pub(crate) fn colliders(
     old: Option<&Level>,
     placement: Affine3A,
     layers: &mut Layers,
-) -> Result<Vec<Planned>, Error> {
+) -> Result<Vec<Planned>, SimulationError> {
     let mut shapes = Shapes::default();
     let mut planned = Vec::new();
     let mut new_layers = layers.clone();
@@ -77,11 +77,11 @@ impl<'a> Recipe<'a> {
         placement: Affine3A,
         shapes: &mut Shapes,
         layers: &mut Layers,
-    ) -> Result<Option<Collider>, Error> {
+    ) -> Result<Option<Collider>, SimulationError> {
         let Self { physics, body, .. } = *self;
         let transform = placement * self.transform;
         if !transform.is_finite() {
-            return Err(Error::new("the transform is not finite").at(node, "physics"));
+            return Err(SimulationError::new("the transform is not finite").at(node, "physics"));
         }
         let Some(mut shape) = physics.shape(transform) else { return Ok(None) };
         if body.is_some_and(|body| body.body_type == BodyType::Dynamic) {
@@ -91,7 +91,8 @@ impl<'a> Recipe<'a> {
         let pose = frame.inv_mul(&Pose::from_parts(shape.translation, shape.rotation));
         let shape =
             shapes.convert(shape.geometry).filter(|_| pose.is_finite()).ok_or_else(|| {
-                Error::new("rapier cannot make a shape of this size").at(node, "shape_type")
+                SimulationError::new("rapier cannot make a shape of this size")
+                    .at(node, "shape_type")
             })?;
         let collider = ColliderBuilder::new(shape)
             .position(pose)
@@ -111,7 +112,7 @@ fn groups(
     node: Node<'_>,
     physics: &Physics,
     layers: &mut Layers,
-) -> Result<InteractionGroups, Error> {
+) -> Result<InteractionGroups, SimulationError> {
     let mut bits = |names, if_none, property| {
         layers.bits(names, if_none).map_err(|error| error.at(node, property))
     };

@@ -12,7 +12,7 @@ use crate::layers::Layers;
 use crate::part::Origin;
 use crate::placed::Placed;
 use crate::sweep::Sweep;
-use crate::{Error, Event, Hit, Part, plan};
+use crate::{Event, Hit, Part, SimulationError, plan};
 
 /// One spawned copy of a level. A simulation never hands out the same one twice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -43,7 +43,11 @@ impl Simulation {
     /// # Errors
     ///
     /// If the world would have more than 32 collision layers, or a shape that is not finite.
-    pub fn spawn(&mut self, level: &Level, placement: Affine3A) -> Result<InstanceHandle, Error> {
+    pub fn spawn(
+        &mut self,
+        level: &Level,
+        placement: Affine3A,
+    ) -> Result<InstanceHandle, SimulationError> {
         let planned = plan::colliders(level, None, placement, &mut self.layers)?;
         let instance = InstanceHandle(self.spawned);
         self.spawned += 1;
@@ -59,9 +63,13 @@ impl Simulation {
     /// # Errors
     ///
     /// As for [`spawn`](Self::spawn), or if the instance was despawned.
-    pub fn update(&mut self, instance: InstanceHandle, level: &Level) -> Result<(), Error> {
+    pub fn update(
+        &mut self,
+        instance: InstanceHandle,
+        level: &Level,
+    ) -> Result<(), SimulationError> {
         let Some(placed) = self.instances.get(&instance) else {
-            return Err(Error::new(format!("{instance:?} is not in this simulation")));
+            return Err(SimulationError::new(format!("{instance:?} is not in this simulation")));
         };
         let planned =
             plan::colliders(level, Some(&placed.level), placed.placement, &mut self.layers)?;
@@ -229,7 +237,7 @@ impl Simulation {
     /// # Errors
     ///
     /// If this would be the 33rd layer.
-    pub fn layer(&mut self, name: &str) -> Result<Group, Error> {
+    pub fn layer(&mut self, name: &str) -> Result<Group, SimulationError> {
         self.layers.bit(name)
     }
 

@@ -12,7 +12,7 @@ use std::time::Duration;
 use glam::Affine3A;
 use gltf_components::{Level, Loader, Memory, Registry};
 use gltf_components_kira::kira::{AudioManager, Frame, track::TrackBuilder};
-use gltf_components_kira::{Clips, Emitter, Instance, Offline, Soundscape};
+use gltf_components_kira::{Clips, Emitter, InstanceHandle, Offline, Soundscape};
 use gltf_components_std::sound::Bank;
 use serde_json::{Value, json};
 
@@ -68,7 +68,7 @@ struct Game {
     manager: AudioManager<Offline>,
     sounds: Soundscape,
     level: Level,
-    instance: Instance,
+    instance: InstanceHandle,
 }
 
 impl Game {
