@@ -2,6 +2,7 @@
 
 use gltf_components::{Node, Problem};
 
+use super::bodies::has_shapes;
 use super::fit::{Fit, Primitive};
 use super::hull::{MIN_THICKNESS, is_flat};
 use super::{BodyType, Physics, body_of, scale};
@@ -56,11 +57,7 @@ fn flat_hull() -> Problem {
 }
 
 fn nothing_to_collide(physics: &Physics, node: Node<'_>) -> Option<Problem> {
-    let is_own_shape = |below: Node<'_>| {
-        below.get::<Physics>().is_some_and(|physics| !physics.is_shapeless())
-            && body_of(below).is_some_and(|(body, _)| body == node)
-    };
-    if physics.body_type == BodyType::Static || node.descendants().any(is_own_shape) {
+    if physics.body_type == BodyType::Static || has_shapes(node) {
         return None;
     }
     let message = "neither this body nor a static child has a shape, so it collides with nothing";

@@ -1,10 +1,9 @@
 //! The component, laid out to be small: a large level has tens of thousands.
 
-use std::iter::once;
 use std::sync::Arc;
 
 use glam::{Affine3A, Vec3};
-use gltf_components::{MeshData, Node, extras_component};
+use gltf_components::{MeshData, extras_component};
 use serde::Serialize;
 
 use super::check::check;
@@ -144,13 +143,4 @@ impl Physics {
     fn tuning(&self) -> &Tuning {
         self.tuning.as_deref().unwrap_or(&UNTUNED)
     }
-}
-
-/// The body that carries a node: the nearest dynamic or kinematic node at or above it.
-/// A shape with no such body is static.
-pub fn body_of(node: Node<'_>) -> Option<(Node<'_>, &Physics)> {
-    once(node)
-        .chain(node.ancestors())
-        .filter_map(|node| Some((node, node.get::<Physics>()?)))
-        .find(|(_, physics)| physics.body_type != BodyType::Static)
 }

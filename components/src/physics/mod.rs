@@ -14,6 +14,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod bodies;
 mod build;
 mod check;
 mod component;
@@ -24,7 +25,8 @@ mod scale;
 mod shape;
 mod surface;
 
-pub use component::{Physics, body_of};
+pub use bodies::body_of;
+pub use component::Physics;
 pub use properties::{BodyType, ShapeType};
 pub use scale::rotation_of;
 pub use shape::{Geometry, Shape};

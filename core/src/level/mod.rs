@@ -12,9 +12,10 @@ mod outline;
 mod raw_property;
 mod scene;
 
+use std::any::{Any, TypeId};
 use std::collections::BTreeSet;
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 pub use changes::Changes;
 pub use column::AnyComponent;
@@ -75,6 +76,7 @@ pub(crate) struct Indexes {
     by_key: OnceLock<HashMap<NodeKey, u32>>,
     outline: OnceLock<Outline>,
     names: OnceLock<Names>,
+    memos: Mutex<HashMap<TypeId, Arc<dyn Any + Send + Sync>>>,
 }
 
 impl Level {
@@ -106,6 +108,11 @@ impl Level {
     /// Every node. A parent comes before its children, and the level's own before any prefab's.
     pub fn nodes(&self) -> impl ExactSizeIterator<Item = Node<'_>> + DoubleEndedIterator + Clone {
         (0..self.data.hierarchy.len()).map(|index| Node { level: self, index })
+    }
+
+    /// The node with this [index](Node::index).
+    pub fn node_at(&self, index: usize) -> Option<Node<'_>> {
+        (index < self.nodes().len()).then_some(Node { level: self, index: index as u32 })
     }
 
     /// The nodes without a parent.
@@ -158,6 +165,21 @@ impl Level {
     /// The materials of the level and of its prefabs.
     pub fn materials(&self) -> impl ExactSizeIterator<Item = Material<'_>> {
         (0..self.data.hierarchy.material_count()).map(|index| Material { level: self, index })
+    }
+
+    /// A value that is worked out from the whole level on first use, and kept with it by its type.
+    ///
+    /// A component's `check` runs once for each node. Let it share a table this way, in place of
+    /// searching the level every time.
+    pub fn memo<T: Any + Send + Sync>(&self, make: impl FnOnce(&Self) -> T) -> Arc<T> {
+        let memos = || self.data.indexes.memos.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = memos().get(&TypeId::of::<T>()).and_then(|memo| memo.clone().downcast().ok());
+        // It is made without the lock, so that it can use other memos.
+        known.unwrap_or_else(|| {
+            let made = Arc::new(make(self));
+            memos().insert(TypeId::of::<T>(), made.clone());
+            made
+        })
     }
 
     fn at(&self, index: u32) -> Option<Node<'_>> {
