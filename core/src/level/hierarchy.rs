@@ -37,6 +37,13 @@ pub(crate) struct Instance {
     pub(crate) salt: u64,
 }
 
+impl Instance {
+    /// The node that the file's roots hang from.
+    pub(crate) fn top(&self) -> u32 {
+        if self.placement.is_some() { self.nodes.start } else { self.holder }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Placement {
     pub(crate) name: String,
@@ -86,8 +93,10 @@ impl Hierarchy {
         document::label(self.name(node).unwrap_or_default(), self.link(node).source as usize)
     }
 
-    pub(crate) fn path(&self, node: u32) -> String {
-        let above = |&node: &u32| Some(self.link(node).parent).filter(|&parent| parent != NONE);
+    /// The labels from just below `top` down to `node`.
+    pub(crate) fn path(&self, node: u32, top: u32) -> String {
+        let is_below = |&parent: &u32| parent != top && parent != NONE;
+        let above = |&node: &u32| Some(self.link(node).parent).filter(is_below);
         let line: Vec<u32> = std::iter::successors(Some(node), above).collect();
         line.iter().rev().flat_map(|&node| ["/".to_owned(), self.label(node)]).collect()
     }

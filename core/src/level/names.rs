@@ -1,5 +1,7 @@
 //! Finding nodes by name, by path and by reference.
 
+use std::sync::OnceLock;
+
 use super::hierarchy::Hierarchy;
 use super::outline::Outline;
 use crate::document::NONE;
@@ -8,13 +10,20 @@ use crate::hash::hash;
 /// Stands for every instance at once.
 const ANYWHERE: u32 = NONE;
 
-/// Each named node twice, under its instance and under [`ANYWHERE`], sorted.
-pub(crate) struct Names(Vec<Listing>);
+pub(crate) struct Names {
+    /// Each named node under [`ANYWHERE`] and, if it is in a file, under its instance.
+    by_instance: Listings,
+    /// Each node under its parent, and the length of the longest label. Only paths need them.
+    by_parent: OnceLock<(Listings, usize)>,
+}
+
+/// Sorted.
+struct Listings(Vec<Listing>);
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Listing {
     name: u64,
-    instance: u32,
+    group: u32,
     /// In depth-first order, so that those below one node are together.
     position: u32,
 }
@@ -22,21 +31,36 @@ struct Listing {
 impl Names {
     pub(crate) fn new(hierarchy: &Hierarchy, outline: &Outline) -> Self {
         let mut listings = Vec::with_capacity(2 * hierarchy.links.len());
-        for node in 0..hierarchy.len() {
+        for (node, link) in (0..).zip(&hierarchy.links) {
             let Some(name) = hierarchy.name(node).map(hash) else { continue };
             let position = outline.subtree(node).start;
-            let under = |instance| Listing { name, instance, position };
-            listings.extend([under(hierarchy.link(node).instance), under(ANYWHERE)]);
+            let under = |group| Listing { name, group, position };
+            listings.push(under(ANYWHERE));
+            listings.extend((link.source != NONE).then(|| under(link.instance)));
         }
+        Self { by_instance: Listings::new(listings), by_parent: OnceLock::new() }
+    }
+}
+
+impl Listings {
+    fn new(mut listings: Vec<Listing>) -> Self {
         listings.sort_unstable();
         Self(listings)
     }
 
-    fn of(&self, name: &str, instance: u32) -> &[Listing] {
-        let wanted = (hash(name), instance);
-        let from = &self.0[self.0.partition_point(|next| (next.name, next.instance) < wanted)..];
-        &from[..from.partition_point(|next| (next.name, next.instance) == wanted)]
+    fn of(&self, name: &str, group: u32) -> &[Listing] {
+        let wanted = (hash(name), group);
+        let from = &self.0[self.0.partition_point(|next| (next.name, next.group) < wanted)..];
+        &from[..from.partition_point(|next| (next.name, next.group) == wanted)]
     }
+}
+
+/// Where a reference is written.
+#[derive(Clone, Copy)]
+pub(crate) enum Scope {
+    Node(u32),
+    /// On the scene or a material of this instance's file, which is equally near all its nodes.
+    Instance(u32),
 }
 
 #[derive(Clone, Copy)]
@@ -51,55 +75,83 @@ pub(crate) struct Matches {
     pub(crate) count: usize,
     /// The first two.
     pub(crate) nodes: Vec<u32>,
+    /// The node that exact paths to them start below.
+    pub(crate) top: u32,
 }
 
 impl Search<'_> {
     /// The nodes with this name or, if there is none, at the end of this path. In the level's order.
     pub(super) fn find(self, path: &str) -> Vec<u32> {
-        let mut found: Vec<u32> = self.nodes(self.names.of(path, ANYWHERE)).collect();
+        let named = |name| self.nodes(self.names.by_instance.of(name, ANYWHERE));
+        let mut found: Vec<u32> = named(path).collect();
         if found.is_empty() {
-            let ends_path = |&node: &u32| match path.strip_prefix('/') {
-                Some(path) => self.hierarchy.is_at(node, path, NONE),
-                None => self.hierarchy.ends_path(node, path, None),
+            let ends_path = |&node: &u32| self.hierarchy.ends_path(node, path, None);
+            found = match path.strip_prefix('/') {
+                Some(path) => self.at(path, 0, NONE),
+                None => last_names(path).flat_map(named).filter(ends_path).collect(),
             };
-            let candidates =
-                last_names(path).flat_map(|name| self.nodes(self.names.of(name, ANYWHERE)));
-            found.extend(candidates.filter(ends_path));
         }
         found.sort_unstable();
         found
     }
 
-    /// What `name` means on the node `from`: in its own file if it can, then in the prefabs below,
-    /// then in the same way from its holder.
-    pub(crate) fn resolve(self, name: &str, from: u32) -> Matches {
-        let anywhere = self.names.of(name, ANYWHERE);
-        let level_wide = (from == NONE).then_some(NONE);
-        for from in self.hierarchy.outwards(from).chain(level_wide) {
-            let instance = self.hierarchy.links.get(from as usize).map_or(0, |link| link.instance);
-            let holder = self.hierarchy.instances[instance as usize].holder;
-            let own = self.names.of(name, instance);
-            let candidates = if own.is_empty() { self.below(holder, anywhere) } else { own };
-            if !candidates.is_empty() {
-                let holds_one = |node| !self.below(node, candidates).is_empty();
-                let nearest =
-                    self.below(self.outline.climb(self.hierarchy, from, holds_one), candidates);
-                return Matches {
-                    count: nearest.len(),
-                    nodes: self.nodes(nearest).take(2).collect(),
-                };
-            }
-            if let Some(path) = name.strip_prefix('/') {
-                let named =
-                    last_names(path).flat_map(|name| self.nodes(self.names.of(name, instance)));
-                let nodes: Vec<_> =
-                    named.filter(|&node| self.hierarchy.is_at(node, path, holder)).collect();
-                if !nodes.is_empty() {
-                    return Matches { count: nodes.len(), nodes };
+    /// What `name` means: in its own file if it can, then in the prefabs below, then in the same
+    /// way from its holder.
+    pub(crate) fn resolve(self, name: &str, scope: Scope) -> Option<Matches> {
+        let hierarchy = self.hierarchy;
+        let in_file = |node| (hierarchy.link(node).instance, node);
+        let (instance, from) = match scope {
+            Scope::Node(node) => in_file(node),
+            Scope::Instance(instance) => (instance, hierarchy.instances[instance as usize].top()),
+        };
+        let holders = hierarchy.outwards(hierarchy.instances[instance as usize].holder);
+        let mut files = std::iter::once((instance, from)).chain(holders.map(in_file));
+        files.find_map(|(instance, from)| self.resolve_in(instance, name, from))
+    }
+
+    fn resolve_in(self, instance: u32, name: &str, from: u32) -> Option<Matches> {
+        let top = self.hierarchy.instances[instance as usize].top();
+        let candidates = match self.names.by_instance.of(name, instance) {
+            [] => self.below(top, self.names.by_instance.of(name, ANYWHERE)),
+            own => own,
+        };
+        if candidates.is_empty() {
+            let nodes = self.at(name.strip_prefix('/')?, instance, top);
+            return (!nodes.is_empty()).then_some(Matches { count: nodes.len(), nodes, top });
+        }
+        let holds_one = |node| !self.below(node, candidates).is_empty();
+        let nearest = self.below(self.outline.climb(self.hierarchy, from, holds_one), candidates);
+        Some(Matches { count: nearest.len(), nodes: self.nodes(nearest).take(2).collect(), top })
+    }
+
+    /// The nodes to which `path` names every step from the roots of `instance`, which are below `top`.
+    fn at(self, path: &str, instance: u32, top: u32) -> Vec<u32> {
+        let (children, longest) = self.names.by_parent.get_or_init(|| self.list_by_parent());
+        let (mut found, mut pending) = (Vec::new(), vec![(top, path)]);
+        while let Some((parent, path)) = pending.pop() {
+            let is_inside =
+                |&child: &u32| parent != top || self.hierarchy.link(child).instance == instance;
+            // A name may itself hold a `/`.
+            let ends = path.match_indices('/').map(|(slash, _)| slash).chain([path.len()]);
+            for end in ends.take_while(|end| end <= longest) {
+                let named = self.nodes(children.of(&path[..end], parent)).filter(is_inside);
+                match path.get(end + 1..) {
+                    Some(rest) => pending.extend(named.map(|child| (child, rest))),
+                    None => found.extend(named),
                 }
             }
         }
-        Matches { count: 0, nodes: Vec::new() }
+        found
+    }
+
+    fn list_by_parent(self) -> (Listings, usize) {
+        let mut longest = 0;
+        let listing = |node| {
+            let (label, group) = (self.hierarchy.label(node), self.hierarchy.link(node).parent);
+            longest = longest.max(label.len());
+            Listing { name: hash(&*label), group, position: self.outline.subtree(node).start }
+        };
+        (Listings::new((0..self.outline.order.len() as u32).map(listing).collect()), longest)
     }
 
     fn below(self, node: u32, listings: &[Listing]) -> &[Listing] {
@@ -126,7 +178,7 @@ impl Hierarchy {
     }
 
     /// Whether `path` names every node from just below `top` down to `node`.
-    fn is_at(&self, mut node: u32, mut path: &str, top: u32) -> bool {
+    pub(crate) fn is_at(&self, mut node: u32, mut path: &str, top: u32) -> bool {
         while node != top && node != NONE {
             let Some(rest) = self.strip(path, node) else { return false };
             (path, node) = (rest, self.link(node).parent);

@@ -39,7 +39,7 @@ impl<'a> Node<'a> {
 
     /// The names from the root down, as in `/Track/Gate`.
     pub fn path(self) -> String {
-        self.hierarchy().path(self.index)
+        self.hierarchy().path(self.index, NONE)
     }
 
     /// The node above it. A prefab's roots have their holder.

@@ -16,7 +16,7 @@ pub(super) struct OpenFile<'a> {
     pub(super) geometry: Geometry<'a>,
     pub(super) keys: Keys<'a>,
     pub(super) first_holder: u32,
-    pub(super) first_instance: usize,
+    pub(super) first_instance: u32,
     /// For each node whose components are the same in every instance, their run in `rows`.
     pub(super) built: Vec<Option<Span>>,
     /// A component, and a row of its column to copy.
@@ -103,7 +103,7 @@ impl<'a> Run<'a> {
             geometry: Geometry::new(document, buffers, &lasting.mesh_elements),
             keys: Keys::new(document, self.loader),
             first_holder: holder,
-            first_instance: self.data.hierarchy.instances.len(),
+            first_instance: self.data.hierarchy.instances.len() as u32,
             // The level itself has one instance, and nothing to copy.
             built: vec![None; if holder == NONE { 0 } else { document.lists.nodes.len() }],
             rows: Vec::new(),

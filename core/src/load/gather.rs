@@ -3,7 +3,8 @@
 use super::Loader;
 use super::run::{Owner, Run};
 use crate::diagnostic::{Problem, Severity, clip, code};
-use crate::document::{Document, Extra, META_KEY, NONE, NodeMeta, Span};
+use crate::document::{Document, Extra, META_KEY, NodeMeta, Span};
+use crate::level::Scope;
 use crate::properties::{Finding, Layer, Member, Origin, Raw};
 use crate::registry::Claim;
 use crate::schema::spelling;
@@ -99,7 +100,7 @@ impl<'a> Table<'a> {
         keys: &mut Keys<'a>,
         extras: &[Extra],
         origin: Origin,
-        scope: u32,
+        scope: Scope,
     ) {
         let layer = Layer { document: Some(document), origin, scope };
         for &extra in extras {
@@ -117,7 +118,7 @@ impl<'a> Table<'a> {
         self.layers += 1;
     }
 
-    fn add_mesh(&mut self, document: &'a Document, keys: &mut Keys<'a>, mesh: usize, scope: u32) {
+    fn add_mesh(&mut self, document: &'a Document, keys: &mut Keys<'a>, mesh: usize, scope: Scope) {
         let all = || document.extras(document.meshes[mesh].extras).to_vec();
         let mut extras = keys.meshes[mesh].take().unwrap_or_else(all);
         self.add_layer(document, keys, &extras, Origin::Mesh, scope);
@@ -143,8 +144,7 @@ impl<'a> Run<'a> {
             Owner::Material(material) => {
                 let index = self.data.hierarchy.material(material).1;
                 // Its references are resolved as those of the file's first instance are.
-                let first = self.data.hierarchy.instances.get(self.files[file].first_instance);
-                let scope = first.filter(|_| file > 0).map_or(NONE, |first| self.scope_in(first));
+                let scope = Scope::Instance(self.files[file].first_instance);
                 self.gather_from(
                     file,
                     self.files[file].document.materials[index].extras,
@@ -153,9 +153,13 @@ impl<'a> Run<'a> {
                     table,
                 );
             }
-            Owner::Scene => {
-                self.gather_from(file, self.files[file].tree.scene_extras, Origin::Own, NONE, table)
-            }
+            Owner::Scene => self.gather_from(
+                file,
+                self.files[file].tree.scene_extras,
+                Origin::Own,
+                Scope::Instance(0),
+                table,
+            ),
         }
         table.members.sort_by_key(|(entry, member)| (*entry, member.order()));
     }
@@ -167,23 +171,22 @@ impl<'a> Run<'a> {
             }
             table.layers += 1;
         }
-        let document = self.files[file].document;
+        let (document, scope) = (self.files[file].document, Scope::Node(node));
         if let Some(source) =
             document.lists.nodes.get(self.data.hierarchy.link(node).source as usize)
         {
-            self.gather_from(file, source.extras, Origin::Own, node, table);
+            self.gather_from(file, source.extras, Origin::Own, scope, table);
             if document.mesh(source).is_some_and(|mesh| !mesh.extras.is_empty()) {
-                table.add_mesh(document, &mut self.files[file].keys, source.mesh as usize, node);
+                table.add_mesh(document, &mut self.files[file].keys, source.mesh as usize, scope);
             }
         }
         for instance in self.data.held_scenes.get(&node).cloned().into_iter().flatten() {
-            let instance = &self.data.hierarchy.instances[instance as usize];
-            let (file, scope) = (instance.file as usize, self.scope_in(instance));
+            let file = self.data.hierarchy.instances[instance as usize].file as usize;
             self.gather_from(
                 file,
                 self.files[file].tree.scene_extras,
                 Origin::PrefabScene,
-                scope,
+                Scope::Instance(instance),
                 table,
             );
         }
@@ -194,20 +197,10 @@ impl<'a> Run<'a> {
         file: usize,
         extras: Span,
         origin: Origin,
-        scope: u32,
+        scope: Scope,
         table: &mut Table<'a>,
     ) {
         let file = &mut self.files[file];
         table.add_layer(file.document, &mut file.keys, file.document.extras(extras), origin, scope);
-    }
-
-    /// A node from which references resolve inside `instance` first.
-    fn scope_in(&self, instance: &crate::level::Instance) -> u32 {
-        instance
-            .nodes
-            .clone()
-            .next()
-            .filter(|&first| first < self.data.hierarchy.len())
-            .unwrap_or(instance.holder)
     }
 }

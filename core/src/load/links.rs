@@ -58,19 +58,20 @@ impl<'a> Links<'a> for Resolver<'_, 'a> {
         let (hierarchy, references) = (self.hierarchy, &mut *self.references);
         let search =
             references.index.as_ref().map(|(outline, names)| Search { hierarchy, outline, names });
-        match search.map(|search| search.resolve(name, at.layer.scope)) {
+        match search.and_then(|search| search.resolve(name, at.layer.scope)) {
             Some(matches) if matches.count == 1 => Ok(references.keys[matches.nodes[0] as usize]),
-            Some(matches) if matches.count > 1 => {
+            Some(matches) => {
                 let message = format!("{} objects are called {}", matches.count, quote(name));
                 let mut problem = Problem::error(code::AMBIGUOUS_REFERENCE, message);
                 if references.may_suggest() {
-                    let [a, b] = [0, 1].map(|nth| quote(&hierarchy.path(matches.nodes[nth])));
+                    let [a, b] =
+                        [0, 1].map(|nth| quote(&hierarchy.path(matches.nodes[nth], matches.top)));
                     problem =
                         problem.help(format!("rename one, or give its path, such as {a} or {b}"));
                 }
                 Err(problem)
             }
-            _ => {
+            None => {
                 let names = (0..hierarchy.len()).filter_map(|node| hierarchy.name(node));
                 Err(Problem::error(
                     code::DANGLING_REFERENCE,

@@ -7,7 +7,7 @@ use crate::diagnostic::{Problem, code, nearest, quote};
 use crate::document::NONE;
 use crate::field::Overrides;
 use crate::hash::HashMap;
-use crate::level::{Overlay, last_names};
+use crate::level::{Overlay, Scope, last_names};
 use crate::properties::{Finding, Layer, Origin, Raw};
 
 type Properties<'a> = Vec<(&'a str, Raw<'a>)>;
@@ -114,7 +114,8 @@ impl<'a> Run<'a> {
             hierarchy.extend_keys(&mut self.references.keys);
             for node in nodes.clone() {
                 let Some(edits) = edits.get(&self.references.keys[node as usize]) else { continue };
-                let layer = Layer { document: None, origin: Origin::Edit, scope: node };
+                let layer =
+                    Layer { document: None, origin: Origin::Edit, scope: Scope::Node(node) };
                 let table = edits.iter().map(|(key, json)| (&**key, Raw { json, layer }));
                 overlays.laid.entry(node).or_default().push(table.collect());
                 overlays.edited_nodes += 1;

@@ -7,6 +7,7 @@ use serde_json::value::RawValue;
 
 use crate::diagnostic::clip;
 use crate::document::{Document, Str};
+use crate::level::Scope;
 
 /// Where a property was set. Of two values for one key, the earlier origin in this list wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -31,8 +32,8 @@ pub(crate) struct Layer<'a> {
     /// The file that paths are relative to. With none, they are relative to the asset root.
     pub(crate) document: Option<&'a Document>,
     pub(crate) origin: Origin,
-    /// The node that references are resolved from.
-    pub(crate) scope: u32,
+    /// Where references are resolved from.
+    pub(crate) scope: Scope,
 }
 
 /// A JSON value that is known to be well formed, and not yet read.

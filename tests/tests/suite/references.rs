@@ -129,3 +129,24 @@ fn nearest_ancestor_agrees_with_brute_force_on_deep_trees() {
     }
     assert!(level.query::<Target>().len() > 20);
 }
+
+#[test]
+fn the_paths_offered_for_an_ambiguous_name_resolve_it() {
+    let kit = |name| json!({"name": name, "children": [{"name": "Door"}]});
+    let from_outside =
+        |target| level(json!([lamp("L"), aims("Eye", target)]), json!([kit("One"), kit("")]));
+    assert!(only(&from_outside("Door")).to_string().contains(r#""/L/One/Door" or "/L/#3/Door""#));
+    assert_eq!(links(&from_outside("/L/One/Door")), ["/Eye -> /L/One/Door"]);
+    assert_eq!(links(&from_outside("/L/#3/Door")), ["/Eye -> /L/#3/Door"]);
+
+    let from_inside =
+        |target| level(json!([lamp("L")]), json!([kit("One"), kit("Two"), aims("Eye", target)]));
+    assert!(only(&from_inside("Door")).to_string().contains(r#""/One/Door" or "/Two/Door""#));
+    assert_eq!(links(&from_inside("/Two/Door")), ["/L/Eye -> /L/Two/Door"]);
+}
+
+#[test]
+fn a_step_of_an_exact_path_may_hold_a_slash() {
+    let roots = json!([{"name": "a/b", "children": [{"name": "c/d"}]}, aims("Eye", "/a/b/c/d")]);
+    assert_eq!(links(&level(roots, json!([]))), ["/Eye -> /a/b/c/d"]);
+}
