@@ -1,4 +1,5 @@
 use std::fmt;
+use std::sync::Arc;
 
 use serde::de::{self, Deserializer};
 use serde::{Deserialize, Serialize, Serializer, ser};
@@ -11,7 +12,7 @@ use serde_json::{Map, Value};
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Overrides {
     /// Kept as the file spells it, so that a mistake in it can be shown there.
-    pub(crate) json: Option<Box<str>>,
+    pub(crate) json: Option<Arc<str>>,
 }
 
 impl Overrides {

@@ -34,11 +34,12 @@ pub(crate) struct Overlay {
     pub(crate) json: Box<str>,
     pub(crate) origin: Origin,
     pub(crate) file: Option<Box<str>>,
+    pub(crate) file_renumbers: bool,
 }
 
 impl Overlay {
     pub(super) fn as_raw(&self) -> RawProperty<'_> {
-        let Self { key, json, origin, file } = self;
-        RawProperty { key, json, origin: *origin, file: file.as_deref(), file_renumbers: false }
+        let &Self { ref key, ref json, origin, ref file, file_renumbers } = self;
+        RawProperty { key, json, origin, file: file.as_deref(), file_renumbers }
     }
 }

@@ -167,7 +167,7 @@ impl<'a> Run<'a> {
     fn gather_node(&mut self, file: usize, node: u32, table: &mut Table<'a>) {
         for overlay in self.overlays.on(node) {
             for &(key, value) in overlay {
-                table.add(Meaning::of(key, false, self.loader), key, value);
+                table.add(Meaning::of(key, value.renumbers_keys(), self.loader), key, value);
             }
             table.layers += 1;
         }

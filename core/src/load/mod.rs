@@ -1,6 +1,7 @@
 //! The loader: every step that can fail, from a path to a [`Level`].
 
 mod dispatch;
+mod edit;
 mod error;
 mod expand;
 mod files;
@@ -105,7 +106,8 @@ impl Loader {
     /// Reloads `level` with one property of one node set from code. Later reloads keep the edit.
     ///
     /// It wins over every file. A path in it is relative to the asset root, and `null` under a
-    /// component's key removes the component.
+    /// component's key removes the component. A table under a struct's key changes only the fields
+    /// that it names. To drop all edits, [`load`](Self::load) the level afresh.
     ///
     /// ```no_run
     /// # let loader = gltf_components::Loader::new(gltf_components::Registry::new(), "assets");
@@ -123,8 +125,7 @@ impl Loader {
     ) -> Result<Level, LoadError> {
         let mut request = level.data.request.clone();
         let edits = request.edits.entry(node).or_default();
-        edits.retain(|(earlier, _)| spelling::normalize(earlier) != spelling::normalize(key));
-        edits.push((key.to_owned(), value.into().to_string()));
+        edit::add(edits, key, value.into(), &self.registry);
         self.run(request)
     }
 

@@ -6,9 +6,10 @@ use super::run::{Owner, Run};
 use crate::diagnostic::{Problem, code, nearest, quote};
 use crate::document::NONE;
 use crate::field::Overrides;
-use crate::hash::HashMap;
-use crate::level::{Overlay, Scope, last_names};
+use crate::hash::{HashMap, HashSet};
+use crate::level::{Hierarchy, Overlay, Scope, last_names};
 use crate::properties::{Finding, Layer, Origin, Raw};
+use crate::schema::spelling;
 
 type Properties<'a> = Vec<(&'a str, Raw<'a>)>;
 
@@ -16,6 +17,8 @@ type Properties<'a> = Vec<(&'a str, Raw<'a>)>;
 pub(super) struct RuleSet<'a> {
     holder: u32,
     instance: u32,
+    /// The next set around it.
+    outer: Option<usize>,
     key: String,
     rules: Vec<Rule<'a>>,
     /// The rules whose path could end in a name.
@@ -29,11 +32,21 @@ struct Rule<'a> {
     matches: usize,
 }
 
+impl Rule<'_> {
+    /// Whether its path, read from the instance `within`, leads to `node`.
+    fn means(&self, hierarchy: &Hierarchy, node: u32, within: u32) -> bool {
+        match self.path.strip_prefix('/').filter(|_| hierarchy.name(node) != Some(self.path)) {
+            Some(exact) => hierarchy.is_at(node, exact, hierarchy.instances[within as usize].top()),
+            None => hierarchy.ends_path(node, self.path, Some(within)),
+        }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Overlays<'a> {
     sets: Vec<RuleSet<'a>>,
-    /// For each instance the sets around it, outermost first.
-    in_force: Vec<Vec<usize>>,
+    /// For each instance the innermost set around it.
+    innermost: Vec<Option<usize>>,
     /// For a node the tables laid on it, strongest first.
     laid: HashMap<u32, Vec<Properties<'a>>>,
     edited_nodes: usize,
@@ -42,11 +55,15 @@ pub(super) struct Overlays<'a> {
 impl<'a> Overlays<'a> {
     /// Is called for each instance in turn, with the instance that its holder is in.
     pub(super) fn inherit(&mut self, outer: Option<u32>, own: Option<RuleSet<'a>>) {
-        let mut in_force =
-            outer.map(|outer| self.in_force[outer as usize].clone()).unwrap_or_default();
-        in_force.extend(own.is_some().then_some(self.sets.len()));
-        self.sets.extend(own);
-        self.in_force.push(in_force);
+        let outer = outer.and_then(|outer| self.innermost[outer as usize]);
+        self.innermost.push(own.is_some().then_some(self.sets.len()).or(outer));
+        self.sets.extend(own.map(|own| RuleSet { outer, ..own }));
+    }
+
+    /// The sets around an instance, outermost first.
+    fn in_force(&self, instance: usize) -> impl Iterator<Item = usize> + use<> {
+        let outwards = std::iter::successors(self.innermost[instance], |&set| self.sets[set].outer);
+        Vec::from_iter(outwards).into_iter().rev()
     }
 
     pub(super) fn reach(&self, node: u32) -> bool {
@@ -58,11 +75,12 @@ impl<'a> Overlays<'a> {
     }
 
     pub(super) fn into_owned(self) -> HashMap<u32, Vec<Overlay>> {
-        let own = |(key, Raw { json, layer }): (&str, Raw<'_>)| Overlay {
+        let own = |(key, value): (&str, Raw<'_>)| Overlay {
             key: key.into(),
-            json: json.into(),
-            origin: layer.origin,
-            file: layer.document.map(|document| document.path.as_str().into()),
+            json: value.json.into(),
+            origin: value.layer.origin,
+            file: value.layer.document.map(|document| document.path.as_str().into()),
+            file_renumbers: value.renumbers_keys(),
         };
         let nodes = self.laid.into_iter();
         nodes
@@ -89,12 +107,18 @@ impl<'a> Run<'a> {
             table.members().into_iter().flatten().map(|(key, value)| (keep(key), value))
         };
         let json = overrides.json?;
-        let made_up = || ("overrides".to_owned(), wanted_at.with(keep(String::from(json).into())));
+        let made_up = || ("overrides".to_owned(), wanted_at.with(keep(json.to_string().into())));
         let (key, mut whole) = written.unwrap_or_else(made_up);
         whole.layer.origin = Origin::Override;
 
-        let rule =
-            |(path, table)| Rule { path, table, properties: members(table).collect(), matches: 0 };
+        let rule = |(path, table)| {
+            let mut properties: Properties<'a> = members(table).collect();
+            // `Node::properties` lists the winner first.
+            properties.sort_by_key(|(key, _)| {
+                !spelling::strip_renumbering(key, whole.renumbers_keys()).1
+            });
+            Rule { path, table, properties, matches: 0 }
+        };
         let rules: Vec<Rule<'a>> = members(whole).map(rule).collect();
         let mut by_name = HashMap::<_, Vec<_>>::default();
         for (index, rule) in rules.iter().enumerate() {
@@ -102,7 +126,7 @@ impl<'a> Run<'a> {
                 .take(MOST_STEPS)
                 .for_each(|name| by_name.entry(name).or_default().push(index));
         }
-        Some(RuleSet { holder, instance, key, rules, by_name })
+        Some(RuleSet { holder, instance, outer: None, key, rules, by_name })
     }
 
     pub(super) fn match_overlays(&mut self, instance: usize) {
@@ -122,7 +146,7 @@ impl<'a> Run<'a> {
             }
         }
 
-        for &set in &overlays.in_force[instance] {
+        for set in overlays.in_force(instance) {
             let RuleSet { rules, by_name, instance: within, .. } = &mut overlays.sets[set];
             for node in nodes.clone() {
                 let mut table = Vec::new();
@@ -130,7 +154,7 @@ impl<'a> Run<'a> {
                     hierarchy.name(node).and_then(|name| by_name.get(name)).into_iter().flatten()
                 {
                     let rule = &mut rules[rule];
-                    if hierarchy.ends_path(node, rule.path, Some(*within)) {
+                    if rule.means(hierarchy, node, *within) {
                         rule.matches += 1;
                         table.extend(&rule.properties);
                     }
@@ -143,14 +167,8 @@ impl<'a> Run<'a> {
     }
 
     pub(super) fn report_unmatched_overlays(&mut self) {
-        for set in std::mem::take(&mut self.overlays.sets) {
-            for rule in set.rules.iter().filter(|rule| rule.matches != 1) {
-                let problem = self.mismatch(&set, rule).key(format!("{}.{}", set.key, rule.path));
-                let at =
-                    Raw { layer: Layer { origin: Origin::Own, ..rule.table.layer }, ..rule.table };
-                self.report(Owner::Node(set.holder), Finding { problem, at: Some(at) });
-            }
-        }
+        let sets = std::mem::take(&mut self.overlays.sets);
+        sets.chunk_by(|a, b| a.holder == b.holder).for_each(|sets| self.report_mismatches(sets));
         let request = &self.lasting.request;
         if self.overlays.edited_nodes < request.edits.len() && !self.files.is_empty() {
             let message = "an object that the program edited is not in the level";
@@ -162,14 +180,30 @@ impl<'a> Run<'a> {
         }
     }
 
+    /// A holder may give one table to many instances, and mean a rule for only some of them.
+    fn report_mismatches(&mut self, sets: &[RuleSet<'a>]) {
+        let rules = || sets.iter().flat_map(|set| set.rules.iter().map(move |rule| (set, rule)));
+        let used = rules().filter(|(_, rule)| rule.matches > 0);
+        let mut settled: HashSet<_> = used.map(|(set, rule)| (&set.key, rule.path)).collect();
+        for (set, rule) in rules() {
+            if rule.matches > 1 || settled.insert((&set.key, rule.path)) {
+                let problem = self.mismatch(set, rule).key(format!("{}.{}", set.key, rule.path));
+                let at =
+                    Raw { layer: Layer { origin: Origin::Own, ..rule.table.layer }, ..rule.table };
+                self.report(Owner::Node(set.holder), Finding { problem, at: Some(at) });
+            }
+        }
+    }
+
     fn mismatch(&mut self, set: &RuleSet<'_>, Rule { path, matches, .. }: &Rule<'_>) -> Problem {
         let hierarchy = &self.data.hierarchy;
         let instance = &hierarchy.instances[set.instance as usize];
         let file = quote(&hierarchy.files[instance.file as usize].document.path);
         if *matches > 1 {
             let message = format!("the override matches {matches} objects in {file}");
-            return Problem::error(code::AMBIGUOUS_OVERRIDE, message)
-                .help("put the name of an ancestor in front, as in \"Left/Wheel\"");
+            return Problem::error(code::AMBIGUOUS_OVERRIDE, message).help(
+                "put the name of an ancestor in front, as in \"Left/Wheel\", or \"/\" for a root",
+            );
         }
         let names = instance.nodes.clone().filter_map(|node| hierarchy.name(node));
         Problem::warning(

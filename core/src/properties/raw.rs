@@ -56,7 +56,7 @@ impl<'a> Raw<'a> {
         self.json.starts_with('{')
     }
 
-    pub(super) fn renumbers_keys(self) -> bool {
+    pub(crate) fn renumbers_keys(self) -> bool {
         self.layer.document.is_some_and(|document| document.renumbers_keys)
     }
 

@@ -1,5 +1,3 @@
-use std::borrow::Cow;
-
 use super::scalar::{self, expected};
 use super::tape::{Tape, Token};
 use super::{KeyPath, Raw};
@@ -100,7 +98,9 @@ impl<'a> Reader<'_, 'a> {
                 self.list(items.iter(), exactly(items.len(), raw)?.into_iter(), path)
             }
             Type::Map { item } => self.map(item, raw, path)?,
-            Type::Struct { fields, strict } => self.structure(fields, *strict, &[raw], path)?,
+            Type::Struct { fields, strict } => {
+                self.structure(fields, *strict, &[(0, raw)], path)?
+            }
             Type::Enum { variants } => self.variant(variants, raw, path)?,
             Type::Marker => self.marker(raw, path)?,
             Type::Overrides => self.overrides(raw, path)?,
@@ -237,7 +237,7 @@ impl<'a> Reader<'_, 'a> {
             );
         }
         self.links.overrides(raw, path);
-        self.push(Token::Text(Cow::Borrowed(raw.json)));
+        self.push(Token::Overrides(raw.json));
         Ok(())
     }
 }

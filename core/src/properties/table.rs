@@ -35,6 +35,10 @@ impl<'a> Member<'a> {
     pub(crate) fn order(&self) -> (u32, u32) {
         (self.slot, self.rank)
     }
+
+    fn layer(&self) -> u32 {
+        self.rank / 2
+    }
 }
 
 impl<'a> Reader<'_, 'a> {
@@ -85,16 +89,16 @@ impl<'a> Reader<'_, 'a> {
         Some(key.value)
     }
 
-    /// Reads a struct from `tables`, of which the earlier win field by field.
+    /// Reads a struct from `tables`, each with its layer. The lowest layer wins, field by field.
     pub(super) fn structure(
         &mut self,
         fields: &'a [Field],
         strict: bool,
-        tables: &[Raw<'a>],
+        tables: &[(u32, Raw<'a>)],
         path: KeyPath<'_>,
     ) -> Result<(), Problem> {
         let mut members = Vec::new();
-        for (layer, &table) in (0..).zip(tables) {
+        for &(layer, table) in tables {
             // Under its key, `true` is the component with every default.
             let is_ticked = || path.depth() == 1 && scalar::boolean(table) == Ok(true);
             if !self.members(fields, strict, table, layer, path, &mut members) && !is_ticked() {
@@ -103,7 +107,7 @@ impl<'a> Reader<'_, 'a> {
             }
         }
         members.sort_by_key(Member::order);
-        self.fields(fields, &members, tables[0], path);
+        self.fields(fields, &members, tables[0].1, path);
         Ok(())
     }
 
@@ -255,10 +259,11 @@ fn is_overlay(value: Raw<'_>) -> bool {
 }
 
 /// The overlays under one key, and the table that they lie on.
-fn overlaid<'a>(keyed: &[Member<'a>]) -> Vec<Raw<'a>> {
-    let overlays = keyed.iter().take_while(|member| is_overlay(member.value)).count();
-    let values = keyed.iter().take(overlays + 1).map(|member| member.value);
-    values.filter(|value| value.is_table()).collect()
+fn overlaid<'a>(keyed: &[Member<'a>]) -> Vec<(u32, Raw<'a>)> {
+    let layers = keyed.chunk_by(|a, b| a.layer() == b.layer()).map(winners);
+    let overlays = layers.clone().take_while(|layer| is_overlay(layer[0].value)).count();
+    let tables = layers.take(overlays + 1).filter(|layer| layer[0].value.is_table());
+    tables.flatten().map(|member| (member.layer(), member.value)).collect()
 }
 
 /// A key as the file spells it. One with escapes was copied, so it is found again before its value.

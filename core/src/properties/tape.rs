@@ -26,6 +26,8 @@ pub(super) enum Token<'a> {
     Variant(&'a str),
     /// JSON for serde to read as it stands.
     Opaque(&'a str),
+    /// JSON that serde is given as text.
+    Overrides(&'a str),
 }
 
 #[derive(Default)]
@@ -49,10 +51,12 @@ impl Tape<'_> {
                 Token::Text(text) => text.hash(hasher),
                 Token::Field(text) | Token::Variant(text) => hasher.write(text.as_bytes()),
                 // Re-indenting a file or reordering its keys changes nothing.
-                Token::Opaque(json) => match serde_json::from_str::<serde_json::Value>(json) {
-                    Ok(value) => value.hash(hasher),
-                    Err(_) => json.hash(hasher),
-                },
+                Token::Opaque(json) | Token::Overrides(json) => {
+                    match serde_json::from_str::<serde_json::Value>(json) {
+                        Ok(value) => value.hash(hasher),
+                        Err(_) => json.hash(hasher),
+                    }
+                }
             }
         }
     }
@@ -112,7 +116,7 @@ impl<'t> Deserializer<'t> for &mut Cursor<'t> {
             Token::Unsigned(value) => visitor.visit_u64(*value),
             Token::Float(value) => visitor.visit_f64(*value),
             Token::Text(text) => visitor.visit_borrowed_str(text),
-            Token::Field(name) => visitor.visit_borrowed_str(name),
+            Token::Field(text) | Token::Overrides(text) => visitor.visit_borrowed_str(text),
             Token::List(length) => self.run(*length, |run| visitor.visit_seq(run)),
             Token::Table(length) => self.run(*length, |run| visitor.visit_map(run)),
             Token::Variant(name) => visitor.visit_enum(Chosen { cursor: self, name }),

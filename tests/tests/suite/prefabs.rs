@@ -4,7 +4,9 @@ use std::io;
 use std::sync::{Arc, Mutex};
 
 use gltf_components::glam::Vec3;
-use gltf_components::{AssetPath, Level, Loader, Memory, ReadSeek, Source, extras_component};
+use gltf_components::{
+    AssetPath, Changes, Level, Loader, Memory, ReadSeek, Source, extras_component,
+};
 use gltf_components_std::prefab::Prefab;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -201,4 +203,61 @@ fn an_edit_swaps_a_prefab_and_lasts_through_reloads() {
         loader.edit(&level, holder, "prefab", "gone.gltf").unwrap_err().diagnostics()[0].code,
         "missing-file"
     );
+}
+
+#[test]
+fn an_exact_path_overrides_a_root_whose_name_recurs_below() {
+    let car = json!([{"name": "Wheel"}, {"name": "Boot", "children": [{"name": "Wheel"}]}]);
+    let overrides = json!({"/Wheel": {"light": {"watts": 1}}});
+    let holder =
+        json!([{"name": "A", "extras": {"prefab": "b.gltf", "prefab_overrides": overrides}}]);
+    let level = load(registry!(Light), &[("a.gltf", document(holder)), ("b.gltf", document(car))]);
+    assert!(quiet(&level).query::<Light>().map(|(node, _)| node.path()).eq(["/A/Wheel"]));
+}
+
+#[test]
+fn overrides_of_one_holder_must_agree_field_by_field() {
+    let both = |other: Value| {
+        let first = json!({"light": {"watts": 1}});
+        street(json!([lamp("A", json!({"Socket/Bulb": first, "Pole/Socket/Bulb": other}))]))
+    };
+    assert_eq!(light(quiet(&both(json!({"light": {"rays": 2}}))), "Bulb"), Some((1, 2)));
+    let clash = both(json!({"light": {"watts": 2}}));
+    assert_eq!(faults(&clash), [("conflicting-spellings", "light.watts")]);
+    assert_eq!(faults(&both(json!({"light": 5}))), [("wrong-type", "light")]);
+}
+
+#[test]
+fn a_renumbered_key_wins_in_an_override_too() {
+    let overrides = json!({"Pole": {"hum_pitch": 1, "hum_pitch.001": 2}});
+    let mut files = files(json!([lamp("A", overrides)]));
+    files[0].1["asset"]["generator"] = "Khronos glTF Blender I/O v5.0.21".into();
+    let level = load(registry!(Light, Hum), &files);
+    let (pole, hum) = quiet(&level).query::<Hum>().next().unwrap();
+    assert_eq!((hum.hum_pitch, pole.properties().next().unwrap().json), (2, "2"));
+}
+
+#[test]
+fn indenting_overrides_changes_no_component() {
+    let files = files(json!([lamp("A", json!({"Pole": {"hum_pitch": 60}}))]));
+    let pretty =
+        files.iter().fold(Memory::new(), |all, (path, json)| all.with(*path, format!("{json:#}")));
+    let indented = Loader::with_source(registry!(Light, Hum), pretty).load("street.gltf").unwrap();
+    let changes = Changes::between(&load(registry!(Light, Hum), &files), &indented);
+    assert_eq!(changes.to_string(), "no changes");
+}
+
+#[test]
+fn edits_of_one_struct_add_up() {
+    let loader = loader(registry!(Light, Hum), &files(json!([lamp("A", json!({}))])));
+    let mut level = loader.load("street.gltf").unwrap();
+    let bulb = level.find("Bulb").unwrap().key();
+    let mut edit = |value| {
+        level = loader.edit(&level, bulb, "light", value).unwrap();
+        light(quiet(&level), "Bulb")
+    };
+    assert_eq!(edit(json!({"watts": 1})), Some((1, 7)));
+    assert_eq!(edit(json!({"rays": 2})), Some((1, 2)));
+    assert_eq!(edit(json!({"Watts": 3})), Some((3, 2)));
+    assert_eq!(edit(json!(null)), None);
 }
