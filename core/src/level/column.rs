@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
 
-use crate::document::NONE;
+use crate::hash::HashMap;
 use crate::schema::{ComponentSchema, ExtrasComponent, Type};
 
 /// A `Vec<T>`, with the operations that are generated where `T` is known.
@@ -82,12 +82,22 @@ pub(crate) struct Column {
     pub(super) fingerprints: Vec<u64>,
     pub(crate) values: Box<dyn Values>,
     in_order: bool,
+    /// For an owner, the row before which its rows no longer count.
+    retracted: HashMap<u32, usize>,
 }
 
 impl Column {
     pub(crate) fn new<T: ExtrasComponent>(schema: Arc<ComponentSchema>) -> Self {
         let (owners, fingerprints, values) = (Vec::new(), Vec::new(), Box::new(Vec::<T>::new()));
-        Self { schema, type_id: TypeId::of::<T>(), owners, fingerprints, values, in_order: true }
+        Self {
+            schema,
+            type_id: TypeId::of::<T>(),
+            owners,
+            fingerprints,
+            values,
+            in_order: true,
+            retracted: HashMap::default(),
+        }
     }
 
     pub(crate) fn typed<T: 'static>(&self) -> &[T] {
@@ -114,22 +124,20 @@ impl Column {
 
     /// Takes back a component. Other rows keep their numbers until the column is finished.
     pub(crate) fn retract(&mut self, owner: u32) {
-        let scan = || self.owners.iter().rposition(|&other| other == owner);
-        match if self.in_order { self.row(owner) } else { scan() } {
-            Some(row) if row + 1 == self.owners.len() => {
-                self.owners.pop();
-                self.fingerprints.pop();
-                self.values.truncate(row);
-            }
-            Some(row) => (self.owners[row], self.in_order) = (NONE, false),
-            None => {}
+        if self.retracted.is_empty() && self.owners.pop_if(|last| *last == owner).is_some() {
+            self.fingerprints.pop();
+            self.values.truncate(self.owners.len());
+        } else {
+            self.retracted.insert(owner, self.owners.len());
         }
     }
 
     pub(crate) fn finish(mut self) -> Self {
-        if !self.in_order {
-            let mut rows: Vec<_> =
-                (0..self.owners.len()).filter(|&row| self.owners[row] != NONE).collect();
+        let retracted = std::mem::take(&mut self.retracted);
+        if !(self.in_order && retracted.is_empty()) {
+            let counts =
+                |row: &usize| retracted.get(&self.owners[*row]).is_none_or(|end| end <= row);
+            let mut rows: Vec<_> = (0..self.owners.len()).filter(counts).collect();
             rows.sort_by_key(|&row| self.owners[row]);
             self.owners = rows.iter().map(|&row| self.owners[row]).collect();
             self.fingerprints = rows.iter().map(|&row| self.fingerprints[row]).collect();

@@ -4,7 +4,7 @@ use super::expand::Wanted;
 use super::gather::Table;
 use super::links::{Mentions, Resolver};
 use super::run::{Owner, Run};
-use crate::diagnostic::{Problem, Severity};
+use crate::diagnostic::{Problem, Severity, code};
 use crate::hash::hasher;
 use crate::properties::{Finding, Member, Raw, Reader, Tape};
 use crate::registry::{Context, Entry, Output, key_slot};
@@ -43,7 +43,7 @@ impl<'a> Run<'a> {
             }
             self.scratch.output.depends_on_instance = true;
             let wanted = std::mem::take(&mut self.scratch.wanted);
-            if !self.instantiate(owner.node(), wanted) {
+            if !self.instantiate(owner.node(), &wanted) {
                 break waits;
             }
             // A prefab's scene has properties for its holder, so the holder starts again.
@@ -124,6 +124,7 @@ impl<'a> Run<'a> {
     fn run_build(&mut self, owner: Owner, index: u32, entry: &'a Entry, at: Raw<'a>) {
         let ((store, id), file) = (owner.place(), self.file_of(owner));
         let room = self.loader.limits.nodes.saturating_sub(self.promised_nodes());
+        let room = if self.over_limit { 0 } else { room };
         let (file, scratch) = (&mut self.files[file], &mut self.scratch);
         let column = self.columns[store][index as usize]
             .get_or_insert_with(|| entry.steps.new_column(entry.schema.clone()));
@@ -142,6 +143,14 @@ impl<'a> Run<'a> {
         let row = column.owners.len();
         if let Err(problem) = entry.steps.build(&scratch.tape, cx, column, id) {
             scratch.output.problems.push(problem.severity(Severity::Error));
+        }
+        if std::mem::take(&mut scratch.output.out_of_room) {
+            // The limit is reported once, whatever the build made of the refusal.
+            scratch.output.instances.clear();
+            scratch.output.problems.retain(|problem| problem.0.code != code::LIMIT_EXCEEDED);
+            if !std::mem::replace(&mut self.over_limit, true) {
+                scratch.output.problems.push(self.loader.limits.too_many_nodes());
+            }
         }
         if column.owners.len() > row {
             scratch.built.push((index, row as u32));

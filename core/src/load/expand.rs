@@ -3,6 +3,7 @@
 use glam::Affine3A;
 
 use super::dispatch::Pass;
+use super::files::OpenFile;
 use super::run::{Owner, Run};
 use crate::diagnostic::{Problem, code};
 use crate::document::{NONE, Span};
@@ -25,38 +26,45 @@ pub(super) struct Wanted<'a> {
 
 impl<'a> Run<'a> {
     /// Queues the files, and says whether one of them has scene properties for `holder`.
-    pub(super) fn instantiate(&mut self, holder: u32, mut wanted: Vec<Wanted<'a>>) -> bool {
-        // A holder is dispatched again once it has those properties, and then asks a second time.
-        wanted.retain(|next| !self.instantiated.contains(&(holder, next.entry)));
-        self.instantiated.extend(wanted.iter().map(|next| (holder, next.entry)));
-
-        let scenes = |run: &Self| run.data.held_scenes.get(&holder).map_or(0, Vec::len);
-        let (scenes_before, mut twins) = (scenes(self), HashMap::default());
-        for next in wanted {
-            let (key, at) = (next.key.clone(), Some(next.at));
-            if let Err(problem) = self.queue(holder, next, &mut twins) {
-                self.report(Owner::Node(holder), Finding { problem: problem.key(key), at });
+    pub(super) fn instantiate(&mut self, holder: u32, wanted: &[Wanted<'a>]) -> bool {
+        let (first, mut twins) = (self.data.hierarchy.instances.len(), HashMap::default());
+        for group in wanted.chunk_by(|a, b| a.entry == b.entry) {
+            // A holder is dispatched again once it has those properties, and then asks a second time.
+            let asked = group.iter().fold(0, |all, next| hash((all, next.instance.fingerprint())));
+            match self.instantiated.insert((holder, group[0].entry), asked) {
+                None => group.iter().for_each(|next| {
+                    if let Err(problem) = self.queue(holder, next, &mut twins) {
+                        self.report_wanted(holder, next, problem);
+                    }
+                }),
+                Some(before) if before == asked => {}
+                Some(_) => self.report_wanted(holder, &group[0], too_late()),
             }
         }
-        scenes(self) > scenes_before
+        self.data.hierarchy.instances[first..].iter().any(|instance| {
+            let OpenFile { document, tree, keys, .. } = &self.files[instance.file as usize];
+            instance.top() == holder && !keys.pass_over(document.extras(tree.scene_extras))
+        })
+    }
+
+    fn report_wanted(&mut self, holder: u32, wanted: &Wanted<'a>, problem: Problem) {
+        let problem = problem.key(&wanted.key);
+        self.report(Owner::Node(holder), Finding { problem, at: Some(wanted.at) });
     }
 
     fn queue(
         &mut self,
         holder: u32,
-        wanted: Wanted<'a>,
+        wanted: &Wanted<'a>,
         twins: &mut HashMap<u64, u32>,
     ) -> Result<(), Problem> {
-        let Instance { path, placement, overrides } = wanted.instance;
+        let Instance { path, placement, overrides } = &wanted.instance;
         if self.over_limit {
             return Ok(());
         }
         let (path, warning) = self.locate(&path::resolve_from_root(path.as_str())?)?;
         if let Some(warning) = warning {
-            self.report(
-                Owner::Node(holder),
-                Finding { problem: warning.key(wanted.key), at: Some(wanted.at) },
-            );
+            self.report_wanted(holder, wanted, warning);
         }
         self.check_nesting(holder, &path)?;
         let Some(file) = self.open(&path, None, holder) else { return Ok(()) };
@@ -84,12 +92,13 @@ impl<'a> Run<'a> {
             file,
             holder,
             nodes: start as u32..end as u32,
-            placement,
+            placement: placement.clone(),
             salt,
         });
 
         let outer = hierarchy.link(holder).instance;
-        let own = self.read_overrides(overrides, wanted.overrides, wanted.at, holder, instance);
+        let own =
+            self.read_overrides(overrides, wanted.overrides.clone(), wanted.at, holder, instance);
         self.overlays.inherit(Some(outer), own);
         Ok(())
     }
@@ -187,4 +196,11 @@ impl<'a> Run<'a> {
             open.built[source] = Some(Span::new(start, open.rows.len()));
         }
     }
+}
+
+fn too_late() -> Problem {
+    let message = "the scene of a file that it brings in would change how that file is brought in, \
+                   which has no effect";
+    Problem::warning(code::UNUSED_FIELD, message)
+        .help("set those properties on this object instead")
 }

@@ -52,6 +52,11 @@ impl<'a> Keys<'a> {
         let meanings = document.keys.iter().map(|key| meaning(key)).collect();
         Self { meanings, notes: 0, meshes: vec![None; document.meshes.len()] }
     }
+
+    /// Whether gathering `extras` would give nothing, not even a note.
+    pub(super) fn pass_over(&self, extras: &[Extra]) -> bool {
+        extras.iter().all(|extra| matches!(self.meanings[extra.key as usize], Meaning::Nothing))
+    }
 }
 
 /// The claimed properties of one owner.

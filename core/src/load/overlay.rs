@@ -93,7 +93,7 @@ impl<'a> Run<'a> {
     /// `written` is where the overrides stand in a file. A build may instead have made them up.
     pub(super) fn read_overrides(
         &self,
-        overrides: Overrides,
+        overrides: &Overrides,
         written: Option<(String, Raw<'a>)>,
         wanted_at: Raw<'a>,
         holder: u32,
@@ -106,8 +106,8 @@ impl<'a> Run<'a> {
         let members = |table: Raw<'a>| {
             table.members().into_iter().flatten().map(|(key, value)| (keep(key), value))
         };
-        let json = overrides.json?;
-        let made_up = || ("overrides".to_owned(), wanted_at.with(keep(json.to_string().into())));
+        let json = overrides.json.as_deref()?;
+        let made_up = || ("overrides".to_owned(), wanted_at.with(keep(json.to_owned().into())));
         let (key, mut whole) = written.unwrap_or_else(made_up);
         whole.layer.origin = Origin::Override;
 

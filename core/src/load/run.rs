@@ -11,7 +11,7 @@ use super::links::References;
 use super::overlay::Overlays;
 use crate::diagnostic::{Log, Problem, Severity};
 use crate::document::{Document, NONE, label};
-use crate::hash::{HashMap, HashSet};
+use crate::hash::HashMap;
 use crate::level::{Column, Data, Level, Request, Store};
 use crate::limits::Budget;
 use crate::properties::{Finding, Origin};
@@ -62,8 +62,8 @@ pub(super) struct Run<'a> {
     /// For nodes, materials and the scene: a column for each registered component that is in use.
     pub(super) columns: [Vec<Option<Column>>; 3],
     pub(super) overlays: Overlays<'a>,
-    /// Each node and component whose files have been instantiated.
-    pub(super) instantiated: HashSet<(u32, u32)>,
+    /// Each node and component whose files have been instantiated, with a hash of what it asked for.
+    pub(super) instantiated: HashMap<(u32, u32), u64>,
     /// Owners with components that hold references.
     pub(super) waiting: Vec<Owner>,
     pub(super) references: References,
@@ -103,7 +103,7 @@ impl<'a> Run<'a> {
             opened: HashMap::default(),
             columns: [no_columns(), no_columns(), no_columns()],
             overlays: Overlays::default(),
-            instantiated: HashSet::default(),
+            instantiated: HashMap::default(),
             waiting: Vec::new(),
             references: References::default(),
             over_limit: false,

@@ -6,7 +6,7 @@ use glam::Affine3A;
 use crate::diagnostic::{Problem, code};
 use crate::document::{self, Bounds, Document, Geometry, MeshData, NONE};
 use crate::field::{AssetPath, Overrides};
-use crate::hash::Hasher;
+use crate::hash::{Hasher, hash};
 use crate::level::{Hierarchy, Placement};
 use crate::limits::Limits;
 use crate::source::path;
@@ -51,6 +51,8 @@ pub(crate) struct Output {
     pub(crate) instances: Vec<Instance>,
     /// Whether another instance of the same prefab could get another result.
     pub(crate) depends_on_instance: bool,
+    /// Whether it asked for more instances than the level has room for.
+    pub(crate) out_of_room: bool,
 }
 
 impl<'a> Context<'a> {
@@ -134,6 +136,7 @@ impl<'a> Context<'a> {
             ));
         }
         if self.output.instances.len() > self.room {
+            self.output.out_of_room = true;
             return Err(self.limits.too_many_nodes());
         }
         self.output.instances.push(instance);
@@ -192,5 +195,11 @@ impl Instance {
     pub fn overrides(mut self, overrides: &Overrides) -> Self {
         self.overrides = overrides.clone();
         self
+    }
+
+    pub(crate) fn fingerprint(&self) -> u64 {
+        let bits = |transform: Affine3A| transform.to_cols_array().map(f32::to_bits);
+        let placement = self.placement.as_ref().map(|at| (&at.name, bits(at.transform)));
+        hash((&self.path, placement, &self.overrides.json))
     }
 }

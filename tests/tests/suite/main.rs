@@ -12,6 +12,8 @@ mod fields;
 
 mod files;
 
+mod instances;
+
 mod large_files;
 
 mod limits;
