@@ -101,13 +101,15 @@ impl Hierarchy {
         line.iter().rev().flat_map(|&node| ["/".to_owned(), self.label(node)]).collect()
     }
 
+    /// One that is not finite has been reported, and counts as none.
     pub(crate) fn local(&self, node: u32) -> Affine3A {
-        match self.source(node) {
+        let local = match self.source(node) {
             Some((document, source)) => document.lists.transform(source),
             None => {
                 self.instance(node).placement.as_ref().map_or(Affine3A::IDENTITY, |p| p.transform)
             }
-        }
+        };
+        if local.is_finite() { local } else { Affine3A::IDENTITY }
     }
 
     pub(crate) fn world(&self, node: u32) -> Affine3A {

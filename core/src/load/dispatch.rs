@@ -116,9 +116,9 @@ impl<'a> Run<'a> {
             mentions,
         };
         let (ignored, depth_limit) = (&*self.loader.ignored, self.loader.limits.value_depth);
-        let mut reader = Reader { tape, findings, links, ignored, depth_limit, failed: false };
+        let mut reader = Reader { tape, findings, links, ignored, depth_limit, errors: 0 };
         let at = reader.component(schema, key_slot(schema), members);
-        at.filter(|_| !reader.failed)
+        at.filter(|_| reader.errors == 0)
     }
 
     fn run_build(&mut self, owner: Owner, index: u32, entry: &'a Entry, at: Raw<'a>) {
@@ -170,14 +170,21 @@ impl<'a> Scratch<'a> {
         for problem in self.output.problems.drain(..) {
             self.findings.push(blame(problem, schema, &self.members, at));
         }
+        let (assets, mut next) = (&mut self.mentions.assets, 0);
         for instance in self.output.instances.drain(..) {
-            let asset =
-                self.mentions.assets.iter_mut().find(|asset| asset.path == instance.path.as_str());
-            let (key, at) = asset.map_or((schema.key.clone(), at), |asset| {
-                // Instantiating the file will fail, and say why.
-                asset.problem.take_if(|problem| problem.is_error());
-                (asset.key.clone(), asset.at)
-            });
+            // A list of files is instantiated in order, so the search goes on from the last one.
+            let mut onwards = (next..assets.len()).chain(0..next);
+            let found = onwards.find(|&asset| assets[asset].path == instance.path.as_str());
+            next = found.map_or(next, |asset| asset + 1);
+            let asset = found.map(|asset| &mut assets[asset]);
+            let (key, at) = asset.map_or_else(
+                || (schema.key.clone(), at),
+                |asset| {
+                    // Instantiating the file will fail, and say why.
+                    asset.problem.take_if(|problem| problem.is_error());
+                    (asset.key.clone(), asset.at)
+                },
+            );
             let mut written = self.mentions.overrides.iter();
             let overrides = written
                 .find(|(_, raw)| Some(raw.json) == instance.overrides.json.as_deref())

@@ -31,8 +31,8 @@ pub(crate) struct Reader<'r, 'a> {
     /// Keys, normalised, that get no warning for being unknown.
     pub(crate) ignored: &'r HashSet<String>,
     pub(crate) depth_limit: usize,
-    /// Whether an error was found, and so the tape is incomplete.
-    pub(crate) failed: bool,
+    /// After any, the tape is incomplete.
+    pub(crate) errors: usize,
 }
 
 impl<'a> Reader<'_, 'a> {
@@ -46,7 +46,8 @@ impl<'a> Reader<'_, 'a> {
     pub(super) fn report(&mut self, problem: Problem, at: Raw<'a>, path: KeyPath<'_>) {
         // A list of a million wrong values needs no more than this to be mended.
         const MOST_IN_ONE_NODE: usize = 1000;
-        let is_first_error = problem.is_error() && !std::mem::replace(&mut self.failed, true);
+        let is_first_error = problem.is_error() && self.errors == 0;
+        self.errors += usize::from(problem.is_error());
         if self.findings.len() < MOST_IN_ONE_NODE || is_first_error {
             self.findings.push(Finding { problem: problem.key(path.to_string()), at: Some(at) });
         }

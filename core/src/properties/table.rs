@@ -207,12 +207,13 @@ impl<'a> Reader<'_, 'a> {
         table: KeyPath<'_>,
     ) {
         let Some(first) = spellings.next() else { return };
-        let start = self.tape.0.len();
+        let (start, errors) = (self.tape.0.len(), self.errors);
         self.value(ty, first.1, KeyPath::Key(&table, first.0));
         let end = self.tape.0.len();
         for other in spellings {
             self.value(ty, other.1, KeyPath::Key(&table, other.0));
-            if self.tape.0[start..end] != self.tape.0[end..] {
+            // A value that could not be read has been reported, and disagrees with nothing.
+            if self.errors == errors && self.tape.0[start..end] != self.tape.0[end..] {
                 self.report_conflict(first, other, table);
             }
             self.tape.0.truncate(end);

@@ -4,8 +4,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use gltf_components::glam::Affine3A;
 use gltf_components::{
-    AssetPath, Build, Context, Instance, Level, Limits, NodeRef, Overrides, Problem,
-    extras_component,
+    AssetPath, Build, Changes, Context, Instance, Level, Limits, NodeRef, Overrides, Problem,
+    Severity, extras_component,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -177,4 +177,32 @@ fn a_build_that_passes_the_node_limit_ends_all_instantiating() {
     let level = loader(registry!(Row), &files).limits(limits).load_lenient("a.gltf");
     assert_eq!((only(&level).code, only(&level).count), ("limit-exceeded", 1));
     assert_eq!(level.nodes().len(), 4);
+}
+
+#[test]
+fn each_mention_of_a_missing_file_is_one_error() {
+    #[extras_component(key = "kit", build, manual)]
+    #[derive(Clone, Serialize, Deserialize)]
+    struct Kit(Vec<AssetPath>);
+
+    impl Build for Kit {
+        fn build(kit: Self, cx: &mut Context<'_>) -> Result<Option<Self>, Problem> {
+            kit.0.iter().try_for_each(|file| cx.instantiate(Instance::new(file)))?;
+            Ok(Some(kit))
+        }
+    }
+
+    let roots = json!([{"extras": {"kit": ["gone.glb", "gone.glb"]}}]);
+    let level = load(registry!(Kit), &[("a.gltf", document(roots))]);
+    assert_eq!(faults(&level), [("missing-file", "kit[0]"), ("missing-file", "kit[1]")]);
+    assert!(level.diagnostics().iter().all(|found| found.severity == Severity::Error));
+}
+
+#[test]
+fn a_lenient_load_gives_only_finite_transforms() {
+    let load = || level(json!([{"rotation": [0, 0, 0, 0]}]), json!(null));
+    let level = load();
+    assert_eq!(only(&level).code, "not-finite");
+    assert_eq!(level.nodes().next().unwrap().local_transform(), Affine3A::IDENTITY);
+    assert!(Changes::between(&level, &load()).is_empty());
 }
