@@ -98,6 +98,15 @@ class Prefabs(Project):
         self.holder.gltf_components.override("Bulb", "boost")
         self.assert_one(self.level.export(), "no object 'Bulb'")
 
+    def test_a_typed_name_is_looked_for_in_the_prefabs(self):
+        gate = new_object("Gate").gltf_components
+        for typed in ("Pole", "Bulb", "/Holder/Pole"):
+            gate.set("checkpoint", next=typed)
+            self.assertEqual(self.level.export(), [])
+            self.assertEqual(self.loaded_components()["Gate"]["checkpoint"]["next"], typed)
+        gate.set("checkpoint", next="Blub")
+        self.assert_one(self.level.export(), "'Gate'", "'Blub' is not in", "did you mean 'Bulb'")
+
     def test_a_missing_prefab_is_refused(self):
         self.holder.gltf_components.set("prefab", "//../assets/props/street lamb.glb")
         self.assert_refused("'Holder'", "does not exist", "did you mean 'street lamp.glb'")

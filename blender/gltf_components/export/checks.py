@@ -6,6 +6,7 @@ import bpy
 from mathutils import Matrix
 
 from .. import storage
+from ..model.schema import suggestion
 from ..model.values import is_finite
 from .report import Report
 from .tree import Tree
@@ -14,6 +15,16 @@ from .tree import Tree
 _FILTERS = ("selected", "visible", "renderable", "active_collection", "collection")
 # Well above what rounding does to a matrix of unit scale, and below what can be seen.
 _TOLERANCE = 1e-3
+
+
+def check_typed_names(tree: Tree, report: Report) -> None:
+    """Only a warning, because a prefab may refer to an object of the level that will hold it."""
+    names = tree.names.keys() | tree.names_in_prefabs
+    for owner, field, typed in tree.typed_names:
+        name = typed.rpartition("/")[2]
+        if name not in names:
+            message = f"'{typed}' is not in this file or its prefabs{suggestion(name, names)}"
+            report.warn(owner, f"{field}: {message}")
 
 
 def check_object(obj: Any, settings: dict[str, Any], report: Report) -> None:

@@ -104,8 +104,7 @@ class Encoder:
 
     def _reference(self, place: Place) -> str:
         if isinstance(place.value, str):
-            if place.value.rpartition("/")[2] not in self.tree.names:
-                self.report.warn(self.owner, f"{place}: '{place.value}' is not in this file")
+            self.tree.typed_names.append((self.owner, str(place), place.value))
             return place.value
         try:
             return self.tree.reference(self.node, place.value.target)
@@ -140,6 +139,7 @@ class Encoder:
         except (OSError, ValueError) as error:
             self.report.error(self.owner, f"{place.parent}: cannot use {file.name}: {error}")
             return
+        self.tree.names_in_prefabs.update(path.rpartition("/")[2] for path in inside)
         for overrides in place.parent.children():
             for target in overrides.children() if overrides.type.kind == "overrides" else ():
                 path = str(target.path[-1])

@@ -99,6 +99,8 @@ class Hook:
             if META in (material.extras or {}):
                 source = self._materials[material.extras[META]]
                 _fill(material, source, None, trees[gltf.scene or 0], job)
+        for tree in trees:
+            checks.check_typed_names(tree, job.report)
 
         kept = {id(node.gltf) for tree in trees for node in tree.nodes}
         for node, obj in self._nodes:

@@ -63,6 +63,9 @@ class Tree:
                 self._below[instance, node.obj].append(node)
             pending += [(child, node) for child in reversed(node.gltf.children or [])]
         self.names = Counter(node.name for node in self.nodes)
+        # Both fill up as the nodes are encoded. A typed name comes with its owner and its field.
+        self.names_in_prefabs: set[str] = set()
+        self.typed_names: list[tuple[Any, str, str]] = []
 
     def _identify(self, node: Node, stored: str | None, taken: set[str]) -> None:
         if stored and stored not in taken:
