@@ -63,7 +63,8 @@ class Components(storage.Store, bpy.types.PropertyGroup):
         try:
             component = root.type.member(key)
             if component is None:
-                raise ValueError(f"{key}: not in the manifest{suggestion(key, root.type.members)}")
+                hint = suggestion(key, root.type.members) or project.advice()
+                raise ValueError(f"{key}: not in the manifest{hint}")
             path = (*table, component.name)
             if value is not MISSING:
                 value = intake.plain(value)

@@ -28,6 +28,12 @@ def components(owner: Any) -> Place:
     return storage.read(owner, manifest.table)
 
 
+def advice() -> str:
+    """The end of a message about an unknown component, if the file has only the built-ins."""
+    unset = manifest is _BUILT_IN and not error
+    return "; this .blend has no manifest, so choose the game's in the Level panel" if unset else ""
+
+
 def absolute(path: str, owner: Any = None) -> Path:
     """Where a path that `owner` stores leads. A relative one starts at the owner's .blend."""
     path = path.replace("\\", "/")

@@ -48,6 +48,8 @@ class ExportLevel(Project):
         self.assertEqual(self.files(), ["level.glb"])
 
     def test_paths_that_cannot_be_written(self):
+        self.level.path = ""
+        self.assert_refused("set Export To")
         self.level.path = "//level.blend"
         self.assert_refused("choose a .glb or .gltf file")
         self.level.path = "//level.blend/level.glb"

@@ -28,6 +28,14 @@ class Manifests(Project):
         enter(obj, "gold", value=True)
         self.assertEqual(self.exported()["Chest"], {"gold": True})
 
+    def test_a_file_without_a_manifest_is_told_to_choose_one(self):
+        components = new_object("Gate").gltf_components
+        components.set("checkpoint", order=4)
+        self.level.manifest = ""
+        self.assert_one(self.level.export(), "checkpoint is left out", "has no manifest")
+        with self.assertRaisesRegex(ValueError, "has no manifest"):
+            components.set("checkpoint", order=5)
+
     def test_inserting_a_variant_changes_no_choice(self):
         obj = new_object("Flag")
         obj.gltf_components.set("team")

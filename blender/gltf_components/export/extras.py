@@ -43,7 +43,8 @@ class Encoder:
         known = []
         for child in place.children():
             if child.type is UNKNOWN:
-                self.report.warn(self.owner, f"{child} is left out: {child.fault}")
+                advice = project.advice() if place.type.kind == "table" else ""
+                self.report.warn(self.owner, f"{child} is left out: {child.fault}{advice}")
             else:
                 known.append(child)
         return known

@@ -29,7 +29,9 @@ def export_level(scene: Any, path: str) -> Report:
     """Write `scene` to `path`, unless the report has errors."""
     report = Report()
     file = project.absolute(path)
-    if file.suffix.lower() not in FORMATS:
+    if not path:
+        report.error(None, "the scene has no file to export to; set Export To in the Level panel")
+    elif file.suffix.lower() not in FORMATS:
         report.error(None, f"choose a .glb or .gltf file to export to, not '{path}'")
     elif path.startswith("//") and not bpy.data.filepath:
         report.error(None, f"save the .blend first, because '{path}' is relative to it")
