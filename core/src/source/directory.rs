@@ -24,7 +24,9 @@ impl Directory {
 
     fn inside(&self, path: &str) -> io::Result<PathBuf> {
         let root = self.0.canonicalize().map_err(|error| {
-            io::Error::other(format!("the asset root {}: {error}", self.0.display()))
+            // In full, because the usual cause is a program started from another folder.
+            let root = std::path::absolute(&self.0).unwrap_or_else(|_| self.0.clone());
+            io::Error::other(format!("the asset root {}: {error}", root.display()))
         })?;
         let named = root.join(path);
         let leaves = |real: &PathBuf| !real.starts_with(&root);

@@ -43,6 +43,13 @@ fn assert_refused(disk: &TempDir, path: &str) {
 }
 
 #[test]
+fn a_missing_asset_root_is_named_in_full() {
+    let error = Loader::new(built_ins(), "nowhere").load("level.glb").unwrap_err();
+    let root = std::env::current_dir().unwrap().join("nowhere");
+    assert!(error.to_string().contains(&format!("the asset root {}", root.display())), "{error}");
+}
+
+#[test]
 fn a_path_is_relative_to_the_file_that_names_it() {
     let disk = disk();
     let spellings = [
