@@ -8,7 +8,7 @@ use crate::diagnostic::{Problem, Severity, code};
 use crate::hash::hasher;
 use crate::properties::{Finding, Member, Raw, Reader, Tape};
 use crate::registry::{Context, Entry, Output, key_slot};
-use crate::schema::{ComponentSchema, Layout};
+use crate::schema::ComponentSchema;
 
 /// Components that hold references are built in a later pass, when every node is there.
 #[derive(Clone, Copy, PartialEq)]
@@ -201,11 +201,9 @@ fn blame<'a>(
     members: &[Member<'a>],
     at: Raw<'a>,
 ) -> Finding<'a> {
-    let field = problem.0.key.take().unwrap_or_else(|| schema.key.clone());
-    let name = field.split(['.', '[']).next().unwrap_or_default();
+    let key = schema.blamed(problem.0.key.take());
+    let name = key.split(['.', '[']).next().unwrap_or_default();
     let slot = schema.sibling_fields().iter().position(|sibling| sibling.name == name);
     let given = members.iter().find(|member| Some(member.slot as usize) == slot);
-    let is_nested = schema.layout == Layout::Value && name != schema.key;
-    let key = if is_nested { format!("{}.{field}", schema.key) } else { field };
     Finding { problem: problem.key(key), at: Some(given.map_or(at, |member| member.value)) }
 }

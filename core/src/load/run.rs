@@ -149,7 +149,9 @@ impl<'a> Run<'a> {
         });
 
         let mut level = Level { data: Arc::new(data), diagnostics: Arc::default() };
-        loader.registry.entries.iter().for_each(|entry| entry.steps.check(&level, &mut log));
+        for entry in loader.registry.entries.iter() {
+            entry.steps.check(&entry.schema, &level, &mut log);
+        }
         level.diagnostics = log.finish().into();
         level
     }

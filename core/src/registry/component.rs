@@ -183,7 +183,7 @@ pub(crate) trait Steps: Send + Sync {
         owner: u32,
     ) -> Result<(), Problem>;
 
-    fn check(&self, level: &Level, log: &mut Log);
+    fn check(&self, schema: &ComponentSchema, level: &Level, log: &mut Log);
 
     /// The steps that read the same properties, for the conformance kit.
     fn echo(&self) -> Hooks<Echo>;
@@ -209,12 +209,15 @@ impl<T: ExtrasComponent> Steps for Hooks<T> {
         Ok(())
     }
 
-    fn check(&self, level: &Level, log: &mut Log) {
+    fn check(&self, schema: &ComponentSchema, level: &Level, log: &mut Log) {
         let Some(check) = self.check else { return };
         let mut problems = Vec::new();
         for (node, component) in level.query::<T>() {
             check(component, node, &mut problems);
-            problems.drain(..).for_each(|problem| node.log(problem, log));
+            for mut problem in problems.drain(..) {
+                let key = schema.blamed(problem.0.key.take());
+                node.log(problem.key(key), log);
+            }
         }
     }
 

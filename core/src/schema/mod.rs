@@ -59,4 +59,12 @@ impl ComponentSchema {
             _ => &[],
         }
     }
+
+    /// The property to blame for a problem that names one of the fields, or none.
+    pub(crate) fn blamed(&self, field: Option<String>) -> String {
+        let Some(field) = field else { return self.key.clone() };
+        let name = field.split(['.', '[']).next().unwrap_or_default();
+        let is_nested = self.layout == Layout::Value && name != self.key;
+        if is_nested { format!("{}.{field}", self.key) } else { field }
+    }
 }

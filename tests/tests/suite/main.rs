@@ -4,6 +4,7 @@ mod support;
 
 mod backend_conformance;
 
+mod checks;
 mod compatibility;
 
 mod component_conformance;
