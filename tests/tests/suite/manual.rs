@@ -31,8 +31,8 @@ fn the_readme_lists_every_page() {
 
 #[test]
 fn every_page_with_rust_in_it_is_compiled() {
-    // These need their adapters, which compile them.
-    let elsewhere = ["docs/bevy.md", "docs/physics.md"];
+    // The crates that these need compile them.
+    let elsewhere = ["docs/bevy.md", "docs/command-line.md", "docs/physics.md"];
     let doctests = read("tests/src/lib.rs");
     for page in pages().iter().filter(|page| !elsewhere.contains(&page.as_str())) {
         assert!(doctests.contains(page) || !read(page).contains("```rust"), "{page}");
