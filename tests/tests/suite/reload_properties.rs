@@ -160,16 +160,21 @@ fn health(most: u8) -> Value {
 fn exports(has_ids: impl Strategy<Value = bool>) -> impl Strategy<Value = Vec<Project>> {
     use Kind::*;
     let edit = |kinds: Vec<Kind>| {
-        let part = prop::sample::select(vec![0, 0, 0, 1, 2]);
+        let part = prop::sample::select(vec![0, 0, 1, 2]);
         (prop::sample::select(kinds), part, 0..12_usize, any::<u8>())
     };
-    let first = prop::collection::vec(edit(vec![Insert, Insert, Contents]), 12..20);
+    let first = prop::collection::vec(edit(vec![Insert, Insert, Contents]), 3..9);
     let all = vec![
         Insert, Delete, Reorder, Rename, Reparent, Reparent, Move, Health, Follow, Contents, Scene,
     ];
     let later = prop::collection::vec(prop::collection::vec(edit(all), 1..5), 1..7);
     (has_ids, first, later).prop_map(|(has_ids, first, later)| {
         let mut project = Project { has_ids, ..Project::default() };
+        // Chance alone seldom makes two instances of one collection, or fills a prefab.
+        (0..9).for_each(|object| project.edit((Insert, object % 3, 0, object as u8)));
+        for (object, contents) in [(0, 3), (1, 3), (2, 1)] {
+            project.edit((Contents, 0, object, contents));
+        }
         let export = |edits: Vec<Edit>| {
             edits.into_iter().for_each(|edit| project.edit(edit));
             project.clone()
