@@ -106,7 +106,9 @@ fn copies_of_a_mistake_are_counted() {
     let assets = Assets::new();
     let nodes = (0..1000)
         .map(|n| json!({"name": format!("N{n}"), "extras": {"sound": 7, "sound_event": "a"}}));
-    let outcome = run(&["check", &assets.level("level.gltf", nodes.collect())]);
+    let level = assets.level("level.gltf", nodes.collect());
+    run(&["explain", &level, "N500"]).exits(1).says("expected true or false, found 7");
+    let outcome = run(&["check", &level]);
     outcome.says("and 995 more like it").says("1000 errors");
     assert_eq!(outcome.out.matches("error[").count(), 5);
 }

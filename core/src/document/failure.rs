@@ -11,6 +11,18 @@ use super::{json, version};
 use crate::diagnostic::{Problem, code};
 use crate::source::unreadable;
 
+/// What a parse may stop at in a file that was edited as text, and what to do.
+const TYPED_BY_HAND: &[(&str, &str)] = &[
+    ("<<<<<<<", "this is a merge conflict: resolve it, or export the level again"),
+    ("//", "JSON has no comments"),
+    ("/*", "JSON has no comments"),
+    ("True", "JSON spells it `true`"),
+    ("False", "JSON spells it `false`"),
+    ("None", "JSON spells it `null`"),
+    ("'", "JSON has only straight double quotes"),
+    ("“", "JSON has only straight double quotes"),
+];
+
 pub(super) fn explain(stop: Stop, window: Window<'_>, original: &Original, path: &str) -> Problem {
     let (code, message, offset) = match stop {
         Stop::Io(error) => return unreadable(path, &error),
@@ -36,7 +48,12 @@ pub(super) fn explain(stop: Stop, window: Window<'_>, original: &Original, path:
     let at = text.floor_char_boundary(offset.saturating_sub(window.start));
     let (mut problem, part) = match non_finite_word(text, at) {
         Some(word) => (not_finite(text, word.clone()), word),
-        None => (Problem::error(code, message), at..text.ceil_char_boundary(at + 1)),
+        None => {
+            let help = TYPED_BY_HAND.iter().find(|(start, _)| text[at..].starts_with(start));
+            let problem = Problem::error(code, message);
+            let problem = help.map(|(_, help)| *help).into_iter().fold(problem, Problem::help);
+            (problem, at..text.ceil_char_boundary(at + 1))
+        }
     };
     let excerpt = original.excerpt(window.start + part.start, &text[part]);
     if let Some(excerpt) = &excerpt {

@@ -115,6 +115,22 @@ fn a_file_that_cannot_be_read_is_told_the_cause() {
 }
 
 #[test]
+fn slips_in_a_text_editor_get_help() {
+    let text = format!("{:#}", horn());
+    let slips = [
+        ("\"extras\"", "<<<<<<< HEAD\n\"extras\"", "merge conflict"),
+        ("\"scenes\"", "// Day\n\"scenes\"", "no comments"),
+        ("true", "True", "`true`"),
+        ("\"sound\"", "'sound'", "double quotes"),
+        ("\"sound\"", "“sound”", "double quotes"),
+    ];
+    for (right, wrong, help) in slips {
+        let level = load_bytes(text.replace(right, wrong));
+        assert!(only(&level).to_string().contains(help), "{}", only(&level));
+    }
+}
+
+#[test]
 fn a_level_from_a_newer_add_on_is_refused() {
     let asset =
         |version| json!({"version": "2.0", "extras": {"extras_meta": {"version": version}}});

@@ -6,7 +6,7 @@ use std::{fs, io};
 
 use gltf_components::{Diagnostic, Problem, Registry};
 
-use super::{Check, Verdict};
+use super::{Check, Chosen, Verdict};
 use crate::loading::from_root;
 
 impl Check {
@@ -26,7 +26,7 @@ impl Check {
         }
         files.sort();
         let load = |file: &PathBuf| self.loading.load_under(registry.clone(), root.clone(), file);
-        verdicts.extend(files.iter().map(|file| self.judge(load(file), false)));
+        verdicts.extend(files.iter().map(|file| self.judge(load(file), Chosen::ByFolder)));
         if verdicts.is_empty() {
             let problem = Problem::error("no-levels", "there is no .glb or .gltf in this folder");
             return vec![refuse(folder, problem)];

@@ -40,6 +40,13 @@ pub(crate) struct Check {
     loading: Loading,
 }
 
+/// How a file came to be checked. One from a folder may be plain art, without components.
+#[derive(Clone, Copy, PartialEq)]
+enum Chosen {
+    ByName,
+    ByFolder,
+}
+
 /// What was found in one level.
 #[derive(Serialize)]
 struct Verdict {
@@ -54,7 +61,7 @@ struct Verdict {
     files: HashSet<PathBuf>,
     /// Kept only to be watched, since a folder's levels may not fit in memory together.
     #[serde(skip)]
-    loaded: Option<Loaded>,
+    loaded: Option<(Loaded, Chosen)>,
 }
 
 impl Verdict {
@@ -76,7 +83,8 @@ impl Check {
             if path.is_dir() {
                 verdicts.extend(self.judge_folder(registry, path));
             } else {
-                verdicts.push(self.judge(self.loading.load(registry.clone(), path), true));
+                verdicts
+                    .push(self.judge(self.loading.load(registry.clone(), path), Chosen::ByName));
             }
         }
         if self.watch {
@@ -86,11 +94,14 @@ impl Check {
         }
     }
 
-    /// A file that was not `named`, but found in a folder, may be plain art without components.
-    fn judge(&self, loaded: Loaded, named: bool) -> Verdict {
+    fn judge(&self, loaded: Loaded, chosen: Chosen) -> Verdict {
         let Loaded { root, loader, level } = &loaded;
         let mut diagnostics = level.diagnostics().to_vec();
-        diagnostics.extend(causes::no_components(level, loader.registry(), named));
+        diagnostics.extend(causes::no_components(
+            level,
+            loader.registry(),
+            chosen == Chosen::ByName,
+        ));
         if let Some(bank) = &self.bank {
             let bank = from_root(root, bank).to_string_lossy().into_owned();
             match Bank::load(loader, &bank) {
@@ -105,7 +116,7 @@ impl Check {
         diagnostics.sort_by_key(|found| std::cmp::Reverse(found.severity));
         let files = level.files().map(|file| root.join(file)).collect();
         let verdict = Verdict::new(root, level.path(), diagnostics);
-        Verdict { files, loaded: self.watch.then_some(loaded), ..verdict }
+        Verdict { files, loaded: self.watch.then_some((loaded, chosen)), ..verdict }
     }
 
     fn report(&self, verdicts: &[Verdict], console: &mut Console<'_>) -> io::Result<()> {

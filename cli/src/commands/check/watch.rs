@@ -21,11 +21,11 @@ impl Check {
     ) -> io::Result<()> {
         self.report(&verdicts, console)?;
         let mut watched = Vec::new();
-        for loaded in verdicts.into_iter().filter_map(|verdict| verdict.loaded) {
+        for (loaded, chosen) in verdicts.into_iter().filter_map(|verdict| verdict.loaded) {
             let watcher = Watcher::new(&loaded.loader, &loaded.level).map_err(|error| {
                 io::Error::other(format!("cannot watch {}: {error}", loaded.root.display()))
             })?;
-            watched.push((watcher, loaded));
+            watched.push((watcher, loaded, chosen));
         }
         if watched.is_empty() {
             return Ok(());
@@ -35,10 +35,10 @@ impl Check {
         loop {
             console.flush()?;
             std::thread::sleep(PAUSE);
-            for (watcher, loaded) in &mut watched {
+            for (watcher, loaded, chosen) in &mut watched {
                 let Some(reloaded) = watcher.poll(&loaded.level) else { continue };
                 loaded.level = reloaded.unwrap_or_else(LoadError::into_partial);
-                self.report(&[self.judge(Loaded::clone(loaded), true)], console)?;
+                self.report(&[self.judge(Loaded::clone(loaded), *chosen)], console)?;
             }
         }
     }

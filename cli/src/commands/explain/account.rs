@@ -71,7 +71,11 @@ impl Account<'_> {
         let file = &*diagnostic.file;
         let in_its_files =
             file == self.file || self.properties.iter().any(|property| property.file == Some(file));
-        in_its_files && diagnostic.node.as_deref() == Some(&self.label)
+        // Its own copy of a common mistake may have been counted with another object's.
+        let key = diagnostic.key.as_deref().and_then(|path| path.split(['.', '[']).next());
+        let is_unused = |it: &Property<'_>| it.fate == Fate::Unused && Some(it.key) == key;
+        let stands_for_it = diagnostic.count > 1 && self.properties.iter().any(is_unused);
+        in_its_files && (stands_for_it || diagnostic.node.as_deref() == Some(&self.label))
     }
 }
 
