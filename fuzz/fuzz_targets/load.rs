@@ -64,7 +64,7 @@ fn walk(level: &Level) {
         black_box(diagnostic.excerpt.as_ref().map(|it| &it.text[it.highlight.clone()]));
     }
     for node in level.nodes() {
-        assert!(node.world_transform().is_finite());
+        assert!(node.world_transform().is_finite() && node.local_transform().is_finite());
         assert_eq!(level.node(node.key()), Some(node));
         black_box((level.find(&node.path()), node.properties().count(), node.materials().count()));
         node.components().for_each(|component| _ = serde_json::to_string(&component).unwrap());

@@ -1,6 +1,7 @@
 //! Files as people save them, and as they get broken.
 
-use gltf_components::Level;
+use gltf_components::glam::Affine3A;
+use gltf_components::{Changes, Level, Node};
 use gltf_components_std::sound::Sound;
 use serde_json::{Value, json};
 
@@ -161,6 +162,14 @@ fn nan_and_infinity_are_named_with_their_object_and_property() {
     for transform in [json!({"scale": [1e39, 1, 1]}), json!({"rotation": [0, 0, 0, 0]})] {
         assert_eq!(only(&load_bytes(document(json!([transform])).to_string())).code, "not-finite");
     }
+}
+
+#[test]
+fn a_lenient_load_hands_on_no_transform_that_is_not_finite() {
+    let file = document(json!([{"scale": [1e39, 1, 1]}, {"rotation": [0, 0, 0, 0]}])).to_string();
+    let (level, again) = (load_bytes(&file), load_bytes(&file));
+    assert!(level.nodes().map(Node::local_transform).eq([Affine3A::IDENTITY; 2]));
+    assert!(Changes::between(&level, &again).is_empty());
 }
 
 #[test]
