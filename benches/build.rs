@@ -1,21 +1,19 @@
-//! Writes the 500 extra component types.
+//! Writes the 500 extra component types, in modules so that they compile in parallel.
 
-use std::fmt::Write;
-use std::{env, fs, path::Path};
+use std::path::Path;
+use std::{env, fs};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let (mut types, mut additions) = (String::new(), String::new());
-    for n in 0..500 {
-        writeln!(
-            types,
-            "#[gltf_components::extras_component(key = \"extra_{n}\", flag, manual)]
-             #[derive(Clone, serde::Serialize, serde::Deserialize)]
-             struct Extra{n} {{ extra_{n}_strength: f32 }}"
-        )?;
-        writeln!(additions, "registry.add::<Extra{n}>()?;")?;
-    }
-    let add =
-        format!("fn add_extra(registry: &mut Registry) -> Result<()> {{ {additions} Ok(()) }}");
+    let component = |n| {
+        format!(
+            "mod extra_{n} {{
+                #[gltf_components::extras_component(key = \"extra_{n}\", flag)]
+                #[derive(Clone, serde::Serialize, serde::Deserialize)]
+                struct Extra {{ extra_{n}_strength: f32 }}
+            }}"
+        )
+    };
     println!("cargo::rerun-if-changed=build.rs");
-    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("extra.rs"), types + &add)?)
+    let path = Path::new(&env::var("OUT_DIR")?).join("extra.rs");
+    Ok(fs::write(path, (0..500).map(component).collect::<String>())?)
 }

@@ -9,13 +9,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Result, baseline};
 
-include!(concat!(env!("OUT_DIR"), "/extra.rs"));
-
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Pipeline {
     Baseline,
     Level,
-    LevelWithExtraComponents,
+    /// As `Level`, in the program that links 500 more components.
+    Crowded,
     Hecs,
     /// Times only applying the level, with one node edited, to a world that has the original.
     Update,
@@ -67,19 +66,25 @@ pub(crate) fn take(pipeline: Pipeline, path: &Path) -> Result<Sample> {
             let (mut world, _document) = baseline::load(path)?;
             stop(start, || baseline::totals(&mut world))
         }
-        Pipeline::Level | Pipeline::LevelWithExtraComponents => {
-            let level = load(path, pipeline == Pipeline::LevelWithExtraComponents)?;
-            stop(start, || level_totals(&level))
+        Pipeline::Level | Pipeline::Crowded => {
+            let level = load(path)?;
+            let sample = stop(start, || level_totals(&level));
+            let is_crowded = Registry::linked()?.schemas().len() > 500;
+            if is_crowded == (pipeline == Pipeline::Crowded) {
+                sample
+            } else {
+                Err("wrong program".into())
+            }
         }
         Pipeline::Hecs => {
             let mut world = hecs::World::new();
-            let _spawned = load(path, false)?.spawn(&mut world);
+            let _spawned = load(path)?.spawn(&mut world);
             stop(start, || world_totals(&world))
         }
         Pipeline::Update => {
             let mut world = hecs::World::new();
-            let original = load(&crate::levels::original_of(path), false)?;
-            let (mut spawned, edited) = (original.spawn(&mut world), load(path, false)?);
+            let original = load(&crate::levels::original_of(path))?;
+            let (mut spawned, edited) = (original.spawn(&mut world), load(path)?);
             // The world then holds the last of the old level, so freeing it is timed too.
             drop(original);
             let start = Instant::now();
@@ -94,13 +99,9 @@ pub(crate) fn take(pipeline: Pipeline, path: &Path) -> Result<Sample> {
     }
 }
 
-fn load(path: &Path, with_extra_components: bool) -> Result<Level> {
-    let mut registry = Registry::linked()?;
-    if with_extra_components {
-        add_extra(&mut registry)?;
-    }
+fn load(path: &Path) -> Result<Level> {
     let (root, name) = path.parent().zip(path.file_name()).ok_or("not a file")?;
-    Ok(Loader::new(registry, root).load(name)?)
+    Ok(Loader::new(Registry::linked()?, root).load(name)?)
 }
 
 fn stop(start: Instant, totals: impl FnOnce() -> Totals) -> Result<Sample> {
