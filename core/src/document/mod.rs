@@ -115,7 +115,7 @@ impl Document {
         Ok(document)
     }
 
-    fn take_lists(&mut self, reader: nodes::Reader, problems: &mut Vec<Problem>) {
+    fn take_lists(&mut self, mut reader: nodes::Reader, problems: &mut Vec<Problem>) {
         let mut keys: Vec<_> = reader.keys.into_iter().collect();
         keys.sort_unstable_by_key(|&(_, index)| index);
         self.keys = keys.into_iter().map(|(key, _)| key).collect();
@@ -128,6 +128,23 @@ impl Document {
             )
             .node(self.label(node))
         }));
+        // A node that ran past the end of a piece was noted twice.
+        reader.gpu_instanced.dedup();
+        problems
+            .extend(reader.gpu_instanced.into_iter().filter_map(|node| self.lost_instances(node)));
+    }
+
+    /// GPU instances are not nodes, so they have none of their node's components.
+    fn lost_instances(&self, index: usize) -> Option<Problem> {
+        let node = &self.lists.nodes[index];
+        let tables = [node.extras, self.mesh(node).map(|mesh| mesh.extras).unwrap_or_default()];
+        let mut extras = tables.into_iter().flat_map(|table| self.extras(table));
+        extras.any(|extra| Some(extra.key as usize) != self.meta_key).then(|| {
+            let message = "it is drawn as GPU instances, but its components are made only once";
+            Problem::warning(code::GPU_INSTANCES, message)
+                .help("export with GPU Instances off")
+                .node(self.label(index))
+        })
     }
 
     /// The source around `part`, if that is a slice of one of this file's property values.

@@ -72,6 +72,8 @@ pub(super) struct Reader {
     pub(super) current: Option<Span>,
     /// The first node whose extras are not an object.
     pub(super) odd_extras: Option<usize>,
+    /// The nodes that a renderer draws many times.
+    pub(super) gpu_instanced: Vec<usize>,
 }
 
 impl Reader {
@@ -136,6 +138,7 @@ enum Member {
     Rotation,
     Scale,
     Matrix,
+    Extensions,
     #[serde(other)]
     Other,
 }
@@ -186,6 +189,12 @@ impl<'a> Visitor<'a> for OneNode<'_, 'a> {
                     let matrix = Mat4::from_cols_array(&members.next_value()?);
                     node.matrix = reader.lists.matrices.len() as u32;
                     reader.lists.matrices.push(Affine3A::from_mat4(matrix));
+                }
+                Member::Extensions => {
+                    let extensions: &RawValue = members.next_value()?;
+                    if extensions.get().contains("\"EXT_mesh_gpu_instancing\"") {
+                        reader.gpu_instanced.push(reader.lists.nodes.len());
+                    }
                 }
                 Member::Other => _ = members.next_value::<IgnoredAny>()?,
             }

@@ -130,7 +130,9 @@ impl<'a> Run<'a> {
         self.match_overlays(instance);
         let level::Instance { file, ref nodes, .. } = self.data.hierarchy.instances[instance];
         for node in nodes.clone() {
-            self.build_node(file as usize, node);
+            if self.has_properties(file as usize, node) {
+                self.build_node(file as usize, node);
+            }
         }
     }
 

@@ -3,7 +3,7 @@
 use super::Loader;
 use super::run::{Owner, Run};
 use crate::diagnostic::{Problem, Severity, clip, code};
-use crate::document::{Document, Extra, META_KEY, NodeMeta, Span};
+use crate::document::{Document, Extra, META_KEY, Node, NodeMeta, Span};
 use crate::level::Scope;
 use crate::properties::{Finding, Layer, Member, Origin, Raw};
 use crate::registry::Claim;
@@ -167,6 +167,17 @@ impl<'a> Run<'a> {
             ),
         }
         table.members.sort_by_key(|(entry, member)| (*entry, member.order()));
+    }
+
+    /// Whether [`gather`](Self::gather) has any table to look at. Many nodes are only scenery.
+    pub(super) fn has_properties(&self, file: usize, node: u32) -> bool {
+        let document = self.files[file].document;
+        let source = document.lists.nodes.get(self.data.hierarchy.link(node).source as usize);
+        let is_bare = |source: &Node| {
+            source.extras.is_empty()
+                && document.mesh(source).is_none_or(|mesh| mesh.extras.is_empty())
+        };
+        !source.is_some_and(is_bare) || self.overlays.reach(node)
     }
 
     fn gather_node(&mut self, file: usize, node: u32, table: &mut Table<'a>) {

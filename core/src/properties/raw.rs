@@ -66,8 +66,17 @@ impl<'a> Raw<'a> {
     }
 
     pub(super) fn items(self) -> Option<impl ExactSizeIterator<Item = Self>> {
-        let items: Vec<&RawValue> = serde_json::from_str(self.json).ok()?;
-        Some(items.into_iter().map(move |item| self.with(item.get())))
+        let inside = self.json.strip_prefix('[')?.strip_suffix(']')?;
+        // In a list of numbers, such as a curve's, every comma ends an item. That spares a parse.
+        let is_flat =
+            inside.bytes().fold(true, |flat, byte| flat & !matches!(byte, b'"' | b'[' | b'{'));
+        let items: Vec<&str> = if is_flat {
+            inside.split(',').map(str::trim_ascii).filter(|item| !item.is_empty()).collect()
+        } else {
+            let items: Vec<&RawValue> = serde_json::from_str(self.json).ok()?;
+            items.into_iter().map(RawValue::get).collect()
+        };
+        Some(items.into_iter().map(move |item| self.with(item)))
     }
 
     /// In the order written, with repeated keys kept.

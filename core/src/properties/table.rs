@@ -4,7 +4,7 @@ use super::scalar::{self, expected};
 use super::tape::Token;
 use super::{KeyPath, Layer, Origin, Raw, Reader};
 use crate::diagnostic::{Problem, Severity, alternatives, code, nearest, quote};
-use crate::schema::{ComponentSchema, Field, Layout, Named, Type, spelling};
+use crate::schema::{Absence, ComponentSchema, Field, Layout, Named, Type, spelling};
 
 /// The slot of a component's key, when the key is not one of its fields.
 pub(crate) const KEY_SLOT: u32 = u32::MAX;
@@ -156,12 +156,13 @@ impl<'a> Reader<'_, 'a> {
         let (header, mut length) = (self.tape.0.len(), 0);
         self.push(Token::Table(0));
         for (slot, field) in (0..).zip(fields) {
+            let is_given = members.first().is_some_and(|next| next.slot == slot);
+            if !is_given && field.absence == Absence::LeftToSerde {
+                continue;
+            }
             let given;
             (given, members) =
                 members.split_at(members.iter().take_while(|m| m.slot == slot).count());
-            if given.is_empty() && field.default.is_some() && field.fallback.is_none() {
-                continue;
-            }
             length += 1;
             self.push(Token::Field(&field.name));
             if given.is_empty() {
@@ -174,12 +175,12 @@ impl<'a> Reader<'_, 'a> {
     }
 
     fn absent(&mut self, field: &'a Field, whole: Raw<'a>, path: KeyPath<'_>) {
-        match (&field.fallback, &field.ty) {
-            (Some(json), ty) => {
+        match (&field.absence, &field.ty) {
+            (Absence::Read(json), ty) => {
                 self.value(ty, Raw { json, layer: Layer { document: None, ..whole.layer } }, path);
             }
-            (None, Type::Optional { .. }) => self.push(Token::None),
-            (None, _) => {
+            (_, Type::Optional { .. }) => self.push(Token::None),
+            _ => {
                 let problem =
                     Problem::error(code::MISSING_FIELD, "it is missing, and has no default");
                 self.report(

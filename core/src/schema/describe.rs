@@ -7,7 +7,7 @@ use std::cell::RefCell;
 use serde_json::Value;
 
 use super::authored::authored;
-use super::{ComponentSchema, Field, Float, Layout, Property, Recursion, Type, Variant};
+use super::{Absence, ComponentSchema, Field, Float, Layout, Property, Recursion, Type, Variant};
 
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot take `min`, `max` or `unit`",
@@ -55,7 +55,12 @@ pub enum Default {
 }
 
 /// Describes `T`, unless it is already being described further out.
-pub fn nested<T: Property + ?Sized>(describe: impl FnOnce() -> Type) -> Type {
+pub fn nested<T: Property + ?Sized>(describe: fn() -> Type) -> Type {
+    unless_open(type_name::<T>(), T::schema, describe)
+}
+
+// Not generic, so that it is compiled once and not for every type.
+fn unless_open(name: &'static str, schema: fn() -> Type, describe: fn() -> Type) -> Type {
     thread_local!(static OPEN: RefCell<Vec<&'static str>> = const { RefCell::new(Vec::new()) });
 
     struct Close;
@@ -65,9 +70,8 @@ pub fn nested<T: Property + ?Sized>(describe: impl FnOnce() -> Type) -> Type {
         }
     }
 
-    let name = type_name::<T>();
     if OPEN.with_borrow(|open| open.contains(&name)) {
-        return Type::Recursive(Recursion::new(name, T::schema));
+        return Type::Recursive(Recursion::new(name, schema));
     }
     OPEN.with_borrow_mut(|open| open.push(name));
     let _close = Close;
@@ -117,14 +121,16 @@ pub fn variant(
 
 pub fn field(name: &str, aliases: &[&str], doc: &str, ty: Type, default: Default) -> Field {
     let author = |value: serde_json::Result<Value>| authored(&ty, value.unwrap_or_default());
-    let (default, by_serde) = match default {
-        Default::None => (None, false),
-        Default::Extras(value) => (Some(author(value)), false),
-        Default::Serde(value) => (Some(author(value)), true),
+    let (absence, default) = match default {
+        Default::None => (Absence::NoDefault, None),
+        Default::Serde(value) => (Absence::LeftToSerde, Some(author(value))),
+        Default::Extras(value) => {
+            let value = author(value);
+            (Absence::Read(value.to_string()), Some(value))
+        }
     };
-    let fallback = default.as_ref().filter(|_| !by_serde).map(Value::to_string);
     let (name, aliases, description) = (name.to_owned(), owned(aliases), doc.to_owned());
-    Field { name, aliases, description, ty, default, fallback }
+    Field { name, aliases, description, ty, default, absence }
 }
 
 pub(super) fn vector(size: usize, number: Float) -> Type {

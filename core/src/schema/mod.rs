@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 pub use manifest::{Manifest, ManifestError};
 pub(crate) use property::{ExtrasComponent, Property};
-pub(crate) use types::Named;
+pub(crate) use types::{Absence, Named};
 pub use types::{Field, Float, Integer, Recursion, Type, Variant};
 
 /// Everything that can be said about a component without building one.

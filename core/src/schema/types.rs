@@ -150,9 +150,19 @@ pub struct Field {
     /// Its value when absent, as it would be authored. With none it is required, unless optional.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub default: Option<Value>,
-    /// `default` as text for the loader to read, unless serde supplies the default by itself.
     #[serde(skip)]
-    pub(crate) fallback: Option<String>,
+    pub(crate) absence: Absence,
+}
+
+/// What the loader does about a field that is not there.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) enum Absence {
+    #[default]
+    NoDefault,
+    /// serde knows the default.
+    LeftToSerde,
+    /// Reads this JSON in its place.
+    Read(String),
 }
 
 /// One choice of an enum.

@@ -286,3 +286,14 @@ fn a_mesh_lends_its_extras_and_a_material_and_a_scene_keep_theirs() {
         level.find("B").unwrap().properties().map(|raw| (raw.key, raw.json)).collect();
     assert_eq!(raw, [("Boost Speed", "9"), ("boost", "true"), ("boost_speed", "2")]);
 }
+
+#[test]
+fn gpu_instances_warn_only_where_they_would_lose_components() {
+    let instanced = json!({"EXT_mesh_gpu_instancing": {"attributes": {}}});
+    let file = document(json!([
+        {"name": "Grass", "extensions": instanced, "extras": {"extras_meta": {"id": "1"}}},
+        {"name": "Goals", "extensions": instanced, "extras": {"goal": true}},
+    ]));
+    let level = load(registry!(Goal), &[("a.gltf", file)]);
+    assert_eq!((only(&level).code, only(&level).node.as_deref()), ("gpu-instances", Some("Goals")));
+}
