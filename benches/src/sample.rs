@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Instant;
 
-use gltf_components::{Level, Loader, Registry};
+use gltf_components::{Level, Limits, Loader, Registry};
 use gltf_components_std::{physics::Physics, sound::Sound, spline::Spline};
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +15,8 @@ pub(crate) enum Pipeline {
     Level,
     /// As `Level`, in the program that links 500 more components.
     Crowded,
+    /// As `Level`, without the second thread.
+    OneThread,
     Hecs,
     /// Times only applying the level, with one node edited, to a world that has the original.
     Update,
@@ -76,6 +78,12 @@ pub(crate) fn take(pipeline: Pipeline, path: &Path) -> Result<Sample> {
                 Err("wrong program".into())
             }
         }
+        Pipeline::OneThread => {
+            let mut limits = Limits::default();
+            limits.threads = 1;
+            let level = load_within(path, limits)?;
+            stop(start, || level_totals(&level))
+        }
         Pipeline::Hecs => {
             let mut world = hecs::World::new();
             let _spawned = load(path)?.spawn(&mut world);
@@ -100,8 +108,12 @@ pub(crate) fn take(pipeline: Pipeline, path: &Path) -> Result<Sample> {
 }
 
 fn load(path: &Path) -> Result<Level> {
+    load_within(path, Limits::default())
+}
+
+fn load_within(path: &Path, limits: Limits) -> Result<Level> {
     let (root, name) = path.parent().zip(path.file_name()).ok_or("not a file")?;
-    Ok(Loader::new(Registry::linked()?, root).load(name)?)
+    Ok(Loader::new(Registry::linked()?, root).limits(limits).load(name)?)
 }
 
 fn stop(start: Instant, totals: impl FnOnce() -> Totals) -> Result<Sample> {

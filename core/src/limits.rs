@@ -24,6 +24,9 @@ pub struct Limits {
     pub mesh_elements: usize,
     /// Points that one component may sample, such as those along a curve. Default 10,000,000.
     pub sampled_points: usize,
+    /// Threads that parse a file of more than 1 MiB, the caller's among them. Default 2, which is
+    /// the most that are used. The result does not depend on it.
+    pub threads: usize,
 }
 
 impl Default for Limits {
@@ -35,6 +38,7 @@ impl Default for Limits {
             nodes: 4_000_000,
             mesh_elements: 50_000_000,
             sampled_points: 10_000_000,
+            threads: 2,
         }
     }
 }

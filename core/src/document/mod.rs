@@ -1,6 +1,7 @@
 //! A glTF file, read as far as nodes and raw property tables. Vertices wait until asked for.
 
 mod accessor;
+mod ahead;
 mod buffer;
 mod container;
 mod failure;
@@ -85,13 +86,13 @@ impl Document {
         let file = &mut *source.open(path).map_err(|error| unreadable(path, &error))?;
         let Container { json, binary } = Container::find(file, path)?;
         json_bytes.spend(json.end - json.start)?;
-        let mut stream = Stream::new(file, json.end - json.start);
         let original = Original::new(source.clone(), path, json);
+        let mut stream = Stream::new(file, 0..original.len());
 
         let mut document = Self { path: path.to_owned(), binary, ..Self::default() };
         let mut reader = nodes::Reader::default();
-        let header = parse::parse(&mut stream, &mut reader, &mut document, limits.nodes).map_err(
-            |stop| {
+        let header = parse::parse(&mut stream, &mut reader, &mut document, &original, limits)
+            .map_err(|stop| {
                 let nodes::Reader { lists, current, .. } = &reader;
                 if lists.nodes.len() > limits.nodes {
                     return limits.too_many_nodes();
@@ -102,8 +103,7 @@ impl Document {
                 });
                 node.into_iter()
                     .fold(failure::explain(stop, stream.window(), &original, path), Problem::node)
-            },
-        )?;
+            })?;
         version::check(header.asset.as_ref())?;
         problems.extend(version::unknown_extensions(&header.required_extensions));
 
@@ -116,9 +116,7 @@ impl Document {
     }
 
     fn take_lists(&mut self, mut reader: nodes::Reader, problems: &mut Vec<Problem>) {
-        let mut keys: Vec<_> = reader.keys.into_iter().collect();
-        keys.sort_unstable_by_key(|&(_, index)| index);
-        self.keys = keys.into_iter().map(|(key, _)| key).collect();
+        self.keys = nodes::in_order(reader.keys);
         self.meta_key = self.keys.iter().position(|key| &**key == META_KEY);
         self.lists = reader.lists;
         problems.extend(reader.odd_extras.map(|node| {

@@ -82,11 +82,44 @@ impl Reader {
         // A try that runs past the window leaves entries in the lists, which nothing points to.
         let node = stream.value(|parser, window| OneNode(self, window).deserialize(parser))?;
         self.lists.nodes.push(node);
+        self.check_count(stream, most_nodes)
+    }
+
+    pub(super) fn check_count(&self, stream: &Stream<'_>, most_nodes: usize) -> Result<(), Stop> {
         if self.lists.nodes.len() > most_nodes {
             Err(stream.refuse("too many nodes"))
         } else {
             Ok(())
         }
+    }
+
+    /// Adds what another reader has read from further on in the same list.
+    pub(super) fn append(&mut self, later: Self) {
+        let first = self.lists.nodes.len();
+        self.odd_extras = self.odd_extras.or(later.odd_extras.map(|node| first + node));
+        self.gpu_instanced.extend(later.gpu_instanced.iter().map(|node| first + node));
+        let keys: Vec<u32> = in_order(later.keys).iter().map(|key| self.intern(key)).collect();
+
+        let (lists, later) = (&mut self.lists, later.lists);
+        let (names, values) = (lists.names.0.len(), lists.values.0.len());
+        let (children, extras, matrices) =
+            (lists.children.len(), lists.extras.len(), lists.matrices.len());
+        lists.nodes.extend(later.nodes.into_iter().map(|node| Node {
+            name: node.name.shifted(names),
+            children: node.children.shifted(children),
+            extras: node.extras.shifted(extras),
+            matrix: node.matrix.saturating_add(matrices as u32),
+            ..node
+        }));
+        lists.extras.extend(later.extras.into_iter().map(|extra| Extra {
+            key: keys[extra.key as usize],
+            value: extra.value.shifted(values),
+            ..extra
+        }));
+        lists.children.extend(later.children);
+        lists.matrices.extend(later.matrices);
+        lists.names.keep(&later.names.0);
+        lists.values.keep(&later.values.0);
     }
 
     /// Splits the extras of a scene, mesh or material.
@@ -107,6 +140,13 @@ impl Reader {
         self.keys.insert(key.into(), index);
         index
     }
+}
+
+/// Interned keys, each at its index.
+pub(super) fn in_order(keys: HashMap<Box<str>, u32>) -> Vec<Box<str>> {
+    let mut keys: Vec<_> = keys.into_iter().collect();
+    keys.sort_unstable_by_key(|&(_, index)| index);
+    keys.into_iter().map(|(key, _)| key).collect()
 }
 
 /// An index too large to keep stays out of range.

@@ -4,9 +4,8 @@ use std::io::{self, BufRead, BufReader, Read, SeekFrom};
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use super::container::read_range;
 use crate::diagnostic::Excerpt;
-use crate::source::Source;
+use crate::source::{ReadSeek, Source};
 
 pub(super) struct Original {
     source: Arc<dyn Source>,
@@ -21,10 +20,25 @@ impl Original {
         Self { source, path: path.to_owned(), json, line_starts: OnceLock::new() }
     }
 
-    pub(super) fn reader(&self) -> io::Result<impl BufRead> {
+    pub(super) fn len(&self) -> usize {
+        (self.json.end - self.json.start) as usize
+    }
+
+    pub(super) fn open_at(&self, offset: usize) -> io::Result<Box<dyn ReadSeek + '_>> {
         let mut file = self.source.open(&self.path)?;
-        file.seek(SeekFrom::Start(self.json.start))?;
-        Ok(BufReader::with_capacity(1 << 16, file.take(self.json.end - self.json.start)))
+        file.seek(SeekFrom::Start(self.json.start + offset as u64))?;
+        Ok(file)
+    }
+
+    pub(super) fn reader(&self) -> io::Result<impl BufRead> {
+        Ok(BufReader::with_capacity(1 << 16, self.open_at(0)?.take(self.len() as u64)))
+    }
+
+    /// As much of `part` as lies in the JSON.
+    pub(super) fn bytes(&self, part: Range<usize>) -> Option<Vec<u8>> {
+        let mut bytes = vec![0; part.end.min(self.len()).saturating_sub(part.start)];
+        self.open_at(part.start).and_then(|mut file| file.read_exact(&mut bytes)).ok()?;
+        Some(bytes)
     }
 
     /// The source around `part`, which stood at `offset`. `None` if the file has changed since.
@@ -34,9 +48,7 @@ impl Original {
         let line_start = *line_starts.get(number.checked_sub(1)?)? as usize;
 
         let near = offset.saturating_sub(Excerpt::REACH).max(line_start)..offset + Excerpt::REACH;
-        let in_file = |offset: usize| self.json.end.min(self.json.start + offset as u64);
-        let mut file = self.source.open(&self.path).ok()?;
-        let bytes = read_range(&mut *file, in_file(near.start)..in_file(near.end)).ok()?;
+        let bytes = self.bytes(near.clone())?;
         let (before, after) = bytes.split_at_checked(offset - near.start)?;
         after.iter().zip(part.as_bytes()).all(|(now, then)| now == then).then(|| {
             let (before, after) = (String::from_utf8_lossy(before), String::from_utf8_lossy(after));

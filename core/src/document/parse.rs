@@ -4,8 +4,10 @@ use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::nodes::Reader;
+use super::original::Original;
 use super::stream::{Stop, Stream};
-use super::{Document, Material, Mesh, Scene, json};
+use super::{Document, Material, Mesh, Scene, ahead, json};
+use crate::limits::Limits;
 
 /// The parts of a file that are checked and not kept.
 #[derive(Default)]
@@ -19,7 +21,8 @@ pub(super) fn parse(
     stream: &mut Stream<'_>,
     reader: &mut Reader,
     document: &mut Document,
-    most_nodes: usize,
+    original: &Original,
+    limits: &Limits,
 ) -> Result<Header, Stop> {
     let (mut header, mut seen) = (Header::default(), Vec::new());
     stream.object(|stream, key| {
@@ -31,7 +34,7 @@ pub(super) fn parse(
             "extensionsRequired" => header.required_extensions = list(stream, plain)?,
             "scene" => document.default_scene = plain(stream)?,
             "scenes" => document.scenes = list(stream, |stream| scene(stream, reader))?,
-            "nodes" => stream.list(|stream| reader.node(stream, most_nodes))?,
+            "nodes" => ahead::read_nodes(stream, reader, original, limits)?,
             "meshes" => document.meshes = list(stream, |stream| mesh(stream, reader))?,
             "materials" => document.materials = list(stream, |stream| material(stream, reader))?,
             "accessors" => document.accessors = list(stream, plain)?,

@@ -5,9 +5,12 @@
 //! outermost object and of its lists is stepped over here, and serde_json parses all that is inside.
 
 use std::io::{self, Read};
+use std::ops::Range;
 
 use serde::de::{Error as _, IgnoredAny};
 use serde_json::de::StrRead;
+
+use crate::source::ReadSeek;
 
 const PIECE: usize = 128 * 1024;
 
@@ -31,7 +34,7 @@ pub(super) struct Window<'w> {
 }
 
 pub(super) struct Stream<'f> {
-    file: io::Take<&'f mut dyn Read>,
+    file: io::Take<&'f mut dyn ReadSeek>,
     window: String,
     /// The offset of `window` in the whole.
     start: usize,
@@ -40,8 +43,23 @@ pub(super) struct Stream<'f> {
 }
 
 impl<'f> Stream<'f> {
-    pub(super) fn new(file: &'f mut dyn Read, length: u64) -> Self {
-        Self { file: file.take(length), window: String::new(), start: 0, at: 0 }
+    /// Reads `part` of the JSON from `file`, which stands at its start.
+    pub(super) fn new(file: &'f mut dyn ReadSeek, part: Range<usize>) -> Self {
+        let file = file.take(part.len() as u64);
+        Self { file, window: String::new(), start: part.start, at: 0 }
+    }
+
+    /// Passes over everything before `offset`, unread.
+    pub(super) fn skip_to(&mut self, offset: usize) -> Result<(), Stop> {
+        let beyond_window = offset.saturating_sub(self.start + self.window.len()) as u64;
+        if beyond_window > 0 {
+            self.file.get_mut().seek_relative(beyond_window as i64).map_err(Stop::Io)?;
+            self.file.set_limit(self.file.limit() - beyond_window);
+            self.window.clear();
+            self.start = offset;
+        }
+        self.at = offset - self.start;
+        Ok(())
     }
 
     /// What is left of the window. After an error it holds the value that failed.
@@ -140,7 +158,8 @@ impl<'f> Stream<'f> {
         }
     }
 
-    fn take(&mut self, byte: u8) -> Result<bool, Stop> {
+    /// Steps over `byte` if it comes next.
+    pub(super) fn take(&mut self, byte: u8) -> Result<bool, Stop> {
         let is_next = self.peek()? == Some(byte);
         self.at += usize::from(is_next);
         Ok(is_next)

@@ -23,6 +23,10 @@ impl Span {
         self.start as usize..self.end as usize
     }
 
+    pub(super) fn shifted(self, by: usize) -> Self {
+        Self::new(self.start as usize + by, self.end as usize + by)
+    }
+
     pub(crate) fn is_empty(self) -> bool {
         self.start == self.end
     }

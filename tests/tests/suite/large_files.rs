@@ -1,6 +1,6 @@
 //! A file is read in pieces. Where a piece ends must change nothing.
 
-use gltf_components::{Level, Loader, Memory, extras_component};
+use gltf_components::{Level, Limits, Loader, Memory, extras_component};
 use serde::{Deserialize, Serialize};
 
 use crate::support::{only, quiet, registry};
@@ -79,5 +79,48 @@ fn the_outermost_punctuation_is_checked() {
         r#"{"asset": {"version": "2.0"}} {}"#,
     ] {
         assert_eq!(only(&load(wrong)).code, "invalid-json", "{wrong}");
+    }
+}
+
+/// Everything that a load gives, as text.
+fn transcript(text: &str, threads: usize, most_nodes: usize) -> Vec<String> {
+    let mut limits = Limits::default();
+    (limits.threads, limits.nodes) = (threads, most_nodes);
+    let loader = Loader::with_source(registry!(Label), Memory::new().with("a.gltf", text));
+    let level = loader.limits(limits).load_lenient("a.gltf");
+    let nodes = level.nodes().map(|node| {
+        let properties: Vec<_> = node.properties().map(|raw| (raw.key, raw.json)).collect();
+        let place = (node.path(), node.world_transform().translation);
+        format!("{place:?} {properties:?} {:?}", node.get::<Label>())
+    });
+    nodes.chain(level.diagnostics().iter().map(|found| format!("{found:?}"))).collect()
+}
+
+#[test]
+fn a_second_thread_changes_nothing() {
+    const COUNT: usize = 2_000;
+    // Each filler makes the file large enough to split. Two look like a gap between nodes.
+    for filler in
+        ["0,".repeat(300) + "0", "{},".repeat(200) + "{}", format!("\"{}\"", "},{".repeat(200))]
+    {
+        let node = |n: usize| {
+            let place = match n % 2 {
+                0 => format!(r#""children": [{}], "translation": [{n}, 0, 0]"#, n + 1),
+                _ => format!(r#""matrix": [1,0,0,0, 0,1,0,0, 0,0,1,0, 0,{n},0,1]"#),
+            };
+            let extras = format!(r#"{{"label": "L{n}", "key{}": {n}}}"#, n / 300);
+            format!(r#"{{"name": "N{n}", {place}, "filler": [{filler}], "extras": {extras}}}"#)
+        };
+        let nodes = (0..COUNT).map(node).collect::<Vec<_>>().join(",\n");
+        let good = format!(r#"{{"nodes": [{nodes}], "asset": {{"version": "2.0"}}}}"#);
+        assert!(good.len() > 1 << 20);
+        assert!(transcript(&good, 2, COUNT)[COUNT - 1].starts_with("(\"/N1998/N1999\""));
+
+        let late = |mistake| good.replace("\"L1900\"", mistake);
+        let cut = good[..good.len() * 3 / 4].to_owned();
+        for text in [&good, &late("7"), &late("NaN"), &cut] {
+            assert_eq!(transcript(text, 2, COUNT), transcript(text, 1, COUNT));
+        }
+        assert_eq!(transcript(&good, 2, COUNT - 1), transcript(&good, 1, COUNT - 1));
     }
 }

@@ -1,44 +1,24 @@
 //! The library as its users see it.
 
-mod support;
-
 mod backend_conformance;
-
 mod checks;
 mod compatibility;
-
 mod component_conformance;
-
 mod fields;
-
 mod files;
-
 mod instances;
-
 mod large_files;
-
 mod limits;
-
 mod macros;
-
 mod manual;
-
 mod meshes;
-
 mod mutation;
-
 mod paths;
-
 mod prefabs;
-
 mod references;
-
 mod registry;
-
 mod reload;
-
 mod reload_properties;
-
 mod respelling;
-
+mod support;
 mod watching;
