@@ -22,7 +22,7 @@ pub use column::AnyComponent;
 pub(crate) use column::{Column, Store};
 pub(crate) use hierarchy::{File, Hierarchy, Instance, Link, Placement};
 pub use material::Material;
-pub(crate) use names::{Names, Scope, Search, last_names};
+pub(crate) use names::{Names, Search, last_names};
 pub use node::Node;
 pub(crate) use outline::Outline;
 pub(crate) use raw_property::Overlay;

@@ -6,6 +6,7 @@ use super::hierarchy::Hierarchy;
 use super::outline::Outline;
 use crate::document::NONE;
 use crate::hash::hash;
+use crate::properties::Scope;
 
 /// Stands for every instance at once.
 const ANYWHERE: u32 = NONE;
@@ -53,14 +54,6 @@ impl Listings {
         let from = &self.0[self.0.partition_point(|next| (next.name, next.group) < wanted)..];
         &from[..from.partition_point(|next| (next.name, next.group) == wanted)]
     }
-}
-
-/// Where a reference is written.
-#[derive(Clone, Copy)]
-pub(crate) enum Scope {
-    Node(u32),
-    /// On the scene or a material of this instance's file, which is equally near all its nodes.
-    Instance(u32),
 }
 
 #[derive(Clone, Copy)]

@@ -4,8 +4,7 @@ use super::Loader;
 use super::run::{Owner, Run};
 use crate::diagnostic::{Problem, Severity, clip, code};
 use crate::document::{Document, Extra, META_KEY, Node, NodeMeta, Span};
-use crate::level::Scope;
-use crate::properties::{Finding, Layer, Member, Origin, Raw};
+use crate::properties::{Finding, Layer, Member, Origin, Raw, Scope};
 use crate::registry::Claim;
 use crate::schema::spelling;
 

@@ -7,8 +7,8 @@ use crate::diagnostic::{Problem, code, nearest, quote};
 use crate::document::NONE;
 use crate::field::Overrides;
 use crate::hash::{HashMap, HashSet};
-use crate::level::{Hierarchy, Overlay, Scope, last_names};
-use crate::properties::{Finding, Layer, Origin, Raw};
+use crate::level::{Hierarchy, Overlay, last_names};
+use crate::properties::{Finding, Layer, Origin, Raw, Scope};
 use crate::schema::spelling;
 
 type Properties<'a> = Vec<(&'a str, Raw<'a>)>;

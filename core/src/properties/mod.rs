@@ -13,7 +13,7 @@ mod vector;
 
 pub(crate) use path::KeyPath;
 pub use raw::Origin;
-pub(crate) use raw::{Layer, Raw};
+pub(crate) use raw::{Layer, Raw, Scope};
 pub(crate) use reader::{Finding, Links, Reader};
 pub(crate) use table::{KEY_SLOT, Member};
 pub(crate) use tape::Tape;

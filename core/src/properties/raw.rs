@@ -7,7 +7,6 @@ use serde_json::value::RawValue;
 
 use crate::diagnostic::clip;
 use crate::document::{Document, Str};
-use crate::level::Scope;
 
 /// Where a property was set. Of two values for one key, the earlier origin in this list wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -24,6 +23,14 @@ pub enum Origin {
     Mesh,
     /// On the scene of a file that the node instantiates.
     PrefabScene,
+}
+
+/// Where a reference is written.
+#[derive(Clone, Copy)]
+pub(crate) enum Scope {
+    Node(u32),
+    /// On the scene or a material of this instance's file, which is equally near all its nodes.
+    Instance(u32),
 }
 
 /// What the values of one property table have in common.
