@@ -6,6 +6,7 @@ mod buffer;
 mod container;
 mod failure;
 mod json;
+mod lists;
 mod mesh;
 mod nodes;
 mod original;
@@ -20,9 +21,9 @@ use std::sync::Arc;
 
 pub(crate) use buffer::Buffers;
 pub(crate) use json::{NodeMeta, Str};
+pub(crate) use lists::{Extra, NONE, Node};
 pub(crate) use mesh::Geometry;
 pub use mesh::{Bounds, MeshData};
-pub(crate) use nodes::{Extra, NONE, Node};
 pub(crate) use text::Span;
 pub(crate) use tree::Tree;
 
@@ -46,7 +47,7 @@ pub(crate) struct Document {
     /// Each distinct key of the file's extras, so that each is looked up once.
     pub(crate) keys: Vec<Box<str>>,
     meta_key: Option<usize>,
-    pub(crate) lists: nodes::Lists,
+    pub(crate) lists: lists::Lists,
     pub(crate) meshes: Vec<Mesh>,
     pub(crate) materials: Vec<Material>,
     default_scene: Option<json::Whole>,

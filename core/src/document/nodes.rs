@@ -2,67 +2,16 @@
 
 use std::fmt;
 
-use glam::{Affine3A, Mat4, Quat, Vec3};
+use glam::{Affine3A, Mat4};
 use serde::Deserialize;
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::json::{Str, Whole};
+use super::lists::{Extra, Lists, NONE, Node};
 use super::stream::{Stop, Stream, Window};
-use super::text::{Span, Text};
+use super::text::Span;
 use crate::hash::HashMap;
-
-/// Stands for no index, where an `Option` would make every node larger.
-pub(crate) const NONE: u32 = u32::MAX;
-
-pub(crate) struct Node {
-    /// Empty if it has none.
-    pub(crate) name: Span,
-    pub(crate) mesh: u32,
-    pub(super) children: Span,
-    pub(crate) extras: Span,
-    /// An index into [`Lists::matrices`], for the rare node that has one.
-    matrix: u32,
-    translation: [f32; 3],
-    rotation: [f32; 4],
-    scale: [f32; 3],
-}
-
-/// One member of an `extras` object, its value not yet read.
-#[derive(Clone, Copy)]
-pub(crate) struct Extra {
-    /// An index into the document's distinct keys.
-    pub(crate) key: u32,
-    pub(crate) value: Span,
-    /// Where the value stood in the file's JSON.
-    pub(super) offset: u32,
-}
-
-#[derive(Default)]
-pub(crate) struct Lists {
-    pub(crate) nodes: Vec<Node>,
-    pub(super) children: Vec<u32>,
-    pub(super) extras: Vec<Extra>,
-    matrices: Vec<Affine3A>,
-    pub(super) names: Text,
-    pub(super) values: Text,
-}
-
-impl Lists {
-    pub(crate) fn transform(&self, node: &Node) -> Affine3A {
-        if node.matrix != NONE {
-            return self.matrices[node.matrix as usize];
-        }
-        let rotation = Quat::from_array(node.rotation);
-        // Written out so that a zero rotation gives NaN, which is reported, and never a panic.
-        let rotation = rotation * rotation.length().recip();
-        let (scale, translation) = (Vec3::from(node.scale), Vec3::from(node.translation));
-        if !rotation.is_normalized() {
-            return Affine3A::NAN;
-        }
-        Affine3A::from_scale_rotation_translation(scale, rotation, translation)
-    }
-}
 
 #[derive(Default)]
 pub(super) struct Reader {
@@ -100,26 +49,7 @@ impl Reader {
         self.gpu_instanced.extend(later.gpu_instanced.iter().map(|node| first + node));
         let keys: Vec<u32> = in_order(later.keys).iter().map(|key| self.intern(key)).collect();
 
-        let (lists, later) = (&mut self.lists, later.lists);
-        let (names, values) = (lists.names.0.len(), lists.values.0.len());
-        let (children, extras, matrices) =
-            (lists.children.len(), lists.extras.len(), lists.matrices.len());
-        lists.nodes.extend(later.nodes.into_iter().map(|node| Node {
-            name: node.name.shifted(names),
-            children: node.children.shifted(children),
-            extras: node.extras.shifted(extras),
-            matrix: node.matrix.saturating_add(matrices as u32),
-            ..node
-        }));
-        lists.extras.extend(later.extras.into_iter().map(|extra| Extra {
-            key: keys[extra.key as usize],
-            value: extra.value.shifted(values),
-            ..extra
-        }));
-        lists.children.extend(later.children);
-        lists.matrices.extend(later.matrices);
-        lists.names.keep(&later.names.0);
-        lists.values.keep(&later.values.0);
+        self.lists.append(later.lists, &keys);
     }
 
     /// Splits the extras of a scene, mesh or material.
