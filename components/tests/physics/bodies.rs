@@ -9,8 +9,7 @@ fn a_deep_chain_finds_its_bodies() {
     const BODIES: [usize; 2] = [10, 20_000];
     let node = |index: usize| {
         let body_type = if BODIES.contains(&index) { "KINEMATIC" } else { "STATIC" };
-        let extras =
-            json!({"physics": index % 3 > 0, "body_type": body_type, "physics_size": [1, 1, 1]});
+        let extras = json!({"physics": !index.is_multiple_of(3), "body_type": body_type, "physics_size": [1, 1, 1]});
         json!({"children": Vec::from_iter((index + 1..DEPTH).take(1)), "extras": extras})
     };
     let file = json!({"asset": {"version": "2.0"}, "nodes": Vec::from_iter((0..DEPTH).map(node))});
