@@ -59,7 +59,7 @@ pub(super) static UNTUNED: Tuning = Tuning {
 };
 
 impl Physics {
-    /// What moves the node. To find the body that a static node is part of, use [`body_of`].
+    /// What moves the node. [`body_of`](super::body_of) finds the body that a static node is in.
     pub fn body_type(&self) -> BodyType {
         self.body_type
     }
