@@ -57,7 +57,6 @@ fn print_table(rounds: usize) -> Result<()> {
         prefabs,
         update,
         huge,
-        small_alone,
         alone,
     ] = measure(
         rounds,
@@ -73,7 +72,6 @@ fn print_table(rounds: usize) -> Result<()> {
             (Pipeline::Level, &tiny?.instanced(10_000)?),
             (Pipeline::Update, &large.edited()?),
             (Pipeline::Level, &huge?),
-            (Pipeline::OneThread, &small),
             (Pipeline::OneThread, &large),
         ],
     )?;
@@ -98,7 +96,6 @@ fn print_table(rounds: usize) -> Result<()> {
     time("With 500 more components, their registration included", crowded, level, 1.05);
     time("10,000 instances of a 10-node prefab, against 100,000 nodes", prefabs, level, 0.5);
     time("Applying a reload with one edited node, against the load", update, level, 0.25);
-    time("On one thread, 10,000 nodes, against the baseline", small_alone, small_baseline, 0.6);
     time("On one thread, 100,000 nodes, against the baseline", alone, baseline, 0.6);
     Ok(())
 }

@@ -24,7 +24,7 @@ pub struct Limits {
     pub mesh_elements: usize,
     /// Points that one component may sample, such as those along a curve. Default 10,000,000.
     pub sampled_points: usize,
-    /// Threads that parse a file of more than 1 MiB, the caller's among them. Default 2, which is
+    /// Threads that parse a file of more than 4 MiB, the caller's among them. Default 2, which is
     /// the most that are used. The result does not depend on it.
     pub threads: usize,
 }

@@ -13,8 +13,8 @@ use super::original::Original;
 use super::stream::{Stop, Stream};
 use crate::limits::Limits;
 
-/// Below this many bytes, starting a thread and joining its work costs what it saves.
-const WORTH_A_THREAD: usize = 1 << 20;
+/// A smaller file can be read before the system has moved a new thread to an idle core.
+const WORTH_A_THREAD: usize = 4 << 20;
 /// How far past the middle a gap between nodes is looked for.
 const SEARCHED: usize = 1 << 15;
 

@@ -99,21 +99,22 @@ fn transcript(text: &str, threads: usize, most_nodes: usize) -> Vec<String> {
 #[test]
 fn a_second_thread_changes_nothing() {
     const COUNT: usize = 2_000;
-    // Each filler makes the file large enough to split. Two look like a gap between nodes.
-    for filler in
-        ["0,".repeat(300) + "0", "{},".repeat(200) + "{}", format!("\"{}\"", "},{".repeat(200))]
-    {
+    // The padding makes the file large enough to split. Two fillers look like a gap between nodes.
+    let padding = "x".repeat(2_100);
+    for filler in ["0".to_owned(), "{},{}".to_owned(), "\"},{\"".to_owned()] {
         let node = |n: usize| {
             let place = match n % 2 {
                 0 => format!(r#""children": [{}], "translation": [{n}, 0, 0]"#, n + 1),
                 _ => format!(r#""matrix": [1,0,0,0, 0,1,0,0, 0,0,1,0, 0,{n},0,1]"#),
             };
             let extras = format!(r#"{{"label": "L{n}", "key{}": {n}}}"#, n / 300);
-            format!(r#"{{"name": "N{n}", {place}, "filler": [{filler}], "extras": {extras}}}"#)
+            format!(
+                r#"{{"name": "N{n}", {place}, "filler": ["{padding}", {filler}], "extras": {extras}}}"#
+            )
         };
         let nodes = (0..COUNT).map(node).collect::<Vec<_>>().join(",\n");
         let good = format!(r#"{{"nodes": [{nodes}], "asset": {{"version": "2.0"}}}}"#);
-        assert!(good.len() > 1 << 20);
+        assert!(good.len() > 4 << 20);
         assert!(transcript(&good, 2, COUNT)[COUNT - 1].starts_with("(\"/N1998/N1999\""));
 
         let late = |mistake| good.replace("\"L1900\"", mistake);
