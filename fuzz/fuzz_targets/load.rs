@@ -49,11 +49,12 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 
     let mut limits = Limits::default();
     (limits.nodes, limits.mesh_elements, limits.sampled_points) = (2_000, 20_000, 20_000);
-    let loader = Loader::with_source(REGISTRY.clone(), files).limits(limits);
+    let loader = Loader::with_source(REGISTRY.clone(), files).limits(limits.clone());
     let level = loader.load_lenient("level.gltf");
     walk(&level);
 
-    let again = loader.load_lenient("level.gltf");
+    limits.threads = 1;
+    let again = loader.limits(limits).load_lenient("level.gltf");
     assert_eq!(level.diagnostics(), again.diagnostics());
     assert!(Changes::between(&level, &again).is_empty());
 });

@@ -14,7 +14,7 @@ use super::stream::{Stop, Stream};
 use crate::limits::Limits;
 
 /// A smaller file can be read before the system has moved a new thread to an idle core.
-const WORTH_A_THREAD: usize = 4 << 20;
+const WORTH_A_THREAD: usize = if cfg!(fuzzing) { 256 } else { 4 << 20 };
 /// How far past the middle a gap between nodes is looked for.
 const SEARCHED: usize = 1 << 15;
 

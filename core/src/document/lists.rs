@@ -55,11 +55,23 @@ impl Lists {
         Affine3A::from_scale_rotation_translation(scale, rotation, translation)
     }
 
+    /// The length of each list that a node adds to while it is being read.
+    pub(super) fn mark(&self) -> [usize; 5] {
+        let (names, values) = (self.names.0.len(), self.values.0.len());
+        [self.children.len(), self.extras.len(), self.matrices.len(), names, values]
+    }
+
+    pub(super) fn rewind(&mut self, [children, extras, matrices, names, values]: [usize; 5]) {
+        self.children.truncate(children);
+        self.extras.truncate(extras);
+        self.matrices.truncate(matrices);
+        self.names.0.truncate(names);
+        self.values.0.truncate(values);
+    }
+
     /// Adds the lists of a later part of the file. `keys` gives each of its keys' index here.
     pub(super) fn append(&mut self, later: Self, keys: &[u32]) {
-        let (names, values) = (self.names.0.len(), self.values.0.len());
-        let (children, extras, matrices) =
-            (self.children.len(), self.extras.len(), self.matrices.len());
+        let [children, extras, matrices, names, values] = self.mark();
         self.nodes.extend(later.nodes.into_iter().map(|node| Node {
             name: node.name.shifted(names),
             children: node.children.shifted(children),

@@ -116,7 +116,7 @@ impl Document {
         Ok(document)
     }
 
-    fn take_lists(&mut self, mut reader: nodes::Reader, problems: &mut Vec<Problem>) {
+    fn take_lists(&mut self, reader: nodes::Reader, problems: &mut Vec<Problem>) {
         self.keys = nodes::in_order(reader.keys);
         self.meta_key = self.keys.iter().position(|key| &**key == META_KEY);
         self.lists = reader.lists;
@@ -127,8 +127,6 @@ impl Document {
             )
             .node(self.label(node))
         }));
-        // A node that ran past the end of a piece was noted twice.
-        reader.gpu_instanced.dedup();
         problems
             .extend(reader.gpu_instanced.into_iter().filter_map(|node| self.lost_instances(node)));
     }

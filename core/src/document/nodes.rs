@@ -28,8 +28,13 @@ pub(super) struct Reader {
 impl Reader {
     /// Reads the next node. Stops with one more than `most_nodes`.
     pub(super) fn node(&mut self, stream: &mut Stream<'_>, most_nodes: usize) -> Result<(), Stop> {
-        // A try that runs past the window leaves entries in the lists, which nothing points to.
-        let node = stream.value(|parser, window| OneNode(self, window).deserialize(parser))?;
+        let (before, instanced) = (self.lists.mark(), self.gpu_instanced.len());
+        let node = stream.value(|parser, window| {
+            // A try that ran past the window has left part of this node behind.
+            self.lists.rewind(before);
+            self.gpu_instanced.truncate(instanced);
+            OneNode(self, window).deserialize(parser)
+        })?;
         self.lists.nodes.push(node);
         self.check_count(stream, most_nodes)
     }

@@ -12,7 +12,8 @@ use serde_json::de::StrRead;
 
 use crate::source::ReadSeek;
 
-const PIECE: usize = 128 * 1024;
+/// Tiny under the fuzzer, whose inputs would otherwise never span two.
+const PIECE: usize = if cfg!(fuzzing) { 61 } else { 128 * 1024 };
 
 pub(super) type Parser<'w> = serde_json::Deserializer<StrRead<'w>>;
 

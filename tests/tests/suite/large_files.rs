@@ -31,6 +31,17 @@ fn a_piece_may_end_at_any_byte() {
     }
 }
 
+#[test]
+fn half_an_index_at_the_end_of_a_piece_is_forgotten() {
+    // Without scenes, the roots are the nodes that are nobody's child. Node 1 is one of them.
+    let rest = format!(r#""nodes": [{{"children": [12]}}{}]}}"#, ", {}".repeat(12));
+    for cut in 0..30 {
+        let start = r#"{"asset": {"version": "2.0"}, "pad": ""#;
+        let level = load(format!("{start}{}\",{rest}", "x".repeat(PIECE - start.len() - 2 - cut)));
+        assert_eq!((quiet(&level).nodes().len(), level.roots().count()), (13, 12), "{cut}");
+    }
+}
+
 /// Node `n` stands on line `n + 2`.
 fn many_nodes(last: &str) -> String {
     let nodes = "{\"name\": \"Filler\", \"extras\": {\"label\": \"fine\"}},\r\n".repeat(9_000);
@@ -115,7 +126,8 @@ fn a_second_thread_changes_nothing() {
         let nodes = (0..COUNT).map(node).collect::<Vec<_>>().join(",\n");
         let good = format!(r#"{{"nodes": [{nodes}], "asset": {{"version": "2.0"}}}}"#);
         assert!(good.len() > 4 << 20);
-        assert!(transcript(&good, 2, COUNT)[COUNT - 1].starts_with("(\"/N1998/N1999\""));
+        let last = &transcript(&good, 2, COUNT)[COUNT - 1];
+        assert!(last.starts_with("(\"/N1998/N1999\""), "{filler}: {last}");
 
         let late = |mistake| good.replace("\"L1900\"", mistake);
         let cut = good[..good.len() * 3 / 4].to_owned();
