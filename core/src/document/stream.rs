@@ -41,13 +41,16 @@ pub(super) struct Stream<'f> {
     start: usize,
     /// How much of `window` has been read.
     at: usize,
+    /// Why the text ends before the file does. It waits its turn, so that the first fault in the
+    /// file is the one reported, wherever the pieces end.
+    flaw: Option<Stop>,
 }
 
 impl<'f> Stream<'f> {
     /// Reads `part` of the JSON from `file`, which stands at its start.
     pub(super) fn new(file: &'f mut dyn ReadSeek, part: Range<usize>) -> Self {
         let file = file.take(part.len() as u64);
-        Self { file, window: String::new(), start: part.start, at: 0 }
+        Self { file, window: String::new(), start: part.start, at: 0, flaw: None }
     }
 
     /// Passes over everything before `offset`, unread.
@@ -55,7 +58,7 @@ impl<'f> Stream<'f> {
         let beyond_window = offset.saturating_sub(self.start + self.window.len()) as u64;
         if beyond_window > 0 {
             self.file.get_mut().seek_relative(beyond_window as i64).map_err(Stop::Io)?;
-            self.file.set_limit(self.file.limit() - beyond_window);
+            self.file.set_limit(self.file.limit().saturating_sub(beyond_window));
             self.window.clear();
             self.start = offset;
         }
@@ -107,6 +110,16 @@ impl<'f> Stream<'f> {
 
     /// Calls `member` with each key of the outermost object, to read the value that follows.
     pub(super) fn object(
+        &mut self,
+        member: impl FnMut(&mut Self, &str) -> Result<(), Stop>,
+    ) -> Result<(), Stop> {
+        match (self.members(member), self.flaw.take()) {
+            (Ok(()) | Err(Stop::Empty | Stop::EndsEarly), Some(flaw)) => Err(flaw),
+            (result, _) => result,
+        }
+    }
+
+    fn members(
         &mut self,
         mut member: impl FnMut(&mut Self, &str) -> Result<(), Stop>,
     ) -> Result<(), Stop> {
@@ -166,7 +179,11 @@ impl<'f> Stream<'f> {
         Ok(is_next)
     }
 
-    fn expected(&self, what: &'static str) -> Stop {
+    fn expected(&mut self, what: &'static str) -> Stop {
+        // The message looks at the word that is there instead, which must be whole.
+        if let Err(stop) = self.refill() {
+            return stop;
+        }
         let Window { text, start } = self.window();
         if text.is_empty() { Stop::EndsEarly } else { Stop::Punctuation(what, start) }
     }
@@ -188,13 +205,16 @@ impl<'f> Stream<'f> {
                 Ok(text) => break self.window = text,
                 Err(error) => error,
             };
-            match error.utf8_error() {
-                bad if bad.error_len().is_some() => {
-                    return Err(Stop::NotUtf8(self.start + bad.valid_up_to()));
-                }
-                _ if self.file.limit() == 0 => return Err(Stop::EndsEarly),
-                // The piece ends inside a character.
-                _ => (bytes, more) = (error.into_bytes(), 1),
+            let (valid, is_cut) =
+                (error.utf8_error().valid_up_to(), error.utf8_error().error_len().is_none());
+            bytes = error.into_bytes();
+            // A piece may end inside a character, and then needs a byte more.
+            more = 1;
+            if !is_cut || self.file.limit() == 0 {
+                self.flaw =
+                    Some(if is_cut { Stop::EndsEarly } else { Stop::NotUtf8(self.start + valid) });
+                self.file.set_limit(0);
+                bytes.truncate(valid);
             }
         }
         Ok(())

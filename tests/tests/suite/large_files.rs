@@ -72,6 +72,23 @@ fn a_mistake_far_into_a_file_has_its_line_and_column() {
 }
 
 #[test]
+fn of_two_faults_the_first_is_reported_however_far_apart_they_are() {
+    let (bad_json, bad_byte) =
+        (&br#"{"name": "Json" 1}"#[..], &b"{\"name\": \"Byte\", \"x\": \"\xFC\"}"[..]);
+    for gap in [0, 2 * PIECE] {
+        let between = format!(",{}", " ".repeat(gap));
+        for (first, second, code, node) in [
+            (bad_json, bad_byte, "invalid-json", "Json"),
+            (bad_byte, bad_json, "wrong-encoding", "Byte"),
+        ] {
+            let start = br#"{"asset": {"version": "2.0"}, "nodes": ["#;
+            let level = load([start, first, between.as_bytes(), second, b"]}"].concat());
+            assert_eq!((only(&level).code, only(&level).node.as_deref()), (code, Some(node)));
+        }
+    }
+}
+
+#[test]
 fn a_file_cut_anywhere_is_called_truncated() {
     let whole = r#"{"asset": {"version": "2.0"}, "scene": null, "nodes": [{"name": "é", "scale": [-1.5, 1, 1]}, {}]}"#;
     for length in 1..whole.len() {
