@@ -76,6 +76,8 @@ impl<'f> Stream<'f> {
         &mut self,
         mut parse: impl for<'w> FnMut(&mut Parser<'w>, Window<'w>) -> serde_json::Result<T>,
     ) -> Result<T, Stop> {
+        // serde_json would blame a value of the wrong type on the white space before it.
+        self.peek()?;
         loop {
             let window = self.window();
             let mut parser = Parser::from_str(window.text);

@@ -89,6 +89,13 @@ fn of_two_faults_the_first_is_reported_however_far_apart_they_are() {
 }
 
 #[test]
+fn a_node_of_the_wrong_type_is_itself_highlighted() {
+    let level = load(r#"{"asset": {"version": "2.0"}, "nodes": [{},   [1]]}"#);
+    let excerpt = only(&level).excerpt.clone().unwrap();
+    assert_eq!((excerpt.column, &excerpt.text[excerpt.highlight]), (47, "["));
+}
+
+#[test]
 fn a_file_cut_anywhere_is_called_truncated() {
     let whole = r#"{"asset": {"version": "2.0"}, "scene": null, "nodes": [{"name": "é", "scale": [-1.5, 1, 1]}, {}]}"#;
     for length in 1..whole.len() {
