@@ -237,6 +237,10 @@ impl<'a> Reader<'_, 'a> {
                 KeyPath::Key(&path, target),
             );
         }
+        // They are kept as text, and half a surrogate pair or 1e999 could never be written back.
+        if let Err(error) = serde_json::from_str::<serde_json::Value>(raw.json) {
+            return Err(Problem::error(code::INVALID_VALUE, format!("in the overrides: {error}")));
+        }
         self.links.overrides(raw, path);
         self.push(Token::Overrides(raw.json));
         Ok(())

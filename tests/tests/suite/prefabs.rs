@@ -261,3 +261,14 @@ fn edits_of_one_struct_add_up() {
     assert_eq!(edit(json!({"Watts": 3})), Some((3, 2)));
     assert_eq!(edit(json!(null)), None);
 }
+
+#[test]
+fn overrides_that_could_not_be_written_back_are_refused() {
+    for value in [r#""\ud83c""#, "1e999"] {
+        let file = document(json!([lamp("A", json!({"Pole": {"other": "@"}}))]));
+        let files = Memory::new().with("a.gltf", file.to_string().replace("\"@\"", value));
+        let level = Loader::with_source(registry!(), files).load_lenient("a.gltf");
+        assert_eq!(faults(&level)[0], ("invalid-value", "prefab_overrides"));
+        assert_eq!(level.query::<Prefab>().len(), 0);
+    }
+}
