@@ -93,11 +93,16 @@ impl Hierarchy {
         document::label(self.name(node).unwrap_or_default(), self.link(node).source as usize)
     }
 
+    /// Its parent, that one's parent, and so on.
+    pub(crate) fn ancestors(&self, node: u32) -> impl Iterator<Item = u32> {
+        let parent = |node| Some(self.link(node).parent).filter(|&parent| parent != NONE);
+        std::iter::successors(parent(node), move |&node| parent(node))
+    }
+
     /// The labels from just below `top` down to `node`.
     pub(crate) fn path(&self, node: u32, top: u32) -> String {
-        let is_below = |&parent: &u32| parent != top && parent != NONE;
-        let above = |&node: &u32| Some(self.link(node).parent).filter(is_below);
-        let line: Vec<u32> = std::iter::successors(Some(node), above).collect();
+        let above = self.ancestors(node).take_while(|&ancestor| ancestor != top);
+        let line: Vec<u32> = std::iter::once(node).chain(above).collect();
         line.iter().rev().flat_map(|&node| ["/".to_owned(), self.label(node)]).collect()
     }
 

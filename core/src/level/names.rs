@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use super::hierarchy::Hierarchy;
 use super::outline::Outline;
+use super::paths::Paths;
 use crate::document::NONE;
 use crate::hash::hash;
 use crate::properties::Scope;
@@ -78,7 +79,8 @@ impl Search<'_> {
         let named = |name| self.nodes(self.names.by_instance.of(name, ANYWHERE));
         let mut found: Vec<u32> = named(path).collect();
         if found.is_empty() {
-            let ends_path = |&node: &u32| self.hierarchy.ends_path(node, path, None);
+            let paths = Paths::new([path]);
+            let ends_path = |&node: &u32| !paths.leading_to(self.hierarchy, node, None).is_empty();
             found = match path.strip_prefix('/') {
                 Some(path) => self.at(path, 0, NONE),
                 None => last_names(path).flat_map(named).filter(ends_path).collect(),
@@ -159,51 +161,6 @@ impl Search<'_> {
 }
 
 /// Every name that a path could end in, since a name may itself hold a `/`.
-pub(crate) fn last_names(path: &str) -> impl Iterator<Item = &str> {
+fn last_names(path: &str) -> impl Iterator<Item = &str> {
     std::iter::once(path).chain(path.match_indices('/').map(|(slash, _)| &path[slash + 1..]))
-}
-
-impl Hierarchy {
-    /// What is left of `path` without `node`'s name at its end.
-    fn strip<'p>(&self, path: &'p str, node: u32) -> Option<&'p str> {
-        let rest = path.strip_suffix(self.name(node)?)?;
-        if rest.is_empty() { Some(rest) } else { rest.strip_suffix('/') }
-    }
-
-    /// Whether `path` names every node from just below `top` down to `node`.
-    pub(crate) fn is_at(&self, mut node: u32, mut path: &str, top: u32) -> bool {
-        while node != top && node != NONE {
-            let Some(rest) = self.strip(path, node) else { return false };
-            (path, node) = (rest, self.link(node).parent);
-        }
-        path.is_empty()
-    }
-
-    /// Whether `path` names `node`, after some of its ancestors in order. With `within`, it starts
-    /// in that instance and must name each holder on the way from there.
-    pub(crate) fn ends_path(&self, mut node: u32, path: &str, within: Option<u32>) -> bool {
-        // A holder often shares its name with a node inside, so every reading is kept open.
-        let mut readings = Vec::from_iter(self.strip(path, node));
-        loop {
-            let link = self.link(node);
-            let may_start_here = within.is_none_or(|instance| instance == link.instance);
-            if may_start_here && readings.contains(&"") {
-                return true;
-            }
-            if readings.is_empty() || link.parent == NONE {
-                return false;
-            }
-            node = link.parent;
-            let named: Vec<_> = readings.iter().filter_map(|path| self.strip(path, node)).collect();
-            if within.is_some() && self.link(node).instance != link.instance {
-                if may_start_here {
-                    return false;
-                }
-                readings.clear();
-            }
-            readings.extend(named);
-            readings.sort_unstable();
-            readings.dedup();
-        }
-    }
 }

@@ -7,7 +7,7 @@ use crate::diagnostic::{Problem, code, nearest, quote};
 use crate::document::NONE;
 use crate::field::Overrides;
 use crate::hash::{HashMap, HashSet};
-use crate::level::{Hierarchy, Overlay, last_names};
+use crate::level::{Overlay, Paths};
 use crate::properties::{Finding, Layer, Origin, Raw, Scope};
 use crate::schema::spelling;
 
@@ -21,8 +21,7 @@ pub(super) struct RuleSet<'a> {
     outer: Option<usize>,
     key: String,
     rules: Vec<Rule<'a>>,
-    /// The rules whose path could end in a name.
-    by_name: HashMap<&'a str, Vec<usize>>,
+    paths: Paths<'a>,
 }
 
 struct Rule<'a> {
@@ -30,16 +29,6 @@ struct Rule<'a> {
     table: Raw<'a>,
     properties: Properties<'a>,
     matches: usize,
-}
-
-impl Rule<'_> {
-    /// Whether its path, read from the instance `within`, leads to `node`.
-    fn means(&self, hierarchy: &Hierarchy, node: u32, within: u32) -> bool {
-        match self.path.strip_prefix('/').filter(|_| hierarchy.name(node) != Some(self.path)) {
-            Some(exact) => hierarchy.is_at(node, exact, hierarchy.instances[within as usize].top()),
-            None => hierarchy.ends_path(node, self.path, Some(within)),
-        }
-    }
 }
 
 #[derive(Default)]
@@ -120,13 +109,8 @@ impl<'a> Run<'a> {
             Rule { path, table, properties, matches: 0 }
         };
         let rules: Vec<Rule<'a>> = members(whole).map(rule).collect();
-        let mut by_name = HashMap::<_, Vec<_>>::default();
-        for (index, rule) in rules.iter().enumerate() {
-            last_names(rule.path)
-                .take(MOST_STEPS)
-                .for_each(|name| by_name.entry(name).or_default().push(index));
-        }
-        Some(RuleSet { holder, instance, outer: None, key, rules, by_name })
+        let paths = Paths::new(rules.iter().map(|rule| rule.path));
+        Some(RuleSet { holder, instance, outer: None, key, rules, paths })
     }
 
     pub(super) fn match_overlays(&mut self, instance: usize) {
@@ -147,17 +131,12 @@ impl<'a> Run<'a> {
         }
 
         for set in overlays.in_force(instance) {
-            let RuleSet { rules, by_name, instance: within, .. } = &mut overlays.sets[set];
+            let RuleSet { rules, paths, instance: within, .. } = &mut overlays.sets[set];
             for node in nodes.clone() {
                 let mut table = Vec::new();
-                for &rule in
-                    hierarchy.name(node).and_then(|name| by_name.get(name)).into_iter().flatten()
-                {
-                    let rule = &mut rules[rule];
-                    if rule.means(hierarchy, node, *within) {
-                        rule.matches += 1;
-                        table.extend(&rule.properties);
-                    }
+                for rule in paths.leading_to(hierarchy, node, Some(*within)) {
+                    rules[rule].matches += 1;
+                    table.extend(&rules[rule].properties);
                 }
                 if !table.is_empty() {
                     overlays.laid.entry(node).or_default().push(table);
@@ -214,6 +193,3 @@ impl<'a> Run<'a> {
         .suggest(self.references.may_suggest().then(|| nearest(path, names)).flatten())
     }
 }
-
-/// Hashing every ending of a path is quadratic, so a path's steps are bounded.
-const MOST_STEPS: usize = 1024;

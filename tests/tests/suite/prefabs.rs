@@ -5,13 +5,13 @@ use std::sync::{Arc, Mutex};
 
 use gltf_components::glam::Vec3;
 use gltf_components::{
-    AssetPath, Changes, Level, Loader, Memory, ReadSeek, Source, extras_component,
+    AssetPath, Changes, Level, Loader, Memory, Origin, ReadSeek, Source, extras_component,
 };
 use gltf_components_std::prefab::Prefab;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::support::{document, faults, load, loader, only, quiet, registry};
+use crate::support::{document, faults, load, loader, only, quiet, registry, seeded};
 
 #[extras_component(key = "light", manual)]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -271,4 +271,61 @@ fn overrides_that_could_not_be_written_back_are_refused() {
         assert_eq!(faults(&level)[0], ("invalid-value", "prefab_overrides"));
         assert_eq!(level.query::<Prefab>().len(), 0);
     }
+}
+
+/// Whether an override's `steps` lead to the end of `line`: names, each with whether it is a holder's.
+fn leads_to(steps: &[&str], line: &[(&str, bool)]) -> bool {
+    if let ["", exact @ ..] = steps {
+        return line.iter().map(|(name, _)| name).eq(exact);
+    }
+    (0..1_u32 << line.len()).any(|chosen| {
+        let is_chosen = |at: usize| chosen >> at & 1 == 1;
+        let is_needed = |at: usize| line[at].1 || at + 1 == line.len();
+        (0..line.len()).all(|at| is_chosen(at) || !is_needed(at))
+            && (0..line.len()).filter(|&at| is_chosen(at)).map(|at| &line[at].0).eq(steps)
+    })
+}
+
+proptest::proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn overrides_reach_the_nodes_that_brute_force_finds(
+        names in proptest::collection::vec("[ab]", 7),
+        paths in proptest::collection::btree_set("/?[ab](/[ab]){0,4}", 1..12),
+    ) {
+        let chain = |names: &[String], end: Value| {
+            let link = |below, name| json!([{"name": name, "children": below}]);
+            document(names.iter().rfold(json!([end]), link))
+        };
+        let rules = paths.iter().map(|path| (path.clone(), json!({path: 1})));
+        let extras = json!({"prefab": "b", "prefab_overrides": Value::from_iter(rules)});
+        let level = load(registry!(), &[
+            ("a", chain(&names[..1], json!({"name": "a", "extras": extras}))),
+            ("b", chain(&names[1..3], json!({"name": names[3], "extras": {"prefab": "c"}}))),
+            ("c", chain(&names[4..6], json!({"name": names[6]}))),
+        ]);
+
+        let inside: Vec<_> = level.nodes().skip(2).collect();
+        let line: Vec<_> = inside.iter().map(|it| (it.name().unwrap(), *it == inside[2])).collect();
+        for (at, node) in inside.iter().enumerate() {
+            let laid = node.properties().filter(|it| it.origin == Origin::Override);
+            let leads = |path: &&String| leads_to(&Vec::from_iter(path.split('/')), &line[..=at]);
+            let expected: Vec<_> = paths.iter().filter(leads).collect();
+            assert_eq!(laid.map(|it| it.key).collect::<Vec<_>>(), expected);
+        }
+    }
+}
+
+#[test]
+fn thousands_of_overrides_may_end_in_one_name() {
+    let car = |n| json!({"name": format!("Car{n}"), "children": [{"name": "Wheel"}]});
+    let rule = |n| (format!("Car{n}/Wheel"), json!({"light": {"watts": n}}));
+    let extras = json!({"prefab": "b", "prefab_overrides": Value::from_iter((0..5000).map(rule))});
+    let files = [
+        ("a", document(json!([{"extras": extras}]))),
+        ("b", document((0..5000).map(car).collect())),
+    ];
+    let level = load(registry!(Light), &files);
+    assert!(quiet(&level).query::<Light>().map(|(_, light)| light.watts).eq(0..5000));
 }
