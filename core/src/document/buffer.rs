@@ -7,8 +7,8 @@ use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use percent_encoding::percent_decode_str;
 
-use super::Document;
 use super::container::{is_lfs_pointer, lfs_pointer, read_range};
+use super::{Document, json};
 use crate::diagnostic::{Problem, Severity, code, quote};
 use crate::source::{Locator, Source, path, unreadable};
 
@@ -43,22 +43,23 @@ impl<'a> Buffers<'a> {
             problems.extend(located.warning);
             Ok::<_, Problem>(Buffer::File(located.path))
         };
-        let find = |(index, uri): (usize, &'a Option<String>)| match (uri, &document.binary) {
-            (None, Some(chunk)) if index == 0 => Buffer::Chunk(chunk.clone()),
-            (None, _) => Buffer::Unavailable(invalid(format!("buffer {index} has no data"))),
-            (Some(uri), _) if is_data_uri(uri) => Buffer::Encoded(uri),
-            (Some(uri), _) => {
-                external(uri, problems).unwrap_or_else(|problem| {
-                    // A missing buffer fails the load only once a component needs it.
-                    let forbidden = problem.0.code == code::FORBIDDEN_PATH;
-                    let severity = if forbidden { Severity::Error } else { Severity::Warning };
-                    problems.push(
-                        problem.clone().severity(severity).key(format!("buffers[{index}].uri")),
-                    );
-                    Buffer::Unavailable(problem)
-                })
-            }
-        };
+        let find =
+            |(index, buffer): (usize, &'a json::Buffer)| match (&buffer.uri, &document.binary) {
+                (None, Some(chunk)) if index == 0 => Buffer::Chunk(chunk.clone()),
+                (None, _) => Buffer::Unavailable(invalid(format!("buffer {index} has no data"))),
+                (Some(uri), _) if is_data_uri(uri) => Buffer::Encoded(uri),
+                (Some(uri), _) => {
+                    external(uri, problems).unwrap_or_else(|problem| {
+                        // A missing buffer fails the load only once a component needs it.
+                        let forbidden = problem.0.code == code::FORBIDDEN_PATH;
+                        let severity = if forbidden { Severity::Error } else { Severity::Warning };
+                        problems.push(
+                            problem.clone().severity(severity).key(format!("buffers[{index}].uri")),
+                        );
+                        Buffer::Unavailable(problem)
+                    })
+                }
+            };
         Self { document, source, buffers: document.buffers.iter().enumerate().map(find).collect() }
     }
 

@@ -54,8 +54,7 @@ pub(crate) struct Document {
     scenes: Vec<Scene>,
     accessors: Vec<json::Accessor>,
     views: Vec<json::View>,
-    /// Each buffer's URI.
-    buffers: Vec<Option<String>>,
+    buffers: Vec<json::Buffer>,
     binary: Option<Range<u64>>,
 }
 
@@ -120,12 +119,10 @@ impl Document {
         self.keys = nodes::in_order(reader.keys);
         self.meta_key = self.keys.iter().position(|key| &**key == META_KEY);
         self.lists = reader.lists;
-        problems.extend(reader.odd_extras.map(|node| {
-            Problem::note(
-                code::EXTRAS_NOT_A_TABLE,
-                "extras that are not a table hold no properties",
-            )
-            .node(self.label(node))
+        let odd_node = reader.odd_extras.map(|node| self.label(node));
+        problems.extend(odd_node.into_iter().chain(reader.odd_owner).map(|owner| {
+            let message = "extras that are not a table hold no properties";
+            Problem::note(code::EXTRAS_NOT_A_TABLE, message).node(owner)
         }));
         problems
             .extend(reader.gpu_instanced.into_iter().filter_map(|node| self.lost_instances(node)));
@@ -205,7 +202,7 @@ impl Document {
         for (index, mesh) in self.meshes.iter().enumerate() {
             for material in mesh.primitives.iter().filter_map(|primitive| primitive.material) {
                 let problem = stray("material", material.index(), self.materials.len());
-                let owner = || format!("mesh {}", label(mesh.name.as_deref().unwrap_or(""), index));
+                let owner = || label_of("mesh", mesh.name.as_deref(), index);
                 problems.extend(problem.map(|problem| problem.node(owner())));
             }
         }
@@ -215,4 +212,9 @@ impl Document {
 /// A name, or the index of something that has none.
 pub(crate) fn label(name: &str, index: usize) -> String {
     if name.is_empty() { format!("#{index}") } else { name.to_owned() }
+}
+
+/// What messages call a scene, a mesh or a material.
+pub(crate) fn label_of(kind: &str, name: Option<&str>, index: usize) -> String {
+    format!("{kind} {}", label(name.unwrap_or_default(), index))
 }

@@ -21,6 +21,8 @@ pub(super) struct Reader {
     pub(super) current: Option<Span>,
     /// The first node whose extras are not an object.
     pub(super) odd_extras: Option<usize>,
+    /// What messages call the first scene, mesh or material whose extras are not.
+    pub(super) odd_owner: Option<String>,
     /// The nodes that a renderer draws many times.
     pub(super) gpu_instanced: Vec<usize>,
 }
@@ -57,14 +59,19 @@ impl Reader {
         self.lists.append(later.lists, &keys);
     }
 
-    /// Splits the extras of a scene, mesh or material.
+    /// Splits the extras of a scene, mesh or material, which messages call `owner`.
     pub(super) fn split<'w>(
         &mut self,
         extras: Option<&'w RawValue>,
         window: Window<'w>,
+        owner: impl FnOnce() -> String,
     ) -> serde_json::Result<Span> {
         let Some(extras) = extras else { return Ok(Span::default()) };
-        Ok(Extras(self, window).deserialize(extras)?.unwrap_or_default())
+        let table = Extras(self, window).deserialize(extras)?;
+        if table.is_none() {
+            self.odd_owner.get_or_insert_with(owner);
+        }
+        Ok(table.unwrap_or_default())
     }
 
     fn intern(&mut self, key: &str) -> u32 {

@@ -6,7 +6,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use super::nodes::Reader;
 use super::original::Original;
 use super::stream::{Stop, Stream};
-use super::{Document, Material, Mesh, Scene, ahead, json};
+use super::{Document, Material, Mesh, Scene, ahead, json, label_of};
 use crate::limits::Limits;
 
 /// The parts of a file that are checked and not kept.
@@ -31,18 +31,15 @@ pub(super) fn parse(
         }
         match key {
             "asset" => header.asset = plain(stream)?,
-            "extensionsRequired" => header.required_extensions = list(stream, plain)?,
+            "extensionsRequired" => header.required_extensions = list(stream)?,
             "scene" => document.default_scene = plain(stream)?,
-            "scenes" => document.scenes = list(stream, |stream| scene(stream, reader))?,
+            "scenes" => document.scenes = owners(stream, reader, scene)?,
             "nodes" => ahead::read_nodes(stream, reader, original, limits)?,
-            "meshes" => document.meshes = list(stream, |stream| mesh(stream, reader))?,
-            "materials" => document.materials = list(stream, |stream| material(stream, reader))?,
-            "accessors" => document.accessors = list(stream, plain)?,
-            "bufferViews" => document.views = list(stream, plain)?,
-            "buffers" => {
-                document.buffers =
-                    list(stream, |stream| plain(stream).map(|json::Buffer { uri }| uri))?
-            }
+            "meshes" => document.meshes = owners(stream, reader, mesh)?,
+            "materials" => document.materials = owners(stream, reader, material)?,
+            "accessors" => document.accessors = list(stream)?,
+            "bufferViews" => document.views = list(stream)?,
+            "buffers" => document.buffers = list(stream)?,
             _ if stream.peek()? == Some(b'[') => {
                 return stream.list(|stream| plain::<IgnoredAny>(stream).map(drop));
             }
@@ -58,32 +55,43 @@ fn plain<T: DeserializeOwned>(stream: &mut Stream<'_>) -> Result<T, Stop> {
     stream.value(|parser, _| T::deserialize(parser))
 }
 
-fn list<T>(
-    stream: &mut Stream<'_>,
-    mut item: impl FnMut(&mut Stream<'_>) -> Result<T, Stop>,
-) -> Result<Vec<T>, Stop> {
+fn list<T: DeserializeOwned>(stream: &mut Stream<'_>) -> Result<Vec<T>, Stop> {
     let mut items = Vec::new();
-    stream.list(|stream| item(stream).map(|item| items.push(item)))?;
+    stream.list(|stream| plain(stream).map(|item| items.push(item)))?;
     Ok(items)
 }
 
-fn scene(stream: &mut Stream<'_>, reader: &mut Reader) -> Result<Scene, Stop> {
+/// A list of things that have extras. `one` is told its position.
+fn owners<T>(
+    stream: &mut Stream<'_>,
+    reader: &mut Reader,
+    one: fn(&mut Stream<'_>, &mut Reader, usize) -> Result<T, Stop>,
+) -> Result<Vec<T>, Stop> {
+    let mut items = Vec::new();
+    stream.list(|stream| one(stream, reader, items.len()).map(|item| items.push(item)))?;
+    Ok(items)
+}
+
+fn scene(stream: &mut Stream<'_>, reader: &mut Reader, index: usize) -> Result<Scene, Stop> {
     stream.value(|parser, window| {
         let json::Scene { name, nodes, extras } = Deserialize::deserialize(parser)?;
-        Ok(Scene { name, roots: nodes.unwrap_or_default(), extras: reader.split(extras, window)? })
+        let extras = reader.split(extras, window, || label_of("scene", name.as_deref(), index))?;
+        Ok(Scene { name, roots: nodes.unwrap_or_default(), extras })
     })
 }
 
-fn mesh(stream: &mut Stream<'_>, reader: &mut Reader) -> Result<Mesh, Stop> {
+fn mesh(stream: &mut Stream<'_>, reader: &mut Reader, index: usize) -> Result<Mesh, Stop> {
     stream.value(|parser, window| {
         let json::Mesh { name, primitives, extras } = Deserialize::deserialize(parser)?;
-        Ok(Mesh { name, primitives, extras: reader.split(extras, window)? })
+        let extras = reader.split(extras, window, || label_of("mesh", name.as_deref(), index))?;
+        Ok(Mesh { name, primitives, extras })
     })
 }
 
-fn material(stream: &mut Stream<'_>, reader: &mut Reader) -> Result<Material, Stop> {
+fn material(stream: &mut Stream<'_>, reader: &mut Reader, index: usize) -> Result<Material, Stop> {
     stream.value(|parser, window| {
         let json::Material { name, extras } = Deserialize::deserialize(parser)?;
-        Ok(Material { name, extras: reader.split(extras, window)? })
+        let owner = || label_of("material", name.as_deref(), index);
+        Ok(Material { extras: reader.split(extras, window, owner)?, name })
     })
 }

@@ -1,6 +1,6 @@
 use super::{Level, Node, Scene};
 use crate::diagnostic::{Diagnostic, Log, Problem};
-use crate::document::label;
+use crate::document::label_of;
 use crate::schema::spelling;
 
 impl Level {
@@ -18,7 +18,7 @@ impl Level {
 impl Scene<'_> {
     /// Locates problems that you found in the scene's own components.
     pub fn diagnose(self, problems: impl IntoIterator<Item = Problem>) -> Vec<Diagnostic> {
-        let subject = format!("scene {}", label(self.name().unwrap_or_default(), 0));
+        let subject = label_of("scene", self.name(), 0);
         let mut log = Log::default();
         for problem in problems {
             log.add(self.0.path(), problem.node(subject.clone()), |_| {});

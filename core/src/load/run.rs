@@ -10,7 +10,7 @@ use super::files::OpenFile;
 use super::links::References;
 use super::overlay::Overlays;
 use crate::diagnostic::{Log, Problem, Severity};
-use crate::document::{Document, NONE, label};
+use crate::document::{Document, NONE, label_of};
 use crate::hash::HashMap;
 use crate::level::{Column, Data, Level, Request, Store};
 use crate::limits::Budget;
@@ -167,17 +167,14 @@ impl<'a> Run<'a> {
 
     pub(super) fn report(&mut self, owner: Owner, Finding { problem, at }: Finding<'a>) {
         let (hierarchy, home) = (&self.data.hierarchy, &self.files[self.file_of(owner)]);
-        let name = |name: &Option<String>, index| label(name.as_deref().unwrap_or_default(), index);
         let (subject, holder) = match owner {
             Owner::Node(node) => (hierarchy.label(node), hierarchy.instance(node).holder),
             Owner::Material(material) => {
                 let index = hierarchy.material(material).1;
-                (
-                    format!("material {}", name(&home.document.materials[index].name, index)),
-                    home.first_holder,
-                )
+                let name = home.document.materials[index].name.as_deref();
+                (label_of("material", name, index), home.first_holder)
             }
-            Owner::Scene => (format!("scene {}", name(&hierarchy.files[0].scene_name, 0)), NONE),
+            Owner::Scene => (label_of("scene", hierarchy.files[0].scene_name.as_deref(), 0), NONE),
         };
         let document = at.and_then(|raw| raw.layer.document).unwrap_or(home.document);
         let origin = at.map_or(Origin::Own, |raw| raw.layer.origin);

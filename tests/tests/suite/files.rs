@@ -200,3 +200,19 @@ fn a_lenient_load_keeps_the_good_components() {
     assert_eq!(faults(&level), [("wrong-type", "sound_event")]);
     assert_eq!((event(&level), level.query::<Sound>().len()), ("a\"b", 1));
 }
+
+#[test]
+fn extras_that_are_not_a_table_are_noted_wherever_they_stand() {
+    let owners = [
+        ("nodes", "#1"),
+        ("meshes", "mesh #1"),
+        ("materials", "material #1"),
+        ("scenes", "scene #1"),
+    ];
+    for (list, owner) in owners {
+        let file = json!({"asset": {"version": "2.0"}, list: [{}, {"extras": "sound"}]});
+        let level = load_bytes(file.to_string());
+        let notes = level.diagnostics().iter().map(|note| (note.code, note.node.as_deref()));
+        assert_eq!(notes.collect::<Vec<_>>(), [("extras-not-a-table", Some(owner))]);
+    }
+}
