@@ -1,5 +1,6 @@
 use std::io::{self, Write};
-use std::sync::mpsc::{Sender, channel};
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 use gltf_components::{NodeRef, Registry, extras_component};
@@ -172,26 +173,53 @@ impl Write for Pipe {
     }
 }
 
+/// `check --watch`, on a thread of its own.
+struct Watching(Receiver<Vec<u8>>, JoinHandle<u8>);
+
+impl Watching {
+    fn start(arguments: &[&str]) -> Self {
+        let (sender, reports) = channel();
+        let arguments = ["check", "--watch"].iter().chain(arguments).map(ToString::to_string);
+        let (registry, arguments) = (Registry::linked().unwrap(), Vec::from_iter(arguments));
+        let run = || gltf_components_cli::run(registry, arguments, Pipe(sender), io::sink());
+        Self(reports, std::thread::spawn(run))
+    }
+
+    fn wait_for(&self, words: &str) {
+        let next = || self.0.recv_timeout(Duration::from_secs(60)).expect(words);
+        while !String::from_utf8(next()).unwrap().contains(words) {}
+    }
+}
+
 #[test]
 fn watch_reports_each_export_until_its_output_closes() {
     let assets = Assets::new();
-    let level = assets.thing("level.gltf", json!({"prefab": "lamp.gltf"}));
-    let (sender, reports) = channel();
-    let watching = std::thread::spawn(move || {
-        let arguments = ["check", "--watch", &level];
-        gltf_components_cli::run(Registry::linked().unwrap(), arguments, Pipe(sender), io::sink())
-    });
-    let wait_for = |words: &str| {
-        let next = || reports.recv_timeout(Duration::from_secs(60)).expect(words);
-        while !String::from_utf8(next()).unwrap().contains(words) {}
-    };
-
-    wait_for("missing-file");
+    let watching = Watching::start(&[&assets.thing("level.gltf", json!({"prefab": "lamp.gltf"}))]);
+    watching.wait_for("missing-file");
     assets.file("lamp.gltf", "{\"asset\":");
-    wait_for("truncated-file");
+    watching.wait_for("truncated-file");
     assets.thing("lamp.gltf", horn());
-    wait_for("0 errors");
-    drop(reports);
+    watching.wait_for("0 errors");
+    drop(watching.0);
     assets.file("level.gltf", "");
-    assert_eq!(watching.join().unwrap(), 1);
+    assert_eq!(watching.1.join().unwrap(), 1);
+}
+
+#[test]
+fn watch_follows_a_folder_and_its_bank() {
+    let assets = Assets::new();
+    assets.file("horn.wav", "");
+    let watching = Watching::start(&[&assets.path(""), "--bank", &assets.path("bank.json")]);
+    watching.wait_for("no-levels");
+    assets.thing("lamp.gltf", horn());
+    watching.wait_for("invalid-bank");
+
+    let events = json!({"horn": {"clip": "horn.wav"}});
+    let bank = json!({"format": "gltf-components-sound-bank", "version": 1, "events": events});
+    assets.file("bank.json", bank.to_string());
+    watching.wait_for("lamp.gltf: 0 errors");
+    assets.thing("level.gltf", horn());
+    watching.wait_for("2 levels: 0 errors");
+    assets.thing("level.gltf", json!({"prefab": "lamp.gltf"}));
+    watching.wait_for("level.gltf: 0 errors");
 }

@@ -17,14 +17,12 @@ impl Check {
             Verdict::new(&root, &path, vec![Diagnostic::new(&path, problem)])
         };
 
-        let (mut files, mut verdicts, mut pending) = (vec![], vec![], vec![folder.to_owned()]);
-        while let Some(next) = pending.pop() {
-            if let Err(error) = list(&next, &mut files, &mut pending) {
-                let message = format!("cannot list the folder: {error}");
-                verdicts.push(refuse(&next, Problem::error("unreadable-file", message)));
-            }
+        let Listing { files, unreadable } = Listing::of(folder);
+        let mut verdicts = Vec::new();
+        for (folder, error) in unreadable {
+            let message = format!("cannot list the folder: {error}");
+            verdicts.push(refuse(&folder, Problem::error("unreadable-file", message)));
         }
-        files.sort();
         let load = |file: &PathBuf| self.loading.load_under(registry.clone(), root.clone(), file);
         verdicts.extend(files.iter().map(|file| self.judge(load(file), Chosen::ByFolder)));
         if verdicts.is_empty() {
@@ -32,6 +30,26 @@ impl Check {
             return vec![refuse(folder, problem)];
         }
         without_prefabs(verdicts)
+    }
+}
+
+/// The glTF files in a folder and below it.
+pub(super) struct Listing {
+    /// Sorted.
+    pub(super) files: Vec<PathBuf>,
+    unreadable: Vec<(PathBuf, io::Error)>,
+}
+
+impl Listing {
+    pub(super) fn of(folder: &Path) -> Self {
+        let (mut files, mut unreadable, mut pending) = (vec![], vec![], vec![folder.to_owned()]);
+        while let Some(next) = pending.pop() {
+            if let Err(error) = list(&next, &mut files, &mut pending) {
+                unreadable.push((next, error));
+            }
+        }
+        files.sort();
+        Self { files, unreadable }
     }
 }
 

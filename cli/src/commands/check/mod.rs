@@ -78,6 +78,14 @@ impl Verdict {
 
 impl Check {
     pub(crate) fn run(self, registry: &Registry, console: &mut Console<'_>) -> io::Result<()> {
+        if self.watch {
+            self.keep_watch(registry, console)
+        } else {
+            self.report(&self.judge_all(registry), console)
+        }
+    }
+
+    fn judge_all(&self, registry: &Registry) -> Vec<Verdict> {
         let mut verdicts = Vec::new();
         for path in &self.levels {
             if path.is_dir() {
@@ -87,11 +95,7 @@ impl Check {
                     .push(self.judge(self.loading.load(registry.clone(), path), Chosen::ByName));
             }
         }
-        if self.watch {
-            self.keep_watch(verdicts, console)
-        } else {
-            self.report(&verdicts, console)
-        }
+        verdicts
     }
 
     fn judge(&self, loaded: Loaded, chosen: Chosen) -> Verdict {

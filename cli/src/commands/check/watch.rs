@@ -1,45 +1,85 @@
 //! `check --watch`.
 
 use std::io::{self, Write};
-use std::time::Duration;
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
 
-use gltf_components::{LoadError, Watcher};
+use gltf_components::{LoadError, Registry, Watcher};
 
-use super::{Check, Verdict};
+use super::folders::Listing;
+use super::{Check, Chosen, Verdict};
 use crate::loading::Loaded;
 use crate::output::Console;
 
 /// Too short to notice after an export, and long enough to cost nothing.
 const PAUSE: Duration = Duration::from_millis(50);
+/// Listing folders costs more, so it waits half a second.
+const PAUSES_TO_A_SURVEY: usize = 10;
+
+/// What a check depends on, beyond the files of its levels.
+#[derive(PartialEq)]
+struct Survey {
+    in_folders: Vec<PathBuf>,
+    bank_written: Option<SystemTime>,
+}
+
+struct Watched {
+    watcher: Watcher,
+    loaded: Loaded,
+    chosen: Chosen,
+}
 
 impl Check {
-    /// Reports, then reports again on each level that changes, until the output is closed.
+    /// Reports, then reports again on whatever changes, until the output is closed.
     pub(super) fn keep_watch(
         &self,
-        verdicts: Vec<Verdict>,
+        registry: &Registry,
         console: &mut Console<'_>,
     ) -> io::Result<()> {
-        self.report(&verdicts, console)?;
-        let mut watched = Vec::new();
-        for (loaded, chosen) in verdicts.into_iter().filter_map(|verdict| verdict.loaded) {
-            let watcher = Watcher::new(&loaded.loader, &loaded.level).map_err(|error| {
-                io::Error::other(format!("cannot watch {}: {error}", loaded.root.display()))
-            })?;
-            watched.push((watcher, loaded, chosen));
-        }
-        if watched.is_empty() {
-            return Ok(());
-        }
-        console.out.flush()?;
-        writeln!(console.err, "Watching for changes. Press Ctrl-C to stop.")?;
         loop {
-            console.flush()?;
-            std::thread::sleep(PAUSE);
-            for (watcher, loaded, chosen) in &mut watched {
-                let Some(reloaded) = watcher.poll(&loaded.level) else { continue };
-                loaded.level = reloaded.unwrap_or_else(LoadError::into_partial);
-                self.report(&[self.judge(Loaded::clone(loaded), *chosen)], console)?;
-            }
+            let (survey, verdicts) = (self.survey(), self.judge_all(registry));
+            self.report(&verdicts, console)?;
+            let mut watched = watch(verdicts)?;
+            console.out.flush()?;
+            writeln!(console.err, "Watching for changes. Press Ctrl-C to stop.")?;
+            while self.follow(&mut watched, console)? && self.survey() == survey {}
         }
     }
+
+    fn survey(&self) -> Survey {
+        let folders = self.levels.iter().filter(|path| path.is_dir());
+        Survey {
+            in_folders: folders.flat_map(|folder| Listing::of(folder).files).collect(),
+            bank_written: self.bank.as_ref().and_then(|bank| bank.metadata().ok()?.modified().ok()),
+        }
+    }
+
+    /// Reports on the levels that change until the next survey is due. Gives false at once if one
+    /// from a folder uses other files, since that changes which of the folder's files are prefabs.
+    fn follow(&self, watched: &mut [Watched], console: &mut Console<'_>) -> io::Result<bool> {
+        for _ in 0..PAUSES_TO_A_SURVEY {
+            console.flush()?;
+            std::thread::sleep(PAUSE);
+            for Watched { watcher, loaded, chosen } in &mut *watched {
+                let Some(reloaded) = watcher.poll(&loaded.level) else { continue };
+                let level = reloaded.unwrap_or_else(LoadError::into_partial);
+                if *chosen == Chosen::ByFolder && !level.files().eq(loaded.level.files()) {
+                    return Ok(false);
+                }
+                loaded.level = level;
+                self.report(&[self.judge(loaded.clone(), *chosen)], console)?;
+            }
+        }
+        Ok(true)
+    }
+}
+
+fn watch(verdicts: Vec<Verdict>) -> io::Result<Vec<Watched>> {
+    let start = |(loaded, chosen): (Loaded, Chosen)| {
+        let watcher = Watcher::new(&loaded.loader, &loaded.level).map_err(|error| {
+            io::Error::other(format!("cannot watch {}: {error}", loaded.root.display()))
+        })?;
+        Ok(Watched { watcher, loaded, chosen })
+    };
+    verdicts.into_iter().filter_map(|verdict| verdict.loaded).map(start).collect()
 }
