@@ -108,6 +108,12 @@ impl Curve {
         Arc::make_mut(&mut self.shape.knots)
     }
 
+    /// Replaces the knots, as when one is added or removed. The curve keeps its transform.
+    pub fn set_knots(&mut self, knots: impl IntoIterator<Item = Knot>) {
+        let Shape { closed, resolution, transform, .. } = self.shape;
+        *self = Self::new(knots.into_iter().collect(), closed, resolution).transformed(transform);
+    }
+
     /// Whether the last knot is joined to the first.
     pub fn is_closed(&self) -> bool {
         self.shape.closed

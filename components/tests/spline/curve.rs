@@ -90,6 +90,17 @@ fn every_answer_follows_an_edit_and_a_clone_does_not() {
 }
 
 #[test]
+fn a_knot_can_be_added_to_a_transformed_curve() {
+    let mut line = straight(10.0).transformed(Affine3A::from_scale(Vec3::splat(2.0)));
+    assert_eq!(line.length(), 20.0);
+    let corner = Knot::new(vec3(5.0, 0.0, -10.0), Vec3::ZERO, Vec3::ZERO);
+    let knots = line.knots().iter().map(|knot| Knot::new(knot.position, Vec3::ZERO, Vec3::ZERO));
+    line.set_knots(knots.chain([corner]).collect::<Vec<_>>());
+    assert_near(line.length(), 30.0, 1e-5);
+    assert_eq!(line.points().last(), Some(vec3(10.0, 0.0, -20.0)));
+}
+
+#[test]
 fn a_polyline_spends_no_points_on_a_straight() {
     assert_eq!(straight(1000.0).polyline(0.001), [Vec3::ZERO, vec3(0.0, 0.0, -1000.0)]);
     for tolerance in [0.0, -1.0, f32::NAN] {
