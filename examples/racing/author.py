@@ -8,8 +8,10 @@ Beside each export it saves a .blend, to edit by hand while the race runs with -
 """
 
 import os
+import random
 import subprocess
 import sys
+import wave
 from itertools import pairwise
 from math import copysign, cos, pi, sin
 from pathlib import Path
@@ -130,6 +132,7 @@ def stack() -> None:
 def car() -> None:
     body = add("Car", box(1.9, 4.2, 0.6), physics={"body_type": "DYNAMIC", "mass": 900}, driver={})
     body.gltf_components.set("physics", friction=0.1, physics_layers=["cars"])
+    body.gltf_components.set("sound", sound_event="event:/car/engine", sound_reference_distance=8)
     add("Cabin", box(1.5, 1.8, 0.5), Matrix.Translation((0, -0.3, 0.6)), physics={}).parent = body
 
 
@@ -162,7 +165,8 @@ def race() -> None:
     crates.gltf_components.override("Top/Crate", "physics", mass=60)
 
     stand = add("Grandstand", box(34, 9, 6), Matrix.Translation((88, -12, -2.5)), physics={})
-    stand.gltf_components.set("sound", sound_event="event:/ambience/crowd")
+    crowd = {"sound_event": "event:/ambience/crowd", "sound_reference_distance": 20}
+    stand.gltf_components.set("sound", **crowd)
 
     drivers = {
         "Red": {"color": (0.80, 0.05, 0.04), "grip": 13.0, "top_speed": 33},
@@ -176,7 +180,17 @@ def race() -> None:
         holder.gltf_components.override("Car", "driver", lane=lane, **driver)
 
 
+def clip(name: str, samples: list[int]) -> None:
+    """A stand-in for a recording: 8 bits at 8 kHz."""
+    with wave.open(str(ASSETS / f"{name}.wav"), "wb") as file:
+        file.setparams((1, 1, 8000, len(samples), "NONE", ""))
+        file.writeframes(bytes(samples))
+
+
 def main() -> None:
+    noise = random.Random(0)
+    clip("crowd", [sum(noise.randbytes(4)) // 4 for _ in range(8000)])
+    clip("engine", [64 + sample % 128 for sample in range(1024)])
     tool = ["cargo", "run", "--quiet", "--package", "racing", "--bin", "racing-tool", "--"]
     MANIFEST.write_bytes(subprocess.check_output([*tool, "schema"], cwd=HERE))
     sys.path.insert(0, str(HERE.parents[1] / "blender"))

@@ -20,6 +20,8 @@ pub struct Car {
     pub name: String,
     /// Its laps, times and rank.
     pub progress: Progress,
+    /// In metres per second.
+    pub speed: f32,
     /// Each checkpoint whose sensor it has tripped, in order.
     pub gates: Vec<String>,
     /// The last pad that it crossed, until that wears off.
@@ -60,6 +62,7 @@ impl Car {
 
     /// Follows the body along the track, and puts it back if it has left the road.
     pub(crate) fn follow(&mut self, body: &mut RigidBody) {
+        self.speed = body.linvel().length();
         self.progress.update(body.translation(), STEP);
         if let Status::Lost | Status::Shortcut { .. } = self.progress.status() {
             let road = self.progress.respawn(self.progress.distance());

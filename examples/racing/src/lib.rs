@@ -4,10 +4,12 @@ mod car;
 pub mod components;
 mod race;
 mod replay;
+mod soundtrack;
 
 pub use car::Car;
 pub use race::{Race, STEP};
 pub use replay::Replay;
+pub use soundtrack::Soundtrack;
 
 /// The folder of the exported level.
 pub const ASSETS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/assets");

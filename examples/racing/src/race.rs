@@ -62,7 +62,8 @@ impl Race {
             }
             let name = node.holder().unwrap_or(node).to_string();
             let progress = Progress::new(&self.track, position(node));
-            let car = Car { name, progress, gates: Vec::new(), boost: None, respawns: 0 };
+            let car =
+                Car { name, progress, speed: 0.0, gates: Vec::new(), boost: None, respawns: 0 };
             self.world.insert_one(entity, car).expect("the game despawns nothing");
         }
     }

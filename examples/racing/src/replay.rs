@@ -140,12 +140,13 @@ fn road(track: &Track, map: &Minimap, above: f32) -> String {
     [(verge, 1.6), ("#d8dcd6", 1.07), ("#3b3f46", 1.0)].map(stroke).concat()
 }
 
-/// A gate, a boost pad or a sound, with the outline of its shape.
+/// A gate, a boost pad or a fixed sound, with the outline of its shape.
 fn landmark(node: Node<'_>, map: &Minimap) -> Option<String> {
     let color = (node.get::<Checkpoint>().map(|_| "#ffffff"))
         .or(node.get::<Boost>().map(|_| "#35d0e0"))
         .or(node.get::<Sound>().map(|_| "#b79ae8"))?;
-    let (physics, transform) = (node.get::<Physics>()?, node.world_transform());
+    let physics = node.get::<Physics>().filter(|it| it.body_type() == BodyType::Static)?;
+    let transform = node.world_transform();
     let corners = physics.shape(transform)?.points();
     let outline = points(map, [0, 1, 5, 4].into_iter().filter_map(|i| corners.get(i).copied()));
     // The name of something on the road goes beside it, towards the middle of the map.

@@ -13,7 +13,7 @@ use gltf_components_rapier::rapier3d::prelude::QueryFilter;
 use gltf_components_std::physics::Physics;
 use gltf_components_std::sound::Sound;
 use racing::components::Driver;
-use racing::{ASSETS, Race};
+use racing::{ASSETS, Race, Soundtrack};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -65,7 +65,7 @@ fn the_level_is_a_banked_figure_of_eight_with_a_bridge() {
     assert!(level.find("WestBend").unwrap().world_transform().matrix3.determinant() < 0.0);
     let mass = |path| level.find(path).unwrap().get::<Physics>().unwrap().mass();
     assert_eq!(["Stack.004/Top/Crate", "Stack.004/Left/Crate"].map(mass), [60.0, 20.0]);
-    assert_eq!(level.query::<Sound>().count(), 1);
+    assert_eq!(level.query::<Sound>().count(), 1 + 4);
 
     let mut simulation = Simulation::new();
     simulation.spawn(&level, Affine3A::IDENTITY).unwrap();
@@ -172,6 +172,31 @@ fn a_car_that_leaves_the_road_is_put_back() {
     }
     let red = race.standings().into_iter().find(|car| car.name == "Red").unwrap();
     assert_eq!((red.respawns, red.progress.laps()), (1, 1));
+}
+
+#[test]
+fn a_spectator_hears_the_cars_go_by_from_left_to_right() {
+    let loader = Loader::new(Registry::linked().unwrap(), ASSETS);
+    let level = loader.load("race.glb").unwrap();
+    let (mut race, mut soundtrack) =
+        (Race::new(&level).unwrap(), Soundtrack::new(&loader, &level).unwrap());
+    while race.standings().iter().any(|car| car.progress.distance() < 20.0) {
+        race.step();
+        soundtrack.record(&race);
+    }
+    let file = tempfile::NamedTempFile::new().unwrap();
+    soundtrack.save(file.path()).unwrap();
+
+    let mut wav = hound::WavReader::open(file.path()).unwrap();
+    assert!((wav.duration() as f32 / 48_000.0 - race.time).abs() < 0.01);
+    let samples: Vec<f32> = wav.samples::<i16>().map(|sample| sample.unwrap().into()).collect();
+    let right_over_left = |part: &[f32]| {
+        let power = |ear| part.iter().skip(ear).step_by(2).map(|it| it * it).sum::<f32>();
+        power(1) / power(0)
+    };
+    let [start, end] =
+        [0, samples.len() - 48_000].map(|at| right_over_left(&samples[at..][..48_000]));
+    assert!(start < 0.5 && end > 2.0, "{start}, then {end}");
 }
 
 #[test]
