@@ -298,3 +298,30 @@ fn a_quiet_step_allocates_nothing() {
     });
     assert_eq!(allocations.count_total, 0);
 }
+
+#[test]
+fn running_wide_past_a_crossing_is_no_shortcut() {
+    let track = with_checkpoints(figure_of_eight(0.0), []);
+    let crossing = track.lap_length() / 2.0;
+    let at = |along: f32, lateral| track.frame(crossing + along).offset(lateral);
+    let mut car = Car::at(&track, 0.0);
+    car.follow(crossing - 70.0, 0.0);
+    car.cut([at(-60.0, 14.0), at(0.0, 14.0), at(50.0, 14.0), at(60.0, 0.0)]);
+    assert_eq!(car.story(), "Lost Shortcut Lost Racing");
+    assert_near(car.progress.distance(), crossing + 60.0, 0.01);
+}
+
+#[test]
+fn a_race_that_an_edit_shortens_is_finished_once() {
+    let mut car = Car::at(&with_checkpoints(circle(50.0), []), 0.0);
+    car.follow(400.0, 0.0);
+    car.progress.set_track(&Track::builder(circle(50.0)).laps(1).build().unwrap());
+    car.follow(410.0, 0.0);
+    assert_eq!(car.story(), "lap1 finished");
+}
+
+#[test]
+fn a_car_on_the_grid_has_no_checkpoint_ahead_of_it_to_go_back_to() {
+    let car = Car::at(&with_checkpoints(circle(50.0), [100.0]), -40.0);
+    assert_near(car.progress.checkpoint_distance(), -40.0, 1e-3);
+}

@@ -72,3 +72,44 @@ fn a_track_that_cannot_be_raced_says_why() {
         assert!(format!("{error:?}").contains(reason), "{error} does not say {reason}");
     }
 }
+
+#[test]
+fn a_checkpoint_at_a_crossing_is_on_the_road_that_keeps_the_order() {
+    for (bridge, lift) in [(0.0, 0.0), (5.0, 3.0)] {
+        let eight = figure_of_eight(bridge);
+        let lap = eight.length();
+        // From this start, the road goes under the bridge after a quarter of a lap.
+        let at = |share: f32| eight.frame((0.25 + share) * lap);
+        for (along, lateral) in [(-2.0, -2.0), (-2.0, 2.0), (0.0, 0.0), (2.0, -2.0), (2.0, 2.0)] {
+            let gate = at(0.25 + along / lap).offset(lateral) + Vec3::Y * lift;
+            let gates = [at(0.1).position, gate, at(0.5).position, gate, at(0.9).position];
+            let track = Track::builder(eight.clone()).start(at(0.0).position).checkpoints(gates);
+            let got: Vec<_> = track.build().unwrap().checkpoints().collect();
+            assert_near(got[1], 0.25 * lap + along, 0.2);
+            assert_near(got[3], 0.75 * lap, 3.0);
+        }
+    }
+}
+
+#[test]
+fn a_checkpoint_that_either_road_could_have_is_on_the_nearer() {
+    let eight = figure_of_eight(5.0);
+    let lap = eight.length();
+    for share in [0.25, 0.75] {
+        let [start, gate] = [0.25, 0.25 + share].map(|share| eight.frame(share * lap).position);
+        let track = Track::builder(eight.clone()).start(start).checkpoints([gate]).build().unwrap();
+        assert_near(track.checkpoints().next().unwrap(), share * lap, 0.01);
+    }
+}
+
+#[test]
+fn a_grid_across_a_small_loop_is_on_the_road_nearest_the_line() {
+    // The loop crosses the home straight 18 m before the line, where slot 2 is.
+    let corners = [(0, 0), (0, -900), (900, -900), (900, 18), (-40, 18), (-40, 60), (0, 60)];
+    let ring = Curve::closed(corners.map(|(x, z)| corner(x as f32, 0.0, z as f32)));
+    let track = Track::builder(ring).build().unwrap();
+    for slot in 0..8 {
+        let progress = Progress::new(&track, track.grid(slot, 6.0).position);
+        assert_near(progress.distance(), -6.0 * (slot + 1) as f32, 1e-2);
+    }
+}

@@ -5,12 +5,10 @@ use std::sync::Arc;
 use glam::Vec3;
 
 use super::bends::Bends;
+use super::checkpoints::{self, APART};
 use super::route::Route;
 use super::track::{Layout, Track};
 use crate::spline::Curve;
-
-/// Checkpoints, or a sprint's start and finish, nearer than this are in the same place.
-const APART: f64 = 1e-3;
 
 /// The settings of a [`Track`], from [`Track::builder`].
 #[derive(Clone, Debug)]
@@ -37,7 +35,8 @@ impl TrackBuilder {
 
     /// Sets the checkpoints by their world positions, in the order in which cars pass them.
     ///
-    /// The first or the last may stand on the start line.
+    /// The first or the last may stand on the start line. One at a crossing is on the road that
+    /// keeps them in order.
     pub fn checkpoints(self, positions: impl IntoIterator<Item = Vec3>) -> Self {
         Self { checkpoints: positions.into_iter().collect(), ..self }
     }
@@ -89,31 +88,9 @@ impl TrackBuilder {
             route,
             bends,
         };
-        layout.checkpoints = place_checkpoints(&layout, &self.checkpoints)?;
+        layout.checkpoints = checkpoints::place(&layout, &self.checkpoints)?;
         Ok(Track(Arc::new(layout)))
     }
-}
-
-/// Looks for each checkpoint only after the one before, which tells the roads of a crossing apart.
-fn place_checkpoints(layout: &Layout, positions: &[Vec3]) -> Result<Vec<f64>, TrackError> {
-    let Layout { route, line, lap_length, slack, .. } = layout;
-    let mut distances: Vec<f64> = Vec::with_capacity(positions.len());
-    for (index, &position) in positions.iter().enumerate() {
-        let previous = distances.last().copied().unwrap_or(0.0);
-        // The first of several, if it is on the line, opens the lap rather than closes it.
-        let opens_lap = route.loops && index == 0 && positions.len() > 1;
-        let end = lap_length - if opens_lap { slack.min(lap_length / 2.0) } else { 0.0 };
-        let from = route.spot(line + previous);
-        let found = route.search_near(position, from, 0.0, end - previous);
-        if !found.on_road || (index > 0 && found.advance < APART) {
-            return Err(match route.search_everywhere(position, from).on_road {
-                true => TrackError::CheckpointOutOfOrder(index),
-                false => TrackError::CheckpointOffRoad(index),
-            });
-        }
-        distances.push((previous + found.advance).clamp(0.0, *lap_length));
-    }
-    Ok(distances)
 }
 
 fn require(holds: bool, otherwise: TrackError) -> Result<(), TrackError> {

@@ -2,6 +2,7 @@
 
 mod bends;
 mod builder;
+mod checkpoints;
 mod progress;
 mod report;
 mod route;

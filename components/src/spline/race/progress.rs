@@ -9,6 +9,9 @@ use crate::spline::Frame;
 
 /// Metres that a car must go the other way to have turned round: more than a bounce off a wall.
 const TURNED_ROUND: f64 = 3.0;
+/// How many widths, margins included, a lost car may go along another road and only be crossing
+/// it. That allows an angle of 14°.
+const CROSSING: f64 = 4.0;
 
 /// One car's way round a [`Track`].
 ///
@@ -51,12 +54,16 @@ pub struct Progress {
     position: Vec3,
     /// Metres driven since it was lost.
     strayed: f64,
+    /// How far ahead it was when it came onto another part of the road.
+    joined: f64,
     /// The furthest it has got in the direction it is going.
     furthest: f64,
     clock: f64,
     lap_began: f64,
     lap_times: Vec<f32>,
     next_checkpoint: usize,
+    /// Whether it had finished at the last update. An edit to the track can finish a race too.
+    had_finished: bool,
 }
 
 impl Progress {
@@ -65,16 +72,9 @@ impl Progress {
     /// Up to half a lap behind the line, its distance is negative and its first lap is yet to
     /// begin. Where two roads cross, it is on the one that leads to the line.
     pub fn new(track: &Track, position: Vec3) -> Self {
-        let Layout { route, line, lap_length, checkpoints, slack, .. } = &*track.0;
-        let line = route.spot(*line);
-        let (behind, ahead) = (lap_length / 4.0, slack.min(lap_length / 4.0));
-        let on_grid = route.search_near(position, line, behind, ahead);
-        // A sighting at the edge of the window is only the nearest that the window allowed.
-        let inside = (-behind * 0.999..ahead * 0.999).contains(&on_grid.advance);
-        let Sighting { spot, advance: distance, on_road } = match on_grid.on_road && inside {
-            true => on_grid,
-            false => route.search_everywhere(position, line),
-        };
+        let Layout { route, line, checkpoints, .. } = &*track.0;
+        let Sighting { spot, advance: distance, on_road, .. } = find_on_grid(&track.0, position)
+            .unwrap_or_else(|| route.search_everywhere(position, route.spot(*line)));
         Self {
             track: track.clone(),
             status: if on_road { Status::Racing } else { Status::Lost },
@@ -83,11 +83,13 @@ impl Progress {
             last_on_road: position,
             position,
             strayed: 0.0,
+            joined: 0.0,
             furthest: distance,
             clock: 0.0,
             lap_began: 0.0,
             lap_times: Vec::new(),
             next_checkpoint: checkpoints.partition_point(|&checkpoint| checkpoint < distance),
+            had_finished: false,
         }
     }
 
@@ -107,6 +109,9 @@ impl Progress {
         } else {
             self.stray(position, step)
         };
+        let finish = self.finish_time();
+        events.extend(finish.filter(|_| !self.had_finished).map(|time| Event::Finished { time }));
+        self.had_finished = finish.is_some();
         if discriminant(&status) != discriminant(&self.status) {
             events.push(Event::Status(status));
         }
@@ -171,9 +176,11 @@ impl Progress {
     }
 
     /// The [`distance`](Self::distance) of the last checkpoint or start line that it passed.
+    /// On the grid, that is where it is.
     pub fn checkpoint_distance(&self) -> f32 {
         let last = self.next_checkpoint.checked_sub(1).map(|last| self.layout().checkpoints[last]);
-        (self.lap_start() + last.unwrap_or(0.0)) as f32
+        let line = if self.laps() == 0 { self.distance.min(0.0) } else { 0.0 };
+        (self.lap_start() + last.unwrap_or(line)) as f32
     }
 
     /// The index of the checkpoint to pass next, or `None` if the finish line comes first.
@@ -268,13 +275,17 @@ impl Progress {
 
     fn stray(&mut self, position: Vec3, step: f64) -> Status {
         let elsewhere = self.layout().route.search_everywhere(position, self.spot);
-        if elsewhere.on_road {
-            self.strayed = 0.0;
-            Status::Shortcut { skipped: elsewhere.advance as f32 }
-        } else {
-            self.strayed += step;
-            Status::Lost
+        self.strayed += step;
+        if !elsewhere.on_road {
+            return Status::Lost;
         }
+        if !matches!(self.status, Status::Shortcut { .. }) {
+            self.joined = elsewhere.advance;
+        }
+        if (elsewhere.advance - self.joined).abs() > CROSSING * self.layout().slack {
+            self.strayed = 0.0;
+        }
+        Status::Shortcut { skipped: elsewhere.advance as f32 }
     }
 
     fn direction(&mut self) -> Status {
@@ -305,7 +316,17 @@ impl Progress {
             self.lap_times.push(lap_time);
             (self.lap_began, self.next_checkpoint) = (crossed, 0);
             events.push(Event::Lap { number: self.laps(), time, lap_time });
-            events.extend(self.has_finished().then_some(Event::Finished { time }));
         }
     }
+}
+
+/// Looks in the last quarter of the lap, and just past the line.
+fn find_on_grid(layout: &Layout, position: Vec3) -> Option<Sighting> {
+    let (behind, ahead) = (layout.lap_length / 4.0, layout.slack.min(layout.lap_length / 4.0));
+    let mut passes = layout.passes(position, -behind..ahead);
+    let on_both = passes.first()?.gap + layout.bends.widest / 2.0;
+    // A sighting at the edge of the stretch is only the nearest that the stretch allowed.
+    let inside = -behind * 0.999..ahead * 0.999;
+    passes.retain(|pass| pass.gap <= on_both && inside.contains(&pass.advance));
+    passes.into_iter().min_by(|a, b| a.advance.abs().total_cmp(&b.advance.abs()))
 }

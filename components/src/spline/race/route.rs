@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use glam::Vec3;
 
 use crate::spline::geometry::{Hit, Place, Window, confine};
@@ -37,6 +39,8 @@ pub(super) struct Sighting {
     pub(super) spot: Spot,
     /// Metres from the spot that the search began at.
     pub(super) advance: f64,
+    /// Metres from the centre line.
+    pub(super) gap: f64,
     pub(super) on_road: bool,
 }
 
@@ -74,12 +78,42 @@ impl Route {
         let window = Window { centre: from.place, behind, ahead, wraps: self.loops };
         let (hit, advance) = window.nearest(self.curve.ruler(), point.as_dvec3());
         let (spot, on_road) = self.settle(point, hit);
-        Sighting { spot, advance: advance + spot.overrun - from.overrun, on_road }
+        Sighting { spot, advance: advance + spot.overrun - from.overrun, gap: hit.gap, on_road }
     }
 
     pub(super) fn search_everywhere(&self, point: Vec3, from: Spot) -> Sighting {
-        let (spot, on_road) = self.settle(point, self.curve.search(point));
-        Sighting { spot, advance: self.shortest(spot.along() - from.along()), on_road }
+        let hit = self.curve.search(point);
+        let (spot, on_road) = self.settle(point, hit);
+        Sighting {
+            spot,
+            advance: self.shortest(spot.along() - from.along()),
+            gap: hit.gap,
+            on_road,
+        }
+    }
+
+    /// Each time that a `stretch` of road, in metres from `origin`, goes by `point`: twice at a
+    /// crossing. The nearest comes first, and sightings less than `apart` from each other are one.
+    pub(super) fn passes(
+        &self,
+        point: Vec3,
+        origin: f64,
+        stretch: Range<f64>,
+        apart: f64,
+    ) -> Vec<Sighting> {
+        let (mut passes, mut pending) = (Vec::new(), vec![stretch]);
+        while let Some(Range { start, end }) = pending.pop() {
+            let from = self.spot(origin + start);
+            let found = self.search_near(point, from, 0.0, end - start + from.overrun.min(0.0));
+            if found.on_road {
+                let advance = start + found.advance;
+                let at = advance.clamp(start, end);
+                let rest = [start..at - apart, at + apart..end];
+                pending.extend(rest.into_iter().filter(|part| !part.is_empty()));
+                passes.push(Sighting { advance, ..found });
+            }
+        }
+        passes
     }
 
     fn settle(&self, point: Vec3, Hit { place, mut gap }: Hit) -> (Spot, bool) {

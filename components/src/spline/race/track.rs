@@ -1,9 +1,12 @@
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
+
+use glam::Vec3;
 
 use super::TrackBuilder;
 use super::bends::Bends;
-use super::route::Route;
+use super::route::{Route, Sighting};
 use crate::spline::{Curve, Frame};
 
 /// A curve to race on, with its start line, checkpoints and number of laps.
@@ -28,6 +31,15 @@ pub(super) struct Layout {
     pub(super) top_speed: f64,
     /// How much further a car may get along the track than it drove, as on the inside of a corner.
     pub(super) slack: f64,
+}
+
+impl Layout {
+    /// Each time that a `stretch` of road, in metres from the start line, goes by `point`.
+    pub(super) fn passes(&self, point: Vec3, stretch: Range<f64>) -> Vec<Sighting> {
+        // A road of no width still has to be stepped along.
+        let apart = self.slack.max(self.route.length / 1024.0);
+        self.route.passes(point, self.line, stretch, apart)
+    }
 }
 
 impl Track {
