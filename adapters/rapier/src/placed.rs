@@ -16,8 +16,17 @@ pub(crate) struct Placed {
     /// A handle stays here when the game removes its body, so that a reload does not bring it back.
     pub(crate) bodies: HashMap<NodeKey, RigidBodyHandle>,
     pub(crate) colliders: HashMap<NodeKey, ColliderHandle>,
-    /// Each node at or below a body, with that body and its transform in the body's frame.
-    carried: Vec<(NodeKey, RigidBodyHandle, Affine3A)>,
+    /// Each node that is at or below a body. One that was stays, since its entity has been moved.
+    carried: Vec<Carried>,
+    /// The nodes that are bodies or have been.
+    loose: HashSet<NodeKey>,
+}
+
+struct Carried {
+    key: NodeKey,
+    body: Option<RigidBodyHandle>,
+    /// Its transform in the frame of the body, or of the world.
+    relative: Affine3A,
 }
 
 // Every walk below follows the level's order and not a map's, so that a simulation repeats exactly.
@@ -29,6 +38,7 @@ impl Placed {
             bodies: HashMap::new(),
             colliders: HashMap::new(),
             carried: Vec::new(),
+            loose: HashSet::new(),
         }
     }
 
@@ -51,11 +61,23 @@ impl Placed {
             }
         }
         self.level = level.clone();
-        let carried = level.nodes().filter_map(|node| {
-            let (body, _) = body_of(node)?;
-            Some((node.key(), *self.bodies.get(&body.key())?, self.relative(node, body)))
+        self.list_carried();
+    }
+
+    fn list_carried(&mut self) {
+        let before: HashSet<_> = self.carried.iter().map(|carried| carried.key).collect();
+        let carried = self.level.nodes().filter_map(|node| {
+            let key = node.key();
+            let Some((body, _)) = body_of(node) else {
+                let relative = self.placement * node.world_transform();
+                return before.contains(&key).then_some(Carried { key, body: None, relative });
+            };
+            let handle = *self.bodies.get(&body.key())?;
+            Some(Carried { key, body: Some(handle), relative: self.relative(node, body) })
         });
         self.carried = carried.collect();
+        self.loose.retain(|&key| self.level.node(key).is_some());
+        self.loose.extend(self.bodies.keys());
     }
 
     /// Removes what `level` has no place for, and returns the bodies that lost a collider.
@@ -165,14 +187,18 @@ impl Placed {
     }
 
     pub(crate) fn poses(&self, world: &PhysicsWorld) -> impl Iterator<Item = (Node<'_>, Affine3A)> {
-        self.carried.iter().filter_map(|&(key, body, relative)| {
-            Some((self.level.node(key)?, affine(*world.bodies.get(body)?.position()) * relative))
+        self.carried.iter().filter_map(|&Carried { key, body, relative }| {
+            let pose = |body| Some(*world.bodies.get(body)?.position());
+            Some((
+                self.level.node(key)?,
+                affine(body.map_or(Some(Pose::IDENTITY), pose)?) * relative,
+            ))
         })
     }
 
-    /// Where the parent of a body is now. Other nodes never move relative to theirs.
+    /// Where the parent of a body, or of what was one, is now. Other nodes never move from theirs.
     pub(crate) fn parent_frame(&self, world: &PhysicsWorld, node: Node<'_>) -> Option<Affine3A> {
-        self.bodies.get(&node.key())?;
+        self.loose.get(&node.key())?;
         let frame =
             node.parent().map_or(Some(self.placement), |parent| self.transform(world, parent));
         frame.filter(|frame| frame.matrix3.determinant().is_normal())

@@ -138,6 +138,7 @@ impl Simulation {
     }
 
     /// Every node that is a body or is below one, parents first, with its world transform.
+    /// One that a reload has made static stays in the list, back at its authored place.
     pub fn poses(&self, instance: InstanceHandle) -> impl Iterator<Item = (Node<'_>, Affine3A)> {
         self.instances.get(&instance).into_iter().flat_map(|placed| placed.poses(&self.world))
     }

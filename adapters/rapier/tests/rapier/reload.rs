@@ -130,3 +130,36 @@ proptest! {
         prop_assert_eq!(game.counts(), (0, 0));
     }
 }
+
+#[test]
+fn entities_that_a_reload_takes_off_a_body_go_back_to_their_places() {
+    use gltf_components::hecs::{LocalTransform, WorldTransform};
+
+    let flag =
+        |y| json!({"name": "Flag", "translation": [0, y, 0], "extras": {"extras_meta": {"id": 1}}});
+    let mut body = crate_at([0.0, 5.0, 0.0]);
+    let fixed = with(body.clone(), json!({"body_type": "STATIC"}));
+    body["children"] = json!([flag(1)]);
+    let mut game = Game::new([floor(), body]);
+    let mut world = hecs::World::new();
+    let mut spawned = game.level.spawn(&mut world);
+    game.run(2.0);
+    game.simulation.write_poses(game.instance, &spawned, &mut world);
+
+    for _ in 0..2 {
+        game.reload([floor(), fixed.clone(), flag(6)]);
+        spawned.update(&mut world, &game.level);
+    }
+    game.simulation.write_poses(game.instance, &spawned, &mut world);
+    for (name, y) in [("Crate", 5.0), ("Flag", 6.0)] {
+        let entity = spawned.find(name).unwrap();
+        assert_at(
+            world.get::<&LocalTransform>(entity).unwrap().0.translation.into(),
+            [0.0, y, 0.0],
+        );
+        assert_at(
+            world.get::<&WorldTransform>(entity).unwrap().0.translation.into(),
+            [0.0, y, 0.0],
+        );
+    }
+}
