@@ -13,7 +13,7 @@ use serde::Serialize;
 pub use excerpt::Excerpt;
 pub(crate) use log::Log;
 pub use problem::Problem;
-pub(crate) use wording::{alternatives, clip, escape, nearest, quote, slips};
+pub(crate) use wording::{Suggestions, alternatives, clip, escape, nearest, quote, slips};
 
 /// How much a [`Diagnostic`] matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]

@@ -53,6 +53,26 @@ pub(crate) fn nearest<'a>(
         .map(|(_, name)| name)
 }
 
+/// Rations help that looks at every name of a level or a folder, so that its cost stays linear.
+#[derive(Default)]
+pub(crate) struct Suggestions(usize);
+
+impl Suggestions {
+    pub(crate) fn allow(&mut self) -> bool {
+        const MOST: usize = 20;
+        self.0 += 1;
+        self.0 <= MOST
+    }
+
+    pub(crate) fn nearest<'a>(
+        &mut self,
+        typed: &str,
+        candidates: impl IntoIterator<Item = &'a str>,
+    ) -> Option<&'a str> {
+        self.allow().then(|| nearest(typed, candidates))?
+    }
+}
+
 /// How many slips of the hand turn `a` into `b`, if at most `tolerance`.
 pub(crate) fn slips(a: &str, b: &str, tolerance: usize) -> Option<usize> {
     // The distance costs the product of the lengths.

@@ -1,5 +1,6 @@
 //! Finding nodes by name, by path and by reference.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use super::hierarchy::Hierarchy;
@@ -15,8 +16,8 @@ const ANYWHERE: u32 = NONE;
 pub(crate) struct Names {
     /// Each named node under [`ANYWHERE`] and, if it is in a file, under its instance.
     by_instance: Listings,
-    /// Each node under its parent, and the length of the longest label. Only paths need them.
-    by_parent: OnceLock<(Listings, usize)>,
+    /// Each node by the hash of its whole path, and those hashes. Only exact paths need them.
+    by_path: OnceLock<(Listings, Vec<u64>)>,
 }
 
 /// Sorted.
@@ -40,7 +41,7 @@ impl Names {
             listings.push(under(ANYWHERE));
             listings.extend((link.source != NONE).then(|| under(link.instance)));
         }
-        Self { by_instance: Listings::new(listings), by_parent: OnceLock::new() }
+        Self { by_instance: Listings::new(listings), by_path: OnceLock::new() }
     }
 }
 
@@ -51,7 +52,11 @@ impl Listings {
     }
 
     fn of(&self, name: &str, group: u32) -> &[Listing] {
-        let wanted = (hash(name), group);
+        self.hashed(hash(name), group)
+    }
+
+    fn hashed(&self, name: u64, group: u32) -> &[Listing] {
+        let wanted = (name, group);
         let from = &self.0[self.0.partition_point(|next| (next.name, next.group) < wanted)..];
         &from[..from.partition_point(|next| (next.name, next.group) == wanted)]
     }
@@ -73,7 +78,7 @@ pub(crate) struct Matches {
     pub(crate) top: u32,
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
     /// The nodes with this name or, if there is none, at the end of this path. In the level's order.
     pub(super) fn find(self, path: &str) -> Vec<u32> {
         let named = |name| self.nodes(self.names.by_instance.of(name, ANYWHERE));
@@ -82,7 +87,7 @@ impl Search<'_> {
             let paths = Paths::new([path]);
             let ends_path = |&node: &u32| !paths.leading_to(self.hierarchy, node, None).is_empty();
             found = match path.strip_prefix('/') {
-                Some(path) => self.at(path, 0, NONE),
+                Some(path) => self.nodes(self.at(path, 0, NONE)).collect(),
                 None => last_names(path).flat_map(named).filter(ends_path).collect(),
             };
         }
@@ -110,54 +115,63 @@ impl Search<'_> {
             [] => self.below(top, self.names.by_instance.of(name, ANYWHERE)),
             own => own,
         };
-        if candidates.is_empty() {
-            let nodes = self.at(name.strip_prefix('/')?, instance, top);
-            return (!nodes.is_empty()).then_some(Matches { count: nodes.len(), nodes, top });
-        }
-        let holds_one = |node| !self.below(node, candidates).is_empty();
-        let nearest = self.below(self.outline.climb(self.hierarchy, from, holds_one), candidates);
-        Some(Matches { count: nearest.len(), nodes: self.nodes(nearest).take(2).collect(), top })
+        let nearest = if candidates.is_empty() {
+            self.at(name.strip_prefix('/')?, instance, top)
+        } else {
+            let holds_one = |node| !self.below(node, candidates).is_empty();
+            self.below(self.outline.climb(self.hierarchy, from, holds_one), candidates)
+        };
+        let nodes = self.nodes(nearest).take(2).collect();
+        (!nearest.is_empty()).then_some(Matches { count: nearest.len(), nodes, top })
     }
 
     /// The nodes to which `path` names every step from the roots of `instance`, which are below `top`.
-    fn at(self, path: &str, instance: u32, top: u32) -> Vec<u32> {
-        let (children, longest) = self.names.by_parent.get_or_init(|| self.list_by_parent());
-        let (mut found, mut pending) = (Vec::new(), vec![(top, path)]);
-        while let Some((parent, path)) = pending.pop() {
-            let is_inside =
-                |&child: &u32| parent != top || self.hierarchy.link(child).instance == instance;
-            // A name may itself hold a `/`.
-            let ends = path.match_indices('/').map(|(slash, _)| slash).chain([path.len()]);
-            for end in ends.take_while(|end| end <= longest) {
-                let named = self.nodes(children.of(&path[..end], parent)).filter(is_inside);
-                match path.get(end + 1..) {
-                    Some(rest) => pending.extend(named.map(|child| (child, rest))),
-                    None => found.extend(named),
-                }
-            }
-        }
-        found
+    fn at(self, path: &str, instance: u32, top: u32) -> &'a [Listing] {
+        let (listings, hashes) = self.names.by_path.get_or_init(|| self.list_by_path());
+        let found = listings.hashed(extended(hashes.get(top as usize), path), ANYWHERE);
+        between(found, self.extent(instance, top).unwrap_or_default())
     }
 
-    fn list_by_parent(self) -> (Listings, usize) {
-        let mut longest = 0;
+    fn list_by_path(self) -> (Listings, Vec<u64>) {
+        let mut hashes = Vec::with_capacity(self.outline.order.len());
         let listing = |node| {
-            let (label, group) = (self.hierarchy.label(node), self.hierarchy.link(node).parent);
-            longest = longest.max(label.len());
-            Listing { name: hash(&*label), group, position: self.outline.subtree(node).start }
+            let above = hashes.get(self.hierarchy.link(node).parent as usize);
+            let name = extended(above, &self.hierarchy.label(node));
+            hashes.push(name);
+            Listing { name, group: ANYWHERE, position: self.outline.subtree(node).start }
         };
-        (Listings::new((0..self.outline.order.len() as u32).map(listing).collect()), longest)
+        (Listings::new((0..self.outline.order.len() as u32).map(listing).collect()), hashes)
+    }
+
+    /// The positions of the roots of `instance` and of all below them. `top` may have other children.
+    fn extent(self, instance: u32, top: u32) -> Option<Range<u32>> {
+        let nodes = self.hierarchy.instances.get(instance as usize)?.nodes.clone();
+        let mut nodes = nodes.filter(|&node| node != top);
+        let (first, last) = (nodes.clone().next()?, nodes.next_back()?);
+        let is_root_or_above = |node| node < first || self.hierarchy.link(node).parent == top;
+        let is_placed = (last as usize) < self.outline.order.len();
+        let last_root =
+            is_placed.then(|| self.outline.climb(self.hierarchy, last, is_root_or_above))?;
+        Some(self.outline.subtree(first).start..self.outline.subtree(last_root).end)
     }
 
     fn below(self, node: u32, listings: &[Listing]) -> &[Listing] {
-        let subtree = self.outline.subtree(node);
-        let from = &listings[listings.partition_point(|next| next.position < subtree.start)..];
-        &from[..from.partition_point(|next| next.position < subtree.end)]
+        between(listings, self.outline.subtree(node))
     }
 
     fn nodes(self, listings: &[Listing]) -> impl Iterator<Item = u32> {
         listings.iter().map(move |listing| self.outline.order[listing.position as usize])
     }
+}
+
+fn between(listings: &[Listing], positions: Range<u32>) -> &[Listing] {
+    let from = &listings[listings.partition_point(|next| next.position < positions.start)..];
+    &from[..from.partition_point(|next| next.position < positions.end)]
+}
+
+/// The hash of a path with `more` after it. A name may itself hold a `/`, and is then several steps.
+fn extended(path: Option<&u64>, more: &str) -> u64 {
+    more.split('/').fold(path.copied().unwrap_or_default(), |path, step| hash((path, step)))
 }
 
 /// Every name that a path could end in, since a name may itself hold a `/`.

@@ -1,27 +1,19 @@
 //! Resolving the references and paths in a component's properties.
 
-use crate::diagnostic::{Problem, code, nearest, quote};
+use crate::diagnostic::{Problem, Suggestions, code, quote};
 use crate::field::NodeKey;
 use crate::level::{Hierarchy, Names, Outline, Search};
 use crate::properties::{KeyPath, Links, Raw};
 use crate::source::path;
 
-/// Each suggestion compares every name in the level.
-const MOST_SUGGESTIONS: usize = 20;
-
 #[derive(Default)]
 pub(super) struct References {
     pub(super) keys: Vec<NodeKey>,
     index: Option<(Outline, Names)>,
-    suggestions: usize,
+    pub(super) suggestions: Suggestions,
 }
 
 impl References {
-    pub(super) fn may_suggest(&mut self) -> bool {
-        self.suggestions += 1;
-        self.suggestions <= MOST_SUGGESTIONS
-    }
-
     pub(super) fn index(&mut self, hierarchy: &Hierarchy) {
         hierarchy.extend_keys(&mut self.keys);
         let outline = Outline::new(hierarchy);
@@ -63,7 +55,7 @@ impl<'a> Links<'a> for Resolver<'_, 'a> {
             Some(matches) => {
                 let message = format!("{} objects are called {}", matches.count, quote(name));
                 let mut problem = Problem::error(code::AMBIGUOUS_REFERENCE, message);
-                if references.may_suggest() {
+                if references.suggestions.allow() {
                     let [a, b] =
                         [0, 1].map(|nth| quote(&hierarchy.path(matches.nodes[nth], matches.top)));
                     problem =
@@ -78,7 +70,7 @@ impl<'a> Links<'a> for Resolver<'_, 'a> {
                     format!("no object is called {}", quote(name)),
                 )
                 .help("check that it is exported too")
-                .suggest(references.may_suggest().then(|| nearest(name, names)).flatten()))
+                .suggest(references.suggestions.nearest(name, names)))
             }
         }
     }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::run::{Owner, Run};
-use crate::diagnostic::{Problem, code, nearest, quote};
+use crate::diagnostic::{Problem, code, quote};
 use crate::document::NONE;
 use crate::field::Overrides;
 use crate::hash::{HashMap, HashSet};
@@ -190,6 +190,6 @@ impl<'a> Run<'a> {
             format!("the override matches no object in {file}"),
         )
         .help("for an object in a nested prefab, put its holder in front, as in \"Socket/Bulb\"")
-        .suggest(self.references.may_suggest().then(|| nearest(path, names)).flatten())
+        .suggest(self.references.suggestions.nearest(path, names))
     }
 }

@@ -1,9 +1,8 @@
-use std::collections::BTreeSet;
 use std::io;
 
 use super::Source;
 use super::directory::LeavesRoot;
-use crate::diagnostic::{Problem, code, nearest, quote};
+use crate::diagnostic::{Problem, Suggestions, code, quote};
 use crate::hash::HashMap;
 
 /// A file that exists.
@@ -17,13 +16,18 @@ pub(crate) struct Located {
 /// Finds files by listing their folders, so that letter case counts alike on every system.
 pub(crate) struct Locator<'a> {
     source: &'a dyn Source,
-    folders: HashMap<String, Option<BTreeSet<String>>>,
+    folders: HashMap<String, Option<Listing>>,
     answers: HashMap<String, Result<Located, Problem>>,
+    suggestions: Suggestions,
 }
+
+/// The names in a folder, by their lower case.
+type Listing = HashMap<String, Vec<String>>;
 
 impl<'a> Locator<'a> {
     pub(crate) fn new(source: &'a dyn Source) -> Self {
-        Self { source, folders: HashMap::default(), answers: HashMap::default() }
+        let (folders, answers, suggestions) = Default::default();
+        Self { source, folders, answers, suggestions }
     }
 
     pub(crate) fn locate(&mut self, path: &str) -> Result<Located, Problem> {
@@ -54,24 +58,34 @@ impl<'a> Locator<'a> {
     fn closest(&mut self, path: &str) -> (String, bool) {
         let (mut found, mut exists) = (String::new(), true);
         for part in path.split('/') {
-            let listing = self.folders.entry(found.clone()).or_insert_with(|| {
-                self.source.list(&found).ok().map(|names| names.into_iter().collect())
-            });
-            let name = match listing {
-                Some(names) if !names.contains(part) => {
-                    let (names, lowercase) =
-                        (names.iter().map(String::as_str), part.to_lowercase());
-                    let mut alike = names.clone().filter(|name| name.to_lowercase() == lowercase);
-                    let only = alike.next().filter(|_| alike.next().is_none());
-                    exists &= only.is_some();
-                    only.or_else(|| nearest(part, names)).unwrap_or(part)
+            let listing = self.folders.entry(found.clone());
+            let listing = listing.or_insert_with(|| list(self.source, &found)).as_ref();
+            let name = listing.map_or(part, |listing| {
+                match listing.get(&part.to_lowercase()).map_or(&[][..], Vec::as_slice) {
+                    [only] => only,
+                    alike if alike.iter().any(|name| name == part) => part,
+                    _ => {
+                        exists = false;
+                        let names = listing.values().flatten().map(String::as_str);
+                        self.suggestions.nearest(part, names).unwrap_or(part)
+                    }
                 }
-                _ => part,
-            };
+            });
             found = if found.is_empty() { name.to_owned() } else { format!("{found}/{name}") };
         }
         (found, exists)
     }
+}
+
+fn list(source: &dyn Source, folder: &str) -> Option<Listing> {
+    let mut listing = Listing::default();
+    for name in source.list(folder).ok()? {
+        let alike = listing.entry(name.to_lowercase()).or_default();
+        if !alike.contains(&name) {
+            alike.push(name);
+        }
+    }
+    Some(listing)
 }
 
 pub(crate) fn unreadable(path: &str, error: &io::Error) -> Problem {

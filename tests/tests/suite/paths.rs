@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use gltf_components::{Level, Loader, Severity};
+use gltf_components::{Level, Loader, Memory, Severity};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -130,4 +130,15 @@ fn a_symbolic_link_may_not_either() {
     }
     assert!(quiet(&with_prefab(&disk, "inside.gltf")).find("Lamp").is_some());
     assert_eq!(only(&with_prefab(&disk, "circle.gltf")).code, "unreadable-file");
+}
+
+#[test]
+fn thousands_of_missing_files_are_counted_and_the_first_few_get_a_suggestion() {
+    let names = || (0..3000).map(|number| format!("lamp{number}"));
+    let holders = names().map(|name| json!({"name": name, "extras": {"prefab": name + ".gltf"}}));
+    let files = Memory::new().with("level", document(holders.collect()).to_string());
+    let files = names().fold(files, |files, name| files.with(name + ".glb", []));
+    let level = Loader::with_source(built_ins(), files).load_lenient("level");
+    assert_eq!(level.diagnostics().iter().map(|found| found.count).sum::<usize>(), 3000);
+    assert_eq!(level.diagnostics()[0].help.as_deref(), Some("did you mean \"lamp0.glb\"?"));
 }
