@@ -46,10 +46,11 @@ impl Tape<'_> {
                 Token::Bool(value) => hasher.write_u8(2 + u8::from(*value)),
                 Token::Signed(value) => (4_u8, value).hash(hasher),
                 Token::Unsigned(value) => (5_u8, value).hash(hasher),
-                Token::Float(value) => (6_u8, value.to_bits()).hash(hasher),
+                // Adding zero turns -0 into 0.
+                Token::Float(value) => (6_u8, (value + 0.0).to_bits()).hash(hasher),
                 Token::List(length) | Token::Table(length) => (7_u8, length).hash(hasher),
                 Token::Text(text) => text.hash(hasher),
-                Token::Field(text) | Token::Variant(text) => hasher.write(text.as_bytes()),
+                Token::Field(text) | Token::Variant(text) => text.hash(hasher),
                 // Re-indenting a file or reordering its keys changes nothing.
                 Token::Opaque(json) | Token::Overrides(json) => {
                     match serde_json::from_str::<serde_json::Value>(json) {

@@ -164,7 +164,8 @@ impl<'a> Context<'a> {
     }
 
     fn read_numbers<const N: usize>(&mut self, numbers: &[f32; N]) {
-        numbers.iter().for_each(|number| number.to_bits().hash(&mut self.inputs));
+        // Adding zero turns -0 into 0.
+        numbers.iter().for_each(|number| (number + 0.0).to_bits().hash(&mut self.inputs));
     }
 }
 

@@ -2,13 +2,15 @@
 
 use gltf_components::glam::{Affine3A, Vec3};
 use gltf_components::hecs::{LocalTransform, Name, Parent, WorldTransform};
-use gltf_components::{Build, Changes, Context, Level, Loader, Node, Problem, extras_component};
+use gltf_components::{
+    Build, Changes, Context, Level, Loader, Node, Problem, Property, extras_component,
+};
 use gltf_components_std::prefab::Prefab;
 use hecs::World;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::support::{document, loader, registry};
+use crate::support::{document, load_one, loader, registry};
 
 #[extras_component(key = "coins", manual)]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -165,4 +167,22 @@ fn a_child_of_a_despawned_entity_goes_under_the_root_until_it_has_another_parent
         let found = world.query_one_mut::<(&Parent, &LocalTransform)>(child).unwrap();
         assert_eq!(found, (&Parent(parent), &local));
     }
+}
+
+#[test]
+fn an_edit_that_only_reorders_values_is_seen_and_the_sign_of_zero_is_not() {
+    #[derive(Clone, Property, Serialize, Deserialize)]
+    enum Act {
+        Wait(Option<f32>),
+    }
+    #[extras_component(key = "script", manual)]
+    #[derive(Clone, Serialize, Deserialize)]
+    struct Script(Vec<Option<Act>>);
+
+    let edits = |old: Value, new: Value| {
+        let [old, new] = [old, new].map(|acts| load_one::<Script>(json!({"script": acts})));
+        Changes::between(&old, &new).components().count()
+    };
+    assert_eq!(edits(json!([null, {"Wait": null}]), json!([{"Wait": null}, null])), 1);
+    assert_eq!(edits(json!([{"Wait": 0.0}]), json!([{"Wait": -0.0}])), 0);
 }
