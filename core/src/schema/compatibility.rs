@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::{ComponentSchema, Field, Float, Layout, Manifest, Named, Type, Variant, spelling};
 use crate::diagnostic::{Problem, clip, code};
+use crate::hash::HashMap;
 
 impl Manifest {
     /// An error for each change that would make a level written for `old` fail or load differently.
@@ -19,6 +20,7 @@ impl Manifest {
     /// ```
     pub fn breaking_changes_since(&self, old: &Self) -> Vec<Problem> {
         let mut changes = Changes::default();
+        changes.merged("", old.components(), self.components());
         for old in old.components() {
             if let Some(new) = changes.heir("component", old, self.components(), &old.key) {
                 changes.component(old, new);
@@ -63,6 +65,19 @@ impl Changes {
         Some(&new[heir])
     }
 
+    /// A level may have set both of two things that now share an heir.
+    fn merged<N: Named>(&mut self, prefix: &str, old: &[N], new: &[N]) {
+        let mut firsts = HashMap::default();
+        for name in old.iter().map(Named::name) {
+            let earlier = spelling::find(new, name).and_then(|heir| firsts.insert(heir, name));
+            if let Some(other) = earlier {
+                let message = format!("it is now another name for `{}`", clip(other));
+                let help = "a level that sets both would not load: keep them apart";
+                self.add(&format!("{prefix}{name}"), message, help);
+            }
+        }
+    }
+
     fn component(&mut self, old: &ComponentSchema, new: &ComponentSchema) {
         match (&old.ty, &new.ty) {
             _ if old.layout != new.layout => {
@@ -70,6 +85,10 @@ impl Changes {
             }
             // A flag, or `true` under a key, is also a struct with every default.
             (Type::Marker, Type::Struct { fields, .. }) => self.fields(&old.key, &[], fields),
+            (Type::Optional { .. }, Type::Optional { .. }) => self.ty(&old.key, &old.ty, &new.ty),
+            (_, Type::Optional { .. }) => {
+                self.compare(&old.key, "`null`", "no component", "an empty one");
+            }
             (old_type, new_type) => self.ty(&old.key, old_type, new_type),
         }
     }
@@ -129,6 +148,7 @@ impl Changes {
     }
 
     fn fields(&mut self, path: &str, old: &[Field], new: &[Field]) {
+        self.merged(&format!("{path}."), old, new);
         for old in old {
             let path = format!("{path}.{}", old.name);
             let Some(new) = self.heir("field", old, new, &path) else { continue };

@@ -111,6 +111,15 @@ fn changes_that_break_levels() {
         (kind("float"), integer(0, 9), "from a number to a whole number"),
         (optional.clone(), kind("float"), "its type changed"),
         (of("list", kind("text")), of("list", kind("node")), "door[]: its type changed"),
+        (kind("float"), optional.clone(), "its `null` changed from no component"),
+        (
+            with(
+                no_fields(),
+                json!({"fields": [{"name": "a", "type": kind("float")}, {"name": "b", "type": kind("float")}]}),
+            ),
+            field(json!({"aliases": ["b"]})),
+            "door.b: it is now another name for `a`",
+        ),
         (array(2), array(3), "its length changed"),
         (vector(2, false), vector(3, false), "its size changed"),
         (vector(3, false), vector(3, true), "its axes changed"),
@@ -153,7 +162,7 @@ fn changes_that_do_not() {
             float(json!({"min": -1, "unit": "m", "double": true})),
         ),
         (integer(0, 9), kind("float")),
-        (kind("node"), of("optional", kind("node"))),
+        (field(json!({})), field(json!({"type": of("optional", kind("float"))}))),
     ];
     for (old, new) in changes {
         assert_eq!(between(json!([door(old)]), json!([door(new)])), [""; 0]);
@@ -167,5 +176,9 @@ fn a_component_keeps_its_key_or_an_alias_and_its_layout() {
     assert_eq!(changed(json!({"key": "gate"})), ["door: the component was removed"]);
     assert_eq!(changed(json!({"key": "gate", "aliases": ["door"], "type_name": "Gate"})), [""; 0]);
     assert!(changed(json!({"layout": "flag"}))[0].contains("layout"));
+    let gate = with(door(no_fields()), json!({"key": "gate"}));
+    let both = with(door(no_fields()), json!({"aliases": ["gate"]}));
+    let merged = between(json!([door(no_fields()), gate]), json!([both]));
+    assert_eq!(merged, ["gate: it is now another name for `door`"]);
     assert_eq!(between(json!([]), json!([door(field(json!({})))])), [""; 0]);
 }
