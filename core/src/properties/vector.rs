@@ -68,10 +68,13 @@ impl<'a> Reader<'_, 'a> {
         let items =
             items.ok_or_else(|| expected("a colour: 3 or 4 numbers, in linear light", raw))?;
         let light = Float { min: Some(0.0), ..Float::default() };
-        if let Some(mut numbers) = self.numbers(&light, &items, path) {
-            numbers.resize(4, 1.0);
-            self.push_numbers(&numbers);
+        let Some(mut numbers) = self.numbers(&light, &items, path) else { return Ok(()) };
+        numbers.resize(4, 1.0);
+        if numbers[3] > 1.0 {
+            let message = format!("the alpha must be from 0 to 1, found {}", items[3]);
+            return Err(Problem::error(code::OUT_OF_RANGE, message));
         }
+        self.push_numbers(&numbers);
         Ok(())
     }
 

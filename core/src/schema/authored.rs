@@ -14,18 +14,48 @@ fn to_blender_axes([x, y, z]: [f64; 3]) -> [f64; 3] {
 }
 
 pub(crate) fn authored(ty: &Type, mut value: Value) -> Value {
-    rewrite(ty, &mut value);
+    each_leaf(ty, &mut value, &mut rewrite);
     value
+}
+
+/// Whether `test` holds for a part of `value` that has no parts of another type.
+pub(super) fn any_leaf(ty: &Type, value: &Value, test: fn(&Type, &Value) -> bool) -> bool {
+    let mut found = false;
+    each_leaf(ty, &mut value.clone(), &mut |ty, leaf| found |= test(ty, leaf));
+    found
+}
+
+/// Drops the members that are no field, which serde writes and never reads.
+fn each_leaf(ty: &Type, value: &mut Value, visit: &mut dyn FnMut(&Type, &mut Value)) {
+    match (ty, value) {
+        (Type::Recursive(inner), value) => each_leaf(&inner.without_defaults(), value, visit),
+        (Type::Optional { item }, value) if !value.is_null() => each_leaf(item, value, visit),
+        (Type::List { item } | Type::Array { item, .. }, Value::Array(values)) => {
+            values.iter_mut().for_each(|value| each_leaf(item, value, visit));
+        }
+        (Type::Tuple { items }, Value::Array(values)) => {
+            items.iter().zip(values).for_each(|(item, value)| each_leaf(item, value, visit));
+        }
+        (Type::Map { item }, Value::Object(table)) => {
+            table.values_mut().for_each(|value| each_leaf(item, value, visit));
+        }
+        (Type::Struct { fields, .. }, Value::Object(table)) => table.retain(|name, value| {
+            let field = spelling::find(fields, name).map(|at| &fields[at]);
+            field.inspect(|field| each_leaf(&field.ty, value, visit)).is_some()
+        }),
+        (Type::Enum { variants }, Value::Object(table)) => {
+            for (name, value) in table {
+                let data = spelling::find(variants, name).and_then(|at| variants[at].data.as_ref());
+                data.into_iter().for_each(|data| each_leaf(data, value, visit));
+            }
+        }
+        (leaf, value) => visit(leaf, value),
+    }
 }
 
 fn rewrite(ty: &Type, value: &mut Value) {
     match (ty, value) {
         (Type::Marker, value) => *value = true.into(),
-        // While the type is still being described, it unrolls only to itself.
-        (Type::Recursive(inner), value) if !matches!(inner.get(), Type::Recursive(_)) => {
-            rewrite(inner.get(), value)
-        }
-        (Type::Optional { item }, value) if !value.is_null() => rewrite(item, value),
         (Type::Float(number), value) if !number.double => shorten(value),
         (Type::Color, Value::Array(channels)) => channels.iter_mut().for_each(shorten),
         (
@@ -39,31 +69,13 @@ fn rewrite(ty: &Type, value: &mut Value) {
                 list.iter_mut().for_each(shorten);
             }
         }
-        (Type::List { item } | Type::Array { item, .. }, Value::Array(values)) => {
-            values.iter_mut().for_each(|value| rewrite(item, value));
-        }
-        (Type::Tuple { items }, Value::Array(values)) => {
-            items.iter().zip(values).for_each(|(item, value)| rewrite(item, value));
-        }
-        (Type::Map { item }, Value::Object(table)) => {
-            table.values_mut().for_each(|value| rewrite(item, value));
-        }
-        (Type::Struct { fields, .. }, Value::Object(table)) => table.retain(|name, value| {
-            spelling::find(fields, name).inspect(|&at| rewrite(&fields[at].ty, value)).is_some()
-        }),
-        (Type::Enum { variants }, Value::Object(table)) => {
-            for (name, value) in table {
-                let data = spelling::find(variants, name).and_then(|at| variants[at].data.as_ref());
-                data.into_iter().for_each(|data| rewrite(data, value));
-            }
-        }
         _ => {}
     }
 }
 
 fn reorder_for_blender(list: &mut Vec<Value>) {
-    let numbers: Vec<f64> = list.iter().filter_map(Value::as_f64).collect();
-    if let [x, y, z, ref w @ ..] = numbers[..] {
+    let numbers: Option<Vec<f64>> = list.iter().map(Value::as_f64).collect();
+    if let Some(&[x, y, z, ref w @ ..]) = numbers.as_deref() {
         *list = w.iter().copied().chain(to_blender_axes([x, y, z])).map(Value::from).collect();
     }
 }

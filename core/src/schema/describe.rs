@@ -2,11 +2,11 @@
 #![allow(missing_docs)]
 
 use std::any::type_name;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use serde_json::Value;
 
-use super::authored::authored;
+use super::authored::{any_leaf, authored};
 use super::{Absence, ComponentSchema, Field, Float, Layout, Property, Recursion, Type, Variant};
 
 #[diagnostic::on_unimplemented(
@@ -54,6 +54,20 @@ pub enum Default {
     Serde(serde_json::Result<Value>),
 }
 
+thread_local! {
+    /// The names of the types that are being described, outermost first.
+    static OPEN: RefCell<Vec<&'static str>> = const { RefCell::new(Vec::new()) };
+    static SKIPS_DEFAULTS: Cell<bool> = const { Cell::new(false) };
+}
+
+pub(super) fn without_defaults(schema: fn() -> Type) -> Type {
+    let (open, skipped) = (OPEN.take(), SKIPS_DEFAULTS.replace(true));
+    let ty = schema();
+    OPEN.set(open);
+    SKIPS_DEFAULTS.set(skipped);
+    ty
+}
+
 /// Describes `T`, unless it is already being described further out.
 pub fn nested<T: Property + ?Sized>(describe: fn() -> Type) -> Type {
     unless_open(type_name::<T>(), T::schema, describe)
@@ -61,8 +75,6 @@ pub fn nested<T: Property + ?Sized>(describe: fn() -> Type) -> Type {
 
 // Not generic, so that it is compiled once and not for every type.
 fn unless_open(name: &'static str, schema: fn() -> Type, describe: fn() -> Type) -> Type {
-    thread_local!(static OPEN: RefCell<Vec<&'static str>> = const { RefCell::new(Vec::new()) });
-
     struct Close;
     impl Drop for Close {
         fn drop(&mut self) {
@@ -121,13 +133,18 @@ pub fn variant(
 
 pub fn field(name: &str, aliases: &[&str], doc: &str, ty: Type, default: Default) -> Field {
     let author = |value: serde_json::Result<Value>| authored(&ty, value.unwrap_or_default());
-    let (absence, default) = match default {
-        Default::None => (Absence::NoDefault, None),
-        Default::Serde(value) => (Absence::LeftToSerde, Some(author(value))),
-        Default::Extras(value) => {
-            let value = author(value);
-            (Absence::Read(value.to_string()), Some(value))
-        }
+    let (default, serde_knows_it) = match default {
+        _ if SKIPS_DEFAULTS.get() => (None, false),
+        Default::None => (None, false),
+        Default::Serde(value) => (Some(author(value)), true),
+        Default::Extras(value) => (Some(author(value)), false),
+    };
+    // Only the loader can resolve a reference or a path.
+    let is_link = |ty: &Type, _: &Value| matches!(ty, Type::Node | Type::Asset);
+    let absence = match &default {
+        None => Absence::NoDefault,
+        Some(value) if serde_knows_it && !any_leaf(&ty, value, is_link) => Absence::LeftToSerde,
+        Some(value) => Absence::Read(value.to_string()),
     };
     let (name, aliases, description) = (name.to_owned(), owned(aliases), doc.to_owned());
     Field { name, aliases, description, ty, default, absence }

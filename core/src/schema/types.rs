@@ -203,6 +203,11 @@ impl Recursion {
     pub fn get(&self) -> &Type {
         self.unrolled.get_or_init(|| Box::new(self.describe.map_or(Type::Opaque, |f| f())))
     }
+
+    /// The type, even while it is being described. Its defaults would need it again, without end.
+    pub(super) fn without_defaults(&self) -> Type {
+        self.describe.map_or(Type::Opaque, super::describe::without_defaults)
+    }
 }
 
 impl PartialEq for Recursion {

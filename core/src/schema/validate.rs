@@ -1,5 +1,8 @@
 //! Mistakes in a component's definition that the macro cannot see, since it sees one type at a time.
 
+use serde_json::Value;
+
+use super::authored::any_leaf;
 use super::{ComponentSchema, Field, Float, Layout, Named, Type, spelling};
 use crate::hash::HashMap;
 
@@ -37,8 +40,7 @@ fn validate(ty: &Type) -> Result<(), String> {
         Type::Struct { fields, .. } => {
             distinct(fields)?;
             let is_lost = |field: &&Field| {
-                matches!(field.ty, Type::Float(_))
-                    && field.default.as_ref().is_some_and(|d| d.is_null())
+                field.default.as_ref().is_some_and(|it| any_leaf(&field.ty, it, is_not_finite))
             };
             if let Some(Field { name, .. }) = fields.iter().find(is_lost) {
                 return Err(format!("the default of `{name}` is not finite; make it an `Option`"));
@@ -47,6 +49,17 @@ fn validate(ty: &Type) -> Result<(), String> {
         _ => {}
     }
     ty.parts().into_iter().try_for_each(validate)
+}
+
+/// JSON has `null` in place of such a number.
+fn is_not_finite(ty: &Type, value: &Value) -> bool {
+    match ty {
+        Type::Float(_) => value.is_null(),
+        Type::Vector { .. } | Type::Quaternion { .. } | Type::Color => {
+            value.as_array().is_some_and(|numbers| numbers.contains(&Value::Null))
+        }
+        _ => false,
+    }
 }
 
 const EMPTY_RANGE: &str = "a field's `min` is above its `max`";

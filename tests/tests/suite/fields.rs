@@ -297,3 +297,29 @@ fn gpu_instances_warn_only_where_they_would_lose_components() {
     let level = load(registry!(Goal), &[("a.gltf", file)]);
     assert_eq!((only(&level).code, only(&level).node.as_deref()), ("gpu-instances", Some("Goals")));
 }
+
+#[test]
+fn a_default_inside_a_recursive_type_keeps_its_axes() {
+    #[extras_component(key = "chain", manual)]
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    struct Chain {
+        #[extras(blender_axes)]
+        up: Vec3,
+        #[extras(default = Some(Box::new(Chain { up: Vec3::Y, next: None })))]
+        next: Option<Box<Chain>>,
+    }
+    let got: Chain = read(json!({"chain": {"up": [0, 0, 1]}}));
+    assert_eq!((got.up, *got.next.unwrap()), (Vec3::Y, Chain { up: Vec3::Y, next: None }));
+}
+
+#[test]
+fn an_alpha_above_one_is_refused() {
+    #[extras_component(key = "glow", manual)]
+    #[derive(Clone, Debug, Serialize, Deserialize)]
+    struct Glow(Color);
+    assert_eq!(read::<Glow>(json!({"glow": [7, 0, 0, 1]})).0, Color::rgb(7.0, 0.0, 0.0));
+    assert_eq!(
+        faults(&load_one::<Glow>(json!({"glow": [1, 0, 0, 7]}))),
+        [("out-of-range", "glow")]
+    );
+}

@@ -1,10 +1,10 @@
 //! Which node a name means.
 
-use gltf_components::{Level, NodeRef, extras_component};
+use gltf_components::{AssetPath, Level, NodeRef, extras_component};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::support::{document, load, only, quiet, registry};
+use crate::support::{document, faults, load, load_one, only, quiet, registry};
 
 #[extras_component(key = "target", manual)]
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -149,4 +149,47 @@ fn the_paths_offered_for_an_ambiguous_name_resolve_it() {
 fn a_step_of_an_exact_path_may_hold_a_slash() {
     let roots = json!([{"name": "a/b", "children": [{"name": "c/d"}]}, aims("Eye", "/a/b/c/d")]);
     assert_eq!(links(&level(roots, json!([]))), ["/Eye -> /a/b/c/d"]);
+}
+
+#[test]
+fn an_exact_path_starts_at_the_roots_of_its_own_file() {
+    let kit = |eye| json!({"name": "Kit", "children": [{"name": "Door"}, aims(eye, "/Kit/Door")]});
+    let mut holder = lamp("L");
+    holder["children"] = json!([{"name": "Kit", "children": [{"name": "Door"}]}]);
+    let level = level(json!([holder, lamp("L"), kit("Out")]), json!([{}, kit("In")]));
+    assert_eq!(quiet(&level).query::<Target>().len(), 3);
+    for (eye, target) in level.query::<Target>() {
+        assert_eq!(level.resolve(target.0.as_ref().unwrap()).unwrap().parent(), eye.parent());
+    }
+}
+
+#[test]
+fn thousands_of_exact_paths_may_start_with_one_name() {
+    let kit =
+        |n| json!({"name": "Kit", "children": [aims(&format!("D{n}"), format!("/Kit/D{n}"))]});
+    let level = level((0..8000).map(kit).collect(), json!([]));
+    let targets = quiet(&level).query::<Target>();
+    assert_eq!(targets.len(), 8000);
+    for (door, target) in targets {
+        assert_eq!(level.resolve(target.0.as_ref().unwrap()), Some(door));
+    }
+}
+
+#[test]
+fn a_reference_or_a_path_in_a_serde_default_is_checked() {
+    #[extras_component(key = "follow", manual)]
+    #[derive(Clone, Serialize, Deserialize)]
+    #[serde(default)]
+    struct Follow {
+        whom: Vec<NodeRef>,
+        icon: AssetPath,
+    }
+    impl Default for Follow {
+        fn default() -> Self {
+            Self { whom: vec!["Player".into()], icon: "eye.png".into() }
+        }
+    }
+    let level = load_one::<Follow>(json!({"follow": true}));
+    let expected = [("dangling-reference", "follow.whom[0]"), ("missing-file", "follow.icon")];
+    assert_eq!(faults(&level), expected);
 }

@@ -2,6 +2,7 @@
 
 use std::any::type_name;
 
+use gltf_components::glam::Vec3;
 use gltf_components::{Property, Register, Registry, extras_component};
 use gltf_components_std::physics::Physics;
 use serde::{Deserialize, Serialize};
@@ -123,12 +124,14 @@ fn a_definition_that_could_not_load_is_refused_by_name() {
     components! {
         (key = "a") struct Empty(#[extras(min = 300)] u8);
         (key = "a") struct Endless { #[extras(default = f32::INFINITY)] range: f32 }
+        (key = "a") struct Far { #[extras(default = vec![Vec3::INFINITY], blender_axes)] at: Vec<Vec3> }
         (key = "a") struct TwoAxes(Flat);
         (key = "a", flag) struct Meta { extras_meta: u8 }
         (key = "a", flag, alias = "b") struct OwnField { b: u8 }
     }
     refused::<Empty>("`min` is above its `max`");
     refused::<Endless>("`range` is not finite");
+    refused::<Far>("`at` is not finite");
     refused::<TwoAxes>("three parts");
     refused::<Meta>("reserved");
     refused::<OwnField>("`b`");
