@@ -70,7 +70,8 @@ impl Progress {
     /// Starts the clock for a car at a world position, such as a slot of [`Track::grid`].
     ///
     /// Up to half a lap behind the line, its distance is negative and its first lap is yet to
-    /// begin. Where two roads cross, it is on the one that leads to the line.
+    /// begin. Where two roads cross, it is on the one nearer to the line; if that is
+    /// the wrong one, [`respawn`](Self::respawn) it at its distance.
     pub fn new(track: &Track, position: Vec3) -> Self {
         let Layout { route, line, checkpoints, .. } = &*track.0;
         let Sighting { spot, advance: distance, on_road, .. } = find_on_grid(&track.0, position)
@@ -324,9 +325,13 @@ impl Progress {
 fn find_on_grid(layout: &Layout, position: Vec3) -> Option<Sighting> {
     let (behind, ahead) = (layout.lap_length / 4.0, layout.slack.min(layout.lap_length / 4.0));
     let mut passes = layout.passes(position, -behind..ahead);
-    let on_both = passes.first()?.gap + layout.bends.widest / 2.0;
+    let nearest = passes.first()?.gap;
+    let is_under = |pass: &Sighting| {
+        let width = layout.route.frame(layout.line + pass.advance).width;
+        pass.gap <= nearest.max(f64::from(width) / 2.0)
+    };
     // A sighting at the edge of the stretch is only the nearest that the stretch allowed.
     let inside = -behind * 0.999..ahead * 0.999;
-    passes.retain(|pass| pass.gap <= on_both && inside.contains(&pass.advance));
+    passes.retain(|pass| is_under(pass) && inside.contains(&pass.advance));
     passes.into_iter().min_by(|a, b| a.advance.abs().total_cmp(&b.advance.abs()))
 }
