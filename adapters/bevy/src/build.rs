@@ -88,24 +88,27 @@ impl Build {
         if (!self.edits.is_empty() || self.files.have_changed(assets))
             && let Some(snapshot) = self.files.snapshot(server, assets)
         {
-            self.attempt = Some(self.start(recipe, snapshot));
+            self.attempt = Some(self.start(recipe, snapshot, server.clone()));
         }
     }
 
-    fn start(&self, recipe: &Recipe, snapshot: Snapshot) -> Attempt {
+    fn start(&self, recipe: &Recipe, snapshot: Snapshot, server: AssetServer) -> Attempt {
         let loader =
             (recipe.configure)(Loader::with_source(recipe.registry.clone(), snapshot.clone()));
         let last = self.outcome.good.as_ref().map(|loaded| loaded.level.clone());
         let (path, scene, edit) =
             (self.files.root(), self.scene.clone(), self.edits.front().cloned());
         let is_edit = edit.is_some();
+        let load = move || match (&last, edit.clone(), &scene) {
+            (Some(last), Some(edit), _) => loader.edit(last, edit.node, &edit.key, edit.value),
+            (Some(last), None, _) => loader.reload(last),
+            (None, _, Some(scene)) => loader.load_scene(&path, scene),
+            (None, _, None) => loader.load(&path),
+        };
+        let files = snapshot.clone();
         let task = AsyncComputeTaskPool::get().spawn(async move {
-            match (last, edit, scene) {
-                (Some(last), Some(edit), _) => loader.edit(&last, edit.node, &edit.key, edit.value),
-                (Some(last), None, _) => loader.reload(&last),
-                (None, _, Some(scene)) => loader.load_scene(path, &scene),
-                (None, _, None) => loader.load(path),
-            }
+            let hopeful = load();
+            if files.find_missing(&server).await { load() } else { hopeful }
         });
         Attempt { snapshot, is_edit, task }
     }

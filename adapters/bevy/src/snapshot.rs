@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::io;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use bevy::asset::io::AssetReaderError;
+use bevy::asset::io::{AssetReaderError, AssetSourceId};
 use bevy::asset::{AssetLoadError, AssetPath, LoadState};
 use bevy::prelude::*;
 use gltf_components::{Level, ReadSeek, Source};
@@ -69,7 +69,8 @@ impl Files {
             (None, _) => file.meta.obstacle().map(|why| Err(Some(why.into()))),
         };
         let files = self.watched.iter().map(|(path, file)| Some((path.clone(), read(file)?)));
-        Some(Snapshot(Arc::new(files.collect::<Option<_>>()?)))
+        let (files, source) = (Arc::new(files.collect::<Option<_>>()?), self.root.source());
+        Some(Snapshot { files, source: source.clone_owned(), others: Arc::default() })
     }
 
     /// Starts reading the files that `level` turned out to need. Returns whether there were any.
@@ -125,19 +126,42 @@ impl Watched {
 type Read = Result<Arc<Contents>, Option<String>>;
 
 #[derive(Clone)]
-pub(crate) struct Snapshot(Arc<HashMap<String, Read>>);
+pub(crate) struct Snapshot {
+    files: Arc<HashMap<String, Read>>,
+    source: AssetSourceId<'static>,
+    /// The other files that a load asked for, and whether each is taken to exist. The loader does
+    /// not read a file that an `AssetPath` names, and one that it does read is watched next time.
+    others: Arc<Mutex<HashMap<String, bool>>>,
+}
 
 impl Snapshot {
     pub(crate) fn get(&self, path: &str) -> Option<&Contents> {
-        self.0.get(path)?.as_deref().ok()
+        self.files.get(path)?.as_deref().ok()
+    }
+
+    /// Looks for the other files that a load asked for. Returns whether any is missing.
+    pub(crate) async fn find_missing(&self, server: &AssetServer) -> bool {
+        let Ok(source) = server.get_source(&self.source) else { return false };
+        let asked = Vec::from_iter(self.others().keys().cloned());
+        for path in asked {
+            if let Err(AssetReaderError::NotFound(_)) = source.reader().read(path.as_ref()).await {
+                self.others().insert(path.clone(), false);
+            }
+        }
+        self.others().values().any(|exists| !exists)
+    }
+
+    fn others(&self) -> MutexGuard<'_, HashMap<String, bool>> {
+        self.others.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Source for Snapshot {
     fn open(&self, path: &str) -> io::Result<Box<dyn ReadSeek + '_>> {
-        match self.0.get(path) {
+        match self.files.get(path) {
             Some(Ok(contents)) => Ok(Box::new(io::Cursor::new(&contents.bytes))),
             Some(Err(Some(why))) => Err(io::Error::other(why.clone())),
+            None if *self.others().entry(path.into()).or_insert(true) => Ok(Box::new(io::empty())),
             Some(Err(None)) | None => Err(io::ErrorKind::NotFound.into()),
         }
     }

@@ -182,12 +182,12 @@ fn a_scene_is_chosen_by_name_and_its_components_go_on_the_level_s_own_entity() {
     assert_eq!(game.get(scene), Some(&Health(7)));
 }
 
+#[extras_component(key = "decal")]
+#[derive(Clone, Serialize, Deserialize)]
+struct Decal(gltf_components::AssetPath);
+
 #[test]
 fn a_meta_file_fails_a_prefab_with_the_reason_and_does_not_hold_up_an_asset_path() {
-    #[extras_component(key = "decal")]
-    #[derive(Clone, Serialize, Deserialize)]
-    struct Decal(gltf_components::AssetPath);
-
     let naming = |key: &str| level(json!([{"extras": {key: "b.gltf"}}]));
     let files = [
         ("holder.gltf", naming("prefab")),
@@ -201,4 +201,16 @@ fn a_meta_file_fails_a_prefab_with_the_reason_and_does_not_hold_up_an_asset_path
     game.request("holder.gltf");
     game.wait_for(r#"cannot read "b.gltf": its `.meta` file"#);
     game.spawn("wall.gltf");
+}
+
+#[test]
+fn an_asset_path_gets_a_warning_only_if_its_file_is_missing() {
+    let decal = |name: &str| json!({"name": name, "extras": {"decal": name}});
+    let mut game =
+        Game::new(&[("wall.gltf", level(json!([decal("here.png"), decal("gone.png")])))]);
+    game.write("here.png", []);
+    let root = game.spawn("wall.gltf");
+    let found = game.levels(|levels| levels.of(root).unwrap().level().diagnostics().to_vec());
+    let found: Vec<_> = found.iter().map(|found| (found.code, found.node.as_deref())).collect();
+    assert_eq!(found, [("missing-file", Some("gone.png"))]);
 }
