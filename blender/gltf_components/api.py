@@ -97,14 +97,6 @@ def _shown(place: Place) -> Any:
     return list(parts.values()) if isinstance(place.value, list) else parts
 
 
-def _manifest_changed(level: Any, _context: Any) -> None:
-    # A file has one manifest, but Blender has no place for a file's settings other than its scenes.
-    for scene in bpy.data.scenes:
-        if scene.library is None and scene.gltf_components_level.manifest != level.manifest:
-            scene.gltf_components_level.manifest = level.manifest
-    project.refresh()
-
-
 class Level(bpy.types.PropertyGroup):
     """A scene's settings as a level."""
 
@@ -113,7 +105,7 @@ class Level(bpy.types.PropertyGroup):
         description="The file that the game's `schema` command wrote. Empty for the built-ins",
         subtype="FILE_PATH",
         options=PATH_OPTIONS,
-        update=_manifest_changed,
+        update=project.manifest_chosen,
     )
     path: StringProperty(
         name="Export To",

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,8 @@ error: str | None = None
 listeners: list[Callable[[], None]] = []
 
 _loaded: tuple[Path | None, tuple[int, int] | None] = (None, None)
+# Set while `set_manifest_path` assigns, which Blender reports as if the artist had chosen.
+_setting = False
 
 
 def components(owner: Any) -> Place:
@@ -51,11 +53,42 @@ def portable(path: str) -> str:
     return path
 
 
+def local_scenes() -> list[Any]:
+    return [scene for scene in bpy.data.scenes if scene.library is None]
+
+
+def manifest_path(without: Container[Any] = ()) -> str:
+    """The file's manifest. Blender has no place for a file's settings other than its scenes."""
+    paths = [s.gltf_components_level.manifest for s in local_scenes() if s not in without]
+    # A scene from another file does not displace the manifest that is in use.
+    return min(filter(None, paths), key=lambda path: absolute(path) != _loaded[0], default="")
+
+
+def set_manifest_path(path: str) -> None:
+    """Give every scene this manifest, and leave the reading to `refresh`."""
+    global _setting
+    _setting = True
+    try:
+        for scene in local_scenes():
+            if scene.gltf_components_level.manifest != path:
+                scene.gltf_components_level.manifest = path
+    finally:
+        _setting = False
+
+
+def manifest_chosen(level: Any, _context: Any) -> None:
+    if not _setting:
+        set_manifest_path(level.manifest)
+        refresh()
+
+
 def refresh() -> None:
     """Read the manifest again if its path or its file has changed."""
     global manifest, error, _loaded
-    paths = (s.gltf_components_level.manifest for s in bpy.data.scenes if s.library is None)
-    file = next((absolute(path) for path in paths if path), None)
+    path = manifest_path()
+    # A new scene has none, and may outlive the scenes that do.
+    set_manifest_path(path)
+    file = absolute(path) if path else None
     state = (file, _signature(file))
     if state == _loaded:
         return

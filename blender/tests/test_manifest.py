@@ -145,3 +145,21 @@ class Manifests(Project):
         other = bpy.data.scenes.new("Other")
         other.gltf_components_level.manifest = "//other.json"
         self.assertEqual(self.level.manifest, "//other.json")
+
+    def test_the_manifest_outlives_the_scene_in_which_it_was_chosen(self):
+        first, second = bpy.context.scene, bpy.data.scenes.new("Second")
+        new_object("Pad", collection=second.collection).gltf_components.set("boost")
+        bpy.context.window_manager.windows[0].scene = second
+        bpy.data.scenes.remove(first)
+        self.assertEqual(self.level.export(self.file), [])
+        self.assertIn("boost", self.loaded_components()["Pad"])
+
+    def test_an_appended_scene_does_not_displace_the_manifest(self):
+        bpy.context.scene.name, self.level.manifest = "Arena", "//other.json"
+        bpy.ops.wm.save_as_mainfile(filepath=str(self.blend.with_name("other.blend")), copy=True)
+        bpy.context.scene.name, self.level.manifest = "Scene", "//../components.json"
+        with bpy.data.libraries.load(str(self.blend.with_name("other.blend"))) as (_, appended):
+            appended.scenes = ["Arena"]
+        self.reopen()
+        paths = {scene.gltf_components_level.manifest for scene in bpy.data.scenes}
+        self.assertEqual(paths, {"//../components.json"})
