@@ -4,7 +4,7 @@ The way of the data: `model` reads the manifest and knows what values mean, `sto
 in the .blend, `ui` and `api` edit them, and `export` writes them as glTF extras.
 """
 
-from . import api, project, storage, ui
+from . import api, project, relocation, storage, ui
 from .export import ids
 
 # Blender's glTF exporter looks for this name on an add-on's top-level module.
@@ -22,7 +22,7 @@ bl_info = {
     "category": "Import-Export",
 }
 
-_PARTS = (storage, api, project, ids, ui)
+_PARTS = (storage, api, project, relocation, ids, ui)
 
 
 def register() -> None:

@@ -119,6 +119,13 @@ def session(project):
         with inside(editor):
             bpy.ops.screen.screenshot(filepath=picture)
 
+    (project.folder / "art/old").mkdir()
+    with inside(view):
+        bpy.ops.wm.save_as_mainfile(filepath=str(project.folder / "art/old/level.blend"))
+    yield
+    project.assertEqual(project.level.manifest, "//../../components.json")
+    project.assertFalse(bpy.data.is_dirty, "Save As leaves nothing to save")
+
 
 def main():
     harness.install()
