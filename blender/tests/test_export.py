@@ -103,6 +103,45 @@ class ExportLevel(Project):
         self.assertEqual(self.level.export(), [])
         self.assertIn("boost", self.loaded_components()["Crate"])
 
+    def test_a_scene_that_is_not_shown_is_exported_as_it_is_now(self):
+        arena = bpy.data.scenes.new("Arena")
+        new_cube("Crate", collection=arena.collection).location.x = 3
+        self.reopen()
+        window = bpy.context.window_manager.windows[0]
+        window.view_layer = window.scene.view_layers.new("Blockout")
+        for x in (3, 5):
+            self.assertEqual(bpy.data.scenes["Arena"].gltf_components_level.export(self.file), [])
+            self.assertEqual(read_gltf(self.file)["nodes"][0]["translation"], [x, 0, 0])
+            bpy.data.objects["Crate"].location.x = 5
+        self.assertEqual((window.scene.name, window.view_layer.name), ("Scene", "Blockout"))
+
+    def test_a_mesh_in_edit_mode_in_another_scene(self):
+        arena, crate = bpy.data.scenes.new("Arena"), new_cube("Crate")
+        new_object("Twin", crate.data, collection=arena.collection)
+        select(crate)
+        bpy.ops.object.mode_set(mode="EDIT")
+        bpy.ops.mesh.select_all(action="SELECT")
+        bpy.ops.mesh.subdivide()
+        self.assertEqual(arena.gltf_components_level.export(self.file), [])
+        gltf = read_gltf(self.file)
+        indices = gltf["accessors"][gltf["meshes"][0]["primitives"][0]["indices"]]
+        self.assertEqual(indices["count"], 6 * 4 * 6)
+
+    def test_disabled_objects_deep_inside_instances(self):
+        kit, group, parts = (bpy.data.collections.new(name) for name in ("Kit", "Group", "Parts"))
+        kit.children.link(parts)
+        bolt = new_cube("Bolt", collection=parts)
+        bolt.location.x, bolt.hide_viewport, parts.hide_viewport = 3, True, True
+        inner = new_object("Inner", collection=group)
+        inner.instance_type, inner.instance_collection = "COLLECTION", kit
+        new_instance("Outer", group)
+        self.reopen()
+        self.assertEqual(self.level.export(), [])
+        places = {entity["name"]: entity["world"][12] for entity in self.load()["entities"]}
+        self.assertEqual(places["Bolt"], 3)
+        self.assertTrue(bpy.data.collections["Parts"].hide_viewport)
+        self.assertTrue(bpy.data.objects["Bolt"].hide_viewport)
+
 
 class Mistakes(Project):
     def test_a_dangling_reference(self):

@@ -32,7 +32,7 @@ def check_object(obj: Any, settings: dict[str, Any], report: Report) -> None:
     if not is_finite([list(row) for row in obj.matrix_world]):
         report.error(obj, "its transform is not finite")
     elif _is_unplaced(obj):
-        report.error(obj, "it is disabled in viewports, so Blender exports it at the origin")
+        report.error(obj, "it is disabled or in another scene, so Blender exports it at the origin")
     elif obj.parent and _is_sheared(obj.parent.matrix_world.inverted_safe() @ obj.matrix_world):
         report.warn(obj, "glTF cannot hold its shear; apply the scale of its parent")
 

@@ -60,11 +60,11 @@ def _export(scene: Any, job: Job) -> None:
 
 
 def _run_exporter(scene: Any, file: Path, job: Job) -> None:
-    window = bpy.context.window or bpy.context.window_manager.windows[0]
-    shown, window.scene = window.scene, scene
     Hook.job = job
     try:
-        with _revealed(scene):
+        with _shown(scene) as view_layer, _revealed(scene):
+            # Before 5.0 the exporter takes transforms as they were when the scene was last shown.
+            view_layer.update()
             bpy.ops.export_scene.gltf(
                 filepath=str(file), export_format=FORMATS[file.suffix], **_OPTIONS
             )
@@ -73,7 +73,6 @@ def _run_exporter(scene: Any, file: Path, job: Job) -> None:
             job.report.error(None, f"Blender's glTF exporter failed: {error}")
     finally:
         Hook.job = None
-        window.scene = shown
     if not job.finished and not job.report.errors:
         job.report.error(
             None, "the glTF exporter did not call the add-on; enable it in Preferences"
@@ -81,23 +80,53 @@ def _run_exporter(scene: Any, file: Path, job: Job) -> None:
 
 
 @contextlib.contextmanager
+def _shown(scene: Any) -> Iterator[Any]:
+    """Put a scene in the window, where the exporter looks for it. Yields its view layer."""
+    window = bpy.context.window or bpy.context.window_manager.windows[0]
+    before = window.scene, window.view_layer
+    # The exporter leaves Edit Mode too, but only in its own scene, and a mesh can be in both.
+    if bpy.context.mode.startswith("EDIT") and bpy.ops.object.mode_set.poll():
+        bpy.ops.object.mode_set(mode="OBJECT")
+    window.scene = scene
+    try:
+        # Blender 3.4 has just evaluated the scene, without telling the objects where they are.
+        for part in _contents(scene) if scene != before[0] else ():
+            part.update_tag()
+        yield window.view_layer
+    finally:
+        window.scene, window.view_layer = before
+
+
+@contextlib.contextmanager
 def _revealed(scene: Any) -> Iterator[None]:
     """Have Blender evaluate disabled objects, which it would export at the origin, unmodified."""
-    objects = list(scene.objects)
     # The scene's own collection can be neither excluded nor disabled.
     top = scene.collection.objects
-    buried = {obj for obj in objects if not obj.visible_get()} - set(top)
-    for collection in {obj.instance_collection for obj in objects} - {None}:
-        objects += collection.all_objects
-    disabled = [obj for obj in objects if obj.hide_viewport]
+    buried = {obj for obj in scene.objects if not obj.visible_get()} - set(top)
+    disabled = [part for part in _contents(scene) if part.hide_viewport]
     try:
         for obj in buried:
             top.link(obj)
-        for obj in disabled:
-            obj.hide_viewport = False
+        for part in disabled:
+            part.hide_viewport = False
         yield
     finally:
-        for obj in disabled:
-            obj.hide_viewport = True
+        for part in disabled:
+            part.hide_viewport = True
         for obj in buried & set(top):
             top.unlink(obj)
+
+
+def _contents(scene: Any) -> set[Any]:
+    """A scene's objects, and the collections and objects that they instance at any depth."""
+    found, pending = set(), list(scene.objects)
+    while pending:
+        part = pending.pop()
+        if part is None or part in found:
+            continue
+        found.add(part)
+        if isinstance(part, bpy.types.Collection):
+            pending += [*part.objects, *part.children]
+        else:
+            pending.append(part.instance_collection)
+    return found
