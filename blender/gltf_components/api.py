@@ -129,7 +129,8 @@ def register() -> None:
     bpy.utils.register_class(Components)
     bpy.utils.register_class(Level)
     for owner in storage.OWNERS:
-        setattr(getattr(bpy.types, owner), storage.PROPERTY, PointerProperty(type=Components))
+        pointer = PointerProperty(type=Components, override=storage.OVERRIDABLE)
+        setattr(getattr(bpy.types, owner), storage.PROPERTY, pointer)
     bpy.types.Scene.gltf_components_level = PointerProperty(type=Level)
 
 

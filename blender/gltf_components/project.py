@@ -41,7 +41,8 @@ def absolute(path: str, owner: Any = None) -> Path:
     path = path.replace("\\", "/")
     if not os.path.isabs(path):
         path = f"//{path}"
-    return Path(os.path.abspath(bpy.path.abspath(path, library=owner and owner.library)))
+    library = owner and storage.library_of(owner)
+    return Path(os.path.abspath(bpy.path.abspath(path, library=library)))
 
 
 def portable(path: str) -> str:

@@ -23,6 +23,9 @@ VERSION = 1
 # The collection in `bpy.data` for each type of owner.
 OWNERS = {"Object": "objects", "Mesh": "meshes", "Material": "materials", "Scene": "scenes"}
 
+# Without this a library override forgets, on loading, which of its own objects it refers to.
+OVERRIDABLE = {"LIBRARY_OVERRIDABLE"}
+
 # Set while `write` assigns pointers, which Blender reports as if the artist had picked them.
 _writing = False
 
@@ -41,6 +44,7 @@ class Cell(bpy.types.PropertyGroup):
         type=bpy.types.Object,
         name="Object",
         description="The object that this field refers to",
+        override=OVERRIDABLE,
         update=lambda cell, _context: None if _writing else cell.picked(),
     )
     # Tells a deleted target from one that was never picked.
@@ -53,10 +57,10 @@ class Store:
 
     version: IntProperty()
     data: StringProperty()
-    cells: CollectionProperty(type=Cell)
+    cells: CollectionProperty(type=Cell, override=OVERRIDABLE)
     # An object's stable id, and the name that it had when the id was last checked.
-    node_id: StringProperty()
-    node_name: StringProperty()
+    node_id: StringProperty(override=OVERRIDABLE)
+    node_name: StringProperty(override=OVERRIDABLE)
 
 
 def owners() -> Iterator[Any]:
@@ -73,6 +77,13 @@ def has_components(owner: Any) -> bool:
 def is_editable(owner: Any) -> bool:
     local = owner.library is None and owner.override_library is None
     return local and owner.gltf_components.version <= VERSION
+
+
+def library_of(owner: Any) -> Any:
+    """The linked file in which an owner's components were entered, or None for the open one."""
+    while owner.override_library and owner.override_library.reference:
+        owner = owner.override_library.reference
+    return owner.library
 
 
 def describe(owner: Any) -> str:

@@ -21,7 +21,7 @@ def derive(seed: str, taken: set[str]) -> str:
 
 def assign() -> dict[Any, str]:
     """Give every object an id of its own, and store it where the object can be edited."""
-    objects = sorted(bpy.data.objects, key=_claim)
+    objects = sorted((obj for obj in bpy.data.objects if not obj.library), key=_claim)
     taken: set[str] = set()
     ids = {}
     for obj in objects:
@@ -31,17 +31,21 @@ def assign() -> dict[Any, str]:
             ids[obj] = node_id
     for obj in objects:
         if obj not in ids:
-            ids[obj] = derive(obj.name_full, taken)
+            ids[obj] = derive(obj.name, taken)
         store = obj.gltf_components
-        if (store.node_id, store.node_name) != (ids[obj], obj.name) and storage.is_editable(obj):
+        is_new = (store.node_id, store.node_name) != (ids[obj], obj.name)
+        if is_new and store.version <= storage.VERSION:
             store.node_id, store.node_name = ids[obj], obj.name
+    # Files often share an id, and a linked object cannot store another.
+    for obj in sorted((obj for obj in bpy.data.objects if obj.library), key=_claim):
+        ids[obj] = derive(f"{obj.library.name}/{obj.gltf_components.node_id or obj.name}", taken)
     return ids
 
 
 def _claim(obj: Any) -> tuple[bool, bool, int]:
     """Duplicating an object copies its id. The original is the one with its name, or the older."""
     renamed = obj.gltf_components.node_name != obj.name
-    return obj.library is not None, renamed, getattr(obj, "session_uid", 0)
+    return renamed, obj.override_library is not None, getattr(obj, "session_uid", 0)
 
 
 @bpy.app.handlers.persistent

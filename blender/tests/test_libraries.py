@@ -1,0 +1,85 @@
+"""Objects that are linked from another .blend, and library overrides of them."""
+
+import shutil
+import unittest
+
+import bpy
+from harness import Project, new_object, read_gltf
+
+
+class Libraries(Project):
+    def setUp(self):
+        super().setUp()
+        self.assets.mkdir()
+        (self.assets / "horn.ogg").touch()
+        kit = bpy.data.collections.new("Kit")
+        bpy.context.scene.collection.children.link(kit)
+        nest = new_object("Nest", collection=kit)
+        guard, _ = (new_object(name, parent=nest, collection=kit) for name in ("Guard", "Scout"))
+        nest.gltf_components.set("spawner", guard=guard, jingle=self.assets / "horn.ogg")
+        self.save()
+        self.kit, self.blend = self.blend, self.folder / "main.blend"
+        bpy.ops.wm.read_homefile(use_empty=True)
+        self.save()
+        self.level.manifest, self.level.path = "//components.json", "//assets/levels/level.glb"
+
+    def link(self, blend):
+        with bpy.data.libraries.load(str(blend), link=True) as (_, linked):
+            linked.collections = ["Kit"]
+        bpy.context.scene.collection.children.link(linked.collections[0])
+        bpy.context.view_layer.update()
+        return linked.collections[0]
+
+    def override_twice(self):
+        kit, scene = self.link(self.kit), bpy.context.scene
+        for _ in range(2):
+            kit.override_hierarchy_create(scene, bpy.context.view_layer)
+        if kit in list(scene.collection.children):
+            scene.collection.children.unlink(kit)
+
+    def ids(self):
+        self.assertEqual(self.level.export(), [])
+        nodes = read_gltf(self.file)["nodes"]
+        return {node["extras"]["extras_meta"]["id"]: node["name"] for node in nodes}
+
+    def test_overrides_keep_their_paths_and_refer_to_their_own_objects(self):
+        self.override_twice()
+        self.reopen()
+        exported = self.exported()
+        for suffix in ("", ".001"):
+            self.assertEqual(
+                exported[f"Nest{suffix}"]["spawner"],
+                {"guard": f"Guard{suffix}", "jingle": "../horn.ogg"},
+            )
+        self.load()
+
+    @unittest.skipIf(bpy.app.version < (4, 2), "Blender does not resync them by itself")
+    def test_overrides_follow_a_reference_that_the_library_changes(self):
+        self.override_twice()
+        self.save()
+        bpy.ops.wm.open_mainfile(filepath=str(self.kit))
+        bpy.data.objects["Nest"].gltf_components.set("spawner", guard="Scout")
+        bpy.ops.wm.save_mainfile()
+        bpy.ops.wm.open_mainfile(filepath=str(self.blend))
+        exported = self.exported()
+        guards = [exported[name]["spawner"]["guard"] for name in ("Nest", "Nest.001")]
+        self.assertEqual(guards, ["Scout", "Scout.001"])
+
+    def test_the_id_of_an_override_survives_renaming(self):
+        self.override_twice()
+        before = self.ids()
+        bpy.data.objects["Nest.001", None].name = "Aerie"
+        self.reopen()
+        renamed = {key: name.replace("Nest.001", "Aerie") for key, name in before.items()}
+        self.assertEqual(self.ids(), renamed)
+
+    def test_linked_objects_keep_their_ids_when_others_have_the_same(self):
+        self.link(self.kit)
+        before = self.ids()
+        twin = shutil.copy(self.kit, self.kit.with_name("a twin.blend"))
+        with bpy.data.libraries.load(str(twin)) as (_, appended):
+            appended.collections = ["Kit"]
+        appended.collections[0].use_fake_user = True
+        self.assertEqual(self.ids(), before)
+        self.reopen()
+        self.assertEqual(self.ids(), before)
