@@ -5,7 +5,7 @@ import random
 
 import bpy
 import numpy
-from harness import Project, new_object
+from harness import Project, new_object, select
 
 
 def add_spline(curve, kind, count, seed, cyclic=False, resolution=12):
@@ -134,3 +134,25 @@ class Curves(Project):
     def test_nan_is_refused(self):
         add_spline(new_curve().data, "BEZIER", 3, 1).bezier_points[1].co.x = math.nan
         self.assert_refused("'Track'", "not finite")
+
+    def test_a_negative_radius_is_refused(self):
+        add_spline(new_curve().data, "POLY", 2, 1).points.foreach_set("radius", [-1, 1])
+        self.assert_refused("'Track'", "negative radius")
+
+    def test_flat_curves_with_computed_handles_and_shared_data_in_edit_mode(self):
+        obj = new_curve()
+        obj.data.dimensions, obj.data.fill_mode = "2D", "NONE"
+        for knot in add_spline(obj.data, "BEZIER", 4, 1).bezier_points:
+            knot.handle_left_type, knot.handle_right_type = "AUTO", "AUTO"
+        add_spline(obj.data, "NURBS", 5, 2)
+        twin = new_object("Twin", obj.data)
+        twin.location.z = 4
+        select(obj)
+        bpy.ops.object.mode_set(mode="EDIT")
+        bpy.ops.curve.select_all(action="SELECT")
+        bpy.ops.curve.subdivide()
+        self.assertEqual(self.level.export(), [])
+        curves = self.load("curves")["curves"]
+        for each in (obj, twin):
+            found = [p for curve in curves if curve["node"] == each.name for p in curve["points"]]
+            self.assert_same_points(found, evaluated(each), closed=False)

@@ -185,6 +185,16 @@ class Mistakes(Project):
         self.assertEqual(obj.gltf_components.read()["oddments"]["extra"], '{"a": 1')
         self.assert_refused("'Odd'", "oddments.extra", "not valid JSON")
 
+    def test_numbers_that_the_loader_would_refuse(self):
+        obj = new_object("Odd")
+        with self.assertRaisesRegex(ValueError, "below the minimum"):
+            obj.gltf_components.set("spawner", tint=(-1, 0, 0))
+        with self.assertRaisesRegex(ValueError, "too large"):
+            obj.gltf_components.set("oddments", wind=(1e39, 0, 0))
+        obj.gltf_components.set("oddments")
+        enter(obj, "oddments", "turn", value=(0, 0, 0, 0))
+        self.assert_refused("'Odd'", "oddments.turn", "not a rotation")
+
     def test_y_up_off(self):
         new_object("Gate").gltf_components.set("boost")
         self.assert_one(self.stock_export(export_yup=False), "+Y Up is off")

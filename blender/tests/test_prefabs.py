@@ -1,5 +1,6 @@
 """Prefabs, and overrides of what is inside them."""
 
+import bpy
 from harness import Project, add_on, enter, new_cube, new_object, press
 
 OVERRIDES = ("prefab", "prefab_overrides")
@@ -118,3 +119,10 @@ class Prefabs(Project):
     def test_a_level_inside_itself_is_refused(self):
         self.level.path = str(self.bulb)
         self.assert_refused("'Holder'", "cannot contain itself")
+
+    def test_a_prefab_on_a_scene_or_a_material_is_refused(self):
+        paint = bpy.data.materials.new("Paint")
+        new_cube("Crate").data.materials.append(paint)
+        for owner in (paint, bpy.context.scene):
+            owner.gltf_components.set("prefab", self.lamp)
+        self.assert_refused("Material 'Paint': prefab: only an object", "Scene 'Scene': prefab")

@@ -132,6 +132,8 @@ class Encoder:
 
     def _check_prefab(self, place: Place, file: Path) -> None:
         assert place.parent is not None
+        if isinstance(self.owner, (bpy.types.Scene, bpy.types.Material)):
+            self.report.error(self.owner, f"{place.parent}: only an object can hold a prefab")
         try:
             inside = prefabs.object_names(file, (self.file.resolve(),))
         except FileNotFoundError:

@@ -125,6 +125,8 @@ def _fill_node(node: Node, tree: Tree, job: Job) -> None:
             extras.update(arrays)
         else:
             job.report.error(obj, "a point of its curve is not finite")
+        if min(arrays.get(f"{curves.PREFIX}radius", [0])) < 0:
+            job.report.error(obj, "a point of its curve has a negative radius")
 
 
 def _fill(part: Any, owner: Any, node: Node | None, tree: Tree, job: Job) -> None:

@@ -15,6 +15,8 @@ from .schema import UNIT, Member, Type, suggestion
 RECORDS = ("struct", "marker", "table")
 KEYED = ("map", "overrides")
 VECTORS = ("vector", "quaternion", "color")
+# The largest 32-bit float, as its shortest decimal.
+FLOAT_MAX = 3.4028235e38
 
 
 @dataclass
@@ -211,6 +213,12 @@ def fault(type_: Type, value: Any) -> str | None:
                 return f"{number} is below the minimum, {type_.minimum}"
             if number > type_.maximum:
                 return f"{number} is above the maximum, {type_.maximum}"
+    if type_.kind in VECTORS and max(map(abs, value)) > FLOAT_MAX:
+        return f"{as_json(value)} is too large for 32 bits"
+    if type_.kind == "color" and min(value) < 0:
+        return f"{min(value)} is below the minimum, 0"
+    if type_.kind == "quaternion" and not any(value):
+        return f"{as_json(value)} is not a rotation"
     if type_.kind == "opaque" and isinstance(value, str) and value.startswith(("{", "[")):
         return None if from_text(value) != value else "this is not valid JSON"
     return None
