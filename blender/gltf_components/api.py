@@ -33,7 +33,7 @@ class Components(storage.Store, bpy.types.PropertyGroup):
         root = self._root()
         if prefabs.KEY not in root.value:
             raise ValueError(f"{storage.describe(self.id_data)} has no prefab to override")
-        overrides = root.find((prefabs.KEY, f"{prefabs.KEY}_overrides"))
+        overrides = root.find((prefabs.KEY, prefabs.OVERRIDES))
         targets = overrides.value or {}
         root = overrides.replaced({**targets, target: targets.get(target, {})})
         self._edit(root, (*overrides.path, target), key, value, fields)

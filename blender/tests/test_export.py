@@ -163,6 +163,32 @@ class Mistakes(Project):
         new_instance("Right", kit)
         self.assert_refused("'Gate'", "'Goal' is instanced several times")
 
+    def test_a_reference_from_a_mesh_or_a_scene_to_an_instanced_object(self):
+        kit = bpy.data.collections.new("Kit")
+        goal = new_object("Goal", collection=kit)
+        new_cube("Inside", collection=kit).data.gltf_components.set("checkpoint", next=goal)
+        new_instance("Left", kit)
+        new_instance("Right", kit)
+        self.assertEqual(self.level.export(), [])
+        self.assertEqual(self.loaded_components()["Right/Inside"]["checkpoint"]["next"], "Goal")
+
+        new_cube("Outside").data.gltf_components.set("checkpoint", next=goal)
+        bpy.context.scene.gltf_components.set("weather", sun=goal)
+        unclear = "'Goal' is instanced several times"
+        self.assert_refused(f"'Outside': checkpoint.next: {unclear}", f"weather.sun: {unclear}")
+
+        bpy.context.scene.collection.objects.link(goal)
+        self.assertEqual(self.level.export(), [])
+        self.assertEqual(self.loaded_components()["Outside"]["checkpoint"]["next"], "/Goal")
+
+    def test_a_reference_to_an_object_with_the_name_of_a_bone_beside_it(self):
+        select(rig := new_object("Rig", bpy.data.armatures.new("Rig")))
+        bpy.ops.object.mode_set(mode="EDIT")
+        rig.data.edit_bones.new("Arm").tail = (0, 0, 1)
+        bpy.ops.object.mode_set(mode="OBJECT")
+        new_object("Gate").gltf_components.set("checkpoint", next=new_object("Arm", parent=rig))
+        self.assert_refused("'Gate'", "is called 'Arm' too")
+
     def test_a_typed_name_that_is_not_in_the_file(self):
         new_object("Gate").gltf_components.set("checkpoint", next="Elsewhere")
         self.assert_one(self.level.export(), "'Gate'", "'Elsewhere' is not in this file")

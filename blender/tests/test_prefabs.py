@@ -85,7 +85,7 @@ class Prefabs(Project):
         self.assert_overridden()
 
     def test_the_names_offered_reach_into_nested_prefabs(self):
-        names = add_on("model.prefabs").object_names(self.lamp)
+        names = add_on("model.prefabs").read(self.lamp).targets()
         self.assertEqual(sorted(names), ["Pole", "Socket", "Socket/Bulb"])
 
     def test_an_override_that_matches_nothing_is_reported(self):
@@ -126,3 +126,56 @@ class Prefabs(Project):
         for owner in (paint, bpy.context.scene):
             owner.gltf_components.set("prefab", self.lamp)
         self.assert_refused("Material 'Paint': prefab: only an object", "Scene 'Scene': prefab")
+
+    def test_a_level_inside_itself_through_a_mesh_is_refused(self):
+        def loop(collection):
+            new_cube("Loop", collection=collection).data.gltf_components.set("prefab", self.file)
+
+        self.level.export()
+        self.holder.gltf_components.set("prefab", self.export_prefab("props/loop.glb", loop))
+        self.assert_refused("'Holder'", "cannot contain itself")
+
+    def test_a_missing_nested_prefab_is_reported(self):
+        self.bulb.unlink()
+        self.assert_one(self.level.export(), "'Holder'", "street lamp.glb", "bulb.glb does not")
+
+    def test_an_override_that_matches_several_objects_is_refused(self):
+        def pair(collection):
+            kit = bpy.data.collections.new("Kit")
+            new_object("Wheel", collection=kit)
+            for name in ("Left", "Right"):
+                side = new_object(name, collection=collection)
+                side.instance_type, side.instance_collection = "COLLECTION", kit
+
+        components, file = self.holder.gltf_components, self.export_prefab("props/car.glb", pair)
+        components.set("prefab", file)
+        for target in [*add_on("model.prefabs").read(file).targets(), "Left/Wheel"]:
+            components.override(target, "boost")
+        self.assertEqual(self.level.export(), [])
+        self.assertIn("boost", self.loaded_components()["Holder/Right/Wheel"])
+        components.override("Wheel", "boost")
+        self.assert_refused("'Holder'", "2 objects 'Wheel'", "'/Left/Wheel'")
+
+    def test_an_override_that_adds_a_component_needs_its_fields_without_a_default(self):
+        self.holder.gltf_components.override("Pole", "checkpoint")
+        self.assert_refused("'Holder'", "Pole.checkpoint.order: set it")
+        self.holder.gltf_components.override("Pole", "checkpoint", order=2)
+        # An outer override may rely on what an inner one added.
+        self.level.export(self.assets / "props/street.glb")
+        self.holder.gltf_components.remove("prefab")
+        self.holder.gltf_components.set("prefab", self.assets / "props/street.glb")
+        self.holder.gltf_components.override("Holder/Pole", "checkpoint", next=self.holder)
+        self.assertEqual(self.level.export(), [])
+        self.assertEqual(self.loaded_components()["Holder/Holder/Pole"]["checkpoint"]["order"], 2)
+
+    def test_a_typed_name_must_mean_one_object(self):
+        new_object("Other").gltf_components.set("prefab", self.lamp)
+        self.holder.gltf_components.set("checkpoint", next="Pole")
+        gate = new_object("Gate").gltf_components
+        gate.set("checkpoint", next="/Other/Pole/Socket/Bulb")
+        self.assertEqual(self.level.export(), [])
+        self.load()
+        gate.set("checkpoint", next="Other/Pole")
+        self.assert_one(self.level.export(), "'Gate'", "did you mean '/Other/Pole'")
+        gate.set("checkpoint", next="Pole")
+        self.assert_refused("'Gate'", "2 objects are called 'Pole'", "'/Holder/Pole'")

@@ -1,11 +1,14 @@
 """What Blender shows and an export loses."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import bpy
 from mathutils import Matrix
 
 from .. import storage
+from ..model.place import Place
+from ..model.prefabs import Contents
 from ..model.schema import suggestion
 from ..model.values import is_finite
 from .report import Report
@@ -17,14 +20,32 @@ _FILTERS = ("selected", "visible", "renderable", "active_collection", "collectio
 _TOLERANCE = 1e-3
 
 
-def check_typed_names(tree: Tree, report: Report) -> None:
-    """Only a warning, because a prefab may refer to an object of the level that will hold it."""
-    names = tree.names.keys() | tree.names_in_prefabs
-    for owner, field, typed in tree.typed_names:
-        name = typed.rpartition("/")[2]
-        if name not in names:
-            message = f"'{typed}' is not in this file or its prefabs{suggestion(name, names)}"
-            report.warn(owner, f"{field}: {message}")
+def check_override(owner: Any, table: Place, file: str, inside: Contents, report: Report) -> None:
+    """`table` has the components that an override lays on one object of the prefab `file`."""
+    target = str(table.path[-1])
+    parts = inside.matches(target)
+    if not parts:
+        hint = suggestion(target, inside.targets())
+        report.warn(owner, f"{table.parent}: {file} has no object '{target}'{hint}")
+    elif len(parts) > 1:
+        example = "/" + "/".join(parts[0].names)
+        message = f"{file} has {len(parts)} objects '{target}'; give a path, such as '{example}'"
+        report.error(owner, f"{table.parent}: {message}")
+    else:
+        for place in _without_value(table, parts[0].keys):
+            report.error(owner, f"{place}: set it, as neither the prefab nor the game has a value")
+
+
+def _without_value(table: Place, keys: frozenset[str]) -> Iterator[Place]:
+    """The fields with no default that an override leaves to an object which does not have them."""
+    for place in table.children():
+        component = table.type.members.get(str(place.path[-1]))
+        if component is None or component.spellings & keys:
+            continue
+        for field in (field for field in place.children() if field.is_inherited):
+            member = component.type.members[str(field.path[-1])]
+            if member.required and (component.layout == "value" or not member.spellings & keys):
+                yield field
 
 
 def check_object(obj: Any, settings: dict[str, Any], report: Report) -> None:

@@ -1,6 +1,7 @@
 """One owner's components as a property table in the loader's data format."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,8 +12,10 @@ from .. import project
 from ..model import prefabs, values
 from ..model.place import Place
 from ..model.schema import UNKNOWN, fold, suggestion
+from .checks import check_override
+from .references import References
 from .report import Report
-from .tree import Node, Tree
+from .tree import Node
 
 
 @dataclass
@@ -20,8 +23,9 @@ class Encoder:
     """Writes a faulty value as text, so that the game refuses it too rather than go without."""
 
     owner: Any
-    node: Node | None
-    tree: Tree
+    # The nodes that get the table: an object's, all of a mesh's, or None for the file as a whole.
+    users: Sequence[Node | None]
+    references: References
     # The file being exported.
     file: Path
     report: Report
@@ -105,10 +109,10 @@ class Encoder:
 
     def _reference(self, place: Place) -> str:
         if isinstance(place.value, str):
-            self.tree.typed_names.append((self.owner, str(place), place.value))
+            self.references.typed.append((self.owner, self.users, str(place), place.value))
             return place.value
         try:
-            return self.tree.reference(self.node, place.value.target)
+            return self.references.name(self.users, place.value.target)
         except LookupError as error:
             self.report.error(self.owner, f"{place}: {error}")
             return str(place.value.name)
@@ -135,20 +139,21 @@ class Encoder:
         if isinstance(self.owner, (bpy.types.Scene, bpy.types.Material)):
             self.report.error(self.owner, f"{place.parent}: only an object can hold a prefab")
         try:
-            inside = prefabs.object_names(file, (self.file.resolve(),))
+            inside = prefabs.read(file, (self.file.resolve(),))
         except FileNotFoundError:
             self.report.error(self.owner, f"{place.parent}: {_missing(file)}")
             return
         except (OSError, ValueError) as error:
             self.report.error(self.owner, f"{place.parent}: cannot use {file.name}: {error}")
             return
-        self.tree.names_in_prefabs.update(path.rpartition("/")[2] for path in inside)
+        # A warning, because it is the prefab's own file that needs mending.
+        for nested in inside.missing:
+            self.report.warn(self.owner, f"{place.parent}: in {file.name}, {_missing(nested)}")
+        for holder in self.users:
+            self.references.add_prefab(holder, str(place), inside)
         for overrides in place.parent.children():
             for target in overrides.children() if overrides.type.kind == "overrides" else ():
-                path = str(target.path[-1])
-                if not prefabs.may_match(path, inside):
-                    message = f"{file.name} has no object '{path}'{suggestion(path, inside)}"
-                    self.report.warn(self.owner, f"{overrides}: {message}")
+                check_override(self.owner, target, file.name, inside, self.report)
 
 
 def claimed(root: Place) -> set[str]:

@@ -1,6 +1,8 @@
 """The user extension that Blender's glTF exporter calls, in every export."""
 
 import traceback
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
@@ -12,6 +14,7 @@ from ..model.schema import fold
 from ..model.values import is_finite, short_float
 from . import checks, curves, ids
 from .extras import Encoder, claimed, is_claimed
+from .references import References
 from .report import Report
 from .tree import Node, Tree
 
@@ -76,31 +79,35 @@ class Hook:
         objects = {id(node): obj for node, obj in self._nodes}
         stored = ids.assign()
         trees = [Tree(gltf, scene, objects, stored) for scene in gltf.scenes]
+        references = [References(tree) for tree in trees]
         meshes_done: set[int] = set()
-        for scene, tree in zip(gltf.scenes, trees, strict=True):
+        for scene, tree, names in zip(gltf.scenes, trees, references, strict=True):
             source = self._scenes[id(scene)]
             if settings.get("gltf_collection"):
                 # A collection's own exporter makes a prefab, which is not the level around it.
                 scene.extras = _custom(scene.extras) or None
             else:
-                _fill(scene, source, None, tree, job)
+                _fill(scene, source, [None], names, job)
             checks.check_scene(source, tree, settings, job.report)
+            mesh_users: dict[int, list[Node]] = defaultdict(list)
             for node in tree.nodes:
-                _fill_node(node, tree, job)
+                _fill_node(node, names, job)
                 if node.obj is None:
                     continue
                 checks.check_object(node.obj, settings, job.report)
                 if node.gltf.mesh is not None and node.gltf.mesh not in meshes_done:
-                    meshes_done.add(node.gltf.mesh)
-                    _fill(gltf.meshes[node.gltf.mesh], node.obj.data, None, tree, job)
+                    mesh_users[node.gltf.mesh].append(node)
+            for index, users in mesh_users.items():
+                _fill(gltf.meshes[index], users[0].obj.data, users, names, job)
+            meshes_done.update(mesh_users)
         for index in set(range(len(gltf.meshes))) - meshes_done:
             gltf.meshes[index].extras = _custom(gltf.meshes[index].extras) or None
         for material in gltf.materials:
             if META in (material.extras or {}):
                 source = self._materials[material.extras[META]]
-                _fill(material, source, None, trees[gltf.scene or 0], job)
-        for tree in trees:
-            checks.check_typed_names(tree, job.report)
+                _fill(material, source, [None], references[gltf.scene or 0], job)
+        for names in references:
+            names.check_typed(job.report)
 
         kept = {id(node.gltf) for tree in trees for node in tree.nodes}
         for node, obj in self._nodes:
@@ -108,9 +115,9 @@ class Hook:
                 job.report.error(obj, "GPU Instances drops its components; turn that option off")
 
 
-def _fill_node(node: Node, tree: Tree, job: Job) -> None:
+def _fill_node(node: Node, names: References, job: Job) -> None:
     obj = node.obj
-    _fill(node.gltf, obj, node, tree, job)
+    _fill(node.gltf, obj, [node], names, job)
     extras = node.gltf.extras = node.gltf.extras or {}
     extras[META] = {"id": node.id}
     if node.is_instance:
@@ -129,7 +136,7 @@ def _fill_node(node: Node, tree: Tree, job: Job) -> None:
             job.report.error(obj, "a point of its curve has a negative radius")
 
 
-def _fill(part: Any, owner: Any, node: Node | None, tree: Tree, job: Job) -> None:
+def _fill(part: Any, owner: Any, users: Sequence[Node | None], names: References, job: Job) -> None:
     """Lay an owner's components over the custom properties that the exporter gave its part."""
     extras = _custom(part.extras)
     for key, value in extras.items():
@@ -146,7 +153,7 @@ def _fill(part: Any, owner: Any, node: Node | None, tree: Tree, job: Job) -> Non
             for key in [key for key in extras if is_claimed(key, keys)]:
                 job.report.warn(owner, f"the custom property '{key}' gives way to the component")
                 del extras[key]
-            extras.update(Encoder(owner, node, tree, job.file, job.report).table(root))
+            extras.update(Encoder(owner, users, names, job.file, job.report).table(root))
     part.extras = extras or None
 
 

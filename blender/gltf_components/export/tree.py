@@ -23,6 +23,11 @@ class Node:
         return str(self.gltf.name or "")
 
     @property
+    def path(self) -> str:
+        """The exact path from the file's roots."""
+        return "".join(f"/{node.name}" for node in reversed([self, *self.ancestors()]))
+
+    @property
     def is_instance(self) -> bool:
         obj = self.obj
         return bool(obj and obj.instance_type == "COLLECTION" and obj.instance_collection)
@@ -62,10 +67,6 @@ class Tree:
             for instance in instances:
                 self._below[instance, node.obj].append(node)
             pending += [(child, node) for child in reversed(node.gltf.children or [])]
-        self.names = Counter(node.name for node in self.nodes)
-        # Both fill up as the nodes are encoded. A typed name comes with its owner and its field.
-        self.names_in_prefabs: set[str] = set()
-        self.typed_names: list[tuple[Any, str, str]] = []
 
     def _identify(self, node: Node, stored: str | None, taken: set[str]) -> None:
         if stored and stored not in taken:
@@ -81,20 +82,9 @@ class Tree:
     def nodes_of(self, obj: Any) -> list[Node]:
         return self._below.get((None, obj), [])
 
-    def reference(self, source: Node | None, target: Any) -> str:
-        """What to write, on `source`, for the loader to find `target`; or raises LookupError."""
-        everywhere = self.nodes_of(target)
-        if not everywhere:
-            raise LookupError(f"the object '{target.name}' is not in the export")
-        name = everywhere[0].name
-        # A mesh or material is shared, and the name finds the copy nearest to each user.
-        if self.names[name] == (1 if source else len(everywhere)):
-            return name
+    def copies_for(self, source: Node | None, obj: Any) -> list[Node]:
+        """An object's nodes in the nearest instance around `source` that has any."""
         for instance in [*(source.instances() if source else ()), None]:
-            found = self._within.get((instance, target)) or self._below.get((instance, target), [])
-            if len(found) == 1:
-                names = [found[0].name, *(node.name for node in found[0].ancestors())]
-                return "/" + "/".join(reversed(names))
-            if found:
-                break
-        raise LookupError(f"'{target.name}' is instanced several times, so it is unclear which")
+            if found := self._within.get((instance, obj)) or self._below.get((instance, obj)):
+                return found
+        return []

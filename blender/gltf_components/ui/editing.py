@@ -164,7 +164,7 @@ def _entry_names(operator: Any, _context: Any, _typed: str) -> list[str]:
         return []
     file = project.absolute(path, _owner(operator))
     try:
-        return prefabs.object_names(file)
+        return prefabs.read(file).targets()
     except (OSError, ValueError):
         return []
 
