@@ -4,7 +4,7 @@ import math
 import unittest
 
 import bpy
-from harness import Project, enter, new_cube, new_instance, new_object, read_gltf, select
+from harness import Project, add_on, enter, new_cube, new_instance, new_object, read_gltf, select
 
 
 class ExportLevel(Project):
@@ -198,7 +198,11 @@ class Mistakes(Project):
         enter(bpy.data.objects["Field"], "health", value=math.nan)
         new_object("Custom")["speed"] = [1.0, math.inf]
         new_object("Moved").location.x = math.nan
+        new_object("Lamp", bpy.data.lights.new("Lamp", "POINT")).data["reach"] = math.nan
+        new_object("Eye", bpy.data.cameras.new("Eye")).data["zoom"] = math.inf
         self.assert_refused(
+            "Light 'Lamp': the custom property 'reach' is not finite",
+            "Camera 'Eye': the custom property 'zoom' is not finite",
             "'Field': health: NaN is not finite",
             "'Custom': the custom property 'speed' is not finite",
             "'Moved': its transform is not finite",
@@ -242,6 +246,29 @@ class Mistakes(Project):
         hidden.location, hidden.hide_viewport = (1, 2, 3), True
         self.reopen()
         self.assert_one(self.stock_export(), "'Hidden'", "at the origin")
+
+    def test_an_object_whose_parent_is_in_another_scene(self):
+        kit = bpy.data.scenes.new("Kit")
+        new_cube("Door", parent=new_object("House", collection=kit.collection))
+        self.assert_one(self.level.export(), "'Door'", "its parent 'House' is not in the scene")
+
+    def test_an_object_that_the_exporter_repeats(self):
+        kit, parts = bpy.data.collections.new("Kit"), bpy.data.collections.new("Parts")
+        kit.children.link(parts)
+        coin = new_cube("Coin", parent=new_object("Chest", collection=kit), collection=parts)
+        coin.gltf_components.set("boost")
+        new_instance("Left", kit)
+        problems = self.level.export()
+        if [node["name"] for node in read_gltf(self.file)["nodes"]].count("Coin") == 1:
+            self.assertEqual(problems, [])
+        else:
+            self.assert_one(problems, "'Coin'", "more than once")
+
+    def test_the_problems_of_one_file_are_not_shown_in_the_next(self):
+        new_object("Gate").gltf_components.set("prefab", "//nowhere.glb")
+        self.assert_refused("'Gate'")
+        bpy.ops.wm.read_homefile(use_empty=True)
+        self.assertIsNone(add_on("export.report").Report.latest)
 
     def test_shear(self):
         parent = new_object("Parent")

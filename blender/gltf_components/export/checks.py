@@ -96,17 +96,26 @@ def has_components(obj: Any) -> bool:
 def check_scene(scene: Any, tree: Tree, settings: dict[str, Any], report: Report) -> None:
     if not any(settings.get(f"gltf_{name}") for name in (*_FILTERS, "gpu_instances")):
         for obj in scene.objects:
-            if has_components(obj) and not tree.nodes_of(obj):
-                option = {"LIGHT": "; turn on Punctual Lights", "CAMERA": "; turn on Cameras"}
-                report.warn(
-                    obj, f"it has components but was not exported{option.get(obj.type, '')}"
-                )
+            if not tree.nodes_of(obj):
+                _check_left_out(obj, scene, report)
     for node in tree.nodes:
         mesh = node.obj and node.obj.data
         if storage.has_components(mesh) and node.gltf.mesh is None:
             report.warn(mesh, "it has components, but no faces to export them with")
+    for obj in filter(has_components, tree.repeated()):
+        report.warn(obj, "Blender exports it more than once; keep it in its parent's collection")
     if scene == bpy.context.scene:
         _check_instances(tree, report)
+
+
+def _check_left_out(obj: Any, scene: Any, report: Report) -> None:
+    if obj.parent and scene not in obj.parent.users_scene:
+        report.warn(
+            obj, f"it was not exported, as its parent '{obj.parent.name}' is not in the scene"
+        )
+    elif has_components(obj):
+        option = {"LIGHT": "; turn on Punctual Lights", "CAMERA": "; turn on Cameras"}
+        report.warn(obj, f"it has components but was not exported{option.get(obj.type, '')}")
 
 
 def _check_instances(tree: Tree, report: Report) -> None:

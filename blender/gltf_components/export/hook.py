@@ -108,6 +108,7 @@ class Hook:
                 _fill(material, source, [None], references[gltf.scene or 0], job)
         for names in references:
             names.check_typed(job.report)
+        _check_cameras_and_lights(gltf, job.report)
 
         kept = {id(node.gltf) for tree in trees for node in tree.nodes}
         for node, obj in self._nodes:
@@ -139,10 +140,8 @@ def _fill_node(node: Node, names: References, job: Job) -> None:
 def _fill(part: Any, owner: Any, users: Sequence[Node | None], names: References, job: Job) -> None:
     """Lay an owner's components over the custom properties that the exporter gave its part."""
     extras = _custom(part.extras)
-    for key, value in extras.items():
-        if not is_finite(value):
-            job.report.error(owner, f"the custom property '{key}' is not finite")
-            extras[key] = str(value)
+    for key in _defuse(extras):
+        job.report.error(owner, f"the custom property '{key}' is not finite")
     if storage.has_components(owner):
         try:
             root = project.components(owner)
@@ -155,6 +154,22 @@ def _fill(part: Any, owner: Any, users: Sequence[Node | None], names: References
                 del extras[key]
             extras.update(Encoder(owner, users, names, job.file, job.report).table(root))
     part.extras = extras or None
+
+
+def _check_cameras_and_lights(gltf: Any, report: Report) -> None:
+    lights = (gltf.extensions or {}).get("KHR_lights_punctual", {}).get("lights", [])
+    parts = [(f"Camera '{camera.name}'", camera.extras) for camera in gltf.cameras]
+    parts += [(f"Light '{light['name']}'", light.get("extras")) for light in lights]
+    for name, extras in parts:
+        for key in _defuse(extras or {}):
+            report.error(None, f"{name}: the custom property '{key}' is not finite")
+
+
+def _defuse(extras: dict[str, Any]) -> list[str]:
+    """Turn what is not finite into text, on which the exporter does not fail. Returns its keys."""
+    keys = [key for key, value in extras.items() if not is_finite(value)]
+    extras.update({key: str(extras[key]) for key in keys})
+    return keys
 
 
 def _custom(extras: dict[str, Any] | None) -> dict[str, Any]:

@@ -32,6 +32,12 @@ class Node:
         obj = self.obj
         return bool(obj and obj.instance_type == "COLLECTION" and obj.instance_collection)
 
+    @property
+    def makes_copies(self) -> bool:
+        """Whether its vertices, faces or particles, or perhaps its modifiers, instance objects."""
+        obj = self.obj
+        return bool(obj and not self.is_instance and (obj.is_instancer or obj.modifiers))
+
     def ancestors(self) -> Iterator["Node"]:
         node = self.parent
         while node:
@@ -81,6 +87,12 @@ class Tree:
 
     def nodes_of(self, obj: Any) -> list[Node]:
         return self._below.get((None, obj), [])
+
+    def repeated(self) -> Iterator[Any]:
+        """The objects with several nodes in one instance, though nothing there makes copies."""
+        for (_, obj), nodes in self._within.items():
+            if obj and sum(not any(n.makes_copies for n in node.ancestors()) for node in nodes) > 1:
+                yield obj
 
     def copies_for(self, source: Node | None, obj: Any) -> list[Node]:
         """An object's nodes in the nearest instance around `source` that has any."""

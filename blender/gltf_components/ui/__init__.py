@@ -13,9 +13,11 @@ def register() -> None:
     widgets.register()
     _register_classes()
     bpy.types.TOPBAR_MT_file_export.append(level.draw_menu_entry)
+    bpy.app.handlers.load_pre.append(level.forget_problems)
 
 
 def unregister() -> None:
+    bpy.app.handlers.load_pre.remove(level.forget_problems)
     bpy.types.TOPBAR_MT_file_export.remove(level.draw_menu_entry)
     _unregister_classes()
     widgets.unregister()

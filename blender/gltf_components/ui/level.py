@@ -106,6 +106,12 @@ class SidebarPanel(_LevelPanel, bpy.types.Panel):
     bl_category = "Level"
 
 
+@bpy.app.handlers.persistent
+def forget_problems(*_: Any) -> None:
+    """They are those of the file that was open before."""
+    Report.latest = None
+
+
 def draw_menu_entry(menu: Any, _context: Any) -> None:
     menu.layout.operator(ExportLevel.bl_idname, text="Level with Components (.glb/.gltf)")
 
