@@ -219,6 +219,8 @@ class Mistakes(Project):
         obj = new_object("Odd")
         with self.assertRaisesRegex(ValueError, "below the minimum"):
             obj.gltf_components.set("spawner", tint=(-1, 0, 0))
+        with self.assertRaisesRegex(ValueError, "the alpha 7 is above"):
+            obj.gltf_components.set("spawner", tint=(1, 0, 0, 7))
         with self.assertRaisesRegex(ValueError, "too large"):
             obj.gltf_components.set("oddments", wind=(1e39, 0, 0))
         obj.gltf_components.set("oddments")

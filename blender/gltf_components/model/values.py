@@ -217,6 +217,8 @@ def fault(type_: Type, value: Any) -> str | None:
         return f"{as_json(value)} is too large for 32 bits"
     if type_.kind == "color" and min(value) < 0:
         return f"{min(value)} is below the minimum, 0"
+    if type_.kind == "color" and value[3:] > [1]:
+        return f"the alpha {value[3]} is above the maximum, 1"
     if type_.kind == "quaternion" and not any(value):
         return f"{as_json(value)} is not a rotation"
     if type_.kind == "opaque" and isinstance(value, str) and value.startswith(("{", "[")):
