@@ -25,6 +25,7 @@ mod error;
 mod events;
 mod layers;
 mod mass;
+mod mesh;
 mod part;
 mod placed;
 mod plan;

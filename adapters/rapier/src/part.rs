@@ -1,6 +1,7 @@
 //! What the simulation reports, in the level's terms.
 
 use std::fmt;
+use std::sync::Arc;
 
 use glam::Vec3;
 use gltf_components::{ExtrasComponent, Level, Node, NodeKey};
@@ -24,6 +25,8 @@ pub(crate) struct Origin {
     pub(crate) instance: InstanceHandle,
     pub(crate) level: Level,
     pub(crate) key: NodeKey,
+    /// For a triangle mesh, which of the node's triangles each of the collider's came from.
+    pub(crate) sources: Option<Arc<[u32]>>,
 }
 
 impl Part {
@@ -49,7 +52,9 @@ impl Part {
 
     /// The surface tag where it was touched. See [`Surface::of`].
     pub fn surface(&self) -> Option<&str> {
-        Surface::of(self.node()?, self.triangle).map(Surface::name)
+        let sources = self.origin.as_ref()?.sources.as_deref();
+        let triangle = self.triangle.and_then(|own| sources?.get(own as usize).copied());
+        Surface::of(self.node()?, triangle).map(Surface::name)
     }
 }
 

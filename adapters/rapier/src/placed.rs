@@ -1,6 +1,7 @@
 //! One level in the world: its handles, and how they follow a reload.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use glam::Affine3A;
 use gltf_components::{Level, Node, NodeKey};
@@ -15,7 +16,8 @@ pub(crate) struct Placed {
     pub(crate) placement: Affine3A,
     /// A handle stays here when the game removes its body, so that a reload does not bring it back.
     pub(crate) bodies: HashMap<NodeKey, RigidBodyHandle>,
-    pub(crate) colliders: HashMap<NodeKey, ColliderHandle>,
+    /// Each with its [`Planned::sources`].
+    pub(crate) colliders: HashMap<NodeKey, (ColliderHandle, Option<Arc<[u32]>>)>,
     /// Each node that is at or below a body. One that was stays, since its entity has been moved.
     carried: Vec<Carried>,
     /// The nodes that are bodies or have been.
@@ -94,7 +96,7 @@ impl Placed {
             let physics = new.and_then(|new| new.get::<Physics>());
             let stays = physics.is_some_and(|physics| !physics.is_shapeless())
                 && new.and_then(body_key) == body_key(old);
-            if !stays && let Some(collider) = self.colliders.remove(&key) {
+            if !stays && let Some((collider, _)) = self.colliders.remove(&key) {
                 world.remove_collider(collider);
                 lightened.extend(body_key(old));
             }
@@ -133,9 +135,9 @@ impl Placed {
     }
 
     fn put_collider(&mut self, world: &mut PhysicsWorld, planned: Planned) {
-        let Planned { key, body, mut collider } = planned;
+        let Planned { key, body, mut collider, sources } = planned;
         let body = body.and_then(|body| self.bodies.get(&body).copied());
-        let handle = if let Some(&handle) = self.colliders.get(&key) {
+        let handle = if let Some(&(handle, _)) = self.colliders.get(&key) {
             // Keeping the handle keeps its contacts, so that no event fires twice.
             let Some(existing) = world.colliders.get_mut(handle) else { return };
             collider.user_data = existing.user_data;
@@ -152,7 +154,7 @@ impl Placed {
         } else {
             return;
         };
-        self.colliders.insert(key, handle);
+        self.colliders.insert(key, (handle, sources));
         // rapier would leave it out of ray casts until the next step.
         let parameters = &world.integration_parameters;
         let bounds = world.colliders[handle].compute_broad_phase_aabb(parameters, &world.bodies);

@@ -1,5 +1,7 @@
 //! Works out the colliders of a level. All that can fail happens here, before the world is touched.
 
+use std::sync::Arc;
+
 use glam::Affine3A;
 use gltf_components::{Level, Node, NodeKey};
 use gltf_components_std::physics::{BodyType, Physics, body_of, rotation_of};
@@ -15,6 +17,8 @@ pub(crate) struct Planned {
     pub(crate) body: Option<NodeKey>,
     /// Placed relative to its body, if it has one.
     pub(crate) collider: Collider,
+    /// For a triangle mesh, which of the node's triangles each of its own came from.
+    pub(crate) sources: Option<Arc<[u32]>>,
 }
 
 pub(crate) fn colliders(
@@ -27,14 +31,11 @@ pub(crate) fn colliders(
     let mut planned = Vec::new();
     let mut new_layers = layers.clone();
     for (node, _) in level.query::<Physics>() {
-        let key = node.key();
-        let before = old.and_then(|old| Recipe::of(old.node(key)?));
+        let before = old.and_then(|old| Recipe::of(old.node(node.key())?));
         let Some(recipe) = Recipe::of(node).filter(|now| before.as_ref() != Some(now)) else {
             continue;
         };
-        if let Some(collider) = recipe.collider(node, placement, &mut shapes, &mut new_layers)? {
-            planned.push(Planned { key, body: recipe.body.map(|body| body.key), collider });
-        }
+        planned.extend(recipe.plan(node, placement, &mut shapes, &mut new_layers)?);
     }
     *layers = new_layers;
     Ok(planned)
@@ -71,13 +72,13 @@ impl<'a> Recipe<'a> {
         Some(Self { physics: node.get()?, transform: node.world_transform(), body })
     }
 
-    fn collider(
+    fn plan(
         &self,
         node: Node<'_>,
         placement: Affine3A,
         shapes: &mut Shapes,
         layers: &mut Layers,
-    ) -> Result<Option<Collider>, SimulationError> {
+    ) -> Result<Option<Planned>, SimulationError> {
         let Self { physics, body, .. } = *self;
         let transform = placement * self.transform;
         if !transform.is_finite() {
@@ -89,7 +90,7 @@ impl<'a> Recipe<'a> {
         }
         let frame = body.map_or(Pose::IDENTITY, |body| pose_of(placement * body.transform));
         let pose = frame.inv_mul(&Pose::from_parts(shape.translation, shape.rotation));
-        let shape =
+        let (shape, sources) =
             shapes.convert(shape.geometry).filter(|_| pose.is_finite()).ok_or_else(|| {
                 SimulationError::new("rapier cannot make a shape of this size")
                     .at(node, "shape_type")
@@ -104,7 +105,8 @@ impl<'a> Recipe<'a> {
             .collision_groups(groups(node, physics, layers)?)
             .active_collision_types(collision_types(physics))
             .active_events(ActiveEvents::COLLISION_EVENTS);
-        Ok(Some(collider.build()))
+        let (key, body) = (node.key(), body.map(|body| body.key));
+        Ok(Some(Planned { key, body, collider: collider.build(), sources }))
     }
 }
 

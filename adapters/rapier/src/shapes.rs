@@ -1,15 +1,21 @@
 //! Turns geometry into rapier's shapes.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use glam::Vec3;
 use gltf_components_std::physics::Geometry;
 use rapier3d::parry::{transformation::try_convex_hull, utils::obb};
-use rapier3d::prelude::{SharedShape, TriMeshFlags};
+use rapier3d::prelude::SharedShape;
+
+use crate::mesh;
+
+/// A shape and, for a triangle mesh, which of the node's triangles each of its own came from.
+pub(crate) type Converted = (SharedShape, Option<Arc<[u32]>>);
 
 /// The hulls and meshes made so far, so that equal ones share their memory and their search tree.
 #[derive(Default)]
-pub(crate) struct Shapes(HashMap<Content, SharedShape>);
+pub(crate) struct Shapes(HashMap<Content, Converted>);
 
 #[derive(PartialEq, Eq, Hash)]
 struct Content {
@@ -19,8 +25,8 @@ struct Content {
 
 impl Shapes {
     /// Gives `None` for geometry that rapier cannot use, such as one that overflowed.
-    pub(crate) fn convert(&mut self, geometry: Geometry) -> Option<SharedShape> {
-        let shape = match geometry {
+    pub(crate) fn convert(&mut self, geometry: Geometry) -> Option<Converted> {
+        let primitive = match geometry {
             Geometry::Box { half_extents: Vec3 { x, y, z } } => SharedShape::cuboid(x, y, z),
             Geometry::Sphere { radius } | Geometry::Capsule { radius, half_height: 0.0 } => {
                 SharedShape::ball(radius)
@@ -31,51 +37,70 @@ impl Shapes {
             Geometry::Cylinder { radius, half_height } => {
                 SharedShape::cylinder(half_height, radius)
             }
-            Geometry::Hull { points } => {
-                self.shared(points, Vec::new(), |points, _| hull(points))?
-            }
-            Geometry::Mesh { vertices, triangles } => self.shared(vertices, triangles, mesh)?,
+            Geometry::Hull { points } => return self.shared(points, Vec::new()),
+            Geometry::Mesh { vertices, triangles } => return self.shared(vertices, triangles),
         };
-        shape.compute_local_aabb().volume().is_finite().then_some(shape)
+        finite((primitive, None))
     }
 
-    fn shared(
-        &mut self,
-        vertices: Vec<Vec3>,
-        triangles: Vec<[u32; 3]>,
-        make: impl FnOnce(Vec<Vec3>, &[[u32; 3]]) -> Option<SharedShape>,
-    ) -> Option<SharedShape> {
+    /// Without triangles, it is a hull.
+    fn shared(&mut self, vertices: Vec<Vec3>, triangles: Vec<[u32; 3]>) -> Option<Converted> {
         if !vertices.iter().all(|vertex| vertex.length_squared().is_finite()) {
             return None;
         }
         let bits = vertices.iter().map(|vertex| vertex.to_array().map(f32::to_bits)).collect();
         let content = Content { vertices: bits, triangles };
-        if let Some(shape) = self.0.get(&content) {
-            return Some(shape.clone());
+        if let Some(known) = self.0.get(&content) {
+            return Some(known.clone());
         }
-        let shape = make(vertices, &content.triangles)?;
-        self.0.insert(content, shape.clone());
-        Some(shape)
+        let made = finite(if content.triangles.is_empty() {
+            (hull(vertices)?, None)
+        } else {
+            let (shape, sources) = mesh::smooth(&vertices, &content.triangles)?;
+            (shape, Some(sources))
+        })?;
+        self.0.insert(content, made.clone());
+        Some(made)
     }
 }
 
-/// Without the flag, a sliding body trips on the edges between level triangles. Its one-sided form
-/// lets bodies through any face whose normal the artist left flipped.
-fn mesh(vertices: Vec<Vec3>, triangles: &[[u32; 3]]) -> Option<SharedShape> {
-    let flags = TriMeshFlags::FIX_INTERNAL_EDGES_TWO_SIDED;
-    SharedShape::trimesh_with_flags(vertices, triangles.to_vec(), flags).ok()
+fn finite(converted: Converted) -> Option<Converted> {
+    converted.0.compute_local_aabb().volume().is_finite().then_some(converted)
 }
 
 /// parry takes a wide, thin cloud of points for a flat one. So the hull is found with the cloud
 /// stretched to fill a cube, which changes nothing about which points are its corners.
 fn hull(mut points: Vec<Vec3>) -> Option<SharedShape> {
+    /// Points in the middle of a flat side make parry overlap faces. Pushing the outer points out by
+    /// this share more leaves those inside.
+    const SPREAD: f32 = 1e-4;
+
     let (frame, bounds) = obb(&points);
     for point in &mut points {
         *point = frame.inverse_transform_point(*point) / bounds.half_extents;
+        *point *= 1.0 + SPREAD * point.length_squared();
     }
     let (mut corners, faces) = try_convex_hull(&points).ok()?;
     for corner in &mut corners {
+        *corner /= 1.0 + SPREAD * corner.length_squared();
         *corner = frame.transform_point(*corner * bounds.half_extents);
     }
     SharedShape::convex_mesh(corners, &faces)
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::Quat;
+
+    use super::*;
+
+    #[test]
+    fn points_on_the_flat_sides_of_a_hull_add_no_volume() {
+        for turn in (0..100_u8).map(f32::from) {
+            let turn = Quat::from_scaled_axis(Vec3::new(turn, 0.7 * turn, 1.0));
+            let grid = (0..125_u8).map(|n| Vec3::from([n % 5, n / 5 % 5, n / 25].map(f32::from)));
+            let cube = hull(grid.map(|point| turn * point).collect()).unwrap();
+            assert!((cube.mass_properties(1.0).mass() - 64.0).abs() < 0.01);
+        }
+    }
 }

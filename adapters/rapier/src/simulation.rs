@@ -87,8 +87,9 @@ impl Simulation {
     }
 
     fn adopt(&mut self, instance: InstanceHandle, placed: Placed) {
-        for (&key, &collider) in &placed.colliders {
-            self.origins.insert(collider, Origin { instance, level: placed.level.clone(), key });
+        for (&key, (collider, sources)) in &placed.colliders {
+            let (level, sources) = (placed.level.clone(), sources.clone());
+            self.origins.insert(*collider, Origin { instance, level, key, sources });
         }
         self.removed.retain(|&collider| !self.world.colliders.contains(collider));
         self.instances.insert(instance, placed);
@@ -96,7 +97,7 @@ impl Simulation {
 
     fn release(&mut self, instance: InstanceHandle) -> Option<Placed> {
         let placed = self.instances.remove(&instance)?;
-        self.removed.extend(placed.colliders.values());
+        self.removed.extend(placed.colliders.values().map(|&(collider, _)| collider));
         Some(placed)
     }
 
@@ -175,7 +176,7 @@ impl Simulation {
 
     /// The collider of a node, as an index into `world().colliders`.
     pub fn collider(&self, instance: InstanceHandle, node: NodeKey) -> Option<ColliderHandle> {
-        let handle = *self.instances.get(&instance)?.colliders.get(&node)?;
+        let (handle, _) = *self.instances.get(&instance)?.colliders.get(&node)?;
         self.world.colliders.contains(handle).then_some(handle)
     }
 

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 type Triangles = Vec<[Vec3; 3]>;
 
 /// Each mesh, as its primitives. The first primitive is tarmac and the second grass.
-fn meshes() -> [(&'static str, Vec<Triangles>); 7] {
+fn meshes() -> [(&'static str, Vec<Triangles>); 10] {
     let v = Vec3::new;
     let slope = quad(v(0.0, 0.0, 1.0), v(4.0, 2.0, 0.0), v(0.0, 0.0, -2.0));
     let ramp_end = quad(v(4.0, 0.0, 1.0), v(0.0, 0.0, -2.0), v(0.0, 2.0, 0.0));
@@ -15,6 +15,21 @@ fn meshes() -> [(&'static str, Vec<Triangles>); 7] {
         let cell = move |x: i16| quad(v(x.into(), 0.0, z), v(2.0, 0.0, 0.0), v(0.0, 0.0, -6.0));
         (-10..190).step_by(2).flat_map(cell).collect()
     };
+    let flanked = |height: f32| {
+        let cell = |x: i16| {
+            let (left, along) = (v(x.into(), 0.0, 3.0), Vec3::X * 4.0);
+            let sides = [
+                quad(left, Vec3::Y * height, along),
+                quad(left.with_z(-3.0), along, Vec3::Y * height),
+            ];
+            [quad(left, along, Vec3::Z * -6.0), sides.concat()].concat()
+        };
+        (-10..190).step_by(4).flat_map(cell).collect()
+    };
+    let mut botched: Triangles = lane(3.0);
+    botched[20..22].iter_mut().for_each(|triangle| triangle.reverse());
+    botched.extend(botched[40..44].iter().map(|&[a, b, c]| [c, b, a]).collect::<Vec<_>>());
+    botched.insert(0, [3.0, 3.0, -3.0].map(|z| v(60.0, 0.0, z)));
     [
         // 2 m a side, round the origin.
         ("cube", vec![cuboid(-Vec3::ONE, Vec3::splat(2.0))]),
@@ -26,6 +41,11 @@ fn meshes() -> [(&'static str, Vec<Triangles>); 7] {
         ("ramp", vec![slope, ramp_end]),
         // Level, from x = -10 to x = 190. Tarmac within 3 m of z = 0, then grass up to z = 9.
         ("road", vec![lane(3.0), lane(9.0)]),
+        // Its tarmac alone, 1 m thick, and then between walls of 1 m.
+        ("slab", vec![flanked(-1.0)]),
+        ("channel", vec![flanked(1.0)]),
+        // The road with a flipped quad, two doubled ones, and a triangle without area.
+        ("botched", vec![botched, lane(9.0)]),
         // The corners of a cube, with no faces.
         ("dots", vec![cuboid(-Vec3::ONE, Vec3::splat(2.0))]),
         // A cube of which only the bounds can be read.

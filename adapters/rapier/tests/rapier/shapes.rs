@@ -82,6 +82,46 @@ fn a_box_at_40_metres_a_second_does_not_hop_on_a_flat_road() {
 }
 
 #[test]
+fn thickness_walls_and_faulty_faces_make_no_bumps_in_a_road() {
+    for mesh in ["slab", "channel", "botched"] {
+        for (x, z, substeps) in [(0.0, 0.0, 1), (0.2, 1.0, 1), (0.4, -1.9, 1), (0.4, -1.9, 2)] {
+            let road = json!({"mesh": mesh, "physics": {"shape_type": "MESH", "friction": 0}});
+            let mut game = Game::new([road, with(crate_at([x, 1.0, z]), json!({"friction": 0}))]);
+            game.simulation.world_mut().integration_parameters.max_ccd_substeps = substeps;
+            game.run(0.5);
+            game.body("Crate").set_linvel(Vec3::X * 40.0, true);
+            for _ in 0..120 {
+                game.run(DT);
+                assert_near(game.position("Crate").y, 1.0, 0.005);
+            }
+            assert_near(game.body("Crate").linvel().x, 40.0, 0.1);
+            // In one substep, rapier cuts a step short at the next triangle.
+            if substeps > 1 {
+                assert_near(game.position("Crate").x, x + 80.0, 0.5);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_triangle_that_is_left_out_shifts_no_surface() {
+    let game = Game::new([json!({"mesh": "botched", "physics": {"shape_type": "MESH"}})]);
+    for (z, surface) in [(-2.5, "tarmac"), (3.5, "grass"), (8.5, "grass")] {
+        assert_eq!(game.look_down(-9.0, z).unwrap().part.surface(), Some(surface));
+    }
+}
+
+#[test]
+fn a_ball_rests_on_the_sharp_edge_of_a_mesh() {
+    let roof = json!({"mesh": "cube", "rotation": Quat::from_rotation_z(45_f32.to_radians()),
+        "physics": {"shape_type": "MESH"}});
+    let ball = with(crate_at([0.0, 2.5, 0.3]), json!({"shape_type": "SPHERE"}));
+    let mut game = Game::new([roof, ball]);
+    game.run(0.5);
+    assert_at(game.position("Crate"), [0.0, 2_f32.sqrt() + 1.0, 0.3]);
+}
+
+#[test]
 fn nothing_falls_through_a_mirrored_or_upside_down_mesh() {
     for scale in [[-1.0, 1.0, 1.0], [1.0, -1.0, 1.0], [-1.0, -1.0, -2.0], [1.0, -1.0, -1.0]] {
         let mut game = Game::new([road(scale), crate_at([0.0, 3.0, 0.0])]);
