@@ -144,9 +144,7 @@ impl Build {
             }
             Err(failure) => {
                 error!("{}", failure.message);
-                if let Some(good) = self.outcome.good.as_ref().filter(|_| attempt.is_edit) {
-                    self.files.keep_only(&good.level);
-                }
+                self.files.forget_unused();
                 self.outcome.failure = Some(Arc::new(failure));
             }
         }

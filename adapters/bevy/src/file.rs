@@ -8,7 +8,7 @@ use std::sync::{Arc, LazyLock};
 use bevy::asset::io::{Reader, SliceReader};
 use bevy::asset::{AssetLoadError, AssetLoader, AssetPath, LoadContext, LoadDirectError};
 use bevy::gltf::convert_coordinates::GltfConvertCoordinates;
-use bevy::gltf::{Gltf, GltfLoaderSettings};
+use bevy::gltf::{Gltf, GltfError, GltfLoaderSettings};
 use bevy::prelude::*;
 
 /// A level or a prefab, for a [`LevelRoot`](crate::LevelRoot). Get one from `AssetServer::load`.
@@ -46,15 +46,38 @@ impl AssetLoader for FileLoader {
         let version = READS.fetch_add(1, Ordering::Relaxed);
         let mut bytes = Vec::new();
         reader.read_to_end(&mut bytes).await?;
-        let is_gltf = is_gltf(&cx.path().path().to_string_lossy());
-        let scenes = if is_gltf { load_scenes(&bytes, cx).await } else { Ok(None) };
+        let scenes = match Form::of(&cx.path().path().to_string_lossy(), &bytes) {
+            Form::Buffer => Ok(None),
+            Form::Text | Form::Binary => load_scenes(without_mark(&bytes), cx).await,
+        };
         Ok(LevelFile(Arc::new(Contents { version, bytes, scenes })))
     }
 }
 
-pub(crate) fn is_gltf(path: &str) -> bool {
-    let extension = path.rsplit('.').next().unwrap_or_default();
-    ["gltf", "glb"].iter().any(|gltf| gltf.eq_ignore_ascii_case(extension))
+#[derive(PartialEq)]
+pub(crate) enum Form {
+    Text,
+    Binary,
+    Buffer,
+}
+
+impl Form {
+    /// Goes by content, as the loader does, and by name for a file that is broken or missing.
+    pub(crate) fn of(path: &str, bytes: &[u8]) -> Self {
+        let extension = path.rsplit('.').next().unwrap_or_default().to_lowercase();
+        match (without_mark(bytes).trim_ascii(), extension.as_str()) {
+            ([b'g', b'l', b'T', b'F', ..], _) => Self::Binary,
+            (text @ [b'{', .., b'}'], _) if str::from_utf8(text).is_ok() => Self::Text,
+            (_, "glb") => Self::Binary,
+            (_, "gltf") => Self::Text,
+            _ => Self::Buffer,
+        }
+    }
+}
+
+/// Bevy's loader refuses a byte order mark.
+fn without_mark(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
 }
 
 async fn load_scenes(bytes: &[u8], cx: &mut LoadContext<'_>) -> Result<Option<Scenes>, String> {
@@ -85,8 +108,11 @@ async fn load_scenes(bytes: &[u8], cx: &mut LoadContext<'_>) -> Result<Option<Sc
         Err(LoadDirectError::LoadError { error, .. }) => match error {
             // An app without `GltfPlugin`, such as a server, draws nothing.
             AssetLoadError::MissingAssetLoaderForTypeIdError(_) => Ok(None),
-            AssetLoadError::AssetLoaderError(error) => {
-                Err(error.error().to_string().trim_end().into())
+            // Bevy's wrapper would add a backtrace.
+            AssetLoadError::AssetLoaderError(ref failure)
+                if let Some(cause) = failure.error().downcast_ref::<GltfError>() =>
+            {
+                Err(cause.to_string())
             }
             other => Err(other.to_string()),
         },

@@ -129,10 +129,18 @@ impl<'a> Tailor<'a> {
             return Some(());
         }
         let old = target.take::<Look>();
+        let posed = target.get::<MorphWeights>().map(|posed| posed.weights().to_vec());
         let before = old.as_ref().and_then(|old| self.template(&old.original));
         let now = self.template(original)?;
         let set_by_level = [TypeId::of::<Name>(), TypeId::of::<Transform>()];
         self.copy(node, before, now, entity, &set_by_level);
+        // The weights come with a mesh's handle, so every export replaces them.
+        let authored = |template: Template<'a>| template.get().map(MorphWeights::weights);
+        if let Some(posed) = posed.filter(|_| before.and_then(authored) == authored(now))
+            && let Some(mut fresh) = self.world.get_mut::<MorphWeights>(entity)
+        {
+            fresh.weights_mut().iter_mut().zip(posed).for_each(|(weight, posed)| *weight = posed);
+        }
 
         let old_parts = old.into_iter().flat_map(|old| old.parts);
         let mut old_parts =

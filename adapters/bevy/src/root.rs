@@ -6,13 +6,14 @@ use gltf_components::{Changes, Diagnostic, Node, NodeRef, Spawned};
 
 use crate::LevelFile;
 use crate::bind::Bound;
-use crate::sync::Instance;
+use crate::sync::{Instance, despawn_content};
 
 /// Spawns a level or a prefab below this entity, and keeps it in line with its files.
 ///
-/// Replace it to show another file; the old content stays until the new one has loaded. Remove it,
+/// Replace it to show another file; the old content runs on until the new one has loaded. Remove it,
 /// or despawn the entity, and the content goes. See the [crate documentation](crate) for an example.
 #[derive(Component, Clone, Debug)]
+#[component(on_remove = despawn_content)]
 #[require(Transform, Visibility, Instance)]
 pub struct LevelRoot {
     pub(crate) file: Handle<LevelFile>,

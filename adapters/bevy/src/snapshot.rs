@@ -9,7 +9,7 @@ use bevy::asset::{AssetLoadError, AssetPath, LoadState};
 use bevy::prelude::*;
 use gltf_components::{Level, ReadSeek, Source};
 
-use crate::file::{Contents, LevelFile, is_gltf};
+use crate::file::{Contents, Form, LevelFile};
 use crate::meta::{MetaCheck, MetaProbe};
 
 /// The version of a file that could not be read.
@@ -89,16 +89,16 @@ impl Files {
     }
 
     pub(crate) fn mark_used(&mut self, snapshot: &Snapshot, server: &AssetServer) {
+        let form = |path: &str| Form::of(path, snapshot.get(path).map_or(&[], |file| &file.bytes));
         let mut buffer_changed = false;
         for (path, file) in &mut self.watched {
             let version = snapshot.get(path).map_or(UNREADABLE, |contents| contents.version);
-            buffer_changed |=
-                file.used.replace(version).is_some_and(|used| used != version) && !is_gltf(path);
+            let has_changed = file.used.replace(version).is_some_and(|used| used != version);
+            buffer_changed |= has_changed && form(path) == Form::Buffer;
         }
         // Bevy's loader reads buffers for itself, and must now do so again.
         if buffer_changed {
-            let text_files =
-                self.watched.keys().filter(|path| path.to_lowercase().ends_with(".gltf"));
+            let text_files = self.watched.keys().filter(|path| form(path) == Form::Text);
             text_files.for_each(|path| server.reload(self.asset_path(path)));
         }
     }
@@ -108,6 +108,11 @@ impl Files {
         let (root, needed) = (self.root(), Vec::from_iter(level.files()));
         self.watched
             .retain(|path, _| *path == root || needed.binary_search(&path.as_str()).is_ok());
+    }
+
+    /// Lets go of the files that only a failed edit asked for.
+    pub(crate) fn forget_unused(&mut self) {
+        self.watched.retain(|_, file| file.used.is_some());
     }
 
     /// Not parsed from text, where a `#` would start a label.

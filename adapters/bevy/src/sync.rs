@@ -1,6 +1,7 @@
 //! Bringing each [`LevelRoot`]'s entities in line with its latest load.
 
 use std::collections::{HashMap, HashSet};
+use std::mem::take;
 use std::sync::Arc;
 
 use bevy::ecs::lifecycle::HookContext;
@@ -18,6 +19,10 @@ use crate::{InLevel, LevelFailed, LevelFile, LevelRoot, LevelSpawned, LevelUpdat
 /// A file and a scene.
 type Request = (AssetId<LevelFile>, Option<String>);
 
+fn request(root: &LevelRoot) -> Request {
+    (root.file.id(), root.scene.clone())
+}
+
 /// One load serves every root that asks for the same, for as long as the file has a handle.
 #[derive(Resource, Default)]
 pub(crate) struct SharedBuilds(HashMap<Request, Build>);
@@ -27,18 +32,20 @@ pub(crate) struct SharedBuilds(HashMap<Request, Build>);
 #[component(on_remove = despawn_content)]
 pub(crate) struct Instance {
     pub(crate) spawned: Option<Spawned<Entity>>,
-    /// What `spawned` was loaded for.
-    origin: Option<Request>,
+    /// What `spawned` was loaded for. Its handle keeps the build going while another file loads.
+    origin: Option<LevelRoot>,
     /// Takes over from the shared build at the first edit.
     edited: Option<Build>,
     seen: Outcome,
+    /// What has been seen of the build that is to replace the origin's.
+    awaited: Outcome,
 }
 
 /// Also finds the entities that the game has moved elsewhere in the hierarchy.
-fn despawn_content(mut world: DeferredWorld<'_>, HookContext { entity: root, .. }: HookContext) {
-    if let Some(spawned) =
-        world.get_mut::<Instance>(root).and_then(|mut instance| instance.spawned.take())
-    {
+pub(crate) fn despawn_content(mut world: DeferredWorld<'_>, cx: HookContext) {
+    let root = cx.entity;
+    let instance = world.get_mut::<Instance>(root).map(|instance| take(instance.into_inner()));
+    if let Some(spawned) = instance.and_then(|instance| instance.spawned) {
         world
             .commands()
             .queue(move |world: &mut World| spawned.despawn(&mut BevyBackend::new(world, root)));
@@ -66,30 +73,43 @@ pub(crate) fn advance_builds(
     shared.0.retain(|&(file, _), _| server.is_managed(file));
     shared.0.values_mut().for_each(|build| build.advance(&recipe, &server, &assets));
 
-    for (root, LevelRoot { file, scene }, mut instance) in &mut roots {
-        let Some(path) = file.path() else {
+    for (root, wanted, instance) in &mut roots {
+        let Instance { origin, edited, seen, awaited, .. } = instance.into_inner();
+        edited.iter_mut().for_each(|edited| edited.advance(&recipe, &server, &assets));
+        if let Some(origin) = origin
+            && let Some(build) = edited.as_ref().or_else(|| shared.0.get(&request(origin)))
+        {
+            announce(&mut commands, root, origin, seen, &build.outcome);
+        }
+
+        if origin.as_ref().map(request) == Some(request(wanted)) {
+            *awaited = Outcome::default();
+        } else if let Some(path) = wanted.file.path() {
+            let build = shared.0.entry(request(wanted)).or_insert_with(|| {
+                let files = Files::new(wanted.file.id(), path.clone(), meta_check.clone(), &server);
+                Build::new(files, wanted.scene.clone())
+            });
+            announce(&mut commands, root, wanted, awaited, &build.outcome);
+        } else {
             error_once!("the `LevelRoot` of {root} needs a handle from `AssetServer::load`");
-            continue;
-        };
-        let request = (file.id(), scene.clone());
-        let Instance { origin, edited, seen, .. } = &mut *instance;
-        let build = match edited.as_mut().filter(|_| origin.as_ref() == Some(&request)) {
-            Some(edited) => {
-                edited.advance(&recipe, &server, &assets);
-                edited
-            }
-            None => shared.0.entry(request.clone()).or_insert_with(|| {
-                let files = Files::new(file.id(), path.clone(), meta_check.clone(), &server);
-                Build::new(files, scene.clone())
-            }),
-        };
-        if let Some(loaded) = news(&mut seen.good, &build.outcome.good) {
-            commands.queue(move |world: &mut World| _ = show(world, root, request, &loaded));
         }
-        if let Some(failure) = news(&mut seen.failure, &build.outcome.failure) {
-            let (message, diagnostics) = (failure.message.clone(), failure.diagnostics.clone());
-            commands.trigger(LevelFailed { entity: root, message, diagnostics });
-        }
+    }
+}
+
+fn announce(
+    commands: &mut Commands,
+    root: Entity,
+    source: &LevelRoot,
+    seen: &mut Outcome,
+    latest: &Outcome,
+) {
+    if let Some(loaded) = news(&mut seen.good, &latest.good) {
+        let source = source.clone();
+        commands.queue(move |world: &mut World| _ = show(world, root, source, &loaded));
+    }
+    if let Some(failure) = news(&mut seen.failure, &latest.failure) {
+        let (message, diagnostics) = (failure.message.clone(), failure.diagnostics.clone());
+        commands.trigger(LevelFailed { entity: root, message, diagnostics });
     }
 }
 
@@ -101,11 +121,15 @@ fn news<T>(seen: &mut Option<Arc<T>>, latest: &Option<Arc<T>>) -> Option<Arc<T>>
 }
 
 /// Gives up, with `None`, if the root is gone.
-fn show(world: &mut World, root: Entity, request: Request, loaded: &Loaded) -> Option<()> {
+fn show(world: &mut World, root: Entity, source: LevelRoot, loaded: &Loaded) -> Option<()> {
     report_unbound(world, loaded);
     let mut instance = world.get_mut::<Instance>(root)?;
-    let is_reload = instance.origin.replace(request.clone()) == Some(request);
-    instance.edited.take_if(|_| !is_reload);
+    let is_reload = instance.origin.as_ref().map(request) == Some(request(&source));
+    if !is_reload {
+        instance.origin = Some(source);
+        instance.edited = None;
+        instance.seen = take(&mut instance.awaited);
+    }
     let old = instance.spawned.take();
 
     let mut backend = BevyBackend::new(world, root);
@@ -182,7 +206,7 @@ impl EditLevel {
             let node = spawned.as_ref()?.node(entity)?.key();
             let build = match edited {
                 Some(build) => build,
-                None => edited.insert(shared.0.get(origin.as_ref()?)?.fork()),
+                None => edited.insert(shared.0.get(&request(origin.as_ref()?))?.fork()),
             };
             build.edit(Edit { node, key: self.key, value: self.value });
             Some(())

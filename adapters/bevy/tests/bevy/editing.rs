@@ -82,3 +82,50 @@ fn another_file_on_a_root_replaces_the_content_only_once_it_loads() {
     let cone = game.find(root, "Cone");
     assert_eq!((game.sizes(cone), game.count::<Mesh3d>()), (vec![3.0], 1));
 }
+
+#[test]
+fn content_follows_edits_and_exports_while_its_successor_fails_to_load() {
+    let mut game = game();
+    let root = game.spawn("a.gltf");
+    let holder = game.find(root, "Spot");
+    let missing = game.root("props/nothing.gltf");
+    game.entity(root).insert(missing);
+    game.wait_for("no file");
+
+    game.export("a.gltf", &street(5.0));
+    game.wait_for("moved");
+    swap(&mut game, holder, "props/cone.gltf");
+    game.run_until(|game| game.try_find(root, "Cone").is_some());
+
+    game.export("props/nothing.gltf", &prop(json!([{"name": "Late"}])));
+    game.wait_for("spawned");
+    assert_eq!((game.try_find(root, "Late").is_some(), game.count::<Mesh3d>()), (true, 0));
+}
+
+#[test]
+fn a_failed_edit_leaves_the_files_of_a_bad_export_watched() {
+    let mut game = game();
+    let root = game.spawn("a.gltf");
+    let holder = game.find(root, "Spot");
+    let new = json!({"name": "New", "extras": {"prefab": "props/late.gltf"}});
+    game.export("a.gltf", &level(json!([{"name": "Spot"}, new])));
+    game.wait_for("no file");
+    swap(&mut game, holder, "props/nothing.gltf");
+    game.wait_for("nothing.gltf");
+
+    game.export("props/late.gltf", &prop(json!([{"name": "Late"}])));
+    game.run_until(|game| game.try_find(root, "Late").is_some());
+}
+
+#[test]
+fn taking_a_root_off_and_putting_it_back_restarts_the_level() {
+    let mut game = game();
+    let root = game.spawn("a.gltf");
+    let lamp = game.find(root, "Lamp");
+    game.entity(lamp).despawn();
+    let level = game.entity(root).take::<LevelRoot>().unwrap();
+    game.entity(root).insert(level);
+    game.wait_for("spawned");
+    let lamp = game.find(root, "Lamp");
+    assert_eq!((game.sizes(lamp), game.count::<Mesh3d>()), (vec![1.0], 1));
+}

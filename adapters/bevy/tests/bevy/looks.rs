@@ -167,3 +167,33 @@ fn bevy_s_own_scenes_still_spawn() {
     game.run_until(|game| game.count::<Mesh3d>() == 2);
     assert_eq!(game.count::<Health>(), 1);
 }
+
+#[test]
+fn a_prefab_is_drawn_whatever_its_name_or_byte_order_mark() {
+    for (path, mark) in [("props/a.vrm", ""), ("props/a", ""), ("props/a.gltf", "\u{feff}")] {
+        let mut game = Game::new(&[("a.gltf", level(json!([{"extras": {"prefab": path}}])))]);
+        game.write(path, format!("{mark}{}\r\n", prop(json!([{"name": "Box", "mesh": 1}]))));
+        let root = game.spawn("a.gltf");
+        let drawn = game.find(root, "Box");
+        assert_eq!(game.sizes(drawn), [2.0]);
+    }
+}
+
+#[test]
+fn morph_weights_keep_the_games_pose_until_the_artist_changes_them() {
+    let face = |health: u32, weight: f32| {
+        let mut face = level(json!([{"name": "Face", "mesh": 0, "extras": {"health": health}}]));
+        face["meshes"][0]["primitives"][0]["targets"] = json!([{"POSITION": 1}]);
+        face["meshes"][0]["weights"] = json!([weight]);
+        face
+    };
+    let mut game = Game::new(&[("a.gltf", face(1, 0.0))]);
+    let root = game.spawn("a.gltf");
+    let entity = game.find(root, "Face");
+    game.entity(entity).get_mut::<MorphWeights>().unwrap().weights_mut()[0] = 0.7;
+    for (health, authored, shown) in [(2, 0.0, 0.7), (3, 0.2, 0.2)] {
+        game.export("a.gltf", &face(health, authored));
+        game.run_until(|game| game.get(entity) == Some(&Health(health)));
+        assert_eq!(game.get::<MorphWeights>(entity).unwrap().weights(), [shown]);
+    }
+}
