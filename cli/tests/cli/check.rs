@@ -223,3 +223,13 @@ fn watch_follows_a_folder_and_its_bank() {
     assets.thing("level.gltf", json!({"prefab": "lamp.gltf"}));
     watching.wait_for("level.gltf: 0 errors");
 }
+
+#[test]
+fn watch_waits_for_an_asset_root_that_is_missing() {
+    let assets = Assets::new();
+    let (root, level) = (assets.path("build/assets"), assets.path("build/assets/level.gltf"));
+    let watching = Watching::start(&[&level, "--root", &root]);
+    watching.wait_for("unreadable-file");
+    assets.thing("build/assets/level.gltf", horn());
+    watching.wait_for("0 errors");
+}

@@ -39,10 +39,13 @@ impl Check {
         loop {
             let (survey, verdicts) = (self.survey(), self.judge_all(registry));
             self.report(&verdicts, console)?;
-            let mut watched = watch(verdicts)?;
+            let (mut watched, lost_roots) = watch(verdicts)?;
             console.out.flush()?;
             writeln!(console.err, "Watching for changes. Press Ctrl-C to stop.")?;
-            while self.follow(&mut watched, console)? && self.survey() == survey {}
+            while self.follow(&mut watched, console)?
+                && self.survey() == survey
+                && !lost_roots.iter().any(|root| root.exists())
+            {}
         }
     }
 
@@ -74,12 +77,18 @@ impl Check {
     }
 }
 
-fn watch(verdicts: Vec<Verdict>) -> io::Result<Vec<Watched>> {
-    let start = |(loaded, chosen): (Loaded, Chosen)| {
-        let watcher = Watcher::new(&loaded.loader, &loaded.level).map_err(|error| {
-            io::Error::other(format!("cannot watch {}: {error}", loaded.root.display()))
-        })?;
-        Ok(Watched { watcher, loaded, chosen })
-    };
-    verdicts.into_iter().filter_map(|verdict| verdict.loaded).map(start).collect()
+/// Also gives the asset roots that are missing for now, as they are while a build replaces them.
+fn watch(verdicts: Vec<Verdict>) -> io::Result<(Vec<Watched>, Vec<PathBuf>)> {
+    let (mut watched, mut lost_roots) = (Vec::new(), Vec::new());
+    for (loaded, chosen) in verdicts.into_iter().filter_map(|verdict| verdict.loaded) {
+        match Watcher::new(&loaded.loader, &loaded.level) {
+            Ok(watcher) => watched.push(Watched { watcher, loaded, chosen }),
+            Err(_) if !loaded.root.exists() => lost_roots.push(loaded.root),
+            Err(error) => {
+                let root = loaded.root.display();
+                return Err(io::Error::other(format!("cannot watch {root}: {error}")));
+            }
+        }
+    }
+    Ok((watched, lost_roots))
 }
