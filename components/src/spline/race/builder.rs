@@ -35,8 +35,9 @@ impl TrackBuilder {
 
     /// Sets the checkpoints by their world positions, in the order in which cars pass them.
     ///
-    /// The first or the last may stand on the start line. One at a crossing is on the road that
-    /// keeps them in order.
+    /// The first or the last may stand on the start line, and is moved onto it from the wrong side
+    /// by up to half the road's width plus the margin. One at a crossing is on the road that keeps
+    /// them in order.
     pub fn checkpoints(self, positions: impl IntoIterator<Item = Vec3>) -> Self {
         Self { checkpoints: positions.into_iter().collect(), ..self }
     }
