@@ -13,11 +13,10 @@ use rapier3d::prelude::{SharedShape, TriMesh, TriMeshFlags};
 /// The cosine of a bend that is too sharp to lend to a flat edge: 40°.
 const SHARP: f32 = 0.766;
 
-/// The shape, and which of `triangles` each of its own came from.
-pub(crate) fn smooth(
-    vertices: &[Vec3],
-    triangles: &[[u32; 3]],
-) -> Option<(SharedShape, Arc<[u32]>)> {
+/// For each triangle of a collider, which of its node's triangles it came from.
+pub(crate) type Sources = Arc<[u32]>;
+
+pub(crate) fn smooth(vertices: &[Vec3], triangles: &[[u32; 3]]) -> Option<(SharedShape, Sources)> {
     let placed = triangles.iter().map(|triangle| triangle.map(|at| vertices[at as usize]));
     let keeps_all = !placed.clone().any(has_area);
     let kept = (0..).zip(placed).filter(|&(_, triangle)| keeps_all || has_area(triangle));

@@ -1,7 +1,6 @@
 //! What the simulation reports, in the level's terms.
 
 use std::fmt;
-use std::sync::Arc;
 
 use glam::Vec3;
 use gltf_components::{ExtrasComponent, Level, Node, NodeKey};
@@ -9,6 +8,7 @@ use gltf_components_std::physics::{Surface, body_of};
 use rapier3d::prelude::ColliderHandle;
 
 use crate::InstanceHandle;
+use crate::mesh::Sources;
 
 /// A collider that was touched or hit, and the node that it came from.
 #[derive(Clone)]
@@ -25,8 +25,7 @@ pub(crate) struct Origin {
     pub(crate) instance: InstanceHandle,
     pub(crate) level: Level,
     pub(crate) key: NodeKey,
-    /// For a triangle mesh, which of the node's triangles each of the collider's came from.
-    pub(crate) sources: Option<Arc<[u32]>>,
+    pub(crate) sources: Option<Sources>,
 }
 
 impl Part {

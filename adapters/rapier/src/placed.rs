@@ -1,7 +1,6 @@
 //! One level in the world: its handles, and how they follow a reload.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
 
 use glam::Affine3A;
 use gltf_components::{Level, Node, NodeKey};
@@ -9,6 +8,7 @@ use gltf_components_std::physics::{BodyType, Physics, body_of};
 use rapier3d::prelude::*;
 
 use crate::mass;
+use crate::mesh::Sources;
 use crate::plan::{Planned, pose_of};
 
 pub(crate) struct Placed {
@@ -16,8 +16,7 @@ pub(crate) struct Placed {
     pub(crate) placement: Affine3A,
     /// A handle stays here when the game removes its body, so that a reload does not bring it back.
     pub(crate) bodies: HashMap<NodeKey, RigidBodyHandle>,
-    /// Each with its [`Planned::sources`].
-    pub(crate) colliders: HashMap<NodeKey, (ColliderHandle, Option<Arc<[u32]>>)>,
+    pub(crate) colliders: HashMap<NodeKey, (ColliderHandle, Option<Sources>)>,
     /// Each node that is at or below a body. One that was stays, since its entity has been moved.
     carried: Vec<Carried>,
     /// The nodes that are bodies or have been.

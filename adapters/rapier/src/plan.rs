@@ -1,7 +1,5 @@
 //! Works out the colliders of a level. All that can fail happens here, before the world is touched.
 
-use std::sync::Arc;
-
 use glam::Affine3A;
 use gltf_components::{Level, Node, NodeKey};
 use gltf_components_std::physics::{BodyType, Physics, body_of, rotation_of};
@@ -9,6 +7,7 @@ use rapier3d::prelude::*;
 
 use crate::SimulationError;
 use crate::layers::Layers;
+use crate::mesh::Sources;
 use crate::shapes::Shapes;
 
 /// A collider that is new, or differs from the one in the world.
@@ -17,8 +16,7 @@ pub(crate) struct Planned {
     pub(crate) body: Option<NodeKey>,
     /// Placed relative to its body, if it has one.
     pub(crate) collider: Collider,
-    /// For a triangle mesh, which of the node's triangles each of its own came from.
-    pub(crate) sources: Option<Arc<[u32]>>,
+    pub(crate) sources: Option<Sources>,
 }
 
 pub(crate) fn colliders(

@@ -1,17 +1,15 @@
 //! Turns geometry into rapier's shapes.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use glam::Vec3;
 use gltf_components_std::physics::Geometry;
 use rapier3d::parry::{transformation::try_convex_hull, utils::obb};
 use rapier3d::prelude::SharedShape;
 
-use crate::mesh;
+use crate::mesh::{self, Sources};
 
-/// A shape and, for a triangle mesh, which of the node's triangles each of its own came from.
-pub(crate) type Converted = (SharedShape, Option<Arc<[u32]>>);
+pub(crate) type Converted = (SharedShape, Option<Sources>);
 
 /// The hulls and meshes made so far, so that equal ones share their memory and their search tree.
 #[derive(Default)]
