@@ -31,15 +31,17 @@ pub(super) fn parse(
         }
         match key {
             "asset" => header.asset = plain(stream)?,
-            "extensionsRequired" => header.required_extensions = list(stream)?,
+            "extensionsRequired" => header.required_extensions = plain_list(stream)?,
             "scene" => document.default_scene = plain(stream)?,
-            "scenes" => document.scenes = owners(stream, reader, scene)?,
+            "scenes" => document.scenes = list(stream, |stream, at| scene(stream, reader, at))?,
             "nodes" => ahead::read_nodes(stream, reader, original, limits)?,
-            "meshes" => document.meshes = owners(stream, reader, mesh)?,
-            "materials" => document.materials = owners(stream, reader, material)?,
-            "accessors" => document.accessors = list(stream)?,
-            "bufferViews" => document.views = list(stream)?,
-            "buffers" => document.buffers = list(stream)?,
+            "meshes" => document.meshes = list(stream, |stream, at| mesh(stream, reader, at))?,
+            "materials" => {
+                document.materials = list(stream, |stream, at| material(stream, reader, at))?
+            }
+            "accessors" => document.accessors = plain_list(stream)?,
+            "bufferViews" => document.views = plain_list(stream)?,
+            "buffers" => document.buffers = plain_list(stream)?,
             _ if stream.peek()? == Some(b'[') => {
                 return stream.list(|stream| plain::<IgnoredAny>(stream).map(drop));
             }
@@ -55,20 +57,17 @@ fn plain<T: DeserializeOwned>(stream: &mut Stream<'_>) -> Result<T, Stop> {
     stream.value(|parser, _| T::deserialize(parser))
 }
 
-fn list<T: DeserializeOwned>(stream: &mut Stream<'_>) -> Result<Vec<T>, Stop> {
-    let mut items = Vec::new();
-    stream.list(|stream| plain(stream).map(|item| items.push(item)))?;
-    Ok(items)
+fn plain_list<T: DeserializeOwned>(stream: &mut Stream<'_>) -> Result<Vec<T>, Stop> {
+    list(stream, |stream, _| plain(stream))
 }
 
-/// A list of things that have extras. `one` is told its position.
-fn owners<T>(
+/// `item` is told its position.
+fn list<T>(
     stream: &mut Stream<'_>,
-    reader: &mut Reader,
-    one: fn(&mut Stream<'_>, &mut Reader, usize) -> Result<T, Stop>,
+    mut item: impl FnMut(&mut Stream<'_>, usize) -> Result<T, Stop>,
 ) -> Result<Vec<T>, Stop> {
     let mut items = Vec::new();
-    stream.list(|stream| one(stream, reader, items.len()).map(|item| items.push(item)))?;
+    stream.list(|stream| item(stream, items.len()).map(|item| items.push(item)))?;
     Ok(items)
 }
 
