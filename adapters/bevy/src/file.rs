@@ -21,6 +21,7 @@ pub(crate) struct Contents {
     /// Differs for every read of every file, and is never 0.
     pub(crate) version: u64,
     pub(crate) bytes: Vec<u8>,
+    pub(crate) form: Form,
     /// What Bevy's glTF loader made of these very bytes, if it ran.
     pub(crate) scenes: Result<Option<Scenes>, String>,
 }
@@ -46,15 +47,16 @@ impl AssetLoader for FileLoader {
         let version = READS.fetch_add(1, Ordering::Relaxed);
         let mut bytes = Vec::new();
         reader.read_to_end(&mut bytes).await?;
-        let scenes = match Form::of(&cx.path().path().to_string_lossy(), &bytes) {
+        let form = Form::of(&cx.path().path().to_string_lossy(), &bytes);
+        let scenes = match form {
             Form::Buffer => Ok(None),
             Form::Text | Form::Binary => load_scenes(without_mark(&bytes), cx).await,
         };
-        Ok(LevelFile(Arc::new(Contents { version, bytes, scenes })))
+        Ok(LevelFile(Arc::new(Contents { version, bytes, form, scenes })))
     }
 }
 
-#[derive(PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Form {
     Text,
     Binary,

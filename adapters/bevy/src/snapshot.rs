@@ -89,7 +89,8 @@ impl Files {
     }
 
     pub(crate) fn mark_used(&mut self, snapshot: &Snapshot, server: &AssetServer) {
-        let form = |path: &str| Form::of(path, snapshot.get(path).map_or(&[], |file| &file.bytes));
+        let form =
+            |path: &str| snapshot.get(path).map_or_else(|| Form::of(path, &[]), |file| file.form);
         let mut buffer_changed = false;
         for (path, file) in &mut self.watched {
             let version = snapshot.get(path).map_or(UNREADABLE, |contents| contents.version);
