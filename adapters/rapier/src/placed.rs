@@ -189,11 +189,11 @@ impl Placed {
 
     pub(crate) fn poses(&self, world: &PhysicsWorld) -> impl Iterator<Item = (Node<'_>, Affine3A)> {
         self.carried.iter().filter_map(|&Carried { key, body, relative }| {
-            let pose = |body| Some(*world.bodies.get(body)?.position());
-            Some((
-                self.level.node(key)?,
-                affine(body.map_or(Some(Pose::IDENTITY), pose)?) * relative,
-            ))
+            let transform = match body {
+                Some(body) => affine(*world.bodies.get(body)?.position()) * relative,
+                None => relative,
+            };
+            Some((self.level.node(key)?, transform))
         })
     }
 
