@@ -28,7 +28,7 @@ def check_override(owner: Any, table: Place, file: str, inside: Contents, report
         hint = suggestion(target, inside.targets())
         report.warn(owner, f"{table.parent}: {file} has no object '{target}'{hint}")
     elif len(parts) > 1:
-        example = "/" + "/".join(parts[0].names)
+        example = parts[0].path
         message = f"{file} has {len(parts)} objects '{target}'; give a path, such as '{example}'"
         report.error(owner, f"{table.parent}: {message}")
     else:

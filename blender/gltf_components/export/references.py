@@ -78,7 +78,7 @@ class References:
             (holder, part) for (holder, _), inside in self._prefabs.items() for part in inside.parts
         ]
         in_prefabs = _index((part.names[-1], holder) for holder, part in held)
-        paths = self._paths + Counter("/".join((holder.path, *part.names)) for holder, part in held)
+        paths = self._paths + Counter(holder.path + part.path for holder, part in held)
         for owner, users, field, typed in self.typed:
             index = self._named if typed in self._named else in_prefabs
             count = max(len(_nearest(index, typed, user)) for user in users) or paths[typed]

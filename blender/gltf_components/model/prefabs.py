@@ -31,6 +31,11 @@ class Part:
     keys: frozenset[str]
 
     @property
+    def path(self) -> str:
+        """The exact path from the roots of the outermost file."""
+        return "/" + "/".join(self.names)
+
+    @property
     def short_name(self) -> str:
         """Its name; in a nested prefab, `Holder/Name`."""
         return "/".join(self.names[index] for index in (*self.holders, -1))
@@ -40,7 +45,7 @@ class Part:
         if not target.endswith(self.names[-1]):
             return False
         if target.startswith("/") and target != self.names[-1]:
-            return target == "/" + "/".join(self.names)
+            return target == self.path
         # A name may hold a `/`, or be an ancestor's too, so every reading is kept open.
         readings = {f"/{target}"}
         for index, name in reversed(list(enumerate(self.names))):
@@ -65,8 +70,7 @@ class Contents:
         """For each object, a name that an override can use."""
         counts = Counter(part.short_name for part in self.parts)
         return [
-            part.short_name if counts[part.short_name] == 1 else "/" + "/".join(part.names)
-            for part in self.parts
+            part.short_name if counts[part.short_name] == 1 else part.path for part in self.parts
         ]
 
 
