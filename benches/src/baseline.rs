@@ -7,7 +7,7 @@ use hecs::{Entity, EntityBuilder, World};
 use serde_json::Value;
 
 use crate::Result;
-use crate::sample::Totals;
+use crate::totals::Totals;
 
 #[expect(dead_code, reason = "a game would read these")]
 mod components {

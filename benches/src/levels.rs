@@ -7,7 +7,7 @@ use std::process::Command;
 use serde_json::json;
 
 use crate::Result;
-use crate::sample::Totals;
+use crate::totals::Totals;
 
 #[derive(Clone)]
 pub(crate) struct Fixture {

@@ -6,6 +6,7 @@
 mod baseline;
 mod levels;
 mod sample;
+mod totals;
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -97,6 +98,10 @@ fn print_table(rounds: usize) -> Result<()> {
     time("10,000 instances of a 10-node prefab, against 100,000 nodes", prefabs, level, 0.5);
     time("Applying a reload with one edited node, against the load", update, level, 0.25);
     time("On one thread, 100,000 nodes, against the baseline", alone, baseline, 0.6);
+
+    let cost = build_cost::measure(build_cost::TYPES)?;
+    let what = "A release build of one component type, against serde_json alone";
+    row(what, cost.component, cost.plain, "ms", build_cost::TARGET);
     Ok(())
 }
 
