@@ -1,4 +1,4 @@
-//! The arguments of `#[extras_component(...)]`.
+//! Reads the arguments of `#[extras_component(...)]`.
 
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
@@ -7,7 +7,7 @@ use syn::parse::Parser;
 use syn::spanned::Spanned;
 use syn::{Attribute, DeriveInput, LitStr, Path, Token};
 
-use crate::attributes::{self, name, once, string, value, word};
+use crate::attributes::{self, argument_name, bare_word, set_once, string, value};
 use crate::errors::Errors;
 use crate::model::normalize;
 
@@ -17,7 +17,7 @@ pub(crate) struct Arguments {
     pub(crate) aliases: Vec<LitStr>,
     /// The word `flag` or `siblings`.
     pub(crate) layout: Option<Path>,
-    /// With the type that it reads, unless that is the component itself.
+    /// `Some(None)` for a bare `build`, and `Some(Some(P))` for `build = P`.
     pub(crate) build: Option<Option<syn::Type>>,
     pub(crate) check: Option<Path>,
     pub(crate) manual: Option<Path>,
@@ -25,64 +25,70 @@ pub(crate) struct Arguments {
 }
 
 impl Arguments {
-    /// What could be read before a mistake is kept.
+    /// Parses the arguments. Those before a mistake are kept, because `crate` is needed to write
+    /// even the stubs.
     pub(crate) fn parse(tokens: TokenStream, span: Span, errors: &mut Errors) -> Self {
         let mut arguments = Self::default();
+        // `#[extras_component("boost")]` is a likely slip, so it gets a message of its own.
         let parsed = match syn::parse2::<LitStr>(tokens.clone()) {
             Ok(key) => Err(syn::Error::new(key.span(), format!("write `key = {}`", key.token()))),
-            Err(_) => syn::meta::parser(|meta| arguments.one(&meta)).parse2(tokens),
+            Err(_) => syn::meta::parser(|meta| arguments.parse_one(&meta)).parse2(tokens),
         };
         let no_key = "a component needs a key: write `#[extras_component(key = \"name\")]`";
         let key = arguments.key.as_ref().map(drop).ok_or(syn::Error::new(span, no_key));
-        errors.keep(parsed.and(key));
+        errors.add_if_err(parsed.and(key));
         arguments
     }
 
-    /// Those of the attribute on a type, whether or not it has been expanded yet.
-    pub(crate) fn on(input: &DeriveInput, errors: &mut Errors) -> Option<Self> {
-        let attribute = input.attrs.iter().find(|attribute| is_component(attribute))?;
+    /// Finds and parses the arguments on a type. Returns `None` if the type is not a component.
+    pub(crate) fn find(input: &DeriveInput, errors: &mut Errors) -> Option<Self> {
+        let attribute = input.attrs.iter().find(|attribute| is_component_attribute(attribute))?;
         let tokens = attribute.meta.require_list().map(|list| list.tokens.clone());
         Some(Self::parse(tokens.unwrap_or_default(), attribute.span(), errors))
     }
 
-    fn one(&mut self, meta: &ParseNestedMeta<'_>) -> syn::Result<()> {
-        match name(meta).as_str() {
-            "key" => once(&mut self.key, meta, key(meta)?),
+    fn parse_one(&mut self, meta: &ParseNestedMeta<'_>) -> syn::Result<()> {
+        match argument_name(meta).as_str() {
+            "key" => set_once(&mut self.key, meta, key(meta)?),
             "alias" => key(meta).map(|alias| self.aliases.push(alias)),
             "flag" | "siblings" if self.layout.is_some() => Err(meta.error("choose one layout: `flag` or `siblings`")),
-            "flag" | "siblings" => once(&mut self.layout, meta, word(meta)?),
+            "flag" | "siblings" => set_once(&mut self.layout, meta, bare_word(meta)?),
             "build" => {
-                let properties = meta.input.peek(Token![=]).then(|| value::<syn::Type>(meta)).transpose()?;
-                once(&mut self.build, meta, properties.filter(|ty| quote!(#ty).to_string() != "Self"))
+                let input = meta.input.peek(Token![=]).then(|| value::<syn::Type>(meta)).transpose()?;
+                set_once(&mut self.build, meta, input.filter(|ty| quote!(#ty).to_string() != "Self"))
             }
-            "check" => once(&mut self.check, meta, attributes::path(meta)?),
-            "manual" => once(&mut self.manual, meta, word(meta)?),
-            "crate" => once(&mut self.krate, meta, attributes::path(meta)?),
+            "check" => set_once(&mut self.check, meta, attributes::path(meta)?),
+            "manual" => set_once(&mut self.manual, meta, bare_word(meta)?),
+            "crate" => set_once(&mut self.krate, meta, attributes::path(meta)?),
             _ => Err(meta.error(
                 "unknown argument; expected `key`, `flag`, `siblings`, `alias`, `build`, `check`, `manual` or `crate`",
             )),
         }
     }
 
-    pub(crate) fn properties(&self) -> Option<&syn::Type> {
+    /// Returns the `P` of `build = P`: the type that is read in place of the component.
+    pub(crate) fn build_input(&self) -> Option<&syn::Type> {
         self.build.as_ref()?.as_ref()
     }
 }
 
+/// Parses a key or an alias, and checks that Blender can store it.
 fn key(meta: &ParseNestedMeta<'_>) -> syn::Result<LitStr> {
     /// Blender cuts a longer key short.
-    const LONGEST: usize = 63;
+    const MAX_BYTES: usize = 63;
     let key = string(meta)?;
     let problem = match normalize(&key.value()).as_str() {
         "" => "a key needs a letter or a digit",
         "extrasmeta" => "this key is reserved for the Blender add-on; choose another",
-        _ if key.value().len() > LONGEST => "Blender allows a key 63 bytes at most; shorten it",
+        _ if key.value().len() > MAX_BYTES => "Blender allows a key 63 bytes at most; shorten it",
         _ => return Ok(key),
     };
     Err(syn::Error::new_spanned(key, problem))
 }
 
-pub(crate) fn is_component(attribute: &Attribute) -> bool {
+/// Whether this is `#[extras_component]`, or the helper attribute that it expands to. A derive sees
+/// the one or the other, depending on which of the two is written first.
+pub(crate) fn is_component_attribute(attribute: &Attribute) -> bool {
     let last = attribute.path().segments.last().map(|last| &last.ident);
     last.is_some_and(|name| name == "extras_component" || name == "extras_component_arguments")
 }

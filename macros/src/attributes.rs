@@ -1,4 +1,7 @@
-//! Reading `#[extras(...)]`, `#[serde(...)]` and doc comments.
+//! Reads `#[extras(...)]`, `#[serde(...)]` and doc comments.
+//!
+//! The loader checks a value against the schema before serde sees it. The schema must therefore
+//! follow each serde attribute that changes what is read, and one that it cannot follow is refused.
 
 use quote::ToTokens;
 use syn::meta::ParseNestedMeta;
@@ -10,7 +13,7 @@ use syn::{
 use crate::case::Case;
 use crate::errors::Errors;
 
-/// What an attribute stands on.
+/// The kind of item that an attribute is written on.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Place {
     Type,
@@ -18,6 +21,9 @@ pub(crate) enum Place {
     Field,
 }
 
+/// The attributes of one type, variant or field.
+///
+/// A flag such as `opaque` is kept as a `Path`, not a `bool`, so that an error can point at it.
 #[derive(Default)]
 pub(crate) struct Attributes {
     pub(crate) doc: String,
@@ -39,42 +45,50 @@ pub(crate) struct Attributes {
     pub(crate) transparent: bool,
     pub(crate) deny_unknown_fields: Option<Path>,
     pub(crate) serialize_with: Option<ExprPath>,
+    /// The module of `serde(with)`, or the function of `serde(deserialize_with)`.
     pub(crate) deserialize_with: Option<LitStr>,
 }
 
 impl Attributes {
     pub(crate) fn parse(attributes: &[Attribute], place: Place, errors: &mut Errors) -> Self {
-        let mut parsed = Self { doc: doc(attributes), ..Self::default() };
+        let mut parsed = Self { doc: tooltip(attributes), ..Self::default() };
         for attribute in attributes {
             if attribute.path().is_ident("extras") {
-                errors.keep(attribute.parse_nested_meta(|meta| parsed.extras(&meta, place)));
+                errors.add_if_err(
+                    attribute.parse_nested_meta(|meta| parsed.parse_extras(&meta, place)),
+                );
             } else if attribute.path().is_ident("serde") {
-                errors.keep(attribute.parse_nested_meta(|meta| parsed.serde(&meta, place)));
+                errors.add_if_err(
+                    attribute.parse_nested_meta(|meta| parsed.parse_serde(&meta, place)),
+                );
             }
         }
         parsed
     }
 
-    pub(crate) fn is_vector(&self) -> bool {
+    /// Whether the field has `serde(with = "gltf_components::as_vector")`. A macro cannot resolve
+    /// paths, so only the last segment is compared.
+    pub(crate) fn uses_as_vector(&self) -> bool {
         self.deserialize_with
             .as_ref()
             .is_some_and(|with| with.value().rsplit("::").next() == Some("as_vector"))
     }
 
-    fn extras(&mut self, meta: &ParseNestedMeta<'_>, place: Place) -> syn::Result<()> {
-        match (place, name(meta).as_str()) {
-            (Place::Type, "crate") => once(&mut self.krate, meta, path(meta)?),
+    fn parse_extras(&mut self, meta: &ParseNestedMeta<'_>, place: Place) -> syn::Result<()> {
+        match (place, argument_name(meta).as_str()) {
+            (Place::Type, "crate") => set_once(&mut self.krate, meta, path(meta)?),
             (Place::Variant | Place::Field, "alias") => string(meta).map(|alias| self.aliases.push(alias)),
-            (Place::Field, "default") if meta.input.peek(Token![=]) => once(&mut self.default, meta, value(meta)?),
+            (Place::Field, "default") if meta.input.peek(Token![=]) => set_once(&mut self.default, meta, value(meta)?),
             (Place::Field, "default") => {
+                // With this span, a type that lacks `Default` is reported at the word `default`.
                 let default = parse_quote_spanned!(meta.path.span()=> ::core::default::Default::default());
-                once(&mut self.default, meta, default)
+                set_once(&mut self.default, meta, default)
             }
-            (Place::Field, "min") => once(&mut self.min, meta, number(meta)?),
-            (Place::Field, "max") => once(&mut self.max, meta, number(meta)?),
-            (Place::Field, "unit") => once(&mut self.unit, meta, string(meta)?),
-            (Place::Field, "blender_axes") => once(&mut self.blender_axes, meta, word(meta)?),
-            (Place::Field, "opaque") => once(&mut self.opaque, meta, word(meta)?),
+            (Place::Field, "min") => set_once(&mut self.min, meta, number(meta)?),
+            (Place::Field, "max") => set_once(&mut self.max, meta, number(meta)?),
+            (Place::Field, "unit") => set_once(&mut self.unit, meta, string(meta)?),
+            (Place::Field, "blender_axes") => set_once(&mut self.blender_axes, meta, bare_word(meta)?),
+            (Place::Field, "opaque") => set_once(&mut self.opaque, meta, bare_word(meta)?),
             (Place::Field, _) => Err(meta.error(
                 "unknown attribute; a field takes `default`, `min`, `max`, `unit`, `alias`, `blender_axes` and `opaque`",
             )),
@@ -83,8 +97,8 @@ impl Attributes {
         }
     }
 
-    fn serde(&mut self, meta: &ParseNestedMeta<'_>, place: Place) -> syn::Result<()> {
-        let name = name(meta);
+    fn parse_serde(&mut self, meta: &ParseNestedMeta<'_>, place: Place) -> syn::Result<()> {
+        let name = argument_name(meta);
         let refuse = |instead: &str| {
             Err(meta.error(format!("`serde({name})` cannot be used in a component; {instead}")))
         };
@@ -120,7 +134,7 @@ impl Attributes {
             }
             (Place::Field, "deserialize_with") => self.deserialize_with = Some(string(meta)?),
             (Place::Field, "serialize_with") => self.serialize_with = Some(string(meta)?.parse()?),
-            // These change nothing about what is read.
+            // These attributes change nothing about what is read.
             (_, "skip_serializing" | "skip_serializing_if" | "bound" | "crate" | "expecting") => {
                 skip_value(meta)?
             }
@@ -146,55 +160,63 @@ impl Attributes {
     }
 }
 
-pub(crate) fn name(meta: &ParseNestedMeta<'_>) -> String {
+/// Returns the name of an argument: `min` in `min = 0`.
+pub(crate) fn argument_name(meta: &ParseNestedMeta<'_>) -> String {
     meta.path.to_token_stream().to_string()
 }
 
-pub(crate) fn once<T>(
+/// Stores an argument's value, and fails if the argument was given before.
+pub(crate) fn set_once<T>(
     slot: &mut Option<T>,
     meta: &ParseNestedMeta<'_>,
     value: T,
 ) -> syn::Result<()> {
     match slot.replace(value) {
-        Some(_) => Err(meta.error(format!("`{}` is given twice; keep one", name(meta)))),
+        Some(_) => Err(meta.error(format!("`{}` is given twice; keep one", argument_name(meta)))),
         None => Ok(()),
     }
 }
 
 pub(crate) fn value<T: syn::parse::Parse>(meta: &ParseNestedMeta<'_>) -> syn::Result<T> {
-    meta.value().map_err(|_| meta.error(format!("write `{} = ...`", name(meta))))?.parse()
+    meta.value().map_err(|_| meta.error(format!("write `{} = ...`", argument_name(meta))))?.parse()
 }
 
 pub(crate) fn string(meta: &ParseNestedMeta<'_>) -> syn::Result<LitStr> {
-    let message = format!("write `{} = \"...\"`, with a string", name(meta));
+    let message = format!("write `{} = \"...\"`, with a string", argument_name(meta));
     match value(meta).map_err(|_| meta.error(&message))? {
         Expr::Lit(ExprLit { lit: Lit::Str(text), .. }) => Ok(text),
+        // A `macro_rules!` macro wraps each fragment that it passes on in an invisible group.
         Expr::Group(group) => syn::parse2(group.expr.into_token_stream()),
         other => Err(syn::Error::new_spanned(other, message)),
     }
 }
 
+/// Parses a number. Any expression but another kind of literal passes, since it may be a constant.
 fn number(meta: &ParseNestedMeta<'_>) -> syn::Result<Expr> {
     match value(meta)? {
-        Expr::Lit(ExprLit { lit, .. }) if !matches!(lit, Lit::Int(_) | Lit::Float(_)) => Err(
-            syn::Error::new_spanned(lit, format!("write a number, as in `{} = 0.5`", name(meta))),
-        ),
+        Expr::Lit(ExprLit { lit, .. }) if !matches!(lit, Lit::Int(_) | Lit::Float(_)) => {
+            Err(syn::Error::new_spanned(
+                lit,
+                format!("write a number, as in `{} = 0.5`", argument_name(meta)),
+            ))
+        }
         number => Ok(number),
     }
 }
 
-/// A path, bare or in quotes as serde has it.
+/// Parses a path. Quotes are allowed, because serde's attributes have them.
 pub(crate) fn path(meta: &ParseNestedMeta<'_>) -> syn::Result<Path> {
     if meta.input.peek2(LitStr) { string(meta)?.parse() } else { value(meta) }
 }
 
-pub(crate) fn word(meta: &ParseNestedMeta<'_>) -> syn::Result<Path> {
+/// Parses an argument that takes no value, such as `opaque`.
+pub(crate) fn bare_word(meta: &ParseNestedMeta<'_>) -> syn::Result<Path> {
     if meta.input.is_empty() || meta.input.peek(Token![,]) {
         Ok(meta.path.clone())
     } else {
         Err(syn::Error::new_spanned(
             &meta.path,
-            format!("write just `{}`, with no value", name(meta)),
+            format!("write just `{}`, with no value", argument_name(meta)),
         ))
     }
 }
@@ -206,8 +228,9 @@ fn skip_value(meta: &ParseNestedMeta<'_>) -> syn::Result<()> {
     Ok(())
 }
 
-/// The doc comment with each paragraph on one line, up to the first heading or code block.
-pub(crate) fn doc(attributes: &[Attribute]) -> String {
+/// Returns the doc comment as a tooltip for Blender: each paragraph on one line. It ends at the
+/// first heading or code block, since what follows is written for programmers.
+pub(crate) fn tooltip(attributes: &[Attribute]) -> String {
     let comments = attributes.iter().filter_map(|attribute| match &attribute.meta {
         Meta::NameValue(doc) if doc.path.is_ident("doc") => {
             syn::parse2::<LitStr>(doc.value.to_token_stream()).ok()

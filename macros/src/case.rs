@@ -1,5 +1,8 @@
-//! serde's `rename_all`, which the schema must follow to the letter.
+//! serde's `rename_all` rules.
+//!
+//! The loader hands serde the names that are in the schema, so the two must agree exactly.
 
+/// One rule, such as `kebab-case`.
 #[derive(Clone, Copy)]
 pub(crate) struct Case {
     separator: &'static str,
@@ -15,6 +18,7 @@ enum Letters {
 }
 
 impl Case {
+    /// Returns `None` for an unknown rule, which serde's own derive reports.
     pub(crate) fn parse(rule: &str) -> Option<Self> {
         let (separator, letters) = match rule {
             "lowercase" => ("", Letters::Lower),
@@ -30,8 +34,8 @@ impl Case {
         Some(Self { separator, letters })
     }
 
-    /// From `PascalCase`.
-    pub(crate) fn variant(self, name: &str) -> String {
+    /// Renames a variant, whose Rust name is in `PascalCase`.
+    pub(crate) fn rename_variant(self, name: &str) -> String {
         let mut separated = String::new();
         for (at, letter) in name.char_indices() {
             separated += if at > 0 && letter.is_uppercase() { self.separator } else { "" };
@@ -41,28 +45,29 @@ impl Case {
             Letters::Lower => separated.to_ascii_lowercase(),
             Letters::Upper => separated.to_ascii_uppercase(),
             Letters::Pascal => separated,
-            Letters::Camel => with_first(&separated, char::to_ascii_lowercase),
+            Letters::Camel => map_first_letter(&separated, char::to_ascii_lowercase),
         }
     }
 
-    /// From `snake_case`. Even `lowercase` and `UPPERCASE` keep its underscores.
-    pub(crate) fn field(self, name: &str) -> String {
+    /// Renames a field, whose Rust name is in `snake_case`. As in serde, even `lowercase` and
+    /// `UPPERCASE` keep the underscores.
+    pub(crate) fn rename_field(self, name: &str) -> String {
         let separated = name.replace('_', if self.separator == "-" { "-" } else { "_" });
         let pascal = || {
             name.split('_')
-                .map(|word| with_first(word, char::to_ascii_uppercase))
+                .map(|word| map_first_letter(word, char::to_ascii_uppercase))
                 .collect::<String>()
         };
         match self.letters {
             Letters::Lower => separated,
             Letters::Upper => separated.to_ascii_uppercase(),
             Letters::Pascal => pascal(),
-            Letters::Camel => with_first(&pascal(), char::to_ascii_lowercase),
+            Letters::Camel => map_first_letter(&pascal(), char::to_ascii_lowercase),
         }
     }
 }
 
-fn with_first(word: &str, change: fn(&char) -> char) -> String {
+fn map_first_letter(word: &str, change: fn(&char) -> char) -> String {
     let mut letters = word.chars();
     letters.next().map(|first| change(&first)).into_iter().chain(letters).collect()
 }

@@ -1,29 +1,32 @@
-//! `#[extras_component(...)]`: its checks, and the implementations.
+//! Checks and expands `#[extras_component(...)]`.
+//!
+//! An attribute macro sees the fields that `#[cfg]` will remove, and a derive does not. The
+//! attribute therefore only adds a hidden derive, which does the work.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::{Attribute, Data, DeriveInput, Fields, parse_quote};
 
-use crate::arguments::{Arguments, is_component};
+use crate::arguments::{Arguments, is_component_attribute};
 use crate::attributes::{self, Attributes, Place};
 use crate::errors::Errors;
 use crate::model::{Model, Shape, normalize};
-use crate::schema::{in_scope, option, property_impl};
+use crate::schema::{property_impl, quote_option, with_crate_alias};
 
-/// Adds the hidden derive, which does the work and reports the mistakes.
-pub(crate) fn attach(tokens: TokenStream, item: TokenStream) -> TokenStream {
+/// Expands the attribute: adds the hidden derive, and passes the arguments on to it.
+pub(crate) fn add_derive(tokens: TokenStream, item: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
     let Ok(mut input) = syn::parse2::<DeriveInput>(item.clone()) else {
         let message = "`extras_component` goes on a struct or an enum";
-        errors.keep(Err(syn::Error::new(Span::call_site(), message)));
+        errors.add_if_err(Err(syn::Error::new(Span::call_site(), message)));
         return quote!(#errors #item);
     };
-    for again in input.attrs.extract_if(.., |attribute| is_component(attribute)) {
-        errors.add(again, "a type has one key; list its former keys as `alias = \"...\"`");
+    for repeated in input.attrs.extract_if(.., |attribute| is_component_attribute(attribute)) {
+        errors.add(repeated, "a type has one key; list its former keys as `alias = \"...\"`");
     }
 
-    let left_to_the_derive = &mut Errors::default();
-    let arguments = Arguments::parse(tokens.clone(), Span::call_site(), left_to_the_derive);
+    // The derive parses the arguments again and reports their mistakes, so these are dropped.
+    let arguments = Arguments::parse(tokens.clone(), Span::call_site(), &mut Errors::default());
     let krate = crate_path(&arguments, &input);
     quote! {
         #errors
@@ -33,15 +36,17 @@ pub(crate) fn attach(tokens: TokenStream, item: TokenStream) -> TokenStream {
     }
 }
 
+/// Returns the path of the library. `#[extras(crate = ...)]` works too, as it does on a `Property`.
 fn crate_path(arguments: &Arguments, input: &DeriveInput) -> syn::Path {
-    let as_on_a_property = || Attributes::parse(&input.attrs, Place::Type, &mut Errors::default());
-    let given = arguments.krate.clone().or_else(|| as_on_a_property().krate);
+    let type_attributes = || Attributes::parse(&input.attrs, Place::Type, &mut Errors::default());
+    let given = arguments.krate.clone().or_else(|| type_attributes().krate);
     given.unwrap_or_else(crate::schema::default_crate)
 }
 
+/// Expands the hidden derive.
 pub(crate) fn derive(input: &DeriveInput) -> TokenStream {
     let mut errors = Errors::default();
-    let arguments = Arguments::on(input, &mut errors).unwrap_or_default();
+    let arguments = Arguments::find(input, &mut errors).unwrap_or_default();
     if !input.generics.params.is_empty() {
         errors.add(
             &input.generics,
@@ -49,45 +54,50 @@ pub(crate) fn derive(input: &DeriveInput) -> TokenStream {
         );
     }
 
-    let property = if let Some(properties) = arguments.properties() {
-        refuse_field_attributes(input, properties, &mut errors);
+    // With `build = P` the loader reads a `P`, so the component itself needs no `Property`.
+    let property = if let Some(build_input) = arguments.build_input() {
+        refuse_field_attributes(input, build_input, &mut errors);
         None
     } else {
         let model = Model::new(input, &mut errors);
         if errors.is_empty() {
+            // After a mistake the model may lack fields, and this check would then be wrong.
             check_layout(&arguments, &model, &mut errors);
         }
         Some(property_impl(input, errors.is_empty().then_some(&model)))
     };
-    let component = if errors.is_empty() { implement(input, &arguments) } else { stubs(input) };
-    in_scope(&crate_path(&arguments, input), &quote!(#errors #property #component))
+    let component =
+        if errors.is_empty() { component_impl(input, &arguments) } else { stub_impls(input) };
+    with_crate_alias(&crate_path(&arguments, input), &quote!(#errors #property #component))
 }
 
-fn refuse_field_attributes(input: &DeriveInput, properties: &syn::Type, errors: &mut Errors) {
-    fn on(fields: &Fields) -> impl Iterator<Item = &Attribute> {
+/// Reports `#[extras]` inside a component that has `build = P`, where it would do nothing.
+fn refuse_field_attributes(input: &DeriveInput, build_input: &syn::Type, errors: &mut Errors) {
+    fn attributes_of(fields: &Fields) -> impl Iterator<Item = &Attribute> {
         fields.iter().flat_map(|field| &field.attrs)
     }
     let inner: Vec<_> = match &input.data {
-        Data::Struct(data) => on(&data.fields).collect(),
+        Data::Struct(data) => attributes_of(&data.fields).collect(),
         Data::Enum(data) => data
             .variants
             .iter()
-            .flat_map(|next| next.attrs.iter().chain(on(&next.fields)))
+            .flat_map(|variant| variant.attrs.iter().chain(attributes_of(&variant.fields)))
             .collect(),
         Data::Union(_) => Vec::new(),
     };
-    let properties = quote!(#properties);
+    let build_input = quote!(#build_input);
     for attribute in inner.into_iter().filter(|attribute| attribute.path().is_ident("extras")) {
         errors.add(
             attribute,
-            format!("this is built, not read; put the attribute in `{properties}`"),
+            format!("this is built, not read; put the attribute in `{build_input}`"),
         );
     }
-    // Only `Serialize` sees this type, so serde's attributes are free.
+    // This type is only ever serialised, so any serde attribute is allowed and none is parsed.
     let own = input.attrs.iter().filter(|attribute| attribute.path().is_ident("extras"));
     Attributes::parse(&Vec::from_iter(own.cloned()), Place::Type, errors);
 }
 
+/// Checks that the type suits `flag` or `siblings`, which put its fields beside other keys.
 fn check_layout(arguments: &Arguments, model: &Model<'_>, errors: &mut Errors) {
     let (Some(layout), Some(key)) = (&arguments.layout, &arguments.key) else { return };
     let is_flag = layout.is_ident("flag");
@@ -116,23 +126,25 @@ fn check_layout(arguments: &Arguments, model: &Model<'_>, errors: &mut Errors) {
     }
 }
 
-fn implement(input: &DeriveInput, arguments: &Arguments) -> TokenStream {
+/// Generates the implementations that make the type a component, and registers it.
+fn component_impl(input: &DeriveInput, arguments: &Arguments) -> TokenStream {
     let Arguments { key, aliases, .. } = arguments;
-    let (ident, doc) = (&input.ident, attributes::doc(&input.attrs));
+    let (ident, doc) = (&input.ident, attributes::tooltip(&input.attrs));
     let layout = match &arguments.layout {
         None => quote!(Value),
         Some(word) if word.is_ident("flag") => quote!(Flag),
         Some(_) => quote!(Siblings),
     };
-    let read = arguments.properties().map_or(quote!(#ident), |properties| quote!(#properties));
+    let read = arguments.build_input().map_or(quote!(#ident), |build_input| quote!(#build_input));
     let (build, unused_build) = match arguments.build {
         Some(_) => (quote!(<#ident as __gltf::Build<#read>>::build), None),
         None => (quote!(__gltf::__private::as_read), Some(refuse_unused_build(ident))),
     };
-    let new = if arguments.properties().is_some() { quote!(new) } else { quote!(of_itself) };
+    let new = if arguments.build_input().is_some() { quote!(new) } else { quote!(of_itself) };
     let check = arguments.check.as_ref();
+    // With the typed `let`, rustc reports a wrong signature at the user's function name.
     let check =
-        option(check.map(|f| quote!({ let __f: __gltf::__private::Check<Self> = #f; __f })));
+        quote_option(check.map(|f| quote!({ let __f: __gltf::__private::Check<Self> = #f; __f })));
     let submit = arguments
         .manual
         .is_none()
@@ -160,19 +172,24 @@ fn implement(input: &DeriveInput, arguments: &Arguments) -> TokenStream {
     }
 }
 
-/// Without the argument, a `Build` implementation would silently never run.
+/// Generates a compile error for a type that implements `Build` but lacks the `build` argument,
+/// since that implementation would silently never run.
 fn refuse_unused_build(ident: &syn::Ident) -> TokenStream {
     let message = format!("`{ident}` implements `Build`; add `build` to its `#[extras_component]`");
     let check = quote_spanned! {ident.span().resolved_at(Span::call_site())=>
         ::core::assert!(!__gltf::__private::Builds::<#ident>::ITSELF, #message)
     };
+    // `ITSELF` is an inherent `true` if the type implements `Build`. If not, rustc falls back on the
+    // `false` of the trait `BuildsNot`.
     quote!(const _: () = { use __gltf::__private::BuildsNot as _; #check };)
 }
 
-/// What stands in after a mistake, so that using the type causes no further errors.
-fn stubs(input: &DeriveInput) -> TokenStream {
+/// Generates empty implementations after a mistake, so that using the type causes no further
+/// errors.
+fn stub_impls(input: &DeriveInput) -> TokenStream {
     let mut generics = input.generics.clone();
-    // The binder keeps the compiler from asking whether a bound without parameters holds.
+    // rustc rejects a bound that has no parameters and does not hold, as for a type that lacks
+    // `Clone`. `for<'__gltf>` gives the bound a parameter.
     generics.make_where_clause().predicates.push(parse_quote! {
         for<'__gltf> Self: ::core::clone::Clone + ::core::marker::Send + ::core::marker::Sync
             + __gltf::__private::serde::Serialize + 'static

@@ -1,3 +1,5 @@
+//! The compile errors of one expansion.
+
 use std::fmt::Display;
 
 use proc_macro2::TokenStream;
@@ -12,7 +14,7 @@ impl Errors {
         self.0.push(syn::Error::new_spanned(at, message));
     }
 
-    pub(crate) fn keep(&mut self, result: syn::Result<()>) {
+    pub(crate) fn add_if_err(&mut self, result: syn::Result<()>) {
         self.0.extend(result.err());
     }
 

@@ -1,6 +1,13 @@
 //! The macros of [gltf-components](https://docs.rs/gltf-components). Use them from there.
 
-// Parse, check, generate. All errors are gathered, and stubs stand in for what failed.
+// Each macro works in three steps:
+//
+// 1. Parse. `arguments` reads `#[extras_component(...)]`, and `attributes` reads all the others.
+// 2. Check. `model` turns the type into what serde will read, and reports each misuse.
+// 3. Generate. `schema` writes `impl Property`, and `component` writes `impl ExtrasComponent`.
+//
+// No step stops at a mistake. The mistakes gather in `Errors`, and a stub takes the place of each
+// implementation, so that the user sees all of them at once and no errors that follow from them.
 
 mod arguments;
 mod attributes;
@@ -33,7 +40,7 @@ use syn::{DeriveInput, parse_macro_input};
 /// | `crate = path` | Where `gltf_components` is, if it is renamed or re-exported. |
 #[proc_macro_attribute]
 pub fn extras_component(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    component::attach(arguments.into(), item.into()).into()
+    component::add_derive(arguments.into(), item.into()).into()
 }
 
 /// Describes a struct or an enum that is nested in a component, or that a build step reads.

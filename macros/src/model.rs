@@ -9,11 +9,13 @@ use crate::attributes::{Attributes, Place};
 use crate::case::Case;
 use crate::errors::Errors;
 
+/// A struct or an enum, with only the fields and variants that are read.
 pub(crate) struct Model<'a> {
     pub(crate) attributes: Attributes,
     pub(crate) shape: Shape<'a>,
 }
 
+/// The form in which serde reads a type or a variant. A transparent struct is a `Newtype`.
 pub(crate) enum Shape<'a> {
     Unit,
     Newtype(Box<Field<'a>>),
@@ -24,6 +26,7 @@ pub(crate) enum Shape<'a> {
 
 pub(crate) struct Field<'a> {
     pub(crate) ident: Option<&'a Ident>,
+    /// The name in a level, after serde's renaming. It is empty for a field of a tuple.
     pub(crate) name: String,
     pub(crate) ty: &'a syn::Type,
     pub(crate) attributes: Attributes,
@@ -32,7 +35,8 @@ pub(crate) struct Field<'a> {
 pub(crate) struct Variant<'a> {
     pub(crate) ident: &'a Ident,
     pub(crate) name: String,
-    pub(crate) number: TokenStream,
+    /// An expression for the discriminant. Blender may export an enum as this number.
+    pub(crate) discriminant: TokenStream,
     pub(crate) attributes: Attributes,
     pub(crate) shape: Shape<'a>,
 }
@@ -48,7 +52,7 @@ impl<'a> Model<'a> {
                 if data.variants.is_empty() {
                     errors.add(&input.ident, "no value can be read for this enum; add a variant");
                 }
-                Shape::Enum(variants(data, &representation(&input.attrs), &attributes, errors))
+                Shape::Enum(variants(data, &discriminant_type(&input.attrs), &attributes, errors))
             }
             Data::Union(data) => {
                 errors.add(data.union_token, "a union cannot be read from a level; use an enum");
@@ -70,7 +74,7 @@ impl<'a> Model<'a> {
 }
 
 impl<'a> Shape<'a> {
-    /// Those of every variant too.
+    /// Returns all fields. For an enum, these are the fields of every variant.
     pub(crate) fn fields(&self) -> Vec<&Field<'a>> {
         match self {
             Self::Unit => Vec::new(),
@@ -81,18 +85,19 @@ impl<'a> Shape<'a> {
     }
 }
 
-/// The type of an enum's discriminants.
-fn representation(attributes: &[Attribute]) -> TokenStream {
+/// Returns the integer type of an enum's discriminants, from its `#[repr]`.
+fn discriminant_type(attributes: &[Attribute]) -> TokenStream {
     let lists = attributes.iter().filter(|attribute| attribute.path().is_ident("repr"));
     let mut words = lists.flat_map(|repr| repr.meta.require_list()).flat_map(|l| l.tokens.clone());
     let integer = words.find(|word| word.to_string().starts_with(['i', 'u']));
     integer.map_or(quote!(isize), TokenStream::from)
 }
 
-/// Whether the last word of a type's path is `name`. A macro can know no more than that.
-pub(crate) fn is_called(ty: &syn::Type, name: &str) -> bool {
+/// Whether the last segment of a type's path is `name`. A macro cannot resolve paths or see through
+/// a type alias, so this is the most that it can know.
+pub(crate) fn is_type_named(ty: &syn::Type, name: &str) -> bool {
     match ty {
-        syn::Type::Group(group) => is_called(&group.elem, name),
+        syn::Type::Group(group) => is_type_named(&group.elem, name),
         syn::Type::Path(ty) => ty.path.segments.last().is_some_and(|last| last.ident == name),
         _ => false,
     }
@@ -107,6 +112,9 @@ fn variants<'a>(
     outer: &Attributes,
     errors: &mut Errors,
 ) -> Vec<Variant<'a>> {
+    // A discriminant may be any constant expression, which only the compiler can evaluate. Each one
+    // is therefore written as the last explicit one, plus the number of variants since. Skipped
+    // variants count too.
     let (mut base, mut offset) = (quote!(0), 0_i64);
     let mut variants = Vec::new();
     for variant in &data.variants {
@@ -114,13 +122,13 @@ fn variants<'a>(
             (base, offset) =
                 (quote!(::core::convert::identity::<#integer>(#discriminant) as i64), 0);
         }
-        let number = quote!(i64::wrapping_add(#base, #offset));
+        let discriminant = quote!(i64::wrapping_add(#base, #offset));
         offset += 1;
 
         let attributes = Attributes::parse(&variant.attrs, Place::Variant, errors);
         if !attributes.skip {
-            let name = name(&variant.ident, &attributes, |name| {
-                outer.rename_all.map(|case| case.variant(name))
+            let name = serde_name(&variant.ident, &attributes, |name| {
+                outer.rename_all.map(|case| case.rename_variant(name))
             });
             let shape = shape(
                 &variant.fields,
@@ -128,7 +136,7 @@ fn variants<'a>(
                 false,
                 errors,
             );
-            variants.push(Variant { ident: &variant.ident, name, number, attributes, shape });
+            variants.push(Variant { ident: &variant.ident, name, discriminant, attributes, shape });
         }
     }
     check_distinct(
@@ -148,12 +156,13 @@ fn shape<'a>(
     let mut kept = Vec::new();
     for syn::Field { ident, ty, attrs, .. } in fields {
         let attributes = Attributes::parse(attrs, Place::Field, errors);
-        let name = ident
-            .as_ref()
-            .map(|ident| name(ident, &attributes, |name| case.map(|case| case.field(name))));
+        let name = ident.as_ref().map(|ident| {
+            serde_name(ident, &attributes, |name| case.map(|case| case.rename_field(name)))
+        });
         let field = Field { ident: ident.as_ref(), name: name.unwrap_or_default(), ty, attributes };
         field.check(is_named, errors);
-        let is_read = !(field.attributes.skip || transparent && is_called(ty, "PhantomData"));
+        // serde passes over a `PhantomData` when it picks the field of a transparent struct.
+        let is_read = !(field.attributes.skip || transparent && is_type_named(ty, "PhantomData"));
         kept.extend(is_read.then_some(field));
     }
     match fields {
@@ -173,7 +182,12 @@ fn shape<'a>(
     }
 }
 
-fn name(ident: &Ident, attributes: &Attributes, recase: impl Fn(&str) -> Option<String>) -> String {
+/// Returns the name that serde reads. `rename` wins over `rename_all`, which `recase` applies.
+fn serde_name(
+    ident: &Ident,
+    attributes: &Attributes,
+    recase: impl Fn(&str) -> Option<String>,
+) -> String {
     let written = ident.unraw().to_string();
     attributes
         .rename
@@ -184,18 +198,23 @@ fn name(ident: &Ident, attributes: &Attributes, recase: impl Fn(&str) -> Option<
 }
 
 impl Field<'_> {
+    /// Reports attributes that contradict each other, or that would silently do nothing.
     fn check(&self, is_named: bool, errors: &mut Errors) {
-        let a = &self.attributes;
-        let range = [a.min.to_token_stream(), a.max.to_token_stream(), a.unit.to_token_stream()];
-        let detail = range
+        let attributes = &self.attributes;
+        let range = [
+            attributes.min.to_token_stream(),
+            attributes.max.to_token_stream(),
+            attributes.unit.to_token_stream(),
+        ];
+        let constraint = range
             .into_iter()
-            .chain([a.blender_axes.to_token_stream()])
+            .chain([attributes.blender_axes.to_token_stream()])
             .find(|tokens| !tokens.is_empty());
-        let default = a.default.as_ref().map(Expr::to_token_stream);
+        let default = attributes.default.as_ref().map(Expr::to_token_stream);
 
-        if a.skip {
-            let alias = a.aliases.first().map(ToTokens::to_token_stream);
-            if let Some(useless) = detail.or(default).or(alias) {
+        if attributes.skip {
+            let alias = attributes.aliases.first().map(ToTokens::to_token_stream);
+            if let Some(useless) = constraint.or(default).or(alias) {
                 errors.add(
                     useless,
                     "a skipped field is never read; remove this, or use `serde(default = \"...\")`",
@@ -203,24 +222,30 @@ impl Field<'_> {
             }
             return;
         }
-        if let Some(detail) = detail.filter(|_| a.opaque.is_some()) {
-            errors
-                .add(detail, "an opaque field is not looked into; remove this, or remove `opaque`");
+        if let Some(constraint) = constraint.filter(|_| attributes.opaque.is_some()) {
+            errors.add(
+                constraint,
+                "an opaque field is not looked into; remove this, or remove `opaque`",
+            );
         }
-        if let Some(with) =
-            a.deserialize_with.as_ref().filter(|_| a.opaque.is_none() && !a.is_vector())
+        if let Some(with) = attributes
+            .deserialize_with
+            .as_ref()
+            .filter(|_| attributes.opaque.is_none() && !attributes.uses_as_vector())
         {
             errors.add(
                 with,
                 "the loader cannot know what this reads; add `#[extras(opaque)]` to the field",
             );
         }
-        match (default, &a.serde_default) {
+        match (default, &attributes.serde_default) {
             (Some(default), Some(_)) => {
                 errors.add(default, "the field has a serde default too; keep one")
             }
             (Some(default), None) if !is_named => errors.add(default, UNNAMED_DEFAULT),
-            (Some(default), None) if a.deserialize_with.is_some() && a.serialize_with.is_none() => {
+            (Some(default), None)
+                if attributes.deserialize_with.is_some() && attributes.serialize_with.is_none() =>
+            {
                 let message = "this would be read by `deserialize_with` too; \
                                use `serde(default = \"function\")`";
                 errors.add(default, message);
@@ -228,22 +253,27 @@ impl Field<'_> {
             (None, Some(default)) if !is_named => errors.add(default, UNNAMED_DEFAULT),
             _ => {}
         }
-        if let Some(alias) = a.aliases.first().filter(|_| !is_named) {
+        if let Some(alias) = attributes.aliases.first().filter(|_| !is_named) {
             errors.add(alias, "this field has no name to be an alias of; remove it");
         }
 
-        let [min, max, default] =
-            [&a.min, &a.max, &a.default].map(|bound| bound.as_ref().and_then(literal));
+        // Only literals can be compared here, since the value of a constant is not known yet.
+        let [min, max, default] = [&attributes.min, &attributes.max, &attributes.default]
+            .map(|bound| bound.as_ref().and_then(literal_value));
         let (min, max) = (min.unwrap_or(f64::NEG_INFINITY), max.unwrap_or(f64::INFINITY));
         if min > max {
-            errors.add(&a.min, "`min` is above `max`; swap them");
+            errors.add(&attributes.min, "`min` is above `max`; swap them");
         } else if default.is_some_and(|default| default < min || default > max) {
-            errors.add(&a.default, "the default is outside `min` and `max`; change one of them");
+            errors.add(
+                &attributes.default,
+                "the default is outside `min` and `max`; change one of them",
+            );
         }
     }
 }
 
-fn literal(number: &Expr) -> Option<f64> {
+/// Returns the value of a number literal. It goes by the text, because `-1` is two tokens.
+fn literal_value(number: &Expr) -> Option<f64> {
     number
         .to_token_stream()
         .to_string()
@@ -253,11 +283,13 @@ fn literal(number: &Expr) -> Option<f64> {
         .filter(|n: &f64| n.is_finite())
 }
 
-/// Keys match regardless of letter case, spaces, `-` and `_`.
+/// Returns the form in which the loader compares names: without letter case, spaces, `-` or `_`.
+/// The library depends on this crate, so its own function cannot be called from here.
 pub(crate) fn normalize(name: &str) -> String {
     name.replace(|c: char| c.is_whitespace() || c == '-' || c == '_', "").to_lowercase()
 }
 
+/// Reports two fields or variants whose names or aliases the loader would take for the same.
 fn check_distinct<'a>(
     items: impl Iterator<Item = (&'a Ident, &'a String, &'a Attributes)>,
     errors: &mut Errors,
