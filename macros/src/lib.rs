@@ -27,6 +27,20 @@ use syn::{DeriveInput, parse_macro_input};
 /// tooltips in Blender. Each struct or enum nested in it derives [`Property`], where the attributes
 /// of fields are listed.
 ///
+/// ```
+/// use gltf_components::extras_component;
+/// use serde::{Deserialize, Serialize};
+///
+/// /// Pushes a car forward.
+/// #[extras_component(key = "boost", flag)] // {"boost": true, "boost_speed": 25}
+/// #[derive(Clone, Serialize, Deserialize)]
+/// struct Boost {
+///     /// Metres per second added.
+///     #[extras(default = 10.0, min = 0.0)]
+///     boost_speed: f32,
+/// }
+/// ```
+///
 /// | Argument | Meaning |
 /// |---|---|
 /// | `key = "boost"` | The key of `extras` that it answers to. Its value is the component. |
@@ -44,6 +58,23 @@ pub fn extras_component(arguments: TokenStream, item: TokenStream) -> TokenStrea
 }
 
 /// Describes a struct or an enum that is nested in a component, or that a build step reads.
+///
+/// ```
+/// use gltf_components::{Property, extras_component};
+/// use serde::{Deserialize, Serialize};
+///
+/// #[derive(Property, Clone, Serialize, Deserialize)]
+/// enum Loot {
+///     Coin,
+///     Key,
+/// }
+///
+/// #[extras_component(key = "chest")] // {"chest": {"loot": "Key"}}
+/// #[derive(Clone, Serialize, Deserialize)]
+/// struct Chest {
+///     loot: Loot,
+/// }
+/// ```
 ///
 /// | `#[extras(...)]` | On | Meaning |
 /// |---|---|---|
