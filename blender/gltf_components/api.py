@@ -22,7 +22,7 @@ PATH_OPTIONS = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) els
 
 
 class Components(storage.Store, bpy.types.PropertyGroup):
-    """The components of an object, mesh, material or scene."""
+    """The components of an object, or of any other owner."""
 
     def set(self, key: str, value: Any = MISSING, /, **fields: Any) -> None:
         """Add a component if it is not there, then set its whole value or some of its fields."""
@@ -32,7 +32,7 @@ class Components(storage.Store, bpy.types.PropertyGroup):
         """Like `set`, for the object `target` in this owner's prefab. None removes a component."""
         root = self._root()
         if prefabs.KEY not in root.value:
-            raise ValueError(f"{storage.describe(self.id_data)} has no prefab to override")
+            raise ValueError(f"{storage.describe(self._owner)} has no prefab to override")
         overrides = root.find((prefabs.KEY, prefabs.OVERRIDES))
         targets = overrides.value or {}
         root = overrides.replaced({**targets, target: targets.get(target, {})})
@@ -47,17 +47,21 @@ class Components(storage.Store, bpy.types.PropertyGroup):
         root = self._root()
         if key not in root.value:
             hint = suggestion(key, root.value)
-            raise ValueError(f"{storage.describe(self.id_data)} has no '{key}'{hint}")
-        storage.write(self.id_data, root.find((key,)).replaced(MISSING))
+            raise ValueError(f"{storage.describe(self._owner)} has no '{key}'{hint}")
+        storage.write(self._owner, root.find((key,)).replaced(MISSING))
+
+    @property
+    def _owner(self) -> Any:
+        return storage.owner_of(self)
 
     def _root(self) -> Place:
         project.refresh()
         if project.error:
             raise ValueError(project.error)
         try:
-            return project.components(self.id_data)
+            return project.components(self._owner)
         except storage.StorageError as error:
-            raise ValueError(f"{storage.describe(self.id_data)}: {error}") from None
+            raise ValueError(f"{storage.describe(self._owner)}: {error}") from None
 
     def _edit(self, root: Place, table: Path, key: str, value: Any, fields: dict[str, Any]) -> None:
         try:
@@ -71,7 +75,7 @@ class Components(storage.Store, bpy.types.PropertyGroup):
                 if component.layout == "siblings" and not isinstance(value, dict | None):
                     fields = {component.name: value, **fields}
                 else:
-                    root = intake.put(root, path, value)
+                    root = intake.put(root, path, value, self._owner)
             siblings = root.find(table)
             if siblings.value.get(component.name) is None and (value is not None or fields):
                 start = initial_present(component.type)
@@ -80,12 +84,11 @@ class Components(storage.Store, bpy.types.PropertyGroup):
                 raise ValueError(f"{key} has no fields; give its value instead")
             for name, item in fields.items():
                 member = component.type.member(name)
-                root = intake.put(
-                    root, (*path, member.name if member else name), intake.plain(item)
-                )
+                field = (*path, member.name if member else name)
+                root = intake.put(root, field, intake.plain(item), self._owner)
         except ValueError as error:
-            raise ValueError(f"{storage.describe(self.id_data)}: {error}") from None
-        storage.write(self.id_data, root)
+            raise ValueError(f"{storage.describe(self._owner)}: {error}") from None
+        storage.write(self._owner, root)
 
 
 def _shown(place: Place) -> Any:
@@ -128,7 +131,7 @@ class Level(bpy.types.PropertyGroup):
 def register() -> None:
     bpy.utils.register_class(Components)
     bpy.utils.register_class(Level)
-    for owner in storage.OWNERS:
+    for owner in (*storage.OWNERS, *storage.BONES):
         pointer = PointerProperty(type=Components, override=storage.OVERRIDABLE)
         setattr(getattr(bpy.types, owner), storage.PROPERTY, pointer)
     bpy.types.Scene.gltf_components_level = PointerProperty(type=Level)
@@ -136,7 +139,7 @@ def register() -> None:
 
 def unregister() -> None:
     del bpy.types.Scene.gltf_components_level
-    for owner in storage.OWNERS:
+    for owner in (*storage.OWNERS, *storage.BONES):
         delattr(getattr(bpy.types, owner), storage.PROPERTY)
     bpy.utils.unregister_class(Level)
     bpy.utils.unregister_class(Components)

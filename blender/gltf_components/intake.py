@@ -28,8 +28,11 @@ def plain(value: Any) -> Any:
     raise ValueError(f"a component cannot hold {value!r}")
 
 
-def put(root: Place, path: Path, value: Any) -> Place:
-    """The tree with `value` at `path`, respelled. Raises ValueError if the value does not fit."""
+def put(root: Place, path: Path, value: Any, owner: Any = None) -> Place:
+    """The tree with `value` at `path`, respelled. Raises ValueError if the value does not fit.
+
+    Paths in `value` start at the open file, and are stored as `owner` needs them.
+    """
     parent = root.find(path[:-1])
     root = parent.replaced(conform(parent.type, {**parent.value, path[-1]: value}))
     entered = [place for place in root.find(path).walk() if place.is_set]
@@ -39,7 +42,7 @@ def put(root: Place, path: Path, value: Any) -> Place:
         if not isinstance(place.value, str):
             continue
         if place.type.kind == "asset":
-            root = root.find(place.path).replaced(project.portable(place.value))
+            root = root.find(place.path).replaced(project.portable(place.value, owner))
         elif place.type.kind == "node" and place.value in bpy.data.objects:
             root = root.find(place.path).replaced(plain(bpy.data.objects[place.value]))
     return root

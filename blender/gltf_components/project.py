@@ -45,13 +45,21 @@ def absolute(path: str, owner: Any = None) -> Path:
     return Path(os.path.abspath(bpy.path.abspath(path, library=library)))
 
 
-def portable(path: str) -> str:
-    """A path relative to the .blend where there is one, so that the project can move."""
-    if bpy.data.filepath and path and not path.startswith("//"):
+def portable(path: str, owner: Any = None) -> str:
+    """How `owner` stores a path: relative to its .blend if it has one, so the project can move."""
+    library = owner and storage.library_of(owner)
+    blend = absolute(library.filepath) if library else bpy.data.filepath
+    if blend and path and (library or not path.startswith("//")):
         # On Windows there is no way from one drive to another.
         with contextlib.suppress(ValueError):
-            return str(bpy.path.relpath(str(absolute(path)))).replace("\\", "/")
+            relative = bpy.path.relpath(str(absolute(path)), start=os.path.dirname(blend))
+            return str(relative).replace("\\", "/")
     return path
+
+
+def from_open_file(path: str, owner: Any) -> str:
+    """A path that `owner` stores, as it is seen from the open file. The inverse of `portable`."""
+    return portable(str(absolute(path, owner))) if path and storage.library_of(owner) else path
 
 
 def local_scenes() -> list[Any]:
@@ -119,7 +127,7 @@ def _signature(file: Path | None) -> tuple[int, int] | None:
 
 
 def _upgrade_all() -> None:
-    for owner in filter(storage.is_editable, storage.owners()):
+    for owner in filter(storage.is_own, storage.owners()):
         # The owner's panel and the export both report this.
         with contextlib.suppress(storage.StorageError):
             storage.upgrade(owner, manifest.table)

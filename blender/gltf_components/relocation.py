@@ -95,7 +95,7 @@ def _move_export_path(scene: Any, old: str, new: str) -> list[_Revert]:
 
 def _move_file(old: str, new: str) -> list[_Revert]:
     reverts = []
-    for owner in filter(storage.is_editable, storage.owners()):
+    for owner in filter(storage.is_own, storage.owners()):
         reverts += _move_owner(owner, old, new)
     for scene in project.local_scenes():
         reverts += _move_export_path(scene, old, new)
@@ -168,12 +168,12 @@ def _after_import(context: Any, *_: Any) -> None:
 def _appended(context: Any) -> Iterator[tuple[Any, str]]:
     """Each owner that an append has made, and the folder that it came from."""
     for item in context.import_items:
-        is_new = item.append_action in ("MAKE_LOCAL", "COPY_LOCAL")
-        if is_new and hasattr(item.id, storage.PROPERTY) and storage.is_editable(item.id):
+        if item.append_action in ("MAKE_LOCAL", "COPY_LOCAL"):
             source = bpy.path.abspath(item.source_library.filepath)
             # Paste appends from a temporary file, whose paths are as they were when copied.
             if os.path.basename(source) not in ("copybuffer.blend", "copybuffer_material.blend"):
-                yield item.id, _folder(source)
+                for owner in filter(storage.is_own, storage.owners_in(item.id)):
+                    yield owner, _folder(source)
 
 
 def _handlers() -> list[tuple[Any, Any]]:

@@ -1,17 +1,22 @@
 """Components as the .blend keeps them.
 
-An owner (an object, mesh, material or scene) has one JSON text of its components. Text does not
+An owner, such as an object, a mesh or a bone, has one JSON text of its components. Text does not
 depend on the manifest, so no change to the game's types can reinterpret or drop it. References
 are also kept as real pointers, in cells, which Blender follows through renaming and duplication.
+
+A library override leaves that text to its library, and has a second one of what it changes. So it
+follows the library in every other field.
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, CollectionProperty, IntProperty, PointerProperty, StringProperty
 
+from .model import changes
 from .model.place import Path, Place, parse_path, path_text
 from .model.schema import Type
 from .model.values import Link, as_json, conform
@@ -20,14 +25,24 @@ from .model.values import Link, as_json, conform
 PROPERTY = "gltf_components"
 VERSION = 1
 
-# The collection in `bpy.data` for each type of owner.
-OWNERS = {"Object": "objects", "Mesh": "meshes", "Material": "materials", "Scene": "scenes"}
+# The collection in `bpy.data` for each type of data-block that can be an owner.
+OWNERS = {
+    "Object": "objects",
+    "Mesh": "meshes",
+    "Light": "lights",
+    "Camera": "cameras",
+    "Material": "materials",
+    "Collection": "collections",
+    "Scene": "scenes",
+}
+# Bones are owners too. In Edit Mode, Blender works on copies that have a type of their own.
+BONES = ("Bone", "EditBone")
 
 # Without this a library override forgets, on loading, which of its own objects it refers to.
 OVERRIDABLE = {"LIBRARY_OVERRIDABLE"}
 
-# Set while `write` assigns pointers, which Blender reports as if the artist had picked them.
-_writing = False
+# Called with the owner after each write, which Blender itself does not report as an update.
+listeners: list[Callable[[Any], None]] = []
 
 
 class StorageError(ValueError):
@@ -35,21 +50,11 @@ class StorageError(ValueError):
 
 
 class Cell(bpy.types.PropertyGroup):
-    """What Blender needs to have for one place, named by the place's path.
+    """The pointer of one reference, named by the reference's path in the JSON."""
 
-    `ui.widgets` adds the method `picked`, and for each widget a property that stores nothing.
-    """
-
-    target: PointerProperty(
-        type=bpy.types.Object,
-        name="Object",
-        description="The object that this field refers to",
-        override=OVERRIDABLE,
-        update=lambda cell, _context: None if _writing else cell.picked(),
-    )
-    # Tells a deleted target from one that was never picked.
+    target: PointerProperty(type=bpy.types.Object, override=OVERRIDABLE)
+    # Release 0.1 also saved cells that are not references.
     linked: BoolProperty()
-    collapsed: BoolProperty(name="Collapse", description="Hide the fields", options=set())
 
 
 class Store:
@@ -58,6 +63,9 @@ class Store:
     version: IntProperty()
     data: StringProperty()
     cells: CollectionProperty(type=Cell, override=OVERRIDABLE)
+    # What a library override changes in `data`, and the references in that.
+    changes: StringProperty(override=OVERRIDABLE)
+    changed_cells: CollectionProperty(type=Cell, override=OVERRIDABLE | {"USE_INSERTION"})
     # An object's stable id, and the name that it had when the id was last checked.
     node_id: StringProperty(override=OVERRIDABLE)
     node_name: StringProperty(override=OVERRIDABLE)
@@ -65,100 +73,175 @@ class Store:
 
 def owners() -> Iterator[Any]:
     """Every owner in the file that has components."""
-    for collection in OWNERS.values():
-        yield from filter(has_components, getattr(bpy.data, collection))
+    for collection in (*OWNERS.values(), "armatures"):
+        for block in getattr(bpy.data, collection):
+            yield from filter(has_components, owners_in(block))
+
+
+def owners_in(block: Any) -> Iterable[Any]:
+    """What can have components in a data-block: its bones, itself or nothing."""
+    if isinstance(block, bpy.types.Armature):
+        return list(block.edit_bones if block.is_editmode else block.bones)
+    return [block] if hasattr(block, PROPERTY) else []
+
+
+def owner_of(store: Any) -> Any:
+    block = store.id_data
+    if not isinstance(block, bpy.types.Armature):
+        return block
+    return next(bone for bone in (*block.edit_bones, *block.bones) if bone.gltf_components == store)
+
+
+def kind(owner: Any) -> str:
+    """A key of `OWNERS`, or "Bone". Blender has a type for each sort of light."""
+    return next((name for name in OWNERS if isinstance(owner, getattr(bpy.types, name))), "Bone")
+
+
+def address(owner: Any) -> tuple[str, str, str]:
+    """A local owner's kind, data-block and bone, by name. An undo kills Python's references."""
+    return kind(owner), owner.id_data.name, "" if owner.id_data == owner else owner.name
+
+
+def find(owner_kind: str, name: str, bone: str) -> Any:
+    """The owner that has an `address`. Raises KeyError."""
+    if owner_kind != "Bone":
+        return getattr(bpy.data, OWNERS[owner_kind])[name, None]
+    return {owner.name: owner for owner in owners_in(bpy.data.armatures[name, None])}[bone]
+
+
+def describe(owner: Any) -> str:
+    armature = "" if owner.id_data == owner else f" of '{owner.id_data.name}'"
+    return f"{kind(owner)} '{owner.name}'{armature}"
 
 
 def has_components(owner: Any) -> bool:
     store = getattr(owner, PROPERTY, None)
-    return store is not None and bool(store.data or store.version > VERSION)
+    return store is not None and bool(store.data or store.changes or store.version > VERSION)
 
 
 def is_editable(owner: Any) -> bool:
-    local = owner.library is None and owner.override_library is None
-    return local and owner.gltf_components.version <= VERSION
+    return owner.id_data.library is None and owner.gltf_components.version <= VERSION
+
+
+def is_own(owner: Any) -> bool:
+    """Whether an owner can be edited, and is not a library override."""
+    return is_editable(owner) and owner.id_data.override_library is None
 
 
 def library_of(owner: Any) -> Any:
-    """The linked file in which an owner's components were entered, or None for the open one."""
-    while owner.override_library and owner.override_library.reference:
-        owner = owner.override_library.reference
-    return owner.library
+    """The linked file at which an owner's paths start, or None for the open one."""
+    block = owner.id_data
+    while block.override_library and block.override_library.reference:
+        block = block.override_library.reference
+    return block.library
 
 
-def describe(owner: Any) -> str:
-    return f"{owner.bl_rna.identifier} '{owner.name}'"
+def fingerprint(owner: Any) -> Hashable:
+    """A value that changes when an owner's components do, or the names that they refer to."""
+    store = owner.gltf_components
+    cells = (*store.cells, *store.changed_cells)
+    targets = (cell.target and cell.target.name_full for cell in cells if cell.linked)
+    return store.version, store.data, store.changes, *targets
 
 
 def read(owner: Any, table: Type) -> Place:
     """An owner's components, under the names that `table` has for them now."""
-    return Place(table, conform(table, _stored(owner)))
-
-
-def _stored(owner: Any) -> Any:
     store = owner.gltf_components
     if store.version > VERSION:
         raise StorageError(
             f"its components were saved by a newer add-on (version {store.version} of the data,"
             f" and this one reads up to {VERSION}); update the add-on"
         )
+    return _tree(table, store.data, store.cells, store.changes, store.changed_cells)
+
+
+def read_linked(owner: Any, table: Type) -> Place:
+    """The components of a library override as its library has them."""
+    return _tree(table, owner.gltf_components.data, owner.gltf_components.cells)
+
+
+def peek(store: Any, table: Type, path: Path) -> Place | None:
+    """One place, if it is there, with references as names. This is for widgets, and is cached."""
+    return _places(table, store.data, store.changes).get(path)
+
+
+@lru_cache(maxsize=32)
+def _places(table: Type, data: str, changed: str) -> dict[Path, Place]:
     try:
-        components = json.loads(store.data or "{}")
-        for cell in store.cells:
-            if cell.linked:
-                *parents, last = parse_path(cell.name)
-                container = components
-                for step in parents:
-                    container = container[step]
-                target = cell.target
-                container[last] = Link(target, target.name if target else container[last])
+        return {place.path: place for place in _tree(table, data, (), changed, ()).walk()}
+    except StorageError:
+        return {}
+
+
+def _tree(table: Type, data: str, cells: Any, changed: str = "", changed_cells: Any = ()) -> Place:
+    try:
+        value = conform(table, _decode(data or "{}", cells))
+        for change in _decode(changed, changed_cells) if changed else ():
+            value = changes.applied(table, value, change)
+        return Place(table, value)
     except (ValueError, LookupError, TypeError) as error:
         raise StorageError(f"its saved components are damaged ({error!r})") from error
-    return components
+
+
+def _decode(text: str, cells: Any) -> Any:
+    value = json.loads(text)
+    for cell in cells:
+        if cell.linked:
+            *parents, last = parse_path(cell.name)
+            container = value
+            for step in parents:
+                container = container[step]
+            target = cell.target
+            container[last] = Link(target, target.name if target else container[last])
+    return value
 
 
 def write(owner: Any, root: Place) -> None:
     """Replace an owner's components."""
-    global _writing
     if not is_editable(owner):
-        raise StorageError("it belongs to another file, and cannot be edited here")
-    store = owner.gltf_components
-    store.version = VERSION
-    store.data = as_json(root.value) if root.value else ""
-    links = dict(_links(root.value, ()))
-    add_cells(owner, list(links))
-    _writing = True
-    try:
-        for cell in store.cells:
-            link = links.get(cell.name)
-            if link or cell.linked or cell.target:
-                cell.linked = link is not None
-                cell.target = link.target if link else None
-    finally:
-        _writing = False
+        raise StorageError("it belongs to another file; make a library override to edit it here")
+    store, override = owner.gltf_components, owner.id_data.override_library
+    changed = []
+    if override:
+        linked = read_linked(owner, root.type)
+        changed = list(changes.between(root.type, linked.value, root.value))
+        # Blender discards the edits of an override that it made only to complete a hierarchy.
+        override.is_system_override = False
+    else:
+        store.version = VERSION
+        store.data = _encode(root.value, store.cells)
+    if changed or store.changes:
+        store.changes = _encode(changed, store.changed_cells)
+    for listener in listeners:
+        listener(owner)
 
 
-def add_cells(owner: Any, names: list[str]) -> None:
-    cells = owner.gltf_components.cells
-    present = set(cells.keys())
-    for name in names:
-        if name not in present:
-            cells.add().name = name
+def _encode(value: Any, cells: Any) -> str:
+    """The text of a value, whose references this puts in `cells`."""
+    targets = {path_text(path): link.target for path, link in links(value)}
+    for index in reversed(range(len(cells))):
+        if cells[index].name not in targets:
+            cells.remove(index)
+    for name, target in targets.items():
+        cell = cells.get(name) or cells.add()
+        cell.name, cell.linked, cell.target = name, True, target
+    return as_json(value) if value else ""
+
+
+def links(value: Any, path: Path = ()) -> Iterator[tuple[Path, Link]]:
+    """Every reference in a value."""
+    if isinstance(value, Link):
+        yield path, value
+    elif isinstance(value, dict | list):
+        for step, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from links(item, (*path, step))
 
 
 def upgrade(owner: Any, table: Type) -> None:
     """Save values under their current names, so that they outlive the aliases that led there."""
-    root = read(owner, table)
-    if root.value != _stored(owner):
+    root, store = read(owner, table), owner.gltf_components
+    if root.value != _decode(store.data or "{}", store.cells):
         write(owner, root)
-
-
-def _links(value: Any, path: Path) -> Iterator[tuple[str, Link]]:
-    if isinstance(value, Link):
-        yield path_text(path), value
-    elif isinstance(value, dict | list):
-        for step, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _links(item, (*path, step))
 
 
 def register() -> None:

@@ -87,11 +87,9 @@ def select(*objects):
 
 def press(button, owner, *path, **properties):
     """Run the operator behind one of a panel's buttons."""
+    kind, name, bone = add_on("storage").address(owner)
     return getattr(bpy.ops.gltf_components, button)(
-        owner_type=owner.bl_rna.identifier,
-        owner_name=owner.name,
-        path=json.dumps(path),
-        **properties,
+        owner_type=kind, owner_name=name, bone=bone, path=json.dumps(path), **properties
     )
 
 
@@ -99,9 +97,8 @@ def widget(owner, *path, switch=False):
     """The data and the property name of the widget that a panel draws for a place."""
     widgets = add_on("ui.widgets")
     widgets.prepare(owner)
-    type_ = add_on("project").components(owner).find(path).type
-    name = widgets.switches[type_] if switch else widgets.names.get(type_, "target")
-    return owner.gltf_components.cells[json.dumps(path)], name
+    names = widgets.find(owner, add_on("project").components(owner).find(path))
+    return owner.gltf_components, names.switch if switch else names.value
 
 
 def enter(owner, *path, value, switch=False):

@@ -30,14 +30,14 @@ class Widgets(Project):
         return bpy.data.objects["Nest"].gltf_components.read()["spawner"]
 
     def test_range_unit_tooltip_and_default_come_from_the_rust_type(self):
-        cell, name = widget(self.obj, "spawner", "radius")
-        radius = cell.bl_rna.properties[name]
+        store, name = widget(self.obj, "spawner", "radius")
+        radius = store.bl_rna.properties[name]
         self.assertEqual((radius.hard_min, radius.hard_max, radius.unit), (0, 50, "LENGTH"))
         self.assertEqual(radius.description, "How far from the object enemies appear")
-        self.assertEqual(getattr(cell, name), 2)
+        self.assertEqual(getattr(store, name), 2)
         for field, subtype in {"tint": "COLOR", "jingle": "FILE_PATH"}.items():
-            cell, name = widget(self.obj, "spawner", field)
-            self.assertEqual(cell.bl_rna.properties[name].subtype, subtype)
+            store, name = widget(self.obj, "spawner", field)
+            self.assertEqual(store.bl_rna.properties[name].subtype, subtype)
 
     def test_references_move_with_their_list_items(self):
         a, b, c = (new_object(name) for name in "ABC")

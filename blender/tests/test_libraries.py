@@ -4,7 +4,7 @@ import shutil
 import unittest
 
 import bpy
-from harness import Project, new_object, read_gltf
+from harness import Project, enter, new_object, press, read_gltf, select, widget
 
 
 class Libraries(Project):
@@ -64,6 +64,57 @@ class Libraries(Project):
         exported = self.exported()
         guards = [exported[name]["spawner"]["guard"] for name in ("Nest", "Nest.001")]
         self.assertEqual(guards, ["Scout", "Scout.001"])
+
+    def edit_kit(self, edit):
+        self.save()
+        bpy.ops.wm.open_mainfile(filepath=str(self.kit))
+        edit(bpy.data.objects["Nest"].gltf_components)
+        bpy.ops.wm.save_mainfile()
+        bpy.ops.wm.open_mainfile(filepath=str(self.blend))
+
+    def test_an_override_changes_its_own_instance_and_follows_the_library_in_the_rest(self):
+        self.override_twice()
+        nest = bpy.data.objects["Nest", None]
+        (self.assets / "bell.ogg").touch()
+        enter(nest, "spawner", "radius", value=9)
+        enter(nest, "spawner", "jingle", value="//assets/bell.ogg")
+        enter(nest, "spawner", "guard", value=new_object("Captain"))
+        nest.gltf_components.set("checkpoint", order=1, next=bpy.data.objects["Scout", None])
+        self.reopen()
+        self.edit_kit(lambda components: components.set("spawner", radius=4, level=3))
+        bpy.data.objects["Captain"].name = "Major"
+        self.reopen()
+
+        exported = self.exported()
+        spawner = {"radius": 9, "level": 3, "guard": "Major", "jingle": "../bell.ogg"}
+        checkpoint = {"order": 1, "next": "Scout"}
+        self.assertEqual(exported["Nest"], {"spawner": spawner, "checkpoint": checkpoint})
+        spawner = {"radius": 4, "level": 3, "guard": "Guard.001", "jingle": "../horn.ogg"}
+        self.assertEqual(exported["Nest.001"], {"spawner": spawner})
+        shown = getattr(*widget(bpy.data.objects["Nest", None], "spawner", "jingle"))
+        self.assertEqual(shown, "//assets/bell.ogg")
+
+    def test_an_override_can_remove_and_go_back(self):
+        self.override_twice()
+        enter(bpy.data.objects["Nest", None], "spawner", "guard", value=new_object("Captain"))
+        bpy.data.objects["Nest.001", None].gltf_components.remove("spawner")
+        self.reopen()
+        self.assertEqual(self.exported()["Nest.001"], {})
+        enter(bpy.data.objects["Nest", None], "spawner", "guard", value=None)
+        self.reopen()
+        self.assertIsNone(self.exported()["Nest"]["spawner"]["guard"])
+        nest = bpy.data.objects["Nest", None]
+        press("revert", nest, "spawner")
+        self.reopen()
+        self.assertEqual(self.exported()["Nest"]["spawner"]["guard"], "Guard")
+        self.assertEqual(bpy.data.objects["Nest", None].gltf_components.changes, "")
+
+    def test_a_component_copied_from_an_override_leads_to_the_same_file(self):
+        self.override_twice()
+        nest = bpy.data.objects["Nest", None]
+        select(nest, new_object("Local"))
+        press("copy_to_selected", nest, "spawner")
+        self.assertEqual(self.exported()["Local"]["spawner"]["jingle"], "../horn.ogg")
 
     def test_the_id_of_an_override_survives_renaming(self):
         self.override_twice()

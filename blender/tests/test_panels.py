@@ -1,11 +1,12 @@
 """What the panels draw, read back from a real layout. `window.py` tries them in a window."""
 
 import contextlib
+import json
 import os
 import types
 
 import bpy
-from harness import Project, add_on, new_cube, new_object
+from harness import Project, add_on, new_cube, new_object, widget
 from test_round_trip import fill_oddments, fill_spawner
 
 
@@ -43,18 +44,33 @@ def text(drawn):
     return " ".join(button["draw_string"] for button in drawn if button["draw_string"])
 
 
+def has_button(drawn, operator, path):
+    calls = (button.get("operator", "").replace("\\", "") for button in drawn)
+    return any(f".{operator}(" in call and f'path="{json.dumps(path)}"' in call for call in calls)
+
+
 class Panels(Project):
     def test_every_field_has_a_label_and_a_widget(self):
         nest = new_object("Nest")
         fill_spawner(nest, new_object("Guard"), "//horn.ogg")
         fill_oddments(nest)
-        widgets = add_on("ui.widgets")
-        widgets.prepare(nest)
+        add_on("ui.widgets").prepare(nest)
         drawn = panel(nest)
         properties = {b["rna"].partition("[")[0] for b in drawn if "rna" in b}
         for place in add_on("project").components(nest).walk():
-            if place.type in widgets.names and place.path[-1] != "seed":
-                self.assertIn(f"Cell.{widgets.names[place.type]}", properties, str(place))
+            kind = place.type.kind
+            if place.type.optional and kind not in ("node", "asset"):
+                switch = widget(nest, *place.path, switch=True)[1]
+                self.assertIn(f"Components.{switch}", properties, str(place))
+            if kind in ("table", "struct", "tuple") or (place.value is None and kind != "node"):
+                continue
+            # These have a button where other fields have a property.
+            button = {"list": "add_item", "map": "name_entry"}.get(kind)
+            if button := "edit_text" if place.path[-1] == "seed" else button:
+                self.assertTrue(has_button(drawn, button, place.path), str(place))
+            else:
+                name = widget(nest, *place.path)[1]
+                self.assertIn(f"Components.{name}", properties, str(place))
         for words in ("Spawner", "Radius", "Guard", "Big Sword", "Wind (Y up)", str(2**64 - 1)):
             self.assertIn(words, text(drawn))
 

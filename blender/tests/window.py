@@ -73,7 +73,11 @@ def session(project):
     def components():
         return bpy.data.objects["Nest"].gltf_components
 
-    project.assertIn('["prefab", "prefab"]', components().cells, "the panel asks for its cells")
+    place = (
+        harness.add_on("project").components(bpy.data.objects["Nest"]).find(("prefab", "prefab"))
+    )
+    found = harness.add_on("ui.widgets").find(bpy.data.objects["Nest"], place)
+    project.assertIsNotNone(found, "the panel asks for its widgets")
 
     with inside(editor):
         bpy.ops.gltf_components.add_component("INVOKE_DEFAULT", owner_name="Nest")

@@ -1,5 +1,6 @@
 """A value together with its type and its position among an owner's components."""
 
+import contextlib
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -59,6 +60,18 @@ class Place:
             return None
         return values.fault(self.type, self.value)
 
+    @property
+    def default(self) -> Any:
+        """The value that the game has here if the artist enters nothing."""
+        if self.parent is None:
+            return {}
+        step, around = self.path[-1], self.parent.default
+        if self.parent.type.kind in ("struct", "tuple", "enum"):
+            with contextlib.suppress(LookupError, TypeError):
+                return around[step]
+        member = self.parent.type.members.get(str(step))
+        return values.default(member) if member else values.initial(self.type)
+
     def children(self) -> Iterator["Place"]:
         type_, value = self.type, self.value
         if value is None or not values.fits(type_, value):
@@ -81,10 +94,7 @@ class Place:
             if name in self.value:
                 yield self._child(name, member.type)
             elif self.type.kind != "table":
-                if member.default is MISSING:
-                    value = values.initial(member.type)
-                else:
-                    value = values.conform(member.type, member.default)
+                value = values.default(member)
                 yield Place(member.type, value, self, (*self.path, name), is_set=False)
         yield from (self._child(key, UNKNOWN) for key in self.value if key not in self.type.members)
 

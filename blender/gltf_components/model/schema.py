@@ -1,5 +1,6 @@
 """The manifest that `gltf-components schema` writes, as a tree of types."""
 
+import hashlib
 import json
 import math
 from collections.abc import Iterable
@@ -87,8 +88,7 @@ class Manifest:
     """A game's components."""
 
     def __init__(self, text: bytes) -> None:
-        # Every type in the tree.
-        self.types: list[Type] = []
+        self.digest = hashlib.blake2b(text, digest_size=8).hexdigest()
         self.table = Type("table")
         self._overrides = Type("table", members=self.table.members, partial=True)
         try:
@@ -158,7 +158,6 @@ class Manifest:
                 type_.members[name] = self._member(name, member, member.get("data"))
         elif kind not in _PLAIN_KINDS:
             type_.kind = "opaque"
-        self.types.append(type_)
         return type_
 
 

@@ -10,7 +10,7 @@ import struct
 from dataclasses import dataclass, field
 from typing import Any
 
-from .schema import UNIT, Member, Type, suggestion
+from .schema import MISSING, UNIT, Member, Type, suggestion
 
 RECORDS = ("struct", "marker", "table")
 KEYED = ("map", "overrides")
@@ -54,6 +54,13 @@ def is_finite(value: Any) -> bool:
 
 def clamp(type_: Type, number: float) -> float:
     return max(type_.minimum, min(type_.maximum, number))
+
+
+def default(member: Member) -> Any:
+    """What a field has when it is not set."""
+    if member.default is MISSING:
+        return initial(member.type)
+    return conform(member.type, member.default)
 
 
 def initial(type_: Type) -> Any:

@@ -8,7 +8,7 @@ from bpy.props import EnumProperty, IntProperty, StringProperty
 from .. import adopt, project, storage
 from ..export.curves import KEY as CURVE_KEY
 from ..model import prefabs, values
-from ..model.place import Place, parse_path
+from ..model.place import Path, Place, parse_path
 from ..model.schema import MISSING
 from . import widgets
 
@@ -17,13 +17,14 @@ class _OwnerOperator:
     # By name, because a popup does not have the context of the panel that opened it.
     owner_type: StringProperty(default="Object", options={"HIDDEN", "SKIP_SAVE"})
     owner_name: StringProperty(options={"HIDDEN", "SKIP_SAVE"})
+    bone: StringProperty(options={"HIDDEN", "SKIP_SAVE"})
     path: StringProperty(default="[]", options={"HIDDEN", "SKIP_SAVE"})
 
     bl_options = {"UNDO", "INTERNAL"}
 
 
 def _owner(operator: Any) -> Any:
-    return getattr(bpy.data, storage.OWNERS[operator.owner_type])[operator.owner_name, None]
+    return storage.find(operator.owner_type, operator.owner_name, operator.bone)
 
 
 def _place(operator: Any) -> Place:
@@ -31,14 +32,20 @@ def _place(operator: Any) -> Place:
 
 
 def _selected_like(owner: Any, context: Any) -> list[Any]:
-    """The selected objects, or their meshes or active materials, whichever `owner` is."""
-    found = [
-        candidate
-        for obj in context.view_layer.objects.selected
-        for candidate in (obj, obj.data, obj.active_material)
-        if candidate and candidate.bl_rna == owner.bl_rna and candidate != owner
+    """The selected objects or bones, or the objects' data or materials, whichever `owner` is."""
+    candidates = [
+        *(context.selected_editable_bones or ()),
+        *(pose_bone.bone for pose_bone in context.selected_pose_bones or ()),
     ]
-    return list(dict.fromkeys(found))
+    for obj in context.view_layer.objects.selected:
+        candidates += (obj, obj.data, obj.active_material)
+    return [
+        other
+        for other in dict.fromkeys(candidates)
+        if hasattr(other, storage.PROPERTY)
+        and storage.kind(other) == storage.kind(owner)
+        and other != owner
+    ]
 
 
 class _Edit(_OwnerOperator):
@@ -87,7 +94,11 @@ class AddComponent(_Edit, bpy.types.Operator):
     def edited(self, place: Place) -> Any:
         if self.key in place.value:
             raise ValueError(f"'{self.key}' is already there")
-        return {**place.value, self.key: values.initial_present(place.type.members[self.key].type)}
+        value = values.initial_present(place.type.members[self.key].type)
+        if place.parent is None and not storage.is_own(_owner(self)):
+            # A component that a library override had removed returns as the library has it.
+            value = storage.read_linked(_owner(self), place.type).value.get(self.key, value)
+        return {**place.value, self.key: value}
 
 
 class Remove(_Edit, bpy.types.Operator):
@@ -109,6 +120,17 @@ class Reset(_Edit, bpy.types.Operator):
     def edited(self, place: Place) -> Any:
         is_field = place.parent is not None and place.parent.type.kind == "struct"
         return MISSING if is_field else values.initial(place.type)
+
+
+class Revert(_Edit, bpy.types.Operator):
+    """Go back to this component as the library has it"""
+
+    bl_idname = "gltf_components.revert"
+    bl_label = "Revert to the Library"
+
+    def edited(self, place: Place) -> Any:
+        linked = storage.read_linked(_owner(self), project.manifest.table)
+        return linked.value.get(place.path[0], MISSING)
 
 
 class Override(_Edit, bpy.types.Operator):
@@ -216,6 +238,16 @@ class EditText(_Edit, bpy.types.Operator):
         return values.conform(place.type, self.text if is_text else values.from_text(self.text))
 
 
+def _with_paths_moved(component: Place, source: Any, destination: Any) -> Any:
+    """A component's value for another owner, whose paths may start at another file."""
+    root = Place(component.type, component.value)
+    for place in list(root.walk()):
+        if place.type.kind == "asset" and place.is_set and isinstance(place.value, str):
+            path = project.portable(project.from_open_file(place.value, source), destination)
+            root = root.find(place.path).replaced(path)
+    return root.value
+
+
 class CopyToSelected(_OwnerOperator, bpy.types.Operator):
     """Copy this component to the selected objects"""
 
@@ -223,12 +255,13 @@ class CopyToSelected(_OwnerOperator, bpy.types.Operator):
     bl_label = "Copy to Selected"
 
     def execute(self, context: Any) -> set[str]:
-        place = _place(self)
+        owner, place = _owner(self), _place(self)
         copies = 0
-        for other in _selected_like(_owner(self), context):
+        for other in _selected_like(owner, context):
             try:
                 root = project.components(other)
-                storage.write(other, root.replaced({**root.value, place.path[0]: place.value}))
+                value = _with_paths_moved(place, owner, other)
+                storage.write(other, root.replaced({**root.value, place.path[0]: value}))
                 copies += 1
             except storage.StorageError as error:
                 self.report({"WARNING"}, f"{storage.describe(other)}: {error}")
@@ -259,6 +292,23 @@ class Adopt(_OwnerOperator, bpy.types.Operator):
         return {"FINISHED"}
 
 
+# The paths of the components whose fields are hidden, in every owner's panel.
+collapsed: set[Path] = set()
+
+
+class Collapse(_OwnerOperator, bpy.types.Operator):
+    """Show or hide the fields"""
+
+    bl_idname = "gltf_components.collapse"
+    bl_label = "Collapse"
+    bl_options = {"INTERNAL"}
+
+    def execute(self, _context: Any) -> set[str]:
+        collapsed.symmetric_difference_update({parse_path(self.path)})
+        project.redraw()
+        return {"FINISHED"}
+
+
 class Describe(bpy.types.Operator):
     """A label with a tooltip, which Blender's own labels cannot have."""
 
@@ -280,6 +330,7 @@ CLASSES = (
     AddComponent,
     Remove,
     Reset,
+    Revert,
     Override,
     ToggleRemoval,
     AddItem,
@@ -288,5 +339,6 @@ CLASSES = (
     EditText,
     CopyToSelected,
     Adopt,
+    Collapse,
     Describe,
 )

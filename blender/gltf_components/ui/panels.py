@@ -1,4 +1,4 @@
-"""The Components panel of objects, meshes, materials and scenes."""
+"""The Components panel of objects, and of every other owner."""
 
 import math
 from typing import Any
@@ -8,8 +8,8 @@ import bpy
 from .. import project, storage
 from ..model import values
 from ..model.place import Place, path_text
-from ..model.schema import UNKNOWN
-from . import widgets
+from ..model.schema import MISSING, UNKNOWN
+from . import editing, widgets
 from .text import paragraph
 
 # The share of a row that its label takes, as in Blender's own panels.
@@ -24,30 +24,20 @@ class _Painter:
 
     def __init__(self, owner: Any) -> None:
         self.owner = owner
-        editable = storage.is_editable(owner)
-        self.cells = {cell.name: cell for cell in owner.gltf_components.cells if editable}
+        self.store = owner.gltf_components
 
     def button(self, layout: Any, name: str, place: Place, icon: str, **options: Any) -> Any:
         options.setdefault("text", "")
         operator = layout.operator(f"gltf_components.{name}", icon=icon, translate=False, **options)
-        operator.owner_type = self.owner.bl_rna.identifier
-        operator.owner_name = self.owner.name
+        operator.owner_type, operator.owner_name, operator.bone = storage.address(self.owner)
         operator.path = path_text(place.path)
         return operator
 
-    def cell(self, place: Place) -> Any:
-        cell = self.cells.get(path_text(place.path))
-        if cell is None and storage.is_editable(self.owner):
-            widgets.prepare_soon(self.owner)
-        return cell
-
     def component(self, layout: Any, place: Place) -> None:
         box = layout.box()
-        header, cell = box.row(align=True), self.cell(place)
-        collapsed = cell is not None and cell.collapsed
-        if cell:
-            icon = "RIGHTARROW" if collapsed else "DOWNARROW_HLT"
-            header.prop(cell, "collapsed", text="", icon=icon, emboss=False)
+        header, collapsed = box.row(align=True), place.path in editing.collapsed
+        arrow = "RIGHTARROW" if collapsed else "DOWNARROW_HLT"
+        self.button(header, "collapse", place, arrow, emboss=False)
         title = header.row()
         title.alignment = "LEFT"
         title.alert = any(below.fault for below in place.walk())
@@ -56,8 +46,10 @@ class _Painter:
         buttons.alignment = "RIGHT"
         if place.is_override:
             self.button(buttons, "toggle_removal", place, "TRASH", depress=place.is_removal)
-        elif not isinstance(self.owner, bpy.types.Scene):
+        elif storage.kind(self.owner) not in ("Scene", "Collection"):
             self.button(buttons, "copy_to_selected", place, "COPYDOWN", emboss=False)
+        if len(place.path) == 1 and self.differs_from_library(place):
+            self.button(buttons, "revert", place, "LIBRARY_DATA_OVERRIDE", emboss=False)
         self.button(buttons, "remove", place, "X", emboss=False)
         if collapsed:
             return
@@ -69,6 +61,12 @@ class _Painter:
             self.children(box.column(), place)
         else:
             self.field(box.column(), place)
+
+    def differs_from_library(self, component: Place) -> bool:
+        if not self.store.changes or storage.is_own(self.owner):
+            return False
+        linked = storage.read_linked(self.owner, project.manifest.table).value
+        return bool(linked.get(component.path[0], MISSING) != component.value)
 
     def children(self, layout: Any, place: Place) -> None:
         for child in place.children():
@@ -113,15 +111,16 @@ class _Painter:
         _label(layout, "Value" if container == "table" else text, place)
 
     def widget(self, row: Any, place: Place) -> None:
-        type_, value, cell = place.type, place.value, self.cell(place)
+        type_, value = place.type, place.value
         if not values.fits(type_, value):
             self.button(row, "edit_text", place, "GREASEPENCIL", text=values.to_text(value))
             return
-        if cell is None:
+        names = widgets.find(self.owner, place)
+        if names is None:
             row.label(text="" if type_.kind in _GROUPS else values.to_text(value), translate=False)
             return
-        if type_ in widgets.switches:
-            row.prop(cell, widgets.switches[type_], text="")
+        if names.switch:
+            row.prop(self.store, names.switch, text="")
             if value is None:
                 row.label(text="None")
                 return
@@ -129,14 +128,14 @@ class _Painter:
             case "node" if isinstance(value, str):
                 self.button(row, "edit_text", place, "SMALL_CAPS", text=value)
             case "node":
-                row.prop(cell, "target", text="")
+                row.prop(self.store, names.value, text="")
                 self.button(row, "edit_text", place, "SMALL_CAPS")
             case "integer" if not widgets.INT_MIN <= value <= widgets.INT_MAX:
                 self.button(row, "edit_text", place, "SMALL_CAPS", text=str(value))
             case "integer" | "float":
                 span = type_.maximum - type_.minimum
                 slider = math.isfinite(span) and span <= _SLIDER_SPAN
-                row.prop(cell, widgets.names[type_], text="", slider=slider)
+                row.prop(self.store, names.value, text="", slider=slider)
                 if (
                     type_.kind == "integer"
                     and span >= 2**32 - 1
@@ -149,9 +148,9 @@ class _Painter:
                 self.button(row, "name_entry", place, "ADD", text="Add")
             case "table":
                 self.button(row, "add_component", place, "ADD", text="Component")
-            case _ if type_ in widgets.names:
+            case _ if names.value:
                 column = row.column(align=True) if type_.size == 4 else row
-                column.prop(cell, widgets.names[type_], text="")
+                column.prop(self.store, names.value, text="")
             case _:
                 row.label(text="")
 
@@ -198,22 +197,40 @@ class _ComponentsPanel:
     bl_label = "Components"
     bl_space_type = "PROPERTIES"
     bl_region_type = "WINDOW"
-    # The member of the context that is the owner.
-    source = ""
+    # The members of the context that may be the owner.
+    sources: tuple[str, ...] = ()
+
+    @classmethod
+    def owner(cls, context: Any) -> Any:
+        return next(filter(None, (getattr(context, name, None) for name in cls.sources)), None)
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return getattr(context, cls.source, None) is not None
+        owner = cls.owner(context)
+        # The scene's own collection is no data-block, and is never instanced.
+        return owner is not None and not owner.id_data.is_embedded_data
 
     def draw(self: Any, context: Any) -> None:
-        draw_components(self.layout, getattr(context, self.source))
+        draw_components(self.layout, self.owner(context))
 
+
+# Each panel's tab in the Properties editor, and its sources.
+_PANELS = (
+    ("object", "object"),
+    ("data", "mesh"),
+    ("data", "light"),
+    ("data", "camera"),
+    ("bone", "bone", "edit_bone"),
+    ("material", "material"),
+    ("collection", "collection"),
+    ("scene", "scene"),
+)
 
 CLASSES = tuple(
     type(
-        f"GLTF_COMPONENTS_PT_{source}",
+        f"GLTF_COMPONENTS_PT_{sources[0]}",
         (_ComponentsPanel, bpy.types.Panel),
-        {"source": source, "bl_context": "data" if source == "mesh" else source},
+        {"sources": tuple(sources), "bl_context": tab},
     )
-    for source in ("object", "mesh", "material", "scene")
+    for tab, *sources in _PANELS
 )

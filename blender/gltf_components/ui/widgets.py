@@ -1,23 +1,27 @@
-"""A Blender property for each type in the manifest, which reads and writes the stored JSON.
+"""A Blender property for each place that a panel shows, which reads and writes the stored JSON.
 
-Blender draws a widget for a property of some piece of data. The property gives the range, unit
-and tooltip, and the data is a cell, whose name says which place to edit.
+Alt+Enter and Copy to Selected look for a widget's own RNA path on each selected object. So every
+widget is a property of `gltf_components` itself, and stands for one path, such as `physics.mass`.
+It then means the same field on every owner, and does nothing on an owner that lacks the field.
+
+To give a new kind of type a widget, add it to `_value_widget`.
 """
 
 import contextlib
-import json
+import hashlib
 from collections.abc import Callable
-from functools import lru_cache
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import bpy
 from bpy import props
 
 from .. import project, storage
-from ..api import PATH_OPTIONS
+from ..api import PATH_OPTIONS, Components
 from ..model import values
-from ..model.place import Place, parse_path, path_text
-from ..model.schema import Type
+from ..model.place import Path, Place, path_text
+from ..model.schema import MISSING, Type
+from ..previews import is_preview
 
 INT_MIN, INT_MAX = -(2**31), 2**31 - 1
 _FLOAT_MAX = 3.4e38
@@ -31,86 +35,148 @@ UNITS = {
     "m/s^2": "ACCELERATION",
     "m/s²": "ACCELERATION",
 }
+# These kinds show "none" by being empty, and need no switch.
+_EMPTY_IS_NONE = ("node", "asset", "opaque")
+# The start of the name of a reference's widget.
+_PICKER = "picker_"
 
-# The name, on a cell, of each type's widget, and of an optional type's switch.
-names: dict[Type, str] = {}
-switches: dict[Type, str] = {}
 
-# The type and name of each owner that a panel has found to be short of cells.
-_unprepared: set[tuple[str, str]] = set()
+class Names(NamedTuple):
+    """The properties of one place. A name is empty if the place has no such widget."""
+
+    value: str
+    # Turns an optional value on.
+    switch: str
+
+
+# By manifest and path. An earlier manifest's stay, because a drag may be using one.
+_names: dict[tuple[str, Path], Names] = {}
+# The address of each owner whose panel has found a widget missing.
+_unprepared: set[tuple[str, str, str]] = set()
+
+
+def find(owner: Any, place: Place) -> Names | None:
+    """A place's widgets. If they are not ready, this returns None and prepares them soon."""
+    names = _names.get((project.manifest.digest, place.path))
+    if names and place.type.kind == "node":
+        target = place.value.target if isinstance(place.value, values.Link) else None
+        if getattr(owner.gltf_components, names.value) != target:
+            names = None
+    # A panel may neither change data nor register properties while it draws.
+    if names is None and storage.is_editable(owner):
+        _unprepared.add(storage.address(owner))
+        if not bpy.app.timers.is_registered(_prepare_waiting):
+            bpy.app.timers.register(_prepare_waiting)
+    return names
 
 
 def prepare(owner: Any) -> None:
-    """Give an owner exactly the cells that its panel needs."""
-    root = project.components(owner)
-    storage.write(owner, root)
-    needed = [path_text(place.path) for place in root.walk()]
-    cells, wanted = owner.gltf_components.cells, set(needed)
-    for index in reversed(range(len(cells))):
-        if cells[index].name not in wanted and not cells[index].linked:
-            cells.remove(index)
-    storage.add_cells(owner, needed)
-
-
-def prepare_soon(owner: Any) -> None:
-    """For a panel, which may not change data while it draws."""
-    _unprepared.add((storage.OWNERS[owner.bl_rna.identifier], owner.name))
-    if not bpy.app.timers.is_registered(_prepare_waiting):
-        bpy.app.timers.register(_prepare_waiting)
+    """Make the widgets that an owner's panel needs."""
+    store = owner.gltf_components
+    _clear_pickers(store)
+    for place in project.components(owner).walk():
+        key = (project.manifest.digest, place.path)
+        if key not in _names:
+            _names[key] = _add_widgets(_Field(place.path, place.type, place.default))
+        if place.type.kind == "node" and getattr(place.value, "target", None):
+            # Assigning by key does not count as the artist's choice.
+            store[_names[key].value] = place.value.target
 
 
 def _prepare_waiting() -> None:
     while _unprepared:
-        collection, name = _unprepared.pop()
         with contextlib.suppress(KeyError, storage.StorageError):
-            prepare(getattr(bpy.data, collection)[name, None])
+            prepare(storage.find(*_unprepared.pop()))
     project.redraw()
 
 
-@lru_cache(maxsize=8)
-def _places(data: str, table: Type) -> dict[str, Place]:
-    """Blender asks each widget for its value several times in every redraw."""
-    root = Place(table, values.conform(table, json.loads(data or "{}")))
-    return {path_text(place.path): place for place in root.walk()}
+@dataclass(frozen=True)
+class _Field:
+    """What a widget stands for."""
+
+    path: Path
+    type: Type
+    default: Any
+
+    def place(self, store: Any) -> Place | None:
+        return storage.peek(store, project.manifest.table, self.path)
+
+    def present(self, value: Any) -> Any:
+        """A value that a widget can show: this one, or else the default, or else a blank."""
+        usable = (v for v in (value, self.default) if v is not None and values.fits(self.type, v))
+        return next(usable, values.initial_present(self.type))
+
+    def put(self, store: Any, value: Any) -> None:
+        owner = storage.owner_of(store)
+        if self.place(store) is None or not _is_in_file(owner):
+            return
+        place = project.components(owner).find(self.path)
+        # Blender assigns a library override's widgets their own values again when it resyncs.
+        pins_default = not place.is_set and (storage.is_own(owner) or place.is_inherited)
+        if value != place.value or pins_default:
+            storage.write(owner, place.replaced(value))
+
+    def options(self) -> dict[str, Any]:
+        """The arguments that every widget's property has."""
+        return {
+            "name": self.type.label,
+            # Blender adds the full stop.
+            "description": self.type.description.removesuffix("."),
+            "options": set(),
+            "override": storage.OVERRIDABLE,
+        }
+
+    def accessors(
+        self,
+        show: Callable[[Any], Any] = lambda value: value,
+        keep: Callable[[Any], Any] = lambda value: value,
+    ) -> dict[str, Any]:
+        """The options, and a way to the JSON. `show` and `keep` convert to and from the widget."""
+        default = show(self.present(None))
+
+        def get(store: Any) -> Any:
+            place = self.place(store)
+            return show(self.present(place.value)) if place else default
+
+        def set_(store: Any, value: Any) -> None:
+            # A widget's value has lost digits, or an enum's data, that the stored one keeps.
+            place, kept = self.place(store), keep(value)
+            for known in (place and place.value, self.default):
+                if known is not None and self.present(known) is known and keep(show(known)) == kept:
+                    return self.put(store, known)
+            return self.put(store, kept)
+
+        return {**self.options(), "default": default, "get": get, "set": set_}
 
 
-def _put(cell: Any, value: Any) -> None:
-    place = project.components(cell.id_data).find(parse_path(cell.name))
-    if value != place.value or not place.is_set:
-        storage.write(cell.id_data, place.replaced(value))
+def _is_in_file(owner: Any) -> bool:
+    """Blender loads a library override by assigning its widgets on a temporary copy."""
+    try:
+        return bool(storage.find(*storage.address(owner)) == owner)
+    except KeyError:
+        return False
 
 
-def _picked(cell: Any) -> None:
-    _put(cell, cell.target and values.Link(cell.target, cell.target.name))
+def _add_widgets(field: _Field) -> Names:
+    # Library overrides save these names, so a name must never come to mean another field.
+    seed = project.manifest.digest + path_text(field.path)
+    suffix = hashlib.blake2b(seed.encode(), digest_size=8).hexdigest()
+    value = switch = ""
+    if field.type.kind == "node":
+        value = _PICKER + suffix
+        setattr(Components, value, _picker(field, value))
+    elif widget := _value_widget(field):
+        value = f"widget_{suffix}"
+        setattr(Components, value, widget)
+    if field.type.optional and field.type.kind not in _EMPTY_IS_NONE:
+        switch = f"switch_{suffix}"
+        setattr(Components, switch, _switch(field))
+    return Names(value, switch)
 
 
-def _accessors(
-    type_: Type,
-    show: Callable[[Any], Any] = lambda value: value,
-    store: Callable[[Any], Any] = lambda value: value,
-) -> dict[str, Any]:
-    """The arguments that every widget's property has. `show` and `store` convert its value."""
+def _value_widget(field: _Field) -> Any:
+    type_ = field.type
 
-    def get(cell: Any) -> Any:
-        place = _places(cell.id_data.gltf_components.data, project.manifest.table).get(cell.name)
-        if place and place.value is not None and values.fits(type_, place.value):
-            return show(place.value)
-        return show(values.initial_present(type_))
-
-    def set_(cell: Any, value: Any) -> None:
-        _put(cell, store(value))
-
-    return {
-        "name": type_.label,
-        # Blender adds the full stop.
-        "description": type_.description.removesuffix("."),
-        "options": PATH_OPTIONS if type_.kind == "asset" else set(),
-        "get": get,
-        "set": set_,
-    }
-
-
-def _widget(type_: Type) -> Any:
     def number(value: float) -> float:
         return values.clamp(type_, values.short_float(value)) if value == value else value
 
@@ -128,94 +194,122 @@ def _widget(type_: Type) -> Any:
     }
     match type_.kind:
         case "bool":
-            return props.BoolProperty(**_accessors(type_))
+            return props.BoolProperty(**field.accessors())
         case "integer":
             bounds = {"min": integer(type_.minimum), "max": integer(type_.maximum)}
-            return props.IntProperty(
-                **bounds, **_accessors(type_, integer, lambda n: int(values.clamp(type_, n)))
-            )
+            accessors = field.accessors(integer, lambda n: int(values.clamp(type_, n)))
+            return props.IntProperty(**bounds, **accessors)
         case "float":
             subtype = "ANGLE" if type_.unit == "rad" else "NONE"
-            return props.FloatProperty(subtype=subtype, **floats, **_accessors(type_, store=number))
+            return props.FloatProperty(subtype=subtype, **floats, **field.accessors(keep=number))
         case "vector":
-            accessors = _accessors(type_, store=numbers)
+            accessors = field.accessors(keep=numbers)
             return props.FloatVectorProperty(size=type_.size, subtype="XYZ", **floats, **accessors)
         case "quaternion":
             # Blender shows w first.
             turn = 0 if type_.blender_axes else 1
-            accessors = _accessors(
-                type_, lambda q: q[-turn:] + q[:-turn], lambda q: numbers([*q[turn:], *q[:turn]])
+            accessors = field.accessors(
+                lambda q: q[-turn:] + q[:-turn], lambda q: numbers([*q[turn:], *q[:turn]])
             )
             return props.FloatVectorProperty(size=4, subtype="QUATERNION", precision=3, **accessors)
         case "color":
-            accessors = _accessors(type_, lambda color: [*color, 1.0][:4], numbers)
+            accessors = field.accessors(lambda color: [*color, 1.0][:4], numbers)
             return props.FloatVectorProperty(
                 size=4, subtype="COLOR", min=0, soft_max=1, **accessors
             )
         case "text":
-            return props.StringProperty(**_accessors(type_))
-        case "asset":
-            empty = None if type_.optional else ""
-            accessors = _accessors(type_, store=lambda path: project.portable(path) or empty)
-            return props.StringProperty(subtype="FILE_PATH", **accessors)
+            return props.StringProperty(**field.accessors())
         case "opaque":
-            return props.StringProperty(**_accessors(type_, values.to_text, values.from_text))
+            return props.StringProperty(**field.accessors(values.to_text, values.from_text))
+        case "asset":
+            return _file_path(field)
         case "enum":
-            return _dropdown(type_)
+            return _dropdown(field)
     return None
 
 
-def _dropdown(type_: Type) -> Any:
-    variants = list(type_.members.values())
-    accessors = _accessors(type_, lambda v: list(type_.members).index(values.variant_name(v)))
+def _file_path(field: _Field) -> Any:
+    """Blender starts a path at the open file, and a library override's start at its library."""
+    default = field.present(None)
 
-    def choose(cell: Any, index: int) -> None:
-        # Choosing the same variant again keeps its data.
-        place = project.components(cell.id_data).find(parse_path(cell.name))
-        if not place.is_set or values.variant_name(place.value) != variants[index].name:
-            _put(cell, values.initial_variant(variants[index]))
+    def get(store: Any) -> str:
+        place = field.place(store)
+        if place is None or not isinstance(place.value, str):
+            return ""
+        return project.from_open_file(place.value, store) if place.is_set else place.value
 
+    def set_(store: Any, path: str) -> None:
+        place = field.place(store)
+        is_field = place and place.parent and place.parent.type.kind == "struct"
+        if is_field and path and path == default:
+            # The game's default does not start at the .blend, so it is left to the game.
+            field.put(store, MISSING)
+        else:
+            field.put(store, project.portable(path, store) or (None if field.type.optional else ""))
+
+    options = {**field.options(), "options": PATH_OPTIONS}
+    return props.StringProperty(subtype="FILE_PATH", **options, default=default, get=get, set=set_)
+
+
+def _dropdown(field: _Field) -> Any:
+    variants = list(field.type.members.values())
+    accessors = field.accessors(
+        lambda value: list(field.type.members).index(values.variant_name(value)),
+        lambda index: values.initial_variant(variants[index]),
+    )
     items = [(v.name, v.type.label, v.type.description, i) for i, v in enumerate(variants)]
-    return props.EnumProperty(items=items, **{**accessors, "set": choose})
+    return props.EnumProperty(items=items, **accessors)
 
 
-def _switch(type_: Type) -> Any:
-    def is_on(cell: Any) -> bool:
-        place = _places(cell.id_data.gltf_components.data, project.manifest.table).get(cell.name)
+def _switch(field: _Field) -> Any:
+    def is_on(store: Any) -> bool:
+        place = field.place(store)
         return place is not None and place.value is not None
 
-    def turn(cell: Any, on: bool) -> None:
-        if on != is_on(cell):
-            _put(cell, values.initial_present(type_) if on else None)
+    def turn(store: Any, on: bool) -> None:
+        if on != is_on(store):
+            field.put(store, field.present(None) if on else None)
 
-    return props.BoolProperty(**{**_accessors(type_), "get": is_on, "set": turn, "options": set()})
+    default = field.default is not None
+    return props.BoolProperty(**field.options(), default=default, get=is_on, set=turn)
 
 
-def _add_widgets() -> None:
-    """An earlier manifest's widgets stay, because a drag or a file browser may be using one."""
-    for type_ in project.manifest.types:
-        if type_ not in names and (widget := _widget(type_)):
-            names[type_] = f"widget_{len(names)}"
-            setattr(storage.Cell, names[type_], widget)
-        # These kinds show "none" by being empty.
-        if (
-            type_ not in switches
-            and type_.optional
-            and type_.kind not in ("node", "asset", "opaque")
-        ):
-            switches[type_] = f"switch_{len(switches)}"
-            setattr(storage.Cell, switches[type_], _switch(type_))
+def _picker(field: _Field, name: str) -> Any:
+    """Blender's pointers cannot have a getter, so this one is a copy, which `prepare` renews."""
+
+    def picked(store: Any, _context: Any) -> None:
+        target = getattr(store, name)
+        field.put(store, target and values.Link(target, target.name))
+        if field.place(store) is None:
+            store.property_unset(name)
+
+    def can_pick(_store: Any, obj: Any) -> bool:
+        return not is_preview(obj)
+
+    return props.PointerProperty(
+        type=bpy.types.Object, **field.options(), update=picked, poll=can_pick
+    )
+
+
+def _clear_pickers(store: Any) -> None:
+    for key in [key for key in store.keys() if key.startswith(_PICKER)]:  # noqa: SIM118
+        del store[key]
+
+
+@bpy.app.handlers.persistent
+def _before_save(*_: Any) -> None:
+    # A saved copy would keep its object alive, and go stale in a library override.
+    for owner in storage.owners():
+        _clear_pickers(owner.gltf_components)
 
 
 def register() -> None:
-    storage.Cell.picked = _picked
-    project.listeners.append(_add_widgets)
-    _add_widgets()
+    bpy.app.handlers.save_pre.append(_before_save)
 
 
 def unregister() -> None:
-    project.listeners.remove(_add_widgets)
-    for name in [*names.values(), *switches.values()]:
-        delattr(storage.Cell, name)
-    names.clear()
-    switches.clear()
+    bpy.app.handlers.save_pre.remove(_before_save)
+    for names in _names.values():
+        for name in filter(None, names):
+            delattr(Components, name)
+    _names.clear()
