@@ -4,13 +4,21 @@ The way of the data: `model` reads the manifest and knows what values mean, `sto
 in the .blend, `ui` and `api` edit them, and `export` writes them as glTF extras.
 """
 
-from . import api, project, relocation, storage, ui
+from . import api, previews, project, relocation, storage, ui
 from .export import ids
 
-# Blender's glTF exporter looks for this name on an add-on's top-level module.
+# Blender's glTF exporter looks for these names on an add-on's top-level module.
 from .export.hook import Hook as glTF2ExportUserExtension
+from .previews import after_export as glTF2_post_export_callback
+from .previews import before_export as glTF2_pre_export_callback
 
-__all__ = ["glTF2ExportUserExtension", "register", "unregister"]
+__all__ = [
+    "glTF2ExportUserExtension",
+    "glTF2_post_export_callback",
+    "glTF2_pre_export_callback",
+    "register",
+    "unregister",
+]
 
 bl_info = {
     "name": "glTF Components",
@@ -22,7 +30,7 @@ bl_info = {
     "category": "Import-Export",
 }
 
-_PARTS = (storage, api, project, relocation, ids, ui)
+_PARTS = (storage, api, project, relocation, ids, previews, ui)
 
 
 def register() -> None:

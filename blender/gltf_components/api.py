@@ -8,9 +8,9 @@ import os
 from typing import Any
 
 import bpy
-from bpy.props import PointerProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, PointerProperty, StringProperty
 
-from . import intake, project, storage
+from . import intake, previews, project, storage
 from .export.level import export_level
 from .model import prefabs
 from .model.place import Path, Place
@@ -115,6 +115,26 @@ class Level(bpy.types.PropertyGroup):
         description="The .glb or .gltf file that Export Level writes",
         subtype="FILE_PATH",
         options=PATH_OPTIONS,
+    )
+
+    show_prefabs: BoolProperty(
+        name="Show Prefabs",
+        description="Show each prefab's contents at its holder. They are not saved or exported",
+        default=True,
+        options=set(),
+        update=lambda _level, _context: previews.sync(),
+    )
+    overlays: EnumProperty(
+        name="Overlays",
+        description="Whose colliders, distances, references and splines the viewport draws",
+        items=[
+            ("NONE", "None", "Draw no components"),
+            ("SELECTED", "Selected", "Draw the components of the selected objects"),
+            ("ALL", "All", "Draw the components of every visible object"),
+        ],
+        default="ALL",
+        options=set(),
+        update=lambda _level, _context: project.redraw(),
     )
 
     def export(self, path: str | os.PathLike[str] | None = None) -> list[str]:

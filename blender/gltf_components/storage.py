@@ -119,6 +119,12 @@ def has_components(owner: Any) -> bool:
     return store is not None and bool(store.data or store.changes or store.version > VERSION)
 
 
+def mentions(owner: Any, key: str) -> bool:
+    """A quick test that is true of every owner that has this component, and of few others."""
+    store = getattr(owner, PROPERTY, None)
+    return store is not None and f'"{key}"' in store.data + store.changes
+
+
 def is_editable(owner: Any) -> bool:
     return owner.id_data.library is None and owner.gltf_components.version <= VERSION
 

@@ -1,5 +1,195 @@
-"""Prefabs shown in the viewport, by data that is no part of the level."""
+"""Prefabs shown in the viewport, by data that is no part of the level.
 
+`sync` compares what is shown with what the components ask for. It keeps no reference to Blender's
+data, so it is right after an undo, a load or any edit.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import bpy
+
+from .. import project, storage
+from ..model import prefabs
+from ..model.gltf import GltfError
+from . import holders
+from .build import Builder
 from .mark import is_preview
 
-__all__ = ["is_preview"]
+__all__ = ["is_preview", "listeners", "problems", "sync"]
+
+_POLL_SECONDS = 0.5
+# From Blender 3.5 on, a data-block can be kept out of the saved file.
+_HAS_RUNTIME_DATA = "is_runtime_data" in bpy.types.ID.bl_rna.properties
+
+# Why prefabs are not shown, or not whole.
+problems: list[str] = []
+# Called when a prefab's file has changed.
+listeners: list[Callable[[], None]] = []
+
+_is_stale = True
+_proxy_names: list[str] = []
+
+
+def sync(*_: Any) -> None:
+    """Show what the components and the prefabs' files say now."""
+    global _is_stale
+    _refresh_files()
+    scenes = [scene for scene in bpy.data.scenes if _shows_prefabs(scene)]
+    builder, collections, found = Builder(), {}, set()
+    for obj in _candidates(scenes):
+        try:
+            if instance := holders.instance_of(obj):
+                collections[obj] = builder.collection(instance)
+                found |= instance.problems
+        except GltfError as error:
+            found.add(str(error))
+    proxies = holders.attach(collections)
+    _remove_all_but(builder.used, proxies)
+    _proxy_names[:] = [proxy.name for proxy in proxies]
+    if sorted(found) != problems:
+        problems[:] = sorted(found)
+        project.redraw()
+    _is_stale = False
+
+
+def _shows_prefabs(scene: Any) -> bool:
+    level = scene.gltf_components_level
+    # A build pipeline has no use for previews, unless the file or its script asks for them.
+    is_wanted = not bpy.app.background or level.is_property_set("show_prefabs")
+    return bool(level.show_prefabs and is_wanted)
+
+
+def _candidates(scenes: list[Any]) -> Iterator[Any]:
+    """The objects of these scenes, and those of no scene, which instances may show."""
+    if scenes:
+        others = {obj for scene in bpy.data.scenes if scene not in scenes for obj in scene.objects}
+        if others:
+            others -= {obj for scene in scenes for obj in scene.objects}
+        # The builder adds objects.
+        yield from [obj for obj in bpy.data.objects if obj.users and obj not in others]
+
+
+def _remove_all_but(collections: set[Any], proxies: set[Any]) -> None:
+    data = bpy.data
+    kept = collections | proxies | {obj for collection in collections for obj in collection.objects}
+    if unused := [b for b in (*data.collections, *data.objects) if is_preview(b) and b not in kept]:
+        data.batch_remove(unused)
+    for blocks in (data.meshes, data.materials, data.images):
+        if unused := [block for block in blocks if not block.users and is_preview(block)]:
+            data.batch_remove(unused)
+
+
+def _refresh_files() -> bool:
+    changed = holders.library().refresh()
+    for listener in listeners if changed else ():
+        listener()
+    return changed
+
+
+def _detach(*_: Any) -> None:
+    """Leave the artist's data as it would be without previews, until the next `sync`."""
+    if any(map(is_preview, bpy.data.collections)):
+        holders.attach({})
+        if proxies := holders.proxies():
+            bpy.data.batch_remove(proxies)
+        _proxy_names.clear()
+        _invalidate()
+
+
+def before_export(settings: dict[str, Any]) -> None:
+    """Blender's glTF exporter calls this first."""
+    objects = bpy.context.scene.objects
+    # Export Level runs the exporter on small scenes of its own, which seldom have an instance.
+    if not settings.get("gltf_active_scene") or any(obj.instance_collection for obj in objects):
+        _detach()
+
+
+def after_export(_settings: dict[str, Any]) -> None:
+    """Blender's glTF exporter calls this last. If it fails instead, the timer does the same."""
+    if _is_stale:
+        sync()
+
+
+def _invalidate() -> None:
+    global _is_stale
+    _is_stale = True
+    _soon()
+
+
+def _soon() -> None:
+    # Handlers and setters run in the middle of Blender's own work, where data must not be freed.
+    if not bpy.app.timers.is_registered(_update):
+        bpy.app.timers.register(_update)
+
+
+def _update() -> None:
+    if _is_stale:
+        sync()
+    proxies = list(filter(None, map(bpy.data.objects.get, _proxy_names)))
+    holders.follow_holders(proxies, bpy.context.view_layer)
+
+
+def _poll() -> float:
+    if _refresh_files() or _is_stale:
+        _invalidate()
+    return _POLL_SECONDS
+
+
+def _written(owner: Any) -> None:
+    was_holder = _proxy_names or is_preview(getattr(owner, "instance_collection", None))
+    if was_holder or problems or storage.mentions(owner, prefabs.KEY):
+        _invalidate()
+
+
+def _after_update(_scene: Any, depsgraph: Any) -> None:
+    # Adding, deleting or moving an object to another collection updates a collection.
+    if depsgraph.id_type_updated("COLLECTION"):
+        _invalidate()
+    elif _proxy_names:
+        _soon()
+
+
+def _before_save(*_: Any) -> None:
+    _detach()
+    if not _HAS_RUNTIME_DATA:
+        _remove_all_but(set(), set())
+
+
+def _after_load(*_: Any) -> None:
+    holders.forget_files()
+    sync()
+
+
+_HANDLERS = {
+    "depsgraph_update_post": _after_update,
+    "save_pre": _before_save,
+    "save_post": sync,
+    "load_post": _after_load,
+    # An undo keeps what no step has changed, though it may point at a preview that the undo frees.
+    "undo_pre": _detach,
+    "redo_pre": _detach,
+    "undo_post": sync,
+    "redo_post": sync,
+}
+
+
+def register() -> None:
+    for name, handler in _HANDLERS.items():
+        getattr(bpy.app.handlers, name).append(bpy.app.handlers.persistent(handler))
+    storage.listeners.append(_written)
+    project.listeners.append(_invalidate)
+    bpy.app.timers.register(_poll, persistent=True)
+
+
+def unregister() -> None:
+    # Blender withholds its data while it starts and while it reloads scripts.
+    if hasattr(bpy.data, "objects"):
+        _detach()
+        _remove_all_but(set(), set())
+    for timer in filter(bpy.app.timers.is_registered, (_poll, _update)):
+        bpy.app.timers.unregister(timer)
+    project.listeners.remove(_invalidate)
+    storage.listeners.remove(_written)
+    for name, handler in _HANDLERS.items():
+        getattr(bpy.app.handlers, name).remove(handler)

@@ -1,0 +1,231 @@
+"""Reading a glTF file, for showing it. Whatever is wrong with one is a `GltfError`."""
+
+import base64
+import contextlib
+import json
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import numpy as np
+
+# NumPy's types say nothing about shapes, which are what matters here.
+Array = Any
+
+# Takes a point in glTF's axes, with Y up, to Blender's.
+TO_BLENDER = np.array([[1.0, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
+
+_COMPONENT_TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
+_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4}
+_TRIANGLES, _STRIP, _FAN = 4, 5, 6
+# Of the corners that `itertools.product` makes of a box's two ends on each axis.
+_BOX_SIDES = np.array(
+    [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
+)
+
+
+class GltfError(ValueError):
+    """A file cannot be read. The message names it."""
+
+
+@dataclass
+class Primitive:
+    """A part of a mesh, in Blender's axes. One whose data is compressed is its bounding box."""
+
+    positions: Array
+    triangles: Array
+    material: int | None
+    normals: Array = None
+    uvs: Array = None
+
+
+def from_y_up(vectors: Any) -> Array:
+    return np.asarray(vectors, float).reshape(-1, 3) @ TO_BLENDER[:3, :3].T
+
+
+def joined(primitives: list[Primitive]) -> tuple[Array, Array]:
+    """The positions and the triangles of a whole mesh."""
+    starts = np.cumsum([0, *(len(part.positions) for part in primitives)])
+    triangles = [part.triangles + start for part, start in zip(primitives, starts, strict=False)]
+    return np.concatenate([part.positions for part in primitives]), np.concatenate(triangles)
+
+
+def extras(part: dict[str, Any]) -> dict[str, Any]:
+    found = part.get("extras")
+    return found if isinstance(found, dict) else {}
+
+
+class File:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._binary = memoryview(b"")
+        self._buffers: dict[int, memoryview] = {}
+        self._meshes: dict[int, list[Primitive]] = {}
+        with self.reading():
+            data = memoryview(path.read_bytes())
+            if bytes(data[:4]) == b"glTF":
+                end = 20 + struct.unpack_from("<I", data, 12)[0]
+                data, self._binary = data[20:end], data[end + 8 :]
+            self.json: dict[str, Any] = json.loads(bytes(data))
+            if "asset" not in self.json:
+                raise KeyError("asset")
+
+    @contextlib.contextmanager
+    def reading(self) -> Iterator[None]:
+        """Inside this, the JSON may be used as if it were valid."""
+        try:
+            yield
+        except GltfError:
+            raise
+        except OSError as error:
+            raise GltfError(f"cannot read {error.filename}: {error.strerror}") from error
+        except (ValueError, LookupError, TypeError, AttributeError, struct.error) as error:
+            raise GltfError(f"{self.path} is not valid glTF ({error!r})") from error
+
+    @cached_property
+    def scene(self) -> dict[str, Any]:
+        """The default scene. A file without scenes shows every node."""
+        if self.json.get("scenes"):
+            return dict(self.json["scenes"][self.json.get("scene", 0)])
+        nodes = self.json.get("nodes", [])
+        children = {child for node in nodes for child in node.get("children", [])}
+        return {"nodes": [index for index in range(len(nodes)) if index not in children]}
+
+    def walk(self) -> Iterator[tuple[int, int | None]]:
+        """The index of each node of the scene, and of its parent, which comes before it."""
+        pending = [(root, None) for root in reversed(self.scene.get("nodes", []))]
+        seen = set()
+        while pending:
+            index, parent = pending.pop()
+            if index in seen:
+                raise ValueError("a node has two parents")
+            seen.add(index)
+            yield index, parent
+            children = self.json["nodes"][index].get("children", [])
+            pending += [(child, index) for child in reversed(children)]
+
+    def data_of(self, node: dict[str, Any]) -> dict[str, Any]:
+        """A node's mesh, camera or light, whose extras lie under the node's own."""
+        for key, collection in (("mesh", "meshes"), ("camera", "cameras")):
+            if key in node:
+                return dict(self.json[collection][node[key]])
+        light = node.get("extensions", {}).get("KHR_lights_punctual")
+        lights = self.json.get("extensions", {}).get("KHR_lights_punctual", {}).get("lights")
+        return dict(lights[light["light"]]) if light else {}
+
+    def side_files(self) -> list[Path]:
+        """The buffers and images that are files of their own."""
+        parts = [*self.json.get("buffers", []), *self.json.get("images", [])]
+        uris = [part["uri"] for part in parts if "uri" in part]
+        return [self._beside(uri) for uri in uris if not uri.startswith("data:")]
+
+    def image(self, index: int) -> bytes:
+        image = self.json["images"][index]
+        return bytes(self._view(image["bufferView"]) if "uri" not in image else self._load(image))
+
+    def mesh(self, index: int) -> list[Primitive]:
+        """A mesh with its default morph weights applied."""
+        if index not in self._meshes:
+            with self.reading():
+                mesh = self.json["meshes"][index]
+                self._meshes[index] = [
+                    self._primitive(primitive, mesh.get("weights", []))
+                    for primitive in mesh["primitives"]
+                    if "POSITION" in primitive["attributes"]
+                ]
+        return self._meshes[index]
+
+    def _primitive(self, primitive: dict[str, Any], weights: list[float]) -> Primitive:
+        attributes, material = primitive["attributes"], primitive.get("material")
+        accessor = self.json["accessors"][attributes["POSITION"]]
+        if self._is_compressed(primitive, accessor):
+            ends = _scaled(np.array([accessor["min"], accessor["max"]]), accessor)
+            sides = _BOX_SIDES[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
+            return Primitive(from_y_up(list(product(*ends.T))), sides, material)
+        positions = from_y_up(self._accessor(attributes["POSITION"]))
+        for weight, target in zip(weights, primitive.get("targets", []), strict=False):
+            if weight and "POSITION" in target:
+                positions += weight * from_y_up(self._accessor(target["POSITION"]))
+        corners = np.arange(len(positions))
+        if "indices" in primitive:
+            corners = corners[self._accessor(primitive["indices"]).ravel()]
+        result = Primitive(positions, _triangles(corners, primitive.get("mode", 4)), material)
+        if "NORMAL" in attributes:
+            result.normals = from_y_up(self._accessor(attributes["NORMAL"]))
+        if "TEXCOORD_0" in attributes:
+            result.uvs = self._accessor(attributes["TEXCOORD_0"]) * (1, -1) + (0, 1)
+        return result
+
+    def _is_compressed(self, primitive: dict[str, Any], accessor: dict[str, Any]) -> bool:
+        view = self.json["bufferViews"][accessor["bufferView"]] if "bufferView" in accessor else {}
+        used = (*primitive.get("extensions", {}), *view.get("extensions", {}))
+        return any(name.endswith("_compression") for name in used)
+
+    def _accessor(self, index: int) -> Array:
+        accessor = self.json["accessors"][index]
+        kind, width = accessor["componentType"], _WIDTHS[accessor["type"]]
+        if "bufferView" in accessor:
+            rows = self._rows(accessor, kind, accessor["count"], width)
+        else:
+            rows = np.zeros((accessor["count"], width), _COMPONENT_TYPES[kind])
+        if sparse := accessor.get("sparse"):
+            count, indices = sparse["count"], sparse["indices"]
+            changed = self._rows(indices, indices["componentType"], count, 1).ravel()
+            rows[changed] = self._rows(sparse["values"], kind, count, width)
+        return _scaled(rows, accessor)
+
+    def _rows(self, source: dict[str, Any], kind: int, count: int, width: int) -> Array:
+        number = np.dtype(_COMPONENT_TYPES[kind])
+        view = self.json["bufferViews"][source["bufferView"]]
+        strides = (view.get("byteStride", width * number.itemsize), number.itemsize)
+        data = self._view(source["bufferView"])
+        return np.ndarray((count, width), number, data, source.get("byteOffset", 0), strides).copy()
+
+    def _view(self, index: int) -> memoryview:
+        view = self.json["bufferViews"][index]
+        if view["buffer"] not in self._buffers:
+            buffer = self.json["buffers"][view["buffer"]]
+            self._buffers[view["buffer"]] = self._load(buffer) if "uri" in buffer else self._binary
+        return self._buffers[view["buffer"]][view.get("byteOffset", 0) :][: view["byteLength"]]
+
+    def _load(self, part: dict[str, Any]) -> memoryview:
+        if part["uri"].startswith("data:"):
+            return memoryview(base64.b64decode(part["uri"].partition(",")[2]))
+        return memoryview(self._beside(part["uri"]).read_bytes())
+
+    def _beside(self, uri: str) -> Path:
+        return self.path.parent / unquote(uri)
+
+
+def local_matrix(node: dict[str, Any]) -> Array:
+    """A node's transform, in Blender's axes."""
+    if "matrix" in node:
+        matrix = np.array(node["matrix"], float).reshape(4, 4).T
+    else:
+        *axis, w = np.array(node.get("rotation", (0, 0, 0, 1)), float)
+        cross = np.cross(np.eye(3), axis)
+        matrix = np.eye(4)
+        matrix[:3, :3] += 2 * (w * cross + cross @ cross)
+        matrix[:3, :3] *= node.get("scale", 1)
+        matrix[:3, 3] = node.get("translation", 0)
+    return TO_BLENDER @ matrix @ TO_BLENDER.T
+
+
+def _scaled(numbers: Array, accessor: dict[str, Any]) -> Array:
+    if not accessor.get("normalized"):
+        return numbers
+    return np.maximum(numbers / np.iinfo(_COMPONENT_TYPES[accessor["componentType"]]).max, -1)
+
+
+def _triangles(corners: Array, mode: int) -> Array:
+    if mode == _TRIANGLES:
+        return corners[: len(corners) // 3 * 3].reshape(-1, 3)
+    first = np.arange(len(corners) - 2 if mode in (_STRIP, _FAN) else 0)
+    if mode == _FAN:
+        return corners[np.stack([first * 0, first + 1, first + 2], axis=1)]
+    return corners[np.stack([first, first + 1 + first % 2, first + 2 - first % 2], axis=1)]

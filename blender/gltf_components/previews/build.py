@@ -1,0 +1,167 @@
+"""The data-blocks that show a prefab.
+
+Blender's glTF importer is not used, because previews appear while the artist works. That operator
+leaves Edit Mode, changes the selection and the scene's settings, and takes the objects' names.
+"""
+
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from ..model import gltf
+from ..model.instances import Instance
+from .mark import MARK
+
+# A preview's empties only carry things, and this is as small as Blender draws one.
+_NO_SIZE = 1e-4
+
+
+def new(collection: Any, name: str, key: str, *arguments: Any) -> Any:
+    """A data-block of a preview. Blender's menus hide a name that starts with a full stop."""
+    block = collection.new(f".prefab {key[:4]} {name}", *arguments)
+    block[MARK] = key
+    if hasattr(block, "is_runtime_data"):
+        block.is_runtime_data = True
+    return block
+
+
+def new_object(name: str, key: str, mesh: Any = None) -> Any:
+    obj = new(bpy.data.objects, name, key, mesh)
+    obj.empty_display_size = _NO_SIZE
+    # The exporters for other formats cannot be hooked, but some leave out what is not rendered.
+    obj.hide_render = True
+    return obj
+
+
+def show(obj: Any, collection: Any) -> None:
+    """Make an empty an instance of a collection, or of nothing."""
+    if obj.instance_collection != collection:
+        obj.instance_collection = collection
+    if obj.instance_type != (kind := "COLLECTION" if collection else "NONE"):
+        obj.instance_type = kind
+
+
+class Builder:
+    """Finds the data-blocks that are there already by their marks, and makes the others."""
+
+    def __init__(self) -> None:
+        data = bpy.data
+        self._blocks = {
+            block[MARK]: block
+            for blocks in (data.collections, data.meshes, data.materials, data.images)
+            for block in blocks
+            if MARK in block and block.library is None
+        }
+        # The collections that were asked for, with those nested in them.
+        self.used: set[Any] = set()
+
+    def collection(self, instance: Instance) -> Any:
+        """Raises GltfError."""
+        collection = self._blocks.get(instance.key)
+        if collection not in self.used:
+            nested = {p: self.collection(p.nested) for p in instance.pieces if p.nested}
+            if collection is None:
+                with instance.file.reading():
+                    collection = self._blocks[instance.key] = self._collection(instance, nested)
+            self.used.add(collection)
+        return collection
+
+    def _collection(self, instance: Instance, nested: dict[Any, Any]) -> Any:
+        objects = []
+        for piece in instance.pieces:
+            if "mesh" in piece.node:
+                mesh = self._mesh(instance, piece.node["mesh"])
+                # glTF ignores the transform of a skinned node.
+                matrix = np.eye(4) if "skin" in piece.node else piece.matrix
+                objects.append((new_object(piece.names[-1], instance.key, mesh), matrix))
+            if piece in nested:
+                objects.append((new_object(piece.names[-1], instance.key), piece.matrix))
+                show(objects[-1][0], nested[piece])
+        collection = new(bpy.data.collections, instance.file.path.stem, instance.key)
+        origin = new_object("Origin", instance.key)
+        collection.objects.link(origin)
+        for obj, matrix in objects:
+            # Of an object's matrices, only this one can hold shear.
+            obj.parent, obj.matrix_parent_inverse = origin, Matrix(matrix.tolist())
+            collection.objects.link(obj)
+        return collection
+
+    def _mesh(self, instance: Instance, index: int) -> Any:
+        key = f"{instance.file_key} mesh {index}"
+        if key not in self._blocks:
+            primitives = instance.file.mesh(index)
+            materials = [self._material(instance, part.material) for part in primitives]
+            mesh = new(bpy.data.meshes, f"Mesh {index}", key)
+            for material in materials:
+                mesh.materials.append(material)
+            if primitives:
+                _fill(mesh, primitives)
+            self._blocks[key] = mesh
+        return self._blocks[key]
+
+    def _material(self, instance: Instance, index: int | None) -> Any:
+        key = f"{instance.file_key} material {index}"
+        if index is not None and key not in self._blocks:
+            pbr = instance.file.json["materials"][index].get("pbrMetallicRoughness", {})
+            image = self._image(instance, pbr.get("baseColorTexture"))
+            material = new(bpy.data.materials, f"Material {index}", key)
+            _shade(material, pbr, image)
+            self._blocks[key] = material
+        return self._blocks.get(key)
+
+    def _image(self, instance: Instance, texture: dict[str, Any] | None) -> Any:
+        index = texture and instance.file.json["textures"][texture["index"]].get("source")
+        key = f"{instance.file_key} image {index}"
+        if isinstance(index, int) and key not in self._blocks:
+            data = instance.file.image(index)
+            image = self._blocks[key] = new(bpy.data.images, f"Image {index}", key, 1, 1)
+            image.pack(data=data, data_len=len(data))
+            image.source = "FILE"
+        return self._blocks.get(key)
+
+
+def _fill(mesh: Any, primitives: list[gltf.Primitive]) -> None:
+    positions, triangles = gltf.joined(primitives)
+    mesh.vertices.add(len(positions))
+    mesh.vertices.foreach_set("co", positions.astype(np.float32).ravel())
+    mesh.loops.add(triangles.size)
+    mesh.loops.foreach_set("vertex_index", triangles.astype(np.int32).ravel())
+    faces = mesh.polygons
+    faces.add(len(triangles))
+    faces.foreach_set("loop_start", np.arange(0, triangles.size, 3, dtype=np.int32))
+    if bpy.app.version < (4, 0):
+        faces.foreach_set("loop_total", np.full(len(faces), 3, np.int32))
+    counts = [len(part.triangles) for part in primitives]
+    faces.foreach_set("material_index", np.arange(len(counts), dtype=np.int32).repeat(counts))
+    has_normals = all(part.normals is not None for part in primitives)
+    faces.foreach_set("use_smooth", np.full(len(faces), has_normals))
+    if any(part.uvs is not None for part in primitives):
+        uvs = [p.positions[:, :2] * 0 if p.uvs is None else p.uvs for p in primitives]
+        corners = np.concatenate(uvs)[triangles].astype(np.float32)
+        mesh.uv_layers.new().data.foreach_set("uv", corners.ravel())
+    mesh.update(calc_edges=True)
+    mesh.validate()
+    if has_normals:
+        if hasattr(mesh, "use_auto_smooth"):
+            mesh.use_auto_smooth = True
+        mesh.normals_split_custom_set_from_vertices(np.concatenate([p.normals for p in primitives]))
+
+
+def _shade(material: Any, pbr: dict[str, Any], image: Any) -> None:
+    """Solid shading reads the material's own settings, and Material Preview its nodes."""
+    material.diffuse_color = pbr.get("baseColorFactor", (1, 1, 1, 1))
+    material.metallic = pbr.get("metallicFactor", 1)
+    material.roughness = pbr.get("roughnessFactor", 1)
+    if material.node_tree is None:
+        material.use_nodes = True
+    tree = material.node_tree
+    inputs = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED").inputs
+    inputs["Base Color"].default_value = material.diffuse_color
+    inputs["Metallic"].default_value = material.metallic
+    inputs["Roughness"].default_value = material.roughness
+    if image:
+        texture = tree.nodes.active = tree.nodes.new("ShaderNodeTexImage")
+        texture.image = image
+        tree.links.new(texture.outputs["Color"], inputs["Base Color"])
