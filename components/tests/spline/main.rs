@@ -2,6 +2,7 @@
 
 mod banking;
 mod curve;
+mod excursions;
 mod guidance;
 mod loading;
 mod minimap;

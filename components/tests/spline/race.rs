@@ -7,8 +7,8 @@ use super::shapes::{circle, corner, figure_of_eight, stadium, straight};
 use super::{assert_at, assert_near};
 
 /// Every car does 20 m/s, in steps of up to 0.7 m, so that no line falls on the end of a step.
-const SPEED: f32 = 20.0;
-const STEP: f32 = 0.7;
+pub(super) const SPEED: f32 = 20.0;
+pub(super) const STEP: f32 = 0.7;
 
 /// A car that is carried along, and the events that it caused.
 pub(super) struct Car {
@@ -23,7 +23,7 @@ impl Car {
         Self { progress: Progress::new(track, position), events: Vec::new(), position }
     }
 
-    fn step(&mut self, position: Vec3, dt: f32) {
+    pub(super) fn step(&mut self, position: Vec3, dt: f32) {
         self.position = position;
         self.events.extend(self.progress.update(position, dt));
     }
@@ -119,7 +119,7 @@ fn falling_off_a_bridge_is_reported() {
     let under = track.lap_length() / 2.0;
     let mut car = Car::at(&track, 0.0);
     car.cut([track.frame(under).position, track.frame(under + 50.0).position]);
-    assert_eq!(car.story(), "Shortcut");
+    assert_eq!(car.story(), "Lost Shortcut");
     assert_near(car.progress.distance(), 0.0, 0.01);
 }
 

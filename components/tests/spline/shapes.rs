@@ -44,6 +44,16 @@ pub(super) fn stadium(straight: f32, radius: f32) -> Curve {
     Curve::closed(knots)
 }
 
+/// Three turns of a right-hand ramp, which gains `rise` metres with each.
+pub(super) fn spiral(radius: f32, rise: f32, half_width: f32) -> Curve {
+    let turn = arc(Vec3::ZERO, radius, 0.0, TAU / 16.0).zip(0..=48).map(|(flat, index)| {
+        let lift = Vec3::Y * rise / 16.0;
+        let knot = smooth(flat.position + lift * index as f32, flat.handle_right + lift / 3.0);
+        knot.with_radius(half_width)
+    });
+    Curve::open(turn)
+}
+
 /// It starts at the crossing, `bridge` metres above the road that passes there half a lap later.
 pub(super) fn figure_of_eight(bridge: f32) -> Curve {
     Curve::closed((0..16).map(|index| {

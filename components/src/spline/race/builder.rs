@@ -47,8 +47,9 @@ impl TrackBuilder {
         Self { laps: Some(laps), ..self }
     }
 
-    /// Sets how far a car may be from the road, beside or above it, before it is lost: 5 m unless
-    /// set. Keep it less than the gap between two stretches that run side by side.
+    /// Sets how far a car may be beside, above or below the road before it is lost: 5 m unless set.
+    /// Up to 2 m above it always counts. Keep the margin less than the gap between two stretches
+    /// that run side by side, or one over the other.
     pub fn margin(self, metres: f32) -> Self {
         Self { margin: metres, ..self }
     }
@@ -73,7 +74,7 @@ impl TrackBuilder {
 
         let route = Route::new(self.curve, self.margin.into());
         let start = self.start.map(|start| route.search_everywhere(start, route.spot(0.0)));
-        require(start.as_ref().is_none_or(|start| start.on_road), TrackError::StartOffRoad)?;
+        require(start.as_ref().is_none_or(|start| start.near_road), TrackError::StartOffRoad)?;
         let line = start.map_or(0.0, |start| start.spot.along());
         let lap_length = if route.loops { route.length } else { route.length - line };
         require(lap_length > APART, TrackError::NoLength)?;

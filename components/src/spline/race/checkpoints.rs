@@ -34,7 +34,7 @@ pub(super) fn place(layout: &Layout, positions: &[Vec3]) -> Result<Vec<f64>, Tra
         let row: Vec<_> = choices.collect();
         if row.is_empty() {
             let route = &layout.route;
-            return Err(match route.search_everywhere(position, route.spot(0.0)).on_road {
+            return Err(match route.search_everywhere(position, route.spot(0.0)).near_road {
                 true => TrackError::CheckpointOutOfOrder(index),
                 false => TrackError::CheckpointOffRoad(index),
             });

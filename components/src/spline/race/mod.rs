@@ -3,6 +3,7 @@
 mod bends;
 mod builder;
 mod checkpoints;
+mod excursion;
 mod progress;
 mod report;
 mod route;

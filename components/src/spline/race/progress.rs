@@ -1,7 +1,9 @@
 use std::mem::discriminant;
+use std::ops::Range;
 
 use glam::Vec3;
 
+use super::excursion::Excursion;
 use super::route::{Sighting, Spot};
 use super::track::Layout;
 use super::{Event, Rank, Status, Track};
@@ -9,9 +11,6 @@ use crate::spline::Frame;
 
 /// Metres that a car must go the other way to have turned round: more than a bounce off a wall.
 const TURNED_ROUND: f64 = 3.0;
-/// How many widths, margins included, a lost car may go along another road and only be crossing
-/// it. That allows an angle of 14°.
-const CROSSING: f64 = 4.0;
 
 /// One car's way round a [`Track`].
 ///
@@ -52,10 +51,8 @@ pub struct Progress {
     distance: f64,
     last_on_road: Vec3,
     position: Vec3,
-    /// Metres driven since it was lost.
-    strayed: f64,
-    /// How far ahead it was when it came onto another part of the road.
-    joined: f64,
+    /// Empty while the car is in the race.
+    excursion: Excursion,
     /// The furthest it has got in the direction it is going.
     furthest: f64,
     clock: f64,
@@ -83,8 +80,7 @@ impl Progress {
             distance,
             last_on_road: position,
             position,
-            strayed: 0.0,
-            joined: 0.0,
+            excursion: Excursion::default(),
             furthest: distance,
             clock: 0.0,
             lap_began: 0.0,
@@ -99,16 +95,27 @@ impl Progress {
     /// A step in which nothing happens allocates nothing. A position that is not finite is lost.
     pub fn update(&mut self, position: Vec3, dt: f32) -> Vec<Event> {
         let dt = if dt.is_finite() { f64::from(dt.max(0.0)) } else { 0.0 };
-        let step = f64::from(position.distance(self.position)).min(self.layout().top_speed * dt);
-        let sighting = self.look_nearby(position, step);
+        let Layout { top_speed, slack, .. } = *self.layout();
+        let moved = f64::from(position.distance(self.position));
+        let step = moved.min(top_speed * dt);
+        let nearby = self.look_nearby(position, step);
+        let before = self.distance + self.excursion.flown;
         let mut events = Vec::new();
-        let status = if sighting.on_road {
-            let before = self.distance;
-            self.arrive(sighting.spot, before + sighting.advance, position);
-            self.cross_lines(before, dt, &mut events);
+        let status = if self.excursion.ends_at(&nearby, step, slack) {
+            self.arrive(nearby.spot, self.distance + nearby.advance, position);
+            if moved > step || !matches!(self.status, Status::Racing | Status::WrongWay) {
+                self.rejoin(position);
+            }
+            self.cross_lines(before..self.distance, dt, &mut events);
             self.direction()
         } else {
-            self.stray(position, step)
+            let nearest = self.layout().route.search_everywhere(position, self.spot);
+            let is_flying = nearby.above_road && !nearest.on_road;
+            self.excursion.flown = if is_flying { nearby.advance } else { 0.0 };
+            if is_flying {
+                self.cross_lines(before..self.distance + nearby.advance, dt, &mut events);
+            }
+            self.excursion.step(&nearest, step, slack)
         };
         let finish = self.finish_time();
         events.extend(finish.filter(|_| !self.had_finished).map(|time| Event::Finished { time }));
@@ -253,40 +260,43 @@ impl Progress {
         }
     }
 
+    /// The distance of the next checkpoint, which may be in the next lap. Infinite if none is left.
+    fn next_checkpoint_distance(&self) -> f64 {
+        let Layout { checkpoints, laps, .. } = self.layout();
+        let is_last_lap = laps.is_some_and(|laps| self.laps() + 1 >= laps);
+        match (self.next_checkpoint(), checkpoints.first()) {
+            (Some(_), _) => self.next_line(),
+            (None, Some(first)) if !is_last_lap => self.next_line() + first,
+            (None, _) => f64::INFINITY,
+        }
+    }
+
     /// Searches as much road as the car has earned. Driving off the road earns as much as driving
     /// on it, but does not get it past a checkpoint.
     fn look_nearby(&self, position: Vec3, step: f64) -> Sighting {
         let Layout { route, slack, .. } = self.layout();
-        let to_line = (self.next_line() - self.distance).max(0.0);
+        let to_checkpoint = (self.next_checkpoint_distance() - self.distance).max(0.0);
         // Further than half a lap, forwards could not be told from backwards.
         let most = if route.loops { route.length / 2.0 } else { route.length };
-        let reach = |strayed: f64| (slack + step + strayed).min(most);
-        route.search_near(
-            position,
-            self.spot,
-            reach(self.strayed),
-            reach(self.strayed.min(to_line)),
-        )
+        let reach = |earned: f64| (slack + step + earned).min(most);
+        let earned = self.excursion.earned;
+        route.search_near(position, self.spot, reach(earned), reach(earned.min(to_checkpoint)))
     }
 
     fn arrive(&mut self, spot: Spot, distance: f64, position: Vec3) {
         (self.spot, self.distance, self.last_on_road) = (spot, distance, position);
-        self.strayed = 0.0;
+        self.excursion = Excursion::default();
     }
 
-    fn stray(&mut self, position: Vec3, step: f64) -> Status {
-        let elsewhere = self.layout().route.search_everywhere(position, self.spot);
-        self.strayed += step;
-        if !elsewhere.on_road {
-            return Status::Lost;
+    /// Follows a car that came to its place by some other way than along the road. The ground that
+    /// it lost says nothing of its direction, which is judged afresh from here.
+    fn rejoin(&mut self, position: Vec3) {
+        // The search that found the car may have stopped a little short of it.
+        let exact = self.look_nearby(position, 0.0);
+        if exact.on_road {
+            self.arrive(exact.spot, self.distance + exact.advance, position);
         }
-        if !matches!(self.status, Status::Shortcut { .. }) {
-            self.joined = elsewhere.advance;
-        }
-        if (elsewhere.advance - self.joined).abs() > CROSSING * self.layout().slack {
-            self.strayed = 0.0;
-        }
-        Status::Shortcut { skipped: elsewhere.advance as f32 }
+        self.furthest = self.distance;
     }
 
     fn direction(&mut self) -> Status {
@@ -301,11 +311,11 @@ impl Progress {
         if retreat < TURNED_ROUND { going } else { turned }
     }
 
-    /// Counts each line up to the present distance, timed as if the step was at a steady speed.
-    fn cross_lines(&mut self, before: f64, dt: f64, events: &mut Vec<Event>) {
-        while self.next_line() <= self.distance {
-            let to_line = self.next_line() - before;
-            let share = if to_line > 0.0 { to_line / (self.distance - before) } else { 0.0 };
+    /// Counts each line up to the end of a step, timed as if the step was at a steady speed.
+    fn cross_lines(&mut self, step: Range<f64>, dt: f64, events: &mut Vec<Event>) {
+        while self.next_line() <= step.end {
+            let to_line = self.next_line() - step.start;
+            let share = if to_line > 0.0 { to_line / (step.end - step.start) } else { 0.0 };
             let crossed = self.clock + share * dt;
             let time = crossed as f32;
             if let Some(index) = self.next_checkpoint() {
@@ -328,7 +338,7 @@ fn find_on_grid(layout: &Layout, position: Vec3) -> Option<Sighting> {
     let nearest = passes.first()?.gap;
     let is_under = |pass: &Sighting| {
         let width = layout.route.frame(layout.line + pass.advance).width;
-        pass.gap <= nearest.max(f64::from(width) / 2.0)
+        pass.gap <= nearest || pass.on_road && pass.gap <= f64::from(width) / 2.0
     };
     // A sighting at the edge of the stretch is only the nearest that the stretch allowed.
     let inside = -behind * 0.999..ahead * 0.999;

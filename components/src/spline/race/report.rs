@@ -8,7 +8,7 @@ pub enum Status {
     Racing,
     /// On the road, and it has gone 3 m backwards. Going 3 m forwards ends this.
     WrongWay,
-    /// Away from any road. Its distance waits where it left.
+    /// Away from any road, or high above it. Its distance waits where it left.
     Lost,
     /// On a part of the road that it did not drive to. Its distance waits where it left, until it
     /// goes back there or the game calls [`respawn`](super::Progress::respawn).

@@ -9,6 +9,11 @@ use crate::spline::{Curve, Frame};
 const ENDS_MEET: f32 = 1e-3;
 const ENDS_MEET_PER_METRE: f32 = 1e-4;
 
+/// However small the margin, a car may be this many metres above the road, since its origin is
+/// never on the surface, and this many below it, since the road's mesh only comes close to the curve.
+const LEAST_ABOVE: f64 = 2.0;
+const LEAST_BELOW: f64 = 0.1;
+
 /// A curve as cars drive it: round and round if its ends meet, and otherwise straight on past
 /// both ends, so that there is room for a grid and for stopping.
 #[derive(Debug)]
@@ -41,7 +46,13 @@ pub(super) struct Sighting {
     pub(super) advance: f64,
     /// Metres from the centre line.
     pub(super) gap: f64,
+    /// Whether the gap is within half the width plus the margin, in any direction. That is enough
+    /// for a start or a checkpoint, whose origin may be at the top of a gantry.
+    pub(super) near_road: bool,
+    /// Whether the point is also within the margin of the road's plane, as a car must be.
     pub(super) on_road: bool,
+    /// For a point that is not on the road: whether it is over the road or its margin.
+    pub(super) above_road: bool,
 }
 
 impl Route {
@@ -77,19 +88,13 @@ impl Route {
         let [behind, ahead] = [behind, ahead].map(|reach| confine(reach, self.length, false));
         let window = Window { centre: from.place, behind, ahead, wraps: self.loops };
         let (hit, advance) = window.nearest(self.curve.ruler(), point.as_dvec3());
-        let (spot, on_road) = self.settle(point, hit);
-        Sighting { spot, advance: advance + spot.overrun - from.overrun, gap: hit.gap, on_road }
+        let found = self.sighting(point, hit);
+        Sighting { advance: advance + found.spot.overrun - from.overrun, ..found }
     }
 
     pub(super) fn search_everywhere(&self, point: Vec3, from: Spot) -> Sighting {
-        let hit = self.curve.search(point);
-        let (spot, on_road) = self.settle(point, hit);
-        Sighting {
-            spot,
-            advance: self.shortest(spot.along() - from.along()),
-            gap: hit.gap,
-            on_road,
-        }
+        let found = self.sighting(point, self.curve.search(point));
+        Sighting { advance: self.shortest(found.spot.along() - from.along()), ..found }
     }
 
     /// Each time that a `stretch` of road, in metres from `origin`, goes by `point`: twice at a
@@ -105,7 +110,7 @@ impl Route {
         while let Some(Range { start, end }) = pending.pop() {
             let from = self.spot(origin + start);
             let found = self.search_near(point, from, 0.0, end - start + from.overrun.min(0.0));
-            if found.on_road {
+            if found.near_road {
                 let advance = start + found.advance;
                 let at = advance.clamp(start, end);
                 let rest = [start..at - apart, at + apart..end];
@@ -116,7 +121,9 @@ impl Route {
         passes
     }
 
-    fn settle(&self, point: Vec3, Hit { place, mut gap }: Hit) -> (Spot, bool) {
+    /// Works out how `point` lies to the road at its nearest place. The caller sets `advance`.
+    fn sighting(&self, point: Vec3, hit: Hit) -> Sighting {
+        let Hit { place, mut gap } = hit;
         // Lengths are sums, so the last place can fall short of the whole by a rounding error.
         let at_end = place.distance == 0.0 || place.distance >= self.length * (1.0 - 1e-12);
         let mut overrun = 0.0;
@@ -126,8 +133,18 @@ impl Route {
             overrun = if place.distance == 0.0 { past.min(0.0) } else { past.max(0.0) };
             gap = (point - end.position).distance(end.forward * overrun as f32).into();
         }
-        // Most cars are within the margin of the centre line, which spares working out the width.
-        let half_width = || f64::from(self.curve.frame_at(place).width) / 2.0;
-        (Spot { place, overrun }, gap <= self.margin || gap <= self.margin + half_width())
+        // Most cars are within the margin of the centre line, which spares working out the frame.
+        let (near_road, on_road, above_road) = if gap <= self.margin {
+            (true, true, false)
+        } else {
+            let frame = self.curve.frame_at(place);
+            let reach = self.margin + f64::from(frame.width) / 2.0;
+            let height = f64::from((point - frame.position).dot(frame.up));
+            let heights = -self.margin.max(LEAST_BELOW)..=self.margin.max(LEAST_ABOVE);
+            let is_above = height > 0.0 && gap * gap - height * height <= reach * reach;
+            (gap <= reach, gap <= reach && heights.contains(&height), is_above)
+        };
+        let spot = Spot { place, overrun };
+        Sighting { spot, advance: 0.0, gap: hit.gap, near_road, on_road, above_road }
     }
 }
