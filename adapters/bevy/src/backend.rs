@@ -6,8 +6,9 @@ use gltf_components::glam::Affine3A;
 use gltf_components::{AnyComponent, Backend};
 
 use crate::InLevel;
-use crate::bind::Bound;
+use crate::bind::ComponentBindings;
 
+/// Lets the library spawn and update one root's level in a Bevy world.
 pub(crate) struct BevyBackend<'w> {
     pub(crate) world: &'w mut World,
     /// The entity with the [`LevelRoot`](crate::LevelRoot).
@@ -21,8 +22,8 @@ impl<'w> BevyBackend<'w> {
         Self { world, root, components: CommandQueue::default() }
     }
 
-    /// An observer can despawn an entity between two calls.
-    fn set(&mut self, entity: Entity, bundle: impl Bundle) {
+    /// Inserts a bundle if the entity still exists. An observer can despawn it between two calls.
+    fn try_insert(&mut self, entity: Entity, bundle: impl Bundle) {
         if let Ok(mut entity) = self.world.get_entity_mut(entity) {
             entity.insert(bundle);
         }
@@ -45,36 +46,46 @@ impl Backend for BevyBackend<'_> {
     }
 
     fn set_name(&mut self, entity: Entity, name: &str) {
-        self.set(entity, Name::new(name.to_owned()));
+        self.try_insert(entity, Name::new(name.to_owned()));
     }
 
     fn set_parent(&mut self, entity: Entity, parent: Entity) {
-        self.set(entity, ChildOf(parent));
+        self.try_insert(entity, ChildOf(parent));
     }
 
     fn set_local_transform(&mut self, entity: Entity, transform: Affine3A) {
-        self.set(entity, decompose(transform));
+        self.try_insert(entity, decompose(transform));
     }
 
-    // Bevy derives it from the local ones.
+    // Bevy computes world transforms from the local ones.
     fn set_world_transform(&mut self, _: Entity, _: Affine3A) {}
 
     fn insert(&mut self, entity: Entity, component: AnyComponent<'_>) {
-        self.world.resource::<Bound>().0.insert(&mut self.components, entity, component);
+        self.world.resource::<ComponentBindings>().0.insert(
+            &mut self.components,
+            entity,
+            component,
+        );
     }
 
     fn remove(&mut self, entity: Entity, component: AnyComponent<'_>) {
-        self.world.resource::<Bound>().0.remove(&mut self.components, entity, component);
+        self.world.resource::<ComponentBindings>().0.remove(
+            &mut self.components,
+            entity,
+            component,
+        );
     }
 }
 
-/// Unlike `Transform::from_matrix`, this gives an object that is scaled flat a valid rotation.
+/// Splits a matrix into translation, rotation and scale. Unlike `Transform::from_matrix`, it gives
+/// a valid rotation to an object whose scale is zero along an axis.
 fn decompose(transform: Affine3A) -> Transform {
-    // Through arrays, because Bevy has another version of glam.
+    // The values go through arrays, because Bevy has another version of glam.
     let [x, y, z, translation] = transform.to_cols_array_2d().map(Vec3::from);
     let handedness = if x.cross(y).dot(z) < 0.0 { -1.0 } else { 1.0 };
     let scale = Vec3::new(handedness * x.length(), y.length(), z.length());
 
+    // An axis of zero length has no direction, so it is made up from the axes that have one.
     let axes = [handedness * x, y, z].map(Vec3::try_normalize);
     let first = axes.iter().position(Option::is_some).unwrap_or(0);
     let [u, v, w] = [0, 1, 2].map(|step| axes[(first + step) % 3]);
@@ -98,7 +109,7 @@ mod tests {
     fn conformance() {
         let mut app = App::new();
         app.add_plugins((TaskPoolPlugin::default(), TransformPlugin))
-            .init_resource::<Bound>()
+            .init_resource::<ComponentBindings>()
             .update();
         conformance::backend(&mut BevyBackend::new(app.world_mut(), Entity::PLACEHOLDER)).unwrap();
     }
@@ -122,7 +133,7 @@ mod tests {
 
     impl Inspect for BevyBackend<'_> {
         fn bind<T: ExtrasComponent>(&mut self) {
-            self.world.resource_mut::<Bound>().wrap::<T>();
+            self.world.resource_mut::<ComponentBindings>().bind_wrapped::<T>();
         }
 
         fn settle(&mut self) {

@@ -23,6 +23,21 @@ pub struct Authored<T: ExtrasComponent>(pub T);
 /// Tells an `App` which of a level's components to put on entities.
 ///
 /// A type that a level uses and that is not bound is logged by name, as a warning.
+///
+/// ```
+/// use bevy::prelude::*;
+/// use gltf_components::extras_component;
+/// use gltf_components_bevy::BindComponents;
+/// use serde::{Deserialize, Serialize};
+///
+/// #[extras_component(key = "coin")]
+/// #[derive(Component, Clone, Serialize, Deserialize)]
+/// struct Coin {
+///     value: u32,
+/// }
+///
+/// App::new().bind::<Coin>();
+/// ```
 pub trait BindComponents: sealed::Sealed {
     /// Inserts `T` as it is.
     fn bind<T: ExtrasComponent + Component>(&mut self) -> &mut Self;
@@ -39,28 +54,32 @@ mod sealed {
 
 impl BindComponents for App {
     fn bind<T: ExtrasComponent + Component>(&mut self) -> &mut Self {
-        self.world_mut().get_resource_or_init::<Bound>().0.bind(insert::<T>, remove::<T>);
+        self.world_mut()
+            .get_resource_or_init::<ComponentBindings>()
+            .0
+            .bind(insert::<T>, remove::<T>);
         self
     }
 
     fn bind_wrapped<T: ExtrasComponent>(&mut self) -> &mut Self {
-        self.world_mut().get_resource_or_init::<Bound>().wrap::<T>();
+        self.world_mut().get_resource_or_init::<ComponentBindings>().bind_wrapped::<T>();
         self
     }
 }
 
-/// The bindings write to a queue, so that the game's observers run on a finished hierarchy.
+/// How to insert and remove each bound type. The bindings write to a queue, so that the game's
+/// observers run on a finished hierarchy.
 #[derive(Resource, Default)]
-pub(crate) struct Bound(pub(crate) Bindings<CommandQueue, Entity>);
+pub(crate) struct ComponentBindings(pub(crate) Bindings<CommandQueue, Entity>);
 
-impl Bound {
-    pub(crate) fn wrap<T: ExtrasComponent>(&mut self) {
+impl ComponentBindings {
+    pub(crate) fn bind_wrapped<T: ExtrasComponent>(&mut self) {
         let wrap = |queue: &mut _, entity, component: T| insert(queue, entity, Authored(component));
         self.0.bind(wrap, remove::<Authored<T>>);
     }
 }
 
-// An observer may have despawned the entity by the time that these run.
+// An observer may have despawned the entity by the time that a queued command runs.
 fn insert<C: Component>(queue: &mut CommandQueue, entity: Entity, component: C) {
     queue.push(move |world: &mut World| {
         if let Ok(mut entity) = world.get_entity_mut(entity) {

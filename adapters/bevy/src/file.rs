@@ -15,14 +15,16 @@ use bevy::prelude::*;
 ///
 /// While a handle to it is held, the loaded level is kept, and spawns without delay.
 #[derive(Asset, TypePath)]
-pub struct LevelFile(pub(crate) Arc<Contents>);
+pub struct LevelFile(pub(crate) Arc<FileContents>);
 
-pub(crate) struct Contents {
-    /// Differs for every read of every file, and is never 0.
+/// What one read of a file gave.
+pub(crate) struct FileContents {
+    /// A number that differs for every read of every file. It is never 0.
     pub(crate) version: u64,
     pub(crate) bytes: Vec<u8>,
-    pub(crate) form: Form,
-    /// What Bevy's glTF loader made of these very bytes, if it ran.
+    pub(crate) kind: FileKind,
+    /// The scenes that Bevy's glTF loader made from `bytes`, or its error. `Ok(None)` means that it
+    /// did not run.
     pub(crate) scenes: Result<Option<Scenes>, String>,
 }
 
@@ -31,7 +33,7 @@ pub(crate) type Scenes = Vec<Handle<WorldAsset>>;
 #[derive(TypePath)]
 pub(crate) struct FileLoader;
 
-// It claims no extension, so `Gltf` and `#Scene0` load as they always do.
+// This loader claims no file extension, so `Gltf` and `#Scene0` load as they always do.
 impl AssetLoader for FileLoader {
     type Asset = LevelFile;
     type Settings = ();
@@ -47,44 +49,47 @@ impl AssetLoader for FileLoader {
         let version = READS.fetch_add(1, Ordering::Relaxed);
         let mut bytes = Vec::new();
         reader.read_to_end(&mut bytes).await?;
-        let form = Form::of(&cx.path().path().to_string_lossy(), &bytes);
-        let scenes = match form {
-            Form::Buffer => Ok(None),
-            Form::Text | Form::Binary => load_scenes(without_mark(&bytes), cx).await,
+        let kind = FileKind::of(&cx.path().path().to_string_lossy(), &bytes);
+        let scenes = match kind {
+            FileKind::Buffer => Ok(None),
+            FileKind::Gltf | FileKind::Glb => load_scenes(strip_byte_order_mark(&bytes), cx).await,
         };
-        Ok(LevelFile(Arc::new(Contents { version, bytes, form, scenes })))
+        Ok(LevelFile(Arc::new(FileContents { version, bytes, kind, scenes })))
     }
 }
 
+/// Whether a file is a `.gltf`, a `.glb`, or a buffer that a `.gltf` names.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Form {
-    Text,
-    Binary,
+pub(crate) enum FileKind {
+    Gltf,
+    Glb,
     Buffer,
 }
 
-impl Form {
-    /// Goes by content, as the loader does, and by name for a file that is broken or missing.
+impl FileKind {
+    /// Tells the kind from the content, as the library does. For a file that is broken or missing,
+    /// the extension decides.
     pub(crate) fn of(path: &str, bytes: &[u8]) -> Self {
         let extension = path.rsplit('.').next().unwrap_or_default().to_lowercase();
-        match (without_mark(bytes).trim_ascii(), extension.as_str()) {
-            ([b'g', b'l', b'T', b'F', ..], _) => Self::Binary,
-            (text @ [b'{', .., b'}'], _) if str::from_utf8(text).is_ok() => Self::Text,
-            (_, "glb") => Self::Binary,
-            (_, "gltf") => Self::Text,
+        match (strip_byte_order_mark(bytes).trim_ascii(), extension.as_str()) {
+            ([b'g', b'l', b'T', b'F', ..], _) => Self::Glb,
+            (text @ [b'{', .., b'}'], _) if str::from_utf8(text).is_ok() => Self::Gltf,
+            (_, "glb") => Self::Glb,
+            (_, "gltf") => Self::Gltf,
             _ => Self::Buffer,
         }
     }
 }
 
-/// Bevy's loader refuses a byte order mark.
-fn without_mark(bytes: &[u8]) -> &[u8] {
+/// Removes a byte order mark, which Bevy's glTF loader refuses.
+fn strip_byte_order_mark(bytes: &[u8]) -> &[u8] {
     bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
 }
 
+/// Runs Bevy's glTF loader on the bytes, and returns its scenes.
 async fn load_scenes(bytes: &[u8], cx: &mut LoadContext<'_>) -> Result<Option<Scenes>, String> {
-    // Bevy names meshes by path and index. Under the real path, an export that the level refuses
-    // would still replace the meshes of the one that is running, so each export gets its own.
+    // Bevy names meshes by path and index. Under the real path, the meshes of an export with errors
+    // would replace those of the running level. Each export therefore gets a path of its own.
     static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::new);
     let mut path = cx.path().path().as_os_str().to_owned();
     path.push(format!("@{:016x}", HASHER.hash_one(bytes)));
@@ -103,7 +108,7 @@ async fn load_scenes(bytes: &[u8], cx: &mut LoadContext<'_>) -> Result<Option<Sc
     {
         Ok(gltf) => {
             let scenes = gltf.get().scenes.clone();
-            // This is what puts the scenes, meshes and materials into their `Assets`.
+            // This call puts the scenes, meshes and materials into their `Assets`.
             cx.add_loaded_labeled_asset("Gltf", gltf);
             Ok(Some(scenes))
         }

@@ -25,15 +25,14 @@
 
 mod backend;
 mod bind;
-mod build;
-mod copy;
 mod file;
-mod looks;
-mod meta;
+mod load;
 mod plugin;
+mod reflect;
+mod render;
 mod root;
-mod snapshot;
 mod sync;
+mod watch;
 
 pub use bind::{Authored, BindComponents};
 pub use file::LevelFile;

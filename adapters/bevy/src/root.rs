@@ -5,16 +5,27 @@ use bevy::prelude::*;
 use gltf_components::{Changes, Diagnostic, Node, NodeRef, Spawned};
 
 use crate::LevelFile;
-use crate::bind::Bound;
-use crate::sync::{Instance, despawn_content};
+use crate::bind::ComponentBindings;
+use crate::sync::{RootState, despawn_content};
 
 /// Spawns a level or a prefab below this entity, and keeps it in line with its files.
 ///
 /// Replace it to show another file; the old content runs on until the new one has loaded. Remove it,
-/// or despawn the entity, and the content goes. See the [crate documentation](crate) for an example.
+/// or despawn the entity, and the content goes.
+///
+/// ```
+/// use bevy::prelude::*;
+/// use gltf_components_bevy::{LevelRoot, LevelSpawned};
+///
+/// fn start_level(mut commands: Commands, assets: Res<AssetServer>) {
+///     commands
+///         .spawn((LevelRoot::new(assets.load("track.glb")), Transform::from_xyz(0.0, -1.0, 0.0)))
+///         .observe(|spawned: On<LevelSpawned>| println!("{} is ready", spawned.entity));
+/// }
+/// ```
 #[derive(Component, Clone, Debug)]
 #[component(on_remove = despawn_content)]
-#[require(Transform, Visibility, Instance)]
+#[require(Transform, Visibility, RootState)]
 pub struct LevelRoot {
     pub(crate) file: Handle<LevelFile>,
     pub(crate) scene: Option<String>,
@@ -33,7 +44,7 @@ impl LevelRoot {
     }
 }
 
-/// On every entity that a level made.
+/// Marks every entity that a level made.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct InLevel(pub(crate) Entity);
 
@@ -45,40 +56,51 @@ impl InLevel {
 }
 
 /// Finds the level of an entity, and so its node and the entities that its references mean.
+///
+/// ```
+/// use bevy::prelude::*;
+/// use gltf_components_bevy::{InLevel, Levels};
+///
+/// fn list_objects(entities: Query<Entity, Added<InLevel>>, levels: Levels) {
+///     for node in entities.iter().filter_map(|entity| levels.node(entity)) {
+///         println!("{} came from {}", node.path(), node.file());
+///     }
+/// }
+/// ```
 #[derive(SystemParam)]
 pub struct Levels<'w, 's> {
     members: Query<'w, 's, &'static InLevel>,
-    instances: Query<'w, 's, &'static Instance>,
-    bound: Res<'w, Bound>,
+    roots: Query<'w, 's, &'static RootState>,
+    bindings: Res<'w, ComponentBindings>,
 }
 
 impl Levels<'_, '_> {
     /// The level spawned for the entity's [`LevelRoot`], or else the level that made the entity.
     pub fn of(&self, entity: Entity) -> Option<&Spawned<Entity>> {
-        self.under(entity).or_else(|| self.around(entity))
+        self.level_below(entity).or_else(|| self.level_containing(entity))
     }
 
     /// The node that an entity came from.
     pub fn node(&self, entity: Entity) -> Option<Node<'_>> {
-        self.around(entity)?.node(entity)
+        self.level_containing(entity)?.node(entity)
     }
 
     /// The entity that a reference in one of `entity`'s components means.
     pub fn resolve(&self, entity: Entity, reference: &NodeRef) -> Option<Entity> {
-        self.around(entity)?.resolve(reference)
+        self.level_containing(entity)?.resolve(reference)
     }
 
     /// The types that [that level](Self::of) uses and that are not [bound](crate::BindComponents).
     pub fn unbound(&self, entity: Entity) -> Vec<&str> {
-        self.of(entity).map(|spawned| self.bound.0.unbound(spawned.level())).unwrap_or_default()
+        self.of(entity).map(|spawned| self.bindings.0.unbound(spawned.level())).unwrap_or_default()
     }
 
-    fn under(&self, root: Entity) -> Option<&Spawned<Entity>> {
-        self.instances.get(root).ok()?.spawned.as_ref()
+    fn level_below(&self, root: Entity) -> Option<&Spawned<Entity>> {
+        self.roots.get(root).ok()?.spawned.as_ref()
     }
 
-    fn around(&self, member: Entity) -> Option<&Spawned<Entity>> {
-        self.under(self.members.get(member).ok()?.0)
+    fn level_containing(&self, member: Entity) -> Option<&Spawned<Entity>> {
+        self.level_below(self.members.get(member).ok()?.0)
     }
 }
 
@@ -96,7 +118,8 @@ pub struct LevelSpawned {
 pub struct LevelUpdated {
     /// The entity with the [`LevelRoot`].
     pub entity: Entity,
-    /// What differs in nodes and components. It is empty if only looks changed.
+    /// What differs in nodes and components. It is empty if only meshes, materials, lights or
+    /// cameras changed.
     pub changes: Changes,
 }
 
@@ -108,6 +131,6 @@ pub struct LevelFailed {
     pub entity: Entity,
     /// Everything that is wrong, ready to show.
     pub message: String,
-    /// What the level's loader found. None is an error if it was Bevy's loader that failed.
+    /// What the level's loader found. If it was Bevy's loader that failed, these hold no error.
     pub diagnostics: Vec<Diagnostic>,
 }

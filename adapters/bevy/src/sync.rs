@@ -1,4 +1,4 @@
-//! Bringing each [`LevelRoot`]'s entities in line with its latest load.
+//! Brings each [`LevelRoot`]'s entities in line with its latest load.
 
 use std::collections::{HashMap, HashSet};
 use std::mem::take;
@@ -10,127 +10,140 @@ use bevy::prelude::*;
 use gltf_components::Spawned;
 
 use crate::backend::BevyBackend;
-use crate::bind::Bound;
-use crate::build::{Build, Edit, Loaded, Outcome, Recipe};
-use crate::meta::MetaCheck;
-use crate::snapshot::Files;
-use crate::{InLevel, LevelFailed, LevelFile, LevelRoot, LevelSpawned, LevelUpdated, looks};
+use crate::bind::ComponentBindings;
+use crate::load::{Edit, LevelLoader, LoadResults, LoadedLevel, LoaderFactory};
+use crate::watch::{MetaCheck, WatchedFiles};
+use crate::{InLevel, LevelFailed, LevelFile, LevelRoot, LevelSpawned, LevelUpdated, render};
 
-/// A file and a scene.
-type Request = (AssetId<LevelFile>, Option<String>);
+/// The file and the scene that a root asks for.
+type LoaderKey = (AssetId<LevelFile>, Option<String>);
 
-fn request(root: &LevelRoot) -> Request {
+fn loader_key(root: &LevelRoot) -> LoaderKey {
     (root.file.id(), root.scene.clone())
 }
 
-/// One load serves every root that asks for the same, for as long as the file has a handle.
+/// One loader serves all roots that ask for the same file and scene. It lives while the file has a
+/// handle.
 #[derive(Resource, Default)]
-pub(crate) struct SharedBuilds(HashMap<Request, Build>);
+pub(crate) struct SharedLoaders(HashMap<LoaderKey, LevelLoader>);
 
 /// The state behind a [`LevelRoot`].
 #[derive(Component, Default)]
 #[component(on_remove = despawn_content)]
-pub(crate) struct Instance {
+pub(crate) struct RootState {
     pub(crate) spawned: Option<Spawned<Entity>>,
-    /// What `spawned` was loaded for. Its handle keeps the build going while another file loads.
-    origin: Option<LevelRoot>,
-    /// Takes over from the shared build at the first edit.
-    edited: Option<Build>,
-    seen: Outcome,
-    /// What has been seen of the build that is to replace the origin's.
-    awaited: Outcome,
+    /// The root that `spawned` was loaded for. When the game asks for another file, this handle
+    /// keeps the old loader alive until the new level is ready.
+    shown: Option<LevelRoot>,
+    /// This root's own loader, which replaces the shared one at the first edit.
+    own_loader: Option<LevelLoader>,
+    /// The results for `shown` that have been applied or reported.
+    applied: LoadResults,
+    /// The same for the file that is loading to replace `shown`.
+    applied_of_next: LoadResults,
 }
 
-/// Also finds the entities that the game has moved elsewhere in the hierarchy.
+/// Despawns a root's level, including the entities that the game has moved elsewhere in the
+/// hierarchy.
 pub(crate) fn despawn_content(mut world: DeferredWorld<'_>, cx: HookContext) {
     let root = cx.entity;
-    let instance = world.get_mut::<Instance>(root).map(|instance| take(instance.into_inner()));
-    if let Some(spawned) = instance.and_then(|instance| instance.spawned) {
+    let state = world.get_mut::<RootState>(root).map(|state| take(state.into_inner()));
+    if let Some(spawned) = state.and_then(|state| state.spawned) {
         world
             .commands()
             .queue(move |world: &mut World| spawned.despawn(&mut BevyBackend::new(world, root)));
     }
 }
 
+/// Removes the state of each entity that is no longer a root.
 pub(crate) fn clear_removed_roots(
     mut commands: Commands,
-    orphans: Query<Entity, (With<Instance>, Without<LevelRoot>)>,
+    orphans: Query<Entity, (With<RootState>, Without<LevelRoot>)>,
 ) {
     for entity in &orphans {
-        commands.entity(entity).try_remove::<Instance>();
+        commands.entity(entity).try_remove::<RootState>();
     }
 }
 
-pub(crate) fn advance_builds(
-    mut roots: Query<(Entity, &LevelRoot, &mut Instance)>,
-    mut shared: ResMut<SharedBuilds>,
-    recipe: Res<Recipe>,
+/// Polls every loader, and queues its new results for the roots that it serves.
+pub(crate) fn poll_loaders(
+    mut roots: Query<(Entity, &LevelRoot, &mut RootState)>,
+    mut shared: ResMut<SharedLoaders>,
+    factory: Res<LoaderFactory>,
     meta_check: Res<MetaCheck>,
     server: Res<AssetServer>,
     assets: Res<Assets<LevelFile>>,
     mut commands: Commands,
 ) {
     shared.0.retain(|&(file, _), _| server.is_managed(file));
-    shared.0.values_mut().for_each(|build| build.advance(&recipe, &server, &assets));
+    shared.0.values_mut().for_each(|loader| loader.poll(&factory, &server, &assets));
 
-    for (root, wanted, instance) in &mut roots {
-        let Instance { origin, edited, seen, awaited, .. } = instance.into_inner();
-        edited.iter_mut().for_each(|edited| edited.advance(&recipe, &server, &assets));
-        if let Some(origin) = origin
-            && let Some(build) = edited.as_ref().or_else(|| shared.0.get(&request(origin)))
+    for (root, wanted, state) in &mut roots {
+        let RootState { shown, own_loader, applied, applied_of_next, .. } = state.into_inner();
+        own_loader.iter_mut().for_each(|own_loader| own_loader.poll(&factory, &server, &assets));
+        if let Some(shown) = shown
+            && let Some(loader) = own_loader.as_ref().or_else(|| shared.0.get(&loader_key(shown)))
         {
-            announce(&mut commands, root, origin, seen, &build.outcome);
+            queue_new_results(&mut commands, root, shown, applied, &loader.results);
         }
 
-        if origin.as_ref().map(request) == Some(request(wanted)) {
-            *awaited = Outcome::default();
+        if shown.as_ref().map(loader_key) == Some(loader_key(wanted)) {
+            *applied_of_next = LoadResults::default();
         } else if let Some(path) = wanted.file.path() {
-            let build = shared.0.entry(request(wanted)).or_insert_with(|| {
-                let files = Files::new(wanted.file.id(), path.clone(), meta_check.clone(), &server);
-                Build::new(files, wanted.scene.clone())
+            let loader = shared.0.entry(loader_key(wanted)).or_insert_with(|| {
+                let files =
+                    WatchedFiles::new(wanted.file.id(), path.clone(), meta_check.clone(), &server);
+                LevelLoader::new(files, wanted.scene.clone())
             });
-            announce(&mut commands, root, wanted, awaited, &build.outcome);
+            queue_new_results(&mut commands, root, wanted, applied_of_next, &loader.results);
         } else {
             error_once!("the `LevelRoot` of {root} needs a handle from `AssetServer::load`");
         }
     }
 }
 
-fn announce(
+/// Queues a spawn or an update for a new level, and an event for a new failure.
+fn queue_new_results(
     commands: &mut Commands,
     root: Entity,
     source: &LevelRoot,
-    seen: &mut Outcome,
-    latest: &Outcome,
+    applied: &mut LoadResults,
+    latest: &LoadResults,
 ) {
-    if let Some(loaded) = news(&mut seen.good, &latest.good) {
+    if let Some(loaded) = take_if_new(&mut applied.last_good, &latest.last_good) {
         let source = source.clone();
-        commands.queue(move |world: &mut World| _ = show(world, root, source, &loaded));
+        commands.queue(move |world: &mut World| _ = spawn_or_update(world, root, source, &loaded));
     }
-    if let Some(failure) = news(&mut seen.failure, &latest.failure) {
+    if let Some(failure) = take_if_new(&mut applied.failure, &latest.failure) {
         let (message, diagnostics) = (failure.message.clone(), failure.diagnostics.clone());
         commands.trigger(LevelFailed { entity: root, message, diagnostics });
     }
 }
 
-fn news<T>(seen: &mut Option<Arc<T>>, latest: &Option<Arc<T>>) -> Option<Arc<T>> {
+/// Returns `latest` and records it in `applied`, unless it is already there.
+fn take_if_new<T>(applied: &mut Option<Arc<T>>, latest: &Option<Arc<T>>) -> Option<Arc<T>> {
     let latest = latest
         .as_ref()
-        .filter(|&latest| seen.as_ref().is_none_or(|seen| !Arc::ptr_eq(seen, latest)))?;
-    Some(seen.insert(latest.clone()).clone())
+        .filter(|&latest| applied.as_ref().is_none_or(|applied| !Arc::ptr_eq(applied, latest)))?;
+    Some(applied.insert(latest.clone()).clone())
 }
 
-/// Gives up, with `None`, if the root is gone.
-fn show(world: &mut World, root: Entity, source: LevelRoot, loaded: &Loaded) -> Option<()> {
+/// Makes the entities below `root` match `loaded`. Returns `None` if the root is gone.
+fn spawn_or_update(
+    world: &mut World,
+    root: Entity,
+    source: LevelRoot,
+    loaded: &LoadedLevel,
+) -> Option<()> {
     report_unbound(world, loaded);
-    let mut instance = world.get_mut::<Instance>(root)?;
-    let is_reload = instance.origin.as_ref().map(request) == Some(request(&source));
+    let mut state = world.get_mut::<RootState>(root)?;
+    let is_reload = state.shown.as_ref().map(loader_key) == Some(loader_key(&source));
     if !is_reload {
-        instance.origin = Some(source);
-        instance.edited = None;
-        instance.seen = take(&mut instance.awaited);
+        state.shown = Some(source);
+        state.own_loader = None;
+        state.applied = take(&mut state.applied_of_next);
     }
-    let old = instance.spawned.take();
+    let old = state.spawned.take();
 
     let mut backend = BevyBackend::new(world, root);
     let (spawned, changes) = match old {
@@ -148,9 +161,9 @@ fn show(world: &mut World, root: Entity, source: LevelRoot, loaded: &Loaded) -> 
     let entities =
         Vec::from_iter(loaded.level.nodes().zip(spawned.entities().map(|(_, entity)| entity)));
     let mut components = backend.components;
-    world.get_mut::<Instance>(root)?.spawned = Some(spawned);
+    world.get_mut::<RootState>(root)?.spawned = Some(spawned);
 
-    looks::dress(world, root, &entities, loaded);
+    render::attach_render_components(world, root, &entities, loaded);
     components.apply(world);
     match changes {
         Some(changes) => world.trigger(LevelUpdated { entity: root, changes }),
@@ -159,11 +172,12 @@ fn show(world: &mut World, root: Entity, source: LevelRoot, loaded: &Loaded) -> 
     Some(())
 }
 
+/// The unbound types that have been logged, so that each is logged once.
 #[derive(Resource, Default)]
 struct ReportedUnbound(HashSet<String>);
 
-fn report_unbound(world: &mut World, Loaded { level, .. }: &Loaded) {
-    for name in world.resource::<Bound>().0.unbound(level) {
+fn report_unbound(world: &mut World, LoadedLevel { level, .. }: &LoadedLevel) {
+    for name in world.resource::<ComponentBindings>().0.unbound(level) {
         if world.get_resource_or_init::<ReportedUnbound>().0.insert(name.into()) {
             warn!(
                 "{} uses `{name}`, which no entity gets until you call `app.bind::<{name}>()`",
@@ -198,17 +212,18 @@ impl EditLevel {
         Self { key: key.into(), value: value.into() }
     }
 
+    /// Hands the edit to the root's own loader. Returns `None` if the entity is no node of a level.
     fn submit(self, world: &mut World, entity: Entity) -> Option<()> {
         let root = world.get::<InLevel>(entity)?.0;
-        world.try_resource_scope(|world, shared: Mut<SharedBuilds>| {
-            let Instance { spawned, origin, edited, .. } =
-                world.get_mut::<Instance>(root)?.into_inner();
+        world.try_resource_scope(|world, shared: Mut<SharedLoaders>| {
+            let RootState { spawned, shown, own_loader, .. } =
+                world.get_mut::<RootState>(root)?.into_inner();
             let node = spawned.as_ref()?.node(entity)?.key();
-            let build = match edited {
-                Some(build) => build,
-                None => edited.insert(shared.0.get(&request(origin.as_ref()?))?.fork()),
+            let loader = match own_loader {
+                Some(loader) => loader,
+                None => own_loader.insert(shared.0.get(&loader_key(shown.as_ref()?))?.fork()),
             };
-            build.edit(Edit { node, key: self.key, value: self.value });
+            loader.edit(Edit { node, key: self.key, value: self.value });
             Some(())
         })?
     }
