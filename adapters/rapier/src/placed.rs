@@ -21,6 +21,8 @@ pub(crate) struct Placed {
     carried: Vec<Carried>,
     /// The nodes that are bodies or have been.
     loose: HashSet<NodeKey>,
+    /// The mass properties that each body was last given here, which show if the game set others.
+    masses: HashMap<NodeKey, MassProperties>,
 }
 
 struct Carried {
@@ -40,13 +42,15 @@ impl Placed {
             colliders: HashMap::new(),
             carried: Vec::new(),
             loose: HashSet::new(),
+            masses: HashMap::new(),
         }
     }
 
     /// Makes the world match `level`. `planned` holds the colliders that are new or changed.
     pub(crate) fn apply(&mut self, world: &mut PhysicsWorld, level: &Level, planned: Vec<Planned>) {
-        let reweigh = self.remove_all_but(world, Some(level));
-        let mut reweigh: HashSet<_> = reweigh.into_iter().collect();
+        let mut removed = self.remove_all_but(world, Some(level));
+        let old_body = |&key| body_key(self.level.node(key)?);
+        let mut reweigh: HashSet<_> = removed.keys().filter_map(old_body).collect();
         for (node, physics) in level.query::<Physics>().filter(|(_, physics)| moves(physics)) {
             if self.put_body(world, node, physics) {
                 reweigh.insert(node.key());
@@ -54,7 +58,8 @@ impl Placed {
         }
         for planned in planned {
             reweigh.extend(planned.body);
-            self.put_collider(world, planned);
+            let former = removed.remove(&planned.key);
+            self.put_collider(world, planned, former);
         }
         for (node, physics) in level.query::<Physics>() {
             if reweigh.contains(&node.key()) {
@@ -81,39 +86,46 @@ impl Placed {
         self.loose.extend(self.bodies.keys());
     }
 
-    /// Removes what `level` has no place for, and returns the bodies that lost a collider.
+    /// Removes what `level` has no place for, and the colliders that move to another body.
+    /// Returns the removed colliders.
     pub(crate) fn remove_all_but(
         &mut self,
         world: &mut PhysicsWorld,
         level: Option<&Level>,
-    ) -> Vec<NodeKey> {
-        let body_key = |node| body_of(node).map(|(body, _)| body.key());
-        let mut lightened = Vec::new();
+    ) -> HashMap<NodeKey, Collider> {
+        let find = |key| level.and_then(|level| level.node(key));
+        let mut removed = HashMap::new();
         for (old, _) in self.level.query::<Physics>() {
             let key = old.key();
-            let new = level.and_then(|level| level.node(key));
-            let physics = new.and_then(|new| new.get::<Physics>());
-            let stays = physics.is_some_and(|physics| !physics.is_shapeless())
-                && new.and_then(body_key) == body_key(old);
-            if !stays && let Some((collider, _)) = self.colliders.remove(&key) {
-                world.remove_collider(collider);
-                lightened.extend(body_key(old));
+            let Some(&(handle, _)) = self.colliders.get(&key) else { continue };
+            let has_shape =
+                |new: &Node<'_>| new.get::<Physics>().is_some_and(|it| !it.is_shapeless());
+            let stays = find(key).filter(has_shape).is_some_and(|new| {
+                body_key(new) == body_key(old) || !world.colliders.contains(handle)
+            });
+            if !stays {
+                self.colliders.remove(&key);
+                removed.extend(world.remove_collider(handle).map(|collider| (key, collider)));
             }
-            if !physics.is_some_and(moves)
+        }
+        // Bodies go last, because each takes its remaining colliders with it.
+        for key in self.level.query::<Physics>().map(|(old, _)| old.key()) {
+            if !find(key).and_then(|new| new.get()).is_some_and(moves)
                 && let Some(body) = self.bodies.remove(&key)
             {
                 world.remove_body(body);
+                self.masses.remove(&key);
             }
         }
-        lightened
+        removed
     }
 
     /// Returns whether the body is new or changed.
     fn put_body(&mut self, world: &mut PhysicsWorld, node: Node<'_>, physics: &Physics) -> bool {
         let old = self.level.node(node.key()).filter(|_| self.bodies.contains_key(&node.key()));
         let moved = old.is_none_or(|old| old.world_transform() != node.world_transform());
-        let edited = old.and_then(|old| old.get::<Physics>()) != Some(physics);
-        if !moved && !edited {
+        let old = old.and_then(|old| old.get::<Physics>());
+        if !moved && old == Some(physics) {
             return false;
         }
         let insert = || world.insert_body(RigidBodyBuilder::dynamic());
@@ -123,51 +135,79 @@ impl Placed {
             body.set_position(pose_of(self.placement * node.world_transform()), true);
             body.set_vels(RigidBodyVelocity::zero(), true);
         }
-        let body_type = match physics.body_type() {
-            BodyType::Kinematic => RigidBodyType::KinematicPositionBased,
-            _ => RigidBodyType::Dynamic,
-        };
-        body.set_body_type(body_type, true);
-        body.set_linear_damping(physics.linear_damping());
-        body.set_angular_damping(physics.angular_damping());
+        // A setting that the artist left alone may have been changed by the game.
+        if old.map(Physics::body_type) != Some(physics.body_type()) {
+            let body_type = match physics.body_type() {
+                BodyType::Kinematic => RigidBodyType::KinematicPositionBased,
+                _ => RigidBodyType::Dynamic,
+            };
+            body.set_body_type(body_type, true);
+        }
+        if old.map(Physics::linear_damping) != Some(physics.linear_damping()) {
+            body.set_linear_damping(physics.linear_damping());
+        }
+        if old.map(Physics::angular_damping) != Some(physics.angular_damping()) {
+            body.set_angular_damping(physics.angular_damping());
+        }
         true
     }
 
-    fn put_collider(&mut self, world: &mut PhysicsWorld, planned: Planned) {
-        let Planned { key, body, mut collider, sources } = planned;
-        let body = body.and_then(|body| self.bodies.get(&body).copied());
-        let handle = if let Some(&(handle, _)) = self.colliders.get(&key) {
+    /// Adds or edits a collider. `former` is what it was on another body, if it has moved from one.
+    fn put_collider(
+        &mut self,
+        world: &mut PhysicsWorld,
+        planned: Planned,
+        former: Option<Collider>,
+    ) {
+        let body = planned.body.and_then(|body| self.bodies.get(&body).copied());
+        let handle = if let Some(&(handle, _)) = self.colliders.get(&planned.key) {
             // Keeping the handle keeps its contacts, so that no event fires twice.
             let Some(existing) = world.colliders.get_mut(handle) else { return };
-            collider.user_data = existing.user_data;
-            collider.set_active_hooks(existing.active_hooks());
-            collider.set_enabled(existing.is_enabled());
-            existing.copy_from(&collider);
-            existing.set_position_wrt_parent(*collider.position());
-            if let Some(body) = body.and_then(|body| world.bodies.get(body)) {
-                existing.set_position(body.position() * collider.position());
+            let merged = planned.applied_to(existing);
+            existing.copy_from(&merged);
+            let body = existing.parent().and_then(|body| world.bodies.get(body));
+            if let Some((body, &pose)) = body.zip(merged.position_wrt_parent()) {
+                existing.set_position_wrt_parent(pose);
+                existing.set_position(body.position() * pose);
             }
             handle
         } else if body.is_none_or(|body| world.bodies.contains(body)) {
+            let merged = former.map(|former| planned.applied_to(&former));
+            let mut collider = planned.collider;
+            merged.iter().for_each(|merged| collider.copy_from(merged));
             world.insert_collider(collider, body)
         } else {
             return;
         };
-        self.colliders.insert(key, (handle, sources));
+        self.colliders.insert(planned.key, (handle, planned.sources));
         // rapier would leave it out of ray casts until the next step.
         let parameters = &world.integration_parameters;
         let bounds = world.colliders[handle].compute_broad_phase_aabb(parameters, &world.bodies);
         world.broad_phase.set_aabb(parameters, handle, bounds);
     }
 
-    fn weigh(&self, world: &mut PhysicsWorld, node: Node<'_>, physics: &Physics) {
+    /// Spreads a body's mass over its shapes again. A mass that the game set stays, unless the
+    /// artist has changed the mass or its centre.
+    fn weigh(&mut self, world: &mut PhysicsWorld, node: Node<'_>, physics: &Physics) {
         let handle = self.bodies.get(&node.key());
         let Some(body) = handle.and_then(|&handle| world.bodies.get_mut(handle)) else { return };
+        let authored = |physics: &Physics| (physics.mass(), physics.center_of_mass());
+        let old = self.level.node(node.key()).and_then(|old| old.get::<Physics>());
+        let current = body.mass_properties().additional_local_mprops.as_deref().copied();
+        let is_the_games = self
+            .masses
+            .get(&node.key())
+            .is_some_and(|&given| current != Some(RigidBodyAdditionalMassProps::MassProps(given)));
+        if is_the_games && old.map(authored) == Some(authored(physics)) {
+            body.recompute_mass_properties_from_colliders(&world.colliders);
+            return body.wake_up(true);
+        }
         let center = physics
             .center_of_mass()
             .map(|center| self.relative(node, node).transform_point3(center));
         let colliders = body.colliders().iter().map(|&handle| &world.colliders[handle]);
         let properties = mass::spread(physics.mass(), center, colliders);
+        self.masses.insert(node.key(), properties);
         body.set_additional_mass_properties(properties, true);
         body.recompute_mass_properties_from_colliders(&world.colliders);
     }
@@ -204,6 +244,10 @@ impl Placed {
             node.parent().map_or(Some(self.placement), |parent| self.transform(world, parent));
         frame.filter(|frame| frame.matrix3.determinant().is_normal())
     }
+}
+
+fn body_key(node: Node<'_>) -> Option<NodeKey> {
+    body_of(node).map(|(body, _)| body.key())
 }
 
 fn moves(physics: &Physics) -> bool {

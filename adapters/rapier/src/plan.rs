@@ -2,7 +2,7 @@
 
 use glam::Affine3A;
 use gltf_components::{Level, Node, NodeKey};
-use gltf_components_std::physics::{BodyType, Physics, body_of, rotation_of};
+use gltf_components_std::physics::{BodyType, Geometry, Physics, body_of, rotation_of};
 use rapier3d::prelude::*;
 
 use crate::SimulationError;
@@ -17,6 +17,56 @@ pub(crate) struct Planned {
     /// Placed relative to its body, if it has one.
     pub(crate) collider: Collider,
     pub(crate) sources: Option<Sources>,
+    edits: Edits,
+}
+
+/// Which settings of a collider the artist changed since the last level.
+#[derive(Default)]
+struct Edits {
+    shape: bool,
+    pose: bool,
+    friction: bool,
+    restitution: bool,
+    sensor: bool,
+    layers: bool,
+    collides_with: bool,
+}
+
+impl Planned {
+    /// Returns `current` with the artist's edits. Every other setting is as the game left it.
+    pub(crate) fn applied_to(&self, current: &Collider) -> Collider {
+        let Self { collider: authored, edits, .. } = self;
+        let mut merged = current.clone();
+        if edits.shape {
+            merged.set_shape(authored.shared_shape().clone());
+        }
+        if edits.pose {
+            merged.set_position(*authored.position());
+            merged.set_position_wrt_parent(*authored.position());
+        }
+        if edits.friction {
+            merged.set_friction(authored.friction());
+        }
+        if edits.restitution {
+            merged.set_restitution(authored.restitution());
+        }
+        if edits.sensor {
+            merged.set_sensor(authored.is_sensor());
+            let for_sensors = collision_types(true) - collision_types(false);
+            let mut types = merged.active_collision_types();
+            types.set(for_sensors, authored.is_sensor());
+            merged.set_active_collision_types(types);
+        }
+        let mut groups = merged.collision_groups();
+        if edits.layers {
+            groups.memberships = authored.collision_groups().memberships;
+        }
+        if edits.collides_with {
+            groups.filter = authored.collision_groups().filter;
+        }
+        merged.set_collision_groups(groups);
+        merged
+    }
 }
 
 pub(crate) fn colliders(
@@ -33,7 +83,13 @@ pub(crate) fn colliders(
         let Some(recipe) = Recipe::of(node).filter(|now| before.as_ref() != Some(now)) else {
             continue;
         };
-        planned.extend(recipe.plan(node, placement, &mut shapes, &mut new_layers)?);
+        planned.extend(recipe.plan(
+            node,
+            before.as_ref(),
+            placement,
+            &mut shapes,
+            &mut new_layers,
+        )?);
     }
     *layers = new_layers;
     Ok(planned)
@@ -70,26 +126,54 @@ impl<'a> Recipe<'a> {
         Some(Self { physics: node.get()?, transform: node.world_transform(), body })
     }
 
+    /// Returns the geometry, and its pose in the frame of its body or else of the world.
+    fn geometry(&self, placement: Affine3A) -> Option<(Geometry, Pose)> {
+        let mut shape = self.physics.shape(placement * self.transform)?;
+        if self.body.is_some_and(|body| body.body_type == BodyType::Dynamic) {
+            shape = shape.solid();
+        }
+        let frame = self.body.map_or(Pose::IDENTITY, |body| pose_of(placement * body.transform));
+        Some((shape.geometry, frame.inv_mul(&Pose::from_parts(shape.translation, shape.rotation))))
+    }
+
+    /// Compares these inputs, which gave `geometry` and `pose`, with those of the last level.
+    fn edits_since(
+        &self,
+        before: &Self,
+        placement: Affine3A,
+        geometry: &Geometry,
+        pose: Pose,
+    ) -> Option<Edits> {
+        let (old_geometry, old_pose) = before.geometry(placement)?;
+        let (old, new) = (before.physics, self.physics);
+        let body_key = |inputs: &Self| inputs.body.map(|body| body.key);
+        Some(Edits {
+            shape: old_geometry != *geometry,
+            pose: old_pose != pose || body_key(before) != body_key(self),
+            friction: old.friction() != new.friction(),
+            restitution: old.restitution() != new.restitution(),
+            sensor: old.is_sensor() != new.is_sensor(),
+            layers: old.layers() != new.layers(),
+            collides_with: old.collides_with() != new.collides_with(),
+        })
+    }
+
     fn plan(
         &self,
         node: Node<'_>,
+        before: Option<&Self>,
         placement: Affine3A,
         shapes: &mut Shapes,
         layers: &mut Layers,
     ) -> Result<Option<Planned>, SimulationError> {
         let Self { physics, body, .. } = *self;
-        let transform = placement * self.transform;
-        if !transform.is_finite() {
+        if !(placement * self.transform).is_finite() {
             return Err(SimulationError::new("the transform is not finite").at(node, "physics"));
         }
-        let Some(mut shape) = physics.shape(transform) else { return Ok(None) };
-        if body.is_some_and(|body| body.body_type == BodyType::Dynamic) {
-            shape = shape.solid();
-        }
-        let frame = body.map_or(Pose::IDENTITY, |body| pose_of(placement * body.transform));
-        let pose = frame.inv_mul(&Pose::from_parts(shape.translation, shape.rotation));
+        let Some((geometry, pose)) = self.geometry(placement) else { return Ok(None) };
+        let edits = before.and_then(|before| self.edits_since(before, placement, &geometry, pose));
         let (shape, sources) =
-            shapes.convert(shape.geometry).filter(|_| pose.is_finite()).ok_or_else(|| {
+            shapes.convert(geometry).filter(|_| pose.is_finite()).ok_or_else(|| {
                 SimulationError::new("rapier cannot make a shape of this size")
                     .at(node, "shape_type")
             })?;
@@ -101,10 +185,16 @@ impl<'a> Recipe<'a> {
             .restitution(physics.restitution())
             .sensor(physics.is_sensor())
             .collision_groups(groups(node, physics, layers)?)
-            .active_collision_types(collision_types(physics))
+            .active_collision_types(collision_types(physics.is_sensor()))
             .active_events(ActiveEvents::COLLISION_EVENTS);
         let (key, body) = (node.key(), body.map(|body| body.key));
-        Ok(Some(Planned { key, body, collider: collider.build(), sources }))
+        Ok(Some(Planned {
+            key,
+            body,
+            collider: collider.build(),
+            sources,
+            edits: edits.unwrap_or_default(),
+        }))
     }
 }
 
@@ -122,8 +212,8 @@ fn groups(
 }
 
 /// By default rapier tests only pairs with a dynamic body, so a gate would miss a kinematic car.
-fn collision_types(physics: &Physics) -> ActiveCollisionTypes {
-    if physics.is_sensor() {
+fn collision_types(is_sensor: bool) -> ActiveCollisionTypes {
+    if is_sensor {
         ActiveCollisionTypes::all() - ActiveCollisionTypes::FIXED_FIXED
     } else {
         ActiveCollisionTypes::default()

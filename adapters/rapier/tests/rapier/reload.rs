@@ -1,3 +1,4 @@
+use gltf_components_rapier::rapier3d::prelude as rapier;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -71,6 +72,101 @@ fn what_the_game_removed_stays_removed() {
     game.reload([edited]);
     game.run(DT);
     assert_eq!((game.counts(), game.simulation.poses(game.instance).count()), ((0, 0), 0));
+}
+
+fn collider<'a>(game: &'a mut Game, name: &str) -> &'a mut rapier::Collider {
+    let handle = game.simulation.collider(game.instance, game.key(name)).unwrap();
+    &mut game.simulation.world_mut().colliders[handle]
+}
+
+/// Gives the crate's collider a value of the game's own for every setting.
+fn customise(game: &mut Game) {
+    let groups = rapier::InteractionGroups::all().with_memberships(rapier::Group::GROUP_7);
+    let collider = collider(game, "Crate");
+    collider.set_active_events(rapier::ActiveEvents::CONTACT_FORCE_EVENTS);
+    collider.set_contact_force_event_threshold(3.0);
+    collider.set_active_hooks(rapier::ActiveHooks::MODIFY_SOLVER_CONTACTS);
+    collider.set_active_collision_types(rapier::ActiveCollisionTypes::all());
+    collider.set_solver_groups(groups);
+    collider.set_collision_groups(groups);
+    collider.set_contact_skin(0.02);
+    collider.set_friction(0.01);
+    collider.set_friction_combine_rule(rapier::CoefficientCombineRule::Min);
+    collider.set_restitution(0.9);
+    collider.set_restitution_combine_rule(rapier::CoefficientCombineRule::Max);
+    collider.set_density(2.0);
+    collider.user_data = 42;
+}
+
+fn settings(game: &mut Game) -> String {
+    let it = collider(game, "Crate");
+    let events = (it.active_events(), it.contact_force_event_threshold(), it.active_hooks());
+    let groups = (it.active_collision_types(), it.solver_groups(), it.collision_groups());
+    let rules = (it.friction_combine_rule(), it.restitution_combine_rule());
+    let numbers = (it.contact_skin(), it.friction(), it.restitution(), it.density(), it.user_data);
+    format!("{events:?} {groups:?} {rules:?} {numbers:?}")
+}
+
+#[test]
+fn a_collider_keeps_what_the_game_set_through_any_other_edit() {
+    let mut game = Game::new([crate_at([0.0; 3])]);
+    customise(&mut game);
+    let expected = settings(&mut game);
+    for edited in [
+        crate_at([3.0; 3]),
+        with(crate_at([3.0; 3]), json!({"shape_type": "SPHERE", "mass": 9})),
+        with(crate_at([3.0; 3]), json!({"body_type": "STATIC"})),
+        crate_at([5.0; 3]),
+    ] {
+        game.reload([edited.clone()]);
+        assert_eq!(settings(&mut game), expected, "{edited}");
+        assert_at(collider(&mut game, "Crate").translation(), game.position("Crate").into());
+        game.run(DT);
+    }
+}
+
+#[test]
+fn the_artists_edit_of_a_setting_replaces_the_games() {
+    let mut game = Game::new([crate_at([0.0; 3])]);
+    customise(&mut game);
+    let edits = json!({"friction": 0.7, "physics_collides_with": ["default"]});
+    game.reload([with(crate_at([0.0; 3]), edits)]);
+    let collider = collider(&mut game, "Crate");
+    assert_eq!((collider.friction(), collider.restitution()), (0.7, 0.9));
+    let groups = collider.collision_groups();
+    assert_eq!(
+        (groups.filter, groups.memberships),
+        (rapier::Group::GROUP_1, rapier::Group::GROUP_7)
+    );
+}
+
+#[test]
+fn a_body_keeps_what_the_game_set_until_the_artist_edits_it() {
+    let mut game = Game::new([crate_at([0.0; 3])]);
+    let body = game.body("Crate");
+    body.set_body_type(rapier::RigidBodyType::KinematicVelocityBased, true);
+    body.set_linear_damping(4.0);
+    body.set_additional_mass(70.0, true);
+
+    let edits = json!({"shape_type": "SPHERE", "physics_angular_damping": 2});
+    game.reload([with(crate_at([1.0; 3]), edits)]);
+    let body = game.body("Crate");
+    assert_eq!(body.body_type(), rapier::RigidBodyType::KinematicVelocityBased);
+    assert_eq!((body.linear_damping(), body.angular_damping()), (4.0, 2.0));
+    assert_near(body.mass(), 70.0, 1e-3);
+
+    game.reload([with(crate_at([1.0; 3]), json!({"mass": 5, "physics_linear_damping": 1}))]);
+    assert_eq!(game.body("Crate").linear_damping(), 1.0);
+    assert_near(game.body("Crate").mass(), 5.0, 1e-3);
+}
+
+#[test]
+fn a_body_that_the_game_removed_does_not_come_back_as_static() {
+    let mut game = Game::new([crate_at([0.0; 3])]);
+    let handle = game.simulation.body(game.instance, game.key("Crate")).unwrap();
+    game.simulation.world_mut().remove_body(handle);
+    game.reload([with(crate_at([0.0; 3]), json!({"body_type": "STATIC"}))]);
+    assert_eq!(game.counts(), (0, 0));
 }
 
 /// A chain of three nodes, each with any kind of physics or none.
