@@ -18,8 +18,8 @@ fn bank_text(events: &str) -> String {
     format!(r#"{{"format": "gltf-components-sound-bank", "version": 1, "events": {events}}}"#)
 }
 
-fn load_bank(text: &str) -> Result<Bank, String> {
-    let files = Memory::new().with("audio/bank.json", text).with("audio/a.wav", []);
+fn load_bank(text: impl AsRef<[u8]>) -> Result<Bank, String> {
+    let files = Memory::new().with("audio/bank.json", text.as_ref()).with("audio/a.wav", []);
     Bank::load(&loader(files), "audio/bank.json").map_err(|error| error.to_string())
 }
 
@@ -132,14 +132,14 @@ fn a_bad_bank_says_what_is_wrong() {
         let error = load_bank(&text).unwrap_err();
         assert!(error.contains("audio/bank.json") && error.contains(expected), "{error}");
     }
-    let error = load_bank(&bank_text(r#"{"x": {"clip": "x"}, "y": {"clip": "y"}}"#)).unwrap_err();
+    let error = load_bank(bank_text(r#"{"x": {"clip": "x"}, "y": {"clip": "y"}}"#)).unwrap_err();
     assert!(error.contains(r#"event "x""#) && error.contains(r#"event "y""#), "{error}");
 }
 
 #[test]
 fn a_bank_saved_on_windows_loads() {
     let bank =
-        load_bank(&format!("\u{feff}{}\r\n", bank_text(r#"{"a": {"clip": "..\\audio\\a.wav"}}"#)));
+        load_bank(format!("\u{feff}{}\r\n", bank_text(r#"{"a": {"clip": "..\\audio\\a.wav"}}"#)));
     assert_eq!(bank.unwrap().get("a").unwrap().clip.as_str(), "audio/a.wav");
 }
 
@@ -156,7 +156,7 @@ fn a_check_locates_unknown_events_on_nodes_and_on_the_scene() {
         ],
     });
     let level = loader(Memory::new().with("a.gltf", level.to_string())).load("a.gltf").unwrap();
-    let bank = load_bank(&bank_text(r#"{"event:/horn": {"clip": "a.wav"}}"#)).unwrap();
+    let bank = load_bank(bank_text(r#"{"event:/horn": {"clip": "a.wav"}}"#)).unwrap();
     assert_eq!(
         Vec::from_iter(bank.check(&level).iter().map(ToString::to_string)),
         [
@@ -166,4 +166,37 @@ fn a_check_locates_unknown_events_on_nodes_and_on_the_scene() {
              no event \"music\"\n  help: add it to the bank, or correct the name",
         ]
     );
+}
+
+#[test]
+fn a_bank_in_another_encoding_is_told_which() {
+    let plain = bank_text("{\n\"Tür\": {\"clip\": \"a.wav\"}}");
+    for text in [format!("\u{feff}{plain}"), plain.clone()] {
+        assert!(load_bank(&text).unwrap().get("Tür").is_some());
+        let (units, chars) = (text.encode_utf16(), text.chars().map(u32::from));
+        for (bytes, encoding) in [
+            (Vec::from_iter(units.clone().flat_map(u16::to_le_bytes)), "UTF-16"),
+            (Vec::from_iter(units.flat_map(u16::to_be_bytes)), "UTF-16"),
+            (Vec::from_iter(chars.clone().flat_map(u32::to_le_bytes)), "UTF-32"),
+            (Vec::from_iter(chars.flat_map(u32::to_be_bytes)), "UTF-32"),
+        ] {
+            let error = load_bank(bytes).unwrap_err();
+            assert!(error.ends_with(&format!("it is {encoding}: save it as UTF-8")), "{error}");
+        }
+    }
+    let error = load_bank(Vec::from_iter(plain.chars().map(|latin| latin as u8))).unwrap_err();
+    assert!(error.ends_with("(see line 2): save it as UTF-8"), "{error}");
+}
+
+#[test]
+fn only_the_first_unknown_events_are_compared_with_the_whole_bank() {
+    let bank = load_bank(bank_text(r#"{"engine": {"clip": "a.wav"}}"#)).unwrap();
+    // Each of 50 slips is on two nodes.
+    let node = |n| json!({"extras": {"sound": true, "sound_event": format!("engine{}", n % 50)}});
+    let level = json!({"asset": {"version": "2.0"}, "nodes": Vec::from_iter((0..100).map(node))});
+    let level = loader(Memory::new().with("a.gltf", level.to_string())).load("a.gltf").unwrap();
+    let found = bank.check(&level);
+    let suggested =
+        found.iter().filter(|it| it.help.as_deref() == Some("did you mean \"engine\"?"));
+    assert_eq!((found.len(), suggested.count()), (100, 40));
 }

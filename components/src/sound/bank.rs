@@ -13,6 +13,9 @@ const VERSION: u64 = 1;
 /// Room for 100,000 events, and a stop before a clip that was named by mistake fills the memory.
 const LARGEST_FILE: u64 = 16 << 20;
 
+/// A suggestion compares a name with every event, so only this many unknown names get one.
+const MOST_SUGGESTIONS: usize = 20;
+
 /// Which clip each [`Sound::event`] stands for.
 ///
 /// ```
@@ -56,7 +59,7 @@ impl Bank {
         let (mut bank, mut faults) =
             (Self { path: path.into(), events: BTreeMap::new() }, Vec::new());
         for (name, entry) in file.events.0 {
-            match bank.admit(loader, &name, entry) {
+            match bank.check_entry(loader, &name, entry) {
                 Ok(event) => _ = bank.events.insert(name, event),
                 Err(fault) => faults.push(format!("event {name:?}: {fault}")),
             }
@@ -64,7 +67,7 @@ impl Bank {
         if faults.is_empty() { Ok(bank) } else { Err(fail(faults)) }
     }
 
-    fn admit(
+    fn check_entry(
         &self,
         loader: &Loader,
         name: &str,
@@ -99,26 +102,34 @@ impl Bank {
     ///
     /// An empty event is left out: the load has warned of it.
     pub fn check(&self, level: &Level) -> Vec<Diagnostic> {
-        // Looking for a suggestion is slow, and one slip is often on many nodes.
-        let mut verdicts = HashMap::new();
-        let on_nodes = level.query::<Sound>().filter_map(|(node, Sound { event, .. })| {
-            Some((node, verdicts.entry(event).or_insert_with(|| self.judge(event)).clone()?))
-        });
-        let mut diagnostics = level.diagnose(on_nodes);
+        // One slip is often on many nodes, and they all share its suggestion.
+        let mut problems = HashMap::new();
+        let mut problem_with = |Sound { event, .. }: &Sound| {
+            if event.is_empty() || self.events.contains_key(event) {
+                return None;
+            }
+            let suggests = problems.len() < MOST_SUGGESTIONS;
+            let problem = problems.entry(event.clone());
+            Some(problem.or_insert_with(|| self.unknown_event(event, suggests)).clone())
+        };
         let scene = level.scene();
-        let on_scene = scene.get::<Sound>().and_then(|sound| self.judge(&sound.event));
+        let on_scene = scene.get::<Sound>().and_then(&mut problem_with);
+        let on_nodes = level.query::<Sound>();
+        let mut diagnostics =
+            level.diagnose(on_nodes.filter_map(|(node, sound)| Some((node, problem_with(sound)?))));
         diagnostics.extend(scene.diagnose(on_scene));
         diagnostics
     }
 
-    fn judge(&self, event: &str) -> Option<Problem> {
-        if event.is_empty() || self.events.contains_key(event) {
-            return None;
-        }
+    fn unknown_event(&self, event: &str, suggests: bool) -> Problem {
         let problem =
             Problem::error("unknown-sound-event", format!("{} has no event {event:?}", self.path));
         let problem = problem.key("sound_event").help("add it to the bank, or correct the name");
-        Some(problem.did_you_mean(event, self.events.keys().map(String::as_str)))
+        if suggests {
+            problem.did_you_mean(event, self.events.keys().map(String::as_str))
+        } else {
+            problem
+        }
     }
 }
 
@@ -134,19 +145,41 @@ fn read(loader: &Loader, path: &str) -> Result<Vec<u8>, String> {
 
 /// Reads the header first, so that a newer file is refused for its version and not for its shape.
 fn parse(bytes: &[u8]) -> Result<File, String> {
-    let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    let json = utf8(bytes)?.trim_start_matches('\u{feff}');
     let header: serde_json::Value =
-        serde_json::from_slice(json).map_err(|error| format!("it is not JSON: {error}"))?;
+        serde_json::from_str(json).map_err(|error| format!("it is not JSON: {error}"))?;
     if header["format"] != FORMAT {
         return Err(format!("it is not a sound bank, which has \"format\": \"{FORMAT}\""));
     }
     match header["version"].as_u64() {
-        Some(VERSION) => serde_json::from_slice(json).map_err(|error| error.to_string()),
+        Some(VERSION) => serde_json::from_str(json).map_err(|error| error.to_string()),
         Some(newer) if newer > VERSION => Err(format!(
             "it is version {newer}, and this program reads version {VERSION}: update gltf-components"
         )),
         _ => Err(format!("`version` must be the number {VERSION}")),
     }
+}
+
+/// Returns the file as text, or says which other encoding it seems to have.
+fn utf8(bytes: &[u8]) -> Result<&str, String> {
+    // JSON starts with ASCII, so zeros give a wider encoding away even with no byte order mark.
+    let fault = match bytes {
+        [0xFF, 0xFE, 0, 0, ..]
+        | [0, 0, 0xFE, 0xFF, ..]
+        | [1..=0x7F, 0, 0, 0, ..]
+        | [0, 0, 0, 1..=0x7F, ..] => "it is UTF-32".into(),
+        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [1..=0x7F, 0, ..] | [0, 1..=0x7F, ..] => {
+            "it is UTF-16".into()
+        }
+        _ => match str::from_utf8(bytes) {
+            Ok(text) => return Ok(text),
+            Err(error) => {
+                let line = bytes[..error.valid_up_to()].split(|&byte| byte == b'\n').count();
+                format!("it is in another encoding, or is not text (see line {line})")
+            }
+        },
+    };
+    Err(format!("{fault}: save it as UTF-8"))
 }
 
 // People type this file, so a member that nobody reads is a slip.
