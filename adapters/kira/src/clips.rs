@@ -6,7 +6,10 @@ use std::sync::{Arc, OnceLock};
 
 use gltf_components::{AssetPath, Loader};
 use gltf_components_std::sound::Bank;
+use kira::sound::FromFileError;
 use kira::sound::static_sound::StaticSoundData;
+
+use crate::downmix;
 
 /// A [`Bank`] with its clips decoded. A clone shares the samples.
 #[derive(Clone, Debug)]
@@ -45,8 +48,14 @@ impl Clips {
 fn decode(loader: &Loader, path: &AssetPath) -> Result<Samples, Box<dyn Error>> {
     let mut bytes = Vec::new();
     loader.open(path.as_str())?.read_to_end(&mut bytes)?;
-    let data = StaticSoundData::from_cursor(Cursor::new(bytes)).map_err(|error| {
-        format!("{error} (WAV always works, and the features `ogg`, `mp3` and `flac` add those)")
+    let data = match StaticSoundData::from_cursor(Cursor::new(&bytes)) {
+        Err(FromFileError::UnsupportedChannelConfiguration) => downmix::decode(&bytes),
+        decoded => decoded,
+    };
+    let data = data.map_err(|error| {
+        format!(
+            "{error} (WAV needs no feature, and the features `ogg`, `mp3` and `flac` add those)"
+        )
     })?;
     // kira never returns from looping over no frames.
     if data.frames.is_empty() || data.sample_rate == 0 {

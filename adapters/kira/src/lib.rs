@@ -29,9 +29,10 @@
 //! # Features
 //!
 //! - `device`: output to the sound card. On Linux it needs ALSA's headers.
-//! - `ogg`, `mp3`, `flac`: clips in those formats. WAV always works.
+//! - `ogg`, `mp3`, `flac`: clips in those formats. WAV needs no feature.
 
 mod clips;
+mod downmix;
 mod emitter;
 mod offline;
 mod placed;

@@ -82,9 +82,13 @@ impl Game {
             ("left only", wav(sine(500.0, 0.02).map(|[left, _]| [left, 0.0]))),
             ("low then high", wav(sine(1000.0, 0.4).chain(sine(3000.0, 0.4)))),
         ]);
+        Self::with_clips(clips.unwrap(), voices, level)
+    }
+
+    fn with_clips(clips: Clips, voices: u16, level: Level) -> Self {
         let mut manager = AudioManager::<Offline>::new(Default::default()).unwrap();
         let mut track = manager.add_sub_track(TrackBuilder::new()).unwrap();
-        let mut sounds = Soundscape::new(&mut track, clips.unwrap(), voices).unwrap();
+        let mut sounds = Soundscape::new(&mut track, clips, voices).unwrap();
         let instance = sounds.spawn(&level, Affine3A::IDENTITY);
         Self { manager, sounds, level, instance }
     }
