@@ -54,9 +54,15 @@ fn the_codes_in_the_sources_are_the_codes_in_the_manual() {
 }
 
 #[test]
-fn every_flag_is_in_the_manual() {
+fn every_command_and_flag_is_in_the_manual() {
     let page = page("command-line.md");
-    for command in ["inspect", "check", "explain", "curves", "schema"] {
+    let help = run(&["--help"]).out;
+    let listed =
+        help.split_once("Commands:\n").unwrap().1.lines().take_while(|line| !line.is_empty());
+    let commands = Vec::from_iter(listed.filter_map(|line| line.split_whitespace().next()));
+    assert!(commands.contains(&"map"), "{help}");
+    for command in commands.into_iter().filter(|&command| command != "help") {
+        assert!(page.contains(&format!("| `{command}")), "{command}");
         let help = run(&[command, "--help"]).out;
         for flag in help.split_whitespace().filter(|word| word.starts_with("--")) {
             assert!(page.contains(flag.trim_end_matches(',')), "{command} {flag}");

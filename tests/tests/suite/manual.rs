@@ -7,7 +7,7 @@ fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
 }
 
-fn read(path: &str) -> String {
+fn read(path: impl AsRef<Path>) -> String {
     fs::read_to_string(root().join(path)).unwrap().replace("\r\n", "\n")
 }
 
@@ -29,13 +29,31 @@ fn the_readme_lists_every_page() {
     assert_eq!(pages().iter().find(|page| !readme.contains(&format!("({page})"))), None);
 }
 
+/// Gathers the text of each file that a crate in or below `folder` includes as documentation.
+fn gather_doctested(folder: &Path, texts: &mut Vec<String>) {
+    if let Ok(source) = fs::read_to_string(folder.join("src/lib.rs")) {
+        let included =
+            source.lines().filter_map(|line| line.strip_prefix("#[doc = include_str!(\""));
+        for path in included.filter_map(|rest| rest.split('"').next()) {
+            texts.push(read(folder.join("src").join(path)));
+        }
+    }
+    for entry in fs::read_dir(folder).unwrap().map(Result::unwrap) {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if entry.file_type().unwrap().is_dir() && name != "target" && !name.starts_with('.') {
+            gather_doctested(&entry.path(), texts);
+        }
+    }
+}
+
 #[test]
 fn every_page_with_rust_in_it_is_compiled() {
-    // The crates that these need compile them.
-    let elsewhere = ["docs/bevy.md", "docs/command-line.md", "docs/physics.md"];
-    let doctests = read("tests/src/lib.rs");
-    for page in pages().iter().filter(|page| !elsewhere.contains(&page.as_str())) {
-        assert!(doctests.contains(page) || !read(page).contains("```rust"), "{page}");
+    // Texts are compared, not paths, because a crate may include a page through a link.
+    let mut doctested = Vec::new();
+    gather_doctested(&root(), &mut doctested);
+    for page in pages().into_iter().chain(["README.md".to_owned()]) {
+        let text = read(&page);
+        assert!(doctested.contains(&text) || !text.contains("```rust"), "no crate compiles {page}");
     }
 }
 
