@@ -75,7 +75,8 @@ impl Loading {
     }
 
     pub(crate) fn load(&self, registry: Registry, level: &Path) -> Loaded {
-        self.load_under(registry, self.root_for(level), level)
+        let root = self.root_for(level);
+        self.load_with(self.loader(registry, &root), root, level)
     }
 
     /// The asset root for a level, or for a folder of levels.
@@ -89,8 +90,12 @@ impl Loading {
         }
     }
 
-    pub(crate) fn load_under(&self, registry: Registry, root: PathBuf, level: &Path) -> Loaded {
-        let loader = Loader::new(registry, &root).limits(self.limits()).ignore_keys(&self.ignore);
+    pub(crate) fn loader(&self, registry: Registry, root: &Path) -> Loader {
+        Loader::new(registry, root).limits(self.limits()).ignore_keys(&self.ignore)
+    }
+
+    /// Loads `level` with a loader whose asset root is `root`.
+    pub(crate) fn load_with(&self, loader: Loader, root: PathBuf, level: &Path) -> Loaded {
         let path = from_root(&root, level);
         let level = match &self.scene {
             Some(scene) => loader.load_scene(path, scene),

@@ -6,11 +6,16 @@ use std::{fs, io};
 
 use gltf_components::{Diagnostic, Problem, Registry};
 
-use super::{Check, Chosen, Verdict};
+use super::{Banks, Check, Chosen, Verdict};
 use crate::loading::from_root;
 
 impl Check {
-    pub(super) fn judge_folder(&self, registry: &Registry, folder: &Path) -> Vec<Verdict> {
+    pub(super) fn judge_folder(
+        &self,
+        registry: &Registry,
+        folder: &Path,
+        banks: &mut Banks,
+    ) -> Vec<Verdict> {
         let root = self.loading.root_for(folder);
         let refuse = |folder: &Path, problem| {
             let path = Path::new(".").join(from_root(&root, folder)).to_string_lossy().into_owned();
@@ -23,8 +28,9 @@ impl Check {
             let message = format!("cannot list the folder: {error}");
             verdicts.push(refuse(&folder, Problem::error("unreadable-file", message)));
         }
-        let load = |file: &PathBuf| self.loading.load_under(registry.clone(), root.clone(), file);
-        verdicts.extend(files.iter().map(|file| self.judge(load(file), Chosen::ByFolder)));
+        let loader = self.loading.loader(registry.clone(), &root);
+        let load = |file: &PathBuf| self.loading.load_with(loader.clone(), root.clone(), file);
+        verdicts.extend(files.iter().map(|file| self.judge(load(file), Chosen::ByFolder, banks)));
         if verdicts.is_empty() {
             let problem = Problem::error("no-levels", "there is no .glb or .gltf in this folder");
             return vec![refuse(folder, problem)];

@@ -1,13 +1,13 @@
 mod folders;
 mod watch;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 use gltf_components::{Diagnostic, Problem, Registry};
-use gltf_components_std::sound::Bank;
+use gltf_components_std::sound::{Bank, BankError};
 use serde::Serialize;
 
 use crate::causes;
@@ -46,6 +46,9 @@ enum Chosen {
     ByName,
     ByFolder,
 }
+
+/// The sound bank under each asset root, so that it is read once and not for every level.
+type Banks = HashMap<PathBuf, Result<Bank, BankError>>;
 
 /// What was found in one level.
 #[derive(Serialize)]
@@ -86,19 +89,19 @@ impl Check {
     }
 
     fn judge_all(&self, registry: &Registry) -> Vec<Verdict> {
-        let mut verdicts = Vec::new();
+        let (mut verdicts, mut banks) = (Vec::new(), Banks::new());
         for path in &self.levels {
             if path.is_dir() {
-                verdicts.extend(self.judge_folder(registry, path));
+                verdicts.extend(self.judge_folder(registry, path, &mut banks));
             } else {
-                verdicts
-                    .push(self.judge(self.loading.load(registry.clone(), path), Chosen::ByName));
+                let loaded = self.loading.load(registry.clone(), path);
+                verdicts.push(self.judge(loaded, Chosen::ByName, &mut banks));
             }
         }
         verdicts
     }
 
-    fn judge(&self, loaded: Loaded, chosen: Chosen) -> Verdict {
+    fn judge(&self, loaded: Loaded, chosen: Chosen, banks: &mut Banks) -> Verdict {
         let Loaded { root, loader, level } = &loaded;
         let mut diagnostics = level.diagnostics().to_vec();
         diagnostics.extend(causes::no_components(
@@ -108,7 +111,7 @@ impl Check {
         ));
         if let Some(bank) = &self.bank {
             let bank = from_root(root, bank).to_string_lossy().into_owned();
-            match Bank::load(loader, &bank) {
+            match banks.entry(root.clone()).or_insert_with(|| Bank::load(loader, &bank)) {
                 Ok(bank) => diagnostics.extend(bank.check(level)),
                 Err(error) => {
                     let message = error.to_string().replace("\n  ", " · ");

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use gltf_components::{LoadError, Registry, Watcher};
 
 use super::folders::Listing;
-use super::{Check, Chosen, Verdict};
+use super::{Banks, Check, Chosen, Verdict};
 use crate::loading::Loaded;
 use crate::output::Console;
 
@@ -70,7 +70,7 @@ impl Check {
                     return Ok(false);
                 }
                 loaded.level = level;
-                self.report(&[self.judge(loaded.clone(), *chosen)], console)?;
+                self.report(&[self.judge(loaded.clone(), *chosen, &mut Banks::new())], console)?;
             }
         }
         Ok(true)
