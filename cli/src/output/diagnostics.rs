@@ -1,5 +1,6 @@
 //! Diagnostics with their source excerpts.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fmt;
 use std::io::{self, Write};
@@ -21,7 +22,7 @@ impl Stream<'_> {
         let mut said = HashSet::new();
         for (root, diagnostic) in diagnostics {
             let root = root.strip_prefix(&current).unwrap_or(root);
-            let mut footnotes = diagnostic.footnotes();
+            let mut footnotes = with_limit_flag(diagnostic).footnotes();
             // Notes come in dozens, all with the same help.
             if diagnostic.severity == Severity::Note && !said.insert(&diagnostic.help) {
                 footnotes.retain(|&(label, _)| label != "help");
@@ -30,6 +31,20 @@ impl Stream<'_> {
         }
         Ok(())
     }
+}
+
+/// The library's help names a field of `Limits`. This adds the flag that sets that field.
+pub(super) fn with_limit_flag(diagnostic: &Diagnostic) -> Cow<'_, Diagnostic> {
+    let help = diagnostic.help.as_deref().filter(|_| diagnostic.code == "limit-exceeded");
+    let flagged = help.and_then(|help| {
+        let (_, field) = help.strip_suffix("` limit")?.rsplit_once('`')?;
+        Some(format!("{help} with --max-{}", field.replace('_', "-")))
+    });
+    let mut diagnostic = Cow::Borrowed(diagnostic);
+    if flagged.is_some() {
+        diagnostic.to_mut().help = flagged;
+    }
+    diagnostic
 }
 
 fn group<'a>(root: &Path, diagnostic: &'a Diagnostic, footnotes: Vec<(&str, String)>) -> Group<'a> {

@@ -40,13 +40,14 @@ impl<'a> Console<'a> {
         report: impl Serialize,
     ) -> io::Result<()> {
         #[derive(Serialize)]
-        struct Whole<'a, T> {
-            diagnostics: &'a [Diagnostic],
+        struct Whole<D, T> {
+            diagnostics: D,
             #[serde(flatten)]
             report: T,
         }
 
         self.fail_on_errors(diagnostics);
+        let diagnostics = Each(|| diagnostics.iter().map(diagnostics::with_limit_flag));
         json::write(&mut self.out, &Whole { diagnostics, report })?;
         writeln!(self.out)
     }

@@ -111,6 +111,9 @@ fn each_limit_has_a_flag() {
     {
         let outcome = run(&["check", &level, &format!("--max-{limit}"), "0"]);
         outcome.exits(1).says("limit-exceeded").says(&limit.replace('-', "_"));
+        let flag = format!("--max-{limit}");
+        outcome.says(&format!("limit with {flag}\n"));
+        run(&["inspect", &level, "--json", &flag, "0"]).says(&format!("limit with {flag}\""));
     }
 }
 
