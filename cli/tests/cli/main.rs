@@ -5,6 +5,7 @@ mod support;
 mod answers;
 mod check;
 mod explain;
+mod inspect;
 mod manual;
 mod map;
 mod output;

@@ -35,10 +35,12 @@ level.gltf  4 nodes
 │  │   tags {{a: [\"b\", \"c\"]}}
 │  ├─ Gate
 │  └─ #2
-│         tags {{long: [\"{}…
+│         tags
+│           long:
+│             - \"{}\"
 └─ Sky
 ",
-        "é".repeat(55)
+        "é".repeat(100)
     );
     assert_eq!((outcome.status, outcome.out, outcome.err), (0, expected, String::new()));
 }

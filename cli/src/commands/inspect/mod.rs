@@ -1,18 +1,20 @@
+mod outline;
+
 use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::Args;
-use gltf_components::glam::Mat4;
+use gltf_components::glam::{Affine3A, Mat4};
 use gltf_components::{AnyComponent, Level, Node, Registry};
 use serde::Serialize;
 
+use self::outline::Outline;
+use super::curves::too_many_points;
 use crate::loading::{Loaded, Loading};
-use crate::output::{ASIDE, Components, Console, Each, KEY, NAME, Stream, count, escape, terse};
+use crate::output::{ASIDE, Components, Console, Each, KEY, NAME, Stream, count, escape};
 
 /// Below this the depth is given as a number, or the output would grow with its square.
 const DEEPEST_DRAWN: usize = 24;
-/// Bytes shown of one component.
-const WIDTH: usize = 120;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -35,7 +37,9 @@ impl Inspect {
         if self.json {
             console.json(level.diagnostics(), report(&level))
         } else {
-            console.text(&root, level.diagnostics(), |out| print(&level, out))
+            let limit = self.loading.limits().sampled_points;
+            let measures_curves = too_many_points(&level, limit).is_none();
+            console.text(&root, level.diagnostics(), |out| print(&level, measures_curves, out))
         }
     }
 }
@@ -85,23 +89,24 @@ fn report(level: &Level) -> impl Serialize {
     Report { entities, scene, materials }
 }
 
-fn print(level: &Level, out: &mut Stream<'_>) -> io::Result<()> {
+fn print(level: &Level, measures_curves: bool, out: &mut Stream<'_>) -> io::Result<()> {
     if level.has_errors() && level.nodes().len() == 0 {
         return Ok(());
     }
     let size = out.paint(ASIDE, count(level.nodes().len(), "node"));
     writeln!(out, "{}  {size}", out.paint(NAME, escape(level.path())))?;
-    print_components(level.scene().components(), "│   ", out)?;
-    print_tree(level, out)?;
+    let outline = |component| Outline::of(component, Affine3A::IDENTITY, measures_curves);
+    print_components(level.scene().components(), outline, "│   ", out)?;
+    print_tree(level, measures_curves, out)?;
     for material in level.materials().filter(|material| material.components().next().is_some()) {
         let name = out.paint(NAME, escape(material.name().unwrap_or_default()));
         writeln!(out, "material {name}  {}", out.paint(ASIDE, escape(material.file())))?;
-        print_components(material.components(), "    ", out)?;
+        print_components(material.components(), outline, "    ", out)?;
     }
     Ok(())
 }
 
-fn print_tree(level: &Level, out: &mut Stream<'_>) -> io::Result<()> {
+fn print_tree(level: &Level, measures_curves: bool, out: &mut Stream<'_>) -> io::Result<()> {
     // The nodes still to print, the next one last: each with its depth, and if it ends its family.
     let mut pending = Vec::new();
     push_family(&mut pending, level.roots(), 0);
@@ -117,7 +122,8 @@ fn print_tree(level: &Level, out: &mut Stream<'_>) -> io::Result<()> {
 
         rails.push(if is_last { "   " } else { "│  " });
         let below = if node.children().next().is_some() { "│   " } else { "    " };
-        print_components(node.components(), &(rails.concat() + below), out)?;
+        let outline = |component| Outline::of(component, node.world_transform(), measures_curves);
+        print_components(node.components(), outline, &(rails.concat() + below), out)?;
         push_family(&mut pending, node.children(), depth + 1);
     }
     Ok(())
@@ -138,11 +144,13 @@ fn push_family<'a>(
 
 fn print_components<'a>(
     mut components: impl Iterator<Item = AnyComponent<'a>>,
+    outline: impl Fn(AnyComponent<'a>) -> Outline,
     margin: &str,
     out: &mut Stream<'_>,
 ) -> io::Result<()> {
     components.try_for_each(|component| {
         let key = out.paint(KEY, &component.schema().key);
-        writeln!(out, "{margin}{key} {}", terse(&component, WIDTH))
+        write!(out, "{margin}{key}")?;
+        outline(component).print(margin, out)
     })
 }
