@@ -1,3 +1,5 @@
+//! The error of a spawn or an update.
+
 use std::fmt;
 
 use gltf_components::Node;
@@ -11,6 +13,7 @@ impl SimulationError {
         Self(message.into())
     }
 
+    /// Puts the file, the object and the property before the message.
     pub(crate) fn at(self, node: Node<'_>, property: &str) -> Self {
         Self(format!("{}: {node}: {property}: {self}", node.file()))
     }
@@ -22,7 +25,7 @@ impl fmt::Display for SimulationError {
     }
 }
 
-/// The same as `Display`, since this is what `main` prints.
+/// `Debug` is the same as `Display`, since `main` prints an error with `Debug`.
 impl fmt::Debug for SimulationError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)

@@ -14,6 +14,7 @@ impl Layers {
     /// The layer of an object that names none. It is the first bit, where rapier's default is.
     pub(crate) const DEFAULT: Group = Group::GROUP_1;
 
+    /// Returns the bit of a layer. A new name takes the next free bit.
     pub(crate) fn bit(&mut self, name: &str) -> Result<Group, SimulationError> {
         if name == "default" {
             return Ok(Self::DEFAULT);
@@ -33,6 +34,7 @@ impl Layers {
         Ok(Group::from_bits_retain(bit))
     }
 
+    /// Returns the bits of all these layers, or `if_none` for an empty list.
     pub(crate) fn bits(
         &mut self,
         names: &[String],

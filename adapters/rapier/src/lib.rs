@@ -24,19 +24,17 @@
 mod error;
 mod events;
 mod layers;
-mod mass;
 mod mesh;
 mod part;
-mod placed;
 mod plan;
 mod shapes;
 mod simulation;
-mod sweep;
+mod spawned;
 
 pub use error::SimulationError;
-pub use part::{Event, Hit, Part};
+pub use part::{Event, Hit, InstanceHandle, Part};
 pub use rapier3d;
-pub use simulation::{InstanceHandle, Simulation};
+pub use simulation::Simulation;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/physics.md")]

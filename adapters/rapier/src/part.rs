@@ -7,41 +7,45 @@ use gltf_components::{ExtrasComponent, Level, Node, NodeKey};
 use gltf_components_std::physics::{Surface, body_of};
 use rapier3d::prelude::ColliderHandle;
 
-use crate::InstanceHandle;
-use crate::mesh::Sources;
+use crate::mesh::SourceTriangles;
+
+/// One spawned copy of a level. A simulation never hands out the same one twice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct InstanceHandle(pub(crate) u64);
 
 /// A collider that was touched or hit, and the node that it came from.
 #[derive(Clone)]
 pub struct Part {
     pub(crate) collider: ColliderHandle,
-    pub(crate) origin: Option<Origin>,
+    pub(crate) source: Option<SourceNode>,
     /// The triangle, if the collider is a triangle mesh.
     pub(crate) triangle: Option<u32>,
 }
 
-/// Holds its level, so that a node keeps its name after a reload or a despawn has removed it.
+/// The node that a collider came from. It holds the level, so that an event can still name a node
+/// that a reload or a despawn has removed.
 #[derive(Clone)]
-pub(crate) struct Origin {
+pub(crate) struct SourceNode {
     pub(crate) instance: InstanceHandle,
     pub(crate) level: Level,
     pub(crate) key: NodeKey,
-    pub(crate) sources: Option<Sources>,
+    pub(crate) source_triangles: Option<SourceTriangles>,
 }
 
 impl Part {
-    /// rapier's handle.
+    /// rapier's handle of the collider.
     pub fn collider(&self) -> ColliderHandle {
         self.collider
     }
 
     /// The spawned level that it belongs to, or `None` for a collider that the game added itself.
     pub fn instance(&self) -> Option<InstanceHandle> {
-        self.origin.as_ref().map(|origin| origin.instance)
+        self.source.as_ref().map(|source| source.instance)
     }
 
     /// The node whose shape it is, or `None` for a collider that the game added itself.
     pub fn node(&self) -> Option<Node<'_>> {
-        self.origin.as_ref().and_then(|origin| origin.level.node(origin.key))
+        self.source.as_ref().and_then(|source| source.level.node(source.key))
     }
 
     /// The node of the dynamic or kinematic body that it is part of.
@@ -51,8 +55,8 @@ impl Part {
 
     /// The surface tag where it was touched. See [`Surface::of`].
     pub fn surface(&self) -> Option<&str> {
-        let sources = self.origin.as_ref()?.sources.as_deref();
-        let triangle = self.triangle.and_then(|own| sources?.get(own as usize).copied());
+        let source_triangles = self.source.as_ref()?.source_triangles.as_deref();
+        let triangle = self.triangle.and_then(|own| source_triangles?.get(own as usize).copied());
         Surface::of(self.node()?, triangle).map(Surface::name)
     }
 }
@@ -67,6 +71,26 @@ impl fmt::Debug for Part {
 }
 
 /// Two colliders began or ceased to touch.
+///
+/// ```
+/// use gltf_components::extras_component;
+/// use gltf_components_rapier::Simulation;
+/// use serde::{Deserialize, Serialize};
+///
+/// #[extras_component(key = "coin")]
+/// #[derive(Clone, Serialize, Deserialize)]
+/// struct Coin {
+///     value: u32,
+/// }
+///
+/// fn collect_coins(simulation: &mut Simulation) {
+///     for event in simulation.step(1.0 / 60.0).iter().filter(|event| event.started) {
+///         if let Some((_, coin, player)) = event.with::<Coin>() {
+///             println!("{player:?} gains {}", coin.value);
+///         }
+///     }
+/// }
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Event {
@@ -89,6 +113,17 @@ impl Event {
 }
 
 /// A place on a collider that a ray hit or a body touches.
+///
+/// ```
+/// use gltf_components::glam::Vec3;
+/// use gltf_components_rapier::{Simulation, rapier3d::prelude::QueryFilter};
+///
+/// fn describe_ground(simulation: &Simulation, feet: Vec3) {
+///     if let Some(hit) = simulation.cast_ray(feet, feet - Vec3::Y, QueryFilter::only_fixed()) {
+///         println!("{:?} is {} m below, and made of {:?}", hit.part, hit.distance, hit.part.surface());
+///     }
+/// }
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Hit {

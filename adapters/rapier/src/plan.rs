@@ -7,16 +7,16 @@ use rapier3d::prelude::*;
 
 use crate::SimulationError;
 use crate::layers::Layers;
-use crate::mesh::Sources;
-use crate::shapes::Shapes;
+use crate::mesh::SourceTriangles;
+use crate::shapes::ShapeCache;
 
 /// A collider that is new, or differs from the one in the world.
-pub(crate) struct Planned {
+pub(crate) struct PlannedCollider {
     pub(crate) key: NodeKey,
     pub(crate) body: Option<NodeKey>,
-    /// Placed relative to its body, if it has one.
+    /// The collider as authored. Its position is relative to its body, if it has one.
     pub(crate) collider: Collider,
-    pub(crate) sources: Option<Sources>,
+    pub(crate) source_triangles: Option<SourceTriangles>,
     edits: Edits,
 }
 
@@ -32,7 +32,7 @@ struct Edits {
     collides_with: bool,
 }
 
-impl Planned {
+impl PlannedCollider {
     /// Returns `current` with the artist's edits. Every other setting is as the game left it.
     pub(crate) fn applied_to(&self, current: &Collider) -> Collider {
         let Self { collider: authored, edits, .. } = self;
@@ -69,21 +69,24 @@ impl Planned {
     }
 }
 
+/// Returns the colliders of `level` that `old` lacks or has differently. On an error, `layers` is
+/// left as it was.
 pub(crate) fn colliders(
     level: &Level,
     old: Option<&Level>,
     placement: Affine3A,
     layers: &mut Layers,
-) -> Result<Vec<Planned>, SimulationError> {
-    let mut shapes = Shapes::default();
+) -> Result<Vec<PlannedCollider>, SimulationError> {
+    let mut shapes = ShapeCache::default();
     let mut planned = Vec::new();
     let mut new_layers = layers.clone();
     for (node, _) in level.query::<Physics>() {
-        let before = old.and_then(|old| Recipe::of(old.node(node.key())?));
-        let Some(recipe) = Recipe::of(node).filter(|now| before.as_ref() != Some(now)) else {
+        let before = old.and_then(|old| ColliderInputs::of(old.node(node.key())?));
+        let Some(inputs) = ColliderInputs::of(node).filter(|now| before.as_ref() != Some(now))
+        else {
             continue;
         };
-        planned.extend(recipe.plan(
+        planned.extend(inputs.plan(
             node,
             before.as_ref(),
             placement,
@@ -103,7 +106,7 @@ pub(crate) fn pose_of(transform: Affine3A) -> Pose {
 /// All that a collider is made from. A reload can change it without touching the node itself,
 /// by moving an ancestor or making one dynamic.
 #[derive(PartialEq)]
-struct Recipe<'a> {
+struct ColliderInputs<'a> {
     physics: &'a Physics,
     transform: Affine3A,
     body: Option<Body>,
@@ -116,7 +119,7 @@ struct Body {
     transform: Affine3A,
 }
 
-impl<'a> Recipe<'a> {
+impl<'a> ColliderInputs<'a> {
     fn of(node: Node<'a>) -> Option<Self> {
         let body = body_of(node).map(|(body, physics)| Body {
             key: body.key(),
@@ -163,16 +166,16 @@ impl<'a> Recipe<'a> {
         node: Node<'_>,
         before: Option<&Self>,
         placement: Affine3A,
-        shapes: &mut Shapes,
+        shapes: &mut ShapeCache,
         layers: &mut Layers,
-    ) -> Result<Option<Planned>, SimulationError> {
+    ) -> Result<Option<PlannedCollider>, SimulationError> {
         let Self { physics, body, .. } = *self;
         if !(placement * self.transform).is_finite() {
             return Err(SimulationError::new("the transform is not finite").at(node, "physics"));
         }
         let Some((geometry, pose)) = self.geometry(placement) else { return Ok(None) };
         let edits = before.and_then(|before| self.edits_since(before, placement, &geometry, pose));
-        let (shape, sources) =
+        let (shape, source_triangles) =
             shapes.convert(geometry).filter(|_| pose.is_finite()).ok_or_else(|| {
                 SimulationError::new("rapier cannot make a shape of this size")
                     .at(node, "shape_type")
@@ -188,11 +191,11 @@ impl<'a> Recipe<'a> {
             .active_collision_types(collision_types(physics.is_sensor()))
             .active_events(ActiveEvents::COLLISION_EVENTS);
         let (key, body) = (node.key(), body.map(|body| body.key));
-        Ok(Some(Planned {
+        Ok(Some(PlannedCollider {
             key,
             body,
             collider: collider.build(),
-            sources,
+            source_triangles,
             edits: edits.unwrap_or_default(),
         }))
     }

@@ -7,23 +7,25 @@ use gltf_components_std::physics::Geometry;
 use rapier3d::parry::{transformation::try_convex_hull, utils::obb};
 use rapier3d::prelude::SharedShape;
 
-use crate::mesh::{self, Sources};
+use crate::mesh::{self, SourceTriangles};
 
-pub(crate) type Converted = (SharedShape, Option<Sources>);
+/// A shape and, for a triangle mesh, where its triangles came from.
+pub(crate) type ConvertedShape = (SharedShape, Option<SourceTriangles>);
 
 /// The hulls and meshes made so far, so that equal ones share their memory and their search tree.
 #[derive(Default)]
-pub(crate) struct Shapes(HashMap<Content, Converted>);
+pub(crate) struct ShapeCache(HashMap<ShapeKey, ConvertedShape>);
 
+/// A hull or a mesh, with its coordinates as bits so that they can be hashed.
 #[derive(PartialEq, Eq, Hash)]
-struct Content {
+struct ShapeKey {
     vertices: Vec<[u32; 3]>,
     triangles: Vec<[u32; 3]>,
 }
 
-impl Shapes {
+impl ShapeCache {
     /// Gives `None` for geometry that rapier cannot use, such as one that overflowed.
-    pub(crate) fn convert(&mut self, geometry: Geometry) -> Option<Converted> {
+    pub(crate) fn convert(&mut self, geometry: Geometry) -> Option<ConvertedShape> {
         let primitive = match geometry {
             Geometry::Box { half_extents: Vec3 { x, y, z } } => SharedShape::cuboid(x, y, z),
             Geometry::Sphere { radius } | Geometry::Capsule { radius, half_height: 0.0 } => {
@@ -35,34 +37,34 @@ impl Shapes {
             Geometry::Cylinder { radius, half_height } => {
                 SharedShape::cylinder(half_height, radius)
             }
-            Geometry::Hull { points } => return self.shared(points, Vec::new()),
-            Geometry::Mesh { vertices, triangles } => return self.shared(vertices, triangles),
+            Geometry::Hull { points } => return self.cached(points, Vec::new()),
+            Geometry::Mesh { vertices, triangles } => return self.cached(vertices, triangles),
         };
-        finite((primitive, None))
+        if_finite((primitive, None))
     }
 
-    /// Without triangles, it is a hull.
-    fn shared(&mut self, vertices: Vec<Vec3>, triangles: Vec<[u32; 3]>) -> Option<Converted> {
+    /// Returns a triangle mesh, or a convex hull if `triangles` is empty.
+    fn cached(&mut self, vertices: Vec<Vec3>, triangles: Vec<[u32; 3]>) -> Option<ConvertedShape> {
         if !vertices.iter().all(|vertex| vertex.length_squared().is_finite()) {
             return None;
         }
         let bits = vertices.iter().map(|vertex| vertex.to_array().map(f32::to_bits)).collect();
-        let content = Content { vertices: bits, triangles };
-        if let Some(known) = self.0.get(&content) {
+        let key = ShapeKey { vertices: bits, triangles };
+        if let Some(known) = self.0.get(&key) {
             return Some(known.clone());
         }
-        let made = finite(if content.triangles.is_empty() {
+        let made = if_finite(if key.triangles.is_empty() {
             (hull(vertices)?, None)
         } else {
-            let (shape, sources) = mesh::smooth(&vertices, &content.triangles)?;
-            (shape, Some(sources))
+            let (shape, source_triangles) = mesh::smooth_trimesh(&vertices, &key.triangles)?;
+            (shape, Some(source_triangles))
         })?;
-        self.0.insert(content, made.clone());
+        self.0.insert(key, made.clone());
         Some(made)
     }
 }
 
-fn finite(converted: Converted) -> Option<Converted> {
+fn if_finite(converted: ConvertedShape) -> Option<ConvertedShape> {
     converted.0.compute_local_aabb().volume().is_finite().then_some(converted)
 }
 

@@ -7,27 +7,33 @@ use glam::{Affine3A, Vec3};
 use gltf_components::{Backend, Level, Node, NodeKey, Spawned};
 use rapier3d::prelude::*;
 
-use crate::events::{Recorder, triangle};
+use crate::events::{EventRecorder, KinematicSweep, triangle};
 use crate::layers::Layers;
-use crate::part::Origin;
-use crate::placed::Placed;
-use crate::sweep::Sweep;
-use crate::{Event, Hit, Part, SimulationError, plan};
-
-/// One spawned copy of a level. A simulation never hands out the same one twice.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct InstanceHandle(u64);
+use crate::part::SourceNode;
+use crate::spawned::SpawnedLevel;
+use crate::{Event, Hit, InstanceHandle, Part, SimulationError, plan};
 
 /// A rapier world that holds any number of levels and prefabs, beside the game's own bodies.
 ///
-/// See the [crate documentation](crate) for an example.
+/// The [crate documentation](crate) shows it running a level. This adds a ball of the game's own:
+///
+/// ```
+/// use gltf_components_rapier::Simulation;
+/// use gltf_components_rapier::rapier3d::prelude::{ColliderBuilder, RigidBodyBuilder};
+///
+/// let mut simulation = Simulation::new();
+/// let ball = simulation.world_mut().insert_body(RigidBodyBuilder::dynamic());
+/// simulation.world_mut().insert_collider(ColliderBuilder::ball(0.5), Some(ball));
+/// simulation.step(1.0 / 60.0);
+/// assert!(simulation.world().bodies[ball].linvel().y < 0.0);
+/// ```
 #[derive(Default)]
 pub struct Simulation {
     world: PhysicsWorld,
     layers: Layers,
-    instances: BTreeMap<InstanceHandle, Placed>,
-    spawned: u64,
-    origins: HashMap<ColliderHandle, Origin>,
+    instances: BTreeMap<InstanceHandle, SpawnedLevel>,
+    next_handle: u64,
+    source_nodes: HashMap<ColliderHandle, SourceNode>,
     /// Colliders removed since the last step, which the next step's events may still name.
     removed: Vec<ColliderHandle>,
 }
@@ -49,16 +55,17 @@ impl Simulation {
         placement: Affine3A,
     ) -> Result<InstanceHandle, SimulationError> {
         let planned = plan::colliders(level, None, placement, &mut self.layers)?;
-        let instance = InstanceHandle(self.spawned);
-        self.spawned += 1;
-        let mut placed = Placed::new(level.clone(), placement);
-        placed.apply(&mut self.world, level, planned);
-        self.adopt(instance, placed);
+        let instance = InstanceHandle(self.next_handle);
+        self.next_handle += 1;
+        let mut spawned_level = SpawnedLevel::new(level.clone(), placement);
+        spawned_level.apply(&mut self.world, level, planned);
+        self.register(instance, spawned_level);
         Ok(instance)
     }
 
     /// Follows a reload. Whatever is still there keeps its handles, and a body keeps its place and
-    /// speed unless the artist moved it.
+    /// speed unless the artist moved it. A setting that the game changed stays until the artist
+    /// edits it.
     ///
     /// # Errors
     ///
@@ -68,37 +75,46 @@ impl Simulation {
         instance: InstanceHandle,
         level: &Level,
     ) -> Result<(), SimulationError> {
-        let Some(placed) = self.instances.get(&instance) else {
+        let Some(spawned_level) = self.instances.get(&instance) else {
             return Err(SimulationError::new(format!("{instance:?} is not in this simulation")));
         };
-        let planned =
-            plan::colliders(level, Some(&placed.level), placed.placement, &mut self.layers)?;
-        if let Some(mut placed) = self.release(instance) {
-            placed.apply(&mut self.world, level, planned);
-            self.adopt(instance, placed);
+        let planned = plan::colliders(
+            level,
+            Some(&spawned_level.level),
+            spawned_level.placement,
+            &mut self.layers,
+        )?;
+        if let Some(mut spawned_level) = self.unregister(instance) {
+            spawned_level.apply(&mut self.world, level, planned);
+            self.register(instance, spawned_level);
         }
         Ok(())
     }
 
     /// Removes everything that an instance added, and returns whether it was there.
     pub fn despawn(&mut self, instance: InstanceHandle) -> bool {
-        let placed = self.release(instance);
-        placed.map(|mut placed| placed.remove_all_but(&mut self.world, None)).is_some()
+        let spawned_level = self.unregister(instance);
+        spawned_level
+            .map(|mut spawned_level| spawned_level.remove_all_but(&mut self.world, None))
+            .is_some()
     }
 
-    fn adopt(&mut self, instance: InstanceHandle, placed: Placed) {
-        for (&key, (collider, sources)) in &placed.colliders {
-            let (level, sources) = (placed.level.clone(), sources.clone());
-            self.origins.insert(*collider, Origin { instance, level, key, sources });
+    /// Stores a level, and records which node each of its colliders came from.
+    fn register(&mut self, instance: InstanceHandle, spawned_level: SpawnedLevel) {
+        for (&key, (collider, source_triangles)) in &spawned_level.colliders {
+            let (level, source_triangles) = (spawned_level.level.clone(), source_triangles.clone());
+            self.source_nodes
+                .insert(*collider, SourceNode { instance, level, key, source_triangles });
         }
         self.removed.retain(|&collider| !self.world.colliders.contains(collider));
-        self.instances.insert(instance, placed);
+        self.instances.insert(instance, spawned_level);
     }
 
-    fn release(&mut self, instance: InstanceHandle) -> Option<Placed> {
-        let placed = self.instances.remove(&instance)?;
-        self.removed.extend(placed.colliders.values().map(|&(collider, _)| collider));
-        Some(placed)
+    /// Takes a level out. Its colliders count as removed, unless [`Self::register`] gets them back.
+    fn unregister(&mut self, instance: InstanceHandle) -> Option<SpawnedLevel> {
+        let spawned_level = self.instances.remove(&instance)?;
+        self.removed.extend(spawned_level.colliders.values().map(|&(collider, _)| collider));
+        Some(spawned_level)
     }
 
     /// Advances by `seconds`, and returns the touches that began and ended.
@@ -116,8 +132,9 @@ impl Simulation {
         handler: &dyn EventHandler,
     ) -> Vec<Event> {
         let world = &mut self.world;
-        let recorder = Recorder::new(handler, world.integration_parameters.allowed_linear_error());
-        let sweep = Sweep::begin(world);
+        let recorder =
+            EventRecorder::new(handler, world.integration_parameters.allowed_linear_error());
+        let sweep = KinematicSweep::begin(world);
         world.integration_parameters.dt = seconds;
         world.step_with_events(hooks, &recorder);
         for [mover, sensor] in sweep.finish(world) {
@@ -129,11 +146,14 @@ impl Simulation {
         let events = recorder.finish().into_iter().map(|(event, [first, second])| Event {
             started: event.started(),
             sensor: event.sensor(),
-            parts: [self.named(event.collider1(), first), self.named(event.collider2(), second)],
+            parts: [
+                self.part_at(event.collider1(), first),
+                self.part_at(event.collider2(), second),
+            ],
         });
         let events = events.collect();
         for collider in self.removed.drain(..) {
-            self.origins.remove(&collider);
+            self.source_nodes.remove(&collider);
         }
         events
     }
@@ -141,7 +161,10 @@ impl Simulation {
     /// Every node that is a body or is below one, parents first, with its world transform.
     /// One that a reload has made static stays in the list, back at its authored place.
     pub fn poses(&self, instance: InstanceHandle) -> impl Iterator<Item = (Node<'_>, Affine3A)> {
-        self.instances.get(&instance).into_iter().flat_map(|placed| placed.poses(&self.world))
+        self.instances
+            .get(&instance)
+            .into_iter()
+            .flat_map(|spawned_level| spawned_level.poses(&self.world))
     }
 
     /// Writes the [poses](Self::poses) to the entities of the same level, in any ECS.
@@ -151,12 +174,12 @@ impl Simulation {
         spawned: &Spawned<B::Entity>,
         world: &mut B,
     ) {
-        let Some(placed) = self.instances.get(&instance) else { return };
-        for (node, transform) in placed.poses(&self.world) {
+        let Some(spawned_level) = self.instances.get(&instance) else { return };
+        for (node, transform) in spawned_level.poses(&self.world) {
             let entity = spawned.entity(node.key());
             let Some(entity) = entity.filter(|&entity| world.contains(entity)) else { continue };
             world.set_world_transform(entity, transform);
-            if let Some(frame) = placed.parent_frame(&self.world, node) {
+            if let Some(frame) = spawned_level.parent_frame(&self.world, node) {
                 world.set_local_transform(entity, frame.inverse() * transform);
             }
         }
@@ -164,8 +187,8 @@ impl Simulation {
 
     /// The world transform of any node, which follows the nearest body at or above it.
     pub fn transform(&self, instance: InstanceHandle, node: NodeKey) -> Option<Affine3A> {
-        let placed = self.instances.get(&instance)?;
-        placed.transform(&self.world, placed.level.node(node)?)
+        let spawned_level = self.instances.get(&instance)?;
+        spawned_level.transform(&self.world, spawned_level.level.node(node)?)
     }
 
     /// The body of a dynamic or kinematic node, as an index into `world().bodies`.
@@ -182,11 +205,11 @@ impl Simulation {
 
     /// Names a collider that one of rapier's own queries found.
     pub fn part(&self, collider: ColliderHandle) -> Part {
-        self.named(collider, None)
+        self.part_at(collider, None)
     }
 
-    fn named(&self, collider: ColliderHandle, triangle: Option<u32>) -> Part {
-        Part { collider, origin: self.origins.get(&collider).cloned(), triangle }
+    fn part_at(&self, collider: ColliderHandle, triangle: Option<u32>) -> Part {
+        Part { collider, source: self.source_nodes.get(&collider).cloned(), triangle }
     }
 
     /// The first collider on the way from one point to another that the filter accepts.
@@ -195,7 +218,7 @@ impl Simulation {
         let (collider, hit) =
             self.world.cast_ray_and_get_normal(&ray, from.distance(to), true, filter)?;
         let triangle = self.world.colliders[collider].shape().as_trimesh().map(|_| hit.subshape);
-        let (part, distance) = (self.named(collider, triangle), hit.time_of_impact);
+        let (part, distance) = (self.part_at(collider, triangle), hit.time_of_impact);
         Some(Hit { part, point: ray.point_at(distance), normal: hit.normal, distance })
     }
 
@@ -211,6 +234,7 @@ impl Simulation {
         })
     }
 
+    /// Describes the deepest contact of a manifold as seen from `own`, if the two really touch.
     fn contact(
         &self,
         own: ColliderHandle,
@@ -226,7 +250,7 @@ impl Simulation {
         };
         let pose = self.world.colliders.get(other)?.position();
         Some(Hit {
-            part: self.named(other, triangle(&self.world.colliders, other, pair, manifold)),
+            part: self.part_at(other, triangle(&self.world.colliders, other, pair, manifold)),
             point: pose.transform_point(point),
             normal: pose.transform_vector(normal),
             distance: contact.dist,

@@ -2,88 +2,93 @@
 
 use std::collections::{HashMap, HashSet};
 
-use glam::Affine3A;
+use glam::{Affine3A, Vec3};
 use gltf_components::{Level, Node, NodeKey};
 use gltf_components_std::physics::{BodyType, Physics, body_of};
 use rapier3d::prelude::*;
 
-use crate::mass;
-use crate::mesh::Sources;
-use crate::plan::{Planned, pose_of};
+use crate::mesh::SourceTriangles;
+use crate::plan::{PlannedCollider, pose_of};
 
-pub(crate) struct Placed {
+pub(crate) struct SpawnedLevel {
     pub(crate) level: Level,
     pub(crate) placement: Affine3A,
     /// A handle stays here when the game removes its body, so that a reload does not bring it back.
     pub(crate) bodies: HashMap<NodeKey, RigidBodyHandle>,
-    pub(crate) colliders: HashMap<NodeKey, (ColliderHandle, Option<Sources>)>,
-    /// Each node that is at or below a body. One that was stays, since its entity has been moved.
-    carried: Vec<Carried>,
-    /// The nodes that are bodies or have been.
-    loose: HashSet<NodeKey>,
+    pub(crate) colliders: HashMap<NodeKey, (ColliderHandle, Option<SourceTriangles>)>,
+    /// The nodes that are at or below a body. A node that once was stays in the list, because its
+    /// entity has been moved and must be put back.
+    moving: Vec<MovingNode>,
+    /// The nodes whose transform relative to their parent may differ from the authored one.
+    past_and_present_bodies: HashSet<NodeKey>,
     /// The mass properties that each body was last given here, which show if the game set others.
     masses: HashMap<NodeKey, MassProperties>,
 }
 
-struct Carried {
+struct MovingNode {
     key: NodeKey,
     body: Option<RigidBodyHandle>,
-    /// Its transform in the frame of the body, or of the world.
+    /// The node's transform in the frame of `body`, or of the world if there is none.
     relative: Affine3A,
 }
 
-// Every walk below follows the level's order and not a map's, so that a simulation repeats exactly.
-impl Placed {
+// Every loop below follows the level's order and not a map's, so that a simulation repeats exactly.
+impl SpawnedLevel {
     pub(crate) fn new(level: Level, placement: Affine3A) -> Self {
         Self {
             level,
             placement,
             bodies: HashMap::new(),
             colliders: HashMap::new(),
-            carried: Vec::new(),
-            loose: HashSet::new(),
+            moving: Vec::new(),
+            past_and_present_bodies: HashSet::new(),
             masses: HashMap::new(),
         }
     }
 
     /// Makes the world match `level`. `planned` holds the colliders that are new or changed.
-    pub(crate) fn apply(&mut self, world: &mut PhysicsWorld, level: &Level, planned: Vec<Planned>) {
+    pub(crate) fn apply(
+        &mut self,
+        world: &mut PhysicsWorld,
+        level: &Level,
+        planned: Vec<PlannedCollider>,
+    ) {
         let mut removed = self.remove_all_but(world, Some(level));
         let old_body = |&key| body_key(self.level.node(key)?);
-        let mut reweigh: HashSet<_> = removed.keys().filter_map(old_body).collect();
-        for (node, physics) in level.query::<Physics>().filter(|(_, physics)| moves(physics)) {
-            if self.put_body(world, node, physics) {
-                reweigh.insert(node.key());
+        let mut needs_mass: HashSet<_> = removed.keys().filter_map(old_body).collect();
+        for (node, physics) in level.query::<Physics>().filter(|(_, physics)| is_body(physics)) {
+            if self.add_or_edit_body(world, node, physics) {
+                needs_mass.insert(node.key());
             }
         }
         for planned in planned {
-            reweigh.extend(planned.body);
+            needs_mass.extend(planned.body);
             let former = removed.remove(&planned.key);
-            self.put_collider(world, planned, former);
+            self.add_or_edit_collider(world, planned, former);
         }
         for (node, physics) in level.query::<Physics>() {
-            if reweigh.contains(&node.key()) {
-                self.weigh(world, node, physics);
+            if needs_mass.contains(&node.key()) {
+                self.update_mass(world, node, physics);
             }
         }
         self.level = level.clone();
-        self.list_carried();
+        self.list_moving_nodes();
     }
 
-    fn list_carried(&mut self) {
-        let before: HashSet<_> = self.carried.iter().map(|carried| carried.key).collect();
-        let carried = self.level.nodes().filter_map(|node| {
+    fn list_moving_nodes(&mut self) {
+        let before: HashSet<_> = self.moving.iter().map(|moving| moving.key).collect();
+        let moving = self.level.nodes().filter_map(|node| {
             let key = node.key();
             let Some((body, _)) = body_of(node) else {
                 let relative = self.placement * node.world_transform();
-                return before.contains(&key).then_some(Carried { key, body: None, relative });
+                return before.contains(&key).then_some(MovingNode { key, body: None, relative });
             };
             let handle = *self.bodies.get(&body.key())?;
-            Some(Carried { key, body: Some(handle), relative: self.relative(node, body) })
+            Some(MovingNode { key, body: Some(handle), relative: self.relative(node, body) })
         });
-        self.carried = carried.collect();
-        self.loose.retain(|&key| self.level.node(key).is_some());
-        self.loose.extend(self.bodies.keys());
+        self.moving = moving.collect();
+        self.past_and_present_bodies.retain(|&key| self.level.node(key).is_some());
+        self.past_and_present_bodies.extend(self.bodies.keys());
     }
 
     /// Removes what `level` has no place for, and the colliders that move to another body.
@@ -110,7 +115,7 @@ impl Placed {
         }
         // Bodies go last, because each takes its remaining colliders with it.
         for key in self.level.query::<Physics>().map(|(old, _)| old.key()) {
-            if !find(key).and_then(|new| new.get()).is_some_and(moves)
+            if !find(key).and_then(|new| new.get()).is_some_and(is_body)
                 && let Some(body) = self.bodies.remove(&key)
             {
                 world.remove_body(body);
@@ -120,8 +125,13 @@ impl Placed {
         removed
     }
 
-    /// Returns whether the body is new or changed.
-    fn put_body(&mut self, world: &mut PhysicsWorld, node: Node<'_>, physics: &Physics) -> bool {
+    /// Adds or edits the body of a node. Returns whether it is new or changed.
+    fn add_or_edit_body(
+        &mut self,
+        world: &mut PhysicsWorld,
+        node: Node<'_>,
+        physics: &Physics,
+    ) -> bool {
         let old = self.level.node(node.key()).filter(|_| self.bodies.contains_key(&node.key()));
         let moved = old.is_none_or(|old| old.world_transform() != node.world_transform());
         let old = old.and_then(|old| old.get::<Physics>());
@@ -153,10 +163,10 @@ impl Placed {
     }
 
     /// Adds or edits a collider. `former` is what it was on another body, if it has moved from one.
-    fn put_collider(
+    fn add_or_edit_collider(
         &mut self,
         world: &mut PhysicsWorld,
-        planned: Planned,
+        planned: PlannedCollider,
         former: Option<Collider>,
     ) {
         let body = planned.body.and_then(|body| self.bodies.get(&body).copied());
@@ -179,8 +189,8 @@ impl Placed {
         } else {
             return;
         };
-        self.colliders.insert(planned.key, (handle, planned.sources));
-        // rapier would leave it out of ray casts until the next step.
+        self.colliders.insert(planned.key, (handle, planned.source_triangles));
+        // rapier would leave the collider out of ray casts until the next step.
         let parameters = &world.integration_parameters;
         let bounds = world.colliders[handle].compute_broad_phase_aabb(parameters, &world.bodies);
         world.broad_phase.set_aabb(parameters, handle, bounds);
@@ -188,7 +198,7 @@ impl Placed {
 
     /// Spreads a body's mass over its shapes again. A mass that the game set stays, unless the
     /// artist has changed the mass or its centre.
-    fn weigh(&mut self, world: &mut PhysicsWorld, node: Node<'_>, physics: &Physics) {
+    fn update_mass(&mut self, world: &mut PhysicsWorld, node: Node<'_>, physics: &Physics) {
         let handle = self.bodies.get(&node.key());
         let Some(body) = handle.and_then(|&handle| world.bodies.get_mut(handle)) else { return };
         let authored = |physics: &Physics| (physics.mass(), physics.center_of_mass());
@@ -206,13 +216,14 @@ impl Placed {
             .center_of_mass()
             .map(|center| self.relative(node, node).transform_point3(center));
         let colliders = body.colliders().iter().map(|&handle| &world.colliders[handle]);
-        let properties = mass::spread(physics.mass(), center, colliders);
+        let properties = spread_mass(physics.mass(), center, colliders);
         self.masses.insert(node.key(), properties);
         body.set_additional_mass_properties(properties, true);
         body.recompute_mass_properties_from_colliders(&world.colliders);
     }
 
-    /// A node's transform in the frame of its body. The body's own is its scale, mirror and shear.
+    /// Returns a node's transform in the frame of its body. For the body's own node, that is the
+    /// scale, mirror and shear, which a rapier pose cannot hold.
     fn relative(&self, node: Node<'_>, body: Node<'_>) -> Affine3A {
         let start = pose_of(self.placement * body.world_transform());
         affine(start.inverse()) * self.placement * node.world_transform()
@@ -228,7 +239,7 @@ impl Placed {
     }
 
     pub(crate) fn poses(&self, world: &PhysicsWorld) -> impl Iterator<Item = (Node<'_>, Affine3A)> {
-        self.carried.iter().filter_map(|&Carried { key, body, relative }| {
+        self.moving.iter().filter_map(|&MovingNode { key, body, relative }| {
             let transform = match body {
                 Some(body) => affine(*world.bodies.get(body)?.position()) * relative,
                 None => relative,
@@ -237,9 +248,10 @@ impl Placed {
         })
     }
 
-    /// Where the parent of a body, or of what was one, is now. Other nodes never move from theirs.
+    /// Returns where the parent of a past or present body is now. Returns `None` for any other
+    /// node, since that never moves relative to its parent.
     pub(crate) fn parent_frame(&self, world: &PhysicsWorld, node: Node<'_>) -> Option<Affine3A> {
-        self.loose.get(&node.key())?;
+        self.past_and_present_bodies.get(&node.key())?;
         let frame =
             node.parent().map_or(Some(self.placement), |parent| self.transform(world, parent));
         frame.filter(|frame| frame.matrix3.determinant().is_normal())
@@ -250,10 +262,37 @@ fn body_key(node: Node<'_>) -> Option<NodeKey> {
     body_of(node).map(|(body, _)| body.key())
 }
 
-fn moves(physics: &Physics) -> bool {
+fn is_body(physics: &Physics) -> bool {
     physics.body_type() != BodyType::Static
 }
 
 fn affine(pose: Pose) -> Affine3A {
     Affine3A::from_rotation_translation(pose.rotation, pose.translation)
+}
+
+/// The mass properties of a body that weighs `mass` in all, at an even density. Sensors weigh
+/// nothing, unless the body has nothing else.
+fn spread_mass<'a>(
+    mass: f32,
+    center: Option<Vec3>,
+    colliders: impl Iterator<Item = &'a Collider> + Clone,
+) -> MassProperties {
+    let volume = |sensors: bool| {
+        let chosen = colliders.clone().filter(|collider| collider.is_sensor() == sensors);
+        Some(chosen.map(unit_density_properties).sum::<MassProperties>())
+            .filter(|sum| sum.mass() > 0.0)
+    };
+    let mut properties = (volume(false).or_else(|| volume(true)))
+        .unwrap_or_else(|| MassProperties::from_ball(1.0, 0.5));
+    properties.set_mass(mass, true);
+    properties.local_com = center.unwrap_or(properties.local_com);
+    properties
+}
+
+fn unit_density_properties(collider: &Collider) -> MassProperties {
+    // A triangle mesh, which only a kinematic body has, need not enclose anything.
+    match (collider.shape().as_trimesh(), collider.position_wrt_parent()) {
+        (None, Some(pose)) => collider.shape().mass_properties(1.0).transform_by(pose),
+        _ => MassProperties::default(),
+    }
 }
