@@ -1,3 +1,5 @@
+//! Decodes the clips of a sound bank.
+
 use std::collections::HashMap;
 use std::error::Error;
 use std::fmt;
@@ -12,6 +14,16 @@ use kira::sound::static_sound::StaticSoundData;
 use crate::downmix;
 
 /// A [`Bank`] with its clips decoded. A clone shares the samples.
+///
+/// ```
+/// use gltf_components::{Loader, Registry};
+/// use gltf_components_kira::Clips;
+/// use gltf_components_std::sound::Bank;
+///
+/// let loader = Loader::new(Registry::linked()?, "../../tests/data/released/0.1/sound");
+/// let clips = Clips::load(&loader, Bank::load(&loader, "bank.json")?)?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Clips {
     pub(crate) bank: Bank,
@@ -70,7 +82,7 @@ fn decode(loader: &Loader, path: &AssetPath) -> Result<Samples, Box<dyn Error>> 
 #[derive(Debug)]
 struct Samples {
     recorded: StaticSoundData,
-    /// Made when a spatial emitter first needs it, so that music is not held twice.
+    /// The mono mix. It is made when a spatial emitter first needs it, so music is not held twice.
     mono: OnceLock<StaticSoundData>,
 }
 
@@ -91,7 +103,7 @@ impl Clip {
         recorded.frames.len() as f64 / f64::from(recorded.sample_rate)
     }
 
-    /// A spatial sound comes from one point, so its channels are mixed before it is panned.
+    /// Returns the samples to play. A spatial sound comes from one point, so it gets the mono mix.
     pub(crate) fn data(&self, spatial: bool) -> &StaticSoundData {
         let Samples { recorded, mono } = &*self.samples;
         if !spatial {

@@ -1,16 +1,21 @@
+//! One playing sound: where it is in its clip, and the kira voice that it has while it is heard.
+
+use std::time::Duration;
+
 use glam::Vec3;
 use gltf_components_std::sound::Sound;
-use kira::sound::static_sound::StaticSoundData;
+use kira::sound::PlaybackState;
+use kira::sound::static_sound::{StaticSoundData, StaticSoundHandle};
 use kira::track::TrackHandle;
-use kira::{Decibels, Panning, PlaybackRate};
+use kira::{Decibels, Easing, Panning, PlaybackRate, StartTime, Tween};
 
 use crate::clips::Clip;
-use crate::voice::{GLIDE, Mix, Voice};
 
-/// -60 dB, which kira renders as silence.
+/// The amplitude of -60 dB, which kira renders as silence.
 const INAUDIBLE: f32 = 0.001;
 
-/// Stops short of 1, because a sound in one ear alone is unnatural. The ears are 9.5 dB apart.
+/// Panning stops short of 1, because a sound in one ear alone is unnatural. At this value the ears
+/// are 9.5 dB apart.
 const WIDEST_PANNING: f32 = 0.8;
 
 /// Within this many metres a sound drifts to the centre, so it does not flip as it passes through.
@@ -23,10 +28,21 @@ const HIGHEST_RATE: f32 = 64.0;
 ///
 /// What is set here is heard after the next [`Soundscape::step`](crate::Soundscape::step),
 /// and outlasts a reload.
+///
+/// ```
+/// use gltf_components::Node;
+/// use gltf_components_kira::{InstanceHandle, Soundscape};
+///
+/// fn rev_engine(sounds: &mut Soundscape, level: InstanceHandle, car: Node<'_>, throttle: f32) {
+///     if let Some(engine) = sounds.emitter(level, car.key()) {
+///         engine.set_pitch(1.0 + throttle);
+///     }
+/// }
+/// ```
 #[derive(Debug)]
 pub struct Emitter {
     sound: Sound,
-    /// `None` if the bank lacks the event.
+    /// The event's clip, or `None` if the bank lacks the event.
     clip: Option<Clip>,
     gain: f32,
     pitch: f32,
@@ -84,8 +100,8 @@ impl Emitter {
         }
     }
 
-    /// Takes an artist's edit, and restarts only if a running voice cannot follow it.
-    pub(crate) fn edited(self, sound: Sound, clip: Option<Clip>) -> Self {
+    /// Applies an artist's edit. The clip restarts only if a running voice cannot follow the edit.
+    pub(crate) fn after_reload(self, sound: Sound, clip: Option<Clip>) -> Self {
         let old = &self.sound;
         let same_voice = old.event == sound.event
             && old.looping == sound.looping
@@ -101,7 +117,7 @@ impl Emitter {
     }
 
     /// Works out how the emitter sounds from `position`, in the listener's frame.
-    pub(crate) fn locate(&mut self, position: Vec3) {
+    pub(crate) fn update_mix(&mut self, position: Vec3) {
         let distance = position.length();
         let clip_gain = self.clip.as_ref().map_or(0.0, Clip::gain);
         let amplitude = clip_gain * self.gain * self.sound.gain_at(distance);
@@ -112,7 +128,7 @@ impl Emitter {
             if (amplitude + panning).is_finite() { (amplitude, panning) } else { (0.0, 0.0) };
     }
 
-    /// The strength of its claim on a voice, if it has any use for one.
+    /// Returns how much the emitter deserves a voice, or `None` if it could not be heard anyway.
     pub(crate) fn priority(&self) -> Option<f32> {
         // A lead of 2 dB keeps two equally loud emitters from trading a voice every frame.
         let lead = if self.has_voice() { 1.26 } else { 1.0 };
@@ -120,30 +136,30 @@ impl Emitter {
         audible.then_some(self.amplitude * lead)
     }
 
-    /// Notices a clip that kira has played to its end.
-    pub(crate) fn retire_if_finished(&mut self) {
+    /// Stops the emitter if kira has played its clip to the end.
+    pub(crate) fn stop_if_finished(&mut self) {
         if self.voice.as_ref().is_some_and(Voice::has_finished) {
             self.stop();
         }
     }
 
-    /// Sounds on `track`, starting a voice if it has none.
-    pub(crate) fn sound_on(&mut self, track: &mut TrackHandle, seconds: f64) {
-        let mix = Mix {
+    /// Plays the next `seconds` on `track`, and starts a voice if the emitter has none.
+    pub(crate) fn play_on(&mut self, track: &mut TrackHandle, seconds: f64) {
+        let mix = MixSettings {
             volume: Decibels(20.0 * self.amplitude.log10()),
             panning: Panning(self.panning),
             rate: PlaybackRate(self.rate()),
         };
         if let Some(voice) = &mut self.voice {
-            voice.glide_to(mix);
+            voice.set_mix(mix);
         } else if let Some(rest) = self.rest_of_clip() {
             self.voice = Voice::start(track, &rest, mix);
         }
         self.advance(seconds);
     }
 
-    /// Gives up its voice, and keeps time without one.
-    pub(crate) fn keep_quiet(&mut self, seconds: f64) {
+    /// Gives up the voice, and moves through the clip by `seconds` without one.
+    pub(crate) fn play_silently(&mut self, seconds: f64) {
         self.voice = None;
         self.advance(seconds);
     }
@@ -159,15 +175,70 @@ impl Emitter {
         };
     }
 
+    /// Returns the clip, set to start where the emitter has got to.
     fn rest_of_clip(&self) -> Option<StaticSoundData> {
         let cursor = self.cursor?;
         let rest = self.clip.as_ref()?.data(self.sound.spatial).start_position(cursor);
-        // A start from the top keeps its attack.
-        let rest = rest.fade_in_tween((cursor > 0.0).then_some(GLIDE));
+        // A start in mid-clip fades in so that it does not click. A start from 0 stays sharp.
+        let rest = rest.fade_in_tween((cursor > 0.0).then_some(SMOOTHING));
         Some(if self.sound.looping { rest.loop_region(..) } else { rest })
     }
 
     fn rate(&self) -> f64 {
         f64::from((self.sound.pitch * self.pitch).min(HIGHEST_RATE))
+    }
+}
+
+/// How every change is faded in. It takes about a frame: long enough that no change clicks, and too
+/// short to be heard as a delay.
+const SMOOTHING: Tween = Tween {
+    start_time: StartTime::Immediate,
+    duration: Duration::from_millis(20),
+    easing: Easing::Linear,
+};
+
+#[derive(Clone, Copy, Debug)]
+struct MixSettings {
+    volume: Decibels,
+    panning: Panning,
+    rate: PlaybackRate,
+}
+
+/// A sound that kira is mixing. Unlike kira's own handle, it stops when dropped.
+#[derive(Debug)]
+struct Voice {
+    handle: StaticSoundHandle,
+    mix: MixSettings,
+}
+
+impl Voice {
+    /// Starts a voice. Returns `None` while voices that are still fading out fill the track.
+    fn start(track: &mut TrackHandle, clip: &StaticSoundData, mix: MixSettings) -> Option<Self> {
+        let clip = clip.volume(mix.volume).panning(mix.panning).playback_rate(mix.rate);
+        Some(Self { handle: track.play(clip).ok()?, mix })
+    }
+
+    /// Sends kira only the settings that differ, since a fade that restarts every frame never ends.
+    fn set_mix(&mut self, mix: MixSettings) {
+        let old = std::mem::replace(&mut self.mix, mix);
+        if mix.volume != old.volume {
+            self.handle.set_volume(mix.volume, SMOOTHING);
+        }
+        if mix.panning != old.panning {
+            self.handle.set_panning(mix.panning, SMOOTHING);
+        }
+        if mix.rate != old.rate {
+            self.handle.set_playback_rate(mix.rate, SMOOTHING);
+        }
+    }
+
+    fn has_finished(&self) -> bool {
+        self.handle.state() == PlaybackState::Stopped
+    }
+}
+
+impl Drop for Voice {
+    fn drop(&mut self) {
+        self.handle.stop(SMOOTHING);
     }
 }

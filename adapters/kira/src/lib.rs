@@ -35,9 +35,8 @@ mod clips;
 mod downmix;
 mod emitter;
 mod offline;
-mod placed;
 mod soundscape;
-mod voice;
+mod spawned;
 
 pub use clips::{ClipError, Clips};
 pub use emitter::Emitter;

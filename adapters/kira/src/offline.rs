@@ -1,3 +1,5 @@
+//! A kira back end that needs no sound card.
+
 use std::convert::Infallible;
 use std::time::Duration;
 

@@ -1,3 +1,5 @@
+//! All the emitters that one listener hears, and the sharing out of voices among them.
+
 use std::collections::BTreeMap;
 
 use glam::{Affine3A, Quat, Vec3};
@@ -5,7 +7,7 @@ use gltf_components::{Diagnostic, Level, NodeKey};
 use kira::ResourceLimitReached;
 use kira::track::{TrackBuilder, TrackHandle};
 
-use crate::placed::Placed;
+use crate::spawned::SpawnedLevel;
 use crate::{Clips, Emitter};
 
 /// One spawned copy of a level. A soundscape never hands out the same one twice.
@@ -24,8 +26,8 @@ pub struct Soundscape {
     clips: Clips,
     voices: usize,
     world_to_listener: Affine3A,
-    instances: BTreeMap<InstanceHandle, Placed>,
-    spawned: u64,
+    instances: BTreeMap<InstanceHandle, SpawnedLevel>,
+    next_handle: u64,
 }
 
 impl Soundscape {
@@ -48,23 +50,23 @@ impl Soundscape {
             voices,
             world_to_listener: Affine3A::IDENTITY,
             instances: BTreeMap::new(),
-            spawned: 0,
+            next_handle: 0,
         })
     }
 
     /// Adds an emitter for each sound of a level. See [`diagnostics`](Self::diagnostics).
     pub fn spawn(&mut self, level: &Level, placement: Affine3A) -> InstanceHandle {
-        let instance = InstanceHandle(self.spawned);
-        self.spawned += 1;
-        self.instances.insert(instance, Placed::new(level, placement, &self.clips));
+        let instance = InstanceHandle(self.next_handle);
+        self.next_handle += 1;
+        self.instances.insert(instance, SpawnedLevel::new(level, placement, &self.clips));
         instance
     }
 
     /// Follows a reload. A sound plays on through an edit, unless that is to its event, or to
     /// whether it loops, is spatial or starts by itself.
     pub fn update(&mut self, instance: InstanceHandle, level: &Level) {
-        if let Some(placed) = self.instances.get_mut(&instance) {
-            placed.update(level, &self.clips);
+        if let Some(spawned) = self.instances.get_mut(&instance) {
+            spawned.update(level, &self.clips);
         }
     }
 
@@ -75,14 +77,14 @@ impl Soundscape {
 
     /// Stops and removes the emitters at and below a node. No reload brings them back.
     pub fn despawn_node(&mut self, instance: InstanceHandle, node: NodeKey) {
-        if let Some(placed) = self.instances.get_mut(&instance) {
-            placed.despawn_node(node);
+        if let Some(spawned) = self.instances.get_mut(&instance) {
+            spawned.despawn_node(node);
         }
     }
 
     /// The events of an instance that the bank lacks. Their emitters are silent.
     pub fn diagnostics(&self, instance: InstanceHandle) -> &[Diagnostic] {
-        self.instances.get(&instance).map_or(&[], |placed| &placed.diagnostics)
+        self.instances.get(&instance).map_or(&[], |spawned| &spawned.diagnostics)
     }
 
     /// The emitter of a node, or with `None` that of the level's scene.
@@ -96,15 +98,15 @@ impl Soundscape {
 
     /// Moves a whole instance, except for the nodes that have a [pose](Self::set_pose).
     pub fn set_placement(&mut self, instance: InstanceHandle, placement: Affine3A) {
-        if let Some(placed) = self.instances.get_mut(&instance) {
-            placed.placement = placement;
+        if let Some(spawned) = self.instances.get_mut(&instance) {
+            spawned.placement = placement;
         }
     }
 
     /// Gives a node a new world transform. The emitters at and below it follow.
     pub fn set_pose(&mut self, instance: InstanceHandle, node: NodeKey, pose: Affine3A) {
-        if let Some(placed) = self.instances.get_mut(&instance) {
-            placed.set_pose(node, pose);
+        if let Some(spawned) = self.instances.get_mut(&instance) {
+            spawned.set_pose(node, pose);
         }
     }
 
@@ -117,22 +119,22 @@ impl Soundscape {
     pub fn step(&mut self, seconds: f32) {
         let seconds = if seconds.is_finite() { f64::from(seconds.max(0.0)) } else { 0.0 };
         let mut audible = Vec::new();
-        for placed in self.instances.values_mut() {
-            placed.locate(self.world_to_listener);
-            for emitter in placed.emitters.values_mut() {
-                emitter.retire_if_finished();
+        for spawned in self.instances.values_mut() {
+            spawned.update_mix(self.world_to_listener);
+            for emitter in spawned.emitters.values_mut() {
+                emitter.stop_if_finished();
                 match emitter.priority() {
                     Some(priority) => audible.push((priority, emitter)),
-                    None => emitter.keep_quiet(seconds),
+                    None => emitter.play_silently(seconds),
                 }
             }
         }
         audible.sort_by(|(a, _), (b, _)| b.total_cmp(a));
         for (rank, (_, emitter)) in audible.into_iter().enumerate() {
             if rank < self.voices {
-                emitter.sound_on(&mut self.track, seconds);
+                emitter.play_on(&mut self.track, seconds);
             } else {
-                emitter.keep_quiet(seconds);
+                emitter.play_silently(seconds);
             }
         }
     }

@@ -10,21 +10,21 @@ use gltf_components_std::sound::Sound;
 use crate::{Clips, Emitter};
 
 #[derive(Debug)]
-pub(crate) struct Placed {
+pub(crate) struct SpawnedLevel {
     level: Level,
     pub(crate) placement: Affine3A,
-    /// By node. `None` is the scene.
+    /// The emitters by node. The key `None` is for the scene's sound.
     pub(crate) emitters: BTreeMap<Option<NodeKey>, Emitter>,
     pub(crate) diagnostics: Vec<Diagnostic>,
     /// The world transforms of the nodes that the game has moved.
     poses: HashMap<NodeKey, Affine3A>,
-    /// Kept, so that a reload does not bring their emitters back.
+    /// The nodes that the game has despawned, whose emitters a reload must not bring back.
     despawned: HashSet<NodeKey>,
 }
 
-impl Placed {
+impl SpawnedLevel {
     pub(crate) fn new(level: &Level, placement: Affine3A, clips: &Clips) -> Self {
-        let mut placed = Self {
+        let mut spawned = Self {
             level: level.clone(),
             placement,
             emitters: BTreeMap::new(),
@@ -32,8 +32,8 @@ impl Placed {
             poses: HashMap::new(),
             despawned: HashSet::new(),
         };
-        placed.match_emitters(clips);
-        placed
+        spawned.sync_emitters(clips);
+        spawned
     }
 
     pub(crate) fn update(&mut self, level: &Level, clips: &Clips) {
@@ -46,11 +46,11 @@ impl Placed {
             self.poses.remove(&node.key());
         }
         self.level = level.clone();
-        self.match_emitters(clips);
+        self.sync_emitters(clips);
     }
 
-    /// Leaves one emitter for each sound of the level, keeping those that it has.
-    fn match_emitters(&mut self, clips: &Clips) {
+    /// Makes one emitter for each sound of the level. An emitter that exists keeps its state.
+    fn sync_emitters(&mut self, clips: &Clips) {
         let mut old = std::mem::take(&mut self.emitters);
         let living =
             self.level.query::<Sound>().filter(|(node, _)| !self.despawned.contains(&node.key()));
@@ -62,7 +62,7 @@ impl Placed {
         for (key, sound) in on_nodes.chain(on_scene) {
             let clip = clips.get(&sound.event);
             let emitter = match old.remove(&key) {
-                Some(emitter) => emitter.edited(sound, clip),
+                Some(emitter) => emitter.after_reload(sound, clip),
                 None => Emitter::new(sound, clip),
             };
             self.emitters.insert(key, emitter);
@@ -83,18 +83,18 @@ impl Placed {
     }
 
     /// Tells each emitter that plays where it is for the listener.
-    pub(crate) fn locate(&mut self, world_to_listener: Affine3A) {
+    pub(crate) fn update_mix(&mut self, world_to_listener: Affine3A) {
         for (key, emitter) in self.emitters.iter_mut().filter(|(_, emitter)| emitter.is_playing()) {
             let node = key.and_then(|key| self.level.node(key));
             let position =
-                node.map_or(Vec3::ZERO, |node| position(node, &self.poses, self.placement));
-            emitter.locate(world_to_listener.transform_point3(position));
+                node.map_or(Vec3::ZERO, |node| world_position(node, &self.poses, self.placement));
+            emitter.update_mix(world_to_listener.transform_point3(position));
         }
     }
 }
 
-/// A node follows the nearest node at or above it that the game has moved.
-fn position(node: Node<'_>, poses: &HashMap<NodeKey, Affine3A>, placement: Affine3A) -> Vec3 {
+/// Returns where a node is. It follows the nearest node at or above it that the game has moved.
+fn world_position(node: Node<'_>, poses: &HashMap<NodeKey, Affine3A>, placement: Affine3A) -> Vec3 {
     let mut offset = Vec3::ZERO;
     for node in once(node).chain(node.ancestors()) {
         if let Some(pose) = poses.get(&node.key()) {
