@@ -5,7 +5,7 @@ in the .blend, `ui` and `api` edit them, and `export` writes them as glTF extras
 """
 
 from . import api, previews, project, relocation, storage, ui
-from .export import ids
+from .export import ids, level
 
 # Blender's glTF exporter looks for these names on an add-on's top-level module.
 from .export.hook import Hook as glTF2ExportUserExtension
@@ -30,7 +30,7 @@ bl_info = {
     "category": "Import-Export",
 }
 
-_PARTS = (storage, api, project, relocation, ids, previews, ui)
+_PARTS = (storage, api, project, relocation, ids, level, previews, ui)
 
 
 def register() -> None:

@@ -116,7 +116,6 @@ class Level(bpy.types.PropertyGroup):
         subtype="FILE_PATH",
         options=PATH_OPTIONS,
     )
-
     show_prefabs: BoolProperty(
         name="Show Prefabs",
         description="Show each prefab's contents at its holder. They are not saved or exported",
@@ -135,6 +134,24 @@ class Level(bpy.types.PropertyGroup):
         default="ALL",
         options=set(),
         update=lambda _level, _context: project.redraw(),
+    )
+    use_cameras: BoolProperty(
+        name="Cameras",
+        description="Export cameras. Otherwise each is an empty",
+        default=True,
+        options=set(),
+    )
+    use_lights: BoolProperty(
+        name="Lights",
+        description="Export lights. Otherwise each is an empty",
+        default=True,
+        options=set(),
+    )
+    use_animations: BoolProperty(
+        name="Animations",
+        description="Export actions. Otherwise each object stays where its animation starts",
+        default=True,
+        options=set(),
     )
 
     def export(self, path: str | os.PathLike[str] | None = None) -> list[str]:

@@ -12,6 +12,8 @@ from . import storage
 from .model.place import Place
 from .model.schema import Manifest, ManifestError
 
+UNREACHABLE = "is a Windows network path, which this system cannot open"
+
 _POLL_SECONDS = 1.0
 _BUILT_IN = Manifest(Path(__file__).with_name("builtins.json").read_bytes())
 
@@ -36,8 +38,19 @@ def advice() -> str:
     return "; this .blend has no manifest, so choose the game's in the Level panel" if unset else ""
 
 
+def is_unc(path: str) -> bool:
+    """Whether this is a Windows network path. With `/` for its `\\`, it would look relative."""
+    return path.startswith("\\\\")
+
+
+def is_unreachable(path: str) -> bool:
+    return is_unc(path) and os.name != "nt"
+
+
 def absolute(path: str, owner: Any = None) -> Path:
     """Where a path that `owner` stores leads. A relative one starts at the owner's .blend."""
+    if is_unc(path):
+        return Path(path)
     path = path.replace("\\", "/")
     if not os.path.isabs(path):
         path = f"//{path}"
@@ -49,7 +62,7 @@ def portable(path: str, owner: Any = None) -> str:
     """How `owner` stores a path: relative to its .blend if it has one, so the project can move."""
     library = owner and storage.library_of(owner)
     blend = absolute(library.filepath) if library else bpy.data.filepath
-    if blend and path and (library or not path.startswith("//")):
+    if blend and path and not is_unc(path) and (library or not path.startswith("//")):
         # On Windows there is no way from one drive to another.
         with contextlib.suppress(ValueError):
             relative = bpy.path.relpath(str(absolute(path)), start=os.path.dirname(blend))

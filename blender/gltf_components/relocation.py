@@ -34,7 +34,7 @@ def _folder(blend: str) -> str:
 def _rebased(path: str, old: str, new: str) -> str:
     """A path that started at the folder `old`, from `new`."""
     file = path.replace("\\", "/").removeprefix("//")
-    if not path or (not os.path.isabs(file) and old in ("", new)):
+    if not path or project.is_unc(path) or (not os.path.isabs(file) and old in ("", new)):
         return path
     file = os.path.normpath(os.path.join(old, file))
     # On Windows there is no way from one drive to another.

@@ -69,6 +69,15 @@ class Store:
     # An object's stable id, and the name that it had when the id was last checked.
     node_id: StringProperty(override=OVERRIDABLE)
     node_name: StringProperty(override=OVERRIDABLE)
+    # As JSON, the ids that the objects of its overrides had in their prefab at the last export.
+    target_ids: StringProperty(override=OVERRIDABLE)
+    leave_out: BoolProperty(
+        name="Leave Out of Level",
+        description="Keep this out of the exported level. Copies that are scattered from it stay",
+        override=OVERRIDABLE,
+        options=set(),
+        update=lambda store, _context: notify(store.id_data),
+    )
 
 
 def owners() -> Iterator[Any]:
@@ -218,6 +227,10 @@ def write(owner: Any, root: Place) -> None:
         store.data = _encode(root.value, store.cells)
     if changed or store.changes:
         store.changes = _encode(changed, store.changed_cells)
+    notify(owner)
+
+
+def notify(owner: Any) -> None:
     for listener in listeners:
         listener(owner)
 

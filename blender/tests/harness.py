@@ -152,8 +152,11 @@ class Project(unittest.TestCase):
         return [str(problem) for problem in add_on("export.report").Report.latest.problems]
 
     def extras(self, part="nodes"):
-        """The exported extras by name."""
-        return {item["name"]: item.get("extras") for item in read_gltf(self.file)[part]}
+        """The exported extras by name, without the hashes of meshes and materials."""
+        found = {item["name"]: item.get("extras") for item in read_gltf(self.file)[part]}
+        for extras in found.values() if part in ("meshes", "materials") else ():
+            (extras or {}).pop("extras_meta", None)
+        return found
 
     def exported(self):
         """Export without a warning, and return the nodes' extras apart from the add-on's own."""

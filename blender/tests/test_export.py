@@ -19,7 +19,7 @@ class ExportLevel(Project):
         self.assertEqual(self.level.path, "//../assets/new/other.gltf")
         new_object("Later")
         bpy.ops.gltf_components.export_level()
-        self.assertEqual(self.files(), ["other.bin", "other.gltf"])
+        self.assertEqual(self.files(), ["other.files", "other.gltf"])
         self.assertEqual(set(self.loaded_components()), {"Crate", "Later"})
 
     def test_a_reader_of_the_old_file_is_not_disturbed(self):
@@ -252,7 +252,7 @@ class Mistakes(Project):
     def test_an_object_whose_parent_is_in_another_scene(self):
         kit = bpy.data.scenes.new("Kit")
         new_cube("Door", parent=new_object("House", collection=kit.collection))
-        self.assert_one(self.level.export(), "'Door'", "its parent 'House' is not in the scene")
+        self.assert_one(self.stock_export(), "'Door'", "its parent 'House' is not in the scene")
 
     def test_an_object_that_the_exporter_repeats(self):
         kit, parts = bpy.data.collections.new("Kit"), bpy.data.collections.new("Parts")
@@ -260,7 +260,7 @@ class Mistakes(Project):
         coin = new_cube("Coin", parent=new_object("Chest", collection=kit), collection=parts)
         coin.gltf_components.set("boost")
         new_instance("Left", kit)
-        problems = self.level.export()
+        problems = self.stock_export()
         if [node["name"] for node in read_gltf(self.file)["nodes"]].count("Coin") == 1:
             self.assertEqual(problems, [])
         else:
@@ -312,4 +312,5 @@ class Mistakes(Project):
         info.inputs["As Instance"].default_value = True
         group.links.new(info.outputs["Geometry"], group.nodes.new("NodeGroupOutput").inputs[0])
         field.modifiers.new("Scatter", "NODES").node_group = group
-        self.assert_one(self.level.export(), "'Field'", "instances of 'Coin' lose their components")
+        problems = self.stock_export(export_apply=True)
+        self.assert_one(problems, "'Field'", "instances of 'Coin' lose their components")

@@ -167,7 +167,8 @@ class RoundTrip(Project):
                 self.assertEqual([*self.extras()["Crate"]], ["extras_meta"])
                 self.assertEqual(self.loaded_components()["Crate"], {"boost": {"boost_speed": 4}})
                 asset = read_gltf(self.file)["asset"]
-                self.assertEqual(asset["extras"], {"extras_meta": {"version": 1}})
+                source = {"blend": "../../art/level.blend", "scene": "Scene"}
+                self.assertEqual(asset["extras"], {"extras_meta": {"version": 1, "source": source}})
 
     def test_an_object_loads_as_its_panel_shows_though_its_mesh_has_the_component(self):
         crate = new_cube("Crate")

@@ -1,141 +1,148 @@
-"""What Blender shows and an export loses."""
+"""What Blender shows and a level cannot hold, whichever way it is exported."""
 
-from collections.abc import Iterator
+import contextlib
+import math
+import os
+from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 import bpy
-from mathutils import Matrix
 
-from .. import storage
-from ..model.place import Place
-from ..model.prefabs import Contents
-from ..model.schema import suggestion
-from ..model.values import is_finite
-from .report import Report
-from .tree import Tree
+from .. import project, storage
+from ..previews import is_preview
+from . import transforms
+from .contents import scenes_shown
+from .report import ADOPT, LEAVE_OUT, Problems
 
-# The exporter's settings that leave objects out on purpose.
-_FILTERS = ("selected", "visible", "renderable", "active_collection", "collection")
-# Well above what rounding does to a matrix of unit scale, and below what can be seen.
-_TOLERANCE = 1e-3
-
-
-def check_override(owner: Any, table: Place, file: str, inside: Contents, report: Report) -> None:
-    """`table` has the components that an override lays on one object of the prefab `file`."""
-    target = str(table.path[-1])
-    parts = inside.matches(target)
-    if not parts:
-        hint = suggestion(target, inside.targets())
-        report.warn(owner, f"{table.parent}: {file} has no object '{target}'{hint}")
-    elif len(parts) > 1:
-        example = parts[0].path
-        message = f"{file} has {len(parts)} objects '{target}'; give a path, such as '{example}'"
-        report.error(owner, f"{table.parent}: {message}")
-    else:
-        for place in _without_value(table, parts[0].keys):
-            report.error(owner, f"{place}: set it, as neither the prefab nor the game has a value")
-
-
-def _without_value(table: Place, keys: frozenset[str]) -> Iterator[Place]:
-    """The fields with no default that an override leaves to an object which does not have them."""
-    for place in table.children():
-        component = table.type.members.get(str(place.path[-1]))
-        if component is None or component.spellings & keys:
-            continue
-        for field in (field for field in place.children() if field.is_inherited):
-            member = component.type.members[str(field.path[-1])]
-            if member.required and (component.layout == "value" or not member.spellings & keys):
-                yield field
-
-
-def check_object(obj: Any, settings: dict[str, Any], report: Report) -> None:
-    # The exporter would put the object at the origin without a word.
-    if not is_finite([list(row) for row in obj.matrix_world]):
-        report.error(obj, "its transform is not finite")
-    elif _is_unplaced(obj):
-        report.error(obj, "it is disabled or in another scene, so Blender exports it at the origin")
-    elif obj.parent and _is_sheared(obj.parent.matrix_world.inverted_safe() @ obj.matrix_world):
-        report.warn(obj, "glTF cannot hold its shear; apply the scale of its parent")
-
-    modifiers = [m.name for m in obj.modifiers if m.show_viewport and m.type != "ARMATURE"]
-    if obj.type == "CURVE":
-        for name in modifiers:
-            report.warn(obj, f"its spline is exported without the modifier '{name}'")
-        if obj.data.shape_keys:
-            report.warn(obj, "its spline is exported without shape keys")
-    elif obj.type == "CURVES":
-        report.warn(obj, "hair curves are not exported as splines; use a Curve object")
-    elif not settings["gltf_apply"]:
-        for name in modifiers:
-            report.warn(obj, f"the modifier '{name}' is ignored, because Apply Modifiers is off")
-
-
-def _is_unplaced(obj: Any) -> bool:
-    """Whether Blender has not worked out where an object is since the file was opened."""
-    if obj.constraints or obj.parent_type != "OBJECT" or obj.matrix_world != Matrix():
-        return False
-    parent = obj.parent.matrix_world @ obj.matrix_parent_inverse if obj.parent else Matrix()
-    return _largest(parent @ obj.matrix_basis - Matrix()) > _TOLERANCE
-
-
-def _largest(matrix: Any) -> float:
-    return float(max(abs(number) for row in matrix for number in row))
-
-
-def _is_sheared(matrix: Any) -> bool:
-    position, rotation, scale = matrix.decompose()
-    difference = (matrix - Matrix.LocRotScale(position, rotation, scale)).to_3x3()
-    return bool(_largest(difference) > _TOLERANCE * max(map(abs, scale)))
+# The types of object that the viewport draws and glTF has no form for.
+_UNSUPPORTED = {
+    "VOLUME": "a volume",
+    "POINTCLOUD": "a point cloud",
+    "GPENCIL": "Grease Pencil strokes",
+    "GREASEPENCIL": "Grease Pencil strokes",
+}
+# The lists in `bpy.data` whose members can reach a level.
+_LINKABLE = (
+    *("scenes", "collections", "objects", "meshes", "curves", "metaballs", "lattices"),
+    *("armatures", "lights", "cameras", "materials", "images", "node_groups", "actions"),
+    "particles",
+)
 
 
 def has_components(obj: Any) -> bool:
-    """Whether an object's node gets any component: its own, its mesh's or a spline."""
+    """Whether an object's node gets any component: its own, its data's or a spline."""
     return storage.has_components(obj) or storage.has_components(obj.data) or obj.type == "CURVE"
 
 
-def check_scene(scene: Any, tree: Tree, settings: dict[str, Any], report: Report) -> None:
-    if not any(settings.get(f"gltf_{name}") for name in (*_FILTERS, "gpu_instances")):
-        for obj in scene.objects:
-            if not tree.nodes_of(obj):
-                _check_left_out(obj, scene, report)
-    for node in tree.nodes:
-        mesh = node.obj and node.obj.data
-        if storage.has_components(mesh) and node.gltf.mesh is None:
-            report.warn(mesh, "it has components, but no faces to export them with")
-    for obj in filter(has_components, tree.repeated()):
-        report.warn(obj, "Blender exports it more than once; keep it in its parent's collection")
-    if scene == bpy.context.scene:
-        _check_instances(tree, report)
+def check_transform(obj: Any, matrix: Any, problems: Problems, part: str = "") -> bool:
+    """Whether a transform is finite. `part` names what has it, if that is not the object."""
+    # A NaN or an infinity anywhere in a matrix spreads to its determinant.
+    if math.isfinite(matrix.determinant() + matrix.translation.length_squared):
+        return True
+    if all(math.isfinite(number) for row in matrix for number in row):
+        return True
+    problems.error(obj, f"{f'the transform of {part}' if part else 'its transform'} is not finite")
+    return False
 
 
-def _check_left_out(obj: Any, scene: Any, report: Report) -> None:
-    if obj.parent and scene not in obj.parent.users_scene:
-        report.warn(
-            obj, f"it was not exported, as its parent '{obj.parent.name}' is not in the scene"
+def check_shear(obj: Any, matrix: Any, problems: Problems, of_instances: bool = False) -> None:
+    if not transforms.is_sheared(matrix):
+        return
+    if of_instances:
+        problems.warn(obj, "glTF cannot hold the shear of its instances; apply its scale")
+    else:
+        problems.warn(obj, "glTF cannot hold its shear; apply the scale of its parent")
+
+
+def check_kind(obj: Any, problems: Problems) -> None:
+    if obj.type == "CURVES":
+        problems.warn(obj, "hair curves are not exported as splines; use a Curve object")
+    elif obj.type in _UNSUPPORTED and not obj.modifiers:
+        problems.warn(obj, f"glTF cannot hold {_UNSUPPORTED[obj.type]}", LEAVE_OUT)
+    if obj.rigid_body and _physics(obj) is None:
+        message = "Blender's Rigid Body settings do not reach the game; adopt them as Physics"
+        problems.warn(obj, message, ADOPT)
+
+
+def _physics(obj: Any) -> dict[str, Any] | None:
+    """The fields of an object's physics component, from its panel or its custom properties."""
+    for owner in filter(None, (obj, obj.data)):
+        with contextlib.suppress(storage.StorageError):
+            root = project.components(owner).value if storage.has_components(owner) else {}
+            if isinstance(root.get("physics"), dict):
+                return dict(root["physics"])
+        if owner.get("physics"):
+            return dict(owner.items())
+    return None
+
+
+def _is_meant_unseen(obj: Any) -> bool:
+    fields = _physics(obj) or {}
+    return bool(fields.get("physics_collision_only") or fields.get("physics_sensor"))
+
+
+def check_units(scene: Any, problems: Problems) -> None:
+    units = scene.unit_settings
+    if units.system != "NONE" and abs(units.scale_length - 1) > 1e-6:
+        problems.warn(
+            scene,
+            f"its Unit Scale of {units.scale_length:g} is not exported, so what Blender shows as"
+            f" {units.scale_length:g} m is 1 m in the game; set it to 1 and scale the objects",
         )
-    elif has_components(obj):
-        option = {"LIGHT": "; turn on Punctual Lights", "CAMERA": "; turn on Cameras"}
-        report.warn(obj, f"it has components but was not exported{option.get(obj.type, '')}")
 
 
-def _check_instances(tree: Tree, report: Report) -> None:
-    """Geometry nodes and particles make copies that get no node, or one with only a mesh."""
-    copied = {
-        (instance.parent.original, instance.object.original)
-        for instance in bpy.context.evaluated_depsgraph_get().object_instances
-        if instance.is_instance
-    }
-    sources = {source for _, source in copied if has_components(source)}
-    exported = {
-        (ancestor.obj, source)
-        for source in sources
-        for node in tree.nodes_of(source)
-        for ancestor in node.ancestors()
-    }
-    for parent, source in sorted(copied - exported, key=lambda pair: (pair[0].name, pair[1].name)):
-        if source in sources and source != parent and tree.nodes_of(parent):
-            report.warn(
-                parent,
-                f"its instances of '{source.name}' lose their components;"
-                " use Object > Apply > Make Instances Real",
-            )
+def check_libraries(problems: Problems) -> None:
+    """Blender stands an empty data-block in for what it cannot find, and shows nothing."""
+    for name in _LINKABLE if bpy.data.libraries else ():
+        for block in getattr(bpy.data, name):
+            library = block.library
+            if not library or block.users <= block.use_fake_user or not _is_missing(block, name):
+                continue
+            if os.path.exists(bpy.path.abspath(library.filepath)):
+                what = f"the {block.bl_rna.name} '{block.name}' was not found in {library.filepath}"
+            else:
+                what = f"the library {library.filepath} is missing"
+            problems.error(None, f"{what}; relocate it in the Outliner's Blender File view")
+
+
+def _is_missing(block: Any, kind: str) -> bool:
+    if hasattr(block, "is_missing"):
+        return bool(block.is_missing)
+    # Blender 3.4 does not say, so the library's own list of names has to.
+    path = bpy.path.abspath(block.library.filepath)
+    try:
+        return block.name not in _names_in(path, os.stat(path).st_mtime_ns).get(kind, ())
+    except OSError:
+        return True
+
+
+@lru_cache(maxsize=256)
+def _names_in(blend: str, _modified: int) -> dict[str, set[str]]:
+    with bpy.data.temp_data() as data, data.libraries.load(blend) as (names, _):
+        return {kind: set(getattr(names, kind)) for kind in _LINKABLE}
+
+
+def check_helpers(
+    scene: Any, drawn: set[Any], unrendered: Iterable[Any], modified: Iterable[Any], into: Problems
+) -> None:
+    """Report the `drawn` objects that look like tools of modelling, and not parts of the level."""
+    reasons = dict.fromkeys(unrendered, "is disabled in renders")
+    for obj in modified:
+        for modifier in obj.modifiers:
+            if modifier.type != "BOOLEAN":
+                continue
+            many = modifier.operand_type == "COLLECTION" and modifier.collection
+            for cutter in many.all_objects if many else [modifier.object]:
+                reasons[cutter] = f"cuts '{obj.name}' with a Boolean modifier"
+    for obj, reason in reasons.items():
+        if obj in drawn and not _is_meant_unseen(obj):
+            into.warn(obj, f"it {reason}, but the game will draw it", LEAVE_OUT)
+    pending = [child for shown in scenes_shown(scene) for child in shown.collection.children]
+    for collection in pending:
+        if collection.gltf_components.leave_out or is_preview(collection):
+            continue
+        if not collection.hide_render:
+            pending += collection.children
+        elif any(obj in drawn and not _is_meant_unseen(obj) for obj in collection.all_objects):
+            into.warn(collection, "it is disabled in renders, but the game will draw it", LEAVE_OUT)

@@ -7,7 +7,8 @@ from typing import Any
 import bpy
 from mathutils import Vector
 
-from ..model.values import short_float
+from ..model.values import is_finite, short_float
+from .report import Problems
 
 PREFIX = "bezier_curve_"
 KEY = f"{PREFIX}point"
@@ -42,6 +43,32 @@ def properties(curve: Any) -> dict[str, Any]:
     return {PREFIX + name: array for name, array in arrays.items()}
 
 
+def checked_properties(obj: Any, problems: Problems) -> dict[str, Any]:
+    """The properties for a curve object, whose mistakes and losses this reports."""
+    curve, arrays = obj.data, properties(obj.data)
+    for modifier in obj.modifiers:
+        if modifier.show_viewport and modifier.type != "ARMATURE":
+            problems.warn(obj, f"its spline is exported without the modifier '{modifier.name}'")
+    if curve.shape_keys:
+        problems.warn(obj, "its spline is exported without shape keys")
+    if not is_finite(arrays):
+        problems.error(obj, "a point of its curve is not finite")
+        return {}
+    if min(arrays.get(f"{PREFIX}radius", [0])) < 0:
+        problems.error(obj, "a point of its curve has a negative radius")
+    if arrays and curve.dimensions == "3D" and _twists_otherwise(curve, arrays):
+        advice = "set Twist Method to Minimum and Smooth to 0"
+        problems.warn(obj, f"its spline is banked with the least twist, unlike the curve; {advice}")
+    return arrays
+
+
+def _twists_otherwise(curve: Any, arrays: dict[str, Any]) -> bool:
+    rises = [*arrays[f"{PREFIX}handle_left"][1::3], *arrays[f"{PREFIX}handle_right"][1::3]]
+    is_level = len(set(arrays[KEY][1::3])) == 1 and not any(rises)
+    same = ("MINIMUM", "Z_UP") if is_level else ("MINIMUM",)
+    return curve.twist_mode not in same or curve.twist_smooth > 0
+
+
 def _y_up(vectors: Iterable[Any]) -> list[float]:
     return [short_float(number) for v in vectors for number in (v.x, v.z, -v.y)]
 
@@ -71,9 +98,9 @@ def _knots(spline: Any) -> list[_Knot]:
 
 def _evaluate(spline: Any, points: list[Any]) -> list[Any]:
     """Blender's own points for a NURBS spline like this one, with other control points."""
-    curve = bpy.data.curves.new("gltf_components", "CURVE")
-    obj = bpy.data.objects.new("gltf_components", curve)
-    try:
+    # Data in the open file would make Blender rebuild the dependencies of every object.
+    with bpy.data.temp_data() as data:
+        curve = data.curves.new("gltf_components", "CURVE")
         curve.dimensions = "3D"
         copy = curve.splines.new("NURBS")
         copy.points.add(len(points) - 1)
@@ -81,7 +108,5 @@ def _evaluate(spline: Any, points: list[Any]) -> list[Any]:
             control.co = (*point, original.co.w)
         for name in ("use_cyclic_u", "use_endpoint_u", "use_bezier_u", "order_u", "resolution_u"):
             setattr(copy, name, getattr(spline, name))
-        mesh = obj.to_mesh()
+        mesh = data.objects.new("gltf_components", curve).to_mesh()
         return [vertex.co.copy() for vertex in mesh.vertices] if mesh else []
-    finally:
-        bpy.data.batch_remove([obj, curve])

@@ -8,13 +8,13 @@ from typing import Any
 
 import bpy
 
-from .. import project
+from .. import project, storage
 from ..model import prefabs, values
 from ..model.place import Place
 from ..model.schema import UNKNOWN, fold, suggestion
-from .checks import check_override
+from .overrides import check_override
 from .references import References
-from .report import Report
+from .report import Problems
 from .tree import Node
 
 
@@ -28,7 +28,9 @@ class Encoder:
     references: References
     # The file being exported.
     file: Path
-    report: Report
+    report: Problems
+    # Whether the table depends on the owner's components alone, and on no other object or file.
+    is_self_contained: bool = True
 
     def table(self, place: Place) -> dict[str, Any]:
         table: dict[str, Any] = {}
@@ -72,9 +74,9 @@ class Encoder:
             key = str(place.path[0])
             if project.manifest.table.members[key].layout == "siblings":
                 names.add(key)
-            # What an object leaves out it gets from its mesh, which is not what its panel shows.
-            mesh = getattr(self.owner, "data", None)
-            if isinstance(mesh, bpy.types.Mesh) and f'"{key}"' in mesh.gltf_components.data:
+            # What an object leaves out it gets from its data, which is not what its panel shows.
+            data = getattr(self.owner, "data", None)
+            if storage.has_components(data) and f'"{key}"' in str(storage.fingerprint(data)):
                 names |= {name for name, member in members.items() if member.type.kind != "asset"}
         return names
 
@@ -108,11 +110,13 @@ class Encoder:
         return place.value
 
     def _reference(self, place: Place) -> str:
+        self.is_self_contained = False
         if isinstance(place.value, str):
             self.references.typed.append((self.owner, self.users, str(place), place.value))
             return place.value
         try:
-            return self.references.name(self.users, place.value.target)
+            inside = isinstance(self.owner, bpy.types.Collection)
+            return self.references.name(self.users, place.value.target, inside)
         except LookupError as error:
             self.report.error(self.owner, f"{place}: {error}")
             return str(place.value.name)
@@ -120,10 +124,11 @@ class Encoder:
     def _asset(self, place: Place) -> str:
         if not place.value:
             return ""
-        file = project.absolute(place.value, self.owner)
-        if not bpy.data.filepath and not os.path.isabs(place.value.removeprefix("//")):
-            # With no .blend to be relative to, the path can only mean what it says in the export.
-            file = self.file.parent / place.value.removeprefix("//").replace("\\", "/")
+        self.is_self_contained = False
+        if project.is_unreachable(place.value):
+            self.report.error(self.owner, f"{place}: {place.value} {project.UNREACHABLE}")
+            return str(place.value)
+        file = asset_file(place.value, self.owner, self.file)
         if place.path[-1] == prefabs.KEY and place.parent and place.parent.path[-1] == prefabs.KEY:
             self._check_prefab(place, file)
         elif not file.exists():
@@ -154,6 +159,14 @@ class Encoder:
         for overrides in place.parent.children():
             for target in overrides.children() if overrides.type.kind == "overrides" else ():
                 check_override(self.owner, target, file.name, inside, self.report)
+
+
+def asset_file(path: str, owner: Any, level: Path) -> Path:
+    """Where a path in a component leads, in an export to `level`."""
+    if not bpy.data.filepath and not os.path.isabs(path.removeprefix("//")):
+        # With no .blend to be relative to, the path can only mean what it says in the export.
+        return level.parent / path.removeprefix("//").replace("\\", "/")
+    return project.absolute(path, owner)
 
 
 def claimed(root: Place) -> set[str]:

@@ -2,70 +2,125 @@
 
 import traceback
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Container
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
 import bpy
 
 from .. import project, storage
-from ..model.schema import fold
-from ..model.values import is_finite, short_float
-from . import checks, curves, ids
-from .extras import Encoder, claimed, is_claimed
+from . import curves, ids, losses
+from .assets import META, Json
+from .contents import is_left_out, members, objects_of
+from .properties import without_private
 from .references import References
-from .report import Report
+from .report import Problems, Report
+from .tables import Tables, asset_meta, empty_meta
 from .tree import Node, Tree
-
-META = "extras_meta"
-FORMAT_VERSION = 1
-_OWN_PROPERTIES = (storage.PROPERTY, f"{storage.PROPERTY}_level")
 
 
 @dataclass
 class Job:
-    """An export, and where its file will be in the end."""
+    """A run of the exporter that the add-on has started."""
 
+    # Where its file will be in the end.
     file: Path
-    report: Report
-    # The exporter swallows a hook's exceptions, so only this shows that the extras are complete.
+    report: Problems
+    # If only parts are wanted, the objects to export. The hook then writes no extras.
+    only: Container[Any] | None = None
+    skips_plain_meshes: bool = False
+    # The exporter swallows a hook's exceptions, so only this shows that the hook did all its work.
     finished: bool = False
+    # The results. For each node by its index, its object, and its bone's name if it is a bone.
+    sources: dict[int, tuple[Any, str]] = field(default_factory=dict)
+    # Each exported material has its index in this list as `extras_meta`, if `only` is set.
+    materials: list[Any] = field(default_factory=list)
+    gltf: Any = None
+
+
+class ExportedNode(Node):
+    """A node that the exporter has made."""
+
+    def __init__(self, gltf: Any, source: tuple[Any, str], parent: Node | None) -> None:
+        obj, bone = source
+        super().__init__(str(gltf.name or ""), None if bone else obj, parent)
+        self.gltf = gltf
+        self.bone_of = obj if bone else None
 
 
 class Hook:
     """Notes where each part of the glTF comes from, and writes all extras once the whole exists."""
 
-    # Set while Export Level runs the exporter on a temporary file.
+    # Set while the add-on runs the exporter.
     job: ClassVar[Job | None] = None
 
     def __init__(self) -> None:
-        self._nodes: list[tuple[Any, Any]] = []
+        # Each of the exporter's nodes by its `id`, which holding the node keeps from being reused.
+        self._nodes: dict[int, tuple[Any, Any, str]] = {}
         self._scenes: dict[int, Any] = {}
         self._materials: list[Any] = []
 
+    def gather_tree_filter_tag_hook(self, tree: Any, _settings: Any) -> None:
+        only = Hook.job.only if Hook.job else None
+        if only is not None:
+            for node in tree.nodes.values():
+                node.keep_tag = node.blender_object in only
+            return
+        kept: dict[Any, Container[Any]] = {None: objects_of(bpy.context.scene)}
+        in_scene = set(bpy.context.scene.objects)
+        for node in tree.nodes.values():
+            obj = node.blender_object
+            if isinstance(obj, bpy.types.Object):
+                collection = _collection_around(tree, node)
+                if collection not in kept:
+                    kept[collection] = members(collection)
+                is_member = collection is not None or obj in in_scene
+                if is_left_out(obj) or (is_member and obj not in kept[collection]):
+                    node.keep_tag = False
+
+    def gather_node_mesh_hook(self, choice: Any, source: Any, _settings: Any) -> None:
+        if Hook.job and Hook.job.skips_plain_meshes:
+            choice.export_mesh = bool(source and source.type == "MESH" and source.data.shape_keys)
+
     def gather_node_hook(self, node: Any, source: Any, _settings: Any) -> None:
         if isinstance(source, bpy.types.Object):
-            self._nodes.append((node, source.original))
+            self._nodes[id(node)] = node, source.original, ""
+
+    def gather_joint_hook(self, node: Any, bone: Any, _settings: Any) -> None:
+        # The exporter can add a joint at a bone's tip, under another name.
+        if node.name == bone.name:
+            self._nodes[id(node)] = node, bone.id_data.original, bone.name
 
     def gather_scene_hook(self, scene: Any, source: Any, _settings: Any) -> None:
         self._scenes[id(scene)] = source.original
 
     def gather_material_hook(self, material: Any, source: Any, _settings: Any) -> None:
-        # The exporter may copy a material after this, so the note has to travel inside it.
-        material.extras = {**(material.extras or {}), META: len(self._materials)}
-        self._materials.append(source.original)
+        # Blender 5.2.0 hands over its own wrapper, or a copy of the nodes, and not the material.
+        source = getattr(source, "material", source)
+        if not isinstance(source, bpy.types.Material):
+            source = _material_named(material.name)
+        if source:
+            # The exporter may copy a material after this, so the note has to travel inside it.
+            material.extras = {**(material.extras or {}), META: len(self._materials)}
+            self._materials.append(source.original)
 
     def gather_gltf_extensions_hook(self, gltf: Any, settings: dict[str, Any]) -> None:
         job = Hook.job or Job(Path(settings["gltf_filepath"]).absolute(), Report())
         try:
-            self._write(gltf, settings, job)
+            found = (self._nodes.get(id(node)) for node in gltf.nodes)
+            job.sources = {index: each[1:] for index, each in enumerate(found) if each}
+            job.materials, job.gltf = self._materials, gltf
+            if job.only is None:
+                self._write(gltf, settings, job)
+            else:
+                _strip(gltf)
             job.finished = True
         except Exception as error:
             traceback.print_exc()
             job.report.error(None, f"the add-on failed, and components are missing: {error!r}")
         # Someone who exports a plain model has no use for advice on levels.
-        if Hook.job is None and any(storage.owners()):
+        if isinstance(job.report, Report) and Hook.job is None and any(storage.owners()):
             job.report.announce()
 
     def _write(self, gltf: Any, settings: dict[str, Any], job: Job) -> None:
@@ -74,108 +129,118 @@ class Hook:
             job.report.error(None, project.error)
         if not settings["gltf_yup"]:
             job.report.error(None, "+Y Up is off, so the level would lie on its side in the game")
-        gltf.asset.extras = {**(gltf.asset.extras or {}), META: {"version": FORMAT_VERSION}}
+        main = self._scenes[id(gltf.scenes[gltf.scene or 0])]
+        gltf.asset.extras = {**(gltf.asset.extras or {}), META: asset_meta(main, job.file)}
 
-        objects = {id(node): obj for node, obj in self._nodes}
         stored = ids.assign()
-        trees = [Tree(gltf, scene, objects, stored) for scene in gltf.scenes]
+        trees = [Tree(_nodes_of(gltf, scene, job), stored) for scene in gltf.scenes]
         references = [References(tree) for tree in trees]
-        meshes_done: set[int] = set()
-        for scene, tree, names in zip(gltf.scenes, trees, references, strict=True):
+        tables = [Tables(each, job.file, job.report) for each in references]
+        # The `id` of each mesh, camera and light that has its extras.
+        done: set[int] = set()
+        for scene, tree, table in zip(gltf.scenes, trees, tables, strict=True):
             source = self._scenes[id(scene)]
-            if settings.get("gltf_collection"):
-                # A collection's own exporter makes a prefab, which is not the level around it.
-                scene.extras = _custom(scene.extras) or None
-            else:
-                _fill(scene, source, [None], names, job)
-            checks.check_scene(source, tree, settings, job.report)
-            mesh_users: dict[int, list[Node]] = defaultdict(list)
-            for node in tree.nodes:
-                _fill_node(node, names, job)
-                if node.obj is None:
-                    continue
-                checks.check_object(node.obj, settings, job.report)
-                if node.gltf.mesh is not None and node.gltf.mesh not in meshes_done:
-                    mesh_users[node.gltf.mesh].append(node)
-            for index, users in mesh_users.items():
-                _fill(gltf.meshes[index], users[0].obj.data, users, names, job)
-            meshes_done.update(mesh_users)
-        for index in set(range(len(gltf.meshes))) - meshes_done:
-            gltf.meshes[index].extras = _custom(gltf.meshes[index].extras) or None
+            # A collection's own exporter makes a prefab, which is not the level around it.
+            name = settings.get("gltf_collection")
+            _fill(scene, bpy.data.collections[name] if name else source, [None], table)
+            losses.check_scene(source, tree, settings, job.report)
+            _fill_nodes(gltf, tree, table, done, job.report)
+        for mesh in gltf.meshes:
+            if id(mesh) not in done:
+                mesh.extras = without_private(mesh.extras) or None
         for material in gltf.materials:
             if META in (material.extras or {}):
                 source = self._materials[material.extras[META]]
-                _fill(material, source, [None], references[gltf.scene or 0], job)
-        for names in references:
-            names.check_typed(job.report)
-        _check_cameras_and_lights(gltf, job.report)
-
+                _fill(material, source, [None], tables[gltf.scene or 0])
+        for each in references:
+            each.check_typed(job.report)
         kept = {id(node.gltf) for tree in trees for node in tree.nodes}
-        for node, obj in self._nodes:
-            if id(node) not in kept and checks.has_components(obj):
-                job.report.error(obj, "GPU Instances drops its components; turn that option off")
+        dropped = (
+            obj for key, (_, obj, bone) in self._nodes.items() if key not in kept and not bone
+        )
+        losses.check_gpu_instances(dropped, job.report)
 
 
-def _fill_node(node: Node, names: References, job: Job) -> None:
-    obj = node.obj
-    _fill(node.gltf, obj, [node], names, job)
-    extras = node.gltf.extras = node.gltf.extras or {}
-    extras[META] = {"id": node.id}
-    if node.is_instance:
-        extras[META]["instance"] = True
-    if obj and obj.type == "EMPTY":
-        extras[META]["size"] = short_float(obj.empty_display_size)
-    if obj and obj.type == "CURVE":
-        for key in [key for key in extras if fold(key).startswith(fold(curves.PREFIX))]:
-            del extras[key]
-        arrays = curves.properties(obj.data)
-        if is_finite(arrays):
-            extras.update(arrays)
-        else:
-            job.report.error(obj, "a point of its curve is not finite")
-        if min(arrays.get(f"{curves.PREFIX}radius", [0])) < 0:
-            job.report.error(obj, "a point of its curve has a negative radius")
+def _collection_around(tree: Any, node: Any) -> Any:
+    """The instanced collection that one of the exporter's nodes is a member of, or None."""
+    obj = node.blender_object
+    while node.parent_uuid is not None:
+        node = tree.nodes[node.parent_uuid]
+        collection = getattr(node.blender_object, "instance_collection", None)
+        if collection and obj in collection.all_objects[:]:
+            return collection
+    return None
 
 
-def _fill(part: Any, owner: Any, users: Sequence[Node | None], names: References, job: Job) -> None:
-    """Lay an owner's components over the custom properties that the exporter gave its part."""
-    extras = _custom(part.extras)
-    for key in _defuse(extras):
-        job.report.error(owner, f"the custom property '{key}' is not finite")
-    if storage.has_components(owner):
-        try:
-            root = project.components(owner)
-        except storage.StorageError as error:
-            job.report.error(owner, str(error))
-        else:
-            keys = claimed(root)
-            for key in [key for key in extras if is_claimed(key, keys)]:
-                job.report.warn(owner, f"the custom property '{key}' gives way to the component")
-                del extras[key]
-            extras.update(Encoder(owner, users, names, job.file, job.report).table(root))
-    part.extras = extras or None
+def _material_named(name: str) -> Any:
+    found = [material for material in bpy.data.materials if material.name == name]
+    return max(found, key=storage.has_components, default=None)
 
 
-def _check_cameras_and_lights(gltf: Any, report: Report) -> None:
+def _strip(gltf: Any) -> None:
+    """Drop the extras that are not wanted, since one NaN in them would fail the exporter."""
+    for part in (*gltf.nodes, *gltf.scenes):
+        part.extras = None
+    for mesh in gltf.meshes:
+        mesh.extras = {"targetNames": (mesh.extras or {}).get("targetNames", [])}
+
+
+def _nodes_of(gltf: Any, scene: Any, job: Job) -> list[ExportedNode]:
+    nodes = []
+    pending: list[tuple[int, Node | None]] = [(root, None) for root in reversed(scene.nodes or [])]
+    while pending:
+        index, parent = pending.pop()
+        nodes.append(
+            node := ExportedNode(gltf.nodes[index], job.sources.get(index, (None, "")), parent)
+        )
+        pending += [(child, node) for child in reversed(node.gltf.children or [])]
+    return nodes
+
+
+def _fill_nodes(gltf: Any, tree: Tree, tables: Tables, done: set[int], report: Problems) -> None:
+    """Give extras to a scene's nodes, and to the meshes, cameras and lights that have none yet."""
     lights = (gltf.extensions or {}).get("KHR_lights_punctual", {}).get("lights", [])
-    parts = [(f"Camera '{camera.name}'", camera.extras) for camera in gltf.cameras]
-    parts += [(f"Light '{light['name']}'", light.get("extras")) for light in lights]
-    for name, extras in parts:
-        for key in _defuse(extras or {}):
-            report.error(None, f"{name}: the custom property '{key}' is not finite")
+    parts: dict[int, Any] = {}
+    users: dict[int, list[Node]] = defaultdict(list)
+    for node in tree.nodes:
+        node.gltf.extras = _node_extras(node, tables, report)
+        if node.obj is None:
+            continue
+        light = (node.gltf.extensions or {}).get("KHR_lights_punctual")
+        light = getattr(light, "extension", light)
+        for index, among in (
+            (node.gltf.mesh, gltf.meshes),
+            (node.gltf.camera, gltf.cameras),
+            (light and light["light"], lights),
+        ):
+            if index is not None and id(among[index]) not in done:
+                parts[id(among[index])] = among[index]
+                users[id(among[index])].append(node)
+    for key, part in parts.items():
+        _fill(part, users[key][0].obj.data, users[key], tables)
+    done.update(parts)
 
 
-def _defuse(extras: dict[str, Any]) -> list[str]:
-    """Turn what is not finite into text, on which the exporter does not fail. Returns its keys."""
-    keys = [key for key, value in extras.items() if not is_finite(value)]
-    extras.update({key: str(extras[key]) for key in keys})
-    return keys
+def _node_extras(node: ExportedNode, tables: Tables, report: Problems) -> Json:
+    obj, properties = node.obj, without_private(node.gltf.extras)
+    if node.bone_of:
+        extras = tables.of(node.bone_of.data.bones[node.name], [node], properties)
+    else:
+        extras = tables.of_object(node, properties) if obj else properties
+    meta = extras[META] = {"id": node.id, **extras.pop(META, {})}
+    if node.is_instance:
+        meta["instance"] = True
+    if obj and obj.type == "EMPTY":
+        meta |= empty_meta(obj)
+    if obj and obj.type == "CURVE":
+        extras |= curves.checked_properties(obj, report)
+    return extras
 
 
-def _custom(extras: dict[str, Any] | None) -> dict[str, Any]:
-    """Extras without the add-on's own storage, which some versions of Blender export."""
-    return {
-        key: value
-        for key, value in (extras or {}).items()
-        if key != META and key.removesuffix(".001") not in _OWN_PROPERTIES
-    }
+def _fill(part: Any, owner: Any, users: list[Any], tables: Tables) -> None:
+    """Lay an owner's components over the custom properties that the exporter gave its part."""
+    # The exporter has made a dictionary of a light by now.
+    fields = part if isinstance(part, dict) else vars(part)
+    extras = tables.of(owner, users, without_private(fields.get("extras")))
+    extras.pop(META, None)
+    fields["extras"] = extras or None

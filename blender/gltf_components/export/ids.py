@@ -6,6 +6,7 @@ from typing import Any
 import bpy
 
 from .. import storage
+from ..previews import is_preview
 
 
 def derive(seed: str, taken: set[str]) -> str:
@@ -21,7 +22,8 @@ def derive(seed: str, taken: set[str]) -> str:
 
 def assign() -> dict[Any, str]:
     """Give every object an id of its own, and store it where the object can be edited."""
-    objects = sorted((obj for obj in bpy.data.objects if not obj.library), key=_claim)
+    local = (obj for obj in bpy.data.objects if not obj.library and not is_preview(obj))
+    objects = sorted(local, key=_claim)
     taken: set[str] = set()
     ids = {}
     for obj in objects:

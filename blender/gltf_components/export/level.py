@@ -1,132 +1,164 @@
-"""Export Level: the stock exporter with the right options, and a file that appears whole."""
+"""Export Level: from a scene and a path to a file, or to the reasons why there is none."""
 
+import atexit
 import contextlib
-import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import bpy
 
 from .. import project
-from .hook import Hook, Job
-from .report import Report
+from . import fingerprint, whole
+from .builder import Builder
+from .contents import scene_key, uid
+from .entries import Changes
+from .files import GRACE_SECONDS
+from .report import Problems, Report
+from .stage import Stage
+from .stock import ExporterError
 
-FORMATS = {".glb": "GLB", ".gltf": "GLTF_SEPARATE"}
+FORMATS = (".glb", ".gltf")
 
-_OPTIONS = {
-    "export_yup": True,
-    "export_apply": True,
-    "export_extras": True,
-    # Without these two, cameras and lights get no node to carry their components.
-    "export_cameras": True,
-    "export_lights": True,
-    "use_active_scene": True,
-}
+# What was made for each scene that has been exported since the file was opened, by `scene_key`.
+_builders: dict[Any, Builder] = {}
 
 
-def export_level(scene: Any, path: str) -> Report:
-    """Write `scene` to `path`, unless the report has errors."""
+def export_level(scene: Any, path: str, changes: Changes | None = None) -> Report:
+    """Write `scene` to `path`, unless the report has errors. Live gives its `changes`."""
     report = Report()
     file = project.absolute(path)
-    if not path:
-        report.error(None, "the scene has no file to export to; set Export To in the Level panel")
-    elif file.suffix.lower() not in FORMATS:
-        report.error(None, f"choose a .glb or .gltf file to export to, not '{path}'")
-    elif path.startswith("//") and not bpy.data.filepath:
-        report.error(None, f"save the .blend first, because '{path}' is relative to it")
-    else:
-        try:
-            _export(scene, Job(file, report))
-        except OSError as error:
-            report.error(None, f"cannot write {file}: {error.strerror}")
+    project.refresh()
+    if project.error:
+        report.error(None, project.error)
+    if mistake := _mistake_in_path(scene, path, file):
+        report.error(None, mistake)
+    if report.errors:
+        # The changes are not looked at, so the next export has to look at everything.
+        forget()
+        return report
+    try:
+        with _progress(shown=changes is None) as progress, Stage(scene) as stage:
+            if whole.reason(scene):
+                forget()
+                whole.export(stage, file, report)
+            else:
+                report |= _build(stage, file, changes, progress)
+    except OSError as error:
+        report.error(None, f"cannot write {file}: {error.strerror}")
+    except ExporterError as error:
+        report.error(None, str(error))
     return report
 
 
-def _export(scene: Any, job: Job) -> None:
-    folder = job.file.parent
-    folder.mkdir(parents=True, exist_ok=True)
-    # Beside the level, because a rename is only atomic within one file system.
-    with tempfile.TemporaryDirectory(prefix=".export-", dir=folder) as temporary:
-        level = Path(temporary, job.file.with_suffix(job.file.suffix.lower()).name)
-        _run_exporter(scene, level, job)
-        if job.report.errors:
-            return
-        # The level goes last: a game that sees it change finds its buffers and textures there.
-        for part in Path(temporary).iterdir():
-            if part != level:
-                part.replace(folder / part.name)
-        level.replace(job.file)
+def export_all() -> Report:
+    """Export every scene that has a path. An error in one does not stop the others."""
+    reports = [
+        (scene, export_level(scene, scene.gltf_components_level.path))
+        for scene in project.local_scenes()
+        if scene.gltf_components_level.path
+    ]
+    return Report.merged(reports)
 
 
-def _run_exporter(scene: Any, file: Path, job: Job) -> None:
-    Hook.job = job
+def _mistake_in_path(scene: Any, path: str, file: Path) -> str:
+    if not path:
+        return "the scene has no file to export to; set Export To in the Level panel"
+    if file.suffix.lower() not in FORMATS:
+        return f"choose a .glb or .gltf file to export to, not '{path}'"
+    if project.is_unreachable(path):
+        return f"{path} {project.UNREACHABLE}"
+    if path.startswith("//") and not bpy.data.filepath:
+        return f"save the .blend first, because '{path}' is relative to it"
+    paths = {each: each.gltf_components_level.path for each in project.local_scenes()}
+    # Letter case does not count, as it does not on Windows or macOS.
+    same = str(file.resolve()).lower()
+    rivals = [
+        s for s, p in paths.items() if p and str(project.absolute(p).resolve()).lower() == same
+    ]
+    if scene in rivals and len(rivals) > 1:
+        other = next(each for each in rivals if each != scene)
+        return f"the scenes '{scene.name}' and '{other.name}' both export to {path}; change one"
+    return ""
+
+
+def _build(
+    stage: Stage, file: Path, changes: Changes | None, progress: Callable[[float], None]
+) -> Problems:
+    for key in _builders.keys() - set(map(scene_key, bpy.data.scenes)):
+        _builders.pop(key).files.clean_up(grace=0)
+    builder = _builders.setdefault(scene_key(stage.scene), Builder(file))
+    builder.move_to(file)
     try:
-        with _shown(scene) as view_layer, _revealed(scene):
-            # Before 5.0 the exporter takes transforms as they were when the scene was last shown.
-            view_layer.update()
-            bpy.ops.export_scene.gltf(
-                filepath=str(file), export_format=FORMATS[file.suffix], **_OPTIONS
-            )
-    except (RuntimeError, AttributeError) as error:
-        if not job.report.errors:
-            job.report.error(None, f"Blender's glTF exporter failed: {error}")
-    finally:
-        Hook.job = None
-    if not job.finished and not job.report.errors:
-        job.report.error(
-            None, "the glTF exporter did not call the add-on; enable it in Preferences"
-        )
+        problems = builder.build(stage, changes, progress)
+    except ReferenceError:
+        # Something was removed that Blender did not report, and the builder has now forgotten it.
+        problems = builder.build(stage, None, progress)
+    if builder.files.has_retired and not bpy.app.timers.is_registered(_clean_up):
+        bpy.app.timers.register(_clean_up, first_interval=GRACE_SECONDS)
+    return problems
 
 
 @contextlib.contextmanager
-def _shown(scene: Any) -> Iterator[Any]:
-    """Put a scene in the window, where the exporter looks for it. Yields its view layer."""
-    window = bpy.context.window or bpy.context.window_manager.windows[0]
-    before = window.scene, window.view_layer
-    # The exporter leaves Edit Mode too, but only in its own scene, and a mesh can be in both.
-    if bpy.context.mode.startswith("EDIT") and bpy.ops.object.mode_set.poll():
-        bpy.ops.object.mode_set(mode="OBJECT")
-    window.scene = scene
+def _progress(shown: bool) -> Iterator[Callable[[float], None]]:
+    """Yields the function that shows, at the pointer, the share of the work that is done."""
+    manager = bpy.context.window_manager
+    if not shown:
+        yield lambda _: None
+        return
+    manager.progress_begin(0, 1)
     try:
-        # Blender 3.4 has just evaluated the scene, without telling the objects where they are.
-        for part in _contents(scene) if scene != before[0] else ():
-            part.update_tag()
-        yield window.view_layer
+        yield manager.progress_update
     finally:
-        window.scene, window.view_layer = before
+        manager.progress_end()
 
 
-@contextlib.contextmanager
-def _revealed(scene: Any) -> Iterator[None]:
-    """Have Blender evaluate disabled objects, which it would export at the origin, unmodified."""
-    # The scene's own collection can be neither excluded nor disabled.
-    top = scene.collection.objects
-    buried = {obj for obj in scene.objects if not obj.visible_get()} - set(top)
-    disabled = [part for part in _contents(scene) if part.hide_viewport]
-    try:
-        for obj in buried:
-            top.link(obj)
-        for part in disabled:
-            part.hide_viewport = False
-        yield
-    finally:
-        for part in disabled:
-            part.hide_viewport = True
-        for obj in buried & set(top):
-            top.unlink(obj)
+def _clean_up(grace: float = GRACE_SECONDS) -> float | None:
+    for builder in _builders.values():
+        builder.files.clean_up(grace)
+    return GRACE_SECONDS if any(each.files.has_retired for each in _builders.values()) else None
 
 
-def _contents(scene: Any) -> set[Any]:
-    """A scene's objects, and the collections and objects that they instance at any depth."""
-    found, pending = set(), list(scene.objects)
-    while pending:
-        part = pending.pop()
-        if part is None or part in found:
-            continue
-        found.add(part)
-        if isinstance(part, bpy.types.Collection):
-            pending += [*part.objects, *part.children]
-        else:
-            pending.append(part.instance_collection)
-    return found
+@bpy.app.handlers.persistent
+def forget(*_: Any) -> None:
+    for builder in _builders.values():
+        builder.forget()
+
+
+@bpy.app.handlers.persistent
+def close(*_: Any) -> None:
+    """Remove the files that no level uses any more, and free the caches."""
+    _clean_up(grace=0)
+    _builders.clear()
+    fingerprint.image_changes.clear()
+
+
+@bpy.app.handlers.persistent
+def _count_image_changes(_scene: Any, depsgraph: Any) -> None:
+    if _builders and not Stage.is_open and depsgraph.id_type_updated("IMAGE"):
+        changed = (update.id.original for update in depsgraph.updates)
+        images = (block for block in changed if isinstance(block, bpy.types.Image))
+        fingerprint.image_changes.update(map(uid, images))
+
+
+_HANDLERS = {
+    "undo_pre": forget,
+    "redo_pre": forget,
+    "load_pre": close,
+    "depsgraph_update_post": _count_image_changes,
+}
+
+
+def register() -> None:
+    for name, handler in _HANDLERS.items():
+        getattr(bpy.app.handlers, name).append(handler)
+    atexit.register(close)
+
+
+def unregister() -> None:
+    atexit.unregister(close)
+    for name, handler in _HANDLERS.items():
+        getattr(bpy.app.handlers, name).remove(handler)
+    if bpy.app.timers.is_registered(_clean_up):
+        bpy.app.timers.unregister(_clean_up)
+    close()

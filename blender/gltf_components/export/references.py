@@ -7,7 +7,7 @@ from typing import Any
 
 from ..model.prefabs import Contents
 from ..model.schema import suggestion
-from .report import Report
+from .report import Problems
 from .tree import Node, Tree
 
 # The nodes that have a name, under each of their ancestors and themselves, and under None.
@@ -50,9 +50,12 @@ class References:
         if holder:
             self._prefabs.setdefault((holder, field), contents)
 
-    def name(self, users: Sequence[Node | None], target: Any) -> str:
-        """What to write for the loader to find `target` from each user; or raises LookupError."""
-        wanted = {user: self._tree.copies_for(user, target) for user in users}
+    def name(self, users: Sequence[Node | None], target: Any, inside: bool) -> str:
+        """What to write for the loader to find `target` from each user; or raises LookupError.
+
+        `inside` is for a collection's reference, which means a member of the same instance.
+        """
+        wanted = {user: self._tree.copies_for(user, target, inside) for user in users}
         if not all(wanted.values()):
             raise LookupError(f"the object '{target.name}' is not in the export")
         nodes = {node for copies in wanted.values() for node in copies}
@@ -71,7 +74,7 @@ class References:
             raise LookupError(f"'{target.name}' is instanced several times, so it is unclear which")
         raise LookupError(f"a bone or a linked object is called '{target.name}' too; rename one")
 
-    def check_typed(self, report: Report) -> None:
+    def check_typed(self, report: Problems) -> None:
         if not self.typed:
             return
         held = [

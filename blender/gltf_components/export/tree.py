@@ -1,36 +1,34 @@
-"""An exported scene's nodes, each with the object that it came from."""
+"""An exported scene's nodes, each with the object that it came from and its id."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from . import ids
+from .contents import instanced
+
+_Index = dict[tuple["Node | None", Any], list["Node"]]
 
 
-@dataclass(eq=False)
 class Node:
-    gltf: Any
-    # None for a bone, a collection, or an instance of bare geometry.
-    obj: Any
-    parent: "Node | None"
-    id: str = ""
-    # The ids below this node, if it instances a collection.
-    taken: set[str] = field(default_factory=set)
-
-    @property
-    def name(self) -> str:
-        return str(self.gltf.name or "")
+    def __init__(self, name: str, obj: Any, parent: "Node | None" = None) -> None:
+        self.name = name
+        # None for a bone, a collection, or an instance of bare geometry.
+        self.obj = obj
+        self.parent = parent
+        self.id = ""
+        # Tells a scattered copy from the others of its object, the same way in every export.
+        self.copy = ""
 
     @property
     def path(self) -> str:
         """The exact path from the file's roots."""
         return "".join(f"/{node.name}" for node in reversed([self, *self.ancestors()]))
 
-    @property
+    @cached_property
     def is_instance(self) -> bool:
-        obj = self.obj
-        return bool(obj and obj.instance_type == "COLLECTION" and obj.instance_collection)
+        return self.obj is not None and instanced(self.obj) is not None
 
     @property
     def makes_copies(self) -> bool:
@@ -50,40 +48,41 @@ class Node:
 
 
 class Tree:
-    def __init__(
-        self, gltf: Any, scene: Any, objects: dict[int, Any], stored: dict[Any, str]
-    ) -> None:
-        """`objects` goes from the `id` of a glTF node to its object, and `stored` on to its id."""
-        self.nodes: list[Node] = []
-        # An object's nodes anywhere below an instance, or below None for the whole scene.
-        self._below: dict[tuple[Node | None, Any], list[Node]] = defaultdict(list)
-        # Those that are not in a further instance.
-        self._within: dict[tuple[Node | None, Any], list[Node]] = defaultdict(list)
-        self._repeats: Counter[str] = Counter()
-        taken: set[str] = set()
-        pending: list[tuple[int, Node | None]] = [(i, None) for i in reversed(scene.nodes or [])]
-        while pending:
-            index, parent = pending.pop()
-            node = Node(gltf.nodes[index], objects.get(id(gltf.nodes[index])), parent)
-            instances = [*node.instances(), None]
-            scope = instances[0].taken if instances[0] else taken
-            self._identify(node, stored.get(node.obj), scope)
-            self.nodes.append(node)
-            self._within[instances[0], node.obj].append(node)
-            for instance in instances:
-                self._below[instance, node.obj].append(node)
-            pending += [(child, node) for child in reversed(node.gltf.children or [])]
-
-    def _identify(self, node: Node, stored: str | None, taken: set[str]) -> None:
-        if stored and stored not in taken:
-            node.id = stored
-            taken.add(stored)
-        else:
-            # A bone, or one of the many copies that vertex instancing makes of an object.
+    def __init__(self, nodes: list[Any], stored: dict[Any, str]) -> None:
+        """`nodes` has each parent before its children, and `stored` has each object's id."""
+        self.nodes = nodes
+        # For each node, the ids in use among its children: those of the instance around them.
+        scopes: dict[Node | None, set[str]] = {None: set()}
+        repeats: Counter[str] = Counter()
+        for node in self.nodes:
+            taken, own = scopes[node.parent], stored.get(node.obj)
+            scopes[node] = set() if node.is_instance else taken
+            if own and own not in taken and not node.copy:
+                node.id = own
+                taken.add(own)
+                continue
+            # A bone, or one of the many copies that an instancer makes of an object.
             around = "/".join(ancestor.id for ancestor in node.ancestors())
-            seed = f"{around}/{stored or node.name}"
-            self._repeats[seed] += 1
-            node.id = ids.derive(f"{seed}/{self._repeats[seed]}", taken)
+            seed = f"{around}/{own or ('' if node.copy else node.name)}"
+            repeats[seed] += 1
+            node.id = ids.derive(f"{seed}/{node.copy or repeats[seed]}", taken)
+
+    @cached_property
+    def _below(self) -> _Index:
+        """An object's nodes anywhere below an instance, or below None for the whole scene."""
+        index: _Index = defaultdict(list)
+        for node in self.nodes:
+            for instance in (*node.instances(), None):
+                index[instance, node.obj].append(node)
+        return index
+
+    @cached_property
+    def _within(self) -> _Index:
+        """Those of `_below` that are not in a further instance."""
+        index: _Index = defaultdict(list)
+        for node in self.nodes:
+            index[next(node.instances(), None), node.obj].append(node)
+        return index
 
     def nodes_of(self, obj: Any) -> list[Node]:
         return self._below.get((None, obj), [])
@@ -94,9 +93,14 @@ class Tree:
             if obj and sum(not any(n.makes_copies for n in node.ancestors()) for node in nodes) > 1:
                 yield obj
 
-    def copies_for(self, source: Node | None, obj: Any) -> list[Node]:
-        """An object's nodes in the nearest instance around `source` that has any."""
-        for instance in [*(source.instances() if source else ()), None]:
+    def copies_for(self, source: Node | None, obj: Any, inside: bool = False) -> list[Node]:
+        """An object's nodes in the nearest instance around `source` that has any.
+
+        With `inside`, the search starts in `source` itself. An object that is also scattered
+        means the one that stands by itself.
+        """
+        around = [*([source] if inside else ()), *(source.instances() if source else ()), None]
+        for instance in around:
             if found := self._within.get((instance, obj)) or self._below.get((instance, obj)):
-                return found
+                return [node for node in found if not node.copy] or found
         return []

@@ -29,6 +29,8 @@ class Part:
     holders: tuple[int, ...]
     # The folded keys of its properties.
     keys: frozenset[str]
+    # The ids of the collection instances and holders on the way, then its own. "" stands for none.
+    ids: tuple[str, ...] = ()
 
     @property
     def path(self) -> str:
@@ -73,6 +75,13 @@ class Contents:
             part.short_name if counts[part.short_name] == 1 else part.path for part in self.parts
         ]
 
+    def target(self, part: Part) -> str:
+        """A name by which an override reaches this object alone."""
+        return part.short_name if len(self.matches(part.short_name)) == 1 else part.path
+
+    def with_ids(self, ids: tuple[str, ...]) -> Part | None:
+        return next((part for part in self.parts if part.ids == ids), None)
+
 
 def read(file: Path, holders: tuple[Path, ...] = ()) -> Contents:
     """Raises OSError or ValueError if `file` is not glTF or contains itself."""
@@ -98,7 +107,8 @@ def _held(part: Part, holder: Part, overrides: dict[str, Any]) -> Part:
     for target, table in overrides.items():
         if part.is_meant_by(target):
             keys = keys - {fold(key) for key in _table(table)} | _keys(table)
-    return Part(holder.names + part.names, (depth - 1, *(depth + i for i in part.holders)), keys)
+    holders = (depth - 1, *(depth + index for index in part.holders))
+    return Part(holder.names + part.names, holders, keys, holder.ids + part.ids)
 
 
 # An object, the prefab that it names, and its overrides.
@@ -129,10 +139,11 @@ def _roots(gltf: dict[str, Any]) -> list[int]:
 
 
 def _nodes(gltf: dict[str, Any], roots: list[int]) -> Iterator[_Node]:
-    pending: list[tuple[int, tuple[str, ...]]] = [(root, ()) for root in reversed(roots)]
+    # Each node comes with its ancestors' names, and the ids of the instances among them.
+    pending: list[tuple[int, Any, Any]] = [(root, (), ()) for root in reversed(roots)]
     seen = set()
     while pending:
-        index, above = pending.pop()
+        index, above, around = pending.pop()
         if index in seen:
             raise ValueError("a node has two parents")
         seen.add(index)
@@ -141,12 +152,15 @@ def _nodes(gltf: dict[str, Any], roots: list[int]) -> Iterator[_Node]:
         mesh = gltf["meshes"][node["mesh"]] if "mesh" in node else {}
         extras = {**_table(mesh.get("extras")), **_table(node.get("extras"))}
         nested, overrides = extras.get(KEY), extras.get(OVERRIDES)
+        meta = _table(_table(node.get("extras")).get("extras_meta"))
+        ids = (*around, str(meta.get("id", "")))
         yield (
-            Part(names, (), _keys(extras)),
+            Part(names, (), _keys(extras), ids),
             nested if isinstance(nested, str) else "",
             _table(from_text(overrides) if isinstance(overrides, str) else overrides),
         )
-        pending += [(child, names) for child in reversed(node.get("children", []))]
+        around = ids if meta.get("instance") else around
+        pending += [(child, names, around) for child in reversed(node.get("children", []))]
 
 
 def _table(extras: Any) -> dict[str, Any]:

@@ -19,8 +19,6 @@ class ExportLevel(bpy.types.Operator):
 
     bl_idname = "gltf_components.export_level"
     bl_label = "Export Level"
-    # An export stores new objects' ids.
-    bl_options = {"UNDO"}
 
     filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE"})
     filter_glob: StringProperty(default="*.glb;*.gltf", options={"HIDDEN"})

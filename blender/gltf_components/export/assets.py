@@ -1,0 +1,122 @@
+"""The parts of a glTF file as finished bytes and JSON, before they have indices in a file."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+Json = dict[str, Any]
+# A numpy array.
+Array = Any
+
+META = "extras_meta"
+# What a buffer view holds, as the glTF specification numbers it. Other data has no target.
+VERTICES, INDICES = 34962, 34963
+NUMBER_TYPES = {5120: "i1", 5121: "u1", 5122: "i2", 5123: "u2", 5125: "u4", 5126: "f4"}
+WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
+_TYPE_NUMBERS = {np.dtype(kind): number for number, kind in NUMBER_TYPES.items()}
+_WIDTH_NAMES = {width: name for name, width in WIDTHS.items()}
+
+compact = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False).encode
+
+
+def digest(parts: Iterable[Any]) -> str:
+    """64 bits of SHA-256 over some buffers, in hexadecimal."""
+    state = hashlib.sha256()
+    for part in parts:
+        state.update(part)
+    return state.hexdigest()[:16]
+
+
+@dataclass(eq=False)
+class View:
+    """A buffer view. Its data is padded to four bytes, so that views can stand in any order."""
+
+    data: bytes
+    target: int | None = None
+
+    def __post_init__(self) -> None:
+        self.length = len(self.data)
+        self.data += bytes(-self.length % 4)
+
+
+@dataclass(eq=False)
+class Accessor:
+    # The JSON, with `%d` for the index of each of `views`.
+    template: str
+    views: tuple[View, ...]
+
+    @staticmethod
+    def of(values: Array, target: int | None = None, bounded: bool = False) -> "Accessor":
+        """`values` has a row for each element. Whole numbers in vertices are fractions of 1."""
+        text = (
+            f'{{"bufferView":%d,"componentType":{_TYPE_NUMBERS[values.dtype]},'
+            f'"count":{len(values)},"type":"{_WIDTH_NAMES[values.shape[1]]}"'
+        )
+        if target == VERTICES and values.dtype.kind == "u":
+            text += ',"normalized":true'
+        if bounded:
+            # Reducing along a contiguous axis is many times faster.
+            columns = np.ascontiguousarray(values.T)
+            for name, bound in (("min", columns.min(axis=1)), ("max", columns.max(axis=1))):
+                text += f',"{name}":[{",".join(f"{number:.9g}" for number in bound.tolist())}]'
+        return Accessor(text + "}", (View(values.tobytes(), target),))
+
+    @cached_property
+    def hash(self) -> str:
+        return digest([self.template.encode(), *(view.data for view in self.views)])
+
+    def values(self) -> Array:
+        """The rows of an accessor that is not sparse."""
+        fields = json.loads(self.template % 0)
+        kind, width = NUMBER_TYPES[fields["componentType"]], WIDTHS[fields["type"]]
+        return np.frombuffer(self.views[0].data, kind, fields["count"] * width).reshape(-1, width)
+
+
+@dataclass(eq=False)
+class Image:
+    name: str
+    mime_type: str
+    view: View
+    hash: str
+
+
+@dataclass(eq=False)
+class Material:
+    """A material without its extras. One in Blender gives several if its meshes' UV maps differ."""
+
+    # In place of each texture's index is the texture, with its sampler and `Image` in place too.
+    json: Json
+    # The extensions that a reader has to know.
+    required: frozenset[str]
+
+    @cached_property
+    def hash(self) -> str:
+        unnamed = {key: value for key, value in self.json.items() if key != "name"}
+        return digest([json.dumps(unnamed, default=lambda image: image.hash).encode()])
+
+
+@dataclass(eq=False)
+class Primitive:
+    attributes: dict[str, Accessor]
+    indices: Accessor
+    targets: list[dict[str, Accessor]] = field(default_factory=list)
+
+    @cached_property
+    def hash(self) -> str:
+        tables = (self.attributes, {"": self.indices}, *self.targets)
+        return digest(f"{k}{v.hash}".encode() for table in tables for k, v in table.items())
+
+
+@dataclass
+class Mesh:
+    name: str
+    primitives: list[Primitive]
+    # For each primitive, its material's index in the file.
+    materials: list[int | None]
+    extras: Json = field(default_factory=dict)
+    weights: tuple[float, ...] = ()

@@ -1,0 +1,118 @@
+"""The export of one scene to one file, which does again only what a change makes necessary."""
+
+from collections.abc import Callable, Hashable
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from .. import project
+from . import checks, stock
+from .composition import Composition, Table
+from .contents import scenes_shown, uid
+from .document import Body
+from .entries import Changes, Entries
+from .files import LevelFiles
+from .properties import stamp
+from .report import Problems
+from .rigs import Rigs
+from .samples import Samples
+from .stage import Stage
+
+# How many replaced versions of a .gltf keep their files for a while. Live replaces many a second.
+_KEPT_BY_EXPORT, _KEPT_BY_LIVE = 1, 16
+
+
+class Builder:
+    def __init__(self, file: Path) -> None:
+        self.files = LevelFiles(file)
+        self._entries, self._samples, self._rigs = Entries(), Samples(), Rigs()
+        self._composition: Composition | None = None
+        self._tables: dict[Hashable, Table] = {}
+        self._body: Body | None = None
+        self._settings: Any = None
+        self._is_written = False
+
+    def forget(self) -> None:
+        """Drop every reference to Blender's data. What is known by its content stays."""
+        self._entries.forget()
+        self._composition = self._settings = None
+
+    def move_to(self, file: Path) -> None:
+        if file != self.files.file:
+            self.files = LevelFiles(file)
+
+    def build(
+        self, stage: Stage, changes: Changes | None, progress: Callable[[float], None]
+    ) -> Problems:
+        """Write the level unless it has errors. May raise OSError and ExporterError.
+
+        With `changes` only they are looked at, and an unchanged level is not written again.
+        """
+        try:
+            return self._build(stage, changes, progress)
+        except BaseException:
+            self.forget()
+            raise
+
+    def _build(
+        self, stage: Stage, changes: Changes | None, progress: Callable[[float], None]
+    ) -> Problems:
+        kept = _KEPT_BY_EXPORT if changes is None else _KEPT_BY_LIVE
+        self._is_written &= changes is not None
+        if (settings := _settings(stage.scene, self.files.file)) != self._settings:
+            self._settings, self._tables, changes = settings, {}, None
+        self._entries.update(stage, changes)
+        progress(0.6)
+        problems = self._entries.problems()
+        if not self._take_in(changes):
+            self._compose(stage, can_complete=not problems.errors)
+        progress(0.9)
+        assert self._composition is not None
+        problems |= self._composition.problems
+        if not problems.errors and not (self._is_written and self.files.is_intact):
+            assert self._composition.body is not None
+            self.files.write(self._composition.text(), self._composition.body, kept)
+            self._is_written = True
+        return problems
+
+    def _take_in(self, changes: Changes | None) -> bool:
+        """Edit the composition if the changes allow it. Returns whether it is up to date."""
+        touched = None if changes is None else changes.moved | changes.changed
+        are_assets_touched = self._samples.forget(touched) | self._rigs.forget(touched)
+        edits, composition = self._entries.take_edits(), self._composition
+        if changes is None or changes.has_regrouped or are_assets_touched or edits is None:
+            return False
+        if composition is None or composition.body is None:
+            return False
+        self._is_written &= not edits
+        return all(composition.update(node, key) for node, key in edits)
+
+    def _compose(self, stage: Stage, can_complete: bool) -> None:
+        scene, earlier = stage.scene, self._composition
+        was = earlier.text() if earlier and earlier.body and self._is_written else None
+        composition = Composition(self._entries.tree(), self.files.file, self._tables)
+        self._composition, self._tables = composition, composition.known
+        checks.check_libraries(composition.problems)
+        checks.check_units(scene, composition.problems)
+        self._entries.check_helpers(scene, composition.problems)
+        composition.add_asset_tables(scene)
+        # Blender's exporter would only fail on the same mistakes, in worse words.
+        if can_complete and not composition.problems.errors:
+            use_animations = scene.gltf_components_level.use_animations
+            self._rigs.animate(stage, self._entries.evaluated_objects() if use_animations else ())
+            composition.complete(stage, self._samples, self._rigs, self._body)
+            self._body = composition.body
+        # The JSON has the hash of all else, so the same text is the same level.
+        self._is_written = composition.body is not None and composition.text() == was
+
+
+def _settings(scene: Any, file: Path) -> Any:
+    """What can change any part of the level."""
+    level, units = scene.gltf_components_level, scene.unit_settings
+    return (
+        *(file, bpy.data.filepath, project.manifest, scene.name, stamp(scene)),
+        *(level.use_cameras, level.use_lights, level.use_animations),
+        *(units.system, units.scale_length, stock.scene_settings(scene)),
+        *map(uid, scenes_shown(scene)),
+    )

@@ -1,0 +1,254 @@
+"""A tree of nodes as the text of a glTF file."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from . import rigs, transforms
+from .assets import META, Json, compact
+from .contents import uid
+from .document import Body, Document
+from .meshes import Meshes
+from .objects import Fit, SceneNode
+from .references import References
+from .report import LEAVE_OUT, Problems
+from .rigs import DeformedMesh, Rigs
+from .samples import LIGHTS, Samples
+from .shapes import Shape
+from .stage import Stage
+from .tables import Tables, asset_meta
+from .tree import Tree
+
+# A node's members of `extras`, each before a comma, and of `extras_meta`, each after one.
+Table = tuple[str, str]
+
+
+class Composition:
+    """Made again whenever more has changed than `update` can take in."""
+
+    def __init__(self, tree: Tree, file: Path, known: dict[Hashable, Table]) -> None:
+        """Makes the nodes' extras. `known` has self-contained ones from earlier, by their key."""
+        self.problems = Problems()
+        self._tree, self._file = tree, file
+        self._nodes: list[SceneNode] = tree.nodes
+        self._indices = {node: index for index, node in enumerate(self._nodes)}
+        self._references = References(tree)
+        self._tables = Tables(self._references, file, self.problems)
+        self._earlier, self.known = known, dict[Hashable, Table]({None: ("", "")})
+        self._node_tables = [self._table(node) for node in self._nodes]
+        # The nodes that have each shape, and each light or camera.
+        self._users: dict[Shape, list[SceneNode]] = defaultdict(list)
+        self._device_users: dict[Any, list[SceneNode]] = defaultdict(list)
+        self._fits: dict[Fit, list[SceneNode]] = defaultdict(list)
+        for node in self._nodes:
+            shape, device, fit = node.assets
+            if shape:
+                self._users[shape].append(node)
+            elif device:
+                self._device_users[device].append(node)
+            if fit:
+                self._fits[fit].append(node)
+        # For each node, its members that are indices, and the same in its `extras_meta`.
+        self._links, self._meta_links = [""] * len(self._nodes), [""] * len(self._nodes)
+        self._extras: dict[Any, Json] = {}
+        self._texts: list[str] = []
+        self._head = ""
+        self.body: Body | None = None
+
+    def _table(self, node: SceneNode) -> Table:
+        key = node.extras.key
+        table = self.known.get(key) or self._earlier.get(key)
+        dependent = self._tables.dependent
+        if table is None:
+            if node.bone_of:
+                extras = self._tables.of_bone(node, node.bone_of)
+            else:
+                extras = self._tables.of_object(node)
+            meta = extras.pop(META, None)
+            table = compact(extras)[1:-1] + "," if extras else "", _members(meta)
+        if dependent == self._tables.dependent:
+            self.known[key] = table
+        return table
+
+    def add_asset_tables(self, scene: Any) -> None:
+        """Make the extras of the scene and of each material, mesh, light and camera."""
+        users: dict[Any, list[Any]] = defaultdict(list)
+        for shape, nodes in self._users.items():
+            users[shape.owner] += nodes
+        for data, nodes in self._device_users.items():
+            users[data] += [node if node.obj else node.parent for node in nodes]
+        materials = (material for shape in self._users for material in shape.materials)
+        users |= {owner: [None] for owner in (scene, *materials)}
+        self._extras = {owner: self._tables.of(owner, users[owner]) for owner in users if owner}
+        for table in self._extras.values():
+            table.pop(META, None)
+        self._references.check_typed(self.problems)
+
+    def complete(self, stage: Stage, samples: Samples, made: Rigs, earlier: Body | None) -> None:
+        """Add the assets, and set `body`. May raise ExporterError."""
+        extras = self._extras
+        uses = {(m, shape.geometry.layout): None for shape in self._users for m in shape.materials}
+        samples.prepare(stage, uses, self._device_users)
+        deformed = made.meshes(stage, self._users, samples)
+
+        is_binary = self._file.suffix.lower() == ".glb"
+        document = Document(None if is_binary else f"{self._file.stem}.files")
+        meshes = Meshes(document, samples, extras)
+        self._link_children()
+        for shape, users in self._users.items():
+            self._link_mesh(document, meshes, shape, deformed.get(shape), users)
+        for fit, users in self._fits.items():
+            index = meshes.merged(fit)
+            for node in users:
+                self._meta_links[self._indices[node]] = f',"mesh":{index}'
+        for data, users in self._device_users.items():
+            self._link_device(document, data, samples.device(data), extras[data], users)
+        self._add_animations(document, made.animations)
+        self.body = document.finish(earlier.hashes if earlier else {})
+        self._head = self._top(stage.scene, extras[stage.scene])
+        self._texts = [self._text(index, node) for index, node in enumerate(self._nodes)]
+
+    def _link(self, nodes: Iterable[SceneNode], members: str) -> None:
+        for node in nodes:
+            self._links[self._indices[node]] += members
+
+    def _link_children(self) -> None:
+        children: dict[SceneNode, list[int]] = defaultdict(list)
+        for index, node in enumerate(self._nodes):
+            if node.parent:
+                children[node.parent].append(index)
+        for parent, indices in children.items():
+            self._link([parent], f',"children":{compact(indices)}')
+
+    def _link_mesh(
+        self,
+        document: Document,
+        meshes: Meshes,
+        shape: Shape,
+        made: DeformedMesh | None,
+        users: list[SceneNode],
+    ) -> None:
+        if not shape.deformed or not made or not made.primitives:
+            self._link(users, f',"mesh":{meshes.plain(shape)}')
+            return
+        self._link(users, f',"mesh":{meshes.deformed(shape, made)}')
+        for node in users if made.skin else ():
+            assert made.skin is not None
+            rig: Any = self._tree.copies_for(node, shape.deformed.armature)[0]
+            joints = [self._indices[rig.bones.get(name, rig)] for name in made.skin.joints]
+            self._link([node], f',"skin":{document.skin(made.skin, joints)}')
+
+    def _link_device(
+        self,
+        document: Document,
+        data: Any,
+        fields: Json | None,
+        extras: Json,
+        users: list[SceneNode],
+    ) -> None:
+        is_light = isinstance(data, bpy.types.Light)
+        if fields is None:
+            kind = f"{data.type.lower()} lights" if is_light else "cameras of its type"
+            for node in users:
+                obj = node.obj or (node.parent and node.parent.obj)
+                self.problems.warn(obj, f"glTF has no {kind}, so it is an empty", LEAVE_OUT)
+            return
+        fields = fields | {"extras": extras} if extras else fields
+        if is_light:
+            self._link(users, f',"extensions":{{"{LIGHTS}":{{"light":{document.light(fields)}}}}}')
+        else:
+            self._link(users, f',"camera":{document.camera(fields)}')
+
+    def _add_animations(self, document: Document, animations: list[rigs.Animation]) -> None:
+        targets: dict[tuple[int, str], list[SceneNode]] = defaultdict(list)
+        for node in self._nodes if animations else ():
+            if obj := node.bone_of or node.obj:
+                targets[uid(obj), node.name if node.bone_of else ""].append(node)
+        for labels, channels in animations:
+            aimed = [
+                (self._indices[node], rigs.moved(each, _before(node), bool(node.assets.device)))
+                for each in channels
+                for node in targets.get(each.target, ())
+                if self._takes(node, each)
+            ]
+            if aimed:
+                document.animation(labels, aimed)
+
+    def _takes(self, node: SceneNode, channel: rigs.Channel) -> bool:
+        if channel.path == "weights":
+            shape = node.assets.shape
+            return bool(shape and shape.deformed and shape.deformed.weights)
+        # A scattered copy stands where it is scattered, wherever its object goes.
+        return not node.copy and not node.is_skinned
+
+    def _top(self, scene: Any, extras: Json) -> str:
+        asset = {
+            # The loader tells Blender 5's renamed properties by the words that its exporter uses.
+            "generator": "gltf-components with Blender I/O v{}.{}.{}".format(*bpy.app.version),
+            "version": "2.0",
+            "extras": {META: asset_meta(scene, self._file)},
+        }
+        roots = [index for index, node in enumerate(self._nodes) if not node.parent]
+        fields = {"name": scene.name, "nodes": roots, "extras": extras}
+        listed = [{key: value for key, value in fields.items() if value}]
+        return compact({"asset": asset, "scene": 0, "scenes": listed})[:-1]
+
+    def _text(self, index: int, node: SceneNode) -> str:
+        table, meta = self._node_tables[index]
+        return (
+            f'{{"name":{compact(node.name)}{_transform(node)}{self._links[index]},"extras":{{'
+            f'{table}{node.extras.members}"{META}":{{"id":{compact(node.id)}{node.extras.meta}'
+            f"{meta}{self._meta_links[index]}}}}}}}"
+        )
+
+    def update(self, node: SceneNode, earlier_key: Hashable) -> bool:
+        """Take in a node's new transform or extras. If this fails, the composition is spoilt."""
+        index = self._indices[node]
+        if node.extras.key != earlier_key:
+            self._node_tables[index] = self._table(node)
+            if earlier_key not in self.known or node.extras.key not in self.known:
+                return False
+        self._texts[index] = self._text(index, node)
+        return not node.is_skinned
+
+    def text(self) -> list[bytes]:
+        """The JSON, with a line for each node."""
+        assert self.body is not None
+        nodes = [b',\n"nodes":[\n', ",\n".join(self._texts).encode(), b"]"] if self._texts else []
+        return [self._head.encode(), *nodes, self.body.text, b"}\n"]
+
+
+def _members(fields: Json | None) -> str:
+    return "," + compact(fields)[1:-1] if fields else ""
+
+
+def _unturn(node: SceneNode | None) -> Any:
+    """What takes a node's children from the space that it has in the file to its object's."""
+    if node is None or node.assets.shape is None:
+        return transforms.UPRIGHT.transposed() if node and node.assets.device else None
+    if not node.is_skinned:
+        return None
+    above = _unturn(node.parent)
+    return above @ node.local if above else node.local
+
+
+def _before(node: SceneNode) -> Any:
+    """The part of a node's transform that comes before its object's own, or None."""
+    above = _unturn(node.parent)
+    return above @ node.placement if above and node.placement else above or node.placement
+
+
+def _transform(node: SceneNode) -> str:
+    # The joints alone place a skinned mesh.
+    if node.is_skinned:
+        return ""
+    above = _unturn(node.parent)
+    if above or node.assets.device:
+        local = above @ node.local if above else node.local
+        return transforms.as_members(local @ transforms.UPRIGHT if node.assets.device else local)
+    if node.members is None:
+        node.members = transforms.as_members(node.local)
+    return node.members

@@ -1,0 +1,100 @@
+"""Which objects a level has, and which other data-blocks they use."""
+
+from collections.abc import Container, Iterator
+from typing import Any
+
+import bpy
+
+from ..previews import is_preview
+
+_HAS_SESSION_UID = "session_uid" in bpy.types.ID.bl_rna.properties
+
+
+def uid(block: Any) -> int:
+    """A number for a data-block that lasts through renames. Before 4.1 it may not outlast undo."""
+    return int(block.session_uid if _HAS_SESSION_UID else block.as_pointer())
+
+
+def scene_key(scene: Any) -> Any:
+    """What a scene is known by, through an undo too."""
+    return scene.session_uid if _HAS_SESSION_UID else scene.name_full
+
+
+def scenes_shown(scene: Any) -> Iterator[Any]:
+    """A scene, its background scene, that one's, and so on."""
+    while scene:
+        yield scene
+        scene = scene.background_set
+
+
+def collections_in(collection: Any) -> Iterator[Any]:
+    """A collection and those below it, apart from what is left out of the export."""
+    yield collection
+    for child in collection.children:
+        if not is_left_out(child):
+            yield from collections_in(child)
+
+
+def is_left_out(block: Any) -> bool:
+    return block.gltf_components.leave_out or is_preview(block)
+
+
+def members(*collections: Any) -> dict[Any, None]:
+    """The exported objects of some collections, as an ordered set."""
+    found = (obj for top in collections for each in collections_in(top) for obj in each.objects)
+    return {obj: None for obj in found if not is_left_out(obj)}
+
+
+def objects_of(scene: Any) -> dict[Any, None]:
+    return members(*(shown.collection for shown in scenes_shown(scene)))
+
+
+def instanced(obj: Any) -> Any:
+    """The collection that an object instances, or None."""
+    collection = obj.instance_collection if obj.instance_type == "COLLECTION" else None
+    return None if is_preview(collection) else collection
+
+
+def nearest_parent(obj: Any, among: Container[Any]) -> Any:
+    parent = obj.parent
+    while parent and parent not in among:
+        parent = parent.parent
+    return parent
+
+
+def modifier_inputs(modifier: Any) -> Iterator[Any]:
+    """The values that a Geometry Nodes modifier gives to its node group."""
+    if properties := getattr(modifier, "properties", None):
+        inputs = properties.inputs
+        for name in inputs.bl_rna.properties.keys():  # noqa: SIM118
+            yield getattr(getattr(inputs, name), "value", None)
+    else:
+        yield from modifier.values()
+
+
+def named_by_nodes(obj: Any) -> list[Any]:
+    """The objects and collections that an object's geometry nodes take as inputs."""
+    values: list[Any] = []
+    trees = []
+    for modifier in obj.modifiers:
+        if modifier.type == "NODES" and modifier.node_group:
+            values += modifier_inputs(modifier)
+            trees.append(modifier.node_group)
+    for tree in trees:
+        for node in tree.nodes:
+            group = getattr(node, "node_tree", None)
+            if group and group not in trees:
+                trees.append(group)
+            values += [getattr(node, "object", None), getattr(node, "collection", None)]
+            values += (s.default_value for s in node.inputs if s.type in ("OBJECT", "COLLECTION"))
+    kinds = (bpy.types.Object, bpy.types.Collection)
+    return list(dict.fromkeys(value for value in values if isinstance(value, kinds)))
+
+
+def action_curves(action: Any) -> Iterator[Any]:
+    """An action's F-curves, which Blender 4.4 and later keep in layers."""
+    if layers := getattr(action, "layers", None):
+        for strip in (strip for layer in layers for strip in layer.strips):
+            yield from (curve for bag in strip.channelbags for curve in bag.fcurves)
+    else:
+        yield from getattr(action, "fcurves", ())

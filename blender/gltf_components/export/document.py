@@ -1,0 +1,187 @@
+"""All of a glTF file but its nodes: assets get their indices here, and their place in a buffer."""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote
+
+from .assets import META, Accessor, Image, Json, Material, Mesh, View, compact, digest
+from .rigs import Channel, Skin
+from .samples import LIGHTS
+
+# In a .gltf, a mesh or an animation of this size has a buffer to itself. Smaller ones share
+# buffers of about this size, so that an edit rewrites little and a game opens few files.
+_BUFFER_BYTES = 2 << 20
+_SUFFIXES = {"image/png": ".png", "image/jpeg": ".jpg", "image/webp": ".webp"}
+
+# The hash of each buffer that is made of these views.
+BufferHashes = dict[tuple[View, ...], str]
+
+
+@dataclass
+class Body:
+    # Members of the file's top object, each after a comma.
+    text: bytes
+    # The binary chunk of a .glb, in pieces.
+    chunk: list[bytes]
+    # The buffers and images of a .gltf, in pieces, by their names.
+    files: dict[str, Sequence[Any]]
+    hashes: BufferHashes
+
+
+class Document:
+    def __init__(self, folder: str | None) -> None:
+        """`folder` is where a .gltf keeps its other files. A .glb has none."""
+        self._folder = folder
+        # For each of the file's lists, the text of its items, each with its index.
+        self._lists: dict[str, dict[Any, tuple[int, str]]] = defaultdict(dict)
+        self._views: dict[View, int] = {}
+        # The views of each mesh, skin or animation, by its name.
+        self._groups: dict[str, list[View]] = defaultdict(list)
+        self._files: dict[str, Sequence[Any]] = {}
+        self._used: set[str] = set()
+        self._required: set[str] = set()
+
+    def _add(self, name: str, text: str, key: Any = None) -> int:
+        """The index of an item in a list. Items with the same key, or else text, are one."""
+        items = self._lists[name]
+        return items.setdefault(text if key is None else key, (len(items), text))[0]
+
+    def _view(self, view: View, group: str) -> int:
+        if view not in self._views:
+            self._views[view] = len(self._views)
+            self._groups[group].append(view)
+        return self._views[view]
+
+    def _accessor(self, accessor: Accessor, group: str) -> int:
+        views = tuple([self._view(view, group) for view in accessor.views])
+        return self._add("accessors", accessor.template % views, accessor)
+
+    def _accessors(self, table: dict[str, Accessor], group: str) -> dict[str, int]:
+        return {name: self._accessor(accessor, group) for name, accessor in table.items()}
+
+    def mesh(self, mesh: Mesh) -> int:
+        primitives = []
+        for primitive, material in zip(mesh.primitives, mesh.materials, strict=True):
+            fields: Json = {"attributes": self._accessors(primitive.attributes, mesh.name)}
+            fields["indices"] = self._accessor(primitive.indices, mesh.name)
+            if material is not None:
+                fields["material"] = material
+            if primitive.targets:
+                fields["targets"] = [self._accessors(each, mesh.name) for each in primitive.targets]
+            primitives.append(fields)
+        content = digest([repr(([each.hash for each in mesh.primitives], mesh.weights)).encode()])
+        fields = {"name": mesh.name, "primitives": primitives}
+        if mesh.weights:
+            fields["weights"] = mesh.weights
+        return self._add("meshes", compact(fields | _extras(mesh.extras, content)))
+
+    def material(self, material: Material, extras: Json) -> int:
+        self._required |= material.required
+        fields = self._indexed(material.json) | _extras(extras, material.hash)
+        return self._add("materials", compact(fields))
+
+    def _indexed(self, fields: Json) -> Json:
+        """The same, with an index in the place of each texture, sampler and image."""
+        indexed: Json = {}
+        self._used.update(fields.get("extensions", ()))
+        for key, value in fields.items():
+            if isinstance(value, Image):
+                value = self._image(value)
+            elif isinstance(value, dict):
+                value = self._indexed(value)
+                if name := {"index": "textures", "sampler": "samplers"}.get(key):
+                    value = self._add(name, compact(value))
+            indexed[key] = value
+        return indexed
+
+    def _image(self, image: Image) -> int:
+        key = image.name, image.hash
+        if key in self._lists["images"]:
+            return self._lists["images"][key][0]
+        fields: Json = {"name": image.name, "mimeType": image.mime_type}
+        if self._folder is None:
+            fields["bufferView"] = self._view(image.view, "")
+        else:
+            data = memoryview(image.view.data)[: image.view.length]
+            fields["uri"] = self._file(image.hash + _SUFFIXES.get(image.mime_type, ".bin"), [data])
+        return self._add("images", compact(fields | _extras({}, image.hash)), key)
+
+    def _file(self, name: str, pieces: Sequence[Any]) -> str:
+        self._files[name] = pieces
+        return quote(f"{self._folder}/{name}")
+
+    def camera(self, fields: Json) -> int:
+        return self._add("cameras", compact(fields))
+
+    def light(self, fields: Json) -> int:
+        self._used.add(LIGHTS)
+        self._required.add(LIGHTS)
+        return self._add("lights", compact(fields))
+
+    def skin(self, skin: Skin, joints: list[int]) -> int:
+        key = skin.inverse_binds.hash, *joints
+        if key in self._lists["skins"]:
+            return self._lists["skins"][key][0]
+        binds = self._accessor(skin.inverse_binds, skin.name)
+        fields = {"name": skin.name, "joints": joints, "inverseBindMatrices": binds}
+        return self._add("skins", compact(fields), key)
+
+    def animation(self, labels: Json, channels: list[tuple[int, Channel]]) -> None:
+        """Each channel comes with the index of its node."""
+        group = labels.get("name", "")
+        samplers: dict[tuple[int, int, str], int] = {}
+        targets = []
+        for node, channel in channels:
+            ends = self._accessor(channel.times, group), self._accessor(channel.values, group)
+            sampler = samplers.setdefault((*ends, channel.interpolation), len(samplers))
+            targets.append({"sampler": sampler, "target": {"node": node, "path": channel.path}})
+        keys = ("input", "output", "interpolation")
+        listed = [dict(zip(keys, sampler, strict=True)) for sampler in samplers]
+        self._add("animations", compact(labels | {"channels": targets, "samplers": listed}))
+
+    def finish(self, known: BufferHashes) -> Body:
+        """`known` are the hashes of an earlier body, which need not be worked out again."""
+        buffers = [tuple(self._views)] if self._folder is None else self._split()
+        places, hashes = {}, {}
+        for index, views in enumerate(filter(None, buffers)):
+            size = 0
+            for view in views:
+                places[view] = f'{{"buffer":{index},"byteOffset":{size},"byteLength":{view.length}'
+                size += len(view.data)
+            fields: Json = {"byteLength": size}
+            if self._folder is not None:
+                pieces = [view.data for view in views]
+                content = hashes[views] = known.get(views) or digest(pieces)
+                fields |= {"uri": self._file(f"{content}.bin", pieces)} | _extras({}, content)
+            self._add("buffers", compact(fields), index)
+        lists = {name: [text for _, text in items.values()] for name, items in self._lists.items()}
+        lists["bufferViews"] = [
+            places[view] + (f',"target":{view.target}}}' if view.target else "}")
+            for view in self._views
+        ]
+        lists["extensionsUsed"] = list(map(compact, sorted(self._used)))
+        lists["extensionsRequired"] = list(map(compact, sorted(self._required)))
+        lights = lists.pop("lights", None)
+        text = "".join(f',\n"{name}":[{",".join(items)}]' for name, items in lists.items() if items)
+        if lights:
+            text += f',\n"extensions":{{"{LIGHTS}":{{"lights":[{",".join(lights)}]}}}}'
+        chunk = [view.data for view in self._views] if self._folder is None else []
+        return Body(text.encode(), chunk, self._files, hashes)
+
+    def _split(self) -> list[tuple[View, ...]]:
+        """The views of each buffer. A name decides which small groups share one, so few move."""
+        sizes = {name: sum(len(v.data) for v in views) for name, views in self._groups.items()}
+        small = [name for name, size in sizes.items() if size < _BUFFER_BYTES]
+        count = 1 << (sum(sizes[name] for name in small) // _BUFFER_BYTES).bit_length()
+        shared: list[list[View]] = [[] for _ in range(count)]
+        for name in small:
+            shared[zlib.crc32(name.encode()) % count] += self._groups[name]
+        large = (self._groups[name] for name, size in sizes.items() if size >= _BUFFER_BYTES)
+        return [tuple(views) for views in (*large, *shared)]
+
+
+def _extras(extras: Json, content: str) -> Json:
+    return {"extras": extras | {META: {"hash": content}}}

@@ -1,0 +1,228 @@
+"""A scene's objects as they were last read, and reading again those that have changed."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+from . import checks, ids
+from .contents import objects_of, uid
+from .instances import Instances, may_have_instances
+from .objects import Entry, Reader, SceneNode, Signature
+from .report import Problems
+from .shapes import Shapes
+from .stage import Stage
+from .tree import Tree
+
+# How many objects each update looks at besides the reported ones, in turn. That finds what Blender
+# does not report, such as a custom property from a script or the renaming of an excluded object.
+_PATROL = 100
+
+
+@dataclass
+class Changes:
+    """What Blender has reported since the last export, by `uid`."""
+
+    # Objects whose transform alone has changed.
+    moved: set[int] = field(default_factory=set)
+    changed: set[int] = field(default_factory=set)
+    # The objects among both.
+    objects: set[int] = field(default_factory=set)
+    # Whether objects may have joined or left the level.
+    has_regrouped: bool = False
+
+    def __bool__(self) -> bool:
+        return bool(self.moved or self.changed or self.has_regrouped)
+
+
+class Entries:
+    def __init__(self) -> None:
+        self.shapes = Shapes()
+        self._entries: dict[int, Entry] = {}
+        self._exported: dict[Any, None] = {}
+        self._scene_size = 0
+        self._patrolled = 0
+        # Holds the geometry of forgotten entries until they have been read again.
+        self._forgotten: list[Entry] = []
+        self._tree: Tree | None = None
+        # Since `take_edits`: each node that changed in place, with the key of its extras before.
+        self._edits: list[tuple[SceneNode, Hashable]] | None = None
+
+    def forget(self) -> None:
+        """Drop every reference to Blender's data, as an undo makes them invalid."""
+        self._forgotten = list(self._entries.values()) or self._forgotten
+        self._entries, self._exported, self._tree, self._edits = {}, {}, None, None
+        self.shapes.forget()
+
+    def update(self, stage: Stage, changes: Changes | None) -> None:
+        """Without `changes` this trusts nothing, and compares every object and mesh."""
+        touched = changes.moved | changes.changed if changes is not None else set()
+        if changes is not None and self.shapes.have_needs_changed(touched):
+            changes = None
+        self.shapes.forget(None if changes is None else changes.changed)
+        if changes is None or self._has_regrouped(stage.scene, changes):
+            self._regroup(stage.scene)
+            objects: Iterable[Any] = self._exported
+        else:
+            hit = [e.obj for e in self._entries.values() if not e.sources.isdisjoint(touched)]
+            objects = dict.fromkeys([*hit, *self._patrol()])
+
+        level = stage.scene.gltf_components_level
+        devices = {"LIGHT"} if level.use_lights else set()
+        reader = Reader(
+            self._exported, self.shapes, devices | ({"CAMERA"} if level.use_cameras else set())
+        )
+        to_read: dict[Any, Signature] = {}
+        to_move: dict[Any, Signature] = {}
+        for obj in objects:
+            signature, entry = reader.signature(obj), self._entries.get(uid(obj))
+            is_same = entry is not None and entry.signature == signature
+            if signature.local is not None:
+                if not is_same:
+                    self._replace(reader.plain_entry(obj, signature))
+            elif changes is None or entry is None or not is_same:
+                to_read[obj] = signature
+            elif reached := entry.sources & touched:
+                has_only_moved = reached == {uid(obj)} and reached.isdisjoint(changes.changed)
+                (to_move if has_only_moved and _can_move(entry) else to_read)[obj] = signature
+        if to_read or to_move:
+            self._evaluate(stage, reader, to_read, to_move)
+        self._forgotten = []
+
+    def _has_regrouped(self, scene: Any, changes: Changes) -> bool:
+        strangers = changes.objects - self._entries.keys()
+        return changes.has_regrouped or bool(strangers) or len(scene.objects) != self._scene_size
+
+    def _regroup(self, scene: Any) -> None:
+        self._exported, self._scene_size = objects_of(scene), len(scene.objects)
+        keys = list(map(uid, self._exported))
+        if keys != list(self._entries):
+            self._entries = {key: self._entries[key] for key in keys if key in self._entries}
+            self._tree = self._edits = None
+
+    def _patrol(self) -> list[Any]:
+        start = self._patrolled if self._patrolled < len(self._exported) else 0
+        self._patrolled = start + _PATROL
+        return list(islice(self._exported, start, self._patrolled))
+
+    def _evaluate(
+        self,
+        stage: Stage,
+        reader: Reader,
+        to_read: dict[Any, Signature],
+        to_move: dict[Any, Signature],
+    ) -> None:
+        stage.reveal(to_read)
+        stage.rewind()
+        reader.depsgraph = stage.depsgraph()
+        entries = {obj: reader.entry(obj, signature) for obj, signature in to_read.items()}
+        Instances(reader).read({obj: e for obj, e in entries.items() if may_have_instances(obj)})
+        for entry in entries.values():
+            self._replace(entry)
+        for obj in to_move:
+            entry = self._entries[uid(obj)]
+            root, placement = entry.nodes[0], entry.nodes[0].placement
+            anchor = reader.place(entry, root, self._exported, None)
+            root.members = None
+            if anchor != entry.anchor:
+                entry.anchor, self._tree = anchor, None
+            self._note_edit(
+                root, root.extras.key, self._tree is None or root.placement != placement
+            )
+
+    def _replace(self, new: Entry) -> None:
+        """Keep the nodes that are there if only their contents differ, so that the tree stays."""
+        old = self._entries.get(uid(new.obj))
+        self._entries[uid(new.obj)] = new
+        if old is None or self._tree is None or _outline(old) != _outline(new):
+            self._tree = self._edits = None
+            return
+        if old.signature.is_rendered != new.signature.is_rendered:
+            self._edits = None
+        for node, read in zip(old.nodes, new.nodes, strict=True):
+            is_wide = (node.assets, node.placement) != (read.assets, read.placement)
+            if is_wide or (node.local, node.extras) != (read.local, read.extras):
+                self._note_edit(node, node.extras.key, is_wide)
+                node.local, node.placement, node.members = read.local, read.placement, None
+                node.assets, node.extras = read.assets, read.extras
+        new.nodes = old.nodes
+
+    def _note_edit(self, node: SceneNode, key: Hashable, reaches_further: bool) -> None:
+        if reaches_further:
+            self._edits = None
+        elif self._edits is not None:
+            self._edits.append((node, key))
+
+    def take_edits(self) -> list[tuple[SceneNode, Hashable]] | None:
+        """The nodes whose transform or extras have changed, or None if anything else has."""
+        edits, self._edits = self._edits, []
+        return edits
+
+    def tree(self) -> Tree:
+        if self._tree is None:
+            self._tree = Tree(self._linked(), ids.assign())
+        return self._tree
+
+    def _linked(self) -> list[SceneNode]:
+        """Hang each object from its parent, and list the nodes depth first."""
+        children: dict[SceneNode | None, list[SceneNode]] = defaultdict(list)
+        entries = [self._entries[uid(obj)] for obj in self._exported]
+        self._entries = {uid(entry.obj): entry for entry in entries}
+        for entry in entries:
+            (parent, bone), root = entry.anchor, entry.nodes[0]
+            above = self._entries[uid(parent)].nodes[0] if parent else None
+            root.parent = above.bones.get(bone, above) if above else None
+            for node in entry.nodes:
+                children[node.parent].append(node)
+        nodes, pending = [], children[None][::-1]
+        while pending:
+            nodes.append(node := pending.pop())
+            if node in children:
+                pending += reversed(children[node])
+        return nodes
+
+    def problems(self) -> Problems:
+        found = Problems()
+        for entry in self._entries.values():
+            if entry.problems:
+                found |= entry.problems
+        return found
+
+    def evaluated_objects(self) -> list[Any]:
+        """The objects that are not plain, and those that they instance."""
+        entries = (entry for entry in self._entries.values() if entry.signature.local is None)
+        return list({node.obj: None for entry in entries for node in entry.nodes if node.obj})
+
+    def check_helpers(self, scene: Any, problems: Problems) -> None:
+        drawn = {
+            node.obj
+            for entry in self._entries.values()
+            for node in entry.nodes
+            if not node.copy and (node.assets.shape or node.assets.device or node.is_instance)
+        }
+        evaluated = self.evaluated_objects()
+        unrendered = [
+            entry.obj for entry in self._entries.values() if not entry.signature.is_rendered
+        ]
+        unrendered += [obj for obj in evaluated if obj.hide_render]
+        checks.check_helpers(scene, drawn, unrendered, evaluated, problems)
+
+
+def _can_move(entry: Entry) -> bool:
+    """Whether all that an entry holds goes along when its object moves."""
+    obj = entry.obj
+    is_rigid = not obj.particle_systems and obj.instance_type in ("NONE", "COLLECTION")
+    # A problem with its transform has to go again once it is mended.
+    has_problem = any(each.is_error or "shear" in each.message for each in entry.problems)
+    return is_rigid and not has_problem and not entry.nodes[0].is_skinned and obj.visible_get()
+
+
+def _outline(entry: Entry) -> Any:
+    """What the tree, ids and references are made from."""
+    places = {node: index for index, node in enumerate(entry.nodes)}
+    nodes = [
+        (node.name, node.obj, node.copy, node.is_instance, places.get(node.parent))  # type: ignore[arg-type]
+        for node in entry.nodes
+    ]
+    return entry.anchor, nodes

@@ -1,0 +1,182 @@
+"""Hashes of what Blender's exporter reads, which tell whether it has to run again.
+
+A fingerprint takes in every setting that Blender lists, not a chosen few, so a setting that a
+later Blender adds cannot leave a stale result.
+"""
+
+import contextlib
+import os
+from collections import Counter
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+
+from .assets import digest
+from .contents import action_curves, modifier_inputs, uid
+from .geometry import numbers
+from .properties import custom_text
+
+# The structs and lists inside a struct whose own settings count.
+_NESTED = {
+    *("animation_data", "drivers", "driver", "variables", "targets", "nla_tracks", "strips"),
+    *("action_slot", "slots", "constraints", "modifiers", "pose", "bones", "key_blocks"),
+    *("shape_keys", "splines", "bezier_points", "points", "node_tree", "nodes", "color_ramp"),
+    *("elements", "mapping", "curves", "image_user", "texture_mapping", "dof"),
+}
+# Settings that only the interface reads, or that Blender works out from others.
+_IGNORED = (
+    *("select", "active", "tag", "use_fake_user", "use_extra_user", "is_runtime_data", "preview"),
+    *("show_expanded", "is_active", "dimensions", "matrix_world", "matrix_local", "matrix_basis"),
+    *("paint_", "hide", "gltf_components", "asset_data", "is_valid"),
+)
+_IMAGE_SETTINGS = (
+    *("name", "filepath", "source", "alpha_mode", "generated_type", "generated_width"),
+    *("generated_height", "generated_color", "use_generated_float"),
+)
+_KEYFRAME_NUMBERS = {"co": 2, "handle_left": 2, "handle_right": 2, "back": 1, "period": 1}
+
+# How often Blender has reported each image as changed. Reloading one changes none of its settings.
+image_changes: Counter[int] = Counter()
+_settings_by_type: dict[tuple[type, str], list[tuple[str, str]]] = {}
+
+
+class Fingerprint(NamedTuple):
+    hash: str
+    # The `uid` of each data-block that went into it.
+    sources: frozenset[int]
+
+
+def fingerprint(*values: Any, without: Any = None) -> Fingerprint:
+    """Of plain values, arrays, and Blender's structs with the data-blocks that they lead to."""
+    walker = _Walker()
+    if without:
+        walker.seen[uid(without)] = 0
+    for value in values:
+        walker.add(value)
+    return Fingerprint(digest([repr(walker.found).encode()]), frozenset(walker.seen))
+
+
+class _Walker:
+    def __init__(self) -> None:
+        self.found: list[Any] = []
+        # For each data-block, its place in the order of visits.
+        self.seen: dict[int, int] = {}
+
+    def add(self, value: Any) -> None:
+        if isinstance(value, bpy.types.ID):
+            self._block(value)
+        elif isinstance(value, bpy.types.bpy_struct):
+            self._struct(value)
+        elif hasattr(value, "dtype"):
+            self.found.append(digest([value]))
+        elif isinstance(value, set):
+            self.found.append(sorted(value))
+        elif hasattr(value, "__len__") and not isinstance(value, str | bytes):
+            self.found.append(len(value))
+            for item in value:
+                self.add(item)
+        else:
+            self.found.append(value)
+
+    def _block(self, block: Any) -> None:
+        is_new = uid(block) not in self.seen
+        self.found.append(self.seen.setdefault(uid(block), len(self.seen)))
+        if not is_new:
+            return
+        self.found += [block.name, custom_text(block)]
+        if isinstance(block, bpy.types.Image):
+            self._image(block)
+        elif isinstance(block, bpy.types.Mesh):
+            self.add(block.shape_keys)
+        elif isinstance(block, bpy.types.Collection):
+            self.add([block.instance_offset, block.all_objects])
+        elif not isinstance(block, bpy.types.Scene):
+            self._struct(block)
+        if isinstance(block, bpy.types.Action):
+            self.add(list(action_curves(block)))
+        elif isinstance(block, bpy.types.NodeTree):
+            for link in block.links:
+                self.found += [link.from_node.name, link.from_socket.identifier, link.is_muted]
+                self.found += [link.to_node.name, link.to_socket.identifier]
+
+    def _image(self, image: Any) -> None:
+        self.add([getattr(image, name) for name in _IMAGE_SETTINGS])
+        self.found += [image.colorspace_settings.name, image_changes[uid(image)]]
+        self.found += [digest([each.packed_file.data]) for each in image.packed_files]
+        path = bpy.path.abspath(image.filepath, library=image.library)
+        for tile in image.tiles:
+            with contextlib.suppress(OSError):
+                status = os.stat(path.replace("<UDIM>", str(tile.number)))
+                self.found += [tile.number, status.st_mtime_ns, status.st_size]
+        if image.is_dirty:
+            pixels = np.empty(len(image.pixels), np.float32)
+            image.pixels.foreach_get(pixels)
+            self.add(pixels)
+
+    def _struct(self, struct: Any) -> None:
+        if isinstance(struct, bpy.types.ShapeKey):
+            self.add([struct.name, struct.mute, struct.relative_key.name])
+            self.add([struct.value, struct.slider_min, struct.slider_max])
+            return
+        for name, kind in _settings(struct):
+            value = getattr(struct, name)
+            if kind == "plain":
+                self.found.append(value)
+            elif kind == "nested" or isinstance(value, bpy.types.ID):
+                self.add(value)
+        self._particulars(struct)
+
+    def _particulars(self, struct: Any) -> None:
+        """What a struct has besides the settings that Blender lists."""
+        types = bpy.types
+        if isinstance(struct, types.Node):
+            self.found += [struct.bl_idname, struct.name, struct.label, struct.mute]
+            for socket in (*struct.inputs, *struct.outputs):
+                self.add(getattr(socket, "default_value", None))
+        elif isinstance(struct, types.FCurve):
+            keys = struct.keyframe_points
+            self.add([numbers(keys, name, width) for name, width in _KEYFRAME_NUMBERS.items()])
+            self.found += [(key.interpolation, key.easing, key.amplitude) for key in keys]
+            self.add(numbers(struct.sampled_points, "co", 2))
+        elif isinstance(struct, types.Bone):
+            self.add([struct.matrix_local, struct.length, struct.parent and struct.parent.name])
+        elif isinstance(struct, types.PoseBone):
+            self.found.append(custom_text(struct))
+        elif isinstance(struct, types.NodesModifier):
+            self.add(list(modifier_inputs(struct)))
+        elif isinstance(struct, types.DriverTarget) and struct.id:
+            with contextlib.suppress(ValueError):
+                value = struct.id.path_resolve(struct.data_path)
+                self.found.append(value if isinstance(value, int | float) else None)
+        if isinstance(struct, types.Constraint | types.Modifier):
+            targets: list[Any] = [getattr(struct, name, None) for name in ("target", "object")]
+            for target in targets:
+                if isinstance(target, types.Object) and target.type == "MESH":
+                    self.add(numbers(target.data.vertices, "co", 3))
+
+
+def _settings(struct: Any) -> list[tuple[str, str]]:
+    """The names of a struct's settings, each with how to read it: plain, nested or pointer."""
+    key = type(struct), struct.bl_rna.identifier
+    if key not in _settings_by_type:
+        # What all nodes have is their place and look in the editor.
+        common = bpy.types.Node.bl_rna.properties if isinstance(struct, bpy.types.Node) else ()
+        found = _settings_by_type[key] = []
+        for setting in struct.bl_rna.properties:
+            name = setting.identifier
+            is_ignored = name.startswith(_IGNORED) and name != "is_active_output"
+            # A pose bone's matrix follows from its other settings.
+            is_ignored |= getattr(setting, "is_deprecated", False)
+            if is_ignored or name in common or (name == "matrix" and key[1] == "PoseBone"):
+                continue
+            if setting.type in ("POINTER", "COLLECTION") and name in _NESTED:
+                found.append((name, "nested"))
+            elif setting.is_readonly or setting.type == "COLLECTION":
+                continue
+            elif setting.type == "POINTER":
+                found.append((name, "pointer"))
+            else:
+                is_many = getattr(setting, "is_array", False) or setting.is_enum_flag
+                found.append((name, "nested" if is_many else "plain"))
+    return _settings_by_type[key]

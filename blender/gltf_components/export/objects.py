@@ -1,0 +1,269 @@
+"""Objects as nodes."""
+
+from collections.abc import Container, Hashable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from mathutils import Matrix
+
+from .. import storage
+from ..previews import is_preview
+from . import checks, curves, shapes, tables, transforms
+from .assets import compact
+from .contents import instanced, nearest_parent, uid
+from .fingerprint import fingerprint
+from .geometry import MeshArrays
+from .properties import stamp
+from .report import Problems
+from .shapes import Shape, Shapes
+from .tree import Node
+
+# The shapes that an instance shows, each with the numbers of its matrix in the instance's space.
+Fit = tuple[tuple[Shape, tuple[tuple[float, ...], ...]], ...]
+
+
+class Assets(NamedTuple):
+    """What a node refers to in the file's other lists."""
+
+    shape: Shape | None = None
+    # A light or a camera. The node is then turned, so that it looks along its -Z in glTF too.
+    device: Any = None
+    fit: Fit = ()
+
+
+class Extras(NamedTuple):
+    """What a node's extras are made from."""
+
+    # Nodes that have the same key have the same properties, apart from references and paths.
+    key: Hashable = None
+    # Finished members of `extras`, each before a comma, and of `extras_meta`, each after one.
+    members: str = ""
+    meta: str = ""
+
+
+NO_ASSETS, NO_EXTRAS = Assets(), Extras()
+
+
+class SceneNode(Node):
+    """A node of the level, as it was last read from the scene."""
+
+    def __init__(self, name: str, obj: Any, local: Any, parent: "SceneNode | None" = None) -> None:
+        super().__init__(name, obj, parent)
+        self.parent: SceneNode | None
+        # From the parent node, in Blender's axes, and before either is turned.
+        self.local = local
+        # The same as JSON, once it has been written.
+        self.members: str | None = None
+        # The part of `local` that comes before the object's own transform, if there is one.
+        self.placement: Any = None
+        self.assets, self.extras = NO_ASSETS, NO_EXTRAS
+        # The armature object, if this is one of its bones. An armature's node has its bones.
+        self.bone_of: Any = None
+        self.bones: dict[str, SceneNode] = {}
+
+    @property
+    def is_skinned(self) -> bool:
+        shape = self.assets.shape
+        return bool(shape and shape.deformed and shape.deformed.armature)
+
+
+@dataclass(eq=False)
+class Entry:
+    """One object of the scene, and the nodes that it makes: its own, its bones, its instances."""
+
+    obj: Any
+    # See `Reader.signature`.
+    signature: Any
+    # The exported object that it hangs from, if any, and the name of the bone.
+    anchor: tuple[Any, str]
+    nodes: list[SceneNode] = field(default_factory=list)
+    # The `uid` of each data-block that was read for it.
+    sources: set[int] = field(default_factory=set)
+    problems: Problems = field(default_factory=Problems)
+
+
+class Signature(NamedTuple):
+    """What can be known of an object without evaluating it."""
+
+    name: str
+    parent: Any
+    extras: Extras
+    is_rendered: bool
+    # Of a plain object, these two complete its entry. Another has None, and a hash if it is hidden.
+    local: Any
+    shape: Any
+
+
+class _Description(NamedTuple):
+    assets: Assets
+    extras: Extras
+    # The light or camera, if it needs a node of its own.
+    child_device: Any
+    sources: set[int]
+    problems: Problems
+
+
+class Reader:
+    """Reads the objects of a scene that does not change meanwhile."""
+
+    def __init__(self, exported: Container[Any], known: Shapes, devices: set[str]) -> None:
+        """`devices` has "LIGHT" and "CAMERA" if they are exported."""
+        self.exported = exported
+        self.shapes = known
+        self._devices = devices
+        # Set once the scene is staged. Plain objects are read without it.
+        self.depsgraph: Any = None
+        self._descriptions: dict[tuple[Any, bool], _Description] = {}
+        self._data_stamps: dict[Any, Hashable] = {}
+
+    def signature(self, obj: Any) -> Signature:
+        kind, parent, local = obj.type, obj.parent, None
+        shape: Any = None
+        is_plain = (
+            (kind == "EMPTY" or (kind == "MESH" and shapes.is_as_stored(obj)))
+            and not obj.animation_data
+            and (obj.instance_type == "NONE" or is_preview(obj.instance_collection))
+            and transforms.follows_parent_alone(obj)
+            and (parent is None or parent in self.exported)
+        )
+        if is_plain and kind == "MESH":
+            shape = self.shapes.stored(obj)
+            is_plain = not self.shapes.has_tiles(shape)
+        if is_plain:
+            local = transforms.own_transform(obj)
+        elif not obj.visible_get():
+            # Blender reports no change to what it does not evaluate.
+            mesh = MeshArrays(obj.data).hash if kind == "MESH" else None
+            slots = [slot.material and uid(slot.material) for slot in obj.material_slots]
+            shape = fingerprint(obj, mesh, slots).hash
+        if parent and not is_plain:
+            parent = parent, nearest_parent(obj, self.exported)
+        return Signature(obj.name, parent, self._extras(obj), not obj.hide_render, local, shape)
+
+    def plain_entry(self, obj: Any, signature: Signature) -> Entry:
+        node = SceneNode(signature.name, obj, signature.local)
+        entry = Entry(obj, signature, (signature.parent, ""), [node], {uid(obj)})
+        node.extras = signature.extras
+        if signature.shape:
+            entry.sources.add(uid(obj.data))
+            node.assets = Assets(drawn(signature.shape, obj, entry.problems))
+        if checks.check_transform(obj, node.local, entry.problems) and signature.parent:
+            checks.check_shear(obj, node.local, entry.problems)
+        return entry
+
+    def entry(self, obj: Any, signature: Signature) -> Entry:
+        """The entry of any other object, as yet without its instances."""
+        entry = Entry(obj, signature, (None, ""))
+        node = self.add_node(entry, obj, self.exported)
+        entry.anchor = self.place(entry, node, self.exported, None)
+        return entry
+
+    def place(
+        self, entry: Entry, node: SceneNode, siblings: Container[Any], origin: Any
+    ) -> tuple[Any, str]:
+        """Set a node's transform, and return its anchor. `origin` moves one that has no anchor."""
+        obj = node.obj
+        shown, anchor = obj.evaluated_get(self.depsgraph), nearest_parent(obj, siblings)
+        node.placement = None if anchor else origin
+        if anchor != obj.parent:
+            above = anchor and anchor.evaluated_get(self.depsgraph).matrix_world.inverted_safe()
+            node.placement = (above or origin or Matrix()) @ transforms.parent_space(shown)
+        own = transforms.own_transform(shown)
+        node.local = node.placement @ own if node.placement else own
+        if checks.check_transform(obj, node.local, entry.problems):
+            checks.check_shear(obj, node.local, entry.problems)
+        bone = transforms.parent_bone(obj) if anchor == obj.parent else None
+        return anchor, bone.name if bone else ""
+
+    def add_node(self, entry: Entry, obj: Any, siblings: Container[Any]) -> SceneNode:
+        """Add an object's node and those that belong to it. A skin needs its armature beside it."""
+        armature = shapes.armature_of(obj) if obj.type == "MESH" else None
+        key = obj, armature is not None and armature in siblings
+        if key not in self._descriptions:
+            self._descriptions[key] = self._describe(obj, armature if key[1] else None)
+        description = self._descriptions[key]
+        entry.sources |= description.sources
+        entry.problems |= description.problems
+        node = SceneNode(obj.name, obj, Matrix())
+        node.assets, node.extras = description.assets, description.extras
+        entry.nodes.append(node)
+        if device := description.child_device:
+            child = SceneNode(f"{obj.name}.{obj.type.title()}", None, Matrix(), node)
+            child.assets, child.copy = Assets(device=device), "device"
+            entry.nodes.append(child)
+        if obj.type == "ARMATURE":
+            self._add_bones(entry, node)
+        return node
+
+    def _add_bones(self, entry: Entry, rig: SceneNode) -> None:
+        obj = rig.obj
+        posed = obj.evaluated_get(self.depsgraph).pose.bones
+        pending = [(bone, rig) for bone in posed if not bone.parent]
+        for bone, parent in pending:
+            node = SceneNode(bone.name, None, transforms.bone_transform(bone), parent)
+            node.bone_of = obj
+            node.extras = Extras(tables.bone_stamp(obj, bone.name))
+            checks.check_transform(obj, node.local, entry.problems, f"its bone '{bone.name}'")
+            rig.bones[bone.name] = node
+            entry.nodes.append(node)
+            pending += [(child, node) for child in bone.children]
+
+    def _describe(self, obj: Any, armature: Any) -> _Description:
+        problems = Problems()
+        checks.check_kind(obj, problems)
+        blocks = (obj, obj.data, instanced(obj), armature, getattr(obj.data, "shape_keys", None))
+        sources = {uid(block) for block in blocks if block}
+        extras, assets, child_device = self._extras(obj), NO_ASSETS, None
+        if obj.type == "MESH":
+            assets = Assets(self._shape(obj, armature, problems))
+        elif obj.type == "CURVE":
+            extras = extras._replace(members=_spline_members(obj, problems))
+        elif obj.type in self._devices and tables.has_axes(obj):
+            child_device = obj.data
+        elif obj.type in self._devices:
+            assets = Assets(device=obj.data)
+        return _Description(assets, extras, child_device, sources, problems)
+
+    def _shape(self, obj: Any, armature: Any, problems: Problems) -> Shape | None:
+        shown = obj.evaluated_get(self.depsgraph)
+        is_instancer = obj.instance_type != "NONE" or obj.particle_systems
+        if is_instancer and not obj.show_instancer_for_viewport:
+            return None
+        if shapes.is_as_stored(obj):
+            shape = self.shapes.stored(obj)
+        else:
+            shape = self.shapes.evaluated(shown, obj.data.name, obj.data, self.depsgraph)
+        has_morphs = shapes.keeps_shape_keys(obj, problems)
+        if not armature and shapes.armature_of(obj):
+            problems.warn(obj, "it is exported as it is posed, since its armature is not with it")
+            has_morphs = False
+        has_tiles = self.shapes.has_tiles(shape)
+        if armature or has_morphs or has_tiles:
+            deformed = shapes.deformed(shown, shape, armature, has_morphs, has_tiles)
+            shape = shape._replace(deformed=deformed)
+        return drawn(shape, obj, problems)
+
+    def _extras(self, obj: Any) -> Extras:
+        kind, data, meta = obj.type, obj.data, ""
+        if data not in self._data_stamps:
+            self._data_stamps[data] = storage.has_components(data) and storage.fingerprint(data)
+        if collection := instanced(obj):
+            meta += ',"instance":true'
+        if kind == "EMPTY":
+            meta += "," + compact(tables.empty_meta(obj))[1:-1]
+        key = stamp(obj), self._data_stamps[data], collection and stamp(collection), kind == "CURVE"
+        return Extras(key, "", meta)
+
+
+def drawn(shape: Shape, obj: Any, problems: Problems) -> Shape | None:
+    """The shape, if it has faces."""
+    if not shape.geometry.is_finite:
+        problems.error(obj, "a vertex of its mesh is not finite")
+    elif not shape.geometry.parts and storage.has_components(shape.owner):
+        problems.warn(shape.owner, "it has components, but no faces to export them with")
+    return shape if shape.geometry.parts else None
+
+
+def _spline_members(obj: Any, problems: Problems) -> str:
+    arrays = curves.checked_properties(obj, problems)
+    return compact(arrays)[1:-1] + "," if arrays else ""

@@ -1,0 +1,144 @@
+"""Materials, lights and cameras, which Blender's exporter makes from a small sample of each.
+
+A material's sample is one triangle that has the UV maps and colour attributes of the real mesh. So
+the exporter also shows which of them the material uses, by the rules of its own version.
+"""
+
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+
+from . import stock
+from .assets import Json, Material
+from .contents import uid
+from .fingerprint import Fingerprint, fingerprint
+from .geometry import ColorSet, Layout
+from .stage import Stage
+
+LIGHTS = "KHR_lights_punctual"
+
+
+class Look(NamedTuple):
+    """How a material is exported on meshes of one layout."""
+
+    material: Material | None
+    color_sets: tuple[ColorSet, ...]
+
+
+_BARE = Look(None, ())
+
+
+class Samples:
+    def __init__(self) -> None:
+        self._fingerprints: dict[int, Fingerprint] = {}
+        # By the hash of a material and a layout, or that of a device and the scene's settings.
+        self._looks: dict[tuple[str, Layout], Look] = {}
+        self._devices: dict[tuple[str, Any], Json | None] = {}
+        self._settings: Any = None
+
+    def forget(self, changed: set[int] | None = None) -> bool:
+        """Check again what these data-blocks go into, or else all. Returns whether there is any."""
+        known = self._fingerprints
+        self._fingerprints = {
+            key: each
+            for key, each in known.items()
+            if changed is not None and each.sources.isdisjoint(changed)
+        }
+        return len(self._fingerprints) < len(known)
+
+    def hash(self, block: Any) -> str:
+        return self._fingerprints[uid(block)].hash if block else ""
+
+    def look(self, material: Any, layout: Layout) -> Look:
+        return self._looks.get((self.hash(material), layout), _BARE)
+
+    def device(self, data: Any) -> Json | None:
+        """A light's or a camera's JSON without extras, or None if glTF has no such kind."""
+        return self._devices[self.hash(data), self._settings]
+
+    def prepare(
+        self, stage: Stage, uses: Collection[tuple[Any, Layout]], devices: Collection[Any]
+    ) -> None:
+        """Have all of these ready, and drop the rest."""
+        for block in {*(material for material, _ in uses if material), *devices}:
+            if uid(block) not in self._fingerprints:
+                stage.rewind()
+                self._fingerprints[uid(block)] = fingerprint(block)
+        self._settings = stock.scene_settings(stage.scene)
+        looks = {(self.hash(m), layout): m for m, layout in uses if m or layout.colors}
+        wanted = {(self.hash(data), self._settings): data for data in devices}
+        new_looks = {key: each for key, each in looks.items() if key not in self._looks}
+        new_devices = {key: data for key, data in wanted.items() if key not in self._devices}
+        if new_looks or new_devices:
+            stage.rewind()
+            self._export(stage, new_looks, new_devices)
+        self._looks = {key: self._looks[key] for key in looks}
+        self._devices = {key: self._devices[key] for key in wanted}
+
+    def _export(self, stage: Stage, looks: dict[Any, Any], devices: dict[Any, Any]) -> None:
+        with stock.scratch_data() as made:
+            triangles = {
+                key: stock.scratch_object(_triangle(material, key[1], made), made)
+                for key, material in looks.items()
+            }
+            stands = {key: stock.scratch_object(data, made) for key, data in devices.items()}
+            objects = [*triangles.values(), *stands.values()]
+            output = stock.export_alone(
+                stage, objects, export_extras=False, export_cameras=True, export_lights=True
+            )
+            for key, obj in triangles.items():
+                self._looks[key] = _look(output, obj, key[1])
+            for key, obj in stands.items():
+                self._devices[key] = _device(output, output.node(obj))
+
+
+def _shade(index: int, layout: Layout) -> float:
+    """The grey by which a colour attribute is known again. White is what the exporter makes up."""
+    return (index + 1) / (len(layout.colors) + 1)
+
+
+def _triangle(material: Any, layout: Layout, made: list[Any]) -> Any:
+    made.append(mesh := bpy.data.meshes.new(".gltf_components"))
+    mesh.from_pydata([(0, 0, 0), (1, 0, 0), (0, 1, 0)], [], [(0, 1, 2)])
+    if material:
+        mesh.materials.append(material)
+    for name in layout.uv_maps:
+        mesh.uv_layers.new(name=name)
+    if layout.uv_maps:
+        mesh.uv_layers[layout.render_uv_map].active_render = True
+    for index, (name, data_type, domain) in enumerate(layout.colors):
+        colors = mesh.color_attributes.new(name, data_type, domain)
+        colors.data.foreach_set("color", [_shade(index, layout)] * 12)
+    if layout.render_color >= 0:
+        mesh.color_attributes.render_color_index = layout.render_color
+    if layout.active_color >= 0:
+        mesh.color_attributes.active_color_index = layout.active_color
+    return mesh
+
+
+def _look(output: stock.Output, triangle: Any, layout: Layout) -> Look:
+    primitives = output.mesh(triangle)["primitives"]
+    # A material with UDIM tiles has no primitive where it has no tile.
+    if not primitives:
+        return _BARE
+    attributes = primitives[0]["attributes"]
+    color_sets: list[ColorSet] = []
+    while (name := f"COLOR_{len(color_sets)}") in attributes:
+        color = output.accessor(attributes[name]).values()[0]
+        shades = color / np.iinfo(color.dtype).max if color.dtype.kind == "u" else color
+        indices = (round(float(shade) * (len(layout.colors) + 1)) - 1 for shade in shades)
+        sources = tuple(index if index < len(layout.colors) else None for index in indices)
+        color_sets.append(ColorSet(sources, color.dtype.name))
+    return Look(output.material(primitives[0]), tuple(color_sets))
+
+
+def _device(output: stock.Output, node: Json) -> Json | None:
+    gltf = output.json
+    for each in (node, *(gltf["nodes"][child] for child in node.get("children", ()))):
+        if "camera" in each:
+            return dict(gltf["cameras"][each["camera"]])
+        if light := each.get("extensions", {}).get(LIGHTS):
+            return dict(gltf["extensions"][LIGHTS]["lights"][light["light"]])
+    return None

@@ -1,0 +1,199 @@
+"""Running Blender's own exporter, and taking parts out of what it writes."""
+
+import contextlib
+import json
+import struct
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from .assets import META, Accessor, Image, Json, Material, Primitive, View, compact, digest
+from .hook import Hook, Job
+from .report import Problems
+from .stage import Stage
+
+_OPTIONS = {
+    "export_yup": True,
+    "export_apply": True,
+    "export_extras": True,
+    "use_active_scene": True,
+    # The stage has chosen the frame.
+    "export_current_frame": True,
+}
+# What the exporter looks for on each enabled add-on's module.
+_HOOK_NAMES = (
+    *("glTF2ExportUserExtension", "glTF2ExportUserExtensions"),
+    *("glTF2_pre_export_callback", "glTF2_post_export_callback"),
+)
+_RENDER_SETTINGS = (
+    *("fps", "fps_base", "resolution_x", "resolution_y", "pixel_aspect_x", "pixel_aspect_y"),
+    *("use_simplify", "simplify_subdivision"),
+)
+_SCRATCH = ".gltf_components"
+
+
+class ExporterError(Exception):
+    """Blender's exporter gave no usable file."""
+
+
+def hooking_add_ons() -> list[str]:
+    """The other add-ons that take part in every run of the exporter."""
+    own = __name__.removesuffix(".export.stock")
+    modules = ((name, sys.modules.get(name)) for name in bpy.context.preferences.addons.keys())  # noqa: SIM118
+    return [
+        name.rpartition(".")[2]
+        for name, module in modules
+        if name != own and any(hasattr(module, hook) for hook in _HOOK_NAMES)
+    ]
+
+
+def scene_settings(scene: Any) -> tuple[Any, ...]:
+    """What the exporter reads of the scene that cameras, meshes and actions are in."""
+    render = (getattr(scene.render, name) for name in _RENDER_SETTINGS)
+    return scene.frame_start, scene.frame_end, *render
+
+
+def run(job: Job, file: Path, **options: Any) -> None:
+    """Export the window's scene. Options that this version of Blender lacks are passed over."""
+    Hook.job = job
+    try:
+        known = bpy.ops.export_scene.gltf.get_rna_type().properties.keys()
+        bpy.ops.export_scene.gltf(
+            filepath=str(file),
+            export_format="GLB" if file.suffix == ".glb" else "GLTF_SEPARATE",
+            **{name: value for name, value in (_OPTIONS | options).items() if name in known},
+        )
+    except (RuntimeError, AttributeError, KeyError) as error:
+        raise ExporterError(f"Blender's glTF exporter failed: {error}") from error
+    finally:
+        Hook.job = None
+    if not job.finished:
+        raise ExporterError("the glTF exporter did not call the add-on; enable it in Preferences")
+
+
+@contextlib.contextmanager
+def scratch_data() -> Iterator[list[Any]]:
+    """A list of data-blocks, which are removed afterwards."""
+    made: list[Any] = []
+    try:
+        yield made
+    finally:
+        bpy.data.batch_remove(made)
+
+
+def scratch_object(data: Any, made: list[Any]) -> Any:
+    made.append(obj := bpy.data.objects.new(_SCRATCH, data))
+    return obj
+
+
+def export_alone(stage: Stage, objects: Iterable[Any], **options: Any) -> "Output":
+    """Export some objects in a scene of their own, so that the level's size costs nothing."""
+    wanted = dict.fromkeys(objects)
+    with scratch_data() as made, tempfile.TemporaryDirectory() as folder:
+        made.append(scene := bpy.data.scenes.new(_SCRATCH))
+        for name in ("frame_start", "frame_end", "frame_current"):
+            setattr(scene, name, getattr(stage.scene, name))
+        for name in _RENDER_SETTINGS:
+            setattr(scene.render, name, getattr(stage.scene.render, name))
+        for obj in wanted:
+            scene.collection.objects.link(obj)
+        job = Job(Path(folder, "parts.glb"), Problems(), only=wanted)
+        job.skips_plain_meshes = options.get("export_animations", False)
+        with stage.showing(scene):
+            stage.depsgraph()
+            run(job, job.file, **{"export_animations": False} | options)
+        return Output(job.file.read_bytes(), job)
+
+
+class Output:
+    """A .glb from the exporter."""
+
+    def __init__(self, data: bytes, job: Job) -> None:
+        end = 20 + struct.unpack_from("<I", data, 12)[0]
+        self.json: Json = json.loads(data[20:end])
+        self._binary = memoryview(data)[end + 8 :]
+        # For each node by its index, its object, and its bone's name if it is a bone.
+        self.sources = job.sources
+        self._nodes = {obj: index for index, (obj, bone) in job.sources.items() if not bone}
+        self._materials = job.materials
+        self._accessors: dict[int, Accessor] = {}
+        self._images: dict[int, Image] = {}
+
+    def node(self, obj: Any) -> Json:
+        return self.json["nodes"][self._nodes[obj]] if obj in self._nodes else {}
+
+    def mesh(self, obj: Any) -> Json:
+        node = self.node(obj)
+        return self.json["meshes"][node["mesh"]] if "mesh" in node else {"primitives": []}
+
+    def _view(self, index: int) -> View:
+        view = self.json["bufferViews"][index]
+        start = view.get("byteOffset", 0)
+        return View(bytes(self._binary[start : start + view["byteLength"]]), view.get("target"))
+
+    def accessor(self, index: int) -> Accessor:
+        if index not in self._accessors:
+            views = []
+
+            def without_views(fields: Json) -> Json:
+                fields = dict(fields)
+                for key, value in fields.items():
+                    if key == "bufferView":
+                        views.append(self._view(value))
+                        fields[key] = "%d"
+                    elif isinstance(value, dict):
+                        fields[key] = without_views(value)
+                return fields
+
+            text = compact(without_views(self.json["accessors"][index]))
+            self._accessors[index] = Accessor(text.replace('"%d"', "%d"), tuple(views))
+        return self._accessors[index]
+
+    def primitive(self, primitive: Json) -> Primitive:
+        def accessors(table: dict[str, int]) -> dict[str, Accessor]:
+            return {name: self.accessor(index) for name, index in table.items()}
+
+        targets = list(map(accessors, primitive.get("targets", ())))
+        indices = self.accessor(primitive["indices"])
+        return Primitive(accessors(primitive["attributes"]), indices, targets)
+
+    def material(self, primitive: Json) -> Material | None:
+        if "material" not in primitive:
+            return None
+        fields = self.json["materials"][primitive["material"]]
+        whole = self._resolved({key: value for key, value in fields.items() if key != "extras"})
+        text = json.dumps(whole, default=lambda _: None)
+        required = self.json.get("extensionsRequired", ())
+        return Material(whole, frozenset(name for name in required if f'"{name}"' in text))
+
+    def blender_material(self, primitive: Json) -> Any:
+        fields = self.json["materials"][primitive["material"]] if "material" in primitive else {}
+        note = fields.get("extras", {}).get(META)
+        return None if note is None else self._materials[note]
+
+    def _resolved(self, fields: Json) -> Json:
+        """The same, with each texture, sampler and image in the place of its index."""
+        resolved: Json = {}
+        for key, value in fields.items():
+            if isinstance(value, dict):
+                value = self._resolved(value)
+            elif key == "index":
+                value = self._resolved(self.json["textures"][value])
+            elif key == "sampler":
+                value = self.json["samplers"][value]
+            elif key == "source":
+                value = self._image(value)
+            resolved[key] = value
+        return resolved
+
+    def _image(self, index: int) -> Image:
+        if index not in self._images:
+            image = self.json["images"][index]
+            view = self._view(image["bufferView"])
+            content = digest([memoryview(view.data)[: view.length]])
+            self._images[index] = Image(image.get("name", ""), image["mimeType"], view, content)
+        return self._images[index]
