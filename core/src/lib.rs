@@ -39,47 +39,48 @@
 //! - `hecs`: [spawn](Level::spawn) levels into a `hecs::World`.
 //! - `watch`: a `Watcher` that reloads a level when its files change.
 
-// The modules, in the order that data passes through them. None uses a later one.
+// Data passes through the modules in this order, and none uses a later one. The empty lines keep
+// rustfmt from sorting them.
 
 mod hash;
+mod ids;
 
 mod diagnostic;
-
+mod field;
 mod limits;
 
-mod field;
-
+pub mod as_vector;
 pub mod schema;
-
 mod source;
 
-mod document;
+mod gltf;
+mod value;
 
-mod properties;
+mod tree;
 
+mod layers;
 mod level;
-
 mod registry;
 
 mod load;
-
 mod world;
 
 pub mod conformance;
 
 pub use diagnostic::{Diagnostic, Excerpt, Holder, Problem, Severity};
-pub use document::{Bounds, MeshData};
-pub use field::{AssetPath, Color, NodeKey, NodeRef, Overrides, as_vector};
+pub use field::{AssetPath, Color, NodeKey, NodeRef, Overrides};
 pub use glam;
+pub use gltf::{Bounds, MeshData};
 pub use gltf_components_macros::{Property, extras_component};
-pub use level::{AnyComponent, Changes, Level, Material, Node, RawProperty, Scene};
+pub use layers::RawProperty;
+pub use level::{AnyComponent, Changes, Level, Material, Node, Scene};
 pub use limits::Limits;
 pub use load::{LoadError, Loader};
-pub use properties::Origin;
 pub use registry::{Build, Context, Instance, Register, Registry, RegistryError};
 #[doc(inline)]
 pub use schema::property::{ExtrasComponent, Property};
 pub use source::{Memory, ReadSeek, Source};
+pub use value::Origin;
 #[cfg(feature = "watch")]
 pub use world::Watcher;
 #[cfg(feature = "hecs")]

@@ -1,5 +1,3 @@
-use std::cell::Cell;
-
 use crate::diagnostic::Problem;
 
 /// Bounds on what one load may cost. Past one, the load fails before the memory is spent.
@@ -62,19 +60,19 @@ pub(crate) struct Budget {
     what: &'static str,
     limit: usize,
     field: &'static str,
-    left: Cell<u64>,
+    left: u64,
 }
 
 impl Budget {
     fn new(what: &'static str, limit: usize, field: &'static str) -> Self {
         // Offsets are kept in 32 bits, and a value that is parsed again is kept again.
         let limit = limit.min(u32::MAX as usize / 3);
-        Self { what, limit, field, left: Cell::new(limit as u64) }
+        Self { what, limit, field, left: limit as u64 }
     }
 
-    pub(crate) fn spend(&self, amount: u64) -> Result<(), Problem> {
-        let left = self.left.get().checked_sub(amount);
-        self.left.set(left.ok_or_else(|| Problem::limit(self.what, self.limit, self.field))?);
+    pub(crate) fn spend(&mut self, amount: u64) -> Result<(), Problem> {
+        let left = self.left.checked_sub(amount);
+        self.left = left.ok_or_else(|| Problem::limit(self.what, self.limit, self.field))?;
         Ok(())
     }
 }

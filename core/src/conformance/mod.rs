@@ -3,10 +3,17 @@
 //! [`components`] checks every component of a registry, and [`backend`] checks a
 //! [`Backend`](crate::Backend).
 
+mod agreement;
+mod backend;
 mod component;
+mod draft;
 mod failures;
-mod world;
+mod inspect;
+mod samples;
+mod spellings;
+mod subject;
 
+pub use backend::backend;
 pub use component::{components, components_with};
 pub use failures::Failures;
-pub use world::{Inspect, backend};
+pub use inspect::Inspect;

@@ -1,9 +1,92 @@
-use super::{Diagnostic, Problem, Severity};
+//! Problems with the place where each was found, and the list of them that a load gives.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::problem::{Details, Excerpt, Problem, Severity};
+use super::wording::{clip, escape, quote};
 use crate::hash::{HashMap, hash};
 
-/// Objects listed for one mistake. Further copies add to the count of the last.
+/// A [`Problem`] and where it is. `Display` gives plain text with control characters escaped.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Diagnostic {
+    /// How much it matters.
+    pub severity: Severity,
+    /// A stable name for this kind of problem, such as `wrong-type`.
+    pub code: &'static str,
+    /// What was found, and what is allowed.
+    pub message: String,
+    /// What to do about it.
+    pub help: Option<String>,
+    /// The file at fault, relative to the asset root.
+    pub file: String,
+    /// The object's name, `#3` for an unnamed one, or `material Tarmac`, or `scene Main`.
+    pub node: Option<String>,
+    /// The property, with the path to a nested value: `waves[2].count`.
+    pub key: Option<String>,
+    /// The objects that brought the file into the level, outermost first.
+    pub prefab_chain: Vec<Holder>,
+    /// The JSON at fault.
+    pub excerpt: Option<Excerpt>,
+    /// How many occurrences this stands for: 1, plus those that were counted and not listed.
+    pub count: usize,
+}
+
+/// An object that instantiates a file: one link of [`Diagnostic::prefab_chain`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Holder {
+    /// The file that the object is in.
+    pub file: String,
+    /// The object's name.
+    pub node: String,
+}
+
+impl Diagnostic {
+    /// A problem with `file` as a whole. For one with an object, see
+    /// [`Level::diagnose`](crate::Level::diagnose).
+    pub fn new(file: impl Into<String>, problem: Problem) -> Self {
+        let Details { severity, code, message, help, key, node, excerpt } = *problem.details;
+        let (file, prefab_chain) = (file.into(), Vec::new());
+        Self { severity, code, message, help, file, node, key, prefab_chain, excerpt, count: 1 }
+    }
+
+    /// File, object, property and message, on one line that is safe to print.
+    pub fn headline(&self) -> String {
+        let mut line = escape(&self.file).into_owned();
+        if let Some(node) = &self.node {
+            line += &format!(", {}", quote(node));
+        }
+        if let Some(key) = &self.key {
+            line += &format!(", `{}`", clip(key));
+        }
+        format!("{line}: {}", escape(&self.message))
+    }
+
+    /// The lines that follow the headline, as label and text: help, prefab chain and count.
+    pub fn footnotes(&self) -> Vec<(&'static str, String)> {
+        let help = self.help.iter().map(|help| ("help", escape(help).into_owned()));
+        let chain = self.prefab_chain.iter().rev().map(|Holder { file, node }| {
+            ("note", format!("instantiated by {} in {}", quote(node), escape(file)))
+        });
+        let count =
+            (self.count > 1).then(|| ("note", format!("and {} more like it", self.count - 1)));
+        help.chain(chain).chain(count).collect()
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}[{}]: {}", self.severity, self.code, self.headline())?;
+        self.footnotes().iter().try_for_each(|(label, text)| write!(f, "\n  {label}: {text}"))
+    }
+}
+
+/// How many objects are listed for one mistake. Further copies add to the count of the last.
 const COPIES_LISTED: usize = 5;
-/// Different mistakes listed for one code in one file.
+/// How many different mistakes are listed for one code in one file.
 const MISTAKES_LISTED: usize = 200;
 
 /// Gathers diagnostics, counting the copies of a mistake.
@@ -22,7 +105,7 @@ impl Log {
         problem: Problem,
         locate: impl FnOnce(&mut Diagnostic),
     ) {
-        let details = &*problem.0;
+        let details = &*problem.details;
         let code = hash((file, details.severity, details.code));
         let mistake = hash((code, &details.key, &details.message));
         let same_code = self.by_code.entry(code).or_default();
@@ -43,7 +126,7 @@ impl Log {
         self.listed.push(diagnostic);
     }
 
-    /// Errors first, then warnings, then notes, each in the order found.
+    /// Returns the errors first, then warnings, then notes, each in the order found.
     pub(crate) fn finish(mut self) -> Vec<Diagnostic> {
         self.listed.sort_by_key(|found| std::cmp::Reverse::<Severity>(found.severity));
         self.listed

@@ -1,6 +1,12 @@
-use std::fmt;
+//! Something that is wrong, before the loader has said where it is.
 
-use super::{Excerpt, Severity, code, escape};
+use std::fmt;
+use std::ops::Range;
+
+use serde::Serialize;
+
+use super::code;
+use super::wording::{escape, nearest, quote};
 
 /// Something wrong, as a component sees it. The loader adds the file, the object and the source.
 ///
@@ -12,9 +18,11 @@ use super::{Excerpt, Severity, code, escape};
 ///     .help("make it at least 0.6 m wide");
 /// ```
 #[derive(Clone, Debug, PartialEq)]
-pub struct Problem(pub(crate) Box<Details>);
+pub struct Problem {
+    /// Boxed, so that a `Result` with a `Problem` in it stays small.
+    pub(crate) details: Box<Details>,
+}
 
-// Boxed, so that a `Result` on the happy path stays small.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Details {
     pub(crate) severity: Severity,
@@ -45,26 +53,26 @@ impl Problem {
     /// Names the field at fault.
     #[must_use]
     pub fn key(mut self, key: impl Into<String>) -> Self {
-        self.0.key = Some(key.into());
+        self.details.key = Some(key.into());
         self
     }
 
     /// Says what to do about it.
     #[must_use]
     pub fn help(mut self, help: impl Into<String>) -> Self {
-        self.0.help = Some(help.into());
+        self.details.help = Some(help.into());
         self
     }
 
     /// Replaces the help with a suggestion, if `typed` looks like a slip for one of `names`.
     #[must_use]
     pub fn did_you_mean<'a>(self, typed: &str, names: impl IntoIterator<Item = &'a str>) -> Self {
-        self.suggest(super::nearest(typed, names))
+        self.suggest(nearest(typed, names))
     }
 
     fn new(severity: Severity, code: &'static str, message: String) -> Self {
         let (help, key, node, excerpt) = (None, None, None, None);
-        Self(Box::new(Details { severity, code, message, help, key, node, excerpt }))
+        Self { details: Box::new(Details { severity, code, message, help, key, node, excerpt }) }
     }
 
     pub(crate) fn limit(what: &str, limit: usize, field: &str) -> Self {
@@ -74,35 +82,102 @@ impl Problem {
 
     pub(crate) fn suggest(self, nearest: Option<&str>) -> Self {
         match nearest {
-            Some(name) => self.help(format!("did you mean {}?", super::quote(name))),
+            Some(name) => self.help(format!("did you mean {}?", quote(name))),
             None => self,
         }
     }
 
-    pub(crate) fn severity(mut self, severity: Severity) -> Self {
-        self.0.severity = severity;
+    pub(crate) fn with_severity(mut self, severity: Severity) -> Self {
+        self.details.severity = severity;
         self
     }
 
-    pub(crate) fn node(mut self, node: String) -> Self {
-        self.0.node = Some(node);
+    /// Names the object, material or scene at fault.
+    pub(crate) fn with_node(mut self, node: String) -> Self {
+        self.details.node = Some(node);
         self
     }
 
-    pub(crate) fn excerpt(mut self, excerpt: Option<Excerpt>) -> Self {
-        self.0.excerpt = excerpt;
+    pub(crate) fn with_excerpt(mut self, excerpt: Option<Excerpt>) -> Self {
+        self.details.excerpt = excerpt;
         self
     }
 
     pub(crate) fn is_error(&self) -> bool {
-        self.0.severity == Severity::Error
+        self.details.severity == Severity::Error
     }
 }
 
 impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&escape(&self.0.message))
+        f.write_str(&escape(&self.details.message))
     }
 }
 
 impl std::error::Error for Problem {}
+
+/// How much a [`Problem`] matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// Probably fine.
+    Note,
+    /// The level loads, but perhaps not as its author meant.
+    Warning,
+    /// The load fails.
+    Error,
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Note => "note",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        })
+    }
+}
+
+/// The bytes shown on each side of a fault. A whole line is too much, since a `.glb` has only one.
+const MARGIN: usize = 40;
+
+/// The piece of a file's JSON that a [`Diagnostic`](crate::Diagnostic) is about.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Excerpt {
+    /// The line, from 1.
+    pub line: usize,
+    /// The byte within the line, from 1.
+    pub column: usize,
+    /// Part of that line, with control characters escaped.
+    pub text: String,
+    /// The bytes of `text` at fault.
+    pub highlight: Range<usize>,
+}
+
+impl Excerpt {
+    /// How many bytes of the file, on each side of the start of a fault, [`new`](Self::new) needs.
+    pub(crate) const REACH: usize = 3 * MARGIN;
+
+    /// The fault is the first `length` bytes of `after`, and `before` precedes it on its line.
+    pub(crate) fn new(
+        line: usize,
+        column: usize,
+        before: &str,
+        after: &str,
+        length: usize,
+    ) -> Self {
+        let left = before.floor_char_boundary(before.len().saturating_sub(MARGIN));
+        let end = after.ceil_char_boundary(length.min(MARGIN));
+        let right = after.ceil_char_boundary(end + MARGIN);
+
+        let mut text = String::from(if left > 0 { "…" } else { "" });
+        text += &escape(before[left..].trim_start());
+        let highlight_start = text.len();
+        text += &escape(after[..end].trim_end());
+        let highlight = highlight_start..text.len();
+        text += &escape(after[end..right].trim_end());
+        text += if right < after.len() { "…" } else { "" };
+        Self { line, column, text, highlight }
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-/// Enough to recognise a value by, and short enough for one line.
+/// A message shows this many characters of a value, which is enough to recognise it by.
 const LONGEST: usize = 80;
 
 /// Spells out the characters that could drive a terminal or reorder a line.
@@ -30,7 +30,7 @@ pub(crate) fn quote(text: &str) -> String {
     format!("\"{}\"", clip(text))
 }
 
-/// "A, B or C".
+/// Joins names as "A, B or C".
 pub(crate) fn alternatives<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
     match names.into_iter().collect::<Vec<_>>().split_last() {
         None => "nothing".to_owned(),
@@ -48,12 +48,12 @@ pub(crate) fn nearest<'a>(
     let tolerance = (typed.chars().count() / 3).max(1);
     candidates
         .into_iter()
-        .filter_map(|name| Some((slips(&typed, &name.to_lowercase(), tolerance)?, name)))
+        .filter_map(|name| Some((typos(&typed, &name.to_lowercase(), tolerance)?, name)))
         .min()
         .map(|(_, name)| name)
 }
 
-/// Rations help that looks at every name of a level or a folder, so that its cost stays linear.
+/// Limits how often a "did you mean" searches every name, so that many mistakes are not quadratic.
 #[derive(Default)]
 pub(crate) struct Suggestions(usize);
 
@@ -73,11 +73,11 @@ impl Suggestions {
     }
 }
 
-/// How many slips of the hand turn `a` into `b`, if at most `tolerance`.
-pub(crate) fn slips(a: &str, b: &str, tolerance: usize) -> Option<usize> {
+/// The number of typing mistakes that turn `a` into `b`, if it is at most `tolerance`.
+pub(crate) fn typos(a: &str, b: &str, tolerance: usize) -> Option<usize> {
     // The distance costs the product of the lengths.
     const LONGEST_NAME: usize = 256;
     let comparable = a.len() <= LONGEST_NAME && a.len().abs_diff(b.len()) <= 2 * tolerance;
-    // OSA, because Jaro-Winkler puts `physics_material` nearer to `physics` than `phisics` is.
+    // This is the OSA distance, because Jaro-Winkler puts `physics_material` nearer to `physics` than `phisics` is.
     comparable.then(|| strsim::osa_distance(a, b)).filter(|&distance| distance <= tolerance)
 }

@@ -1,55 +1,76 @@
+//! What differs between two loads of a level.
+
 use std::any::TypeId;
 use std::fmt;
+use std::sync::Arc;
 
-use super::{AnyComponent, Column, Level, Node, Store};
-use crate::document::NONE;
-use crate::field::NodeKey;
+use super::column::{AnyComponent, Columns, ComponentType};
+use super::data::Level;
+use super::views::{Material, Node};
 use crate::hash::hash;
+use crate::ids::{IdVec, NodeId};
 use crate::schema::ExtrasComponent;
 
 /// What differs between two loads of a level. It displays as a one-line summary.
 ///
 /// Nodes are matched by [key](Node::key). Except for those [removed](Self::removed), the nodes that
 /// it gives are the new level's, parents first. An added node appears in no other list.
+///
+/// ```
+/// # use gltf_components::{Changes, Loader, Memory, Registry};
+/// let file = |x| format!(
+///     r#"{{"asset": {{"version": "2.0"}}, "nodes": [{{"name": "Cone", "translation": [{x}, 0, 0]}}]}}"#
+/// );
+/// let files = Memory::new().with("old.gltf", file(1)).with("new.gltf", file(2));
+/// let loader = Loader::with_source(Registry::new(), files);
+/// let changes = Changes::between(&loader.load("old.gltf")?, &loader.load("new.gltf")?);
+/// assert_eq!(changes.to_string(), "1 moved");
+/// # Ok::<(), gltf_components::LoadError>(())
+/// ```
 #[derive(Clone)]
 pub struct Changes {
     old: Level,
     new: Level,
-    /// For each new node its old index, or [`NONE`].
-    pub(crate) was: Vec<u32>,
-    added: Vec<u32>,
-    removed: Vec<u32>,
-    renamed: Vec<u32>,
-    reparented: Vec<u32>,
-    moved: Vec<u32>,
-    components: Vec<(u32, TypeId)>,
-    scene: Vec<(u32, TypeId)>,
+    /// For each new node, its id in the old level.
+    old_ids: IdVec<NodeId, Option<NodeId>>,
+    added: Vec<NodeId>,
+    removed: Vec<NodeId>,
+    renamed: Vec<NodeId>,
+    reparented: Vec<NodeId>,
+    moved: Vec<NodeId>,
+    components: Vec<(NodeId, Arc<ComponentType>)>,
+    scene: Vec<((), Arc<ComponentType>)>,
 }
 
-/// A component before and after. At least one of the two is there.
-pub(crate) type Replacement<'a> = (Option<AnyComponent<'a>>, Option<AnyComponent<'a>>);
+/// What happened to a component that differs.
+pub(crate) enum Replacement<'a> {
+    /// It was added, or built from other inputs. This is the new one.
+    Insert(AnyComponent<'a>),
+    /// This is the old one.
+    Remove(AnyComponent<'a>),
+}
 
 impl Changes {
     /// Compares two levels. [`Spawned::update`](crate::Spawned::update) does this for a world.
     pub fn between(old: &Level, new: &Level) -> Self {
-        let (before, after) = (&old.data.hierarchy, &new.data.hierarchy);
+        let (before, after) = (&old.data.tree, &new.data.tree);
         // Most edits leave the tree as it was, and then no key need be worked out.
-        let same_tree = after.has_keys_of(before);
-        let was = if same_tree { (0..after.len()).collect() } else { match_keys(old, new) };
-        let mut is_now = vec![NONE; before.links.len()];
+        let same_tree = after.has_same_nodes(before);
+        let old_ids =
+            if same_tree { after.ids().map(Some).collect() } else { match_keys(old, new) };
+        let mut new_ids: IdVec<NodeId, _> = vec![None; before.len()].into();
         let (mut added, mut renamed, mut reparented, mut moved) = (vec![], vec![], vec![], vec![]);
 
-        for (node, &old_node) in (0..).zip(&was) {
-            if old_node == NONE {
+        for (node, &old_node) in old_ids.iter_enumerated() {
+            let Some(old_node) = old_node else {
                 added.push(node);
                 continue;
-            }
-            is_now[old_node as usize] = node;
+            };
+            new_ids[old_node] = Some(node);
             if !same_tree && after.name(node) != before.name(old_node) {
                 renamed.push(node);
             }
-            let (parent, old_parent) = (after.link(node).parent, before.link(old_node).parent);
-            if was.get(parent as usize) != (old_parent != NONE).then_some(&old_parent) {
+            if after.parent(node).map(|it| old_ids[it]) != before.parent(old_node).map(Some) {
                 reparented.push(node);
             }
             if after.world(node) != before.world(old_node)
@@ -59,17 +80,14 @@ impl Changes {
             }
         }
 
+        let (old_nodes, new_nodes) = (&old.data.nodes, &new.data.nodes);
         Self {
-            components: differences(&old.data.nodes, &new.data.nodes, &is_now, &was),
-            scene: differences(&old.data.scene, &new.data.scene, &[0], &[0]),
-            removed: (0..)
-                .zip(&is_now)
-                .filter(|(_, now)| **now == NONE)
-                .map(|(node, _)| node)
-                .collect(),
+            components: differences(old_nodes, new_nodes, |it| new_ids[it], |it| old_ids[it]),
+            scene: differences(&old.data.scene, &new.data.scene, Some, Some),
+            removed: before.ids().filter(|&node| new_ids[node].is_none()).collect(),
             old: old.clone(),
             new: new.clone(),
-            was,
+            old_ids,
             added,
             renamed,
             reparented,
@@ -114,19 +132,18 @@ impl Changes {
 
     /// Nodes whose `T` was added, removed, or built from other inputs.
     pub fn changed<T: ExtrasComponent>(&self) -> impl Iterator<Item = Node<'_>> {
-        let of_type = self.components.iter().filter(|(_, type_id)| *type_id == TypeId::of::<T>());
-        of_type.map(|&(index, _)| Node { level: &self.new, index })
+        let of_type = self.components.iter().filter(|(_, ty)| ty.type_id == TypeId::of::<T>());
+        of_type.map(|&(id, _)| Node { level: &self.new, id })
     }
 
     /// The node and key of each component that was added, removed, or built from other inputs.
     pub fn components(&self) -> impl Iterator<Item = (Node<'_>, &str)> {
-        self.replacements()
-            .filter_map(|(node, (old, new))| Some((node, &*new.or(old)?.schema().key)))
+        self.components.iter().map(|(id, ty)| (Node { level: &self.new, id: *id }, &*ty.schema.key))
     }
 
     /// A node of the new level as it was in the old one.
     pub fn before(&self, node: Node<'_>) -> Option<Node<'_>> {
-        self.old.at(*self.was.get(node.index())?)
+        Some(Node { level: &self.old, id: (*self.old_ids.get(node.id)?)? })
     }
 
     /// Whether a component of the scene differs.
@@ -139,21 +156,18 @@ impl Changes {
         material_fingerprint(&self.old) != material_fingerprint(&self.new)
     }
 
-    pub(crate) fn replacements(&self) -> impl Iterator<Item = (Node<'_>, Replacement<'_>)> {
-        self.components.iter().map(|&(index, type_id)| {
-            let old = component(&self.old.data.nodes, self.was[index as usize], type_id);
-            (
-                Node { level: &self.new, index },
-                (old, component(&self.new.data.nodes, index, type_id)),
-            )
-        })
-    }
-
-    pub(crate) fn scene_replacements(&self) -> impl Iterator<Item = Replacement<'_>> {
-        let (old, new) = (&self.old.data.scene, &self.new.data.scene);
-        self.scene
+    /// Each component that differs, with its node, or with `None` if it is the scene's.
+    pub(crate) fn replacements(&self) -> impl Iterator<Item = (Option<NodeId>, Replacement<'_>)> {
+        let (old, new) = (&*self.old.data, &*self.new.data);
+        let on_nodes = self.components.iter().filter_map(|(node, ty)| {
+            let owners = (self.old_ids[*node]?, *node);
+            Some((Some(*node), replacement(&old.nodes, &new.nodes, owners, ty)?))
+        });
+        let on_scene = self
+            .scene
             .iter()
-            .map(|&(_, type_id)| (component(old, 0, type_id), component(new, 0, type_id)))
+            .filter_map(|(_, ty)| Some((None, replacement(&old.scene, &new.scene, ((), ()), ty)?)));
+        on_nodes.chain(on_scene)
     }
 
     fn tallies(&self) -> impl Iterator<Item = (usize, &str)> {
@@ -172,45 +186,58 @@ impl Changes {
     }
 }
 
-/// For each new node its old index, or [`NONE`].
-fn match_keys(old: &Level, new: &Level) -> Vec<u32> {
-    let find = |(&key, index): (&NodeKey, u32)| {
-        let in_place = old.keys().get(index as usize) == Some(&key);
-        if in_place { index } else { old.node(key).map_or(NONE, |node| node.index) }
+/// For each new node, the old node with the same key.
+fn match_keys(old: &Level, new: &Level) -> IdVec<NodeId, Option<NodeId>> {
+    let find = |(node, &key)| {
+        // If no node has changed its place, the old level needs no index of its keys.
+        let is_in_place = old.data.keys().get(node) == Some(&key);
+        if is_in_place { Some(node) } else { old.data.node_with_key(key) }
     };
-    new.keys().iter().zip(0..).map(find).collect()
+    new.data.keys().iter_enumerated().map(find).collect()
 }
 
 fn nodes<'a>(
     level: &'a Level,
-    indices: &'a [u32],
+    ids: &'a [NodeId],
 ) -> impl ExactSizeIterator<Item = Node<'a>> + DoubleEndedIterator {
-    indices.iter().map(move |&index| Node { level, index })
+    ids.iter().map(move |&id| Node { level, id })
 }
 
-fn component(store: &Store, owner: u32, type_id: TypeId) -> Option<AnyComponent<'_>> {
-    let column = store.column(type_id)?;
-    Some(AnyComponent { column, row: column.row(owner)? })
+fn replacement<'a, O: Copy + Ord>(
+    old: &'a Columns<O>,
+    new: &'a Columns<O>,
+    (old_owner, new_owner): (O, O),
+    ty: &ComponentType,
+) -> Option<Replacement<'a>> {
+    let inserted = new.column(ty).and_then(|column| column.get(new_owner));
+    let removed = || old.column(ty)?.get(old_owner).map(Replacement::Remove);
+    inserted.map(Replacement::Insert).or_else(removed)
 }
 
-/// The components that differ, on owners that are in both stores, by new owner.
-fn differences(old: &Store, new: &Store, is_now: &[u32], was: &[u32]) -> Vec<(u32, TypeId)> {
+/// The components that differ on owners that are in both levels, sorted by new owner.
+fn differences<O: Copy + Ord>(
+    old: &Columns<O>,
+    new: &Columns<O>,
+    to_new: impl Fn(O) -> Option<O>,
+    to_old: impl Fn(O) -> Option<O>,
+) -> Vec<(O, Arc<ComponentType>)> {
     let mut found = Vec::new();
     for column in &new.0 {
-        let other = old.column(column.type_id);
-        for (row, &owner) in column.owners.iter().enumerate() {
-            let then = was[owner as usize];
-            if then != NONE && fingerprint(other, then, row) != Some(column.fingerprints[row]) {
-                found.push((owner, column.type_id));
+        let other = old.column(&column.rows.ty);
+        for (owner, component) in column.iter() {
+            let Some(old_owner) = to_old(owner) else { continue };
+            let before = other.and_then(|other| other.get_near(old_owner, component.row));
+            if before.map(AnyComponent::fingerprint) != Some(component.fingerprint()) {
+                found.push((owner, column.rows.ty.clone()));
             }
         }
     }
     for column in &old.0 {
-        let other = new.column(column.type_id);
-        for (row, &owner) in column.owners.iter().enumerate() {
-            let now = is_now[owner as usize];
-            if now != NONE && fingerprint(other, now, row).is_none() {
-                found.push((now, column.type_id));
+        let other = new.column(&column.rows.ty);
+        for (old_owner, component) in column.iter() {
+            let Some(owner) = to_new(old_owner) else { continue };
+            if other.and_then(|other| other.get_near(owner, component.row)).is_none() {
+                found.push((owner, column.rows.ty.clone()));
             }
         }
     }
@@ -218,19 +245,11 @@ fn differences(old: &Store, new: &Store, is_now: &[u32], was: &[u32]) -> Vec<(u3
     found
 }
 
-/// `guess` is the row to try before searching.
-fn fingerprint(column: Option<&Column>, owner: u32, guess: usize) -> Option<u64> {
-    let column = column?;
-    let row = if column.owners.get(guess) == Some(&owner) { guess } else { column.row(owner)? };
-    Some(column.fingerprints[row])
-}
-
-/// A sum, so that the order of the materials does not count.
+/// Hashes the components of all materials. It is a sum, so that their order does not count.
 fn material_fingerprint(level: &Level) -> u64 {
-    let each = level.materials().flat_map(|material| {
-        material.components().map(move |AnyComponent { column, row }| {
-            hash((material.file(), material.name(), column.type_id, column.fingerprints[row]))
-        })
+    let each = level.data.materials.0.iter().flat_map(|column| column.iter()).map(|(id, it)| {
+        let material = Material { level, id };
+        hash((material.file(), material.name(), it.rows.ty.type_id, it.fingerprint()))
     });
     each.fold(0, u64::wrapping_add)
 }

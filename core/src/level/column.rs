@@ -6,26 +6,34 @@ use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
 
-use crate::hash::HashMap;
+use crate::ids::{ComponentId, IdVec};
 use crate::schema::{ComponentSchema, ExtrasComponent, Type};
 
-/// A `Vec<T>`, with the operations that are generated where `T` is known.
+/// A `Vec<T>` whose `T` is not known. It is compiled again for every component, so it stays small.
 pub(crate) trait Values: Any + Send + Sync {
     fn any(&self, row: usize) -> &dyn Any;
     fn serializable(&self, row: usize) -> &dyn erased_serde::Serialize;
+    /// Moves the values of `other` here. Panics unless they are of the same type.
+    fn append(&mut self, other: &mut dyn Values);
     fn push_copy(&mut self, row: usize);
-    fn truncate(&mut self, rows: usize);
-    /// Keeps these rows, in this order.
-    fn select(&mut self, rows: &[usize]);
+    fn swap(&mut self, a: usize, b: usize);
 
     #[cfg(feature = "hecs")]
-    fn hecs_insert(&self, row: usize, world: &mut hecs::World, entity: hecs::Entity);
+    fn hecs_add(&self, row: usize, builder: &mut hecs::EntityBuilder);
     #[cfg(feature = "hecs")]
     fn hecs_remove(&self, world: &mut hecs::World, entity: hecs::Entity);
     #[cfg(feature = "hecs")]
     fn hecs_declare(&self, batch: &mut hecs::ColumnBatchType);
     #[cfg(feature = "hecs")]
-    fn hecs_fill(&self, rows: &[u32], batch: &hecs::ColumnBatchBuilder);
+    fn hecs_fill(&self, rows: &[usize], batch: &hecs::ColumnBatchBuilder);
+}
+
+const ONE_TYPE: &str = "a column holds values of one type";
+
+impl dyn Values {
+    pub(crate) fn typed_mut<T: 'static>(&mut self) -> &mut Vec<T> {
+        (self as &mut dyn Any).downcast_mut().expect(ONE_TYPE)
+    }
 }
 
 impl<T: ExtrasComponent> Values for Vec<T> {
@@ -37,26 +45,26 @@ impl<T: ExtrasComponent> Values for Vec<T> {
         &self[row]
     }
 
+    fn append(&mut self, other: &mut dyn Values) {
+        Vec::append(self, other.typed_mut());
+    }
+
     fn push_copy(&mut self, row: usize) {
         self.push(self[row].clone());
     }
 
-    fn truncate(&mut self, rows: usize) {
-        Vec::truncate(self, rows);
-    }
-
-    fn select(&mut self, rows: &[usize]) {
-        let mut old: Vec<_> = self.drain(..).map(Some).collect();
-        self.extend(rows.iter().filter_map(|&row| old[row].take()));
+    fn swap(&mut self, a: usize, b: usize) {
+        self.as_mut_slice().swap(a, b);
     }
 
     #[cfg(feature = "hecs")]
-    fn hecs_insert(&self, row: usize, world: &mut hecs::World, entity: hecs::Entity) {
-        _ = world.insert_one(entity, self[row].clone());
+    fn hecs_add(&self, row: usize, builder: &mut hecs::EntityBuilder) {
+        builder.add(self[row].clone());
     }
 
     #[cfg(feature = "hecs")]
     fn hecs_remove(&self, world: &mut hecs::World, entity: hecs::Entity) {
+        // The game may have removed the component already.
         _ = world.remove_one::<T>(entity);
     }
 
@@ -66,142 +74,188 @@ impl<T: ExtrasComponent> Values for Vec<T> {
     }
 
     #[cfg(feature = "hecs")]
-    fn hecs_fill(&self, rows: &[u32], batch: &hecs::ColumnBatchBuilder) {
-        if let Some(mut writer) = batch.writer::<T>() {
-            rows.iter().for_each(|&row| _ = writer.push(self[row as usize].clone()));
-        }
+    fn hecs_fill(&self, rows: &[usize], batch: &hecs::ColumnBatchBuilder) {
+        let mut writer = batch.writer::<T>().expect("the batch was declared with this type");
+        // A batch that is left short fails when it is built.
+        rows.iter().for_each(|&row| _ = writer.push(self[row].clone()));
     }
 }
 
-pub(crate) struct Column {
-    pub(crate) schema: Arc<ComponentSchema>,
+/// What a level needs to know about a component in order to store it.
+pub(crate) struct ComponentType {
+    pub(crate) schema: ComponentSchema,
     pub(crate) type_id: TypeId,
-    /// The node or material of each row. Ascending once the column is finished.
-    pub(crate) owners: Vec<u32>,
-    /// A hash of all that each row's build read. Equal fingerprints mean an equal component.
-    pub(super) fingerprints: Vec<u64>,
+    pub(crate) new_values: fn() -> Box<dyn Values>,
+}
+
+impl ComponentType {
+    pub(crate) fn new<T: ExtrasComponent>(schema: ComponentSchema) -> Self {
+        Self { schema, type_id: TypeId::of::<T>(), new_values: || Box::new(Vec::<T>::new()) }
+    }
+
+    /// Whether `other` is the same component, perhaps in another registry.
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        self.type_id == other.type_id && self.schema.key == other.schema.key
+    }
+}
+
+/// The components of one type. `O` says what each is on: a node, a material, or `()` for the scene.
+pub(crate) struct Column<O> {
+    /// The owner of each row, in ascending order.
+    pub(crate) owners: Vec<O>,
+    pub(crate) rows: Rows,
+}
+
+pub(crate) struct Rows {
+    pub(crate) ty: Arc<ComponentType>,
     pub(crate) values: Box<dyn Values>,
-    in_order: bool,
-    /// For an owner, the row before which its rows no longer count.
-    retracted: HashMap<u32, usize>,
+    /// A hash of all that each row's build read. Equal fingerprints mean an equal component.
+    fingerprints: Vec<u64>,
 }
 
-impl Column {
-    pub(crate) fn new<T: ExtrasComponent>(schema: Arc<ComponentSchema>) -> Self {
-        let (owners, fingerprints, values) = (Vec::new(), Vec::new(), Box::new(Vec::<T>::new()));
-        Self {
-            schema,
-            type_id: TypeId::of::<T>(),
-            owners,
-            fingerprints,
-            values,
-            in_order: true,
-            retracted: HashMap::default(),
+impl<O: Copy + Ord> Column<O> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (O, AnyComponent<'_>)> {
+        self.owners.iter().enumerate().map(|(row, &owner)| (owner, self.at(row)))
+    }
+
+    pub(crate) fn get(&self, owner: O) -> Option<AnyComponent<'_>> {
+        Some(self.at(self.owners.binary_search(&owner).ok()?))
+    }
+
+    /// As [`get`](Self::get), but quicker if the component is in the row `guess`.
+    pub(crate) fn get_near(&self, owner: O, guess: usize) -> Option<AnyComponent<'_>> {
+        if self.owners.get(guess) == Some(&owner) { Some(self.at(guess)) } else { self.get(owner) }
+    }
+
+    fn at(&self, row: usize) -> AnyComponent<'_> {
+        AnyComponent { rows: &self.rows, row }
+    }
+
+    fn sort(&mut self) {
+        let mut sources = Vec::from_iter(0..self.owners.len());
+        sources.sort_by_key(|&row| self.owners[row]);
+        // Each cycle of the permutation is followed once, and its rows are marked as in place.
+        for start in 0..sources.len() {
+            let mut row = start;
+            while sources[row] != start {
+                let source = std::mem::replace(&mut sources[row], row);
+                self.owners.swap(row, source);
+                self.rows.fingerprints.swap(row, source);
+                self.rows.values.swap(row, source);
+                row = source;
+            }
+            sources[row] = row;
         }
-    }
-
-    pub(crate) fn typed<T: 'static>(&self) -> &[T] {
-        (&*self.values as &dyn Any).downcast_ref::<Vec<T>>().map_or(&[], Vec::as_slice)
-    }
-
-    pub(crate) fn push<T: 'static>(&mut self, owner: u32, value: T, fingerprint: u64) {
-        if let Some(values) = (&mut *self.values as &mut dyn Any).downcast_mut::<Vec<T>>() {
-            values.push(value);
-            self.push_owner(owner, fingerprint);
-        }
-    }
-
-    pub(crate) fn push_copy(&mut self, owner: u32, row: usize) {
-        self.values.push_copy(row);
-        self.push_owner(owner, self.fingerprints[row]);
-    }
-
-    fn push_owner(&mut self, owner: u32, fingerprint: u64) {
-        self.in_order &= self.owners.last().is_none_or(|&last| last < owner);
-        self.owners.push(owner);
-        self.fingerprints.push(fingerprint);
-    }
-
-    /// Takes back a component. Other rows keep their numbers until the column is finished.
-    pub(crate) fn retract(&mut self, owner: u32) {
-        if self.retracted.is_empty() && self.owners.pop_if(|last| *last == owner).is_some() {
-            self.fingerprints.pop();
-            self.values.truncate(self.owners.len());
-        } else {
-            self.retracted.insert(owner, self.owners.len());
-        }
-    }
-
-    pub(crate) fn finish(mut self) -> Self {
-        let retracted = std::mem::take(&mut self.retracted);
-        if !(self.in_order && retracted.is_empty()) {
-            let counts =
-                |row: &usize| retracted.get(&self.owners[*row]).is_none_or(|end| end <= row);
-            let mut rows: Vec<_> = (0..self.owners.len()).filter(counts).collect();
-            rows.sort_by_key(|&row| self.owners[row]);
-            self.owners = rows.iter().map(|&row| self.owners[row]).collect();
-            self.fingerprints = rows.iter().map(|&row| self.fingerprints[row]).collect();
-            self.values.select(&rows);
-            self.in_order = true;
-        }
-        self
-    }
-
-    pub(crate) fn row(&self, owner: u32) -> Option<usize> {
-        self.owners.binary_search(&owner).ok()
     }
 }
 
-/// The columns of nodes, of materials or of the scene, sorted by key.
-#[derive(Default)]
-pub(crate) struct Store(pub(crate) Vec<Column>);
+/// The columns of one kind of owner, sorted by key. None is empty.
+pub(crate) struct Columns<O>(pub(crate) Vec<Column<O>>);
 
-impl Store {
-    pub(crate) fn column(&self, type_id: TypeId) -> Option<&Column> {
-        self.0.iter().find(|column| column.type_id == type_id)
+impl<O: Copy + Ord> Columns<O> {
+    pub(crate) fn column(&self, ty: &ComponentType) -> Option<&Column<O>> {
+        self.0.iter().find(|column| column.rows.ty.is(ty))
     }
 
-    pub(super) fn all<T: 'static>(&self) -> impl ExactSizeIterator<Item = (u32, &T)> + Clone {
-        let column = self.column(TypeId::of::<T>());
-        let (owners, values) =
-            column.map_or((&[][..], &[][..]), |found| (&found.owners, found.typed()));
-        owners.iter().copied().zip(values)
+    /// The owners that have a `T`, and the `T` of each.
+    pub(super) fn typed<T: 'static>(&self) -> (&[O], &[T]) {
+        let column = self.0.iter().find(|column| column.rows.ty.type_id == TypeId::of::<T>());
+        column.map_or((&[], &[]), |Column { owners, rows }| {
+            (owners, (&*rows.values as &dyn Any).downcast_ref::<Vec<T>>().expect(ONE_TYPE))
+        })
     }
 
-    pub(super) fn get<T: 'static>(&self, owner: u32) -> Option<&T> {
-        let column = self.column(TypeId::of::<T>())?;
-        column.typed().get(column.row(owner)?)
+    pub(super) fn get<T: 'static>(&self, owner: O) -> Option<&T> {
+        let (owners, values) = self.typed();
+        Some(&values[owners.binary_search(&owner).ok()?])
     }
 
-    pub(crate) fn of(&self, owner: u32) -> impl Iterator<Item = AnyComponent<'_>> {
-        self.0
-            .iter()
-            .filter_map(move |column| Some(AnyComponent { column, row: column.row(owner)? }))
+    pub(super) fn of(&self, owner: O) -> impl Iterator<Item = AnyComponent<'_>> {
+        self.0.iter().filter_map(move |column| column.get(owner))
     }
+}
+
+/// [`Columns`] during a load, when their rows may still be out of order.
+pub(crate) struct ColumnsBuilder<O>(IdVec<ComponentId, Option<Column<O>>>);
+
+impl<O: Copy + Ord> ColumnsBuilder<O> {
+    pub(crate) fn new(components: usize) -> Self {
+        Self((0..components).map(|_| None).collect())
+    }
+
+    /// The row that the next component of a type will be in.
+    pub(crate) fn next_row(&self, id: ComponentId) -> usize {
+        self.0[id].as_ref().map_or(0, |column| column.owners.len())
+    }
+
+    /// Adds a component, which leaves its `value` empty.
+    pub(crate) fn push(&mut self, owner: O, component: &mut NewComponent<'_>) {
+        let NewComponent { id, ty, ref mut value, fingerprint } = *component;
+        let column = self.0[id].get_or_insert_with(|| {
+            let rows = Rows { ty: ty.clone(), values: (ty.new_values)(), fingerprints: Vec::new() };
+            Column { owners: Vec::new(), rows }
+        });
+        column.owners.push(owner);
+        column.rows.values.append(&mut **value);
+        column.rows.fingerprints.push(fingerprint);
+    }
+
+    /// Adds a copy of an earlier row.
+    pub(crate) fn push_copy(&mut self, owner: O, id: ComponentId, row: usize) {
+        let Column { owners, rows } = self.0[id].as_mut().expect("the row was pushed");
+        owners.push(owner);
+        rows.values.push_copy(row);
+        rows.fingerprints.push(rows.fingerprints[row]);
+    }
+
+    pub(crate) fn finish(self) -> Columns<O> {
+        let mut columns = Vec::from_iter(self.0.into_iter().flatten());
+        columns.iter_mut().filter(|column| !column.owners.is_sorted()).for_each(Column::sort);
+        let has_no_repeat = |column: &Column<O>| column.owners.is_sorted_by(|a, b| a < b);
+        debug_assert!(columns.iter().all(has_no_repeat), "an owner has one component of a type");
+        Columns(columns)
+    }
+}
+
+/// A component that has been built, and is in no column yet.
+pub(crate) struct NewComponent<'a> {
+    pub(crate) id: ComponentId,
+    pub(crate) ty: &'a Arc<ComponentType>,
+    /// A list of the one value. Unlike a box, it can be used again, so a build need not allocate.
+    pub(crate) value: Box<dyn Values>,
+    pub(crate) fingerprint: u64,
 }
 
 /// A component whose type the caller need not know. It can be serialised or downcast.
 #[derive(Clone, Copy)]
 pub struct AnyComponent<'a> {
-    pub(crate) column: &'a Column,
+    pub(crate) rows: &'a Rows,
     pub(crate) row: usize,
 }
 
 impl<'a> AnyComponent<'a> {
     /// Its key, type name and fields.
     pub fn schema(&self) -> &'a ComponentSchema {
-        &self.column.schema
+        &self.rows.ty.schema
     }
 
     /// The component, if it is a `T`.
     pub fn downcast<T: ExtrasComponent>(&self) -> Option<&'a T> {
-        self.column.values.any(self.row).downcast_ref()
+        self.as_any().downcast_ref()
+    }
+
+    pub(crate) fn as_any(self) -> &'a dyn Any {
+        self.rows.values.any(self.row)
+    }
+
+    pub(crate) fn fingerprint(self) -> u64 {
+        self.rows.fingerprints[self.row]
     }
 }
 
 impl Serialize for AnyComponent<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let value = self.column.values.serializable(self.row);
+        let value = self.rows.values.serializable(self.row);
         // serde writes a unit struct as `null`, which in a level means no component.
         if self.schema().ty == Type::Marker
             && serde_json::to_value(value).is_ok_and(|v| v.is_null())

@@ -1,114 +1,108 @@
-//! Opening each file of a level once.
+//! The files of one load. Everything that the loader reads from a [`Source`] passes through here.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::gather::Keys;
-use super::run::Run;
 use crate::diagnostic::Problem;
-use crate::document::{Buffers, Document, Geometry, NONE, Span, Tree};
-use crate::level::{File, Instance};
-use crate::source::path;
+use crate::gltf::{Buffers, Document, Geometry, SceneNodes, read_document};
+use crate::hash::HashMap;
+use crate::ids::{FileId, IdVec, NodeId};
+use crate::limits::{Budget, Limits};
+use crate::source::{Located, Locator, Source};
+use crate::tree::Tree;
 
-/// What a load keeps about a file, beyond what the level will.
-pub(super) struct OpenFile<'a> {
-    pub(super) document: &'a Document,
-    pub(super) tree: Tree,
-    pub(super) geometry: Geometry<'a>,
-    pub(super) keys: Keys<'a>,
-    pub(super) first_holder: u32,
-    pub(super) first_instance: u32,
-    /// For each node whose components are the same in every instance, their run in `rows`.
-    pub(super) built: Vec<Option<Span>>,
-    /// A component, and a row of its column to copy.
-    pub(super) rows: Vec<(u32, u32)>,
+/// Opens each file once, however many times it is instantiated.
+pub(super) struct FileCache<'a> {
+    source: &'a Arc<dyn Source>,
+    limits: &'a Limits,
+    pub(super) locator: Locator,
+    /// Each path that has been opened, with `None` if its file could not be read.
+    by_path: HashMap<String, Option<FileId>>,
+    files: IdVec<FileId, OpenFile>,
+    /// The paths that the level depends on, found or not.
+    dependencies: BTreeSet<String>,
+    json_budget: Budget,
+    mesh_budget: Budget,
 }
 
-impl<'a> Run<'a> {
-    pub(super) fn open_level(&mut self) {
-        let request = &self.lasting.request;
-        let located = path::resolve_from_root(&request.path).and_then(|path| self.locate(&path));
-        let (path, warning) = match located {
-            Ok(found) => found,
-            Err(problem) => return self.report_file(&request.path, NONE, problem),
-        };
-        warning.into_iter().for_each(|warning| self.report_file(&path, NONE, warning));
-        if let Some(file) = self.open(&path, request.scene.as_deref(), NONE) {
-            let nodes = 0..self.files[file as usize].tree.branches.len() as u32;
-            self.data.hierarchy.instances.push(Instance {
-                file,
-                holder: NONE,
-                nodes,
-                placement: None,
-                salt: 0,
-            });
-            self.overlays.inherit(None, None);
+/// What a load keeps about a file, beyond what the level will.
+struct OpenFile {
+    scene: SceneNodes,
+    geometry: Geometry,
+}
+
+impl<'a> FileCache<'a> {
+    pub(super) fn new(source: &'a Arc<dyn Source>, limits: &'a Limits) -> Self {
+        Self {
+            source,
+            limits,
+            locator: Locator::new(source.clone()),
+            by_path: HashMap::default(),
+            files: IdVec::new(),
+            dependencies: BTreeSet::new(),
+            json_budget: limits.json_budget(),
+            mesh_budget: limits.mesh_budget(),
         }
-        self.data.request.path = path;
     }
 
-    /// Finds a file that the level depends on. Gives its real path, and perhaps a warning.
-    pub(super) fn locate(&mut self, path: &str) -> Result<(String, Option<Problem>), Problem> {
+    /// Finds a file, and records that the level depends on it.
+    pub(super) fn locate(&mut self, path: &str) -> Result<Located, Problem> {
         let located = self.locator.locate(path);
         let real = located.as_ref().map_or(path, |file| &file.path);
-        if !self.data.files.contains(real) {
-            self.data.files.insert(real.to_owned());
+        if !self.dependencies.contains(real) {
+            self.dependencies.insert(real.to_owned());
         }
-        located.map(|file| (file.path, file.warning))
+        located
     }
 
-    /// The position of the file in `files`. What is wrong with it is reported the first time.
-    pub(super) fn open(&mut self, path: &str, scene: Option<&str>, holder: u32) -> Option<u32> {
-        if let Some(&known) = self.opened.get(path) {
-            return known;
-        }
+    /// Adds the file at `path` to `tree`, unless it is there already. Returns its id if it can be
+    /// used, and what is wrong with it if this is the first time that it is opened.
+    pub(super) fn open(
+        &mut self,
+        tree: &mut Tree,
+        path: &str,
+        scene: Option<&str>,
+        holder: Option<NodeId>,
+    ) -> (Option<FileId>, Vec<Problem>) {
         let mut problems = Vec::new();
-        let file = self
-            .read(path, scene, holder, &mut problems)
-            .map_err(|fatal| problems.push(fatal))
-            .ok();
-        problems.into_iter().for_each(|problem| self.report_file(path, holder, problem));
-        self.opened.insert(path.to_owned(), file);
-        file
+        if let Some(&known) = self.by_path.get(path) {
+            return (known, problems);
+        }
+        let read = self.read(path, scene, &mut problems).map_err(|fatal| problems.push(fatal));
+        let id = read.ok().map(|(document, file)| {
+            let id = tree.add_file(document, &file.scene, holder);
+            debug_assert_eq!(id, self.files.next_key());
+            self.files.push_and_get_key(file)
+        });
+        self.by_path.insert(path.to_owned(), id);
+        (id, problems)
     }
 
     fn read(
         &mut self,
         path: &str,
         scene: Option<&str>,
-        holder: u32,
         problems: &mut Vec<Problem>,
-    ) -> Result<u32, Problem> {
-        let (source, lasting) = (&*self.loader.source, self.lasting);
-        let document = Document::read(
-            &self.loader.source,
-            path,
-            &self.loader.limits,
-            &lasting.json_bytes,
-            problems,
-        )?;
-        let tree = Tree::new(&document, scene, problems)?;
-        let document: &'a Arc<Document> = lasting.documents.alloc(Arc::new(document));
+    ) -> Result<(Arc<Document>, OpenFile), Problem> {
+        let source = self.source;
+        let document = read_document(source, path, self.limits, &mut self.json_budget, problems)?;
+        let scene = SceneNodes::new(&document, scene, problems)?;
+        let document = Arc::new(document);
         let buffers =
-            Buffers::new(document, source, &mut self.locator, &mut self.data.files, problems);
+            Buffers::new(document.clone(), source.clone(), |it| self.locate(it), problems);
+        Ok((document.clone(), OpenFile { scene, geometry: Geometry::new(document, buffers) }))
+    }
 
-        let hierarchy = &mut self.data.hierarchy;
-        hierarchy.files.push(File {
-            document: document.clone(),
-            scene_name: tree.scene_name.clone(),
-            scene_extras: tree.scene_extras,
-            first_material: hierarchy.material_count(),
-        });
-        self.files.push(OpenFile {
-            document,
-            geometry: Geometry::new(document, buffers, &lasting.mesh_elements),
-            keys: Keys::new(document, self.loader),
-            first_holder: holder,
-            first_instance: self.data.hierarchy.instances.len() as u32,
-            // The level itself has one instance, and nothing to copy.
-            built: vec![None; if holder == NONE { 0 } else { document.lists.nodes.len() }],
-            rows: Vec::new(),
-            tree,
-        });
-        Ok(self.files.len() as u32 - 1)
+    pub(super) fn scene(&self, file: FileId) -> &SceneNodes {
+        &self.files[file].scene
+    }
+
+    /// The meshes of a file, and how much more mesh data the whole load may read.
+    pub(super) fn geometry(&mut self, file: FileId) -> (&mut Geometry, &mut Budget) {
+        (&mut self.files[file].geometry, &mut self.mesh_budget)
+    }
+
+    pub(super) fn into_dependencies(self) -> BTreeSet<String> {
+        self.dependencies
     }
 }

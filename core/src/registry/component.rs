@@ -1,17 +1,17 @@
-//! What the macro implements for a component, and the monomorphised functions made from it.
+//! What the macro implements for a component, and the registry entry that is made from it.
 
-use std::any::TypeId;
-use std::hash::Hasher;
+use std::any::Any;
+use std::marker::PhantomData;
 use std::sync::Arc;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Context, Echo};
-use crate::diagnostic::{Log, Problem, code};
-use crate::level::{Column, Level, Node};
-use crate::properties::Tape;
-use crate::schema::{ComponentSchema, ExtrasComponent};
+use super::context::Context;
+use crate::diagnostic::{Log, Problem};
+use crate::level::{ComponentType, Level, Node, Values};
+use crate::schema::ExtrasComponent;
+use crate::value::Tape;
 
 /// A build step, for a component that needs more than its fields.
 ///
@@ -61,7 +61,8 @@ pub trait Register: ExtrasComponent + Hooked {}
 #[diagnostic::do_not_recommend]
 impl<T: ExtrasComponent + Hooked> Register for T {}
 
-/// It has no bounds, so that a missing derive is reported once, for [`ExtrasComponent`].
+/// Gives the steps of a component. It has no bounds, so that a missing
+/// derive is reported once, for [`ExtrasComponent`].
 #[doc(hidden)]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component",
@@ -82,20 +83,15 @@ pub trait Readable: DeserializeOwned + 'static {}
 #[diagnostic::do_not_recommend]
 impl<T: DeserializeOwned + 'static> Readable for T {}
 
-/// The steps of one component. The type of its properties is hidden inside, so it can stay private.
-pub struct Hooks<T> {
-    build: Box<FromTape<T>>,
-    check: Option<Check<T>>,
-    echo: fn() -> Hooks<Echo>,
-}
+/// The [`Steps`] of the component `T`. The type of its properties is hidden, so it can stay private.
+pub struct Hooks<T>(Steps, PhantomData<T>);
 
-type FromTape<T> = dyn Fn(&Tape<'_>, &mut Context<'_>) -> Result<Option<T>, Problem> + Send + Sync;
 /// What `check = function` takes.
 pub type Check<T> = fn(&T, Node<'_>, &mut Vec<Problem>);
 
 #[doc(hidden)]
 impl<T: 'static> Hooks<T> {
-    /// For a component that is its own properties.
+    /// The steps of a component that is its own properties.
     pub fn of_itself<P: ExtrasComponent + Readable>(
         build: fn(P, &mut Context<'_>) -> Result<Option<T>, Problem>,
         check: Option<Check<T>>,
@@ -107,13 +103,18 @@ impl<T: 'static> Hooks<T> {
         build: fn(P, &mut Context<'_>) -> Result<Option<T>, Problem>,
         check: Option<Check<T>>,
     ) -> Self {
-        let invalid =
-            |error: serde_json::Error| Problem::error(code::INVALID_VALUE, error.to_string());
-        Self {
-            build: Box::new(move |tape, cx| build(tape.read().map_err(invalid)?, cx)),
-            check,
-            echo: Echo::hooks::<P>,
-        }
+        let steps = Steps {
+            read: |tape| Ok(Box::new(tape.deserialize::<P>()?)),
+            build: Box::new(move |tape, cx, values| {
+                Ok(build(tape.deserialize()?, cx)?.map(|it| values.typed_mut().push(it)).is_some())
+            }),
+            check: check.map(|check| -> Box<CheckStep> {
+                Box::new(move |component, node, problems| {
+                    check(component.downcast_ref().expect("it was built as a `T`"), node, problems)
+                })
+            }),
+        };
+        Self(steps, PhantomData)
     }
 }
 
@@ -123,7 +124,7 @@ pub fn as_read<T>(component: T, _: &mut Context<'_>) -> Result<Option<T>, Proble
 }
 
 /// `Builds::<T>::ITSELF` says whether `T: Build`, since an inherent constant hides a trait's.
-pub struct Builds<T>(std::marker::PhantomData<T>);
+pub struct Builds<T>(PhantomData<T>);
 
 #[doc(hidden)]
 impl<T: Build> Builds<T> {
@@ -143,85 +144,60 @@ pub struct Linked(pub(super) fn() -> Entry);
 #[doc(hidden)]
 impl Linked {
     pub const fn new<T: Register>() -> Self {
-        Self(Entry::new::<T>)
+        Self(Entry::of::<T>)
     }
 }
 
 inventory::collect!(Linked);
 
+/// One component of a registry. It has no type parameter, and says nothing of the macro, so the
+/// loader treats alike whatever can supply a type and these steps.
 #[derive(Clone)]
 pub(crate) struct Entry {
-    pub(crate) schema: Arc<ComponentSchema>,
-    pub(crate) type_id: TypeId,
+    pub(crate) ty: Arc<ComponentType>,
+    pub(crate) steps: Arc<Steps>,
     /// Such a component waits until every node that it could mean is there.
     pub(crate) holds_references: bool,
-    pub(crate) steps: Arc<dyn Steps>,
 }
+
+/// The code of one component.
+pub(crate) struct Steps {
+    /// Reads the properties and does not build, for the conformance kit.
+    pub(crate) read: fn(&Tape<'_>) -> Result<Box<dyn erased_serde::Serialize>, Problem>,
+    /// Adds the component to the values, and returns whether there is one.
+    pub(crate) build: Box<BuildStep>,
+    pub(crate) check: Option<Box<CheckStep>>,
+}
+
+type BuildStep =
+    dyn Fn(&Tape<'_>, &mut Context<'_>, &mut dyn Values) -> Result<bool, Problem> + Send + Sync;
+type CheckStep = dyn Fn(&dyn Any, Node<'_>, &mut Vec<Problem>) + Send + Sync;
 
 impl Entry {
-    pub(super) fn new<T: Register>() -> Self {
-        let schema = T::schema();
-        Self {
-            holds_references: schema.ty.holds_references(),
-            schema: Arc::new(schema),
-            type_id: TypeId::of::<T>(),
-            steps: Arc::new(T::hooks()),
-        }
-    }
-}
-
-/// [`Hooks`] without their type.
-pub(crate) trait Steps: Send + Sync {
-    fn new_column(&self, schema: Arc<ComponentSchema>) -> Column;
-
-    /// Adds the component of `owner` to `column`, if there is one and nothing is wrong with it.
-    fn build(
-        &self,
-        tape: &Tape<'_>,
-        cx: Context<'_>,
-        column: &mut Column,
-        owner: u32,
-    ) -> Result<(), Problem>;
-
-    fn check(&self, schema: &ComponentSchema, level: &Level, log: &mut Log);
-
-    /// The steps that read the same properties, for the conformance kit.
-    fn echo(&self) -> Hooks<Echo>;
-}
-
-impl<T: ExtrasComponent> Steps for Hooks<T> {
-    fn new_column(&self, schema: Arc<ComponentSchema>) -> Column {
-        Column::new::<T>(schema)
+    pub(crate) fn new(ty: ComponentType, steps: Steps) -> Self {
+        let holds_references = ty.schema.ty.holds_references();
+        Self { ty: Arc::new(ty), steps: Arc::new(steps), holds_references }
     }
 
-    fn build(
-        &self,
-        tape: &Tape<'_>,
-        mut cx: Context<'_>,
-        column: &mut Column,
-        owner: u32,
-    ) -> Result<(), Problem> {
-        if let Some(component) = (self.build)(tape, &mut cx)?
-            && !cx.output.problems.iter().any(Problem::is_error)
-        {
-            column.push(owner, component, cx.inputs.finish());
-        }
-        Ok(())
+    pub(super) fn of<T: Register>() -> Self {
+        Self::new(ComponentType::new::<T>(T::schema()), T::hooks().0)
     }
 
-    fn check(&self, schema: &ComponentSchema, level: &Level, log: &mut Log) {
-        let Some(check) = self.check else { return };
+    /// Runs the component's `check` on each node of the finished level that has it.
+    pub(crate) fn check(&self, level: &Level, log: &mut Log) {
+        let Some((check, column)) =
+            self.steps.check.as_ref().zip(level.data.nodes.column(&self.ty))
+        else {
+            return;
+        };
         let mut problems = Vec::new();
-        for (node, component) in level.query::<T>() {
-            check(component, node, &mut problems);
+        for (id, component) in column.iter() {
+            let node = Node { level, id };
+            check(component.as_any(), node, &mut problems);
             for mut problem in problems.drain(..) {
-                let key = schema.blamed(problem.0.key.take());
+                let key = self.ty.schema.blamed_key(problem.details.key.take());
                 node.log(problem.key(key), log);
             }
         }
-    }
-
-    fn echo(&self) -> Hooks<Echo> {
-        (self.echo)()
     }
 }

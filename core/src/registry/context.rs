@@ -1,52 +1,42 @@
-use std::hash::Hash;
+//! What a build step can see and do.
+
+use std::hash::{Hash, Hasher as _};
 use std::sync::Arc;
 
 use glam::Affine3A;
 
 use crate::diagnostic::{Problem, code};
-use crate::document::{self, Bounds, Document, Geometry, MeshData, NONE};
 use crate::field::{AssetPath, Overrides};
+use crate::gltf::{Bounds, Document, Geometry, GltfNode, MeshData};
 use crate::hash::{Hasher, hash};
-use crate::level::{Hierarchy, Placement};
-use crate::limits::Limits;
+use crate::ids::{MeshId, NodeId};
+use crate::limits::{Budget, Limits};
 use crate::source::path;
+use crate::tree::{Placement, Tree};
 
 /// What a [`Build`](crate::Build) can see and do.
 ///
 /// It remembers what was read. On a reload, the component is replaced only if its properties or
 /// one of those things changed. A scene or a material has no name, transform or mesh here.
 pub struct Context<'a> {
-    pub(crate) hierarchy: &'a Hierarchy,
-    /// [`NONE`] for a scene or a material.
-    pub(crate) node: u32,
+    pub(crate) tree: &'a Tree,
+    /// The node that is being built, unless a scene or a material is.
+    pub(crate) node: Option<NodeId>,
+    /// The file that the owner is in, and that file's meshes.
     pub(crate) document: &'a Document,
-    pub(crate) meshes: &'a mut dyn Meshes,
+    pub(crate) geometry: &'a mut Geometry,
+    pub(crate) mesh_budget: &'a mut Budget,
     pub(crate) limits: &'a Limits,
     /// How many more nodes the level may have.
     pub(crate) room: usize,
+    /// A hash of the properties, and of everything that the build has read from here.
     pub(crate) inputs: Hasher,
-    pub(crate) output: &'a mut Output,
+    pub(crate) effects: Effects,
 }
 
-/// [`Geometry`] without its lifetime, so that [`Context`] needs only one.
-pub(crate) trait Meshes {
-    fn bounds(&mut self, mesh: usize) -> Result<Option<Bounds>, Problem>;
-    fn data(&mut self, mesh: usize) -> Result<Option<Arc<MeshData>>, Problem>;
-}
-
-impl Meshes for Geometry<'_> {
-    fn bounds(&mut self, mesh: usize) -> Result<Option<Bounds>, Problem> {
-        Geometry::bounds(self, mesh)
-    }
-
-    fn data(&mut self, mesh: usize) -> Result<Option<Arc<MeshData>>, Problem> {
-        Geometry::data(self, mesh)
-    }
-}
-
-/// What a build gave besides its component.
+/// What a build did besides returning its component.
 #[derive(Default)]
-pub(crate) struct Output {
+pub(crate) struct Effects {
     pub(crate) problems: Vec<Problem>,
     pub(crate) instances: Vec<Instance>,
     /// Whether another instance of the same prefab could get another result.
@@ -58,28 +48,26 @@ pub(crate) struct Output {
 impl<'a> Context<'a> {
     /// The object's name.
     pub fn name(&mut self) -> Option<&'a str> {
-        let name = self.node().and_then(|node| self.hierarchy.name(node));
+        let name = self.node.and_then(|node| self.tree.name(node));
         name.hash(&mut self.inputs);
         name
     }
 
     /// The object's transform relative to its parent.
     pub fn local_transform(&mut self) -> Affine3A {
-        self.read_transform(
-            self.node().map_or(Affine3A::IDENTITY, |node| self.hierarchy.local(node)),
-        )
+        self.read_transform(Tree::local)
     }
 
     /// The object's transform relative to the level. A component that keeps to node-local data
     /// instead can spawn anywhere, and is built only once for all instances of a prefab.
     pub fn world_transform(&mut self) -> Affine3A {
-        self.output.depends_on_instance = true;
-        self.read_transform(self.hierarchy.world(self.node))
+        self.effects.depends_on_instance = true;
+        self.read_transform(Tree::world)
     }
 
     /// An empty's display size, which is half its extent. Only the add-on exports it.
     pub fn empty_size(&mut self) -> Option<f32> {
-        let size = self.source().and_then(|node| self.document.meta(node).size);
+        let size = self.gltf_node().and_then(|node| self.document.meta(node).size);
         let size = size.filter(|size| size.is_finite());
         size.map(f32::to_bits).hash(&mut self.inputs);
         size
@@ -93,7 +81,7 @@ impl<'a> Context<'a> {
     /// The bounds of the object's mesh, which cost no reading of vertices. `None` without any.
     pub fn mesh_bounds(&mut self) -> Result<Option<Bounds>, Problem> {
         let Some(mesh) = self.mesh() else { return Ok(None) };
-        let bounds = self.meshes.bounds(mesh)?;
+        let bounds = self.geometry.bounds(mesh, self.mesh_budget)?;
         let corners = bounds.iter().flat_map(|bounds| [bounds.min, bounds.max]);
         corners.for_each(|corner| self.read_numbers(corner.as_ref()));
         Ok(bounds)
@@ -103,7 +91,7 @@ impl<'a> Context<'a> {
     /// `None` if there is no mesh, or it is compressed.
     pub fn mesh_data(&mut self) -> Result<Option<Arc<MeshData>>, Problem> {
         let Some(mesh) = self.mesh() else { return Ok(None) };
-        let data = self.meshes.data(mesh)?;
+        let data = self.geometry.data(mesh, self.mesh_budget)?;
         data.as_ref().map(|data| data.fingerprint).hash(&mut self.inputs);
         Ok(data)
     }
@@ -122,43 +110,44 @@ impl<'a> Context<'a> {
 
     /// Reports a problem and goes on. After an error, the component is not kept.
     pub fn report(&mut self, problem: Problem) {
-        self.output.problems.push(problem);
+        self.effects.problems.push(problem);
     }
 
     /// Puts the nodes of another file under this object, once the build has returned.
     ///
     /// Fails on a scene or a material, and when the level has no room for more nodes.
     pub fn instantiate(&mut self, instance: Instance) -> Result<(), Problem> {
-        if self.node().is_none() {
+        if self.node.is_none() {
             return Err(Problem::error(
                 code::NOT_AN_OBJECT,
                 "only an object can instantiate a file",
             ));
         }
-        if self.output.instances.len() > self.room {
-            self.output.out_of_room = true;
+        if self.effects.instances.len() > self.room {
+            self.effects.out_of_room = true;
             return Err(self.limits.too_many_nodes());
         }
-        self.output.instances.push(instance);
+        self.effects.instances.push(instance);
         Ok(())
     }
 
-    fn node(&self) -> Option<u32> {
-        (self.node != NONE).then_some(self.node)
+    /// Returns the component's fingerprint, and what else the build did.
+    pub(crate) fn finish(self) -> (u64, Effects) {
+        (self.inputs.finish(), self.effects)
     }
 
-    fn source(&self) -> Option<&'a document::Node> {
-        self.document.lists.nodes.get(self.hierarchy.link(self.node()?).source as usize)
+    fn gltf_node(&self) -> Option<&'a GltfNode> {
+        Some(&self.document.nodes()[self.tree.gltf_id(self.node?)?])
     }
 
-    fn mesh(&mut self) -> Option<usize> {
-        let mesh = self.source().map(|node| node.mesh as usize);
-        let mesh = mesh.filter(|&mesh| mesh < self.document.meshes.len());
+    fn mesh(&mut self) -> Option<MeshId> {
+        let mesh = self.gltf_node().and_then(|node| node.mesh);
         mesh.is_some().hash(&mut self.inputs);
         mesh
     }
 
-    fn read_transform(&mut self, transform: Affine3A) -> Affine3A {
+    fn read_transform(&mut self, of: impl Fn(&Tree, NodeId) -> Affine3A) -> Affine3A {
+        let transform = self.node.map_or(Affine3A::IDENTITY, |node| of(self.tree, node));
         self.read_numbers(&transform.to_cols_array());
         transform
     }

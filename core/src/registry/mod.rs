@@ -2,23 +2,23 @@
 
 mod component;
 mod context;
-mod echo;
 
 use std::fmt;
 use std::sync::Arc;
 
-pub(crate) use component::Entry;
 pub use component::{Build, Builds, BuildsNot, Check, Hooked, Hooks, Linked, Register, as_read};
-pub(crate) use context::Output;
+pub(crate) use component::{Entry, Steps};
+pub(crate) use context::Effects;
 pub use context::{Context, Instance};
-pub(crate) use echo::Echo;
 
-use crate::diagnostic::{readable_error, slips};
-use crate::document::META_KEY;
+use crate::diagnostic::{readable_error, typos};
+use crate::gltf::META_KEY;
 use crate::hash::HashMap;
-use crate::level::RawProperty;
-use crate::properties::KEY_SLOT;
-use crate::schema::{ComponentSchema, Field, Layout, Manifest, Named, spelling};
+use crate::ids::{ComponentId, IdVec};
+use crate::layers::RawProperty;
+use crate::level::ComponentType;
+use crate::schema::{ComponentSchema, Field, Manifest, Named, spelling};
+use crate::value::Slot;
 
 /// The components that a [`Loader`](crate::Loader) can build, sorted by key.
 ///
@@ -37,22 +37,24 @@ use crate::schema::{ComponentSchema, Field, Layout, Manifest, Named, spelling};
 /// ```
 #[derive(Clone, Default)]
 pub struct Registry {
-    pub(crate) entries: Vec<Entry>,
-    /// By normalised name.
+    pub(crate) entries: IdVec<ComponentId, Entry>,
+    /// Who reads each key, by the key's normalised spelling.
     claims: HashMap<String, Claimant>,
 }
 
+/// A component *claims* the keys that it reads: its own, and those of its sibling fields.
 #[derive(Clone)]
 struct Claimant {
-    schema: Arc<ComponentSchema>,
-    slot: u32,
+    ty: Arc<ComponentType>,
+    slot: Slot,
 }
 
-/// The part of a component that a key stands for.
+/// The part of a component that a key in a file stands for.
 #[derive(Clone, Copy)]
 pub(crate) struct Claim {
-    pub(crate) entry: u32,
-    pub(crate) slot: u32,
+    pub(crate) component: ComponentId,
+    pub(crate) slot: Slot,
+    /// Whether the key has Blender 5's `.001` after it.
     pub(crate) renumbered: bool,
 }
 
@@ -71,7 +73,8 @@ impl Registry {
             inventory::iter::<Linked>().map(|linked| linked.0()).collect();
         // Link order differs between profiles, and must not decide anything.
         entries.sort_by(|a, b| {
-            (&a.schema.key, &a.schema.type_name).cmp(&(&b.schema.key, &b.schema.type_name))
+            let (a, b) = (&a.ty.schema, &b.ty.schema);
+            (&a.key, &a.type_name).cmp(&(&b.key, &b.type_name))
         });
         let mut registry = Self::new();
         let errors: Vec<_> =
@@ -81,15 +84,15 @@ impl Registry {
 
     /// Adds `T`. Adding it twice is harmless; a clash with another type is an error.
     pub fn add<T: Register>(&mut self) -> Result<&mut Self, RegistryError> {
-        self.insert(Entry::new::<T>())?;
+        self.insert(Entry::of::<T>())?;
         Ok(self)
     }
 
     /// Adds `T` in place of the component that has its key, if any. On an error nothing changes.
     pub fn replace<T: Register>(&mut self) -> Result<&mut Self, RegistryError> {
-        let mut replaced = self.clone();
-        replaced.remove(&T::schema().key);
-        replaced.add::<T>()?;
+        let (mut replaced, entry) = (self.clone(), Entry::of::<T>());
+        replaced.remove(&entry.ty.schema.key);
+        replaced.insert(entry)?;
         *self = replaced;
         Ok(self)
     }
@@ -98,17 +101,17 @@ impl Registry {
     pub fn remove(&mut self, key: &str) -> bool {
         let key = spelling::normalize(key);
         let position =
-            self.entries.iter().position(|entry| spelling::normalize(&entry.schema.key) == key);
+            self.entries.position(|entry| spelling::normalize(&entry.ty.schema.key) == key);
         let Some(removed) = position.map(|position| self.entries.remove(position)) else {
             return false;
         };
-        self.claims.retain(|_, claimant| !Arc::ptr_eq(&claimant.schema, &removed.schema));
+        self.claims.retain(|_, claimant| !Arc::ptr_eq(&claimant.ty, &removed.ty));
         true
     }
 
     /// The schema of each component.
     pub fn schemas(&self) -> impl ExactSizeIterator<Item = &ComponentSchema> + Clone {
-        self.entries.iter().map(|entry| &*entry.schema)
+        self.entries.iter().map(|entry| &entry.ty.schema)
     }
 
     /// The schemas in the form that the Blender add-on reads. Serialise it as JSON.
@@ -122,17 +125,21 @@ impl Registry {
         property: &RawProperty<'_>,
     ) -> Option<(&ComponentSchema, Option<&Field>)> {
         let claim = self.claim(property.key, property.file_renumbers)?;
-        let schema = &*self.entries[claim.entry as usize].schema;
-        Some((schema, schema.sibling_fields().get(claim.slot as usize)))
+        let schema = self.schema(claim.component);
+        Some((schema, claim.slot.sibling(schema)))
+    }
+
+    pub(crate) fn schema(&self, component: ComponentId) -> &ComponentSchema {
+        &self.entries[component].ty.schema
     }
 
     pub(crate) fn claim(&self, key: &str, file_renumbers: bool) -> Option<Claim> {
         let (key, renumbered) = spelling::strip_renumbering(key, file_renumbers);
-        let Claimant { schema, slot } = self.claims.get(&spelling::normalize(key))?;
-        Some(Claim { entry: self.position(&schema.key) as u32, slot: *slot, renumbered })
+        let Claimant { ty, slot } = self.claims.get(&spelling::normalize(key))?;
+        Some(Claim { component: self.position(&ty.schema.key), slot: *slot, renumbered })
     }
 
-    /// The claimed key that `key` looks like a slip for.
+    /// The claimed key that `key` is probably a typing mistake for.
     pub(crate) fn near_miss(&self, key: &str) -> Option<&str> {
         let is_number =
             |suffix: &str| suffix.len() == 3 && suffix.bytes().all(|b| b.is_ascii_digit());
@@ -147,18 +154,18 @@ impl Registry {
                 3..8 => 1,
                 _ => 2,
             };
-            Some((slips(&typed, name, tolerance)?, claimant.name()))
+            Some((typos(&typed, name, tolerance)?, claimant.name()))
         });
         distances.min().map(|(_, name)| name)
     }
 
-    fn position(&self, key: &str) -> usize {
-        self.entries.partition_point(|entry| *entry.schema.key < *key)
+    fn position(&self, key: &str) -> ComponentId {
+        self.entries.partition_point(|entry| *entry.ty.schema.key < *key)
     }
 
-    fn insert(&mut self, entry: Entry) -> Result<(), RegistryError> {
-        let (schema, position) = (&entry.schema, self.position(&entry.schema.key));
-        if self.entries.get(position).is_some_and(|other| other.type_id == entry.type_id) {
+    pub(crate) fn insert(&mut self, entry: Entry) -> Result<(), RegistryError> {
+        let (schema, position) = (&entry.ty.schema, self.position(&entry.ty.schema.key));
+        if self.entries.get(position).is_some_and(|other| other.ty.is(&entry.ty)) {
             return Ok(());
         }
         let this = &schema.type_name;
@@ -172,7 +179,7 @@ impl Registry {
                 return Err(RegistryError(format!(
                     "`{}` and `{this}` both claim the key `{name}`: rename one, or mark one `manual` \
                      and choose with `Registry::replace`",
-                    other.schema.type_name
+                    other.ty.schema.type_name
                 )));
             }
             if normal.is_empty() || normal == spelling::normalize(META_KEY) {
@@ -180,7 +187,7 @@ impl Registry {
                     "`{this}` claims the key `{name}`, which is reserved"
                 )));
             }
-            claims.insert(normal, Claimant { schema: schema.clone(), slot });
+            claims.insert(normal, Claimant { ty: entry.ty.clone(), slot });
         }
         self.claims.extend(claims);
         self.entries.insert(position, entry);
@@ -190,23 +197,15 @@ impl Registry {
 
 impl Claimant {
     fn name(&self) -> &str {
-        self.schema
-            .sibling_fields()
-            .get(self.slot as usize)
-            .map_or(&self.schema.key, |field| &field.name)
+        self.slot.sibling(&self.ty.schema).map_or(&self.ty.schema.key, |field| &field.name)
     }
 }
 
-/// The slot that a component's key is read into.
-pub(crate) fn key_slot(schema: &ComponentSchema) -> u32 {
-    let fields = if schema.layout == Layout::Siblings { schema.sibling_fields() } else { &[] };
-    fields.iter().position(|field| field.name == schema.key).map_or(KEY_SLOT, |slot| slot as u32)
-}
-
-pub(crate) fn claimed_names(schema: &ComponentSchema) -> impl Iterator<Item = (&str, u32)> {
-    let fields = schema.sibling_fields().iter().zip(0..);
+/// Every key that a component reads, with the slot that it goes to.
+pub(crate) fn claimed_names(schema: &ComponentSchema) -> impl Iterator<Item = (&str, Slot)> {
+    let fields = schema.sibling_fields().iter().zip((0..).map(Slot::field));
     let siblings = fields.flat_map(|(field, slot)| field.names().map(move |name| (name, slot)));
-    schema.names().map(|name| (name, key_slot(schema))).chain(siblings)
+    schema.names().map(|name| (name, Slot::of_key(schema))).chain(siblings)
 }
 
 impl fmt::Debug for Registry {

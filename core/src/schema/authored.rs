@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::{Type, spelling};
+use super::spelling;
+use super::types::Type;
 
 /// Blender has Z up and glTF has Y up.
 pub(crate) fn from_blender_axes([x, y, z]: [f64; 3]) -> [f64; 3] {
@@ -13,6 +14,7 @@ fn to_blender_axes([x, y, z]: [f64; 3]) -> [f64; 3] {
     [x, 0.0 - z, y]
 }
 
+/// Returns the JSON that an artist would write for `value`, which is as serde wrote it.
 pub(crate) fn authored(ty: &Type, mut value: Value) -> Value {
     each_leaf(ty, &mut value, &mut rewrite);
     value
@@ -25,7 +27,7 @@ pub(super) fn any_leaf(ty: &Type, value: &Value, test: fn(&Type, &Value) -> bool
     found
 }
 
-/// Drops the members that are no field, which serde writes and never reads.
+/// Visits each leaf of `value`. Drops the members that are no field, which serde never reads back.
 fn each_leaf(ty: &Type, value: &mut Value, visit: &mut dyn FnMut(&Type, &mut Value)) {
     match (ty, value) {
         (Type::Recursive(inner), value) => each_leaf(&inner.without_defaults(), value, visit),

@@ -4,7 +4,9 @@ use std::fmt::Display;
 
 use serde_json::Value;
 
-use super::{ComponentSchema, Field, Float, Layout, Manifest, Named, Type, Variant, spelling};
+use super::manifest::Manifest;
+use super::spelling::{self, Named};
+use super::types::{self, ComponentSchema, Field, Float, Layout, Type, Variant};
 use crate::diagnostic::{Problem, clip, code};
 use crate::hash::HashMap;
 
@@ -19,21 +21,22 @@ impl Manifest {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn breaking_changes_since(&self, old: &Self) -> Vec<Problem> {
-        let mut changes = Changes::default();
-        changes.merged("", old.components(), self.components());
+        let mut breaks = Breaks::default();
+        breaks.check_merges("", old.components(), self.components());
         for old in old.components() {
-            if let Some(new) = changes.heir("component", old, self.components(), &old.key) {
-                changes.component(old, new);
+            if let Some(new) = breaks.successor("component", old, self.components(), &old.key) {
+                breaks.component(old, new);
             }
         }
-        changes.0
+        breaks.0
     }
 }
 
+/// The breaking changes found so far.
 #[derive(Default)]
-struct Changes(Vec<Problem>);
+struct Breaks(Vec<Problem>);
 
-impl Changes {
+impl Breaks {
     fn add(&mut self, path: &str, message: String, help: &str) {
         self.0.push(Problem::error(code::BREAKING_CHANGE, message).key(path).help(help));
     }
@@ -46,30 +49,33 @@ impl Changes {
     }
 
     /// The one of `new` that answers to `old`'s name. It must answer to its aliases too.
-    fn heir<'n, N: Named>(
+    fn successor<'n, N: Named>(
         &mut self,
         kind: &str,
         old: &N,
         new: &'n [N],
         path: &str,
     ) -> Option<&'n N> {
-        let heir = spelling::find(new, old.name());
+        let successor = spelling::find(new, old.name());
         let help = |name| format!("if it was renamed, add `alias = \"{}\"`", clip(name));
-        let Some(heir) = heir else {
+        let Some(successor) = successor else {
             self.add(path, format!("the {kind} was removed"), &help(old.name()));
             return None;
         };
-        for alias in old.aliases().iter().filter(|alias| spelling::find(new, alias) != Some(heir)) {
+        for alias in
+            old.aliases().iter().filter(|alias| spelling::find(new, alias) != Some(successor))
+        {
             self.add(path, format!("its alias `{}` was removed", clip(alias)), &help(alias));
         }
-        Some(&new[heir])
+        Some(&new[successor])
     }
 
-    /// A level may have set both of two things that now share an heir.
-    fn merged<N: Named>(&mut self, prefix: &str, old: &[N], new: &[N]) {
+    /// A level may have set both of two things that now have one successor.
+    fn check_merges<N: Named>(&mut self, prefix: &str, old: &[N], new: &[N]) {
         let mut firsts = HashMap::default();
         for name in old.iter().map(Named::name) {
-            let earlier = spelling::find(new, name).and_then(|heir| firsts.insert(heir, name));
+            let earlier =
+                spelling::find(new, name).and_then(|successor| firsts.insert(successor, name));
             if let Some(other) = earlier {
                 let message = format!("it is now another name for `{}`", clip(other));
                 let help = "a level that sets both would not load: keep them apart";
@@ -107,7 +113,7 @@ impl Changes {
             (Integer(old), Float(new)) => {
                 let (min, max) = (Some(old.min as f64), Some(old.max as f64));
                 let unit = old.unit.clone();
-                self.float(path, &super::Float { min, max, unit, double: false }, new);
+                self.float(path, &types::Float { min, max, unit, double: false }, new);
             }
             (Float(old), Float(new)) => self.float(path, old, new),
             (
@@ -148,12 +154,12 @@ impl Changes {
     }
 
     fn fields(&mut self, path: &str, old: &[Field], new: &[Field]) {
-        self.merged(&format!("{path}."), old, new);
+        self.check_merges(&format!("{path}."), old, new);
         for old in old {
             let path = format!("{path}.{}", old.name);
-            let Some(new) = self.heir("field", old, new, &path) else { continue };
+            let Some(new) = self.successor("field", old, new, &path) else { continue };
             self.ty(&path, &old.ty, &new.ty);
-            match (when_absent(old), when_absent(new)) {
+            match (old.when_absent(), new.when_absent()) {
                 (Some(_), None) => {
                     self.add(&path, "it is now required".into(), "give it a default")
                 }
@@ -166,7 +172,7 @@ impl Changes {
             }
         }
         let is_new = |field: &Field| field.names().all(|name| spelling::find(old, name).is_none());
-        for field in new.iter().filter(|field| is_new(field) && when_absent(field).is_none()) {
+        for field in new.iter().filter(|field| is_new(field) && field.when_absent().is_none()) {
             let path = format!("{path}.{}", field.name);
             self.add(&path, "it is new, and required".into(), "give it a default");
         }
@@ -175,7 +181,7 @@ impl Changes {
     fn variants(&mut self, path: &str, old: &[Variant], new: &[Variant]) {
         for old in old {
             let path = format!("{path}.{}", old.name);
-            let Some(new) = self.heir("variant", old, new, &path) else { continue };
+            let Some(new) = self.successor("variant", old, new, &path) else { continue };
             if old.number != new.number {
                 let message = format!("it was renumbered from {} to {}", old.number, new.number);
                 self.add(&path, message, "add variants at the end, or write out their numbers");
@@ -232,11 +238,6 @@ impl Changes {
     }
 }
 
-/// What a field is when a level leaves it out. `None` if it must not.
-fn when_absent(field: &Field) -> Option<&Value> {
-    field.default.as_ref().or(matches!(field.ty, Type::Optional { .. }).then_some(&Value::Null))
-}
-
 /// Whether two values load alike as `ty`, although names in them may have changed.
 fn means_the_same(ty: &Type, old: &Value, new: &Value) -> bool {
     let all = |old: &[Value], new: &[Value], types: &mut dyn Iterator<Item = &Type>| {
@@ -257,7 +258,7 @@ fn means_the_same(ty: &Type, old: &Value, new: &Value) -> bool {
             // A field that was removed is reported as such.
             old.iter().all(|(name, old)| {
                 let field = spelling::find(fields, name).map(|at| &fields[at]);
-                let new = field.and_then(|field| new.get(&field.name).or(when_absent(field)));
+                let new = field.and_then(|field| new.get(&field.name).or(field.when_absent()));
                 field.zip(new).is_none_or(|(field, new)| means_the_same(&field.ty, old, new))
             })
         }

@@ -2,12 +2,14 @@
 #![allow(missing_docs)]
 
 use std::any::type_name;
-use std::cell::{Cell, RefCell};
 
 use serde_json::Value;
 
 use super::authored::{any_leaf, authored};
-use super::{Absence, ComponentSchema, Field, Float, Layout, Property, Recursion, Type, Variant};
+use super::property::Property;
+use super::types::{
+    Absence, ComponentSchema, Field, Float, Layout, SKIPS_DEFAULTS, Type, Variant, describe_once,
+};
 
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot take `min`, `max` or `unit`",
@@ -49,45 +51,14 @@ impl Property for Opaque {
 
 pub enum Default {
     None,
-    /// Only the schema knows it, so the loader must supply it.
+    /// Only the schema knows this default, so the loader must supply it.
     Extras(serde_json::Result<Value>),
     Serde(serde_json::Result<Value>),
 }
 
-thread_local! {
-    /// The names of the types that are being described, outermost first.
-    static OPEN: RefCell<Vec<&'static str>> = const { RefCell::new(Vec::new()) };
-    static SKIPS_DEFAULTS: Cell<bool> = const { Cell::new(false) };
-}
-
-pub(super) fn without_defaults(schema: fn() -> Type) -> Type {
-    let (open, skipped) = (OPEN.take(), SKIPS_DEFAULTS.replace(true));
-    let ty = schema();
-    OPEN.set(open);
-    SKIPS_DEFAULTS.set(skipped);
-    ty
-}
-
 /// Describes `T`, unless it is already being described further out.
 pub fn nested<T: Property + ?Sized>(describe: fn() -> Type) -> Type {
-    unless_open(type_name::<T>(), T::schema, describe)
-}
-
-// Not generic, so that it is compiled once and not for every type.
-fn unless_open(name: &'static str, schema: fn() -> Type, describe: fn() -> Type) -> Type {
-    struct Close;
-    impl Drop for Close {
-        fn drop(&mut self) {
-            OPEN.with_borrow_mut(Vec::pop);
-        }
-    }
-
-    if OPEN.with_borrow(|open| open.contains(&name)) {
-        return Type::Recursive(Recursion::new(name, schema));
-    }
-    OPEN.with_borrow_mut(|open| open.push(name));
-    let _close = Close;
-    describe()
+    describe_once(type_name::<T>(), T::schema, describe)
 }
 
 pub fn component<T>(
@@ -194,7 +165,7 @@ pub fn in_blender_axes<T: Spatial + ?Sized>(mut ty: Type) -> Type {
     ty
 }
 
-/// Looks through containers, but not into one whose item is to `stop_at`.
+/// The item inside all the containers of `ty`, or the first container whose item is `stop_at`.
 fn innermost(ty: &mut Type, stop_at: fn(&Type) -> bool) -> &mut Type {
     if ty.parts().into_iter().any(stop_at) {
         return ty;

@@ -2,7 +2,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::ComponentSchema;
+use super::types::ComponentSchema;
 
 const FORMAT: &str = "gltf-components-manifest";
 const VERSION: u64 = 1;

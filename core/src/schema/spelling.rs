@@ -1,9 +1,26 @@
 //! Which spellings of a key or an enum name are the same.
 
-use super::Named;
-
 /// What Blender 5 appends to the key of a value that was edited after an upgrade.
 const RENUMBERED: &str = ".001";
+
+/// Something that a file may call by any of several names.
+pub(crate) trait Named {
+    fn name(&self) -> &str;
+
+    fn aliases(&self) -> &[String] {
+        &[]
+    }
+
+    fn names(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(self.name()).chain(self.aliases().iter().map(String::as_str))
+    }
+}
+
+impl Named for &str {
+    fn name(&self) -> &str {
+        self
+    }
+}
 
 fn letters(name: &str) -> impl Iterator<Item = char> {
     name.chars()
@@ -11,7 +28,7 @@ fn letters(name: &str) -> impl Iterator<Item = char> {
         .flat_map(char::to_lowercase)
 }
 
-/// `name` without letter case, spaces, `-` and `_`.
+/// Returns `name` without letter case, spaces, `-` and `_`.
 pub(crate) fn normalize(name: &str) -> String {
     letters(name).collect()
 }
@@ -23,7 +40,12 @@ pub(crate) fn find(choices: &[impl Named], typed: &str) -> Option<usize> {
     exact.or_else(|| choices.iter().position(|choice| choice.names().any(same)))
 }
 
-/// The key without Blender 5's suffix, and whether it had one.
+/// Returns the key without Blender 5's suffix, and whether it had one.
 pub(crate) fn strip_renumbering(key: &str, file_renumbers: bool) -> (&str, bool) {
     key.strip_suffix(RENUMBERED).filter(|_| file_renumbers).map_or((key, false), |key| (key, true))
+}
+
+/// Returns `waves` for the path of a nested value such as `waves[2].count`.
+pub(crate) fn first_key(path: &str) -> &str {
+    path.split(['.', '[']).next().unwrap_or_default()
 }

@@ -1,8 +1,64 @@
+//! The description of a component and of its fields.
+
+use std::cell::{Cell, RefCell};
 use std::fmt;
 use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+
+use super::spelling::{Named, first_key};
+
+/// Everything that can be said about a component without building one.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ComponentSchema {
+    /// The key of `extras` that it answers to.
+    pub key: String,
+    /// Former keys, which still load.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub aliases: Vec<String>,
+    /// The Rust type, with its module path.
+    pub type_name: String,
+    /// Its doc comment.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub description: String,
+    /// Where its fields stand.
+    pub layout: Layout,
+    /// What it reads.
+    #[serde(rename = "type")]
+    pub ty: Type,
+}
+
+/// How a component's properties stand in a node's table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Layout {
+    /// One value under the key: `{"checkpoint": {"order": 1}}`.
+    Value,
+    /// A boolean under the key, and the fields beside it: `{"boost": true, "boost_speed": 25}`.
+    Flag,
+    /// Fields side by side, of which the key is one: `{"prefab": "a.glb", "prefab_overrides": {}}`.
+    Siblings,
+}
+
+impl ComponentSchema {
+    /// The fields that stand directly in a node's table. The value layout has none.
+    pub fn sibling_fields(&self) -> &[Field] {
+        match (self.layout, &self.ty) {
+            (Layout::Flag | Layout::Siblings, Type::Struct { fields, .. }) => fields,
+            _ => &[],
+        }
+    }
+
+    /// The property to blame for a problem that names one of the fields, or none.
+    pub(crate) fn blamed_key(&self, field: Option<String>) -> String {
+        let Some(field) = field else { return self.key.clone() };
+        let is_nested = self.layout == Layout::Value && first_key(&field) != self.key;
+        if is_nested { format!("{}.{field}", self.key) } else { field }
+    }
+}
 
 /// The shape of a property's value.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -154,6 +210,13 @@ pub struct Field {
     pub(crate) absence: Absence,
 }
 
+impl Field {
+    /// What the field is when a level leaves it out, or `None` if it is required.
+    pub(crate) fn when_absent(&self) -> Option<&Value> {
+        self.default.as_ref().or(matches!(self.ty, Type::Optional { .. }).then_some(&Value::Null))
+    }
+}
+
 /// What the loader does about a field that is not there.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) enum Absence {
@@ -161,7 +224,7 @@ pub(crate) enum Absence {
     NoDefault,
     /// serde knows the default.
     LeftToSerde,
-    /// Reads this JSON in its place.
+    /// The loader reads this JSON in its place.
     Read(String),
 }
 
@@ -184,44 +247,6 @@ pub struct Variant {
     pub data: Option<Type>,
 }
 
-/// The place where a type holds itself, unrolled only as deep as values go.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Recursion {
-    name: String,
-    #[serde(skip)]
-    describe: Option<fn() -> Type>,
-    #[serde(skip)]
-    unrolled: OnceLock<Box<Type>>,
-}
-
-impl Recursion {
-    pub(super) fn new(name: &str, describe: fn() -> Type) -> Self {
-        Self { name: name.to_owned(), describe: Some(describe), unrolled: OnceLock::new() }
-    }
-
-    /// The type. One read from a manifest is [`Type::Opaque`].
-    pub fn get(&self) -> &Type {
-        self.unrolled.get_or_init(|| Box::new(self.describe.map_or(Type::Opaque, |f| f())))
-    }
-
-    /// The type, even while it is being described. Its defaults would need it again, without end.
-    pub(super) fn without_defaults(&self) -> Type {
-        self.describe.map_or(Type::Opaque, super::describe::without_defaults)
-    }
-}
-
-impl PartialEq for Recursion {
-    fn eq(&self, other: &Self) -> bool {
-        self.name == other.name
-    }
-}
-
-impl fmt::Debug for Recursion {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.name)
-    }
-}
-
 impl Type {
     /// The types directly inside this one.
     pub(crate) fn parts(&self) -> Vec<&Type> {
@@ -242,25 +267,6 @@ impl Type {
     }
 }
 
-/// Something that a file may call by any of several names.
-pub(crate) trait Named {
-    fn name(&self) -> &str;
-
-    fn aliases(&self) -> &[String] {
-        &[]
-    }
-
-    fn names(&self) -> impl Iterator<Item = &str> {
-        std::iter::once(self.name()).chain(self.aliases().iter().map(String::as_str))
-    }
-}
-
-impl Named for &str {
-    fn name(&self) -> &str {
-        self
-    }
-}
-
 macro_rules! named {
     ($($type:ty: $name:ident),*) => {$(
         impl Named for $type {
@@ -275,7 +281,82 @@ macro_rules! named {
     )*};
 }
 
-named!(Field: name, Variant: name, super::ComponentSchema: key);
+named!(Field: name, Variant: name, ComponentSchema: key);
+
+/// The place where a type holds itself, unrolled only as deep as values go.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Recursion {
+    name: String,
+    #[serde(skip)]
+    describe: Option<fn() -> Type>,
+    #[serde(skip)]
+    unrolled: OnceLock<Box<Type>>,
+}
+
+impl Recursion {
+    fn new(name: &str, describe: fn() -> Type) -> Self {
+        Self { name: name.to_owned(), describe: Some(describe), unrolled: OnceLock::new() }
+    }
+
+    /// The type. One read from a manifest is [`Type::Opaque`].
+    pub fn get(&self) -> &Type {
+        self.unrolled.get_or_init(|| Box::new(self.describe.map_or(Type::Opaque, |f| f())))
+    }
+
+    /// The type, even while it is being described. It has no defaults, since a default can hold
+    /// the type again, without end.
+    pub(super) fn without_defaults(&self) -> Type {
+        self.describe.map_or(Type::Opaque, without_defaults)
+    }
+}
+
+impl PartialEq for Recursion {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl fmt::Debug for Recursion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name)
+    }
+}
+
+thread_local! {
+    /// The names of the types that are being described, outermost first.
+    static BEING_DESCRIBED: RefCell<Vec<&'static str>> = const { RefCell::new(Vec::new()) };
+    /// Whether fields are being described without their defaults.
+    pub(super) static SKIPS_DEFAULTS: Cell<bool> = const { Cell::new(false) };
+}
+
+fn without_defaults(schema: fn() -> Type) -> Type {
+    let (open, skipped) = (BEING_DESCRIBED.take(), SKIPS_DEFAULTS.replace(true));
+    let ty = schema();
+    BEING_DESCRIBED.set(open);
+    SKIPS_DEFAULTS.set(skipped);
+    ty
+}
+
+/// Calls `describe`, unless the type called `name` is already being described further out.
+pub(super) fn describe_once(
+    name: &'static str,
+    schema: fn() -> Type,
+    describe: fn() -> Type,
+) -> Type {
+    struct Close;
+    impl Drop for Close {
+        fn drop(&mut self) {
+            BEING_DESCRIBED.with_borrow_mut(Vec::pop);
+        }
+    }
+
+    if BEING_DESCRIBED.with_borrow(|open| open.contains(&name)) {
+        return Type::Recursive(Recursion::new(name, schema));
+    }
+    BEING_DESCRIBED.with_borrow_mut(|open| open.push(name));
+    let _close = Close;
+    describe()
+}
 
 fn is_false(flag: &bool) -> bool {
     !flag

@@ -3,7 +3,8 @@
 use serde_json::Value;
 
 use super::authored::any_leaf;
-use super::{ComponentSchema, Field, Float, Layout, Named, Type, spelling};
+use super::spelling::{self, Named};
+use super::types::{ComponentSchema, Field, Float, Layout, Type};
 use crate::hash::HashMap;
 
 impl ComponentSchema {
@@ -51,7 +52,7 @@ fn validate(ty: &Type) -> Result<(), String> {
     ty.parts().into_iter().try_for_each(validate)
 }
 
-/// JSON has `null` in place of such a number.
+/// Whether `value` was NaN or infinite, which serde_json writes as `null`.
 fn is_not_finite(ty: &Type, value: &Value) -> bool {
     match ty {
         Type::Float(_) => value.is_null(),

@@ -1,7 +1,9 @@
-use std::io;
+//! Finding the file that a path means.
 
-use super::Source;
-use super::directory::LeavesRoot;
+use std::io;
+use std::sync::Arc;
+
+use super::sources::{Source, unreadable};
 use crate::diagnostic::{Problem, Suggestions, code, quote};
 use crate::hash::HashMap;
 
@@ -9,13 +11,13 @@ use crate::hash::HashMap;
 #[derive(Clone)]
 pub(crate) struct Located {
     pub(crate) path: String,
-    /// Set if it was asked for in another letter case.
+    /// A warning, if the path was asked for in another letter case.
     pub(crate) warning: Option<Problem>,
 }
 
 /// Finds files by listing their folders, so that letter case counts alike on every system.
-pub(crate) struct Locator<'a> {
-    source: &'a dyn Source,
+pub(crate) struct Locator {
+    source: Arc<dyn Source>,
     folders: HashMap<String, Option<Listing>>,
     answers: HashMap<String, Result<Located, Problem>>,
     suggestions: Suggestions,
@@ -24,8 +26,8 @@ pub(crate) struct Locator<'a> {
 /// The names in a folder, by their lower case.
 type Listing = HashMap<String, Vec<String>>;
 
-impl<'a> Locator<'a> {
-    pub(crate) fn new(source: &'a dyn Source) -> Self {
+impl Locator {
+    pub(crate) fn new(source: Arc<dyn Source>) -> Self {
         let (folders, answers, suggestions) = Default::default();
         Self { source, folders, answers, suggestions }
     }
@@ -59,7 +61,7 @@ impl<'a> Locator<'a> {
         let (mut found, mut exists) = (String::new(), true);
         for part in path.split('/') {
             let listing = self.folders.entry(found.clone());
-            let listing = listing.or_insert_with(|| list(self.source, &found)).as_ref();
+            let listing = listing.or_insert_with(|| list(&*self.source, &found)).as_ref();
             let name = listing.map_or(part, |listing| {
                 match listing.get(&part.to_lowercase()).map_or(&[][..], Vec::as_slice) {
                     [only] => only,
@@ -86,15 +88,4 @@ fn list(source: &dyn Source, folder: &str) -> Option<Listing> {
         }
     }
     Some(listing)
-}
-
-pub(crate) fn unreadable(path: &str, error: &io::Error) -> Problem {
-    let path = quote(path);
-    if error.kind() == io::ErrorKind::NotFound {
-        Problem::error(code::MISSING_FILE, format!("there is no file {path} under the asset root"))
-    } else if error.get_ref().is_some_and(|cause| cause.is::<LeavesRoot>()) {
-        Problem::error(code::FORBIDDEN_PATH, format!("{path} {error}"))
-    } else {
-        Problem::error(code::UNREADABLE_FILE, format!("cannot read {path}: {error}"))
-    }
 }

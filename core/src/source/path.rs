@@ -12,21 +12,23 @@ impl AssetPath {
     }
 }
 
-/// A path typed in Blender, in the file `naming_file`. `//` in front means "beside this file".
+/// Resolves a path typed in Blender, in the file `naming_file`. A `//` in front means "beside it".
 pub(crate) fn resolve_typed(naming_file: &str, typed: &str) -> Result<String, Problem> {
     let trimmed = typed.trim();
     let relative = trimmed.strip_prefix("//").unwrap_or(trimmed);
-    // It is not a URI, but whoever is handed it next may decode it as one.
-    join(naming_file, &percent_decode_str(relative).decode_utf8_lossy(), typed)?;
+    // The path is not a URI, but an engine may decode it as one, so both readings must be safe.
+    if relative.contains('%') {
+        join(naming_file, &percent_decode_str(relative).decode_utf8_lossy(), typed)?;
+    }
     join(naming_file, relative, typed)
 }
 
-/// A buffer's URI in the file `naming_file`.
+/// Resolves a buffer's URI in the file `naming_file`.
 pub(crate) fn resolve_uri(naming_file: &str, uri: &str) -> Result<String, Problem> {
     join(naming_file, &percent_decode_str(uri).decode_utf8_lossy(), uri)
 }
 
-/// A path that the program gave, relative to the asset root.
+/// Resolves a path that the program gave, relative to the asset root.
 pub(crate) fn resolve_from_root(path: &str) -> Result<String, Problem> {
     join("", path, path)
 }
@@ -43,20 +45,21 @@ fn join(naming_file: &str, relative: &str, typed: &str) -> Result<String, Proble
         None => {}
     }
 
-    let mut parts: Vec<&str> = naming_file.split('/').collect();
-    parts.pop();
+    let folder = naming_file.rsplit_once('/').map_or("", |(folder, _)| folder);
+    let mut path = String::with_capacity(folder.len() + 1 + relative.len());
+    path.push_str(folder);
     for part in relative.split(['/', '\\']) {
         match part {
             "" | "." => {}
-            ".." if parts.pop().is_none() => return refuse("leaves the asset root"),
-            ".." => {}
-            _ => parts.push(part),
+            ".." if path.is_empty() => return refuse("leaves the asset root"),
+            ".." => path.truncate(path.rfind('/').unwrap_or(0)),
+            _ => path.extend([if path.is_empty() { "" } else { "/" }, part]),
         }
     }
-    Ok(parts.join("/"))
+    Ok(path)
 }
 
-/// `https` in `https://host`, or `C` in `C:\art`.
+/// Returns `https` in `https://host`, or `C` in `C:\art`.
 fn scheme(path: &str) -> Option<&str> {
     let (scheme, _) = path.split_once(':')?;
     let is_scheme = scheme.starts_with(|c: char| c.is_ascii_alphabetic())

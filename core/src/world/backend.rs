@@ -1,3 +1,5 @@
+//! What a world must do for a level to be spawned into it.
+
 use std::any::TypeId;
 use std::fmt::Debug;
 use std::hash::Hash;
@@ -61,7 +63,7 @@ pub trait Backend {
     }
 }
 
-/// Everything but its place in the hierarchy.
+/// Makes the entity of a node, with everything but its parent and its local transform.
 pub(super) fn spawn_node<B: Backend + ?Sized>(
     world: &mut B,
     node: Node<'_>,
@@ -109,23 +111,24 @@ impl<W: ?Sized + 'static, E: 'static> Bindings<W, E> {
 
     /// Does [`Backend::insert`], if the type is bound.
     pub fn insert(&self, world: &mut W, entity: E, component: AnyComponent<'_>) {
-        if let Some(binding) = self.0.get(&component.column.type_id) {
+        if let Some(binding) = self.0.get(&component.rows.ty.type_id) {
             (binding.insert)(world, entity, component);
         }
     }
 
     /// Does [`Backend::remove`], if the type is bound.
     pub fn remove(&self, world: &mut W, entity: E, component: AnyComponent<'_>) {
-        if let Some(binding) = self.0.get(&component.column.type_id) {
+        if let Some(binding) = self.0.get(&component.rows.ty.type_id) {
             (binding.remove)(world, entity);
         }
     }
 
     /// The names of the types on the level's nodes and scene that are not bound. Report them.
     pub fn unbound<'a>(&self, level: &'a Level) -> Vec<&'a str> {
-        let columns = level.data.nodes.0.iter().chain(&level.data.scene.0);
-        let unbound = columns.filter(|column| !self.0.contains_key(&column.type_id));
-        let mut names: Vec<_> = unbound.map(|column| &*column.schema.type_name).collect();
+        let on_nodes = level.data.nodes.0.iter().map(|column| &column.rows.ty);
+        let types = on_nodes.chain(level.data.scene.0.iter().map(|column| &column.rows.ty));
+        let unbound = types.filter(|ty| !self.0.contains_key(&ty.type_id));
+        let mut names: Vec<_> = unbound.map(|ty| &*ty.schema.type_name).collect();
         names.sort_unstable();
         names.dedup();
         names

@@ -21,10 +21,11 @@ use std::fmt;
 use std::ops::Deref;
 
 use glam::Affine3A;
-use hecs::{BatchWriter, ColumnBatchBuilder, ColumnBatchType, Entity, World};
+use hecs::{BatchWriter, ColumnBatchBuilder, ColumnBatchType, Entity, EntityBuilder, World};
 use smol_str::SmolStr;
 
-use super::Backend;
+use super::backend::Backend;
+use crate::ids::{IdVec, NodeId};
 use crate::level::{AnyComponent, Level, Node};
 
 /// The object's name in Blender, or empty. The root entity has the level's path.
@@ -90,43 +91,48 @@ impl Backend for World {
     }
 
     fn insert(&mut self, entity: Entity, component: AnyComponent<'_>) {
-        component.column.values.hecs_insert(component.row, self, entity);
+        let mut builder = EntityBuilder::new();
+        component.rows.values.hecs_add(component.row, &mut builder);
+        _ = World::insert(self, entity, builder.build());
     }
 
     fn remove(&mut self, entity: Entity, component: AnyComponent<'_>) {
-        component.column.values.hecs_remove(self, entity);
+        component.rows.values.hecs_remove(self, entity);
     }
 
-    /// One batch for each set of components, which costs a quarter of inserting one by one.
+    /// Spawns one batch for each set of components, which costs a quarter of inserting one by one.
     fn spawn_nodes(&mut self, level: &Level, root: Entity, placement: Affine3A) -> Vec<Entity> {
-        let entities: Vec<Entity> = self.reserve_entities(level.data.hierarchy.len()).collect();
+        let count = level.nodes().len() as u32;
+        let entities: IdVec<NodeId, Entity> = self.reserve_entities(count).collect();
         self.flush();
         let columns = &level.data.nodes.0;
         for Group { nodes, rows } in groups(level) {
             let mut types = ColumnBatchType::new();
             types.add::<Name>().add::<Parent>().add::<LocalTransform>().add::<WorldTransform>();
-            rows.iter().for_each(|(column, _)| columns[*column].values.hecs_declare(&mut types));
+            rows.iter()
+                .for_each(|(column, _)| columns[*column].rows.values.hecs_declare(&mut types));
             let batch = types.into_batch(nodes.len() as u32);
 
             let mut writers = (writer(&batch), writer(&batch), writer(&batch), writer(&batch));
-            // One pass, so that each node is fetched from memory once.
-            for node in nodes.iter().map(|&index| Node { level, index }) {
-                let parent = node.parent().map_or(root, |parent| entities[parent.index()]);
+            // The four are written in one pass, so that each node is fetched from memory once.
+            for node in nodes.iter().map(|&id| Node { level, id }) {
+                let parent = node.parent().map_or(root, |parent| entities[parent.id]);
                 _ = writers.0.push(Name(node.name().unwrap_or_default().into()));
                 _ = writers.1.push(Parent(parent));
                 _ = writers.2.push(LocalTransform(node.local_transform()));
                 _ = writers.3.push(WorldTransform(placement * node.world_transform()));
             }
             drop(writers);
-            rows.iter().for_each(|(column, rows)| columns[*column].values.hecs_fill(rows, &batch));
+            rows.iter()
+                .for_each(|(column, rows)| columns[*column].rows.values.hecs_fill(rows, &batch));
 
-            let handles: Vec<Entity> = nodes.iter().map(|&node| entities[node as usize]).collect();
+            let handles: Vec<Entity> = nodes.iter().map(|&node| entities[node]).collect();
             self.spawn_column_batch_at(
                 &handles,
                 batch.build().expect("every column has a row per node"),
             );
         }
-        entities
+        entities.into()
     }
 }
 
@@ -137,33 +143,32 @@ fn writer<T: hecs::Component>(batch: &ColumnBatchBuilder) -> BatchWriter<'_, T> 
 /// Nodes that have the same set of components.
 #[derive(Clone, Default)]
 struct Group {
-    nodes: Vec<u32>,
+    nodes: Vec<NodeId>,
     /// Each column that they are in, with their rows there.
-    rows: Vec<(usize, Vec<u32>)>,
+    rows: Vec<(usize, Vec<usize>)>,
 }
 
 fn groups(level: &Level) -> impl Iterator<Item = Group> {
     let columns = &level.data.nodes.0;
     // Each column splits every group in two: the nodes that it has, and the rest.
-    let (mut group_of, mut count) = (vec![0; level.nodes().len()], 1);
+    let (mut group_of, mut count) = (IdVec::<NodeId, _>::from(vec![0; level.nodes().len()]), 1);
     for column in columns {
         let mut split = vec![None; count];
         for &node in &column.owners {
-            let group = &mut group_of[node as usize];
+            let group = &mut group_of[node];
             *group = *split[*group].get_or_insert(count);
             count = count.max(*group + 1);
         }
     }
 
     let mut groups = vec![Group::default(); count];
-    (0..).zip(&group_of).for_each(|(node, &group)| groups[group].nodes.push(node));
+    group_of.iter_enumerated().for_each(|(node, &group)| groups[group].nodes.push(node));
     for (index, column) in columns.iter().enumerate() {
-        for (row, &node) in (0..).zip(&column.owners) {
-            match &mut groups[group_of[node as usize]].rows {
-                rows if rows.last().is_none_or(|(last, _)| *last != index) => {
-                    rows.push((index, vec![row]))
-                }
-                rows => rows.last_mut().into_iter().for_each(|(_, rows)| rows.push(row)),
+        for (row, &node) in column.owners.iter().enumerate() {
+            let rows = &mut groups[group_of[node]].rows;
+            match rows.last_mut() {
+                Some((last, rows)) if *last == index => rows.push(row),
+                _ => rows.push((index, vec![row])),
             }
         }
     }

@@ -1,3 +1,5 @@
+//! Spawning a level into a world, and updating it there.
+
 use std::fmt::{self, Debug};
 use std::hash::Hash;
 use std::sync::OnceLock;
@@ -7,7 +9,8 @@ use glam::Affine3A;
 use super::backend::{Backend, spawn_node};
 use crate::field::{NodeKey, NodeRef};
 use crate::hash::HashMap;
-use crate::level::{AnyComponent, Changes, Level, Node};
+use crate::ids::{IdVec, NodeId};
+use crate::level::{Changes, Level, Node, Replacement};
 
 impl Level {
     /// Makes an entity for each node, under one root entity that has the scene's components.
@@ -24,21 +27,35 @@ impl Level {
         world.set_local_transform(root, placement);
         world.set_world_transform(root, placement);
         self.scene().components().for_each(|component| world.insert(root, component));
-        let entities = world.spawn_nodes(self, root, placement);
-        Spawned { level: self.clone(), root, placement, entities, indices: OnceLock::new() }
+        let entities = world.spawn_nodes(self, root, placement).into();
+        Spawned { level: self.clone(), root, placement, entities, nodes: OnceLock::new() }
     }
 }
 
 /// A level in a world: which entity each node became.
 ///
 /// An entity that the game has despawned is still listed, and no update brings it back.
+///
+/// ```
+/// use gltf_components::{Backend, Loader};
+///
+/// fn play(loader: &Loader, world: &mut impl Backend) -> Result<(), gltf_components::LoadError> {
+///     let mut spawned = loader.load("track.glb")?.spawn(world);
+///     let gate = spawned.find("Gate");
+///     // After the artist exports again, the gate is still the same entity.
+///     let changes = spawned.update(world, &loader.reload(spawned.level())?);
+///     println!("{changes}; the gate is {gate:?}");
+///     spawned.despawn(world);
+///     Ok(())
+/// }
+/// ```
 pub struct Spawned<E> {
     level: Level,
     root: E,
     placement: Affine3A,
-    /// In the order of the level's nodes.
-    entities: Vec<E>,
-    indices: OnceLock<HashMap<E, u32>>,
+    entities: IdVec<NodeId, E>,
+    /// The reverse of `entities`, which is built on first use.
+    nodes: OnceLock<HashMap<E, NodeId>>,
 }
 
 impl<E: Copy + Eq + Hash + Debug> Spawned<E> {
@@ -59,23 +76,25 @@ impl<E: Copy + Eq + Hash + Debug> Spawned<E> {
 
     /// The entity of a node.
     pub fn entity(&self, node: NodeKey) -> Option<E> {
-        self.level.node(node).map(|node| self.entities[node.index()])
+        self.level.node(node).map(|node| self.entities[node.id])
     }
 
     /// The entity that a reference means.
     pub fn resolve(&self, reference: &NodeRef) -> Option<E> {
-        self.level.resolve(reference).map(|node| self.entities[node.index()])
+        self.level.resolve(reference).map(|node| self.entities[node.id])
     }
 
     /// The entity of the node that [`Level::find`] gives.
     pub fn find(&self, name_or_path: &str) -> Option<E> {
-        self.level.find(name_or_path).map(|node| self.entities[node.index()])
+        self.level.find(name_or_path).map(|node| self.entities[node.id])
     }
 
     /// The node that an entity came from.
     pub fn node(&self, entity: E) -> Option<Node<'_>> {
-        let indices = self.indices.get_or_init(|| self.entities.iter().copied().zip(0..).collect());
-        Some(Node { level: &self.level, index: *indices.get(&entity)? })
+        let nodes = self
+            .nodes
+            .get_or_init(|| self.entities.iter().copied().zip(self.entities.keys()).collect());
+        Some(Node { level: &self.level, id: *nodes.get(&entity)? })
     }
 
     /// Brings the world in line with a newer load, touching only what differs between the two.
@@ -87,22 +106,24 @@ impl<E: Copy + Eq + Hash + Debug> Spawned<E> {
             world.set_name(self.root, level.path());
         }
         let old_entities = std::mem::take(&mut self.entities);
-        (self.level, self.indices) = (level.clone(), OnceLock::new());
+        (self.level, self.nodes) = (level.clone(), OnceLock::new());
 
-        let entity = |(node, &was): (Node<'_>, &u32)| match old_entities.get(was as usize) {
-            Some(&entity) => entity,
+        let entity = |node| match changes.before(node) {
+            Some(before) => old_entities[before.id],
             None => spawn_node(world, node, self.placement),
         };
-        self.entities = level.nodes().zip(&changes.was).map(entity).collect();
+        self.entities = level.nodes().map(entity).collect();
 
         self.update_hierarchy(world, &changes, &old_entities);
-        for (node, (old, new)) in changes.replacements() {
-            replace(world, self.entities[node.index()], old, new);
+        for (node, replacement) in changes.replacements() {
+            let entity = node.map_or(self.root, |node| self.entities[node]);
+            match replacement {
+                _ if !world.contains(entity) => {}
+                Replacement::Insert(new) => world.insert(entity, new),
+                Replacement::Remove(old) => world.remove(entity, old),
+            }
         }
-        for (old, new) in changes.scene_replacements() {
-            replace(world, self.root, old, new);
-        }
-        despawn(world, changes.removed().map(|node| old_entities[node.index()]));
+        despawn(world, changes.removed().map(|node| old_entities[node.id]));
         changes
     }
 
@@ -115,7 +136,7 @@ impl<E: Copy + Eq + Hash + Debug> Spawned<E> {
         &self,
         world: &mut B,
         changes: &Changes,
-        old: &[E],
+        old: &IdVec<NodeId, E>,
     ) {
         let attached = changes.added().chain(changes.reparented()).map(|node| (node, true));
         let mut placed: Vec<_> =
@@ -127,7 +148,7 @@ impl<E: Copy + Eq + Hash + Debug> Spawned<E> {
         for (node, has_new_parent) in placed {
             let Some(entity) = self.living(world, node) else { continue };
             let before = changes.before(node);
-            // With its parent despawned by the game, it goes under the root, to its authored place.
+            // An orphan is a node whose parent the game has despawned. It goes under the root.
             let is_orphan = is_orphan_among(&self.entities, world, node);
             let was_orphan = before.is_some_and(|before| is_orphan_among(old, world, before));
 
@@ -154,29 +175,19 @@ impl<E: Copy + Eq + Hash + Debug> Spawned<E> {
     }
 
     fn living<B: Backend<Entity = E>>(&self, world: &B, node: Node<'_>) -> Option<E> {
-        Some(self.entities[node.index()]).filter(|&entity| world.contains(entity))
+        Some(self.entities[node.id]).filter(|&entity| world.contains(entity))
     }
 }
 
-fn is_orphan_among<B: Backend>(entities: &[B::Entity], world: &B, node: Node<'_>) -> bool {
-    node.parent().is_some_and(|parent| !world.contains(entities[parent.index()]))
+fn is_orphan_among<B: Backend>(
+    entities: &IdVec<NodeId, B::Entity>,
+    world: &B,
+    node: Node<'_>,
+) -> bool {
+    node.parent().is_some_and(|parent| !world.contains(entities[parent.id]))
 }
 
-fn replace<B: Backend>(
-    world: &mut B,
-    entity: B::Entity,
-    old: Option<AnyComponent<'_>>,
-    new: Option<AnyComponent<'_>>,
-) {
-    match (old, new) {
-        _ if !world.contains(entity) => {}
-        (_, Some(new)) => world.insert(entity, new),
-        (Some(old), None) => world.remove(entity, old),
-        (None, None) => {}
-    }
-}
-
-/// Takes parents first, and despawns children first.
+/// Despawns children before their parents. `entities` must list the parents first.
 fn despawn<B: Backend>(world: &mut B, entities: impl DoubleEndedIterator<Item = B::Entity>) {
     for entity in entities.rev() {
         if world.contains(entity) {

@@ -1,3 +1,5 @@
+//! Reloading a level when its files change.
+
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, channel};
@@ -50,7 +52,7 @@ pub struct Watcher {
 impl Watcher {
     /// Starts watching. Fails if the loader does not read from a folder, or that cannot be watched.
     pub fn new(loader: &Loader, level: &Level) -> io::Result<Self> {
-        let root = loader.source.directory();
+        let root = loader.directory();
         let root = root
             .ok_or_else(|| io::Error::other("only a folder on disk can be watched"))?
             .canonicalize()?;

@@ -1,6 +1,10 @@
 //! A file is read in pieces. Where a piece ends must change nothing.
 
-use gltf_components::{Level, Limits, Loader, Memory, extras_component};
+use std::io::{self, Cursor, Read, Seek, SeekFrom};
+use std::sync::{Arc, LazyLock, Mutex};
+use std::thread::{self, ThreadId};
+
+use gltf_components::{Level, Limits, Loader, Memory, ReadSeek, Source, extras_component};
 use serde::{Deserialize, Serialize};
 
 use crate::support::{only, quiet, registry};
@@ -9,8 +13,50 @@ use crate::support::{only, quiet, registry};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Label(String);
 
-/// The size of the first piece.
-const PIECE: usize = 128 * 1024;
+/// One file, which notes the thread and the length of each read.
+#[derive(Clone)]
+struct Spy {
+    file: Cursor<Arc<[u8]>>,
+    reads: Arc<Mutex<Vec<(ThreadId, usize)>>>,
+}
+
+impl Source for Spy {
+    fn open(&self, _: &str) -> io::Result<Box<dyn ReadSeek + '_>> {
+        Ok(Box::new(self.clone()))
+    }
+}
+
+impl Read for Spy {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.file.read(buffer)?;
+        self.reads.lock().unwrap().push((thread::current().id(), length));
+        Ok(length)
+    }
+}
+
+impl Seek for Spy {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.file.seek(to)
+    }
+}
+
+/// The length of each read that a load makes on the caller's thread.
+fn own_reads(text: &str, threads: usize) -> Vec<usize> {
+    let spy = Spy { file: Cursor::new(text.as_bytes().into()), reads: Arc::default() };
+    let mut limits = Limits::default();
+    limits.threads = threads;
+    Loader::with_source(registry!(Label), spy.clone()).limits(limits).load("a.gltf").unwrap();
+    let reads = spy.reads.lock().unwrap();
+    reads.iter().filter(|(by, _)| *by == thread::current().id()).map(|read| read.1).collect()
+}
+
+/// The size of a piece, as the loader is seen to read it.
+static PIECE: LazyLock<usize> = LazyLock::new(|| {
+    let text = format!(r#"{{"asset": {{"version": "2.0"}}{}}}"#, " ".repeat(2 << 20));
+    let longest = own_reads(&text, 1).into_iter().max().unwrap();
+    assert!(longest < text.len() / 2, "the file was not read in pieces");
+    longest
+});
 
 fn load(text: impl AsRef<[u8]>) -> Level {
     Loader::with_source(registry!(Label), Memory::new().with("a.gltf", text)).load_lenient("a.gltf")
@@ -24,7 +70,7 @@ fn a_piece_may_end_at_any_byte() {
         "nodes": [{{"name": "東京 \ud83c\udfc1", "extras": {{"label": "é\n"}}}}, {{"children": [0], "translation": [-12.5, 0, 1e1]}}]}}"#
     );
     for cut in 0..=rest.len() {
-        let level = load(format!("{{\"pad\": \"{}\",{rest}", "x".repeat(PIECE - 11 - cut)));
+        let level = load(format!("{{\"pad\": \"{}\",{rest}", "x".repeat(*PIECE - 11 - cut)));
         let (node, label) = quiet(&level).query::<Label>().next().unwrap();
         assert_eq!((node.name(), &*label.0), (Some("東京 🏁"), "é\n"), "{cut}");
         assert_eq!(node.world_transform().translation.to_array(), [-12.5, 0.0, 10.0]);
@@ -37,7 +83,7 @@ fn half_an_index_at_the_end_of_a_piece_is_forgotten() {
     let rest = format!(r#""nodes": [{{"children": [12]}}{}]}}"#, ", {}".repeat(12));
     for cut in 0..30 {
         let start = r#"{"asset": {"version": "2.0"}, "pad": ""#;
-        let level = load(format!("{start}{}\",{rest}", "x".repeat(PIECE - start.len() - 2 - cut)));
+        let level = load(format!("{start}{}\",{rest}", "x".repeat(*PIECE - start.len() - 2 - cut)));
         assert_eq!((quiet(&level).nodes().len(), level.roots().count()), (13, 12), "{cut}");
     }
 }
@@ -50,7 +96,7 @@ fn many_nodes(last: &str) -> String {
 
 #[test]
 fn a_value_may_be_longer_than_many_pieces() {
-    let long = "ü".repeat(5 * PIECE);
+    let long = "ü".repeat(5 * *PIECE);
     let level = load(many_nodes(&format!(r#"{{"extras": {{"other": 1, "label": "{long}"}}}}"#)));
     assert_eq!(quiet(&level).query::<Label>().len(), 9_001);
     assert_eq!(level.query::<Label>().last().unwrap().1.0, long);
@@ -75,7 +121,7 @@ fn a_mistake_far_into_a_file_has_its_line_and_column() {
 fn of_two_faults_the_first_is_reported_however_far_apart_they_are() {
     let (bad_json, bad_byte) =
         (&br#"{"name": "Json" 1}"#[..], &b"{\"name\": \"Byte\", \"x\": \"\xFC\"}"[..]);
-    for gap in [0, 2 * PIECE] {
+    for gap in [0, 2 * *PIECE] {
         let between = format!(",{}", " ".repeat(gap));
         for (first, second, code, node) in [
             (bad_json, bad_byte, "invalid-json", "Json"),
@@ -152,6 +198,13 @@ fn a_second_thread_changes_nothing() {
         assert!(good.len() > 4 << 20);
         let last = &transcript(&good, 2, COUNT)[COUNT - 1];
         assert!(last.starts_with("(\"/N1998/N1999\""), "{filler}: {last}");
+
+        // The caller skips what a second thread has read, unless that one started at a false gap.
+        let share = |threads| own_reads(&good, threads).iter().sum::<usize>() * 100 / good.len();
+        assert!(share(1) >= 100);
+        if filler == "0" && thread::available_parallelism().unwrap().get() > 1 {
+            assert!(share(2) < 60, "no second thread read the later half");
+        }
 
         let late = |mistake| good.replace("\"L1900\"", mistake);
         let cut = good[..good.len() * 3 / 4].to_owned();

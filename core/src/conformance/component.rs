@@ -1,0 +1,242 @@
+//! The kit for components: values made up from each schema, put through the real loader.
+
+use serde_json::{Value, json};
+
+use super::agreement::{self, nonsense};
+use super::failures::{Failures, Outcome, ensure};
+use super::samples::{Site, integer};
+use super::spellings;
+use super::subject::{HOST, Host, LEVEL, Subject};
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::level::Level;
+use crate::registry::{Registry, claimed_names};
+use crate::schema::{Float, Layout, Type};
+
+type Check = fn(&Subject<'_>) -> Outcome;
+
+const CHECKS: [(&str, Check); 8] = [
+    ("schema", agreement::schema),
+    ("defaults", agreement::defaults),
+    ("round-trip", agreement::round_trip),
+    ("spellings", spellings::spellings),
+    ("errors", errors),
+    ("order", spellings::order),
+    ("clashes", clashes),
+    ("build", build),
+];
+
+/// Checks every component of `registry`, with values that it makes up from the schemas.
+///
+/// | Check | What must hold |
+/// |---|---|
+/// | `registry` | It has a component. An empty one usually means a crate that is not linked. |
+/// | `schema` | serde accepts all that the schema allows, and reads no field or variant besides. |
+/// | `defaults` | Each default is a valid value, and is what an absent field gets. |
+/// | `round-trip` | What is read serialises to what was written. |
+/// | `spellings` | Each way that Blender or a person spells a key or a value reads the same. |
+/// | `errors` | A wrong type, a value out of range or a missing field is an error that names it. |
+/// | `order` | The order of keys, and other tools' keys, change nothing. |
+/// | `clashes` | Each of its keys reaches it and no other component, in any Blender's files. |
+/// | `build` | On an object, a material or a scene, it never panics and always gives the same. |
+///
+/// All but `build` look at the properties before any build step, which is free to refuse them.
+///
+/// ```standalone_crate
+/// use gltf_components::{Registry, conformance, extras_component};
+/// use serde::{Deserialize, Serialize};
+///
+/// #[extras_component(key = "health")]
+/// #[derive(Clone, Serialize, Deserialize)]
+/// struct Health(#[extras(max = 100)] u8);
+///
+/// conformance::components(&Registry::linked()?)?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn components(registry: &Registry) -> Result<(), Failures> {
+    components_with(registry, &Value::Null)
+}
+
+/// As [`components`], for types whose values cannot be made up: opaque fields, and text that serde
+/// parses. `examples` is a table of properties, as a node has. It needs only those values, under
+/// the fields' own names.
+///
+/// ```standalone_crate
+/// use gltf_components::{Registry, conformance, extras_component};
+/// use serde::{Deserialize, Serialize};
+///
+/// #[extras_component(key = "timer")]
+/// #[derive(Clone, Serialize, Deserialize)]
+/// struct Timer {
+///     #[extras(opaque)]
+///     delay: std::time::Duration,
+/// }
+///
+/// let examples = serde_json::json!({"timer": {"delay": {"secs": 2, "nanos": 0}}});
+/// conformance::components_with(&Registry::linked()?, &examples)?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn components_with(registry: &Registry, examples: &Value) -> Result<(), Failures> {
+    let mut failures = Failures::none();
+    failures.record("the registry", "registry", is_populated(registry));
+    for entry in &registry.entries {
+        let type_name = &entry.ty.schema.type_name;
+        match Subject::new(registry, entry, examples) {
+            Ok(subject) => {
+                for (name, check) in CHECKS {
+                    failures.record(type_name, name, check(&subject));
+                }
+            }
+            Err(why) => failures.record(type_name, "schema", Err(why)),
+        }
+    }
+    failures.into_result()
+}
+
+fn is_populated(registry: &Registry) -> Outcome {
+    ensure!(
+        !registry.entries.is_empty(),
+        "it is empty; a test must name the crate that has the components: `use that_crate as _;`"
+    );
+    Ok(())
+}
+
+/// A registry refuses two claims to one key. That leaves keys which Blender 5 makes ambiguous.
+fn clashes(subject: &Subject<'_>) -> Outcome {
+    for (name, _) in claimed_names(subject.schema) {
+        let claim = subject.registry.claim(name, true);
+        let rival = claim.map(|claim| subject.registry.schema(claim.component));
+        ensure!(
+            claim.is_some_and(|claim| !claim.renumbered),
+            "in a file from Blender 5, `{name}` goes to {}; rename it",
+            rival.map_or("no component", |rival| &rival.type_name)
+        );
+    }
+    Ok(())
+}
+
+/// Checks that wrong values are refused, with an error that says where they are.
+fn errors(subject: &Subject<'_>) -> Outcome {
+    // Fields that share the node's table have no value around them to get wrong.
+    let has_value = |site: &&Site<'_>| !site.is_root() || subject.schema.layout == Layout::Value;
+    for site in subject.sites.iter().filter(has_value) {
+        let is_required = site.field.is_some_and(|field| field.when_absent().is_none());
+        let wrong = wrong_values(site.sampler.ty).into_iter().map(|value| site.with(value));
+        for whole in wrong.chain(is_required.then(|| site.with_key(None))) {
+            subject.table(&whole).map_or(Ok(()), |table| is_refused(subject, site, &table))?;
+        }
+        if *site.sampler.ty == Type::Opaque {
+            is_refused_or_kept(subject, site)?;
+        }
+    }
+    Ok(())
+}
+
+fn is_refused(subject: &Subject<'_>, site: &Site<'_>, table: &Value) -> Outcome {
+    let (level, path) = (subject.load(table)?, subject.path(site));
+    let is_located = |found: &Diagnostic| {
+        (found.severity, &*found.file, found.node.as_deref())
+            == (Severity::Error, LEVEL, Some(HOST))
+            && found.key.as_ref().is_some_and(|key| key.starts_with(&path))
+    };
+    let found = level.diagnostics().iter().any(is_located);
+    ensure!(found, "{table} should give an error at `{path}`, not {:?}", level.diagnostics());
+    Ok(())
+}
+
+/// Only serde knows what an opaque value may be, but it must not turn one into another unsaid.
+fn is_refused_or_kept(subject: &Subject<'_>, site: &Site<'_>) -> Outcome {
+    let Some(table) = subject.table(&site.with(nonsense())) else { return Ok(()) };
+    if !subject.load(&table)?.has_errors() {
+        let mut found = subject.read(&table)?;
+        let is_kept = site.within(&mut found).is_some_and(|value| *value == nonsense());
+        ensure!(is_kept, "{table} gives no error, and reads as {found}");
+    }
+    Ok(())
+}
+
+fn wrong_values(ty: &Type) -> Vec<Value> {
+    let mut wrong = match ty {
+        Type::Opaque | Type::Optional { .. } | Type::Recursive(_) => return Vec::new(),
+        Type::Text => return vec![json!(5), json!([])],
+        Type::Node => return vec![json!(5), json!("No such object")],
+        Type::Asset => return vec![json!(5), json!("../outside.gltf")],
+        Type::Bool | Type::Marker => vec![json!(2), json!([])],
+        Type::Integer(range) => vec![json!(1.5), integer(range.min - 1), integer(range.max + 1)],
+        Type::Float(range) => beyond(range).chain([json!("NaN"), json!([])]).collect(),
+        Type::Vector { size, number, .. } => {
+            let lists = beyond(number).map(|part| json!(vec![part; *size]));
+            lists.chain([json!(vec![0; size + 1])]).collect()
+        }
+        Type::Quaternion { .. } => vec![json!([0, 0, 0, 0]), json!([0, 0, 1])],
+        Type::Color => vec![json!([1, 1]), json!([-1, 0, 0])],
+        Type::Array { length, .. } => vec![json!(vec![0; length + 1])],
+        Type::Tuple { items } => vec![json!(vec![0; items.len() + 1])],
+        Type::Enum { .. } => vec![json!(0.5), json!({})],
+        Type::List { .. } => vec![json!({})],
+        Type::Map { .. } | Type::Struct { .. } | Type::Overrides => vec![json!([])],
+    };
+    wrong.push(json!("none of the choices"));
+    wrong
+}
+
+/// Numbers outside a range, and one too large for its type.
+fn beyond(range: &Float) -> impl Iterator<Item = Value> {
+    let past = |bound: Option<f64>, sign: f64| bound.map(|at| at + sign * (at.abs() / 100.0 + 1.0));
+    let outside = [past(range.min, -1.0), past(range.max, 1.0)].into_iter().flatten();
+    let too_large = if range.double { json!("1e999") } else { json!(1e39) };
+    outside.filter(|number| number.is_finite()).map(Value::from).chain([too_large])
+}
+
+/// Runs the build step and the check, wherever an artist may put the component.
+fn build(subject: &Subject<'_>) -> Outcome {
+    let samples = subject.samples().filter(|(whole, _)| has_small_numbers(whole));
+    for (index, (_, table)) in samples.enumerate() {
+        // The `schema` check reports what goes wrong before the build.
+        if subject.read(&table).is_err() {
+            continue;
+        }
+        let rarer = [Host::Material, Host::Scene].into_iter().filter(|_| index == 0);
+        for host in [Host::Empty, Host::Mesh].into_iter().chain(rarer) {
+            is_repeatable(subject, host, &table)
+                .map_err(|why| format!("on {}, {why}", host.name()))?;
+        }
+    }
+    Ok(())
+}
+
+/// A build may rightly take as long, or as much memory, as a number tells it to.
+fn has_small_numbers(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().all(has_small_numbers),
+        Value::Object(table) => table.values().all(has_small_numbers),
+        _ => value.as_f64().is_none_or(|number| number.abs() <= 65_536.0),
+    }
+}
+
+/// A reload keeps a component whose inputs are unchanged, so it must depend on nothing else.
+fn is_repeatable(subject: &Subject<'_>, host: Host, table: &Value) -> Outcome {
+    let first = contents(&subject.build(host, table)?)?;
+    let second = contents(&subject.build(host, table)?)?;
+    // A hash map or a set may serialise in any order.
+    let sorted = |text: &str| {
+        let mut pieces: Vec<_> = text.split(['[', ']', '{', '}', ',']).map(str::to_owned).collect();
+        pieces.sort_unstable();
+        pieces
+    };
+    ensure!(
+        sorted(&first) == sorted(&second),
+        "{table} builds {first}, and the next time {second}"
+    );
+    Ok(())
+}
+
+/// Every component, and where each node is.
+fn contents(level: &Level) -> Outcome<String> {
+    let components = (level.nodes().flat_map(|node| node.components()))
+        .chain(level.materials().flat_map(|material| material.components()))
+        .chain(level.scene().components());
+    let instantiated = level.nodes().filter(|node| node.holder().is_some());
+    let places = instantiated.map(|node| (node.path(), node.local_transform()));
+    serde_json::to_string(&(Vec::from_iter(components), Vec::from_iter(places)))
+        .map_err(|error| format!("the component cannot be serialised as JSON: {error}"))
+}

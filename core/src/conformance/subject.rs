@@ -1,0 +1,253 @@
+//! The component under test, and the levels that put properties through it.
+
+use std::collections::BTreeSet;
+use std::io::{self, Cursor};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::failures::{Outcome, ensure};
+use super::samples::{INNER, Sampler, Site, TARGETS};
+use crate::diagnostic::Severity;
+use crate::level::{ComponentType, Level};
+use crate::limits::Limits;
+use crate::load::Loader;
+use crate::registry::{Entry, Registry, Steps};
+use crate::schema::{ComponentSchema, ExtrasComponent, Layout, Type, describe};
+use crate::source::{ReadSeek, Source};
+use crate::value::invalid_value;
+
+pub(super) const GIVE_AN_EXAMPLE: &str = "give an example to `conformance::components_with`";
+
+pub(super) struct Subject<'a> {
+    pub(super) schema: &'a ComponentSchema,
+    pub(super) sites: Vec<Site<'a>>,
+    pub(super) registry: &'a Registry,
+    /// A registry that reads the properties, and does not build.
+    unbuilt: Registry,
+    /// One that hands the properties to serde as they stand.
+    by_serde: Registry,
+    test_level: TestLevel,
+}
+
+impl<'a> Subject<'a> {
+    pub(super) fn new(
+        registry: &'a Registry,
+        entry: &'a Entry,
+        examples: &'a Value,
+    ) -> Outcome<Self> {
+        let schema = &entry.ty.schema;
+        let example =
+            if schema.layout == Layout::Value { &examples[&schema.key] } else { examples };
+        let sites = Site::all(Sampler::new(&schema.ty, example));
+        ensure!(!sites.is_empty(), "no value can be made up for an opaque part; {GIVE_AN_EXAMPLE}");
+
+        Ok(Self {
+            test_level: TestLevel::new(
+                sites.iter().filter_map(|site| site.field?.default.as_ref()),
+            ),
+            unbuilt: Unbuilt::registry(entry, schema.clone())?,
+            by_serde: Unbuilt::registry(entry, Unbuilt::schema())?,
+            schema,
+            sites,
+            registry,
+        })
+    }
+
+    /// The table of properties that holds a value. `None` if that would turn the component off.
+    pub(super) fn table(&self, whole: &Value) -> Option<Value> {
+        let key = &self.schema.key;
+        let table = match self.schema.layout {
+            Layout::Value => json!({key: whole}),
+            Layout::Siblings => whole.clone(),
+            Layout::Flag => {
+                let mut table = whole.as_object().cloned().unwrap_or_default();
+                table.insert(key.clone(), json!(true));
+                table.into()
+            }
+        };
+        (!table[key].is_null()).then_some(table)
+    }
+
+    /// Each valid value of each site, as the whole and as its table.
+    pub(super) fn samples(&self) -> impl Iterator<Item = (Value, Value)> {
+        let at = |site: &Site<'_>| {
+            Vec::from_iter(site.sampler.values().into_iter().map(|v| site.with(v)))
+        };
+        let mut wholes: Vec<Value> = Vec::new();
+        for whole in self.sites.iter().flat_map(at) {
+            wholes.extend((!wholes.contains(&whole)).then_some(whole));
+        }
+        wholes.into_iter().filter_map(|whole| self.table(&whole).map(|table| (whole, table)))
+    }
+
+    /// The key of a diagnostic about a site.
+    pub(super) fn path(&self, site: &Site<'_>) -> String {
+        site.path(if self.schema.layout == Layout::Value { &self.schema.key } else { "" })
+    }
+
+    /// A level in which the properties have been read, and not built.
+    pub(super) fn load(&self, table: &impl ToString) -> Outcome<Level> {
+        self.test_level.load(&self.unbuilt, Host::Empty, &table.to_string())
+    }
+
+    /// A level in which the component has been built.
+    pub(super) fn build(&self, host: Host, table: &impl ToString) -> Outcome<Level> {
+        self.test_level.load(self.registry, host, &table.to_string())
+    }
+
+    /// The properties as serde writes them, if they load without a warning.
+    pub(super) fn read(&self, table: &impl ToString) -> Outcome<Value> {
+        properties_in(&self.load(table)?)
+            .map_err(|why| format!("{} gives {why}", table.to_string()))
+    }
+
+    /// As [`read`](Self::read), from JSON that the schema has no say in.
+    pub(super) fn read_by_serde(&self, written: &Value) -> Outcome<Value> {
+        let table = json!({Unbuilt::schema().key: written}).to_string();
+        properties_in(&self.test_level.load(&self.by_serde, Host::Empty, &table)?)
+    }
+}
+
+/// Stands in for any component. It holds the properties as their own `Serialize` writes them.
+#[derive(Clone, Serialize)]
+struct Unbuilt(Value);
+
+impl ExtrasComponent for Unbuilt {
+    fn schema() -> ComponentSchema {
+        describe::component::<Self>("unbuilt", &[], "", Layout::Value, Type::Opaque)
+    }
+}
+
+impl Unbuilt {
+    /// A registry that reads the properties of `entry` as `schema` lays them out, and stops there.
+    fn registry(entry: &Entry, schema: ComponentSchema) -> Outcome<Registry> {
+        let read = entry.steps.read;
+        let steps = Steps {
+            read,
+            build: Box::new(move |tape, _, values| {
+                let value = serde_json::to_value(read(tape)?).map_err(invalid_value)?;
+                values.typed_mut().push(Self(value));
+                Ok(true)
+            }),
+            check: None,
+        };
+        let mut registry = Registry::new();
+        let entry = Entry::new(ComponentType::new::<Self>(schema), steps);
+        registry.insert(entry).map_err(|error| error.to_string())?;
+        Ok(registry)
+    }
+}
+
+fn properties_in(level: &Level) -> Outcome<Value> {
+    match level.diagnostics().iter().find(|found| found.severity > Severity::Note) {
+        Some(found) => Err(format!("the {} \"{}\"", found.severity, found.message)),
+        None => Ok(level.query::<Unbuilt>().next().ok_or("no component")?.1.0.clone()),
+    }
+}
+
+pub(super) const LEVEL: &str = "conformance.gltf";
+/// The object, material or scene that has the properties.
+pub(super) const HOST: &str = "Subject";
+
+/// A tetrahedron: the origin and the three unit vectors as `f32`, then twelve `u16` indices.
+const MESH: &str = "data:application/octet-stream;base64,\
+    AAAAAAAAAAAAAAAAAACAPwAAAAAAAAAAAAAAAAAAgD8AAAAAAAAAAAAAAAAAAIA/AAACAAEAAAABAAMAAAADAAIAAQACAAMA";
+
+/// What the properties are set on.
+#[derive(Clone, Copy)]
+pub(super) enum Host {
+    Empty,
+    Mesh,
+    Material,
+    Scene,
+}
+
+impl Host {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Empty => "an empty",
+            Self::Mesh => "an object with a mesh",
+            Self::Material => "a material",
+            Self::Scene => "a scene",
+        }
+    }
+}
+
+/// Makes levels with one table of properties in them, and all that those may point to.
+struct TestLevel {
+    /// The names of the other objects.
+    names: BTreeSet<String>,
+}
+
+impl TestLevel {
+    /// Any text in `defaults` may be a reference, so each gets an object.
+    fn new<'v>(defaults: impl Iterator<Item = &'v Value>) -> Self {
+        let mut names = BTreeSet::from(TARGETS.map(str::to_owned));
+        let mut pending: Vec<_> = defaults.collect();
+        while let Some(value) = pending.pop() {
+            names.extend(value.as_str().filter(|&name| name != HOST).map(str::to_owned));
+            pending.extend(value.as_array().into_iter().flatten());
+            pending.extend(value.as_object().into_iter().flat_map(|table| table.values()));
+        }
+        Self { names }
+    }
+
+    /// Loads leniently. `extras` is text, since the order of its keys may be what is tested.
+    fn load(&self, registry: &Registry, host: Host, extras: &str) -> Outcome<Level> {
+        let files = AnyFile(self.level(host).replace("\"EXTRAS\"", extras));
+        // A build that instantiates as much as it may should soon be stopped.
+        let limits = Limits { nodes: 200 + self.names.len(), ..Limits::default() };
+        let loader = Loader::with_source(registry.clone(), files).limits(limits);
+        catch_unwind(AssertUnwindSafe(|| loader.load_lenient(LEVEL))).map_err(|panic| {
+            let owned = panic.downcast_ref::<String>().map(String::as_str);
+            let message = owned.or(panic.downcast_ref::<&str>().copied()).unwrap_or_default();
+            format!("it panics on {extras}: {message}")
+        })
+    }
+
+    fn level(&self, host: Host) -> String {
+        let names = [HOST].into_iter().chain(self.names.iter().map(String::as_str));
+        let mut level = json!({
+            // Only Blender 5 renumbers keys.
+            "asset": {"version": "2.0", "generator": "Khronos glTF Blender I/O v5.3.43"},
+            "scenes": [{"name": HOST, "nodes": Value::from_iter(0..=self.names.len())}],
+            "nodes": Value::from_iter(names.map(|name| json!({"name": name}))),
+        });
+        if let Host::Mesh | Host::Material = host {
+            add_mesh(&mut level);
+        }
+        let list = match host {
+            Host::Empty | Host::Mesh => "nodes",
+            Host::Material => "materials",
+            Host::Scene => "scenes",
+        };
+        level[list][0]["extras"] = json!("EXTRAS");
+        level.to_string()
+    }
+}
+
+fn add_mesh(level: &mut Value) {
+    level["nodes"][0]["mesh"] = json!(0);
+    level["materials"] = json!([{"name": HOST}]);
+    level["meshes"] =
+        json!([{"primitives": [{"attributes": {"POSITION": 0}, "indices": 1, "material": 0}]}]);
+    level["accessors"] = json!([
+        {"bufferView": 0, "componentType": 5126, "count": 4, "type": "VEC3",
+         "min": [0, 0, 0], "max": [1, 1, 1]},
+        {"bufferView": 0, "byteOffset": 48, "componentType": 5123, "count": 12, "type": "SCALAR"},
+    ]);
+    level["bufferViews"] = json!([{"buffer": 0, "byteLength": 72}]);
+    level["buffers"] = json!([{"byteLength": 72, "uri": MESH}]);
+}
+
+/// The level, and at every other path a file of one object.
+struct AnyFile(String);
+
+impl Source for AnyFile {
+    fn open(&self, path: &str) -> io::Result<Box<dyn ReadSeek + '_>> {
+        let other = || json!({"asset": {"version": "2.0"}, "nodes": [{"name": INNER}]}).to_string();
+        Ok(Box::new(Cursor::new(if path == LEVEL { self.0.clone() } else { other() })))
+    }
+}

@@ -1,0 +1,131 @@
+//! What the loader keeps of a glTF file.
+
+use std::ops::Range;
+
+use glam::Affine3A;
+
+use super::json::{Accessor, BufferJson, NodeMeta, Primitive, Uint, View};
+use super::json_file::JsonFile;
+use super::lists::{Extra, GltfNode, Lists, Span};
+use crate::diagnostic::Excerpt;
+use crate::ids::{GltfNodeId, IdVec, KeyId, MeshId};
+
+/// A parsed glTF file. Every [`MeshId`] in its nodes is one of its meshes.
+#[derive(Default)]
+pub(crate) struct Document {
+    pub(crate) path: String,
+    pub(super) json_file: Option<JsonFile>,
+    pub(crate) generator: Option<String>,
+    /// Whether the file is from Blender 5, which writes an edited value as `key.001` beside a
+    /// stale `key`.
+    pub(crate) renumbers_keys: bool,
+    /// Each distinct key of the file's extras, so that each is looked up in the registry once.
+    pub(crate) keys: IdVec<KeyId, Box<str>>,
+    pub(super) meta_key: Option<KeyId>,
+    pub(super) lists: Lists,
+    pub(crate) meshes: IdVec<MeshId, GltfMesh>,
+    pub(crate) materials: Vec<GltfMaterial>,
+    pub(super) default_scene: Option<Uint>,
+    pub(super) scenes: Vec<GltfScene>,
+    pub(super) accessors: Vec<Accessor>,
+    pub(super) views: Vec<View>,
+    pub(super) buffers: Vec<BufferJson>,
+    /// Where a `.glb` has its binary chunk.
+    pub(super) binary: Option<Range<u64>>,
+}
+
+pub(super) struct GltfScene {
+    pub(super) name: Option<String>,
+    pub(super) roots: Vec<Uint>,
+    pub(super) extras: Span,
+}
+
+pub(crate) struct GltfMesh {
+    pub(super) name: Option<String>,
+    pub(crate) primitives: Vec<Primitive>,
+    pub(crate) extras: Span,
+}
+
+pub(crate) struct GltfMaterial {
+    pub(crate) name: Option<String>,
+    pub(crate) extras: Span,
+}
+
+impl Document {
+    pub(crate) fn nodes(&self) -> &IdVec<GltfNodeId, GltfNode> {
+        &self.lists.nodes
+    }
+
+    pub(crate) fn name(&self, node: &GltfNode) -> Option<&str> {
+        (!node.name.is_empty()).then(|| self.lists.names.get(node.name))
+    }
+
+    /// What messages call a node.
+    pub(super) fn label(&self, node: GltfNodeId) -> String {
+        label(self.name(&self.lists.nodes[node]), node.index())
+    }
+
+    /// The node's transform relative to its parent. It may not be finite.
+    pub(crate) fn transform(&self, node: &GltfNode) -> Affine3A {
+        self.lists.transform(node)
+    }
+
+    /// The extras of the node's mesh, which are empty if it has no mesh.
+    pub(crate) fn mesh_extras(&self, node: &GltfNode) -> Span {
+        node.mesh.map_or_else(Span::default, |mesh| self.meshes[mesh].extras)
+    }
+
+    pub(crate) fn extras(&self, table: Span) -> &[Extra] {
+        &self.lists.extras[table.range()]
+    }
+
+    /// The key and the JSON of one property.
+    pub(crate) fn key_and_json(&self, extra: Extra) -> (&str, &str) {
+        (&self.keys[extra.key], self.lists.values.get(extra.value))
+    }
+
+    /// Where `json` lies among this file's property values, if it is a slice of one.
+    pub(crate) fn span_of(&self, json: &str) -> Option<Span> {
+        Span::within(&self.lists.values.0, json)
+    }
+
+    /// The reverse of [`span_of`](Self::span_of).
+    pub(crate) fn json_at(&self, span: Span) -> &str {
+        self.lists.values.get(span)
+    }
+
+    /// The source around `json`, if that is a slice of one of this file's property values.
+    pub(crate) fn excerpt(&self, json: &str) -> Option<Excerpt> {
+        let (start, extras) = (self.span_of(json)?.range().start, &self.lists.extras);
+        let extra = extras.get(extras.partition_point(|extra| extra.value.range().end <= start))?;
+        let offset = extra.offset as usize + start - extra.value.range().start;
+        self.json_file.as_ref()?.excerpt(offset, json)
+    }
+
+    /// Whether anything in the file has an `extras_meta`.
+    pub(crate) fn has_meta(&self) -> bool {
+        self.meta_key.is_some()
+    }
+
+    pub(crate) fn meta_json(&self, node: &GltfNode) -> Option<&str> {
+        let key = self.meta_key?;
+        let extra = self.extras(node.extras).iter().find(|extra| extra.key == key)?;
+        Some(self.lists.values.get(extra.value))
+    }
+
+    /// Parses the node's `extras_meta`. Returns the default if it is malformed; `Claims` reports
+    /// that error.
+    pub(crate) fn meta(&self, node: &GltfNode) -> NodeMeta<'_> {
+        self.meta_json(node).and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default()
+    }
+}
+
+/// What messages call a node: its name, or `#3` for the node at index 3 if it has none.
+pub(crate) fn label(name: Option<&str>, index: usize) -> String {
+    name.filter(|name| !name.is_empty()).map_or_else(|| format!("#{index}"), str::to_owned)
+}
+
+/// What messages call a scene, a mesh or a material, such as `material Tarmac`.
+pub(crate) fn label_of(kind: &str, name: Option<&str>, index: usize) -> String {
+    format!("{kind} {}", label(name, index))
+}

@@ -1,0 +1,171 @@
+//! The small parts of glTF that the loader reads, as serde sees them. The rest is skipped.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::Deserialize;
+use serde::de::{self, Deserializer, IgnoredAny};
+use serde_json::value::RawValue;
+
+/// The key of `extras` that the Blender add-on keeps for itself.
+pub(crate) const META_KEY: &str = "extras_meta";
+
+/// An index, a count or an offset. JSON has one kind of number, so `3.0` is `3`.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Uint(pub(crate) u64);
+
+impl Uint {
+    /// A number too large for `usize` stays too large for any list.
+    pub(crate) fn index(self) -> usize {
+        usize::try_from(self.0).unwrap_or(usize::MAX)
+    }
+}
+
+impl<'de> Deserialize<'de> for Uint {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Visitor;
+
+        impl de::Visitor<'_> for Visitor {
+            type Value = Uint;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a whole number from 0")
+            }
+
+            fn visit_u64<E>(self, value: u64) -> Result<Uint, E> {
+                Ok(Uint(value))
+            }
+
+            fn visit_f64<E: de::Error>(self, value: f64) -> Result<Uint, E> {
+                if value >= 0.0 && value.fract() == 0.0 {
+                    Ok(Uint(value as u64))
+                } else {
+                    Err(E::invalid_value(de::Unexpected::Float(value), &self))
+                }
+            }
+        }
+
+        deserializer.deserialize_u64(Visitor)
+    }
+}
+
+/// A string, borrowed unless it has escapes.
+#[derive(Deserialize)]
+#[serde(transparent)]
+pub(crate) struct Str<'a>(#[serde(borrow)] pub(crate) Cow<'a, str>);
+
+#[derive(Default, Deserialize)]
+#[serde(default, expecting = "the asset's description")]
+pub(super) struct Asset {
+    pub(super) version: Option<Box<RawValue>>,
+    pub(super) generator: Option<String>,
+    pub(super) extras: Option<Box<RawValue>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, expecting = "a scene")]
+pub(super) struct SceneJson<'a> {
+    pub(super) name: Option<String>,
+    pub(super) nodes: Option<Vec<Uint>>,
+    #[serde(borrow)]
+    pub(super) extras: Option<&'a RawValue>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, expecting = "a material")]
+pub(super) struct MaterialJson<'a> {
+    pub(super) name: Option<String>,
+    #[serde(borrow)]
+    pub(super) extras: Option<&'a RawValue>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, expecting = "a mesh")]
+pub(super) struct MeshJson<'a> {
+    pub(super) name: Option<String>,
+    pub(super) primitives: Vec<Primitive>,
+    #[serde(borrow)]
+    pub(super) extras: Option<&'a RawValue>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, expecting = "a mesh primitive")]
+pub(crate) struct Primitive {
+    pub(super) attributes: Attributes,
+    pub(super) indices: Option<Uint>,
+    pub(crate) material: Option<Uint>,
+    pub(super) mode: Option<Uint>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(expecting = "vertex attributes")]
+pub(super) struct Attributes {
+    #[serde(rename = "POSITION")]
+    pub(super) position: Option<Uint>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", expecting = "an accessor")]
+pub(super) struct Accessor {
+    pub(super) buffer_view: Option<Uint>,
+    pub(super) byte_offset: Uint,
+    pub(super) component_type: Uint,
+    pub(super) normalized: bool,
+    pub(super) count: Uint,
+    #[serde(rename = "type")]
+    pub(super) shape: String,
+    /// JavaScript writes an infinite bound as `null`.
+    pub(super) min: Option<Vec<Option<f32>>>,
+    pub(super) max: Option<Vec<Option<f32>>>,
+    pub(super) sparse: Option<Box<Sparse>>,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "a sparse accessor")]
+pub(super) struct Sparse {
+    pub(super) count: Uint,
+    pub(super) indices: SparsePart,
+    pub(super) values: SparsePart,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", expecting = "part of a sparse accessor")]
+pub(super) struct SparsePart {
+    pub(super) buffer_view: Uint,
+    pub(super) byte_offset: Uint,
+    pub(super) component_type: Uint,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", expecting = "a buffer view")]
+pub(super) struct View {
+    pub(super) buffer: Uint,
+    pub(super) byte_offset: Uint,
+    pub(super) byte_length: Uint,
+    pub(super) byte_stride: Option<Uint>,
+    pub(super) extensions: Option<ViewExtensions>,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "a buffer view's extensions")]
+pub(super) struct ViewExtensions {
+    #[serde(rename = "EXT_meshopt_compression", alias = "KHR_meshopt_compression")]
+    pub(super) meshopt: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "a buffer")]
+pub(super) struct BufferJson {
+    pub(super) uri: Option<String>,
+}
+
+/// What the Blender add-on says about a node, under `extras_meta`.
+#[derive(Default, Deserialize)]
+#[serde(default, expecting = "a table")]
+pub(crate) struct NodeMeta<'a> {
+    #[serde(borrow)]
+    pub(crate) id: Option<&'a RawValue>,
+    pub(crate) size: Option<f32>,
+    /// Whether the node instances a collection, whose ids then need be unique only below it.
+    pub(crate) instance: bool,
+}

@@ -1,0 +1,156 @@
+//! A file's nodes and extras, in flat lists so that none needs an allocation of its own.
+
+use std::ops::Range;
+
+use glam::{Affine3A, Quat, Vec3};
+
+use crate::ids::{GltfNodeId, IdVec, KeyId, MatrixId, MeshId};
+
+/// A node as its file has it. Each [`Span`] is a part of one of the [`Lists`].
+pub(crate) struct GltfNode {
+    /// The name, which is empty if the node has none.
+    pub(super) name: Span,
+    pub(crate) mesh: Option<MeshId>,
+    pub(super) children: Span,
+    pub(crate) extras: Span,
+    /// Few nodes have a matrix, so it is stored apart.
+    pub(super) matrix: Option<MatrixId>,
+    pub(super) translation: [f32; 3],
+    pub(super) rotation: [f32; 4],
+    pub(super) scale: [f32; 3],
+}
+
+/// One member of an `extras` object, its value not yet read.
+#[derive(Clone, Copy)]
+pub(crate) struct Extra {
+    pub(crate) key: KeyId,
+    pub(super) value: Span,
+    /// Where the value stood in the file's JSON.
+    pub(super) offset: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Lists {
+    pub(super) nodes: IdVec<GltfNodeId, GltfNode>,
+    pub(super) children: Vec<GltfNodeId>,
+    pub(super) extras: Vec<Extra>,
+    pub(super) matrices: IdVec<MatrixId, Affine3A>,
+    pub(super) names: Text,
+    pub(super) values: Text,
+}
+
+/// The length of each list that a node adds to while it is being read.
+#[derive(Clone, Copy)]
+pub(super) struct Lengths {
+    children: usize,
+    extras: usize,
+    matrices: usize,
+    names: usize,
+    values: usize,
+}
+
+impl Lists {
+    pub(super) fn transform(&self, node: &GltfNode) -> Affine3A {
+        if let Some(matrix) = node.matrix {
+            return self.matrices[matrix];
+        }
+        let rotation = Quat::from_array(node.rotation);
+        // `normalize` can panic on a zero rotation. This gives NaN, which the loader reports.
+        let rotation = rotation * rotation.length().recip();
+        if !rotation.is_normalized() {
+            return Affine3A::NAN;
+        }
+        let (scale, translation) = (Vec3::from(node.scale), Vec3::from(node.translation));
+        Affine3A::from_scale_rotation_translation(scale, rotation, translation)
+    }
+
+    pub(super) fn lengths(&self) -> Lengths {
+        Lengths {
+            children: self.children.len(),
+            extras: self.extras.len(),
+            matrices: self.matrices.len(),
+            names: self.names.0.len(),
+            values: self.values.0.len(),
+        }
+    }
+
+    pub(super) fn truncate(&mut self, to: Lengths) {
+        self.children.truncate(to.children);
+        self.extras.truncate(to.extras);
+        self.matrices.truncate(to.matrices);
+        self.names.0.truncate(to.names);
+        self.values.0.truncate(to.values);
+    }
+
+    /// Adds the lists of a later part of the file. `keys` maps its keys to the ones here.
+    pub(super) fn append(&mut self, later: Self, keys: &IdVec<KeyId, KeyId>) {
+        let before = self.lengths();
+        self.nodes.extend(later.nodes.into_iter().map(|node| GltfNode {
+            name: node.name.shifted(before.names),
+            children: node.children.shifted(before.children),
+            extras: node.extras.shifted(before.extras),
+            matrix: node.matrix.map(|matrix| (matrix.index() + before.matrices).into()),
+            ..node
+        }));
+        self.extras.extend(later.extras.into_iter().map(|extra| Extra {
+            key: keys[extra.key],
+            value: extra.value.shifted(before.values),
+            ..extra
+        }));
+        self.children.extend(later.children);
+        self.matrices.extend(later.matrices);
+        self.names.push(&later.names.0);
+        self.values.push(&later.values.0);
+    }
+}
+
+/// A run of bytes in a document's text, or of items in one of its flat lists.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Span {
+    start: u32,
+    end: u32,
+}
+
+impl Span {
+    pub(super) fn new(start: usize, end: usize) -> Self {
+        debug_assert!(
+            start <= end && u32::try_from(end).is_ok(),
+            "the JSON limit keeps spans small"
+        );
+        Self { start: start as u32, end: end as u32 }
+    }
+
+    /// Where `part` lies in `whole`, if it is a slice of it.
+    pub(crate) fn within(whole: &str, part: &str) -> Option<Self> {
+        let start = part.as_ptr().addr().checked_sub(whole.as_ptr().addr())?;
+        (start + part.len() <= whole.len()).then(|| Self::new(start, start + part.len()))
+    }
+
+    pub(crate) fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    fn shifted(self, by: usize) -> Self {
+        Self::new(self.start as usize + by, self.end as usize + by)
+    }
+
+    pub(crate) fn is_empty(self) -> bool {
+        self.start == self.end
+    }
+}
+
+/// Strings end to end, so that none needs an allocation of its own.
+#[derive(Default)]
+pub(super) struct Text(pub(super) String);
+
+impl Text {
+    pub(super) fn push(&mut self, text: &str) -> Span {
+        let start = self.0.len();
+        self.0.push_str(text);
+        Span::new(start, self.0.len())
+    }
+
+    pub(super) fn get(&self, span: Span) -> &str {
+        &self.0[span.range()]
+    }
+}

@@ -1,0 +1,250 @@
+//! The hot part of the parse: nodes and their extras, read straight into flat lists.
+
+use std::fmt;
+
+use glam::{Affine3A, Mat4};
+use serde::Deserialize;
+use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde_json::value::RawValue;
+
+use super::json::{Str, Uint};
+use super::lists::{Extra, GltfNode, Lists, Span};
+use super::stream::{ParseError, Stream, Window};
+use crate::hash::HashMap;
+use crate::ids::{GltfNodeId, IdVec, KeyId};
+
+#[derive(Default)]
+pub(super) struct NodeParser {
+    pub(super) lists: Lists,
+    pub(super) keys: Keys,
+    /// While a node is being read, its name so far. An error in the node is reported with it.
+    pub(super) unfinished_name: Option<Span>,
+    /// The first node whose extras are not a table.
+    pub(super) node_without_table: Option<GltfNodeId>,
+    /// What messages call the first scene, mesh or material whose extras are not a table.
+    pub(super) other_without_table: Option<String>,
+    /// The nodes that a renderer draws many times.
+    pub(super) gpu_instanced: Vec<GltfNodeId>,
+}
+
+impl NodeParser {
+    /// Reads the next node, and fails if that makes more than `limit`.
+    pub(super) fn node(&mut self, stream: &mut Stream<'_>, limit: usize) -> Result<(), ParseError> {
+        let (before, instanced) = (self.lists.lengths(), self.gpu_instanced.len());
+        let node = stream.value(|parser, window| {
+            // A try that ran past the window has left part of this node behind.
+            self.lists.truncate(before);
+            self.gpu_instanced.truncate(instanced);
+            OneNode(self, window).deserialize(parser)
+        })?;
+        self.lists.nodes.push(node);
+        self.check_count(stream, limit)
+    }
+
+    pub(super) fn check_count(&self, stream: &Stream<'_>, limit: usize) -> Result<(), ParseError> {
+        if self.lists.nodes.len() > limit { Err(stream.error("too many nodes")) } else { Ok(()) }
+    }
+
+    /// Adds what another parser has read from further on in the same list.
+    pub(super) fn append(&mut self, later: Self) {
+        let shifted = |node: GltfNodeId| GltfNodeId::from(self.lists.nodes.len() + node.index());
+        self.node_without_table = self.node_without_table.or(later.node_without_table.map(shifted));
+        self.gpu_instanced.extend(later.gpu_instanced.into_iter().map(shifted));
+        let keys = later.keys.into_list().iter().map(|key| self.keys.intern(key)).collect();
+        self.lists.append(later.lists, &keys);
+    }
+
+    /// Splits the extras of a scene, mesh or material into members. Messages call it `owner`.
+    pub(super) fn split_extras<'w>(
+        &mut self,
+        extras: Option<&'w RawValue>,
+        window: Window<'w>,
+        owner: impl FnOnce() -> String,
+    ) -> serde_json::Result<Span> {
+        let Some(extras) = extras else { return Ok(Span::default()) };
+        let table = Extras(self, window).deserialize(extras)?;
+        if table.is_none() {
+            self.other_without_table.get_or_insert_with(owner);
+        }
+        Ok(table.unwrap_or_default())
+    }
+}
+
+/// The distinct keys of a file's extras.
+#[derive(Default)]
+pub(super) struct Keys(HashMap<Box<str>, KeyId>);
+
+impl Keys {
+    pub(super) fn get(&self, key: &str) -> Option<KeyId> {
+        self.0.get(key).copied()
+    }
+
+    fn intern(&mut self, key: &str) -> KeyId {
+        self.get(key).unwrap_or_else(|| {
+            let id = self.0.len().into();
+            self.0.insert(key.into(), id);
+            id
+        })
+    }
+
+    pub(super) fn into_list(self) -> IdVec<KeyId, Box<str>> {
+        let mut keys: Vec<_> = self.0.into_iter().collect();
+        keys.sort_unstable_by_key(|&(_, id)| id);
+        keys.into_iter().map(|(key, _)| key).collect()
+    }
+}
+
+/// Lets a visitor be its own seed.
+macro_rules! seed {
+    ($visitor:ty, $method:ident) => {
+        impl<'a> DeserializeSeed<'a> for $visitor {
+            type Value = <Self as Visitor<'a>>::Value;
+
+            fn deserialize<D: Deserializer<'a>>(self, from: D) -> Result<Self::Value, D::Error> {
+                from.$method(self)
+            }
+        }
+    };
+}
+
+#[derive(Deserialize)]
+#[serde(field_identifier, rename_all = "lowercase")]
+enum NodeField {
+    Name,
+    Mesh,
+    Children,
+    Extras,
+    Translation,
+    Rotation,
+    Scale,
+    Matrix,
+    Extensions,
+    #[serde(other)]
+    Other,
+}
+
+struct OneNode<'r, 'a>(&'r mut NodeParser, Window<'a>);
+seed!(OneNode<'_, 'a>, deserialize_map);
+
+impl<'a> Visitor<'a> for OneNode<'_, 'a> {
+    type Value = GltfNode;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a node")
+    }
+
+    fn visit_map<A: MapAccess<'a>>(self, mut members: A) -> Result<GltfNode, A::Error> {
+        let Self(parser, window) = self;
+        let mut node = GltfNode {
+            name: Span::default(),
+            mesh: None,
+            children: Span::default(),
+            extras: Span::default(),
+            matrix: None,
+            translation: [0.0; 3],
+            rotation: [0.0, 0.0, 0.0, 1.0],
+            scale: [1.0; 3],
+        };
+        let id = parser.lists.nodes.next_key();
+        parser.unfinished_name = Some(node.name);
+        while let Some(member) = members.next_key()? {
+            match member {
+                NodeField::Name => {
+                    let name: Option<Str<'_>> = members.next_value()?;
+                    node.name =
+                        name.map(|name| parser.lists.names.push(&name.0)).unwrap_or_default();
+                    parser.unfinished_name = Some(node.name);
+                }
+                NodeField::Mesh => {
+                    node.mesh = members.next_value::<Option<Uint>>()?.map(|it| it.index().into())
+                }
+                NodeField::Children => {
+                    node.children = members.next_value_seed(Children(&mut parser.lists.children))?
+                }
+                NodeField::Extras => match members.next_value_seed(Extras(parser, window))? {
+                    Some(extras) => node.extras = extras,
+                    None => _ = parser.node_without_table.get_or_insert(id),
+                },
+                NodeField::Translation => node.translation = members.next_value()?,
+                NodeField::Rotation => node.rotation = members.next_value()?,
+                NodeField::Scale => node.scale = members.next_value()?,
+                NodeField::Matrix => {
+                    let matrix = Mat4::from_cols_array(&members.next_value()?);
+                    node.matrix = Some(parser.lists.matrices.next_key());
+                    parser.lists.matrices.push(Affine3A::from_mat4(matrix));
+                }
+                NodeField::Extensions => {
+                    let extensions: &RawValue = members.next_value()?;
+                    if extensions.get().contains("\"EXT_mesh_gpu_instancing\"") {
+                        parser.gpu_instanced.push(id);
+                    }
+                }
+                NodeField::Other => _ = members.next_value::<IgnoredAny>()?,
+            }
+        }
+        parser.unfinished_name = None;
+        Ok(node)
+    }
+}
+
+struct Children<'r>(&'r mut Vec<GltfNodeId>);
+seed!(Children<'_>, deserialize_seq);
+
+impl<'a> Visitor<'a> for Children<'_> {
+    type Value = Span;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a list of node indices")
+    }
+
+    fn visit_seq<A: SeqAccess<'a>>(self, mut indices: A) -> Result<Span, A::Error> {
+        let children = self.0;
+        let start = children.len();
+        while let Some(child) = indices.next_element::<Uint>()? {
+            children.push(child.index().into());
+        }
+        Ok(Span::new(start, children.len()))
+    }
+}
+
+/// glTF lets extras be any value. Those that are not an object give `None`.
+struct Extras<'r, 'a>(&'r mut NodeParser, Window<'a>);
+seed!(Extras<'_, 'a>, deserialize_any);
+
+macro_rules! not_a_table {
+    ($($method:ident($type:ty))*) => {$(
+        fn $method<E>(self, _: $type) -> Result<Self::Value, E> {
+            Ok(None)
+        }
+    )*};
+}
+
+impl<'a> Visitor<'a> for Extras<'_, 'a> {
+    type Value = Option<Span>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("extras")
+    }
+
+    fn visit_map<A: MapAccess<'a>>(self, mut members: A) -> Result<Self::Value, A::Error> {
+        let Self(parser, window) = self;
+        let start = parser.lists.extras.len();
+        while let Some((key, value)) = members.next_entry::<Str<'_>, &RawValue>()? {
+            let offset = window.start
+                + Span::within(window.text, value.get()).unwrap_or_default().range().start;
+            let (key, value) = (parser.keys.intern(&key.0), parser.lists.values.push(value.get()));
+            parser.lists.extras.push(Extra { key, value, offset: offset as u32 });
+        }
+        Ok(Some(Span::new(start, parser.lists.extras.len())))
+    }
+
+    fn visit_seq<A: SeqAccess<'a>>(self, items: A) -> Result<Self::Value, A::Error> {
+        IgnoredAny.visit_seq(items).map(|_| None)
+    }
+
+    fn visit_unit<E>(self) -> Result<Self::Value, E> {
+        Ok(Some(Span::default()))
+    }
+
+    not_a_table!(visit_bool(bool) visit_i64(i64) visit_u64(u64) visit_f64(f64) visit_str(&str));
+}

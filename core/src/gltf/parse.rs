@@ -1,0 +1,214 @@
+//! From a file to a [`Document`], in one pass over its JSON that keeps only what the loader reads.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
+
+use super::container::Container;
+use super::document::{Document, GltfMaterial, GltfMesh, GltfScene, label, label_of};
+use super::json::{Asset, META_KEY, MaterialJson, MeshJson, SceneJson};
+use super::json_file::JsonFile;
+use super::nodes::NodeParser;
+use super::stream::{ParseError, Stream};
+use super::{parse_error, second_thread, version};
+use crate::diagnostic::{Problem, code};
+use crate::ids::GltfNodeId;
+use crate::limits::{Budget, Limits};
+use crate::source::{Source, unreadable};
+
+/// Reads the file at `path`. Faults that leave the rest of it usable go to `problems`.
+pub(crate) fn read_document(
+    source: &Arc<dyn Source>,
+    path: &str,
+    limits: &Limits,
+    json_bytes: &mut Budget,
+    problems: &mut Vec<Problem>,
+) -> Result<Document, Problem> {
+    let file = &mut *source.open(path).map_err(|error| unreadable(path, &error))?;
+    let Container { json, binary } = Container::find(file, path)?;
+    json_bytes.spend(json.end - json.start)?;
+    let json_file = JsonFile::new(source.clone(), path, json);
+    let mut stream = Stream::new(file, 0..json_file.len());
+
+    let mut parser = FileParser::default();
+    if let Err(error) = parser.parse(&mut stream, &json_file, limits) {
+        if parser.nodes.lists.nodes.len() > limits.nodes {
+            return Err(limits.too_many_nodes());
+        }
+        let problem = parse_error::explain(error, stream.window(), &json_file, path);
+        return Err(parser.broken_node(&stream).into_iter().fold(problem, Problem::with_node));
+    }
+    version::check(parser.asset.as_ref())?;
+    problems.extend(version::unknown_extensions(&parser.required_extensions));
+    let (path, json_file) = (path.to_owned(), Some(json_file));
+    Ok(Document { path, json_file, binary, ..parser.finish(problems) })
+}
+
+#[derive(Default)]
+struct FileParser {
+    document: Document,
+    /// The nodes, and every table of extras.
+    nodes: NodeParser,
+    asset: Option<Asset>,
+    required_extensions: Vec<String>,
+}
+
+impl FileParser {
+    fn parse(
+        &mut self,
+        stream: &mut Stream<'_>,
+        json_file: &JsonFile,
+        limits: &Limits,
+    ) -> Result<(), ParseError> {
+        let (Self { document, nodes, asset, required_extensions }, mut seen) = (self, Vec::new());
+        stream.object(|stream, key| {
+            if seen.iter().any(|earlier| earlier == key) {
+                return Err(stream.error(&format!("`{key}` is there twice")));
+            }
+            match key {
+                "asset" => *asset = plain(stream)?,
+                "extensionsRequired" => *required_extensions = plain_list(stream)?,
+                "scene" => document.default_scene = plain(stream)?,
+                "scenes" => document.scenes = list(stream, |stream, at| scene(stream, nodes, at))?,
+                "nodes" => second_thread::read_nodes(stream, nodes, json_file, limits)?,
+                "meshes" => {
+                    document.meshes = list(stream, |stream, at| mesh(stream, nodes, at))?.into()
+                }
+                "materials" => {
+                    document.materials = list(stream, |stream, at| material(stream, nodes, at))?
+                }
+                "accessors" => document.accessors = plain_list(stream)?,
+                "bufferViews" => document.views = plain_list(stream)?,
+                "buffers" => document.buffers = plain_list(stream)?,
+                // A list is skipped item by item, so that it need not fit in the window.
+                _ if stream.peek()? == Some(b'[') => {
+                    return stream.list(|stream| plain::<IgnoredAny>(stream).map(drop));
+                }
+                _ => return plain::<IgnoredAny>(stream).map(drop),
+            }
+            seen.push(key.to_owned());
+            Ok(())
+        })
+    }
+
+    /// What messages call the node in which the parse failed, if it failed in one.
+    fn broken_node(&self, stream: &Stream<'_>) -> Option<String> {
+        let (lists, name_so_far) = (&self.nodes.lists, self.nodes.unfinished_name?);
+        let name = parse_error::name_of_broken_node(stream.window().text);
+        Some(label(name.as_deref().or(Some(lists.names.get(name_so_far))), lists.nodes.len()))
+    }
+
+    fn finish(self, problems: &mut Vec<Problem>) -> Document {
+        let Self { mut document, nodes, asset, .. } = self;
+        document.generator = asset.and_then(|asset| asset.generator);
+        document.renumbers_keys = document.generator.as_deref().is_some_and(version::is_blender_5);
+        document.meta_key = nodes.keys.get(META_KEY);
+        document.keys = nodes.keys.into_list();
+        document.lists = nodes.lists;
+        let stray_indices = drop_stray_indices(&mut document);
+
+        let node = nodes.node_without_table.map(|node| document.label(node));
+        problems.extend(node.into_iter().chain(nodes.other_without_table).map(|owner| {
+            let message = "extras that are not a table hold no properties";
+            Problem::note(code::EXTRAS_NOT_A_TABLE, message).with_node(owner)
+        }));
+        let gpu_instanced = nodes.gpu_instanced.into_iter();
+        problems.extend(gpu_instanced.filter_map(|node| gpu_instance_warning(&document, node)));
+        problems.extend(stray_indices);
+        document
+    }
+}
+
+/// Removes and reports each use of a mesh or a material that the file does not have.
+fn drop_stray_indices(document: &mut Document) -> Vec<Problem> {
+    let stray = |what: &str, index: usize, count: usize| {
+        let message = format!("it uses {what} {index}, but the file has {count}");
+        Problem::error(code::INVALID_GLTF, message)
+    };
+    let (meshes, materials) = (document.meshes.len(), document.materials.len());
+    let mut problems = Vec::new();
+    for node in document.nodes().keys() {
+        if let Some(mesh) = document.lists.nodes[node].mesh.take_if(|it| it.index() >= meshes) {
+            problems.push(stray("mesh", mesh.index(), meshes).with_node(document.label(node)));
+        }
+    }
+    for (index, mesh) in document.meshes.iter_mut().enumerate() {
+        for primitive in &mut mesh.primitives {
+            if let Some(material) = primitive.material.take_if(|it| it.index() >= materials) {
+                let owner = label_of("mesh", mesh.name.as_deref(), index);
+                problems.push(stray("material", material.index(), materials).with_node(owner));
+            }
+        }
+    }
+    problems
+}
+
+/// GPU instances are not nodes, so they have none of their node's components.
+fn gpu_instance_warning(document: &Document, id: GltfNodeId) -> Option<Problem> {
+    let node = &document.nodes()[id];
+    let tables = [node.extras, document.mesh_extras(node)];
+    let mut extras = tables.into_iter().flat_map(|table| document.extras(table));
+    extras.any(|extra| Some(extra.key) != document.meta_key).then(|| {
+        let message = "it is drawn as GPU instances, but its components are made only once";
+        Problem::warning(code::GPU_INSTANCES, message)
+            .help("export with GPU Instances off")
+            .with_node(document.label(id))
+    })
+}
+
+fn plain<T: DeserializeOwned>(stream: &mut Stream<'_>) -> Result<T, ParseError> {
+    stream.value(|parser, _| T::deserialize(parser))
+}
+
+fn plain_list<T: DeserializeOwned>(stream: &mut Stream<'_>) -> Result<Vec<T>, ParseError> {
+    list(stream, |stream, _| plain(stream))
+}
+
+/// Reads a list. `item` reads one item, and is told its position.
+fn list<T>(
+    stream: &mut Stream<'_>,
+    mut item: impl FnMut(&mut Stream<'_>, usize) -> Result<T, ParseError>,
+) -> Result<Vec<T>, ParseError> {
+    let mut items = Vec::new();
+    stream.list(|stream| item(stream, items.len()).map(|item| items.push(item)))?;
+    Ok(items)
+}
+
+fn scene(
+    stream: &mut Stream<'_>,
+    nodes: &mut NodeParser,
+    index: usize,
+) -> Result<GltfScene, ParseError> {
+    stream.value(|parser, window| {
+        let SceneJson { name, nodes: roots, extras } = Deserialize::deserialize(parser)?;
+        let extras =
+            nodes.split_extras(extras, window, || label_of("scene", name.as_deref(), index))?;
+        Ok(GltfScene { name, roots: roots.unwrap_or_default(), extras })
+    })
+}
+
+fn mesh(
+    stream: &mut Stream<'_>,
+    nodes: &mut NodeParser,
+    index: usize,
+) -> Result<GltfMesh, ParseError> {
+    stream.value(|parser, window| {
+        let MeshJson { name, primitives, extras } = Deserialize::deserialize(parser)?;
+        let extras =
+            nodes.split_extras(extras, window, || label_of("mesh", name.as_deref(), index))?;
+        Ok(GltfMesh { name, primitives, extras })
+    })
+}
+
+fn material(
+    stream: &mut Stream<'_>,
+    nodes: &mut NodeParser,
+    index: usize,
+) -> Result<GltfMaterial, ParseError> {
+    stream.value(|parser, window| {
+        let MaterialJson { name, extras } = Deserialize::deserialize(parser)?;
+        let owner = || label_of("material", name.as_deref(), index);
+        Ok(GltfMaterial { extras: nodes.split_extras(extras, window, owner)?, name })
+    })
+}

@@ -1,0 +1,101 @@
+//! What a [`Level`] stores.
+
+use std::any::{Any, TypeId};
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use super::column::Columns;
+use crate::diagnostic::Diagnostic;
+use crate::field::NodeKey;
+use crate::hash::HashMap;
+use crate::ids::{MaterialId, NodeId};
+use crate::layers::Layers;
+use crate::tree::{Names, NodeKeys, Outline, Search, Tree};
+
+/// A loaded level: its nodes, with prefabs expanded, and their components.
+///
+/// It never changes, and a clone shares it. Use it as it is, or [spawn](Self::spawn) it into a world.
+///
+/// ```
+/// # use gltf_components::{Loader, Memory, Registry, extras_component};
+/// #[extras_component(key = "health")]
+/// #[derive(Clone, serde::Serialize, serde::Deserialize)]
+/// struct Health(u32);
+///
+/// let file = r#"{"asset": {"version": "2.0"},
+///     "nodes": [{"name": "House", "children": [1]}, {"name": "Door", "extras": {"health": 20}}]}"#;
+/// let files = Memory::new().with("town.gltf", file);
+/// let level = Loader::with_source(Registry::linked()?, files).load("town.gltf")?;
+///
+/// assert_eq!(level.query::<Health>().len(), 1);
+/// let door = level.find("Door").unwrap();
+/// assert_eq!(door.path(), "/House/Door");
+/// assert_eq!(door.get::<Health>().unwrap().0, 20);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+pub struct Level {
+    pub(crate) data: Arc<LevelData>,
+    pub(crate) diagnostics: Arc<[Diagnostic]>,
+}
+
+pub(crate) struct LevelData {
+    pub(crate) request: LoadRequest,
+    pub(crate) tree: Tree,
+    pub(crate) layers: Layers,
+    pub(crate) nodes: Columns<NodeId>,
+    pub(crate) materials: Columns<MaterialId>,
+    pub(crate) scene: Columns<()>,
+    pub(crate) files: BTreeSet<String>,
+    /// When the load began, if it was from a folder. A file that is newer may have been missed.
+    #[cfg(feature = "watch")]
+    pub(crate) started: Option<std::time::SystemTime>,
+    pub(crate) indexes: Indexes,
+}
+
+/// What a program asked the loader for. A reload asks for it again.
+#[derive(Clone, Default)]
+pub(crate) struct LoadRequest {
+    pub(crate) path: String,
+    pub(crate) scene: Option<String>,
+    /// Each node's edited properties, as key and JSON.
+    pub(crate) edits: HashMap<NodeKey, Vec<(String, String)>>,
+}
+
+/// Each index is built on first use, so that a load pays for none of them.
+#[derive(Default)]
+pub(crate) struct Indexes {
+    keys: OnceLock<NodeKeys>,
+    by_key: OnceLock<HashMap<NodeKey, NodeId>>,
+    outline: OnceLock<Outline>,
+    names: OnceLock<Names>,
+    pub(super) memos: Mutex<HashMap<TypeId, Arc<dyn Any + Send + Sync>>>,
+}
+
+impl LevelData {
+    pub(super) fn keys(&self) -> &NodeKeys {
+        self.indexes.keys.get_or_init(|| {
+            let mut keys = NodeKeys::new();
+            self.tree.extend_keys(&mut keys);
+            keys
+        })
+    }
+
+    pub(super) fn node_with_key(&self, key: NodeKey) -> Option<NodeId> {
+        let by_key = || self.keys().iter().copied().zip(self.tree.ids()).collect();
+        self.indexes.by_key.get_or_init(by_key).get(&key).copied()
+    }
+
+    pub(super) fn outline(&self) -> &Outline {
+        self.indexes.outline.get_or_init(|| Outline::new(&self.tree))
+    }
+
+    pub(super) fn search(&self) -> Search<'_> {
+        let (tree, outline) = (&self.tree, self.outline());
+        Search {
+            tree,
+            outline,
+            names: self.indexes.names.get_or_init(|| Names::new(tree, outline)),
+        }
+    }
+}

@@ -1,0 +1,216 @@
+//! From the properties of one owner to its components. Nothing here changes the level.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::files::FileCache;
+use super::instances::InstanceRequest;
+use super::references::{LevelResolver, References};
+use crate::diagnostic::{Problem, Severity, code};
+use crate::hash::{HashSet, hasher};
+use crate::ids::{ComponentId, IdVec};
+use crate::layers::Owner;
+use crate::level::{NewComponent, Values};
+use crate::limits::Limits;
+use crate::registry::{Context, Effects, Instance, Registry};
+use crate::schema::{ComponentSchema, spelling};
+use crate::source::Source;
+use crate::tree::Tree;
+use crate::value::{Finding, KeyedValue, Member, Raw, Reader, Reading, Tape};
+
+/// What a [`Loader`](crate::Loader) has been given.
+#[derive(Clone)]
+pub(super) struct Settings {
+    pub(super) registry: Arc<Registry>,
+    pub(super) source: Arc<dyn Source>,
+    pub(super) limits: Limits,
+    /// The keys to pass over, normalised.
+    pub(super) ignored: Arc<HashSet<String>>,
+}
+
+/// Which of an owner's components to build.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Pass {
+    /// Those that hold no reference.
+    Plain,
+    /// Those that do. They wait until every node that they could mean is there.
+    References,
+}
+
+/// All that came of one pass over one owner.
+#[derive(Default)]
+pub(super) struct Built<'a> {
+    pub(super) components: SmallVec<[NewComponent<'a>; 2]>,
+    pub(super) requests: Vec<InstanceRequest>,
+    pub(super) findings: Vec<Finding>,
+    /// The error of the first build that asked for more nodes than the level has room for.
+    pub(super) out_of_room: Option<Finding>,
+    /// Whether the owner has components that wait for [`Pass::References`].
+    pub(super) waits: bool,
+    /// Whether another instance of the same prefab could get another result.
+    depends_on_instance: bool,
+}
+
+impl Built<'_> {
+    /// Whether copying the components does all that building them again would.
+    pub(super) fn is_reusable(&self) -> bool {
+        let is_quiet = self.findings.is_empty() && self.out_of_room.is_none();
+        is_quiet && self.requests.is_empty() && !self.waits && !self.depends_on_instance
+    }
+}
+
+/// What building needs. The mutable parts are only caches.
+pub(super) struct Builder<'a, 't> {
+    pub(super) settings: &'a Settings,
+    pub(super) tree: &'t Tree,
+    pub(super) files: &'t mut FileCache<'a>,
+    pub(super) references: &'t mut References,
+    /// For each component, an empty list to build it into.
+    pub(super) spares: &'t mut IdVec<ComponentId, Option<Box<dyn Values>>>,
+    pub(super) owner: Owner,
+    /// How many more nodes the level may have.
+    pub(super) room: usize,
+}
+
+impl<'a: 't, 't> Builder<'a, 't> {
+    /// Builds the components of `pass` from the owner's properties, which are sorted by component.
+    pub(super) fn build(&mut self, pass: Pass, members: &[Member<'t>]) -> Built<'a> {
+        let (mut built, mut reading) = (Built::default(), Reading::default());
+        for group in members.chunk_by(|a, b| a.component == b.component) {
+            let component = group[0].component.expect("a component has claimed it");
+            let holds_references = self.settings.registry.entries[component].holds_references;
+            if holds_references == (pass == Pass::References) {
+                self.build_one(component, group, &mut reading, &mut built);
+            } else {
+                built.waits |= holds_references;
+            }
+        }
+        built.findings = std::mem::take(&mut reading.findings);
+        built
+    }
+
+    fn build_one(
+        &mut self,
+        id: ComponentId,
+        members: &[Member<'t>],
+        reading: &mut Reading<'t>,
+        built: &mut Built<'a>,
+    ) {
+        let Settings { registry, ignored, limits, .. } = self.settings;
+        let (tree, schema) = (self.tree, registry.schema(id));
+        let locator = &mut self.files.locator;
+        let resolver = &mut LevelResolver { tree, references: self.references, locator };
+        let mut reader = Reader::new(reading, resolver, ignored, limits.value_depth);
+
+        if let Some(at) = reader.component(schema, members) {
+            let Effects { problems, instances, out_of_room, .. } =
+                self.run_build_step(id, &reading.tape, built);
+            let blame = |problem| blame(problem, schema, members, at);
+            reading.findings.extend(problems.into_iter().map(blame));
+            if out_of_room {
+                self.room = 0;
+                built.out_of_room.get_or_insert_with(|| blame(limits.too_many_nodes()));
+            }
+            let mut next_asset = 0;
+            for instance in instances {
+                let cause = cause_of(&instance, reading, &mut next_asset);
+                let cause = cause.unwrap_or_else(|| KeyedValue::new(&schema.key, at));
+                let overrides = overrides_of(&instance, reading, &cause);
+                built.requests.push(InstanceRequest { component: id, instance, cause, overrides });
+            }
+        }
+        // A missing file that is not instantiated does not fail the load.
+        for asset in reading.assets.drain(..) {
+            let warning = asset.problem.map(|problem| problem.with_severity(Severity::Warning));
+            reading.findings.extend(warning.map(|warning| asset.written.blame(warning)));
+        }
+    }
+
+    /// Runs the component's own code, and adds the component to `built` unless there is an error.
+    fn run_build_step(
+        &mut self,
+        id: ComponentId,
+        tape: &Tape<'_>,
+        built: &mut Built<'a>,
+    ) -> Effects {
+        let (entry, file) = (&self.settings.registry.entries[id], self.owner.file(self.tree));
+        let (geometry, mesh_budget) = self.files.geometry(file);
+        let mut cx = Context {
+            tree: self.tree,
+            node: self.owner.node(),
+            document: &self.tree.files[file].document,
+            geometry,
+            mesh_budget,
+            limits: &self.settings.limits,
+            room: self.room,
+            inputs: hasher(),
+            effects: Effects::default(),
+        };
+        tape.fingerprint(&mut cx.inputs);
+        let mut value = self.spares[id].take().unwrap_or_else(entry.ty.new_values);
+        let is_built = (entry.steps.build)(tape, &mut cx, &mut *value).unwrap_or_else(|problem| {
+            cx.report(problem.with_severity(Severity::Error));
+            false
+        });
+        let (fingerprint, mut effects) = cx.finish();
+
+        let has_failed = effects.problems.iter().any(Problem::is_error);
+        if is_built && !has_failed {
+            built.components.push(NewComponent { id, ty: &entry.ty, value, fingerprint });
+        }
+        if has_failed || effects.out_of_room {
+            effects.instances.clear();
+        }
+        if effects.out_of_room {
+            // The driver reports the limit once, whatever each build made of the refusal.
+            effects.problems.retain(|problem| problem.details.code != code::LIMIT_EXCEEDED);
+        }
+        built.depends_on_instance |= effects.depends_on_instance;
+        effects
+    }
+}
+
+/// Ties a build's problem to the field that it names, or else to `at`, the value under the key.
+fn blame(
+    mut problem: Problem,
+    schema: &ComponentSchema,
+    members: &[Member<'_>],
+    at: Raw<'_>,
+) -> Finding {
+    let key = schema.blamed_key(problem.details.key.take());
+    let is_blamed = |member: &&Member<'_>| {
+        member.slot.sibling(schema).is_some_and(|field| field.name == spelling::first_key(&key))
+    };
+    let at = members.iter().find(is_blamed).map_or(at, |member| member.value);
+    Finding::new(problem.key(key), at)
+}
+
+/// The property that gave the path of `instance`. A list of files is instantiated in order, so the
+/// search starts at `next`, which is after the last one found.
+fn cause_of(
+    instance: &Instance,
+    reading: &mut Reading<'_>,
+    next: &mut usize,
+) -> Option<KeyedValue> {
+    let assets = &mut reading.assets;
+    let mut onwards = (*next..assets.len()).chain(0..*next);
+    let found = onwards.find(|&asset| assets[asset].path == instance.path.as_str())?;
+    *next = found + 1;
+    // If the file is missing, instantiating it will fail and say so.
+    assets[found].problem.take_if(|problem| problem.is_error());
+    Some(assets[found].written.clone())
+}
+
+/// The overrides of `instance`, as the level has them. Those that a build made up count as written
+/// beside the path.
+fn overrides_of(
+    instance: &Instance,
+    reading: &Reading<'_>,
+    cause: &KeyedValue,
+) -> Option<KeyedValue> {
+    let json = instance.overrides.json.as_deref()?;
+    let written = reading.overrides.iter().find(|written| written.value.as_raw().json == json);
+    let made_up = || KeyedValue::new("overrides", cause.value.as_raw().with_json(json));
+    Some(written.cloned().unwrap_or_else(made_up))
+}

@@ -1,0 +1,185 @@
+//! Sorting an owner's properties by the component that reads each, and reporting the others.
+
+use smallvec::SmallVec;
+
+use crate::diagnostic::{Problem, Severity, clip, code};
+use crate::gltf::{Extra, META_KEY, NodeMeta, Span};
+use crate::hash::{HashMap, HashSet};
+use crate::ids::{FileId, IdVec, KeyId};
+use crate::layers::{Extras, Layer, Layers, Owner};
+use crate::registry::{Claim, Registry};
+use crate::schema::spelling;
+use crate::tree::Tree;
+use crate::value::{Finding, Member, Origin, Raw};
+
+/// A file may have any number of other tools' keys, and a few show the pattern.
+const NOTES_IN_A_FILE: usize = 30;
+
+/// The properties of one owner.
+#[derive(Default)]
+pub(super) struct Claimed<'t> {
+    /// The properties that a component reads, in their [order](Member::order).
+    pub(super) members: SmallVec<[Member<'t>; 12]>,
+    /// What there is to say about the others.
+    pub(super) findings: Vec<Finding>,
+    /// The number of layers so far, which ranks the next one.
+    layers: u32,
+}
+
+/// What a key means to this loader.
+#[derive(Clone, Copy)]
+enum Meaning<'a> {
+    Claimed(Claim),
+    /// It is probably a typing mistake for this key.
+    NearMiss(&'a str),
+    Unknown,
+    Meta,
+    /// It is on the ignore list, or it is unknown and has had its note.
+    Silent,
+}
+
+/// Knows what each key means. It asks the registry once for each distinct key of a file.
+pub(super) struct Claims<'a> {
+    registry: &'a Registry,
+    ignored: &'a HashSet<String>,
+    files: IdVec<FileId, FileKeys<'a>>,
+}
+
+struct FileKeys<'a> {
+    meanings: IdVec<KeyId, Meaning<'a>>,
+    notes: usize,
+    /// For each table that many nodes share, such as a mesh's, the members that are not silent.
+    shared: HashMap<Span, Vec<Extra>>,
+}
+
+impl<'a> Claims<'a> {
+    pub(super) fn new(registry: &'a Registry, ignored: &'a HashSet<String>) -> Self {
+        Self { registry, ignored, files: IdVec::new() }
+    }
+
+    /// Looks up the keys of the files that `tree` has gained since the last call.
+    pub(super) fn add_files(&mut self, tree: &Tree) {
+        for file in &tree.files.raw[self.files.len()..] {
+            let keys = file.document.keys.iter();
+            let meanings =
+                keys.map(|key| self.meaning(key, file.document.renumbers_keys)).collect();
+            self.files.push(FileKeys { meanings, notes: 0, shared: HashMap::default() });
+        }
+    }
+
+    /// Whether the scene of `file` has a property that would be read or reported.
+    pub(super) fn scene_has_properties(&self, tree: &Tree, file: FileId) -> bool {
+        let extras = tree.files[file].document.extras(tree.files[file].scene_extras);
+        extras.iter().any(|extra| !self.files[file].is_silent(extra))
+    }
+
+    /// Fills `claimed` with the properties that reach `owner`.
+    pub(super) fn sort<'t>(
+        &mut self,
+        tree: &'t Tree,
+        layers: &'t Layers,
+        owner: Owner,
+        claimed: &mut Claimed<'t>,
+    ) {
+        layers.of(tree, owner, |layer| {
+            match layer {
+                Layer::Extras(extras) => self.files[extras.file].add(tree, extras, claimed),
+                Layer::Overlay(table) => table.iter().for_each(|property| {
+                    let (key, value) = (&*property.key, property.value.as_raw());
+                    claimed.add(self.meaning(key, value.renumbers_keys()), key, value);
+                }),
+            }
+            claimed.layers += 1;
+        });
+        claimed.members.sort_by_key(Member::order);
+    }
+
+    fn meaning(&self, key: &str, file_renumbers: bool) -> Meaning<'a> {
+        let (stem, _) = spelling::strip_renumbering(key, file_renumbers);
+        if key == META_KEY {
+            Meaning::Meta
+        } else if self.ignored.contains(&spelling::normalize(stem)) {
+            Meaning::Silent
+        } else if let Some(claim) = self.registry.claim(key, file_renumbers) {
+            Meaning::Claimed(claim)
+        } else {
+            self.registry.near_miss(key).map_or(Meaning::Unknown, Meaning::NearMiss)
+        }
+    }
+}
+
+impl FileKeys<'_> {
+    fn add<'t>(&mut self, tree: &'t Tree, extras: Extras, claimed: &mut Claimed<'t>) {
+        let all = tree.files[extras.file].document.extras(extras.table);
+        if extras.origin == Origin::Own {
+            return self.add_members(tree, extras, all, claimed);
+        }
+        let mut audible = self.shared.remove(&extras.table).unwrap_or_else(|| all.to_vec());
+        self.add_members(tree, extras, &audible, claimed);
+        audible.retain(|extra| !self.is_silent(extra));
+        self.shared.insert(extras.table, audible);
+    }
+
+    fn add_members<'t>(
+        &mut self,
+        tree: &'t Tree,
+        extras: Extras,
+        members: &[Extra],
+        claimed: &mut Claimed<'t>,
+    ) {
+        let (document, place) = (&tree.files[extras.file].document, extras.place(tree));
+        for &extra in members {
+            let meaning = self.meanings[extra.key];
+            if let Meaning::Unknown = meaning {
+                self.meanings[extra.key] = Meaning::Silent;
+                self.notes += 1;
+                if self.notes > NOTES_IN_A_FILE {
+                    continue;
+                }
+            }
+            let (key, json) = document.key_and_json(extra);
+            claimed.add(meaning, key, Raw { json, place });
+        }
+    }
+
+    fn is_silent(&self, extra: &Extra) -> bool {
+        matches!(self.meanings[extra.key], Meaning::Silent)
+    }
+}
+
+impl<'t> Claimed<'t> {
+    fn add(&mut self, meaning: Meaning<'_>, key: &'t str, value: Raw<'t>) {
+        let problem = match meaning {
+            Meaning::Claimed(Claim { component, slot, renumbered }) => {
+                let mut member = Member::new(slot, self.layers, renumbered, key, value);
+                member.component = Some(component);
+                return self.members.push(member);
+            }
+            Meaning::Silent => return,
+            Meaning::Meta if serde_json::from_str::<NodeMeta<'_>>(value.json).is_ok() => return,
+            Meaning::Meta => {
+                let message = format!("it is reserved for the add-on; found {value}");
+                Problem::error(code::WRONG_TYPE, message)
+            }
+            Meaning::NearMiss(claimed) => {
+                let message = format!("no component reads it; did you mean `{claimed}`?");
+                let help =
+                    format!("if `{}` is another tool's key, put it on the ignore list", clip(key));
+                Problem::warning(code::NEAR_MISS, message).help(help)
+            }
+            // An override or an edit can be meant only for a component, never for another tool.
+            Meaning::Unknown if value.place.origin.is_overlay() => {
+                unknown_key().with_severity(Severity::Warning)
+            }
+            Meaning::Unknown => unknown_key(),
+        };
+        self.findings.push(Finding::new(problem.key(key), value));
+    }
+}
+
+fn unknown_key() -> Problem {
+    Problem::note(code::UNKNOWN_KEY, "no component reads it").help(
+        "that is fine if it is another tool's; if it is a component's, \
+         the program must link the crate that defines it: `use that_crate as _;`",
+    )
+}

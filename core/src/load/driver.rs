@@ -1,0 +1,355 @@
+//! The order of the steps of a load. This is the only code that changes the level being made.
+//!
+//! For each owner, [`Layers`] says which tables reach it, [`Claims`] sorts their properties by
+//! component, and a [`Builder`] builds those. The driver then commits what the builder returned.
+
+use std::mem::{replace, take};
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::builder::{Builder, Pass, Settings};
+use super::claims::{Claimed, Claims};
+use super::files::FileCache;
+use super::instances::{InstanceRequest, RequestHistory, Templates, check_nesting};
+use super::overrides::OverrideRules;
+use super::references::References;
+use crate::diagnostic::{Log, Problem, Severity, code};
+use crate::ids::{ComponentId, FileId, IdVec, InstanceId, MaterialId, NodeId, ids_in};
+use crate::layers::{Layers, Owner};
+use crate::level::{ColumnsBuilder, Indexes, Level, LevelData, LoadRequest, NewComponent, Values};
+use crate::source::{Located, path};
+use crate::tree::{FileInstance, Tree};
+use crate::value::{Finding, KeyedValue, Origin, Place, Raw, Scope};
+
+/// Loads as much of a level as is good. Its diagnostics say what is not.
+pub(super) fn load(settings: &Settings, request: LoadRequest) -> Level {
+    let components = settings.registry.entries.len();
+    let mut driver = Driver {
+        settings,
+        request,
+        #[cfg(feature = "watch")]
+        started: settings.source.directory().map(|_| std::time::SystemTime::now()),
+        tree: Tree::default(),
+        layers: Layers::default(),
+        nodes: ColumnsBuilder::new(components),
+        materials: ColumnsBuilder::new(components),
+        scene: ColumnsBuilder::new(components),
+        log: Log::default(),
+        files: FileCache::new(&settings.source, &settings.limits),
+        claims: Claims::new(&settings.registry, &settings.ignored),
+        overrides: OverrideRules::default(),
+        references: References::default(),
+        templates: Templates::default(),
+        spares: (0..components).map(|_| None).collect(),
+        waiting: Vec::new(),
+        edited_nodes: 0,
+        is_over_limit: false,
+    };
+    if driver.open_level() {
+        driver.build_everything();
+        driver.report_unused_overlays();
+    }
+    driver.finish()
+}
+
+struct Driver<'a> {
+    settings: &'a Settings,
+
+    // These become the level.
+    request: LoadRequest,
+    #[cfg(feature = "watch")]
+    started: Option<std::time::SystemTime>,
+    tree: Tree,
+    layers: Layers,
+    nodes: ColumnsBuilder<NodeId>,
+    materials: ColumnsBuilder<MaterialId>,
+    scene: ColumnsBuilder<()>,
+    log: Log,
+
+    // These last only as long as the load.
+    files: FileCache<'a>,
+    claims: Claims<'a>,
+    overrides: OverrideRules,
+    references: References,
+    templates: Templates,
+    spares: IdVec<ComponentId, Option<Box<dyn Values>>>,
+    /// The owners that have components for [`Pass::References`].
+    waiting: Vec<Draft<'a>>,
+    edited_nodes: usize,
+    /// Whether the level has too many nodes. The load has then failed, and adds no more.
+    is_over_limit: bool,
+}
+
+/// An owner with the components that it has so far. They are committed when it has all of them.
+struct Draft<'a> {
+    owner: Owner,
+    components: SmallVec<[NewComponent<'a>; 2]>,
+    history: RequestHistory,
+    /// Whether it has components that wait for [`Pass::References`].
+    waits: bool,
+    /// Whether any other instance of its file would get the same components, and no message.
+    is_reusable: bool,
+}
+
+impl Draft<'_> {
+    fn new(owner: Owner) -> Self {
+        let (components, history) = Default::default();
+        Self { owner, components, history, waits: false, is_reusable: true }
+    }
+}
+
+impl<'a> Driver<'a> {
+    /// Opens the level's own file and queues it. Returns whether that worked.
+    fn open_level(&mut self) -> bool {
+        let LoadRequest { path, scene, .. } = self.request.clone();
+        let located = path::resolve_from_root(&path).and_then(|path| self.files.locate(&path));
+        let Ok(Located { path, warning }) =
+            located.map_err(|it| self.report_file(&path, None, [it]))
+        else {
+            return false;
+        };
+        self.report_file(&path, None, warning);
+        let file = self.open(&path, scene.as_deref(), None);
+        self.request.path = path;
+        let Some(file) = file else { return false };
+
+        let nodes = NodeId::from(0)..self.files.scene(file).nodes.len().into();
+        self.tree.queue(FileInstance { file, holder: None, nodes, placement: None, salt: 0 });
+        self.overrides.add(&self.tree, InstanceId::LEVEL, None);
+        true
+    }
+
+    fn open(&mut self, path: &str, scene: Option<&str>, holder: Option<NodeId>) -> Option<FileId> {
+        let (file, problems) = self.files.open(&mut self.tree, path, scene, holder);
+        self.claims.add_files(&self.tree);
+        self.report_file(path, holder, problems);
+        file
+    }
+
+    /// Builds may instantiate more files, and references need them all, so this goes in rounds.
+    fn build_everything(&mut self) {
+        let (mut instances, mut materials) = (0, 0);
+        self.dispatch(Draft::new(Owner::Scene), Pass::Plain);
+        loop {
+            while instances < self.tree.instances.len() && !self.is_over_limit {
+                self.expand(instances.into());
+                instances += 1;
+            }
+            while materials < self.tree.material_count() {
+                self.dispatch(Draft::new(Owner::Material(materials.into())), Pass::Plain);
+                materials += 1;
+            }
+            if self.waiting.is_empty() || self.is_over_limit {
+                break;
+            }
+            self.references.index(&self.tree);
+            for draft in take(&mut self.waiting) {
+                self.dispatch(draft, Pass::References);
+            }
+        }
+        // Past the limit no reference is resolved, but what was built is kept for a lenient load.
+        take(&mut self.waiting).into_iter().for_each(|draft| self.commit(draft));
+    }
+
+    /// Places the nodes of a queued instance, and gives them their components.
+    fn expand(&mut self, instance: InstanceId) {
+        let FileInstance { file, ref nodes, .. } = self.tree.instances[instance];
+        let nodes = ids_in(nodes);
+        for node in self.tree.place(instance, self.files.scene(file)) {
+            let problem = Problem::error(code::NOT_FINITE, "its transform is not finite")
+                .help("look for a huge position or scale, or a rotation of all zeros");
+            self.report(Owner::Node(node), [Finding { problem, at: None }]);
+        }
+        if !self.request.edits.is_empty() {
+            nodes.clone().for_each(|node| self.apply_edits(node));
+        }
+        self.overrides.apply(&self.tree, instance, &mut self.layers);
+        nodes.for_each(|node| self.build_node(file, node));
+    }
+
+    fn apply_edits(&mut self, node: NodeId) {
+        let key = self.references.keys(&self.tree)[node];
+        let Some(edits) = self.request.edits.get(&key) else { return };
+        let place = Place { document: None, origin: Origin::Edit, scope: Scope::Node(node) };
+        let table = edits.iter().map(|(key, json)| KeyedValue::new(key, Raw { json, place }));
+        self.layers.add_overlay(node, table.collect());
+        self.edited_nodes += 1;
+    }
+
+    /// Builds a node, or copies the components of the same node in an earlier instance.
+    fn build_node(&mut self, file: FileId, node: NodeId) {
+        let owner = Owner::Node(node);
+        // The level's own file has one instance, and an overlay is for one instance.
+        let may_share = file != FileId::LEVEL && !self.layers.has_overlay(node);
+        let shared = self.tree.gltf_id(node).filter(|_| may_share);
+        if let Some(rows) = shared.and_then(|shared| self.templates.get(file, shared)) {
+            return rows.iter().for_each(|&(id, row)| self.nodes.push_copy(node, id, row));
+        }
+        let mut draft = Draft::new(owner);
+        if self.layers.reach(&self.tree, owner) {
+            self.build(&mut draft, Pass::Plain);
+        }
+        if let Some(shared) = shared.filter(|_| draft.is_reusable) {
+            let rows = draft.components.iter().map(|it| (it.id, self.nodes.next_row(it.id)));
+            self.templates.insert(file, shared, rows.collect());
+        }
+        self.commit_or_hold(draft);
+    }
+
+    fn dispatch(&mut self, mut draft: Draft<'a>, pass: Pass) {
+        self.build(&mut draft, pass);
+        self.commit_or_hold(draft);
+    }
+
+    /// Adds the components of `pass` to `draft`, queues what they instantiate, and reports.
+    fn build(&mut self, draft: &mut Draft<'a>, pass: Pass) {
+        let (owner, settings) = (draft.owner, self.settings);
+        let room = if self.is_over_limit { 0 } else { settings.limits.nodes };
+        let room = room.saturating_sub(self.tree.reserved_len());
+        let (mut built, mut unclaimed) = {
+            let Self { tree, layers, claims, files, references, spares, .. } = self;
+            let mut claimed = Claimed::default();
+            claims.sort(tree, layers, owner, &mut claimed);
+            let mut builder = Builder { settings, tree, files, references, spares, owner, room };
+            (builder.build(pass, &claimed.members), claimed.findings)
+        };
+        // The keys that no component reads are reported only in the first pass.
+        unclaimed.retain(|_| pass == Pass::Plain);
+        draft.waits = built.waits;
+        draft.is_reusable &= built.is_reusable() && unclaimed.is_empty();
+        let out_of_room = built.out_of_room.filter(|_| !replace(&mut self.is_over_limit, true));
+
+        if self.instantiate(draft, &built.requests) {
+            // The scene of a prefab has properties for its holder, so the holder starts again. It
+            // will find the same problems, except for the notes, which are given only once.
+            unclaimed.retain(|finding| finding.problem.details.severity == Severity::Note);
+            self.report(owner, unclaimed);
+            draft.components.clear();
+            return self.build(draft, Pass::Plain);
+        }
+        self.report(owner, unclaimed);
+        self.report(owner, built.findings);
+        self.report(owner, out_of_room);
+        draft.components.append(&mut built.components);
+    }
+
+    fn commit_or_hold(&mut self, draft: Draft<'a>) {
+        if draft.waits { self.waiting.push(draft) } else { self.commit(draft) }
+    }
+
+    /// Moves the components into the level.
+    fn commit(&mut self, mut draft: Draft<'a>) {
+        while let Some(mut component) = draft.components.pop() {
+            match draft.owner {
+                Owner::Node(node) => self.nodes.push(node, &mut component),
+                Owner::Material(material) => self.materials.push(material, &mut component),
+                Owner::Scene => self.scene.push((), &mut component),
+            }
+            self.spares[component.id] = Some(component.value);
+        }
+    }
+
+    /// Queues the requested files. Returns whether the scene of one has properties for the holder.
+    fn instantiate(&mut self, draft: &mut Draft<'a>, requests: &[InstanceRequest]) -> bool {
+        let Some(holder) = draft.owner.node().filter(|_| !requests.is_empty()) else {
+            return false;
+        };
+        let first = self.tree.instances.len();
+        for group in requests.chunk_by(|a, b| a.component == b.component) {
+            match draft.history.is_new(group) {
+                Ok(true) => group.iter().for_each(|request| {
+                    let refusal = self.queue(holder, request, &mut draft.history).err();
+                    self.report(draft.owner, refusal.map(|problem| request.cause.blame(problem)));
+                }),
+                Ok(false) => {}
+                Err(problem) => self.report(draft.owner, [group[0].cause.blame(problem)]),
+            }
+        }
+        self.tree.instances.raw[first..].iter().any(|instance| {
+            instance.top() == Some(holder)
+                && self.claims.scene_has_properties(&self.tree, instance.file)
+        })
+    }
+
+    fn queue(
+        &mut self,
+        holder: NodeId,
+        request: &InstanceRequest,
+        history: &mut RequestHistory,
+    ) -> Result<(), Problem> {
+        let (Settings { registry, limits, .. }, instance) = (self.settings, &request.instance);
+        if self.is_over_limit {
+            return Ok(());
+        }
+        let Located { path, warning } =
+            self.files.locate(&path::resolve_from_root(instance.path.as_str())?)?;
+        self.report(Owner::Node(holder), warning.map(|warning| request.cause.blame(warning)));
+        check_nesting(&self.tree, holder, &path, limits)?;
+        let Some(file) = self.open(&path, None, Some(holder)) else { return Ok(()) };
+
+        let (start, placement) = (self.tree.reserved_len(), instance.placement.clone());
+        let end = start + self.files.scene(file).nodes.len() + usize::from(placement.is_some());
+        // An empty file adds no node, but its instances take memory all the same.
+        if end.max(self.tree.instances.len()) > limits.nodes.min(NodeId::MOST) {
+            self.is_over_limit = true;
+            return Err(limits.too_many_nodes());
+        }
+        let salt = history.salt(&registry.schema(request.component).key, &path, instance);
+        let (holder, nodes) = (Some(holder), start.into()..end.into());
+        let id = self.tree.queue(FileInstance { file, holder, nodes, placement, salt });
+        self.layers.add_prefab_scene(&self.tree, id);
+        self.overrides.add(&self.tree, id, request.overrides.as_ref());
+        Ok(())
+    }
+
+    fn report_unused_overlays(&mut self) {
+        if self.is_over_limit {
+            return;
+        }
+        let mismatches = self.overrides.mismatches(&self.tree, &mut self.references.suggestions);
+        for (holder, finding) in mismatches {
+            self.report(Owner::Node(holder), [finding]);
+        }
+        if self.edited_nodes < self.request.edits.len() {
+            let message = "an object that the program edited is not in the level";
+            let problem = Problem::warning(code::UNMATCHED_OVERRIDE, message);
+            self.log.add(&self.request.path, problem, |_| {});
+        }
+    }
+
+    /// Makes the level, and runs each component's `check` on it.
+    fn finish(mut self) -> Level {
+        let data = LevelData {
+            request: self.request,
+            tree: self.tree,
+            layers: self.layers,
+            nodes: self.nodes.finish(),
+            materials: self.materials.finish(),
+            scene: self.scene.finish(),
+            files: self.files.into_dependencies(),
+            #[cfg(feature = "watch")]
+            started: self.started,
+            indexes: Indexes::default(),
+        };
+        let level = Level { data: Arc::new(data), diagnostics: Arc::default() };
+        self.settings.registry.entries.iter().for_each(|it| it.check(&level, &mut self.log));
+        Level { diagnostics: self.log.finish().into(), ..level }
+    }
+
+    fn report(&mut self, owner: Owner, findings: impl IntoIterator<Item = Finding>) {
+        findings.into_iter().for_each(|finding| owner.log(&self.tree, finding, &mut self.log));
+    }
+
+    /// Reports problems with a file as a whole, which `holder` brought in.
+    fn report_file(
+        &mut self,
+        path: &str,
+        holder: Option<NodeId>,
+        problems: impl IntoIterator<Item = Problem>,
+    ) {
+        for problem in problems {
+            self.log.add(path, problem, |it| it.prefab_chain = self.tree.prefab_chain(holder));
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! The files that builds ask to instantiate, and the rules for granting that.
+
+use std::collections::BTreeMap;
+
+use smallvec::SmallVec;
+
+use crate::diagnostic::{Problem, code};
+use crate::hash::hash;
+use crate::ids::{ComponentId, FileId, GltfNodeId, IdVec, NodeId};
+use crate::limits::Limits;
+use crate::registry::Instance;
+use crate::tree::Tree;
+use crate::value::KeyedValue;
+
+/// A file that a component asks to have under its node.
+pub(super) struct InstanceRequest {
+    pub(super) component: ComponentId,
+    pub(super) instance: Instance,
+    /// The property that names the file. Whatever goes wrong is blamed on it.
+    pub(super) cause: KeyedValue,
+    /// The table of overrides for the file's objects, if there is one.
+    pub(super) overrides: Option<KeyedValue>,
+}
+
+/// What each component of one holder has asked for so far.
+///
+/// A holder is built again once it has the properties of its prefab's scene, and then asks again.
+#[derive(Default)]
+pub(super) struct RequestHistory {
+    /// A hash of each component's requests.
+    asked: SmallVec<[(ComponentId, u64); 1]>,
+    /// How many instances there are of each component, file and placement name.
+    repeats: BTreeMap<u64, u32>,
+}
+
+impl RequestHistory {
+    /// Whether the requests of one component are its first. It is too late for different ones.
+    pub(super) fn is_new(&mut self, requests: &[InstanceRequest]) -> Result<bool, Problem> {
+        let component = requests[0].component;
+        let asked = requests.iter().fold(0, |all, next| hash((all, next.instance.fingerprint())));
+        let Some(&(_, earlier)) = self.asked.iter().find(|(other, _)| *other == component) else {
+            self.asked.push((component, asked));
+            return Ok(true);
+        };
+        if earlier == asked {
+            return Ok(false);
+        }
+        let message = "the scene of a file that it brings in would change how that file is brought \
+                       in, which has no effect";
+        Err(Problem::warning(code::UNUSED_FIELD, message)
+            .help("set those properties on this object instead"))
+    }
+
+    /// A number that tells an instance from the holder's others, and is the same after a reload.
+    pub(super) fn salt(&mut self, key: &str, path: &str, instance: &Instance) -> u64 {
+        let name = hash((key, path, instance.placement.as_ref().map(|placement| &placement.name)));
+        hash((name, *self.repeats.entry(name).and_modify(|count| *count += 1).or_default()))
+    }
+}
+
+/// Refuses to put the file at `path` inside itself, or too deep.
+pub(super) fn check_nesting(
+    tree: &Tree,
+    holder: NodeId,
+    path: &str,
+    limits: &Limits,
+) -> Result<(), Problem> {
+    let around = || tree.holders(Some(holder)).map(|node| &*tree.file(node).document.path);
+    if let Some(length) = around().position(|outer| outer == path) {
+        let mut cycle: Vec<_> = [path].into_iter().chain(around().take(length + 1)).collect();
+        cycle.reverse();
+        let message = format!("a file instantiates itself: {}", cycle.join(" -> "));
+        return Err(Problem::error(code::PREFAB_CYCLE, message));
+    }
+    if around().count() > limits.prefab_depth {
+        return Err(Problem::limit("the nesting of prefabs", limits.prefab_depth, "prefab_depth"));
+    }
+    Ok(())
+}
+
+/// The components of a node, each as its type and its row in that type's column.
+type Template = Box<[(ComponentId, usize)]>;
+
+/// For the nodes of each prefab, the components that every instance gets alike. They are built for
+/// the first instance, and copied to the others.
+#[derive(Default)]
+pub(super) struct Templates(IdVec<FileId, IdVec<GltfNodeId, Option<Template>>>);
+
+impl Templates {
+    pub(super) fn get(&self, file: FileId, node: GltfNodeId) -> Option<&Template> {
+        self.0.get(file)?.get(node)?.as_ref()
+    }
+
+    pub(super) fn insert(&mut self, file: FileId, node: GltfNodeId, rows: Template) {
+        self.0.resize_with(self.0.len().max(file.index() + 1), IdVec::new);
+        let nodes = &mut self.0[file];
+        nodes.resize(nodes.len().max(node.index() + 1), None);
+        nodes[node] = Some(rows);
+    }
+}

@@ -1,0 +1,118 @@
+//! Matching the overrides of holders to the nodes that they change.
+
+use crate::diagnostic::{Problem, Suggestions, code, quote};
+use crate::hash::HashSet;
+use crate::ids::{IdVec, InstanceId, NodeId, ids_in};
+use crate::layers::Layers;
+use crate::tree::{PathMatcher, Tree};
+use crate::value::{Finding, KeyedValue, Origin, OwnedRaw};
+
+/// The overrides of every instance of a level.
+#[derive(Default)]
+pub(super) struct OverrideRules {
+    sets: Vec<RuleSet>,
+    /// For each instance, the position of the innermost set that reaches it.
+    innermost: IdVec<InstanceId, Option<usize>>,
+}
+
+/// The overrides that one instance was given. They reach the prefabs inside it too.
+struct RuleSet {
+    holder: NodeId,
+    instance: InstanceId,
+    /// The position of the next set around this one.
+    outer: Option<usize>,
+    /// The key that the table is written under.
+    key: String,
+    rules: Vec<Rule>,
+    matcher: PathMatcher,
+}
+
+/// One member of a table of overrides, such as `"Socket/Bulb": {"mass": 5}`.
+struct Rule {
+    path: String,
+    table: OwnedRaw,
+    properties: Vec<KeyedValue>,
+    /// The number of nodes that the path has matched.
+    matches: usize,
+}
+
+impl OverrideRules {
+    /// Records the overrides of an instance. It is called for each instance, as that is queued.
+    pub(super) fn add(&mut self, tree: &Tree, instance: InstanceId, table: Option<&KeyedValue>) {
+        debug_assert_eq!(instance, self.innermost.next_key());
+        let holder = tree.instances[instance].holder;
+        let outer = holder.and_then(|holder| self.innermost[tree.instance_id(holder)]);
+        let Some((holder, table)) = holder.zip(table) else { return self.innermost.push(outer) };
+
+        let members = table.value.as_raw().members().into_iter().flatten();
+        let rules = Vec::from_iter(members.map(|(path, table)| {
+            let properties = table.with_origin(Origin::Override).members().into_iter().flatten();
+            Rule {
+                path: path.into_owned(),
+                // A path that does not match is a mistake on the holder, not on a node it overrides.
+                table: table.with_origin(Origin::Own).into_owned(),
+                properties: properties.map(|(key, value)| KeyedValue::new(key, value)).collect(),
+                matches: 0,
+            }
+        }));
+        let matcher = PathMatcher::new(rules.iter().map(|rule| &*rule.path));
+        self.innermost.push(Some(self.sets.len()));
+        self.sets.push(RuleSet { holder, instance, outer, key: table.key.clone(), rules, matcher });
+    }
+
+    /// Lays the overrides that reach a placed instance on its nodes, the outermost on top.
+    pub(super) fn apply(&mut self, tree: &Tree, instance: InstanceId, layers: &mut Layers) {
+        let outwards = std::iter::successors(self.innermost[instance], |&set| self.sets[set].outer);
+        for set in Vec::from_iter(outwards).into_iter().rev() {
+            let RuleSet { rules, matcher, instance: within, .. } = &mut self.sets[set];
+            for node in ids_in(&tree.instances[instance].nodes) {
+                let mut table = Vec::new();
+                for rule in matcher.matches(tree, node, Some(*within)) {
+                    rules[rule].matches += 1;
+                    table.extend_from_slice(&rules[rule].properties);
+                }
+                if !table.is_empty() {
+                    layers.add_overlay(node, table);
+                }
+            }
+        }
+    }
+
+    /// The rules that matched no node or several, each with its holder.
+    pub(super) fn mismatches(
+        &self,
+        tree: &Tree,
+        suggestions: &mut Suggestions,
+    ) -> Vec<(NodeId, Finding)> {
+        let mut found = Vec::new();
+        // A holder may give one table to many instances, and mean a rule for only some of them.
+        for sets in self.sets.chunk_by(|a, b| a.holder == b.holder) {
+            let rules = || sets.iter().flat_map(|set| set.rules.iter().map(move |it| (set, it)));
+            let used = rules().filter(|(_, rule)| rule.matches > 0);
+            let mut settled: HashSet<_> = used.map(|(set, rule)| (&set.key, &rule.path)).collect();
+            for (set, rule) in rules() {
+                if rule.matches > 1 || settled.insert((&set.key, &rule.path)) {
+                    let problem = mismatch(tree, set.instance, rule, suggestions);
+                    let problem = problem.key(format!("{}.{}", set.key, rule.path));
+                    found.push((set.holder, Finding { problem, at: Some(rule.table.clone()) }));
+                }
+            }
+        }
+        found
+    }
+}
+
+fn mismatch(tree: &Tree, id: InstanceId, rule: &Rule, suggestions: &mut Suggestions) -> Problem {
+    let instance = &tree.instances[id];
+    let file = quote(&tree.files[instance.file].document.path);
+    if rule.matches > 1 {
+        let message = format!("the override matches {} objects in {file}", rule.matches);
+        return Problem::error(code::AMBIGUOUS_OVERRIDE, message).help(
+            "put the name of an ancestor in front, as in \"Left/Wheel\", or \"/\" for a root",
+        );
+    }
+    let names = ids_in(&instance.nodes).filter_map(|node| tree.name(node));
+    Problem::warning(code::UNMATCHED_OVERRIDE, format!("the override matches no object in {file}"))
+        .help("for an object in a nested prefab, put its holder in front, as in \"Socket/Bulb\"")
+        .suggest(suggestions.nearest(&rule.path, names))
+}

@@ -1,0 +1,69 @@
+//! Resolving the references and the paths in a component's properties.
+
+use crate::diagnostic::{Problem, Suggestions, code, quote};
+use crate::field::NodeKey;
+use crate::source::{Locator, path};
+use crate::tree::{Names, NodeKeys, Outline, Search, Tree};
+use crate::value::{Raw, Resolver};
+
+/// The indexes that references need, for the nodes that are placed so far.
+#[derive(Default)]
+pub(super) struct References {
+    keys: NodeKeys,
+    index: Option<(Outline, Names)>,
+    pub(super) suggestions: Suggestions,
+}
+
+impl References {
+    pub(super) fn keys(&mut self, tree: &Tree) -> &NodeKeys {
+        tree.extend_keys(&mut self.keys);
+        &self.keys
+    }
+
+    /// Lets references mean every node that `tree` now has.
+    pub(super) fn index(&mut self, tree: &Tree) {
+        tree.extend_keys(&mut self.keys);
+        let outline = Outline::new(tree);
+        let names = Names::new(tree, &outline);
+        self.index = Some((outline, names));
+    }
+}
+
+pub(super) struct LevelResolver<'a> {
+    pub(super) tree: &'a Tree,
+    pub(super) references: &'a mut References,
+    pub(super) locator: &'a mut Locator,
+}
+
+impl Resolver for LevelResolver<'_> {
+    fn node(&mut self, name: &str, at: Raw<'_>) -> Result<NodeKey, Problem> {
+        let (tree, References { keys, index, suggestions }) = (self.tree, &mut *self.references);
+        let search = index.as_ref().map(|(outline, names)| Search { tree, outline, names });
+        let Some(matches) = search.and_then(|search| search.resolve(name, at.place.scope)) else {
+            let names = tree.ids().filter_map(|node| tree.name(node));
+            let message = format!("no object is called {}", quote(name));
+            return Err(Problem::error(code::DANGLING_REFERENCE, message)
+                .help("check that it is exported too")
+                .suggest(suggestions.nearest(name, names)));
+        };
+        let Some(second) = matches.second else { return Ok(keys[matches.first]) };
+
+        let message = format!("{} objects are called {}", matches.count, quote(name));
+        let mut problem = Problem::error(code::AMBIGUOUS_REFERENCE, message);
+        if suggestions.allow() {
+            let [a, b] = [matches.first, second].map(|node| quote(&tree.path(node, matches.top)));
+            problem = problem.help(format!("rename one, or give its path, such as {a} or {b}"));
+        }
+        Err(problem)
+    }
+
+    fn asset(&mut self, typed: &str, at: Raw<'_>) -> Result<(String, Option<Problem>), Problem> {
+        let naming_file = at.place.document.map_or("", |document| &document.path);
+        let path = path::resolve_typed(naming_file, typed)?;
+        match self.locator.locate(&path) {
+            Ok(file) => Ok((file.path, file.warning)),
+            Err(problem) if problem.details.code == code::FORBIDDEN_PATH => Err(problem),
+            Err(problem) => Ok((path, Some(problem))),
+        }
+    }
+}

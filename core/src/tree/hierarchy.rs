@@ -1,0 +1,251 @@
+//! Every node of a level, with prefabs expanded. A node points into its file and copies nothing.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use glam::{Affine3A, Vec3A};
+
+use crate::diagnostic::Holder;
+use crate::gltf::{self, Document, GltfMaterial, GltfNode, SceneNodes, Span};
+use crate::ids::{FileId, GltfNodeId, IdVec, InstanceId, MaterialId, NodeId};
+
+/// Parents come before their children, and the nodes of one instance are together.
+///
+/// An instance is first *queued*, which reserves the ids of its nodes, and later *placed*.
+#[derive(Default)]
+pub(crate) struct Tree {
+    pub(crate) files: IdVec<FileId, TreeFile>,
+    pub(crate) instances: IdVec<InstanceId, FileInstance>,
+    nodes: IdVec<NodeId, TreeNode>,
+    /// World transforms, without the padding that is a quarter of an `Affine3A`.
+    worlds: IdVec<NodeId, [f32; 12]>,
+}
+
+pub(crate) struct TreeFile {
+    pub(crate) document: Arc<Document>,
+    pub(crate) scene_name: Option<String>,
+    pub(crate) scene_extras: Span,
+    /// The first use of the file and its holder, which stand for all uses in a material.
+    pub(crate) first_instance: InstanceId,
+    pub(crate) first_holder: Option<NodeId>,
+    /// The number of materials in the files before this one.
+    materials_before: usize,
+}
+
+/// One use of a file: the level itself, or a prefab under a holder.
+pub(crate) struct FileInstance {
+    pub(crate) file: FileId,
+    /// The node that instantiated the file. The level's own file has none.
+    pub(crate) holder: Option<NodeId>,
+    pub(crate) nodes: Range<NodeId>,
+    /// A node of its own between the holder and the file's roots. It comes first in `nodes`.
+    pub(crate) placement: Option<Box<Placement>>,
+    /// Tells this instance from the holder's others, in a way that survives a reload.
+    pub(crate) salt: u64,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Placement {
+    pub(crate) name: String,
+    pub(crate) transform: Affine3A,
+}
+
+#[derive(Clone, Copy)]
+struct TreeNode {
+    instance: InstanceId,
+    /// The node in its file. A placement is in no file.
+    gltf: Option<GltfNodeId>,
+    parent: Option<NodeId>,
+}
+
+impl TreeFile {
+    /// The id in the level of the file's material at `index`.
+    pub(crate) fn material_id(&self, index: usize) -> MaterialId {
+        debug_assert!(index < self.document.materials.len());
+        (self.materials_before + index).into()
+    }
+}
+
+impl FileInstance {
+    /// The node that the file's roots hang from.
+    pub(crate) fn top(&self) -> Option<NodeId> {
+        if self.placement.is_some() { Some(self.nodes.start) } else { self.holder }
+    }
+}
+
+impl Tree {
+    pub(crate) fn add_file(
+        &mut self,
+        document: Arc<Document>,
+        scene: &SceneNodes,
+        first_holder: Option<NodeId>,
+    ) -> FileId {
+        self.files.push_and_get_key(TreeFile {
+            document,
+            scene_name: scene.name.clone(),
+            scene_extras: scene.extras,
+            first_instance: self.instances.next_key(),
+            first_holder,
+            materials_before: self.material_count(),
+        })
+    }
+
+    /// The number of nodes that are placed or queued.
+    pub(crate) fn reserved_len(&self) -> usize {
+        self.instances.last().map_or(0, |last| last.nodes.end.index())
+    }
+
+    pub(crate) fn queue(&mut self, instance: FileInstance) -> InstanceId {
+        debug_assert_eq!(instance.nodes.start.index(), self.reserved_len());
+        self.instances.push_and_get_key(instance)
+    }
+
+    /// Adds the nodes of the next queued instance. Returns those whose world transform is not
+    /// finite. Each of them gets its parent's instead.
+    pub(crate) fn place(&mut self, id: InstanceId, scene: &SceneNodes) -> Vec<NodeId> {
+        let FileInstance { file, holder, ref placement, .. } = self.instances[id];
+        debug_assert_eq!(self.instances[id].nodes.start, self.nodes.next_key(), "out of order");
+        let placement = placement.as_ref().map(|placement| placement.transform);
+        self.nodes.reserve(scene.nodes.len());
+        self.worlds.reserve(scene.nodes.len());
+
+        let (mut not_finite, mut last, mut depth) = (Vec::new(), holder, 0);
+        if let Some(local) = placement {
+            let node = TreeNode { instance: id, gltf: None, parent: holder };
+            last = Some(self.push(node, local, &mut not_finite));
+        }
+        for next in &scene.nodes {
+            // A node's parent is the node before it, or an ancestor of that one.
+            let parent = (next.depth..depth).fold(last, |node, _| self.parent(node?));
+            let document = &self.files[file].document;
+            let local = document.transform(&document.nodes()[next.node]);
+            let node = TreeNode { instance: id, gltf: Some(next.node), parent };
+            (last, depth) = (Some(self.push(node, local, &mut not_finite)), next.depth + 1);
+        }
+        debug_assert_eq!(self.instances[id].nodes.end, self.nodes.next_key());
+        not_finite
+    }
+
+    #[inline(always)]
+    fn push(&mut self, node: TreeNode, local: Affine3A, not_finite: &mut Vec<NodeId>) -> NodeId {
+        let above = node.parent.map_or(Affine3A::IDENTITY, |parent| self.world(parent));
+        let mut world = above * local;
+        if !is_finite(&world) {
+            not_finite.push(self.nodes.next_key());
+            world = above;
+        }
+        self.worlds.push(world.to_cols_array());
+        self.nodes.push_and_get_key(node)
+    }
+
+    /// The number of nodes that are placed.
+    pub(crate) fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub(crate) fn ids(
+        &self,
+    ) -> impl ExactSizeIterator<Item = NodeId> + DoubleEndedIterator + Clone + use<> {
+        (0..self.len()).map(NodeId::from)
+    }
+
+    pub(crate) fn parent(&self, node: NodeId) -> Option<NodeId> {
+        self.nodes[node].parent
+    }
+
+    pub(crate) fn instance_id(&self, node: NodeId) -> InstanceId {
+        self.nodes[node].instance
+    }
+
+    pub(crate) fn instance(&self, node: NodeId) -> &FileInstance {
+        &self.instances[self.instance_id(node)]
+    }
+
+    pub(crate) fn file(&self, node: NodeId) -> &TreeFile {
+        &self.files[self.instance(node).file]
+    }
+
+    /// The node's id in its file. A placement has none.
+    pub(crate) fn gltf_id(&self, node: NodeId) -> Option<GltfNodeId> {
+        self.nodes[node].gltf
+    }
+
+    /// The node as its file has it. A placement is in no file.
+    pub(crate) fn gltf_node(&self, node: NodeId) -> Option<(&Document, &GltfNode)> {
+        let document = &*self.file(node).document;
+        Some((document, &document.nodes()[self.gltf_id(node)?]))
+    }
+
+    pub(crate) fn name(&self, node: NodeId) -> Option<&str> {
+        match self.gltf_node(node) {
+            Some((document, node)) => document.name(node),
+            None => Some(&self.instance(node).placement.as_ref()?.name),
+        }
+    }
+
+    /// What messages and exact paths call the node: its name, or `#3` if it has none.
+    pub(crate) fn label(&self, node: NodeId) -> String {
+        gltf::label(self.name(node), self.gltf_id(node).map_or(node.index(), usize::from))
+    }
+
+    /// The node's parent, that one's parent, and so on.
+    pub(crate) fn ancestors(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+        std::iter::successors(self.parent(node), |&node| self.parent(node))
+    }
+
+    /// The node and its ancestors below `top`, nearest first.
+    pub(crate) fn line(&self, node: NodeId, top: Option<NodeId>) -> impl Iterator<Item = NodeId> {
+        std::iter::once(node).chain(self.ancestors(node).take_while(move |&it| Some(it) != top))
+    }
+
+    /// The exact path from just below `top` down to `node`, such as `/Kit/Door`.
+    pub(crate) fn path(&self, node: NodeId, top: Option<NodeId>) -> String {
+        let line = Vec::from_iter(self.line(node, top));
+        line.iter().rev().flat_map(|&node| ["/".to_owned(), self.label(node)]).collect()
+    }
+
+    /// The node's local transform, or the identity if that is not finite, which the load reported.
+    pub(crate) fn local(&self, node: NodeId) -> Affine3A {
+        let local = match self.gltf_node(node) {
+            Some((document, node)) => Some(document.transform(node)),
+            None => self.instance(node).placement.as_ref().map(|placement| placement.transform),
+        };
+        local.filter(is_finite).unwrap_or(Affine3A::IDENTITY)
+    }
+
+    pub(crate) fn world(&self, node: NodeId) -> Affine3A {
+        Affine3A::from_cols_array(&self.worlds[node])
+    }
+
+    /// `first`, then the holder of its file, and so on outwards.
+    pub(crate) fn holders(&self, first: Option<NodeId>) -> impl Iterator<Item = NodeId> {
+        std::iter::successors(first, |&node| self.instance(node).holder)
+    }
+
+    /// `holder` and the holders around it, outermost first, as a diagnostic lists them.
+    pub(crate) fn prefab_chain(&self, holder: Option<NodeId>) -> Vec<Holder> {
+        let link =
+            |node| Holder { file: self.file(node).document.path.clone(), node: self.label(node) };
+        let mut chain: Vec<_> = self.holders(holder).map(link).collect();
+        chain.reverse();
+        chain
+    }
+
+    /// The file of a material, its index there, and the material as that file has it.
+    pub(crate) fn material(&self, material: MaterialId) -> (FileId, usize, &GltfMaterial) {
+        let after = self.files.raw.partition_point(|it| it.materials_before <= material.index());
+        let file = FileId::from(after - 1);
+        let index = material.index() - self.files[file].materials_before;
+        (file, index, &self.files[file].document.materials[index])
+    }
+
+    pub(crate) fn material_count(&self) -> usize {
+        self.files.last().map_or(0, |last| last.materials_before + last.document.materials.len())
+    }
+}
+
+/// As `Affine3A::is_finite`, with one test in place of twelve: zero times anything else is NaN.
+fn is_finite(transform: &Affine3A) -> bool {
+    let Affine3A { matrix3: axes, translation } = transform;
+    axes.x_axis * 0.0 + axes.y_axis * 0.0 + axes.z_axis * 0.0 + translation * 0.0 == Vec3A::ZERO
+}

@@ -1,0 +1,102 @@
+//! The key that lets a node be found again after a reload.
+
+use std::collections::hash_map::Entry;
+
+use super::hierarchy::{FileInstance, Tree};
+use crate::field::NodeKey;
+use crate::hash::{HashMap, hash};
+use crate::ids::{IdVec, NodeId, ids_in};
+
+pub(crate) type NodeKeys = IdVec<NodeId, NodeKey>;
+
+/// The `id` that the add-on wrote in a node's `extras_meta`.
+struct AuthoredId {
+    hash: u64,
+    /// The nearest ancestor that instances a collection. The id need be unique only below it.
+    scope: Option<NodeId>,
+    is_unique: bool,
+}
+
+impl Tree {
+    /// Adds the keys of the nodes that have been placed since `keys` was last extended.
+    pub(crate) fn extend_keys(&self, keys: &mut NodeKeys) {
+        keys.reserve(self.len() - keys.len());
+        let done = self.instances.raw.partition_point(|it| it.nodes.start < keys.next_key());
+        let placed =
+            self.instances.raw[done..].iter().take_while(|it| it.nodes.end.index() <= self.len());
+        placed.for_each(|instance| self.push_keys(instance, keys));
+        debug_assert_eq!(keys.len(), self.len());
+    }
+
+    /// Whether each node has the key and the name that it has in `other`. That is much quicker
+    /// to find out than the keys themselves.
+    pub(crate) fn has_same_nodes(&self, other: &Self) -> bool {
+        let inputs = |it: &FileInstance| (it.holder, it.nodes.clone(), it.salt);
+        self.len() == other.len()
+            && self.instances.iter().map(inputs).eq(other.instances.iter().map(inputs))
+            && self.ids().all(|node| self.key_inputs(node) == other.key_inputs(node))
+    }
+
+    /// A node's parent, name and `extras_meta`.
+    fn key_inputs(&self, node: NodeId) -> (Option<NodeId>, Option<&str>, Option<&str>) {
+        let meta = self.gltf_node(node).and_then(|(document, node)| document.meta_json(node));
+        (self.parent(node), self.name(node), meta)
+    }
+
+    fn push_keys(&self, instance: &FileInstance, keys: &mut NodeKeys) {
+        let base = hash((instance.holder.map(|holder| keys[holder]), instance.salt));
+        let key_of = |keys: &NodeKeys, node: Option<NodeId>| {
+            node.filter(|node| instance.nodes.contains(node)).map_or(base, |node| keys[node].0)
+        };
+        let ids = self.authored_ids(instance);
+        let unique = ids.iter().flatten().filter(|id| id.is_unique).count();
+        // Siblings with one name or one id are told apart by their order.
+        let mut repeats = HashMap::<u64, u32>::default();
+        repeats.reserve(ids_in(&instance.nodes).len() - unique);
+        let mut numbered = |name: u64| {
+            hash((name, *repeats.entry(name).and_modify(|count| *count += 1).or_default()))
+        };
+
+        for (position, node) in ids_in(&instance.nodes).enumerate() {
+            let parent = key_of(keys, self.parent(node));
+            keys.push(NodeKey(match ids.get(position).and_then(Option::as_ref) {
+                Some(id) if id.is_unique => hash((key_of(keys, id.scope), id.hash)),
+                Some(id) => numbered(hash((parent, id.hash))),
+                None => numbered(hash((parent, self.name(node)))),
+            }));
+        }
+    }
+
+    /// The id of each node of the instance. The list is empty if its file has none.
+    fn authored_ids(&self, instance: &FileInstance) -> Vec<Option<AuthoredId>> {
+        if !self.files[instance.file].document.has_meta() {
+            return Vec::new();
+        }
+        let nodes = ids_in(&instance.nodes);
+        let mut ids: Vec<Option<AuthoredId>> = Vec::with_capacity(nodes.len());
+        let mut scopes_below: Vec<Option<NodeId>> = Vec::with_capacity(nodes.len());
+        let mut first_with = HashMap::default();
+        for node in nodes {
+            let parent = self.parent(node).filter(|parent| instance.nodes.contains(parent));
+            let scope =
+                parent.and_then(|it| scopes_below[it.index() - instance.nodes.start.index()]);
+            let meta = self.gltf_node(node).map(|(document, node)| document.meta(node));
+            let meta = meta.unwrap_or_default();
+            scopes_below.push(if meta.instance { Some(node) } else { scope });
+
+            let mut id =
+                meta.id.map(|id| AuthoredId { hash: hash(id.get()), scope, is_unique: true });
+            if let Some(id) = &mut id {
+                match first_with.entry((scope, id.hash)) {
+                    Entry::Vacant(slot) => _ = slot.insert(ids.len()),
+                    Entry::Occupied(first) => {
+                        id.is_unique = false;
+                        ids[*first.get()].iter_mut().for_each(|first| first.is_unique = false);
+                    }
+                }
+            }
+            ids.push(id);
+        }
+        ids
+    }
+}

@@ -1,0 +1,13 @@
+//! The nodes of a level, with prefabs expanded: how they hang together, and how one is found.
+
+mod hierarchy;
+mod identity;
+mod names;
+mod outline;
+mod paths;
+
+pub(crate) use hierarchy::{FileInstance, Placement, Tree};
+pub(crate) use identity::NodeKeys;
+pub(crate) use names::{Names, Search};
+pub(crate) use outline::Outline;
+pub(crate) use paths::PathMatcher;

@@ -1,0 +1,350 @@
+//! How serde reads a [`Tape`].
+//!
+//! The generic code here is compiled again for every component, so it is kept thin, and the work
+//! is done in methods that are not generic. For the same reason opaque JSON is not handed to serde_json's
+//! deserializer. It is split into tokens as it is read, by serde_json's rules.
+
+use std::borrow::Cow;
+
+use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Error as _, Visitor};
+use serde_json::{Error, Number};
+
+use super::raw;
+use super::tape::{Tape, Token};
+use crate::diagnostic::{Problem, code};
+
+/// The name under which a `RawValue` asks serde_json for its text.
+const RAW_VALUE: &str = "$serde_json::private::RawValue";
+
+impl Tape<'_> {
+    pub(crate) fn deserialize<T: DeserializeOwned>(&self) -> Result<T, Problem> {
+        T::deserialize(&mut Cursor::new(self)).map_err(invalid_value)
+    }
+}
+
+pub(crate) fn invalid_value(error: Error) -> Problem {
+    Problem::error(code::INVALID_VALUE, error.to_string())
+}
+
+struct Cursor<'t> {
+    tokens: &'t [Token<'t>],
+    /// The unread parts of an opaque value, last first. They come before `tokens`.
+    parts: Vec<Part<'t>>,
+    /// The last string that had escapes, without them.
+    unescaped: String,
+}
+
+enum Part<'t> {
+    Json(&'t str),
+    /// A key of a table. It can also be read as a number or a boolean.
+    Key(Cow<'t, str>),
+}
+
+/// What serde has asked for, where that changes how opaque JSON is read.
+#[derive(Clone, Copy, PartialEq)]
+enum Hint {
+    Any,
+    Scalar,
+    Enum,
+    Ignored,
+}
+
+/// What a visitor is told next.
+enum Event<'t> {
+    None,
+    Unit,
+    Bool(bool),
+    Signed(i64),
+    Unsigned(u64),
+    Float(f64),
+    Text(&'t str),
+    /// The text is in [`Cursor::unescaped`].
+    Unescaped,
+    List(usize),
+    Table(usize),
+    Variant,
+}
+
+impl<'t> Cursor<'t> {
+    fn new(tape: &'t Tape<'_>) -> Self {
+        Self { tokens: &tape.0, parts: Vec::new(), unescaped: String::new() }
+    }
+
+    #[inline]
+    fn next(&mut self, hint: Hint) -> Result<Event<'t>, Error> {
+        if let Some(part) = self.parts.pop() {
+            return self.split(part, hint);
+        }
+        let token = self.tokens.split_off_first();
+        Ok(match *token.ok_or_else(|| Error::custom("the type read past its schema"))? {
+            Token::None => Event::None,
+            Token::Unit => Event::Unit,
+            Token::Bool(value) => Event::Bool(value),
+            Token::Signed(value) => Event::Signed(value),
+            Token::Unsigned(value) => Event::Unsigned(value),
+            Token::Float(value) => Event::Float(value),
+            Token::Text(ref text) => Event::Text(text),
+            Token::Overrides(json) => Event::Text(json),
+            Token::List(length) => Event::List(length),
+            Token::Table(length) => Event::Table(length),
+            Token::Variant => Event::Variant,
+            Token::Opaque(json) => self.split(Part::Json(json), hint)?,
+        })
+    }
+
+    /// The first event of a part of an opaque value. What is inside that part is read next.
+    fn split(&mut self, part: Part<'t>, hint: Hint) -> Result<Event<'t>, Error> {
+        let text = match part {
+            _ if hint == Hint::Ignored => return Ok(Event::Unit),
+            Part::Key(key) => match scalar(&key) {
+                Ok(event) if hint == Hint::Scalar && key.trim() == key => return Ok(event),
+                _ => key,
+            },
+            Part::Json(json) => match raw::text(json) {
+                Some(text) => text,
+                None => return self.split_other(json, hint),
+            },
+        };
+        Ok(match text {
+            name if hint == Hint::Enum => {
+                self.parts.extend([Part::Json("null"), Part::Key(name)]);
+                Event::Variant
+            }
+            Cow::Borrowed(text) => Event::Text(text),
+            Cow::Owned(text) => {
+                self.unescaped = text;
+                Event::Unescaped
+            }
+        })
+    }
+
+    /// As [`split`](Self::split), for JSON that is not a string.
+    fn split_other(&mut self, json: &'t str, hint: Hint) -> Result<Event<'t>, Error> {
+        if let Some(items) = raw::items(json) {
+            self.parts.extend(items.iter().rev().map(|item| Part::Json(item)));
+            return Ok(Event::List(items.len()));
+        }
+        let Some(members) = raw::members(json, Part::Json) else { return scalar(json) };
+        let length = members.len();
+        self.parts.extend(members.into_iter().rev().flat_map(|(key, it)| [it, Part::Key(key)]));
+        Ok(if hint == Hint::Enum && length == 1 { Event::Variant } else { Event::Table(length) })
+    }
+
+    /// Takes the next value only if it is opaque, and `convert` makes something of it.
+    fn take_opaque<T>(&mut self, convert: impl FnOnce(&Part<'t>) -> Option<T>) -> Option<T> {
+        match (self.parts.last(), self.tokens) {
+            (Some(part), _) => convert(part).inspect(|_| _ = self.parts.pop()),
+            (None, [Token::Opaque(json), rest @ ..]) => {
+                convert(&Part::Json(json)).inspect(|_| self.tokens = rest)
+            }
+            _ => None,
+        }
+    }
+
+    /// Takes the next value only if it stands for `None`.
+    fn take_none(&mut self) -> bool {
+        if let ([], [Token::None, rest @ ..]) = (&*self.parts, self.tokens) {
+            self.tokens = rest;
+            return true;
+        }
+        self.take_opaque(|part| matches!(part, Part::Json("null")).then_some(())).is_some()
+    }
+
+    /// If `name` is a `RawValue`'s, turns the next value into the table that it expects.
+    fn wrap_raw_value(&mut self, name: &str) -> bool {
+        let json = self.take_opaque(|part| match *part {
+            Part::Json(json) if name == RAW_VALUE => Some(json),
+            _ => None,
+        });
+        let table = json.into_iter().flat_map(|json| [json, RAW_VALUE]);
+        self.parts.extend(table.map(|text| Part::Key(text.into())));
+        json.is_some()
+    }
+
+    fn visit<V: Visitor<'t>>(&mut self, hint: Hint, visitor: V) -> Result<V::Value, Error> {
+        match self.next(hint)? {
+            Event::None => visitor.visit_none(),
+            Event::Unit => visitor.visit_unit(),
+            Event::Bool(value) => visitor.visit_bool(value),
+            Event::Signed(value) => visitor.visit_i64(value),
+            Event::Unsigned(value) => visitor.visit_u64(value),
+            Event::Float(value) => visitor.visit_f64(value),
+            Event::Text(text) => visitor.visit_borrowed_str(text),
+            Event::Unescaped => visitor.visit_str(&self.unescaped),
+            Event::Variant => visitor.visit_enum(self),
+            event @ (Event::List(left) | Event::Table(left)) => {
+                let mut items = Items { cursor: self, left };
+                let value = match event {
+                    Event::List(_) => visitor.visit_seq(&mut items),
+                    _ => visitor.visit_map(&mut items),
+                }?;
+                items.finish().map(|()| value)
+            }
+        }
+    }
+}
+
+/// Reads `null`, a boolean or a number.
+fn scalar(json: &str) -> Result<Event<'static>, Error> {
+    let number: Number = match json {
+        "null" => return Ok(Event::Unit),
+        "true" | "false" => return Ok(Event::Bool(json == "true")),
+        _ => serde_json::from_str(json)?,
+    };
+    let whole = number.as_u64().map(Event::Unsigned).or(number.as_i64().map(Event::Signed));
+    whole.or(number.as_f64().map(Event::Float)).ok_or_else(|| Error::custom("number out of range"))
+}
+
+/// Writes the methods that only pass a [`Hint`] on.
+macro_rules! hinted {
+    ($($hint:ident: $($method:ident($($unused:ty),*))*;)*) => {$($(
+        fn $method<V: Visitor<'t>>(self, $(_: $unused,)* visitor: V) -> Result<V::Value, Error> {
+            self.visit(Hint::$hint, visitor)
+        }
+    )*)*};
+}
+
+/// Writes the methods for numbers that only an opaque field can have, since no token holds them.
+macro_rules! wide_integers {
+    ($($method:ident => $visit:ident,)*) => {$(
+        fn $method<V: Visitor<'t>>(self, visitor: V) -> Result<V::Value, Error> {
+            let number = self.take_opaque(|part| match part {
+                Part::Json(digits) => digits.parse().ok(),
+                Part::Key(digits) => digits.parse().ok(),
+            });
+            match number {
+                Some(number) => visitor.$visit(number),
+                None => self.visit(Hint::Scalar, visitor),
+            }
+        }
+    )*};
+}
+
+impl<'t> Deserializer<'t> for &mut Cursor<'t> {
+    type Error = Error;
+
+    hinted! {
+        Any: deserialize_any() deserialize_char() deserialize_str() deserialize_string()
+            deserialize_identifier() deserialize_unit() deserialize_unit_struct(&str)
+            deserialize_seq() deserialize_tuple(usize) deserialize_tuple_struct(&str, usize)
+            deserialize_map() deserialize_struct(&str, &[&str]);
+        Scalar: deserialize_bool() deserialize_f32() deserialize_f64()
+            deserialize_i8() deserialize_i16() deserialize_i32() deserialize_i64()
+            deserialize_u8() deserialize_u16() deserialize_u32() deserialize_u64();
+        Enum: deserialize_enum(&str, &[&str]);
+        Ignored: deserialize_ignored_any();
+    }
+
+    wide_integers! {
+        deserialize_i128 => visit_i128,
+        deserialize_u128 => visit_u128,
+    }
+
+    fn deserialize_option<V: Visitor<'t>>(self, visitor: V) -> Result<V::Value, Error> {
+        if self.take_none() { visitor.visit_none() } else { visitor.visit_some(self) }
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'t>>(
+        self,
+        name: &str,
+        visitor: V,
+    ) -> Result<V::Value, Error> {
+        if self.wrap_raw_value(name) {
+            visitor.visit_map(&mut Items { cursor: self, left: 1 })
+        } else {
+            visitor.visit_newtype_struct(self)
+        }
+    }
+
+    fn deserialize_bytes<V: Visitor<'t>>(self, visitor: V) -> Result<V::Value, Error> {
+        let text = self.take_opaque(|part| match part {
+            Part::Json(json) => raw::text(json),
+            Part::Key(key) => Some(key.clone()),
+        });
+        match text {
+            Some(Cow::Borrowed(text)) => visitor.visit_borrowed_bytes(text.as_bytes()),
+            Some(Cow::Owned(text)) => visitor.visit_bytes(text.as_bytes()),
+            None => self.visit(Hint::Any, visitor),
+        }
+    }
+
+    fn deserialize_byte_buf<V: Visitor<'t>>(self, visitor: V) -> Result<V::Value, Error> {
+        self.deserialize_bytes(visitor)
+    }
+}
+
+/// The items of a list, or the members of a table.
+struct Items<'c, 't> {
+    cursor: &'c mut Cursor<'t>,
+    left: usize,
+}
+
+impl Items<'_, '_> {
+    fn finish(&self) -> Result<(), Error> {
+        match self.left {
+            0 => Ok(()),
+            left => Err(Error::custom(format!("it has {left} more values than its type reads"))),
+        }
+    }
+}
+
+impl<'t> de::SeqAccess<'t> for Items<'_, 't> {
+    type Error = Error;
+
+    fn next_element_seed<S: DeserializeSeed<'t>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Error> {
+        let Some(left) = self.left.checked_sub(1) else { return Ok(None) };
+        self.left = left;
+        seed.deserialize(&mut *self.cursor).map(Some)
+    }
+
+    fn size_hint(&self) -> Option<usize> {
+        Some(self.left)
+    }
+}
+
+impl<'t> de::MapAccess<'t> for Items<'_, 't> {
+    type Error = Error;
+
+    fn next_key_seed<S: DeserializeSeed<'t>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Error> {
+        de::SeqAccess::next_element_seed(self, seed)
+    }
+
+    fn next_value_seed<S: DeserializeSeed<'t>>(&mut self, seed: S) -> Result<S::Value, Error> {
+        seed.deserialize(&mut *self.cursor)
+    }
+}
+
+impl<'t> de::EnumAccess<'t> for &mut Cursor<'t> {
+    type Error = Error;
+    type Variant = Self;
+
+    fn variant_seed<S: DeserializeSeed<'t>>(self, seed: S) -> Result<(S::Value, Self), Error> {
+        Ok((seed.deserialize(&mut *self)?, self))
+    }
+}
+
+impl<'t> de::VariantAccess<'t> for &mut Cursor<'t> {
+    type Error = Error;
+
+    fn unit_variant(self) -> Result<(), Error> {
+        de::Deserialize::deserialize(self)
+    }
+
+    fn newtype_variant_seed<S: DeserializeSeed<'t>>(self, seed: S) -> Result<S::Value, Error> {
+        seed.deserialize(self)
+    }
+
+    fn tuple_variant<V: Visitor<'t>>(self, _: usize, visitor: V) -> Result<V::Value, Error> {
+        self.visit(Hint::Any, visitor)
+    }
+
+    fn struct_variant<V: Visitor<'t>>(self, _: &[&str], visitor: V) -> Result<V::Value, Error> {
+        self.visit(Hint::Any, visitor)
+    }
+}

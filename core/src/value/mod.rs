@@ -1,0 +1,20 @@
+//! From raw JSON to the values that a schema asks for. Every spelling rule is applied here.
+//!
+//! A [`Reader`] walks a value and its schema together, gathering every mistake, and writes what it
+//! understood to a [`Tape`]. The component's own `Deserialize` then reads the tape. So
+//! `{"Speed": "25"}` and `{"speed": 25.0}` both reach serde as the field `speed` and the number 25.
+
+mod deserializer;
+mod raw;
+mod reader;
+mod scalar;
+mod table;
+mod tape;
+mod vector;
+
+pub(crate) use deserializer::invalid_value;
+pub use raw::Origin;
+pub(crate) use raw::{Finding, KeyedValue, OwnedRaw, Place, Raw, Scope};
+pub(crate) use reader::{Reader, Reading, Resolver};
+pub(crate) use table::{Member, Slot};
+pub(crate) use tape::Tape;

@@ -1,0 +1,265 @@
+//! Property values that have not been read yet, and where each one comes from.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde::de::{Deserializer, MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+use crate::diagnostic::{Problem, clip};
+use crate::gltf::{Document, Span, Str};
+use crate::ids::{InstanceId, NodeId};
+
+/// Where a property was set. Of two values for one key, the earlier origin in this list wins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Origin {
+    /// By the program, through [`Loader::edit`](crate::Loader::edit).
+    Edit,
+    /// By the holder of a prefab that the node is in.
+    Override,
+    /// On the node, the scene or the material itself.
+    Own,
+    /// On the node's mesh.
+    Mesh,
+    /// On the scene of a file that the node instantiates.
+    PrefabScene,
+}
+
+impl Origin {
+    /// Whether the property was laid over what the owner's own file says.
+    pub(crate) fn is_overlay(self) -> bool {
+        matches!(self, Self::Edit | Self::Override)
+    }
+}
+
+/// Where a reference is written, which is where the search for its target starts.
+#[derive(Clone, Copy)]
+pub(crate) enum Scope {
+    Node(NodeId),
+    /// On the scene or a material of this instance's file, which is equally near all its nodes.
+    Instance(InstanceId),
+}
+
+/// Where a value is written.
+#[derive(Clone, Copy)]
+pub(crate) struct Place<'a> {
+    /// The file that paths are relative to. With none, they are relative to the asset root.
+    pub(crate) document: Option<&'a Arc<Document>>,
+    pub(crate) origin: Origin,
+    pub(crate) scope: Scope,
+}
+
+/// A JSON value that is known to be well formed, and not yet read.
+#[derive(Clone, Copy)]
+pub(crate) struct Raw<'a> {
+    pub(crate) json: &'a str,
+    pub(crate) place: Place<'a>,
+}
+
+impl<'a> Raw<'a> {
+    /// Another value in the same place, such as a part of this one.
+    pub(crate) fn with_json(self, json: &'a str) -> Self {
+        Self { json, place: self.place }
+    }
+
+    pub(crate) fn with_origin(self, origin: Origin) -> Self {
+        Self { json: self.json, place: Place { origin, ..self.place } }
+    }
+
+    pub(crate) fn into_owned(self) -> OwnedRaw {
+        let Place { document, origin, scope } = self.place;
+        let json = match document.and_then(|document| document.span_of(self.json)) {
+            Some(span) => OwnedJson::InDocument(span),
+            None => OwnedJson::Copied(self.json.into()),
+        };
+        OwnedRaw { json, document: document.cloned(), origin, scope }
+    }
+
+    pub(super) fn is_null(self) -> bool {
+        self.json == "null"
+    }
+
+    pub(super) fn is_table(self) -> bool {
+        self.json.starts_with('{')
+    }
+
+    pub(crate) fn renumbers_keys(self) -> bool {
+        self.place.document.is_some_and(|document| document.renumbers_keys)
+    }
+
+    pub(super) fn text(self) -> Option<Cow<'a, str>> {
+        text(self.json)
+    }
+
+    pub(super) fn items(self) -> Option<impl ExactSizeIterator<Item = Self>> {
+        Some(items(self.json)?.into_iter().map(move |item| self.with_json(item)))
+    }
+
+    /// The members of a table, in the order written and with repeated keys kept.
+    pub(crate) fn members(self) -> Option<Vec<(Cow<'a, str>, Self)>> {
+        members(self.json, |value| self.with_json(value))
+    }
+
+    /// How deep its lists and tables nest.
+    pub(super) fn depth(self) -> usize {
+        let (mut depth, mut deepest, mut in_string) = (0_usize, 0, false);
+        let mut bytes = self.json.bytes();
+        while let Some(byte) = bytes.next() {
+            match byte {
+                b'"' => in_string = !in_string,
+                b'\\' => _ = bytes.next(),
+                b'[' | b'{' if !in_string => depth += 1,
+                b']' | b'}' if !in_string => depth -= 1,
+                _ => {}
+            }
+            deepest = deepest.max(depth);
+        }
+        deepest
+    }
+}
+
+/// Describes the value for a message, such as `the list [1, 2]`.
+impl fmt::Display for Raw<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let one_line = || self.json.split_whitespace().take(80).collect::<Vec<_>>().join(" ");
+        match self.json.as_bytes().first() {
+            Some(b'[') => write!(f, "the list {}", clip(&one_line())),
+            Some(b'{') => write!(f, "the table {}", clip(&one_line())),
+            Some(b'"') => write!(f, "the text {}", clip(self.json)),
+            _ => f.write_str(&clip(self.json)),
+        }
+    }
+}
+
+/// A [`Raw`] that borrows nothing, so that it can be kept while the load goes on.
+#[derive(Clone)]
+pub(crate) struct OwnedRaw {
+    json: OwnedJson,
+    document: Option<Arc<Document>>,
+    origin: Origin,
+    scope: Scope,
+}
+
+#[derive(Clone)]
+enum OwnedJson {
+    /// A value from a file stays there, so that a message can show its line.
+    InDocument(Span),
+    Copied(Arc<str>),
+}
+
+impl OwnedRaw {
+    pub(crate) fn as_raw(&self) -> Raw<'_> {
+        let document = self.document.as_ref();
+        let json = match &self.json {
+            OwnedJson::InDocument(span) => document.expect("a span has a document").json_at(*span),
+            OwnedJson::Copied(json) => json,
+        };
+        Raw { json, place: Place { document, origin: self.origin, scope: self.scope } }
+    }
+}
+
+/// A value with its key. The key of a nested value is a path, such as `waves[2].file`.
+#[derive(Clone)]
+pub(crate) struct KeyedValue {
+    pub(crate) key: String,
+    pub(crate) value: OwnedRaw,
+}
+
+impl KeyedValue {
+    pub(crate) fn new(key: impl Into<String>, value: Raw<'_>) -> Self {
+        Self { key: key.into(), value: value.into_owned() }
+    }
+
+    /// Makes this value the cause of `problem`.
+    pub(crate) fn blame(&self, problem: Problem) -> Finding {
+        Finding { problem: problem.key(&self.key), at: Some(self.value.clone()) }
+    }
+}
+
+/// A problem, and the value that it is about.
+pub(crate) struct Finding {
+    pub(crate) problem: Problem,
+    pub(crate) at: Option<OwnedRaw>,
+}
+
+impl Finding {
+    pub(crate) fn new(problem: Problem, at: Raw<'_>) -> Self {
+        Self { problem, at: Some(at.into_owned()) }
+    }
+}
+
+/// Where a value lies in a property table. It lives on the stack, and is spelt only in a message.
+#[derive(Clone, Copy)]
+pub(super) enum KeyPath<'p> {
+    Root,
+    Key(&'p KeyPath<'p>, &'p str),
+    Index(&'p KeyPath<'p>, usize),
+}
+
+impl KeyPath<'_> {
+    pub(super) fn depth(&self) -> usize {
+        match self {
+            Self::Root => 0,
+            Self::Key(outer, _) | Self::Index(outer, _) => outer.depth() + 1,
+        }
+    }
+}
+
+impl fmt::Display for KeyPath<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Root => Ok(()),
+            Self::Key(Self::Root, key) => f.write_str(key),
+            Self::Key(outer, key) => write!(f, "{outer}.{key}"),
+            Self::Index(outer, index) => write!(f, "{outer}[{index}]"),
+        }
+    }
+}
+
+/// The content of `json`, if it is a string.
+pub(super) fn text(json: &str) -> Option<Cow<'_, str>> {
+    let inner = json.strip_prefix('"')?.strip_suffix('"')?;
+    if inner.contains('\\') { serde_json::from_str(json).ok() } else { Some(inner.into()) }
+}
+
+/// The JSON of each item, if `json` is a list.
+pub(super) fn items(json: &str) -> Option<Vec<&str>> {
+    let inside = json.strip_prefix('[')?.strip_suffix(']')?;
+    // In a list of numbers, such as a curve's, every comma ends an item. That spares a parse.
+    if inside.bytes().fold(true, |flat, byte| flat & !matches!(byte, b'"' | b'[' | b'{')) {
+        return Some(inside.split(',').map(str::trim_ascii).filter(|it| !it.is_empty()).collect());
+    }
+    let items: Vec<&RawValue> = serde_json::from_str(json).ok()?;
+    Some(items.into_iter().map(RawValue::get).collect())
+}
+
+/// Each key with what `wrap` makes of its JSON, if `json` is a table.
+pub(super) fn members<'a, T>(
+    json: &'a str,
+    wrap: impl Fn(&'a str) -> T,
+) -> Option<Vec<(Cow<'a, str>, T)>> {
+    struct Members<F>(F);
+
+    impl<'a, T, F: Fn(&'a str) -> T> Visitor<'a> for Members<F> {
+        type Value = Vec<(Cow<'a, str>, T)>;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("a table")
+        }
+
+        fn visit_map<A: MapAccess<'a>>(self, mut table: A) -> Result<Self::Value, A::Error> {
+            let mut members = Vec::new();
+            while let Some((Str(key), value)) = table.next_entry::<_, &RawValue>()? {
+                members.push((key, self.0(value.get())));
+            }
+            Ok(members)
+        }
+    }
+
+    let mut parser = serde_json::Deserializer::from_str(json);
+    json.starts_with('{').then(|| parser.deserialize_map(Members(wrap)).ok())?
+}

@@ -1,0 +1,300 @@
+//! Reading one value against its type. `table.rs` has structs, and `vector.rs` has vectors.
+
+use super::raw::{Finding, KeyPath, KeyedValue, Raw};
+use super::scalar::{self, expected};
+use super::tape::{Tape, Token, Tokens};
+use crate::diagnostic::{Problem, alternatives, code, nearest, quote};
+use crate::field::NodeKey;
+use crate::hash::HashSet;
+use crate::schema::{Type, Variant, spelling};
+
+/// Finds what a property points to, which lies outside the property table.
+pub(crate) trait Resolver {
+    /// The node that a reference means.
+    fn node(&mut self, name: &str, at: Raw<'_>) -> Result<NodeKey, Problem>;
+
+    /// Turns a typed path into one from the asset root. A file that is missing, or spelt in
+    /// another letter case, still gives a path, with a problem beside it.
+    fn asset(&mut self, typed: &str, at: Raw<'_>) -> Result<(String, Option<Problem>), Problem>;
+}
+
+/// What a [`Reader`] makes of the properties of one component.
+#[derive(Default)]
+pub(crate) struct Reading<'a> {
+    pub(crate) tape: Tape<'a>,
+    pub(crate) findings: Vec<Finding>,
+    /// The paths among the properties.
+    pub(crate) assets: Vec<AssetUse>,
+    /// The tables of overrides among the properties.
+    pub(crate) overrides: Vec<KeyedValue>,
+}
+
+pub(crate) struct AssetUse {
+    /// The path from the asset root.
+    pub(crate) path: String,
+    pub(crate) written: KeyedValue,
+    /// What [`Resolver::asset`] found wrong with the file.
+    pub(crate) problem: Option<Problem>,
+}
+
+pub(crate) struct Reader<'r, 'a> {
+    pub(super) output: &'r mut Reading<'a>,
+    resolver: &'r mut dyn Resolver,
+    /// The keys, normalised, that get no warning for being unknown.
+    pub(super) ignored: &'r HashSet<String>,
+    depth_limit: usize,
+    /// The errors so far. After any, the tape is incomplete.
+    pub(super) errors: usize,
+}
+
+impl<'r, 'a> Reader<'r, 'a> {
+    pub(crate) fn new(
+        output: &'r mut Reading<'a>,
+        resolver: &'r mut dyn Resolver,
+        ignored: &'r HashSet<String>,
+        depth_limit: usize,
+    ) -> Self {
+        output.tape.0.clear();
+        output.overrides.clear();
+        Self { output, resolver, ignored, depth_limit, errors: 0 }
+    }
+
+    pub(super) fn tokens(&mut self) -> &mut Tokens<'a> {
+        &mut self.output.tape.0
+    }
+
+    /// Writes `raw` to the tape, or records why not and goes on.
+    pub(super) fn value(&mut self, ty: &'a Type, raw: Raw<'a>, path: KeyPath<'_>) {
+        if let Err(problem) = self.try_value(ty, raw, path) {
+            self.report(problem, raw, path);
+        }
+    }
+
+    pub(super) fn report(&mut self, problem: Problem, at: Raw<'a>, path: KeyPath<'_>) {
+        // An artist can mend a list of a million wrong values from the first few.
+        const MOST_IN_ONE_NODE: usize = 1000;
+        let is_first_error = problem.is_error() && self.errors == 0;
+        self.errors += usize::from(problem.is_error());
+        if self.output.findings.len() < MOST_IN_ONE_NODE || is_first_error {
+            self.output.findings.push(Finding::new(problem.key(path.to_string()), at));
+        }
+    }
+
+    #[inline]
+    pub(super) fn push(&mut self, token: Token<'a>) {
+        self.tokens().push(token);
+    }
+
+    fn try_value(&mut self, ty: &'a Type, raw: Raw<'a>, path: KeyPath<'_>) -> Result<(), Problem> {
+        if raw.json.starts_with(['[', '{']) {
+            self.check_depth(path.depth())?;
+        }
+        match ty {
+            Type::Bool => self.push(Token::Bool(scalar::boolean(raw)?)),
+            Type::Integer(range) => {
+                let value = scalar::integer(range, raw)?;
+                self.push(
+                    u64::try_from(value).map_or(Token::Signed(value as i64), Token::Unsigned),
+                );
+            }
+            Type::Float(range) => self.push(Token::Float(scalar::float(range, raw)?)),
+            Type::Text => self.push(Token::Text(raw.text().ok_or_else(|| expected("text", raw))?)),
+            Type::Vector { size, number, blender_axes } => {
+                self.vector(*size, number, *blender_axes, raw, path)?;
+            }
+            Type::Quaternion { blender_axes } => self.quaternion(*blender_axes, raw, path)?,
+            Type::Color => self.color(raw, path)?,
+            Type::Node => self.reference(raw)?,
+            Type::Asset => {
+                let typed = raw.text().filter(|typed| !is_blank_path(typed));
+                let typed = typed.ok_or_else(|| expected("the path of a file", raw))?;
+                let (resolved, problem) = self.resolver.asset(&typed, raw)?;
+                self.push(Token::Text(resolved.clone().into()));
+                let written = KeyedValue::new(path.to_string(), raw);
+                self.output.assets.push(AssetUse { path: resolved, written, problem });
+            }
+            Type::Optional { item } if is_nothing(item, raw) => self.push(Token::None),
+            Type::Optional { item } => self.try_value(item, raw, path)?,
+            Type::List { item } => {
+                let items = raw.items().ok_or_else(|| expected("a list", raw))?;
+                self.list(std::iter::repeat(&**item), items, path);
+            }
+            Type::Array { item, length } => {
+                let is_vector = matches!(**item, Type::Float(_) | Type::Integer(_)) && *length <= 4;
+                let items =
+                    if is_vector { self.axes(*length, raw, path)? } else { exactly(*length, raw)? };
+                self.list(std::iter::repeat(&**item), items.into_iter(), path);
+            }
+            Type::Tuple { items } => {
+                self.list(items.iter(), exactly(items.len(), raw)?.into_iter(), path)
+            }
+            Type::Map { item } => self.map(item, raw, path)?,
+            Type::Struct { fields, strict } => {
+                self.structure(fields, *strict, &[(0, raw)], path)?
+            }
+            Type::Enum { variants } => self.variant(variants, raw, path)?,
+            Type::Marker => self.marker(raw, path)?,
+            Type::Overrides => self.overrides(raw, path)?,
+            Type::Opaque => {
+                self.check_depth(path.depth() + raw.depth().saturating_sub(1))?;
+                self.push(Token::Opaque(raw.json));
+            }
+            Type::Recursive(inner) => self.try_value(inner.get(), raw, path)?,
+        }
+        Ok(())
+    }
+
+    fn check_depth(&self, depth: usize) -> Result<(), Problem> {
+        if depth > self.depth_limit {
+            return Err(Problem::limit(
+                "the nesting of the value",
+                self.depth_limit,
+                "value_depth",
+            ));
+        }
+        Ok(())
+    }
+
+    fn list(
+        &mut self,
+        types: impl Iterator<Item = &'a Type>,
+        items: impl ExactSizeIterator<Item = Raw<'a>>,
+        path: KeyPath<'_>,
+    ) {
+        self.push(Token::List(items.len()));
+        for (index, (item, ty)) in items.zip(types).enumerate() {
+            self.value(ty, item, KeyPath::Index(&path, index));
+        }
+    }
+
+    fn map(&mut self, item: &'a Type, raw: Raw<'a>, path: KeyPath<'_>) -> Result<(), Problem> {
+        let mut members = raw.members().ok_or_else(|| expected("a table", raw))?;
+        members.sort_by(|a, b| a.0.cmp(&b.0));
+        let groups = members.chunk_by(|a, b| a.0 == b.0);
+        self.push(Token::Table(groups.clone().count()));
+        for group in groups {
+            self.push(Token::Text(group[0].0.clone()));
+            self.agreed_value(item, group.iter().map(|(key, value)| (&**key, *value)), path);
+        }
+        Ok(())
+    }
+
+    fn marker(&mut self, raw: Raw<'a>, path: KeyPath<'_>) -> Result<(), Problem> {
+        if raw.is_table() {
+            self.members(&[] as &[&str], false, raw, 0, path, &mut Vec::new());
+        } else if !raw.is_null() && scalar::boolean(raw) != Ok(true) {
+            return Err(expected("true or {}", raw));
+        }
+        self.push(Token::Unit);
+        Ok(())
+    }
+
+    fn variant(
+        &mut self,
+        variants: &'a [Variant],
+        raw: Raw<'a>,
+        path: KeyPath<'_>,
+    ) -> Result<(), Problem> {
+        let names = || variants.iter().map(|variant| variant.name.as_str());
+        let (name, data) = match raw.members() {
+            None => (raw.text(), None),
+            Some(mut members) if members.len() == 1 => {
+                let (name, data) = members.remove(0);
+                (Some(name), Some(data))
+            }
+            Some(_) => {
+                return Err(expected(&format!("just one of {}", alternatives(names())), raw));
+            }
+        };
+        let by_name =
+            name.as_deref().and_then(|name| Some(&variants[spelling::find(variants, name)?]));
+        let by_number = || {
+            let number =
+                name.as_deref().and_then(|name| name.parse().ok()).or(scalar::whole_number(raw))?;
+            variants.iter().find(|variant| i128::from(variant.number) == number)
+        };
+        let Some(variant) = by_name.or_else(by_number) else {
+            let choices: Vec<_> =
+                variants.iter().map(|v| format!("{} ({})", v.name, v.number)).collect();
+            let choices = alternatives(choices.iter().map(String::as_str));
+            let message = format!("expected {choices}, found {raw}");
+            let suggestion = name.and_then(|name| nearest(&name, names()));
+            return Err(Problem::error(code::UNKNOWN_VARIANT, message).suggest(suggestion));
+        };
+
+        self.tokens().extend([Token::Variant, Token::Text(variant.name.as_str().into())]);
+        let path = KeyPath::Key(&path, &variant.name);
+        match (&variant.data, data) {
+            (None, None) => self.push(Token::Unit),
+            (ty, Some(data)) => self.value(ty.as_ref().unwrap_or(&Type::Marker), data, path),
+            (Some(Type::Struct { fields, .. }), None) => self.fields(fields, &[], raw, path),
+            (Some(_), None) => return Err(expected(&format!("{{\"{}\": …}}", variant.name), raw)),
+        }
+        Ok(())
+    }
+
+    fn reference(&mut self, raw: Raw<'a>) -> Result<(), Problem> {
+        let not_a_name = || expected("the name of an object", raw);
+        let name = match raw.members() {
+            None => raw.text(),
+            Some(pointer) => {
+                let member = |name: &str| {
+                    pointer.iter().find(|(key, _)| spelling::find(&[name], key).is_some())?.1.text()
+                };
+                if let Some(kind) =
+                    member("type").filter(|kind| !kind.eq_ignore_ascii_case("Object"))
+                {
+                    let help = format!("it points to a {}: pick an object instead", quote(&kind));
+                    return Err(not_a_name().help(help));
+                }
+                member("name")
+            }
+        };
+        let name = name.filter(|name| !name.is_empty()).ok_or_else(not_a_name)?;
+        let NodeKey(key) = self.resolver.node(&name, raw)?;
+        self.tokens().extend([Token::List(2), Token::Text(name), Token::Unsigned(key)]);
+        Ok(())
+    }
+
+    /// Checks only that the overrides are tables. Their properties are read on the nodes they reach.
+    fn overrides(&mut self, raw: Raw<'a>, path: KeyPath<'_>) -> Result<(), Problem> {
+        self.check_depth(raw.depth())?;
+        let tables = raw.members().ok_or_else(|| expected("a table of objects' names", raw))?;
+        for (target, table) in tables.iter().filter(|(_, table)| table.members().is_none()) {
+            self.report(
+                expected("a table of properties", *table),
+                *table,
+                KeyPath::Key(&path, target),
+            );
+        }
+        // Overrides are kept as text, and half a surrogate pair or 1e999 could never be written back.
+        if let Err(error) = serde_json::from_str::<serde_json::Value>(raw.json) {
+            return Err(Problem::error(code::INVALID_VALUE, format!("in the overrides: {error}")));
+        }
+        self.output.overrides.push(KeyedValue::new(path.to_string(), raw));
+        self.push(Token::Overrides(raw.json));
+        Ok(())
+    }
+}
+
+/// The items of `raw`, which must be a list of `length` items.
+pub(super) fn exactly(length: usize, raw: Raw<'_>) -> Result<Vec<Raw<'_>>, Problem> {
+    let items = raw.items().filter(|items| items.len() == length);
+    Ok(items.ok_or_else(|| expected(&format!("a list of {length} values"), raw))?.collect())
+}
+
+/// Whether `raw` spells the absence of an optional `item`.
+fn is_nothing(item: &Type, raw: Raw<'_>) -> bool {
+    match item {
+        _ if raw.is_null() => true,
+        Type::Node => raw.json == "\"\"",
+        Type::Asset => raw.text().is_some_and(|typed| is_blank_path(&typed)),
+        Type::Marker => scalar::boolean(raw) == Ok(false),
+        _ => false,
+    }
+}
+
+/// Blender's file picker leaves `//` behind when nothing is chosen.
+fn is_blank_path(typed: &str) -> bool {
+    matches!(typed.trim(), "" | "//")
+}

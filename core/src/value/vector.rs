@@ -1,0 +1,136 @@
+//! Vectors, rotations and colours: a list of numbers, or a table of named ones.
+
+use super::raw::{KeyPath, Raw};
+use super::reader::{Reader, exactly};
+use super::scalar::{self, expected};
+use super::table::{Member, Slot};
+use super::tape::Token;
+use crate::diagnostic::{Problem, code};
+use crate::schema::authored::from_blender_axes;
+use crate::schema::{Float, Type};
+
+const AXES: [&str; 4] = ["x", "y", "z", "w"];
+const CHANNELS: [&str; 4] = ["r", "g", "b", "a"];
+
+impl<'a> Reader<'_, 'a> {
+    pub(super) fn vector(
+        &mut self,
+        size: usize,
+        number: &Float,
+        blender_axes: bool,
+        raw: Raw<'a>,
+        path: KeyPath<'_>,
+    ) -> Result<(), Problem> {
+        let items = self.axes(size, raw, path)?;
+        let Some(mut numbers) = self.numbers(number, &items, path) else { return Ok(()) };
+        if blender_axes {
+            convert_axes(&mut numbers);
+        }
+        self.push_numbers(&numbers);
+        Ok(())
+    }
+
+    pub(super) fn quaternion(
+        &mut self,
+        blender_axes: bool,
+        raw: Raw<'a>,
+        path: KeyPath<'_>,
+    ) -> Result<(), Problem> {
+        /// The length of a rotation that was typed with two decimals is off by less than this.
+        const TYPED_ROUGHLY: f64 = 0.02;
+        /// A rotation this near to unit length is left as it is, so that it round-trips.
+        const ROUNDING: f64 = 1e-6;
+
+        let items = self.axes(4, raw, path)?;
+        let any = Float { double: true, ..Float::default() };
+        let Some(mut numbers) = self.numbers(&any, &items, path) else { return Ok(()) };
+        if blender_axes {
+            numbers.rotate_left(usize::from(!raw.is_table()));
+            convert_axes(&mut numbers);
+        }
+        let length = numbers.iter().map(|n| n * n).sum::<f64>().sqrt();
+        if !length.is_normal() {
+            return Err(Problem::error(code::OUT_OF_RANGE, format!("{raw} is not a rotation")));
+        }
+        if (length - 1.0).abs() > TYPED_ROUGHLY {
+            let message = format!("the rotation has a length of {length:.3}; it was scaled to 1");
+            self.report(Problem::warning(code::OUT_OF_RANGE, message), raw, path);
+        }
+        if (length - 1.0).abs() > ROUNDING {
+            numbers.iter_mut().for_each(|n| *n /= length);
+        }
+        self.push_numbers(&numbers);
+        Ok(())
+    }
+
+    pub(super) fn color(&mut self, raw: Raw<'a>, path: KeyPath<'_>) -> Result<(), Problem> {
+        let items = raw.items().map(Vec::from_iter).or_else(|| self.named(&CHANNELS, raw, path));
+        let items = items.filter(|items| matches!(items.len(), 3 | 4));
+        let items =
+            items.ok_or_else(|| expected("a colour: 3 or 4 numbers, in linear light", raw))?;
+        let light = Float { min: Some(0.0), ..Float::default() };
+        let Some(mut numbers) = self.numbers(&light, &items, path) else { return Ok(()) };
+        numbers.resize(4, 1.0);
+        if numbers[3] > 1.0 {
+            let message = format!("the alpha must be from 0 to 1, found {}", items[3]);
+            return Err(Problem::error(code::OUT_OF_RANGE, message));
+        }
+        self.push_numbers(&numbers);
+        Ok(())
+    }
+
+    /// The parts of `[1, 2, 3]` or of `{"x": 1, "y": 2, "z": 3}`.
+    pub(super) fn axes(
+        &mut self,
+        size: usize,
+        raw: Raw<'a>,
+        path: KeyPath<'_>,
+    ) -> Result<Vec<Raw<'a>>, Problem> {
+        let Some(names) = AXES.get(..size).filter(|_| raw.is_table()) else {
+            return exactly(size, raw);
+        };
+        let items = self.named(names, raw, path).filter(|items| items.len() == size);
+        items.ok_or_else(|| expected(&format!("{size} numbers: {}", names.join(", ")), raw))
+    }
+
+    /// The members of a table that has the first few of `names` and skips none.
+    fn named(&mut self, names: &[&str], raw: Raw<'a>, path: KeyPath<'_>) -> Option<Vec<Raw<'a>>> {
+        static ANY_NUMBER: Type =
+            Type::Float(Float { min: None, max: None, unit: None, double: true });
+
+        let mut members = Vec::new();
+        self.members(names, true, raw, 0, path, &mut members);
+        members.sort_by_key(Member::order);
+        let groups = members.chunk_by(|a, b| a.slot == b.slot).enumerate();
+        let winner = |(position, group): (usize, &[Member<'a>])| {
+            if group.len() > 1 {
+                let written = self.tokens().len();
+                self.winning_value(&ANY_NUMBER, group, path);
+                self.tokens().truncate(written);
+            }
+            (group[0].slot == Slot::field(position)).then_some(group[0].value)
+        };
+        groups.map(winner).collect()
+    }
+
+    /// Reads the numbers. If any is wrong, reports each such and returns `None`.
+    fn numbers(&mut self, range: &Float, items: &[Raw<'a>], path: KeyPath<'_>) -> Option<Vec<f64>> {
+        let read = |(index, &item)| {
+            let report = |problem| self.report(problem, item, KeyPath::Index(&path, index));
+            scalar::float(range, item).map_err(report).ok()
+        };
+        let numbers: Vec<f64> = items.iter().enumerate().filter_map(read).collect();
+        (numbers.len() == items.len()).then_some(numbers)
+    }
+
+    fn push_numbers(&mut self, numbers: &[f64]) {
+        self.push(Token::List(numbers.len()));
+        self.tokens().extend(numbers.iter().map(|&number| Token::Float(number)));
+    }
+}
+
+fn convert_axes(numbers: &mut [f64]) {
+    if let Some(xyz) = numbers.first_chunk_mut() {
+        *xyz = from_blender_axes(*xyz);
+    }
+}
