@@ -4,7 +4,7 @@ The way of the data: `model` reads the manifest and knows what values mean, `sto
 in the .blend, `ui` and `api` edit them, and `export` writes them as glTF extras.
 """
 
-from . import api, previews, project, relocation, storage, ui
+from . import api, overlays, previews, project, relocation, storage, ui
 from .export import ids, level
 
 # Blender's glTF exporter looks for these names on an add-on's top-level module.
@@ -30,7 +30,7 @@ bl_info = {
     "category": "Import-Export",
 }
 
-_PARTS = (storage, api, project, relocation, ids, level, previews, ui)
+_PARTS = (storage, api, project, relocation, ids, level, previews, overlays, ui)
 
 
 def register() -> None:

@@ -10,12 +10,15 @@ import bpy
 
 from . import storage
 from .model.place import Place
-from .model.schema import Manifest, ManifestError
+from .model.schema import Manifest, ManifestError, Member
 
 UNREACHABLE = "is a Windows network path, which this system cannot open"
 
 _POLL_SECONDS = 1.0
 _BUILT_IN = Manifest(Path(__file__).with_name("builtins.json").read_bytes())
+_ICONS = frozenset(
+    bpy.types.UILayout.bl_rna.functions["label"].parameters["icon"].enum_items.keys()
+)
 
 manifest = _BUILT_IN
 # Why the file's manifest cannot be used. The last good one stays, so panels survive a rewrite.
@@ -45,6 +48,11 @@ def is_unc(path: str) -> bool:
 
 def is_unreachable(path: str) -> bool:
     return is_unc(path) and os.name != "nt"
+
+
+def icon_of(component: Member) -> str:
+    """The icon that a component's type names, if this version of Blender has it."""
+    return component.icon if component.icon in _ICONS else "DOT"
 
 
 def absolute(path: str, owner: Any = None) -> Path:

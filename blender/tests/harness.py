@@ -39,6 +39,16 @@ def add_on(module):
     return importlib.import_module(f"{MODULE}.{module}")
 
 
+def figures(obj):
+    """What the viewport draws for an object: each figure by its node's name and its own."""
+    overlays = add_on("overlays.figures")
+    walk, found = add_on("overlays.nodes").Walk(bpy.context.evaluated_depsgraph_get(), {}), {}
+    for node in walk.nodes(obj):
+        for figure in overlays.figures(node):
+            found.setdefault((node.name, figure.name), []).append(figure)
+    return found
+
+
 def game(*arguments):
     """What the test game's command line prints."""
     return subprocess.run([os.environ["GAME"], *arguments], capture_output=True, text=True).stdout

@@ -1,83 +1,187 @@
-"""Tries the add-on in a real window, with simulated keys. `blender/test 3.4` runs this.
-
-If $SCREENSHOT is set, the picture for the artists' guide is written there.
-"""
+"""Tries the add-on in a real window, with simulated keys. `blender/test 3.4` runs this."""
 
 import json
-import os
 import sys
-import traceback
 from pathlib import Path
 
 import bpy
+import numpy as np
+from bpy_extras.view3d_utils import location_3d_to_region_2d
 
 sys.path.insert(0, str(Path(__file__).parent))
 
 import harness  # noqa: E402
+import screen  # noqa: E402
 from harness import new_cube, new_object, select  # noqa: E402
+from screen import area, inside  # noqa: E402
+
+# How far below the top of the Properties editor the first component's first field is, and the next.
+FIRST_FIELD, FIELD = 168, 23
 
 
-def key(name, x=1000, y=200, **options):
-    window = bpy.context.window_manager.windows[0]
-    window.event_simulate("MOUSEMOVE", "NOTHING", x=x, y=y)
-    window.event_simulate(name, "PRESS", x=x, y=y, **options)
-    window.event_simulate(name, "RELEASE", x=x, y=y)
+def key(name, **options):
+    screen.key(name, area("PROPERTIES").x + 300, 100, **options)
 
 
-def inside(area):
-    window = bpy.context.window_manager.windows[0]
-    region = next(region for region in area.regions if region.type == "WINDOW")
-    return bpy.context.temp_override(window=window, area=area, region=region)
+def field(index):
+    """Where a field of the active object's first component is."""
+    editor = area("PROPERTIES")
+    return editor.x + editor.width * 2 // 3, editor.y + editor.height - FIRST_FIELD - FIELD * index
 
 
-def author(project):
-    """A small scene that shows most kinds of widget."""
+def type_into(at, text, alt=False):
+    screen.move(*at)
+    yield
+    screen.key("RET", *at)
+    yield
+    for digit in text:
+        screen.key(f"NUMPAD_{digit}", *at, unicode=digit)
+    yield
+    # Blender asks whether Alt is down when it handles Enter, so Alt is released later.
+    if alt:
+        screen.window().event_simulate("LEFT_ALT", "PRESS", x=at[0], y=at[1], alt=True)
+    screen.window().event_simulate("RET", "PRESS", x=at[0], y=at[1], alt=alt)
+    yield
+    for name in ("RET", "LEFT_ALT"):
+        screen.window().event_simulate(name, "RELEASE", x=at[0], y=at[1])
+    yield
 
+
+def choose_in_menu(at, shortcut):
+    """Use a field's context menu."""
+    screen.move(*at)
+    yield
+    screen.key("RIGHTMOUSE", *at)
+    yield
+    screen.window().event_simulate(shortcut, "PRESS", x=at[0], y=at[1])
+    screen.window().event_simulate(shortcut, "RELEASE", x=at[0], y=at[1])
+    yield
+
+
+def read(name):
+    return bpy.data.objects[name].gltf_components.read()
+
+
+def many_objects(project):
+    crate, barrel, radio, bare = (new_cube(name) for name in ("Crate", "Barrel", "Radio", "Bare"))
+    crate.gltf_components.set("physics")
+    barrel.gltf_components.set("boost")
+    barrel.gltf_components.set("physics", friction=0.25)
+    radio.gltf_components.set("sound")
+    untouched = radio.gltf_components.data
+    # The radio's panel is drawn once, and the barrel's never.
+    select(radio)
+    yield
+    select(crate, barrel, radio, bare)
+    yield
+    mass, friction = field(2), field(3)
+
+    def assert_physics(**fields):
+        for name in ("Crate", "Barrel"):
+            project.assert_holds(read(name)["physics"], fields, name)
+        project.assertEqual(read("Barrel")["boost"], {"boost_speed": 10})
+        project.assertEqual((radio.gltf_components.data, read("Bare")), (untouched, {}))
+
+    yield from type_into(mass, "7", alt=True)
+    assert_physics(mass=7.0)
+    project.assertEqual(read("Barrel")["physics"]["friction"], 0.25)
+    yield from type_into(friction, "2")
+    project.assertEqual(read("Barrel")["physics"]["friction"], 0.25, "Enter alone edits one")
+    yield from choose_in_menu(friction, "C")
+    assert_physics(mass=7.0, friction=2.0)
+    screen.move(*mass)
+    yield
+    screen.key("BACK_SPACE", *mass)
+    yield
+    yield from choose_in_menu(friction, "R")
+    project.assert_holds(read("Crate")["physics"], {"mass": 1.0, "friction": 0.5}, "defaults")
+
+    for obj in (crate, barrel):
+        obj.gltf_components.remove("physics")
+    crate.gltf_components.set("checkpoint", order=1, next=bare)
+    barrel.gltf_components.set("checkpoint", order=2)
+    yield
+    yield from choose_in_menu(field(1), "C")
+    project.assertEqual(read("Barrel")["checkpoint"], {"order": 2, "next": bare})
+    project.assertEqual((radio.gltf_components.data, read("Bare")), (untouched, {}))
+    bpy.data.batch_remove([crate, barrel, radio, bare])
+
+
+def in_view(point):
+    view = area("VIEW_3D")
+    region = next(region for region in view.regions if region.type == "WINDOW")
+    x, y = location_3d_to_region_2d(region, view.spaces[0].region_3d, point)
+    return region.x + round(x), region.y + round(y)
+
+
+def is_green_near(point, project):
+    """Whether the window has a pixel of a sensor's colour where this point of the world is."""
+    file = str(project.folder / "window.png")
+    with inside(area("VIEW_3D")):
+        bpy.ops.screen.screenshot(filepath=file)
+    image = bpy.data.images.load(file)
+    pixels = np.empty((image.size[1], image.size[0], 4), np.float32)
+    image.pixels.foreach_get(pixels.ravel())
+    bpy.data.images.remove(image)
+    x, y = in_view(point)
+    near = pixels[y - 4 : y + 5, x - 4 : x + 5]
+    return bool((near[..., 1] - near[..., 0] > 0.4).any())
+
+
+def viewport(project):
     def lamp(collection):
-        new_cube("Pole", collection=collection).gltf_components.set("physics")
+        new_cube("Pole", collection=collection).location.z = height
 
-    nest, guard = new_cube("Nest"), new_object("Guard")
-    guard.location = (3, 1, 0)
-    nest.gltf_components.set("prefab", project.export_prefab("props/lamp.glb", lamp))
+    height = 2
+    file = project.export_prefab("props/lamp.glb", lamp)
+    post, plinth, trigger = new_object("Post"), new_cube("Plinth"), new_object("Trigger")
+    post.location.y, plinth.location.y, plinth.scale = -3, 3, (0.7,) * 3
+    for holder in (post, plinth):
+        holder.gltf_components.set("prefab", file)
+    trigger.gltf_components.set("physics", physics_sensor=True)
+    yield
+    yield
+    for holder, point in ((post, (0, -3, 2.5)), (plinth, (0, 3, 1.8))):
+        screen.key("LEFTMOUSE", *in_view(point))
+        yield
+        yield
+        project.assertEqual(list(bpy.context.view_layer.objects.selected), [holder], "a click")
+
+    height = 4
+    project.export_prefab("props/lamp.glb", lamp)
+    yield 1.5
+    hit = bpy.context.scene.ray_cast(bpy.context.evaluated_depsgraph_get(), (0, -3, 9), (0, 0, -1))
+    project.assertAlmostEqual(hit[1].z, 5, 3, "the preview follows its file")
+
+    project.assertTrue(is_green_near((1, 1, 1), project), "the sensor is drawn")
+    trigger.location.z = 2
+    yield
+    project.assertTrue(is_green_near((1, 1, 3), project), "the overlay follows its object")
+    project.level.overlays = "SELECTED"
+    yield
+    project.assertFalse(is_green_near((1, 1, 3), project), "only the selection is drawn")
+    select(trigger)
+    yield
+    project.assertTrue(is_green_near((1, 1, 3), project), "the selection is drawn")
+    project.level.overlays = "NONE"
+    yield
+    project.assertFalse(is_green_near((1, 1, 3), project), "nothing is drawn")
+    project.level.overlays = "ALL"
+
+
+def panel(project):
+    nest, editor = new_cube("Nest"), area("PROPERTIES")
+    nest.gltf_components.set("prefab", project.assets / "props/lamp.glb")
     nest.gltf_components.override("Pole", "checkpoint", order=2)
-    gate = new_object("Gate")
-    gate.location = (-3, 1, 0)
-    gate.gltf_components.set("prefab", "//../assets/props/lamb.glb")
+    new_object("Guard")
+    new_object("Gate").gltf_components.set("prefab", "//../assets/props/lamb.glb")
     select(nest)
-
-
-def session(project):
-    """Yields whenever Blender should handle events and redraw."""
-    screen = bpy.context.window_manager.windows[0].screen
-    view = next(area for area in screen.areas if area.type == "VIEW_3D")
-    with inside(view):
-        bpy.ops.screen.area_split(direction="VERTICAL", factor=0.55)
-    yield
-    editor, view = sorted((a for a in screen.areas if a.type == "VIEW_3D"), key=lambda a: -a.x)
-    editor.type = "PROPERTIES"
-    view.spaces[0].show_region_ui = True
-    author(project)
-    yield
-    # Blender's own panels would push ours out of sight.
-    for panel in bpy.types.Panel.__subclasses__():
-        if not panel.is_registered or "gltf_components" in panel.__module__:
-            continue
-        if getattr(panel, "bl_context", "") == "object" or panel.bl_region_type == "UI":
-            bpy.utils.unregister_class(panel)
-    editor.spaces[0].context = "OBJECT"
     with inside(editor):
         bpy.ops.ed.undo_push()
-    key("ESC")
     yield
 
     def components():
         return bpy.data.objects["Nest"].gltf_components
-
-    place = (
-        harness.add_on("project").components(bpy.data.objects["Nest"]).find(("prefab", "prefab"))
-    )
-    found = harness.add_on("ui.widgets").find(bpy.data.objects["Nest"], place)
-    project.assertIsNotNone(found, "the panel asks for its widgets")
 
     with inside(editor):
         bpy.ops.gltf_components.add_component("INVOKE_DEFAULT", owner_name="Nest")
@@ -98,8 +202,7 @@ def session(project):
     document = json.loads(project.manifest.read_text())
     document["components"].append({"key": "gold", "layout": "value", "type": {"kind": "bool"}})
     project.manifest.write_text(json.dumps(document))
-    yield
-    yield
+    yield 2
     project.assertIn(
         "gold", harness.add_on("project").manifest.table.members, "the file is watched"
     )
@@ -113,15 +216,15 @@ def session(project):
         trigger={"Near": {"target": "Gate"}},
         waves=[{"count": 5, "at": "Gate", "loot": ["sword"]}],
     )
-    with inside(view):
+    with inside(area("VIEW_3D")):
         project.assert_refused("lamb.glb")
-    # The sidebar's second tab.
-    key("LEFTMOUSE", x=view.x + view.width - 12, y=view.y + view.height - 125)
+    # The Level panel is drawn with its problem, in the sidebar's second tab.
+    view = area("VIEW_3D")
+    view.spaces[0].show_region_ui = True
+    yield
+    screen.key("LEFTMOUSE", view.x + view.width - 12, view.y + view.height - 125)
     yield
     yield
-    if picture := os.environ.get("SCREENSHOT"):
-        with inside(editor):
-            bpy.ops.screen.screenshot(filepath=picture)
 
     (project.folder / "art/old").mkdir()
     with inside(view):
@@ -131,31 +234,17 @@ def session(project):
     project.assertFalse(bpy.data.is_dirty, "Save As leaves nothing to save")
 
 
-def main():
-    harness.install()
-    bpy.context.preferences.view.show_splash = False
-    project = harness.Project()
-    project.setUp()
-    steps = session(project)
-
-    def step():
-        try:
-            next(steps)
-            # Blender prints an exception in a panel or a widget, and carries on.
-            project.assertIsNone(getattr(sys, "last_value", None))
-            return 1.0
-        except StopIteration:
-            print("The window test passed")
-            status = 0
-        except Exception:
-            traceback.print_exc()
-            status = 1
-        project.doCleanups()
-        sys.stdout.flush()
-        os._exit(status)
-
-    bpy.app.timers.register(step, first_interval=1.0)
+def session(project):
+    # Without an active object, the Properties editor has no Object tab.
+    select(new_object("First"))
+    yield from screen.arrange(0.6)
+    for part in (many_objects, viewport, panel):
+        yield from part(project)
+    print("The window test passed")
 
 
 if __name__ == "__main__":
-    main()
+    harness.install()
+    project = harness.Project()
+    project.setUp()
+    screen.run(session(project))

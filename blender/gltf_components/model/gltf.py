@@ -20,6 +20,8 @@ Array = Any
 # Takes a point in glTF's axes, with Y up, to Blender's.
 TO_BLENDER = np.array([[1.0, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
 
+META = "extras_meta"
+
 _COMPONENT_TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4}
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
@@ -57,6 +59,12 @@ def joined(primitives: list[Primitive]) -> tuple[Array, Array]:
 
 def extras(part: dict[str, Any]) -> dict[str, Any]:
     found = part.get("extras")
+    return found if isinstance(found, dict) else {}
+
+
+def meta(part: dict[str, Any]) -> dict[str, Any]:
+    """What the add-on's export has noted about a part."""
+    found = extras(part).get(META)
     return found if isinstance(found, dict) else {}
 
 

@@ -34,6 +34,10 @@ class Piece:
     components: Components = field(default_factory=dict)
     nested: "Instance | None" = None
 
+    @property
+    def meta(self) -> dict[str, Any]:
+        return gltf.meta(self.node)
+
 
 @dataclass(eq=False)
 class Instance:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from difflib import get_close_matches
@@ -14,6 +15,11 @@ VERSION = 1
 # The absence of a value, where None is a value.
 MISSING: Any = object()
 
+# Red, green and blue from 0 to 1, as a screen shows them.
+Color = tuple[float, float, float]
+
+# This key names the spline's first array, and would puzzle an artist.
+_SPLINE_KEY = "bezier_curve_point"
 _PLAIN_KINDS = {"bool", "integer", "float", "text", "node", "asset", "marker", "vector"}
 
 
@@ -38,6 +44,8 @@ class Type:
     unit: str = ""
     size: int = 0
     blender_axes: bool = False
+    # What the viewport draws for it: "radius", "box", "point", "direction", "path" or nothing.
+    draw: str = ""
     # Of a list, a map or overrides; of a tuple, one for each position.
     items: list["Type"] = field(default_factory=list)
     # Fields, variants or components.
@@ -61,7 +69,10 @@ class Member:
     type: Type
     default: Any = MISSING
     number: int | None = None
+    # These three are a component's.
     layout: str = "value"
+    icon: str = ""
+    color: Color | None = None
 
     @property
     def required(self) -> bool:
@@ -105,25 +116,38 @@ class Manifest:
                 )
             for entry in document["components"]:
                 self.table.members[entry["key"]] = self._component(entry)
-        except (KeyError, TypeError, AttributeError) as error:
+        except ManifestError:
+            raise
+        except (KeyError, TypeError, AttributeError, ValueError) as error:
             raise ManifestError(f"it is damaged ({error!r}); write it again") from error
 
     def _component(self, entry: dict[str, Any]) -> Member:
         component = self._member(entry["key"], entry, entry["type"])
-        component.layout = entry["layout"]
+        component.layout, component.icon = entry["layout"], entry.get("icon", "")
+        if color := re.fullmatch("#(..)(..)(..)", entry.get("color", "")):
+            red, green, blue = (int(digits, 16) / 255 for digits in color.groups())
+            component.color = red, green, blue
+        if component.name == _SPLINE_KEY:
+            component.type.label = "Spline"
         for member in component.type.members.values():
             member.type.label = _label(member.name.removeprefix(f"{component.name}_"))
         return component
 
     def _member(self, name: str, entry: dict[str, Any], type_: dict[str, Any] | None) -> Member:
         label, description = _label(name), entry.get("description", "")
-        return Member(
+        member = Member(
             name,
             {fold(spelling) for spelling in [name, *entry.get("aliases", [])]},
             self._type(type_, label, description) if type_ else Type(UNIT, label, description),
             entry.get("default", MISSING),
             entry.get("number"),
         )
+        drawn, figure = member.type, entry.get("draw", "")
+        # A list is a path as a whole. Any other figure is drawn for each of its items.
+        while figure != "path" and drawn.kind in ("list", "tuple", "map") and drawn.items:
+            drawn = drawn.items[0]
+        drawn.draw = figure
+        return member
 
     def _type(self, entry: dict[str, Any], label: str, description: str) -> Type:
         kind = entry["kind"]

@@ -10,6 +10,7 @@ from typing import Any
 import bpy
 
 from .. import project, storage
+from ..hooks import Hooks
 from ..model import prefabs
 from ..model.gltf import GltfError
 from . import holders
@@ -161,24 +162,22 @@ def _after_load(*_: Any) -> None:
     sync()
 
 
-_HANDLERS = {
-    "depsgraph_update_post": _after_update,
-    "save_pre": _before_save,
-    "save_post": sync,
-    "load_post": _after_load,
-    # An undo keeps what no step has changed, though it may point at a preview that the undo frees.
-    "undo_pre": _detach,
-    "redo_pre": _detach,
-    "undo_post": sync,
-    "redo_post": sync,
-}
+_HOOKS = Hooks(
+    handlers={
+        "depsgraph_update_post": _after_update,
+        "save_pre": _before_save,
+        "load_post": _after_load,
+        # An undo keeps what no step has changed, though it may point at a preview that is freed.
+        **dict.fromkeys(("undo_pre", "redo_pre"), _detach),
+        **dict.fromkeys(("undo_post", "redo_post", "save_post"), sync),
+    },
+    listeners=[(storage.listeners, _written), (project.listeners, _invalidate)],
+    timers=[_poll, _update],
+)
 
 
 def register() -> None:
-    for name, handler in _HANDLERS.items():
-        getattr(bpy.app.handlers, name).append(bpy.app.handlers.persistent(handler))
-    storage.listeners.append(_written)
-    project.listeners.append(_invalidate)
+    _HOOKS.register()
     bpy.app.timers.register(_poll, persistent=True)
 
 
@@ -187,9 +186,4 @@ def unregister() -> None:
     if hasattr(bpy.data, "objects"):
         _detach()
         _remove_all_but(set(), set())
-    for timer in filter(bpy.app.timers.is_registered, (_poll, _update)):
-        bpy.app.timers.unregister(timer)
-    project.listeners.remove(_invalidate)
-    storage.listeners.remove(_written)
-    for name, handler in _HANDLERS.items():
-        getattr(bpy.app.handlers, name).remove(handler)
+    _HOOKS.unregister()

@@ -2,16 +2,20 @@
 
 import bpy
 
-from . import editing, level, panels, widgets
+from . import editing, level, panels, prefabs, selection, viewport, widgets
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     (*editing.CLASSES, *level.CLASSES, *panels.CLASSES)
+    + (*prefabs.CLASSES, *selection.CLASSES, *viewport.CLASSES)
 )
+_HOOKS = (prefabs.HOOKS, selection.HOOKS, viewport.HOOKS)
 
 
 def register() -> None:
     widgets.register()
     _register_classes()
+    for hooks in _HOOKS:
+        hooks.register()
     bpy.types.TOPBAR_MT_file_export.append(level.draw_menu_entry)
     bpy.app.handlers.load_pre.append(level.forget_problems)
 
@@ -19,5 +23,7 @@ def register() -> None:
 def unregister() -> None:
     bpy.app.handlers.load_pre.remove(level.forget_problems)
     bpy.types.TOPBAR_MT_file_export.remove(level.draw_menu_entry)
+    for hooks in _HOOKS:
+        hooks.unregister()
     _unregister_classes()
     widgets.unregister()

@@ -1,5 +1,6 @@
 """The operators behind a component panel's buttons."""
 
+from functools import cache
 from typing import Any
 
 import bpy
@@ -9,7 +10,7 @@ from .. import adopt, project, storage
 from ..export.curves import KEY as CURVE_KEY
 from ..model import prefabs, values
 from ..model.place import Path, Place, parse_path
-from ..model.schema import MISSING
+from ..model.schema import MISSING, Type
 from . import widgets
 
 
@@ -66,16 +67,21 @@ class _Edit(_OwnerOperator):
         return {"FINISHED"}
 
 
+_Item = tuple[str, str, str, str, int]
+
+
+def component_items(with_splines: bool) -> list[_Item]:
+    return _items(project.manifest.table, with_splines)
+
+
 # Blender does not keep the strings of dynamic items alive.
-_component_items: list[tuple[str, str, str]] = []
-
-
-def _components(_operator: Any, _context: Any) -> list[tuple[str, str, str]]:
-    members = project.manifest.table.members.values()
-    items = [(m.name, m.type.label, m.type.description) for m in members if m.name != CURVE_KEY]
-    if items != _component_items:
-        _component_items[:] = items
-    return _component_items
+@cache
+def _items(table: Type, with_splines: bool) -> list[_Item]:
+    return [
+        (member.name, member.type.label, member.type.description, project.icon_of(member), index)
+        for index, member in enumerate(table.members.values())
+        if with_splines or member.name != CURVE_KEY
+    ]
 
 
 class AddComponent(_Edit, bpy.types.Operator):
@@ -85,7 +91,7 @@ class AddComponent(_Edit, bpy.types.Operator):
     bl_label = "Add Component"
     bl_property = "key"
 
-    key: EnumProperty(name="Component", items=_components)
+    key: EnumProperty(name="Component", items=lambda _self, _context: component_items(False))
 
     def invoke(self, context: Any, _event: Any) -> set[str]:
         context.window_manager.invoke_search_popup(self)

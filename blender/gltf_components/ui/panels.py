@@ -41,7 +41,9 @@ class _Painter:
         title = header.row()
         title.alignment = "LEFT"
         title.alert = any(below.fault for below in place.walk())
-        _label(title, place.type.label or f"{place.path[-1]} (unknown)", place)
+        component = project.manifest.table.members.get(str(place.path[-1]))
+        icon = project.icon_of(component) if component and component.icon else "NONE"
+        _label(title, place.type.label or f"{place.path[-1]} (unknown)", place, icon)
         buttons = header.row(align=True)
         buttons.alignment = "RIGHT"
         if place.is_override:
@@ -169,8 +171,10 @@ class _Painter:
             row.label(icon="BLANK1")
 
 
-def _label(layout: Any, text: str, place: Place) -> None:
-    label = layout.operator("gltf_components.describe", text=text, emboss=False, translate=False)
+def _label(layout: Any, text: str, place: Place, icon: str = "NONE") -> None:
+    label = layout.operator(
+        "gltf_components.describe", text=text, icon=icon, emboss=False, translate=False
+    )
     label.text = place.type.description
 
 

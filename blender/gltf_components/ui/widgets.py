@@ -18,6 +18,7 @@ from bpy import props
 
 from .. import project, storage
 from ..api import PATH_OPTIONS, Components
+from ..hooks import Hooks
 from ..model import values
 from ..model.place import Path, Place, path_text
 from ..model.schema import MISSING, Type
@@ -296,19 +297,21 @@ def _clear_pickers(store: Any) -> None:
         del store[key]
 
 
-@bpy.app.handlers.persistent
 def _before_save(*_: Any) -> None:
     # A saved copy would keep its object alive, and go stale in a library override.
     for owner in storage.owners():
         _clear_pickers(owner.gltf_components)
 
 
+_HOOKS = Hooks(handlers={"save_pre": _before_save}, timers=[_prepare_waiting])
+
+
 def register() -> None:
-    bpy.app.handlers.save_pre.append(_before_save)
+    _HOOKS.register()
 
 
 def unregister() -> None:
-    bpy.app.handlers.save_pre.remove(_before_save)
+    _HOOKS.unregister()
     for names in _names.values():
         for name in filter(None, names):
             delattr(Components, name)
