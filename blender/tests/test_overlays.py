@@ -206,6 +206,63 @@ class Splines(Overlays):
         self.assert_close([left, right], [[(4.5, 0.5, 0), (5, 0, 0)], [(5, 0, 0), (4.5, -0.5, 0)]])
 
 
+class Fields(Overlays):
+    def setUp(self):
+        super().setUp()
+        # Its X is the world's Y, and everything in its space is twice as large.
+        self.obj = new_object("Sentry")
+        self.obj.location, self.obj.rotation_euler.z, self.obj.scale = (10, 0, 0), np.pi / 2, (2,) * 3
+
+    def lines(self, name):
+        found = figures(self.obj).get(("Sentry", name), [])
+        return np.concatenate([np.zeros((0, 2, 3)), *(figure.segments for figure in found)])
+
+    def assert_sphere(self, name, radius):
+        self.assertGreater(len(self.lines(name)), 24)
+        self.assert_close(np.linalg.norm(self.lines(name) - (10, 0, 0), axis=2), radius)
+
+    def test_a_sounds_distances_are_in_metres_of_the_world(self):
+        self.obj.gltf_components.set("sound", sound_reference_distance=3)
+        self.assert_sphere("sound.sound_reference_distance", 3)
+        self.assertEqual(len(self.lines("sound.sound_max_distance")), 0, "0 means no limit")
+        self.obj.gltf_components.set("sound", sound_max_distance=40)
+        self.assert_sphere("sound.sound_max_distance", 40)
+        self.obj.gltf_components.set("sound", sound_spatial=False)
+        self.assertEqual(figures(self.obj), {})
+
+    def test_a_games_own_figures_come_from_its_rust_type(self):
+        a, b = new_object("A"), new_object("B")
+        b.location = (0, 0, 7)
+        self.obj.gltf_components.set("aura", 9)
+        self.obj.gltf_components.set(
+            "sentry",
+            # These two have Y up.
+            zone=(1, 2, 3),
+            gaze=(0, 0, -1),
+            posts=[(0, 0, 0), (1, 0, 1)],
+            beat=[(1, 0, 0), (2, 0, 0), (2, 1, 0)],
+            route=[a, b],
+        )
+        self.assert_sphere("sentry.sight", 4)
+        self.assert_sphere("aura", 9)
+        self.assert_bounds(only(self.obj, "sentry.zone"), (7, -1, -2), (13, 1, 2))
+        self.assert_close(self.lines("sentry.gaze")[0], [(10, 0, 0), (8, 0, 0)])
+        self.assert_close(self.lines("sentry.posts[1]").mean(axis=(0, 1)), (10, 2, 2))
+        legs = [figure.segments[0] for figure in figures(self.obj)["Sentry", "sentry.beat"][:2]]
+        self.assert_close(legs, [[(10, 2, 0), (10, 4, 0)], [(10, 4, 0), (8, 4, 0)]])
+        self.assert_close(self.lines("sentry.route")[0], [(0, 0, 0), (0, 0, 7)])
+        self.assert_close(only(self.obj, "sentry.zone").color, (1, 128 / 255, 0))
+
+    def test_an_icon_that_this_blender_lacks_is_a_dot(self):
+        for key in ("sentry", "aura", "physics"):
+            self.obj.gltf_components.set(key)
+        cache = add_on("overlays.cache").Cache()
+        cache.refresh(bpy.context.evaluated_depsgraph_get(), [self.obj], seconds=60)
+        (drawing,) = cache.drawings.values()
+        icons = [add_on("project").icon_of(component) for _, component in drawing.icons]
+        self.assertEqual(icons, ["DOT", "HIDE_OFF"])
+
+
 class References(Overlays):
     def test_an_arrow_leads_to_each_target(self):
         def lamp(collection):

@@ -219,7 +219,7 @@ class Previews(Project):
         add_on("previews").sync()
         self.assertEqual(sorted(shown()), ["absent.glb", "props/lamp.glb"])
 
-    @unittest.skipIf(bpy.app.version < (4, 2), "Debian's Blender has no Draco")
+    @unittest.skipIf(bpy.app.version[:2] in ((3, 4), (5, 2)), "these builds have no Draco")
     def test_a_compressed_mesh_is_shown_as_its_bounds(self):
         new_cube("Crate").location.x = 4
         file = self.assets / "draco.glb"

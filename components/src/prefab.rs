@@ -10,7 +10,7 @@ use gltf_components::{
 use serde::{Deserialize, Serialize};
 
 /// Loads another glTF file as children of this object.
-#[extras_component(key = "prefab", siblings, build = PrefabProperties)]
+#[extras_component(key = "prefab", siblings, build = PrefabProperties, icon = "PACKAGE")]
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Prefab {
     #[serde(rename = "prefab")]

@@ -5,7 +5,7 @@ use quote::quote;
 use syn::meta::ParseNestedMeta;
 use syn::parse::Parser;
 use syn::spanned::Spanned;
-use syn::{Attribute, DeriveInput, LitStr, Path, Token};
+use syn::{Attribute, DeriveInput, Ident, LitStr, Path, Token};
 
 use crate::attributes::{self, argument_name, bare_word, set_once, string, value};
 use crate::errors::Errors;
@@ -20,6 +20,10 @@ pub(crate) struct Arguments {
     /// `Some(None)` for a bare `build`, and `Some(Some(P))` for `build = P`.
     pub(crate) build: Option<Option<syn::Type>>,
     pub(crate) check: Option<Path>,
+    pub(crate) icon: Option<LitStr>,
+    pub(crate) color: Option<LitStr>,
+    /// The variant of `schema::Figure`.
+    pub(crate) draw: Option<Ident>,
     pub(crate) manual: Option<Path>,
     pub(crate) krate: Option<Path>,
 }
@@ -58,10 +62,13 @@ impl Arguments {
                 set_once(&mut self.build, meta, input.filter(|ty| quote!(#ty).to_string() != "Self"))
             }
             "check" => set_once(&mut self.check, meta, attributes::path(meta)?),
+            "icon" => set_once(&mut self.icon, meta, icon(meta)?),
+            "color" => set_once(&mut self.color, meta, color(meta)?),
+            "draw" => set_once(&mut self.draw, meta, attributes::figure(meta)?),
             "manual" => set_once(&mut self.manual, meta, bare_word(meta)?),
             "crate" => set_once(&mut self.krate, meta, attributes::path(meta)?),
             _ => Err(meta.error(
-                "unknown argument; expected `key`, `flag`, `siblings`, `alias`, `build`, `check`, `manual` or `crate`",
+                "unknown argument; expected `key`, `flag`, `siblings`, `alias`, `build`, `check`, `icon`, `color`, `draw`, `manual` or `crate`",
             )),
         }
     }
@@ -84,6 +91,25 @@ fn key(meta: &ParseNestedMeta<'_>) -> syn::Result<LitStr> {
         _ => return Ok(key),
     };
     Err(syn::Error::new_spanned(key, problem))
+}
+
+/// Parses the name of an icon. Only its form is checked, since each Blender has other icons.
+fn icon(meta: &ParseNestedMeta<'_>) -> syn::Result<LitStr> {
+    let icon = string(meta)?;
+    let is_allowed = |c: char| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_';
+    if icon.value().is_empty() || !icon.value().chars().all(is_allowed) {
+        let message = r#"write the name of one of Blender's icons, such as "SPEAKER""#;
+        return Err(syn::Error::new_spanned(icon, message));
+    }
+    Ok(icon)
+}
+
+fn color(meta: &ParseNestedMeta<'_>) -> syn::Result<LitStr> {
+    let color = string(meta)?;
+    match color.value().strip_prefix('#') {
+        Some(hex) if hex.len() == 6 && hex.chars().all(|c| c.is_ascii_hexdigit()) => Ok(color),
+        _ => Err(syn::Error::new_spanned(color, r##"write six hex digits, as in "#ff8000""##)),
+    }
 }
 
 /// Whether this is `#[extras_component]`, or the helper attribute that it expands to. A derive sees

@@ -7,7 +7,7 @@ use quote::ToTokens;
 use syn::meta::ParseNestedMeta;
 use syn::spanned::Spanned;
 use syn::{
-    Attribute, Expr, ExprLit, ExprPath, Lit, LitStr, Meta, Path, Token, parse_quote_spanned,
+    Attribute, Expr, ExprLit, ExprPath, Ident, Lit, LitStr, Meta, Path, Token, parse_quote_spanned,
 };
 
 use crate::case::Case;
@@ -35,6 +35,8 @@ pub(crate) struct Attributes {
     pub(crate) unit: Option<LitStr>,
     pub(crate) blender_axes: Option<Path>,
     pub(crate) opaque: Option<Path>,
+    /// The variant of `schema::Figure`.
+    pub(crate) draw: Option<Ident>,
 
     pub(crate) rename: Option<LitStr>,
     pub(crate) rename_all: Option<Case>,
@@ -89,8 +91,9 @@ impl Attributes {
             (Place::Field, "unit") => set_once(&mut self.unit, meta, string(meta)?),
             (Place::Field, "blender_axes") => set_once(&mut self.blender_axes, meta, bare_word(meta)?),
             (Place::Field, "opaque") => set_once(&mut self.opaque, meta, bare_word(meta)?),
+            (Place::Field, "draw") => set_once(&mut self.draw, meta, figure(meta)?),
             (Place::Field, _) => Err(meta.error(
-                "unknown attribute; a field takes `default`, `min`, `max`, `unit`, `alias`, `blender_axes` and `opaque`",
+                "unknown attribute; a field takes `default`, `min`, `max`, `unit`, `alias`, `blender_axes`, `draw` and `opaque`",
             )),
             (Place::Variant, _) => Err(meta.error("unknown attribute; a variant takes only `alias = \"old_name\"`")),
             (Place::Type, _) => Err(meta.error("unknown attribute; a type takes only `crate = path`, and the rest go on its fields")),
@@ -202,6 +205,15 @@ fn number(meta: &ParseNestedMeta<'_>) -> syn::Result<Expr> {
         }
         number => Ok(number),
     }
+}
+
+/// Parses `draw = "radius"`, and returns the name of that variant of `schema::Figure`.
+pub(crate) fn figure(meta: &ParseNestedMeta<'_>) -> syn::Result<Ident> {
+    let name = string(meta)?;
+    let variants = ["Radius", "Box", "Point", "Direction", "Path"];
+    let found = variants.into_iter().find(|variant| variant.to_lowercase() == name.value());
+    let message = r#"expected "radius", "box", "point", "direction" or "path""#;
+    found.map(|it| Ident::new(it, name.span())).ok_or(syn::Error::new(name.span(), message))
 }
 
 /// Parses a path. Quotes are allowed, because serde's attributes have them.

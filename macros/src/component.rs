@@ -135,6 +135,8 @@ fn component_impl(input: &DeriveInput, arguments: &Arguments) -> TokenStream {
         Some(word) if word.is_ident("flag") => quote!(Flag),
         Some(_) => quote!(Siblings),
     };
+    let [icon, color] = [&arguments.icon, &arguments.color].map(|it| quote_option(it.as_ref()));
+    let draw = quote_option(arguments.draw.as_ref().map(|it| quote!(__gltf::schema::Figure::#it)));
     let read = arguments.build_input().map_or(quote!(#ident), |build_input| quote!(#build_input));
     let (build, unused_build) = match arguments.build {
         Some(_) => (quote!(<#ident as __gltf::Build<#read>>::build), None),
@@ -156,7 +158,8 @@ fn component_impl(input: &DeriveInput, arguments: &Arguments) -> TokenStream {
             fn schema() -> __gltf::schema::ComponentSchema {
                 let layout = __gltf::schema::Layout::#layout;
                 let ty = <#read as __gltf::Property>::schema();
-                __gltf::__private::component::<Self>(#key, &[#(#aliases),*], #doc, layout, ty)
+                let schema = __gltf::__private::component::<Self>(#key, &[#(#aliases),*], #doc, layout, ty);
+                __gltf::__private::with_look(schema, #icon, #color, #draw)
             }
         }
 

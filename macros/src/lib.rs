@@ -50,6 +50,8 @@ use syn::{DeriveInput, parse_macro_input};
 /// | `build` | Pass the component through its `Build` implementation. |
 /// | `build = P` | Read a `P`, and make the component with `Build<P>`. It then needs no `Deserialize`. |
 /// | `check = function` | Call `fn(&Self, Node, &mut Vec<Problem>)` for each node, on the finished level. |
+/// | `icon = "SPEAKER"`, `color = "#ff8000"` | One of Blender's icons, and its colour in the viewport. |
+/// | `draw = "radius"` | As on a field, for a component that is one value. |
 /// | `manual` | Leave it out of `Registry::linked`, to be added by hand. |
 /// | `crate = path` | Where `gltf_components` is, if it is renamed or re-exported. |
 #[proc_macro_attribute]
@@ -82,6 +84,7 @@ pub fn extras_component(arguments: TokenStream, item: TokenStream) -> TokenStrea
 /// | `min = 0`, `max = 1.5` | field | The range of a number, or of each number in it. |
 /// | `unit = "m/s"` | field | Shown in Blender and in messages. |
 /// | `blender_axes` | field | A vector or rotation authored with Z up, and converted on loading. |
+/// | `draw = "radius"` | field | What Blender's viewport draws: `"radius"`, `"box"`, `"point"`, `"direction"` or `"path"`. |
 /// | `opaque` | field | Hand the JSON to serde as it stands, for another crate's type. |
 /// | `alias = "old"` | field, variant | A former name, which still loads. May be repeated. |
 /// | `crate = path` | type | Where `gltf_components` is. |

@@ -208,7 +208,7 @@ impl Field<'_> {
         ];
         let constraint = range
             .into_iter()
-            .chain([attributes.blender_axes.to_token_stream()])
+            .chain([attributes.blender_axes.to_token_stream(), attributes.draw.to_token_stream()])
             .find(|tokens| !tokens.is_empty());
         let default = attributes.default.as_ref().map(Expr::to_token_stream);
 
@@ -255,6 +255,9 @@ impl Field<'_> {
         }
         if let Some(alias) = attributes.aliases.first().filter(|_| !is_named) {
             errors.add(alias, "this field has no name to be an alias of; remove it");
+        }
+        if let Some(figure) = attributes.draw.as_ref().filter(|_| !is_named) {
+            errors.add(figure, "`draw` goes on a named field, or in `#[extras_component(...)]`");
         }
 
         // Only literals can be compared here, since the value of a constant is not known yet.

@@ -96,7 +96,13 @@ fn variant_schema(
 fn field_schema(field: &Field<'_>, type_attributes: &Attributes) -> TokenStream {
     let (name, Attributes { aliases, doc, .. }) = (&field.name, &field.attributes);
     let (ty, default) = (field_type_schema(field), field_default(field, type_attributes));
-    quote!(__gltf::__private::field(#name, &[#(#aliases),*], #doc, #ty, #default))
+    let schema = quote!(__gltf::__private::field(#name, &[#(#aliases),*], #doc, #ty, #default));
+    match &field.attributes.draw {
+        Some(figure) => {
+            quote!(__gltf::__private::drawn_as(#schema, __gltf::schema::Figure::#figure))
+        }
+        None => schema,
+    }
 }
 
 fn field_type_schema(Field { ty, attributes, .. }: &Field<'_>) -> TokenStream {

@@ -12,6 +12,9 @@ mod sound {}
 #[doc = include_str!("../../docs/components.md")]
 mod components {}
 
+#[doc = include_str!("../../docs/viewport.md")]
+mod viewport {}
+
 #[doc = include_str!("../../docs/engines.md")]
 mod engines {}
 

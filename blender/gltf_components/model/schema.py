@@ -44,7 +44,7 @@ class Type:
     unit: str = ""
     size: int = 0
     blender_axes: bool = False
-    # What the viewport draws for it: "radius", "box", "point", "direction", "path" or nothing.
+    # What the viewport draws for it or for its items: a `schema::Figure`, or nothing.
     draw: str = ""
     # Of a list, a map or overrides; of a tuple, one for each position.
     items: list["Type"] = field(default_factory=list)
@@ -142,11 +142,7 @@ class Manifest:
             entry.get("default", MISSING),
             entry.get("number"),
         )
-        drawn, figure = member.type, entry.get("draw", "")
-        # A list is a path as a whole. Any other figure is drawn for each of its items.
-        while figure != "path" and drawn.kind in ("list", "tuple", "map") and drawn.items:
-            drawn = drawn.items[0]
-        drawn.draw = figure
+        member.type.draw = entry.get("draw", "")
         return member
 
     def _type(self, entry: dict[str, Any], label: str, description: str) -> Type:

@@ -18,15 +18,18 @@ _draw_handler: Any = None
 def _after_update(_scene: Any, depsgraph: Any) -> None:
     if not view.views:
         return
-    blocks, reshaped = [], []
+    edited: list[int] = []
+    reshaped: list[int] = []
+    touched: list[int] = []
     for update in depsgraph.updates:
         block = update.id.original
-        blocks.append(block.as_pointer())
+        is_edited = update.is_updated_transform or update.is_updated_geometry
+        (edited if is_edited else touched).append(block.as_pointer())
         if update.is_updated_geometry:
             data = getattr(block, "data", None)
             reshaped += [part.as_pointer() for part in (block, data) if part]
     for each in view.views.values():
-        each.cache.changed(blocks, reshaped)
+        each.cache.changed(edited, reshaped, touched)
 
 
 def _after_frame(*_: Any) -> None:

@@ -49,7 +49,8 @@ class Cache:
         self.changed_groups: set[int] = set()
         self._dependents: dict[int, set[int]] = defaultdict(set)
         self._surfaces: dict[int, wires.Surface | None] = {}
-        # The objects to work out again, longest waiting first.
+        # The objects to work out again, longest waiting first. The urgent ones go before the rest.
+        self._urgent: dict[int, None] = {}
         self._waiting: dict[int, None] = {}
         self._walk: Walk | None = None
         self._objects: dict[int, Any] = {}
@@ -58,12 +59,18 @@ class Cache:
 
     @property
     def is_current(self) -> bool:
-        return self._walk is not None and not self._waiting
+        return self._walk is not None and not (self._urgent or self._waiting)
 
-    def changed(self, blocks: Iterable[int], reshaped: Iterable[int] = ()) -> None:
-        """Take note of data-blocks that were edited, and of those whose geometry was."""
-        for block in blocks:
-            self._waiting |= dict.fromkeys(self._dependents.get(block, ()))
+    def changed(
+        self, edited: Iterable[int], reshaped: Iterable[int] = (), touched: Iterable[int] = ()
+    ) -> None:
+        """Take note of data-blocks that were edited, whose geometry was, and that may have been.
+
+        When one object is added or deleted, Blender reports every other as touched.
+        """
+        for queue, blocks in ((self._urgent, edited), (self._waiting, touched)):
+            for block in blocks:
+                queue |= dict.fromkeys(self._dependents.get(block, ()))
         for block in reshaped:
             self._surfaces.pop(block, None)
         self._walk = None
@@ -78,8 +85,9 @@ class Cache:
             self._walk = Walk(depsgraph, self._surfaces)
             self._list(objects)
         deadline = time.perf_counter() + seconds
-        for address in list(self._waiting):
-            del self._waiting[address]
+        for address in list(self._urgent | self._waiting):
+            self._urgent.pop(address, None)
+            self._waiting.pop(address, None)
             self._forget(address)
             if address in self._objects:
                 self._add(address, self._walk)
@@ -98,13 +106,13 @@ class Cache:
         self._objects = {obj.as_pointer(): obj for obj in objects}
         for address in self.drawings.keys() - self._objects.keys():
             self._forget(address)
-        self._waiting |= dict.fromkeys(self._objects.keys() - self.drawings.keys())
+        self._urgent |= dict.fromkeys(self._objects.keys() - self.drawings.keys())
         if self._has_new_frame:
             self._has_new_frame = False
             for address, drawing in self.drawings.items():
                 obj = self._objects[address]
                 if obj.pose or obj.matrix_world != drawing.matrix:
-                    self._waiting |= dict.fromkeys(self._dependents[address])
+                    self._urgent |= dict.fromkeys(self._dependents[address])
 
     def _add(self, address: int, walk: Walk) -> None:
         obj, parts, icons = self._objects[address], defaultdict(list), []

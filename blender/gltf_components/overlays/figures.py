@@ -23,6 +23,7 @@ _POINT_SIZE = 0.2
 _START_COLOR = (1.0, 1.0, 1.0)
 # The opacity of lines that would otherwise hide the level: a mesh's, and a distance's upright ones.
 _FAINT = 0.3
+_NUMBERS = ("float", "integer")
 
 
 class Figure(NamedTuple):
@@ -39,7 +40,8 @@ class Components:
     def __init__(self, root: Place) -> None:
         # The components that have an icon in the viewport.
         self.marked: list[Member] = []
-        self.fields: list[tuple[Member, Place]] = []
+        # Each value that is drawn, after its colour and its figure.
+        self.fields: list[tuple[Color, str, Place]] = []
         self.physics: dict[str, Any] | None = None
         self.keys = frozenset(root.value)
         self._root = root
@@ -58,7 +60,7 @@ class Components:
             self.marked.append(component)
         # A sound that is heard everywhere alike has no distances.
         if component.name != "sound" or place.value.get("sound_spatial") is not False:
-            self.fields += ((component, field) for field in _drawn_fields(place))
+            self.fields += ((color_of(component), *field) for field in _drawn_fields(place))
 
     @cached_property
     def splines(self) -> list[Figure]:
@@ -100,7 +102,7 @@ def color_of(component: Member) -> Color:
 
 
 def figures(node: Node) -> Iterator[Figure]:
-    physics, origin = node.components.physics, node.matrix[:3, 3]
+    physics = node.components.physics
     if physics and not physics["physics_shapeless"]:
         arguments = node.body_type, node.matrix, node.surface(), node.empty_size
         outline = colliders.outline(physics, *arguments)
@@ -112,55 +114,70 @@ def figures(node: Node) -> Iterator[Figure]:
             yield Figure(colliders.KEY, color, outline, _FAINT if is_dense else 1.0)
     for figure in node.components.splines:
         yield figure._replace(segments=wires.placed(node.matrix, figure.segments))
-    for component, place in node.components.fields:
-        name, color = str(place), color_of(component)
-        if place.type.draw == "radius":
-            # A distance is in metres of the world, whatever the object's scale.
-            if place.type.kind in ("float", "integer") and place.value > 0:
-                yield Figure(name, color, wires.RING * place.value + origin)
-                yield Figure(name, color, wires.UPRIGHT_RINGS * place.value + origin, _FAINT)
-        elif len(segments := _field(node, place)):
-            yield Figure(name, color, segments)
+    for color, kind, place in node.components.fields:
+        for segments, opacity in _field(node, kind, place):
+            yield Figure(str(place), color, segments, opacity)
 
 
-def _drawn_fields(place: Place) -> Iterator[Place]:
+def _drawn_fields(place: Place, figure: str = "") -> Iterator[tuple[str, Place]]:
+    """Each value below `place` that has a figure. A container passes its figure to its items."""
+    type_ = place.type
     # The references of an override belong to the prefab's objects.
-    if place.value is None or place.type.kind == "overrides":
+    if place.value is None or place.fault or type_.kind == "overrides":
         return
-    if place.type.draw or place.type.kind == "node":
-        if not any(part.fault for part in place.walk()):
-            yield place
+    figure = type_.draw or figure
+    if _suits(figure, type_):
+        if not any(part.fault for part in place.children() if figure != "path"):
+            yield figure, place
+    elif type_.kind == "node":
+        yield "reference", place
     else:
         for child in place.children():
-            yield from _drawn_fields(child)
+            yield from _drawn_fields(child, figure)
 
 
-def _field(node: Node, place: Place) -> Array:
-    origin, type_ = node.matrix[:3, 3], place.type
-    match type_.draw, type_.kind:
-        case "box", "vector" if type_.size == 3:
-            return wires.placed(node.matrix, wires.BOX * _vector(place) / 2)
-        case "point", "vector" if type_.size == 3:
-            return wires.CROSS * _POINT_SIZE + _point(node, place)
-        case "path", "list" | "tuple":
-            points = [p for item in place.children() if (p := _point(node, item)) is not None]
-            crosses = [wires.CROSS * _POINT_SIZE + point for point in points]
-            return np.concatenate(
-                [wires.NONE, *(wires.arrow(*p) for p in pairwise(points)), *crosses]
-            )
-        case ("direction", "vector") | (_, "node"):
-            end = _point(node, place)
-            return wires.NONE if end is None else wires.arrow(origin, end)
-    return wires.NONE
+def _suits(figure: str, type_: Type) -> bool:
+    match figure:
+        case "radius":
+            return type_.kind in _NUMBERS
+        case "box" | "point" | "direction":
+            return _is_point(type_)
+        case "path":
+            return any(item.kind == "node" or _is_point(item) for item in type_.items)
+    return False
+
+
+def _is_point(type_: Type) -> bool:
+    is_triple = len(type_.items) == 3 and all(item.kind in _NUMBERS for item in type_.items)
+    return is_triple or (type_.kind, type_.size) == ("vector", 3)
+
+
+def _field(node: Node, figure: str, place: Place) -> Iterator[tuple[Array, float]]:
+    """The segments for one value, in parts that each have an opacity."""
+    origin = node.matrix[:3, 3]
+    match figure:
+        case "radius" if place.value > 0:
+            # A distance is in metres of the world, whatever the object's scale.
+            yield wires.RING * place.value + origin, 1
+            yield wires.UPRIGHT_RINGS * place.value + origin, _FAINT
+        case "box":
+            yield wires.placed(node.matrix, wires.BOX * _vector(place) / 2), 1
+        case "point":
+            yield wires.CROSS * _POINT_SIZE + _point(node, place), 1
+        case "direction" | "reference" if (end := _point(node, place)) is not None:
+            yield wires.arrow(origin, end), 1
+        case "path":
+            stops = [p for item in place.children() if (p := _point(node, item)) is not None]
+            yield from ((wires.arrow(*leg), 1) for leg in pairwise(stops))
+            yield from ((wires.CROSS * _POINT_SIZE + stop, 1) for stop in stops)
 
 
 def _point(node: Node, place: Place) -> Array | None:
-    if place.value is None:
+    if place.value is None or any(part.fault for part in place.walk()):
         return None
     if place.type.kind == "node":
         return node.locate(place.value)
-    is_point = place.type.kind == "vector" and place.type.size == 3
-    return wires.placed(node.matrix, _vector(place)) if is_point else None
+    return wires.placed(node.matrix, _vector(place))
 
 
 def _vector(place: Place) -> Array:

@@ -12,7 +12,10 @@ use super::properties::PhysicsProperties;
 use super::{BodyType, Shape, ShapeType};
 
 /// Makes the object collide, and lets gravity or the game move it.
-#[extras_component(key = "physics", flag, build = PhysicsProperties, check = check)]
+#[extras_component(
+    key = "physics", flag, build = PhysicsProperties, check = check,
+    icon = "RIGID_BODY", color = "#ff4d40",
+)]
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Physics {
     pub(super) body_type: BodyType,

@@ -76,7 +76,7 @@ pub(super) struct PhysicsProperties {
     #[extras(min = 0.0, unit = "1/s")]
     pub(super) physics_angular_damping: f32,
     /// The centre of mass, from the object's origin. Unset, it is the centre of the shapes.
-    #[extras(blender_axes, unit = "m")]
+    #[extras(blender_axes, unit = "m", draw = "point")]
     pub(super) physics_center_of_mass: Option<Vec3>,
     /// The full size of a box, sphere, capsule or cylinder, before the object's scale.
     /// Unset, it is the size of the mesh.

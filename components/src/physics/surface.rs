@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::Physics;
 
 /// What a material is to the game, such as "tarmac" or "grass". Contacts and rays report it.
-#[extras_component(key = "physics_surface")]
+#[extras_component(key = "physics_surface", icon = "MATERIAL")]
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Surface(String);
 

@@ -2,7 +2,7 @@ use gltf_components::{Build, Context, Problem, Property, extras_component};
 use serde::{Deserialize, Serialize};
 
 /// Plays a sound from this object.
-#[extras_component(key = "sound", flag, build)]
+#[extras_component(key = "sound", flag, build, icon = "SPEAKER", color = "#ffd933")]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -32,11 +32,11 @@ pub struct Sound {
     pub distance_law: DistanceLaw,
     /// Up to this distance it is at full volume.
     #[serde(rename = "sound_reference_distance")]
-    #[extras(min = 0.001, unit = "m")]
+    #[extras(min = 0.001, unit = "m", draw = "radius")]
     pub reference_distance: f32,
     /// Beyond this distance it is silent. 0 means no limit.
     #[serde(rename = "sound_max_distance")]
-    #[extras(min = 0.0, unit = "m")]
+    #[extras(min = 0.0, unit = "m", draw = "radius")]
     pub max_distance: f32,
     /// How steeply it fades. 0 is not at all.
     #[serde(rename = "sound_rolloff")]

@@ -10,7 +10,10 @@ use super::properties::SplineProperties;
 /// The Bézier curves of a curve object, such as a racing line or a camera's path.
 ///
 /// They are local to the object. Blender's exporter drops curves, so the add-on writes them here.
-#[extras_component(key = "bezier_curve_point", siblings, build = SplineProperties)]
+#[extras_component(
+    key = "bezier_curve_point", siblings, build = SplineProperties,
+    icon = "CURVE_BEZCURVE", color = "#b3f0ff",
+)]
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Spline {
     pub(super) curves: Arc<[Curve]>,

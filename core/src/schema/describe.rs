@@ -6,6 +6,7 @@ use std::any::type_name;
 use serde_json::Value;
 
 use super::authored::{any_leaf, authored};
+use super::figure::Figure;
 use super::property::Property;
 use super::types::{
     Absence, ComponentSchema, Field, Float, Layout, SKIPS_DEFAULTS, Type, Variant, describe_once,
@@ -76,7 +77,21 @@ pub fn component<T>(
         description,
         layout,
         ty,
+        icon: None,
+        color: None,
+        draw: None,
     }
+}
+
+/// Says how a component looks in an editor.
+pub fn with_look(
+    schema: ComponentSchema,
+    icon: Option<&str>,
+    color: Option<&str>,
+    draw: Option<Figure>,
+) -> ComponentSchema {
+    let (icon, color) = (icon.map(str::to_owned), color.map(str::to_owned));
+    ComponentSchema { icon, color, draw, ..schema }
 }
 
 pub fn structure(fields: impl Into<Vec<Field>>, strict: bool) -> Type {
@@ -118,7 +133,11 @@ pub fn field(name: &str, aliases: &[&str], doc: &str, ty: Type, default: Default
         Some(value) => Absence::Read(value.to_string()),
     };
     let (name, aliases, description) = (name.to_owned(), owned(aliases), doc.to_owned());
-    Field { name, aliases, description, ty, default, absence }
+    Field { name, aliases, description, ty, default, draw: None, absence }
+}
+
+pub fn drawn_as(field: Field, figure: Figure) -> Field {
+    Field { draw: Some(figure), ..field }
 }
 
 pub(super) fn vector(size: usize, number: Float) -> Type {

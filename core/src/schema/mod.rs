@@ -4,6 +4,7 @@
 pub(crate) mod authored;
 mod compatibility;
 pub(crate) mod describe;
+mod figure;
 mod impls;
 mod manifest;
 pub(crate) mod property;
@@ -11,6 +12,7 @@ pub(crate) mod spelling;
 mod types;
 mod validate;
 
+pub use figure::Figure;
 pub use manifest::{Manifest, ManifestError};
 pub(crate) use property::ExtrasComponent;
 pub(crate) use spelling::Named;

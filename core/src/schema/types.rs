@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::figure::Figure;
 use super::spelling::{Named, first_key};
 
 /// Everything that can be said about a component without building one.
@@ -28,6 +29,15 @@ pub struct ComponentSchema {
     /// What it reads.
     #[serde(rename = "type")]
     pub ty: Type,
+    /// The name of one of Blender's icons, such as `SPEAKER`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub icon: Option<String>,
+    /// The colour of its icon and figures in the viewport, as `#rrggbb`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub color: Option<String>,
+    /// What the viewport draws for its value as a whole.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub draw: Option<Figure>,
 }
 
 /// How a component's properties stand in a node's table.
@@ -206,6 +216,9 @@ pub struct Field {
     /// Its value when absent, as it would be authored. With none it is required, unless optional.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub default: Option<Value>,
+    /// What the viewport draws for it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub draw: Option<Figure>,
     #[serde(skip)]
     pub(crate) absence: Absence,
 }

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::authored::any_leaf;
+use super::figure::Figure;
 use super::spelling::{self, Named};
 use super::types::{ComponentSchema, Field, Float, Layout, Type};
 use crate::hash::HashMap;
@@ -21,6 +22,7 @@ impl ComponentSchema {
         if self.layout != Layout::Value && matches!(self.ty, Type::Struct { strict: true, .. }) {
             return Err("`deny_unknown_fields` cannot hold for fields that share a table".into());
         }
+        self.draw.map_or(Ok(()), |figure| figure.validate(&self.key, &self.ty))?;
         validate(&self.ty)
     }
 }
@@ -40,6 +42,9 @@ fn validate(ty: &Type) -> Result<(), String> {
         Type::Enum { variants } => distinct(variants)?,
         Type::Struct { fields, .. } => {
             distinct(fields)?;
+            for Field { name, ty, draw, .. } in fields {
+                draw.map_or(Ok(()), |figure| figure.validate(name, ty))?;
+            }
             let is_lost = |field: &&Field| {
                 field.default.as_ref().is_some_and(|it| any_leaf(&field.ty, it, is_not_finite))
             };
@@ -77,4 +82,45 @@ fn distinct(items: &[impl Named]) -> Result<(), String> {
         }
     }
     Ok(())
+}
+
+impl Figure {
+    /// Checks that this figure can be drawn for the field or the component `name`.
+    fn validate(self, name: &str, ty: &Type) -> Result<(), String> {
+        let needed = match self {
+            Self::Radius if !holds(ty, is_number) => "a number",
+            Self::Box | Self::Point | Self::Direction if !holds(ty, is_point) => "a 3D vector",
+            Self::Path if !holds(ty, is_path) => "a list of 3D vectors or of references",
+            _ => return Ok(()),
+        };
+        Err(format!("`draw` on `{name}` needs {needed}"))
+    }
+}
+
+/// Whether `ty` is a wanted type, or a container of one.
+fn holds(ty: &Type, is_wanted: fn(&Type) -> bool) -> bool {
+    match ty {
+        _ if is_wanted(ty) => true,
+        Type::Optional { item }
+        | Type::List { item }
+        | Type::Array { item, .. }
+        | Type::Map { item } => holds(item, is_wanted),
+        _ => false,
+    }
+}
+
+fn is_number(ty: &Type) -> bool {
+    matches!(ty, Type::Float(_) | Type::Integer(_))
+}
+
+fn is_point(ty: &Type) -> bool {
+    match ty {
+        Type::Array { item, length: 3 } => is_number(item),
+        _ => matches!(ty, Type::Vector { size: 3, .. }),
+    }
+}
+
+fn is_path(ty: &Type) -> bool {
+    let is_stop = |item: &Type| is_point(item) || matches!(item, Type::Node);
+    matches!(ty, Type::List { item } | Type::Array { item, .. } if is_stop(item))
 }

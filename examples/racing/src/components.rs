@@ -4,7 +4,7 @@ use gltf_components::{Color, NodeRef, extras_component};
 use serde::{Deserialize, Serialize};
 
 /// Makes this curve the line that the race follows.
-#[extras_component(key = "circuit")]
+#[extras_component(key = "circuit", icon = "TIME", color = "#8c9eff")]
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Circuit {
     /// The checkpoint on the start line.
@@ -15,7 +15,7 @@ pub struct Circuit {
 }
 
 /// A gate that cars must pass. Make it a physics sensor too.
-#[extras_component(key = "checkpoint")]
+#[extras_component(key = "checkpoint", icon = "BOOKMARKS", color = "#ff66cc")]
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Checkpoint {
     /// The gate after this one.
@@ -23,7 +23,7 @@ pub struct Checkpoint {
 }
 
 /// A pad that makes a car faster. Make it a physics sensor too.
-#[extras_component(key = "boost")]
+#[extras_component(key = "boost", icon = "FF", color = "#ff9933")]
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Boost {
     /// What it adds to the car's top speed.
@@ -34,7 +34,7 @@ pub struct Boost {
 }
 
 /// Enters this dynamic body in the race.
-#[extras_component(key = "driver")]
+#[extras_component(key = "driver", icon = "AUTO", color = "#4d94ff")]
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Driver {
     /// The car's colour on the minimap.

@@ -57,6 +57,18 @@ fn function() {}
 #[derive(Clone, Serialize, Deserialize)]
 struct Generic<T>(T); // error
 
+#[extras_component(key = "a", icon = "speaker")] // error
+#[derive(Clone, Serialize, Deserialize)]
+struct IconInLowerCase;
+
+#[extras_component(key = "a", color = "orange")] // error
+#[derive(Clone, Serialize, Deserialize)]
+struct ColorByName;
+
+#[extras_component(key = "a", draw = "sphere")] // error
+#[derive(Clone, Serialize, Deserialize)]
+struct UnknownFigure(f32);
+
 // Using a type that has a mistake adds no error.
 fn uses(level: &Level, registry: &mut Registry) {
     _ = (level.query::<NoKey>(), level.query::<Generic<u8>>(), registry.add::<Typo>());

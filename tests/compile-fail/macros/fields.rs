@@ -44,6 +44,7 @@ enum Enum {
     C(#[extras(alias = "old")] u8), // error
     #[extras(alias = "a")] // error
     D,
+    E(#[extras(draw = "radius")] f32), // error
 }
 
 fn main() {}

@@ -5,6 +5,7 @@ mod checks;
 mod compatibility;
 mod component_conformance;
 mod fields;
+mod figures;
 mod files;
 mod instances;
 mod large_files;

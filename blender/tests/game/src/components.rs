@@ -127,3 +127,25 @@ struct Dialogue {
     line: String,
     replies: Vec<Dialogue>,
 }
+
+/// Has every figure that the viewport can draw.
+#[extras_component(key = "sentry", icon = "HIDE_OFF", color = "#ff8000")]
+#[derive(Clone, Serialize, Deserialize)]
+struct Sentry {
+    #[extras(default = 4.0, draw = "radius")]
+    sight: f32,
+    #[extras(draw = "box")]
+    zone: Option<[f32; 3]>,
+    #[extras(default, blender_axes, draw = "point")]
+    posts: Vec<Vec3>,
+    #[extras(draw = "direction")]
+    gaze: Option<Vec3>,
+    #[extras(default, blender_axes, draw = "path")]
+    beat: Vec<Vec3>,
+    #[extras(default, draw = "path")]
+    route: Vec<NodeRef>,
+}
+
+#[extras_component(key = "aura", icon = "NO_SUCH_ICON", draw = "radius")]
+#[derive(Clone, Serialize, Deserialize)]
+struct Aura(f32);
