@@ -211,7 +211,11 @@ class Fields(Overlays):
         super().setUp()
         # Its X is the world's Y, and everything in its space is twice as large.
         self.obj = new_object("Sentry")
-        self.obj.location, self.obj.rotation_euler.z, self.obj.scale = (10, 0, 0), np.pi / 2, (2,) * 3
+        self.obj.location, self.obj.rotation_euler.z, self.obj.scale = (
+            (10, 0, 0),
+            np.pi / 2,
+            (2,) * 3,
+        )
 
     def lines(self, name):
         found = figures(self.obj).get(("Sentry", name), [])
