@@ -7,13 +7,15 @@ in the .blend, `ui` and `api` edit them, and `export` writes them as glTF extras
 from . import api, overlays, previews, project, relocation, storage, ui
 from .export import ids, level
 
-# Blender's glTF exporter looks for these names on an add-on's top-level module.
+# Blender's glTF exporter and importer look for these names on an add-on's top-level module.
 from .export.hook import Hook as glTF2ExportUserExtension
+from .importing.stock import Hook as glTF2ImportUserExtension
 from .previews import after_export as glTF2_post_export_callback
 from .previews import before_export as glTF2_pre_export_callback
 
 __all__ = [
     "glTF2ExportUserExtension",
+    "glTF2ImportUserExtension",
     "glTF2_post_export_callback",
     "glTF2_pre_export_callback",
     "register",

@@ -6,7 +6,7 @@ from itertools import product
 
 import bpy
 import numpy as np
-from harness import Project, add_on, figures, game, new_cube, new_instance, new_object
+from harness import Project, add_on, figures, game, new_cube, new_instance, new_object, select
 
 SHAPES = ("BOX", "SPHERE", "CAPSULE", "CYLINDER", "CONVEX", "MESH")
 DIRECTIONS = np.array([d for d in product((-1, 0, 1), repeat=3) if any(d)], float)
@@ -145,6 +145,30 @@ class Colliders(Overlays):
         for index in range(2):
             new_instance(f"Kit {index}", kit).location.z = 10 * index
         self.level.show_prefabs = True
+        self.assert_as_in_the_game()
+
+    def test_colliders_on_bones_lights_and_copies_and_none_that_is_left_out(self):
+        rng = random.Random(5)
+        size = {"physics_size": (1, 1, 4), "physics_offset": (0.5, 0, 1)}
+        rig = new_object("Rig", bpy.data.armatures.new("Rig"))
+        select(rig)
+        bpy.ops.object.mode_set(mode="EDIT")
+        bone = rig.data.edit_bones.new("CYLINDER")
+        bone.head, bone.tail, bone.roll = (1, 0, 0), (2, 3, 1), 0.5
+        bone.gltf_components.set("physics", shape_type="CYLINDER", body_type="KINEMATIC", **size)
+        bpy.ops.object.mode_set(mode="OBJECT")
+        rig.pose.bones[0].rotation_quaternion = (0.8, 0.6, 0, 0)
+        spot = new_object("Spot", bpy.data.lights.new("Spot", "SPOT"))
+        spot.rotation_euler = (0.3, 0.6, 0.9)
+        spot.gltf_components.set("physics", **size)
+        field = new_cube("Field")
+        field.instance_type, field.scale = "VERTS", (5, 5, 5)
+        new_lump("Rock", rng, parent=field).gltf_components.set("physics")
+        sketches = bpy.data.collections.new("Sketches")
+        bpy.context.scene.collection.children.link(sketches)
+        for obj in (new_cube("Sketch", collection=sketches), new_cube("Cutter")):
+            obj.gltf_components.set("physics")
+        sketches.gltf_components.leave_out = obj.gltf_components.leave_out = True
         self.assert_as_in_the_game()
 
     def test_a_mesh_in_a_dynamic_body_is_its_hull_and_a_sensor_stands_out(self):

@@ -98,6 +98,16 @@ class Prefabs(Project):
         operators.edit_prefab()
         self.assertEqual(bpy.data.filepath, str(self.assets / "lamp.blend"))
 
+    def test_edit_prefab_opens_the_blend_and_the_scene_that_the_export_names(self):
+        scene = bpy.data.scenes.new("Lantern")
+        lamp(scene.collection)
+        scene.gltf_components_level.export(self.assets / "lamp.glb")
+        self.save()
+        bpy.ops.wm.read_homefile(use_empty=True)
+        operators.add_prefab(filepath=str(self.assets / "lamp.glb"))
+        operators.edit_prefab()
+        self.assertEqual((bpy.data.filepath, bpy.context.scene.name), (str(self.blend), "Lantern"))
+
 
 class Selecting(Project):
     def setUp(self):

@@ -21,6 +21,8 @@ Array = Any
 TO_BLENDER = np.array([[1.0, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
 
 META = "extras_meta"
+# What Blender's exporter puts in extras for its importer to read.
+EXPORTERS_EXTRAS = frozenset({"targetNames"})
 
 _COMPONENT_TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4}
@@ -66,6 +68,11 @@ def meta(part: dict[str, Any]) -> dict[str, Any]:
     """What the add-on's export has noted about a part."""
     found = extras(part).get(META)
     return found if isinstance(found, dict) else {}
+
+
+def lights(extensions: dict[str, Any]) -> list[dict[str, Any]]:
+    """A file's lights, from its extensions."""
+    return list(extensions.get("KHR_lights_punctual", {}).get("lights", []))
 
 
 class File:
@@ -123,8 +130,7 @@ class File:
             if key in node:
                 return dict(self.json[collection][node[key]])
         light = node.get("extensions", {}).get("KHR_lights_punctual")
-        lights = self.json.get("extensions", {}).get("KHR_lights_punctual", {}).get("lights")
-        return dict(lights[light["light"]]) if light else {}
+        return dict(lights(self.json["extensions"])[light["light"]]) if light else {}
 
     def side_files(self) -> list[Path]:
         """The buffers and images that are files of their own."""

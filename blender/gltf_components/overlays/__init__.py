@@ -38,6 +38,9 @@ def _after_frame(*_: Any) -> None:
 
 
 def _written(owner: Any) -> None:
+    # Leaving a collection out of the export affects objects that never read it.
+    if isinstance(owner, bpy.types.Collection) and view.views:
+        _start_again()
     for each in view.views.values():
         each.cache.changed([owner.id_data.as_pointer()])
     if view.views:

@@ -14,7 +14,6 @@ import numpy as np
 
 from ..model.gltf import Array
 from ..model.schema import Color, Member
-from ..previews import is_preview
 from . import wires
 from .figures import figures
 from .nodes import Walk
@@ -117,7 +116,7 @@ class Cache:
     def _add(self, address: int, walk: Walk) -> None:
         obj, parts, icons = self._objects[address], defaultdict(list), []
         walk.read = {address}
-        for node in () if is_preview(obj) else islice(walk.nodes(obj), _NODES_PER_OBJECT):
+        for node in islice(walk.nodes(obj), _NODES_PER_OBJECT):
             icons += [(node.matrix[:3, 3], component) for component in node.components.marked]
             for figure in figures(node):
                 parts[figure.color, figure.opacity].append(figure.segments)

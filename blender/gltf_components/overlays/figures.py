@@ -16,6 +16,7 @@ from ..model import prefabs
 from ..model.gltf import Array, from_y_up
 from ..model.place import Place
 from ..model.schema import Color, Member, Type
+from ..model.splines import read as read_splines
 from . import colliders, splines, wires
 
 # Half the width of the cross that marks a point, in metres.
@@ -185,10 +186,7 @@ def _vector(place: Place) -> Array:
 
 
 def _splines(component: Member, arrays: dict[str, Any]) -> list[Figure]:
-    try:
-        roads = list(splines.roads(arrays))
-    except (ValueError, LookupError, TypeError):
-        return []
+    roads = [splines.road(curve) for curve in read_splines(arrays) if len(curve.points) > 1]
     color = color_of(component)
     return [
         figure

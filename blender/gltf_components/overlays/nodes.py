@@ -7,10 +7,12 @@ from functools import cached_property, partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
+import bpy
 import numpy as np
 
 from .. import project, storage
-from ..export import curves
+from ..export import contents, curves
+from ..export.contents import instanced
 from ..model import gltf
 from ..model.gltf import Array, GltfError
 from ..model.instances import Instance, Piece, merged
@@ -50,6 +52,9 @@ class Walk:
         self.read: set[int] = set()
 
     def nodes(self, obj: Any) -> Iterator[Node]:
+        """Those of an object of the scene, its own first. A preview has none."""
+        if contents.is_left_out(obj) or obj in self._in_left_out_collections:
+            return
         around = _Around("STATIC", self._locate_by_name, {})
         yield from self._object(obj, self._matrix(obj), around)
         if _makes_copies(obj):
@@ -61,7 +66,7 @@ class Walk:
         self, obj: Any, matrix: Array, around: _Around, is_copy: bool = False
     ) -> Iterator[Node]:
         values, instance = self._values(obj)
-        collection = _instanced(obj)
+        collection = instanced(obj)
         if obj.type == "CURVE" and (arrays := curves.properties(obj.data)):
             values[curves.KEY] = arrays
         if not (values or collection or obj.pose):
@@ -100,7 +105,7 @@ class Walk:
     def _values(self, obj: Any) -> tuple[dict[str, Any], Instance | None]:
         """An object's components, with those that it takes from elsewhere, and its prefab."""
         values: dict[str, Any] = {}
-        for owner in filter(None, (_instanced(obj), obj.data, obj)):
+        for owner in filter(None, (instanced(obj), obj.data, obj)):
             values |= self.own_values(owner)
         with contextlib.suppress(GltfError):
             if values and (instance := holders.instance_of(obj)):
@@ -141,27 +146,46 @@ class Walk:
     def _members(self, collection: Any) -> Iterator[tuple[Any, Array]]:
         """The objects that an instance shows, each with its matrix in the instance's space."""
         self.read |= {part.as_pointer() for part in (collection, *collection.children_recursive)}
-        for member in collection.all_objects:
-            if not is_preview(member):
-                matrix = self._matrix(member)
-                matrix[:3, 3] -= np.array(collection.instance_offset)
-                yield member, matrix
+        self.read |= {member.as_pointer() for member in collection.all_objects}
+        for member in contents.members(collection):
+            matrix = self._matrix(member)
+            matrix[:3, 3] -= np.array(collection.instance_offset)
+            yield member, matrix
 
     def _surface(self, obj: Any) -> wires.Surface | None:
         """What a collider is fitted to: an object's mesh, or else all that it instances."""
-        if obj.type in _MESHED:
+        is_instancer = obj.instance_type != "NONE" or obj.particle_systems
+        if obj.type in _MESHED and (obj.show_instancer_for_viewport or not is_instancer):
             is_shared = obj.type == "MESH" and not obj.modifiers
             key = (obj.data if is_shared else obj).as_pointer()
             if key not in self._surfaces:
                 self._surfaces[key] = _evaluated_surface(obj.evaluated_get(self._depsgraph))
             if self._surfaces[key]:
                 return self._surfaces[key]
-        parts = []
-        for member, matrix in self._members(_instanced(obj)) if _instanced(obj) else ():
-            if surface := self._surface(member):
-                positions = wires.placed(matrix, surface.positions)
-                parts.append(gltf.Primitive(positions, surface.triangles, None))
+        parts = [
+            gltf.Primitive(wires.placed(matrix, surface.positions), surface.triangles, None)
+            for surface, matrix in self._instanced_surfaces(obj)
+            if surface
+        ]
         return wires.Surface(*gltf.joined(parts)) if parts else None
+
+    def _instanced_surfaces(self, obj: Any) -> Iterator[tuple[wires.Surface | None, Array]]:
+        if collection := instanced(obj):
+            yield from ((self._surface(part), matrix) for part, matrix in self._members(collection))
+        elif _makes_copies(obj):
+            inverse, read = obj.evaluated_get(self._depsgraph).matrix_world.inverted_safe(), {}
+            for copy in self._depsgraph.object_instances:
+                if copy.is_instance and copy.parent.original == obj and copy.object.type == "MESH":
+                    if (key := copy.object.data.as_pointer()) not in read:
+                        read[key] = _evaluated_surface(copy.object)
+                    if not is_preview(copy.object.original):
+                        yield read[key], np.array(inverse @ copy.matrix_world)
+
+    @cached_property
+    def _in_left_out_collections(self) -> set[Any]:
+        marked = (each for each in bpy.data.collections if each.gltf_components.leave_out)
+        found = {obj for collection in marked for obj in collection.all_objects}
+        return found and found - contents.objects_of(self._depsgraph.scene.original).keys()
 
     @cached_property
     def _copies(self) -> dict[Any, list[tuple[Any, Any]]]:
@@ -202,11 +226,6 @@ class Walk:
 
 def _components(values: dict[str, Any]) -> figures.Components:
     return figures.components(project.manifest.table, as_json(values))
-
-
-def _instanced(obj: Any) -> Any:
-    collection = obj.instance_collection if obj.instance_type == "COLLECTION" else None
-    return None if is_preview(collection) else collection
 
 
 def _makes_copies(obj: Any) -> bool:

@@ -1,15 +1,13 @@
 """A spline as the road that the game makes of it, by the rules of `components/src/spline`."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from mathutils import Quaternion, Vector
 
-from ..export.curves import PREFIX
-from ..model.gltf import Array, from_y_up
+from ..model.gltf import Array
+from ..model.splines import Knots
 from . import wires
 
 # Blender takes a tangent with less horizontal part than this to be vertical.
@@ -55,30 +53,16 @@ class Road:
         return np.concatenate([gate, wires.arrow(top, top + forward * np.linalg.norm(across))])
 
 
-def roads(arrays: dict[str, Any]) -> Iterator[Road]:
-    """The curves of a spline component. Raises ValueError or LookupError if it is ragged."""
-
-    def listed(name: str, count: int, default: Any) -> Array:
-        return np.array(arrays.get(PREFIX + name) or [default] * count)
-
-    points = from_y_up(arrays[f"{PREFIX}point"])
-    left, right = (from_y_up(arrays[f"{PREFIX}handle_{side}"]) for side in ("left", "right"))
-    counts = listed("knot_count", 1, len(points))
-    tilts, radii = listed("tilt", len(points), 0.0), listed("radius", len(points), 1.0)
-    settings = listed("cyclic", len(counts), False), listed("resolution", len(counts), 12)
-    for end, count, cyclic, resolution in zip(counts.cumsum(), counts, *settings, strict=True):
-        if count > 1:
-            at = [*range(end - count, end), *([end - count] if cyclic else [])]
-            yield _road(points[at], left[at], right[at], tilts[at], radii[at], cyclic, resolution)
-
-
-def _road(
-    knots: Array, left: Array, right: Array, tilts: Array, radii: Array, cyclic: bool, steps: int
-) -> Road:
+def road(curve: Knots) -> Road:
+    """`curve` has at least two knots."""
+    at = [*range(len(curve.points)), *([0] if curve.is_cyclic else [])]
+    knots, left, right = curve.points[at], curve.left[at], curve.right[at]
     # Blender does not subdivide a segment between vector handles.
     thirds = np.diff(knots, axis=0) / 3
     strays = np.linalg.norm([right[:-1] - thirds, left[1:] + thirds], axis=2).max(axis=0)
-    counts = np.where(strays <= _VECTOR_HANDLE * np.linalg.norm(thirds, axis=1), 1, steps)
+    counts = np.where(
+        strays <= _VECTOR_HANDLE * np.linalg.norm(thirds, axis=1), 1, curve.resolution
+    )
     knot_points = [0, *counts.cumsum().tolist()]
     parameters = np.interp(range(knot_points[-1] + 1), knot_points, range(len(knots)))
     i = np.minimum(parameters.astype(int), len(knots) - 2)
@@ -87,10 +71,13 @@ def _road(
     inner = 3 * s * t * (s * (knots + right)[i] + t * (knots + left)[i + 1])
     points = s**3 * knots[i] + inner + t**3 * knots[i + 1]
 
-    forward = _tangents(points, None if cyclic else (right[0], -left[-1]))
-    tilt, radius = (np.interp(parameters, range(len(knots)), values) for values in (tilts, radii))
+    forward = _tangents(points, None if curve.is_cyclic else (right[0], -left[-1]))
+    tilt, radius = (
+        np.interp(parameters, range(len(knots)), values)
+        for values in (curve.tilts[at], curve.radii[at])
+    )
     level = _carried(forward)
-    if cyclic:
+    if curve.is_cyclic:
         # What is left of the twist after a lap is spread round the loop.
         rest = np.arctan2(np.cross(level[-1], level[0]) @ forward[-1], level[-1] @ level[0])
         tilt = tilt + np.linspace(0, rest, len(tilt))

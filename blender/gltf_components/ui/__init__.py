@@ -2,13 +2,13 @@
 
 import bpy
 
-from . import editing, level, panels, prefabs, selection, viewport, widgets
+from . import editing, importing, level, panels, prefabs, selection, viewport, widgets
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     (*editing.CLASSES, *level.CLASSES, *panels.CLASSES)
-    + (*prefabs.CLASSES, *selection.CLASSES, *viewport.CLASSES)
+    + (*prefabs.CLASSES, *selection.CLASSES, *viewport.CLASSES, *importing.CLASSES)
 )
-_HOOKS = (prefabs.HOOKS, selection.HOOKS, viewport.HOOKS)
+_HOOKS = (prefabs.HOOKS, selection.HOOKS, viewport.HOOKS, importing.HOOKS)
 
 
 def register() -> None:

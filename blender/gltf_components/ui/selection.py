@@ -9,6 +9,7 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty
 
 from .. import previews, project, storage
+from ..export.contents import objects_of
 from ..hooks import Hooks
 from ..overlays.nodes import Walk
 from .editing import component_items
@@ -35,10 +36,9 @@ def count(context: Any) -> Counter[str]:
     """How many of each component the game gets, with those of instances and prefabs."""
     walk, found = Walk(context.evaluated_depsgraph_get(), {}), Counter[str]()
     owners = {context.scene}
-    for obj in context.scene.objects:
-        if not previews.is_preview(obj):
-            found.update(key for node in walk.nodes(obj) for key in node.components.keys)
-            owners.update(_materials(obj))
+    for obj in objects_of(context.scene):
+        found.update(key for node in walk.nodes(obj) for key in node.components.keys)
+        owners.update(_materials(obj))
     found.update(key for owner in owners for key in walk.own_values(owner))
     return found
 

@@ -1,0 +1,43 @@
+"""Import Level: from an exported level back to a scene that exports the same level.
+
+Blender's importer makes the meshes, materials, rigs and animations (`stock`). `objects` then gives
+each node back the sort of object that it was, and `properties` its components.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from .. import previews, project
+from ..export.tables import FORMAT_VERSION
+from ..model import gltf
+from . import objects, stock
+from .properties import Properties
+
+
+def import_level(file: Path, scene: Any) -> list[str]:
+    """Add a level to the scene in the window, and return the warnings. Raises ValueError."""
+    project.refresh()
+    if project.error:
+        raise ValueError(project.error)
+    level = gltf.File(file)
+    with level.reading():
+        version = gltf.meta(level.json["asset"]).get("version", FORMAT_VERSION)
+        is_newer = version > FORMAT_VERSION
+        nodes = objects.read(level)
+    if is_newer:
+        raise ValueError(f"{file.name} has format version {version}; update the add-on")
+
+    warnings: list[str] = []
+    if len(level.json.get("scenes", [])) > 1:
+        warnings.append(f"{file.name} has several scenes, and only its default one was imported")
+    made = stock.run(level)
+    objects.rebuild(nodes, made, warnings)
+    Properties(level, nodes, warnings).fill_all(made, scene)
+
+    if not scene.gltf_components_level.path:
+        scene.gltf_components_level.path = project.portable(str(file))
+    bpy.context.view_layer.update()
+    previews.sync()
+    return warnings

@@ -1,0 +1,115 @@
+"""Extras as components again. What the manifest does not claim becomes custom properties."""
+
+import json
+from collections import Counter, defaultdict
+from typing import Any
+
+import bpy
+
+from .. import project, storage
+from ..export import curves
+from ..model import gltf, values
+from ..model.place import Place
+from ..model.schema import MISSING, Member
+from ..model.table import gather
+from .objects import Node
+from .stock import Made
+
+
+class Properties:
+    def __init__(self, level: gltf.File, nodes: list[Node], warnings: list[str]) -> None:
+        self._level, self._nodes, self._warnings = level, nodes, warnings
+        self._copies = Counter(node.owner for node in nodes)
+        # The nodes by name, and by exact path.
+        self._named: dict[str, list[Node]] = defaultdict(list)
+        for node in nodes:
+            path = "".join(f"/{step.name}" for step in reversed([node, *node.ancestors()]))
+            for name in {node.name, path}:
+                self._named[name].append(node)
+
+    def fill_all(self, made: Made, scene: Any) -> None:
+        document = self._level.json
+        lists = {**document, "lights": gltf.lights(document.get("extensions", {}))}
+        for (kind, index), blocks in made.items():
+            for block in blocks:
+                if block.users:
+                    self._fill(block, gltf.extras(lists[kind][index]))
+                else:
+                    bpy.data.batch_remove([block])
+        for node in self._nodes:
+            if node.owner is not None and not node.is_copy:
+                self._fill_node(node)
+        self._fill(scene, gltf.extras(self._level.scene))
+
+    def _fill_node(self, node: Node) -> None:
+        extras = gltf.extras(node.json)
+        if node.is_object and node.owner.type == "CURVE":
+            extras = {key: value for key, value in extras.items() if curves.PREFIX not in key}
+        below = gltf.extras(self._level.data_of((node.data_node or node).json))
+        self._fill(node.owner, extras, node, below)
+        if isinstance(targets := node.meta.get("targets"), dict):
+            node.owner.gltf_components.target_ids = json.dumps(targets)
+
+    def _fill(
+        self, owner: Any, extras: dict[str, Any], node: Node | None = None, below: Any = None
+    ) -> None:
+        """`below` has the extras of an object's data, from which it takes fields that it lacks."""
+        rest = {k: v for k, v in extras.items() if k not in (gltf.META, *gltf.EXPORTERS_EXTRAS)}
+        if not rest:
+            return
+        root, table = project.components(owner), {**(below or {}), **rest}
+        for key, component in root.type.members.items():
+            try:
+                value, used = gather(component, table, partial=False)
+            except ValueError as error:
+                self._warn(owner, f"{error}, so it stays a custom property")
+                continue
+            is_off = value is False and component.type.kind in values.RECORDS
+            is_off |= value is None and not component.type.optional
+            is_own = any(component is root.type.member(name) for name in used if name in rest)
+            if value is not MISSING and is_own and not is_off and key != curves.KEY:
+                root = root.replaced({**root.value, key: self._restored(component, value, node)})
+                rest = {name: item for name, item in rest.items() if name not in used}
+        for place in root.walk():
+            if place.is_set and place.fault:
+                self._warn(owner, f"{place}: {place.fault}")
+        if root.value:
+            storage.write(owner, root)
+        for key, value in rest.items():
+            try:
+                owner[key] = value
+            except (TypeError, ValueError, KeyError, OverflowError):
+                if value is not None:
+                    self._warn(
+                        owner, f"Blender cannot hold '{key}', so it is left out{project.advice()}"
+                    )
+
+    def _restored(self, component: Member, value: Any, node: Node | None) -> Any:
+        """A component's value with its paths and references as the .blend keeps them."""
+        root = Place(component.type, values.conform(component.type, value))
+        for place in [place for place in root.walk() if place.is_set]:
+            match place.type.kind, place.value:
+                case "asset", str(path) if path:
+                    file = self._level.path.parent / path.removeprefix("//").replace("\\", "/")
+                    root = root.find(place.path).replaced(project.portable(str(file)))
+                case "node", str(name) | {"name": str(name)}:
+                    root = root.find(place.path).replaced(self._reference(name, node))
+        return root.value
+
+    def _reference(self, name: str, source: Node | None) -> values.Link | str:
+        """A link if that is sure to mean the same node, or else the name as if it were typed."""
+        around = [source, *source.ancestors()] if source else []
+        candidates = self._named.get(name, [])
+        for ancestor in around if len(candidates) > 1 else ():
+            if near := [node for node in candidates if ancestor in (node, *node.ancestors())]:
+                candidates = near
+                break
+        if len(candidates) != 1 or not (target := candidates[0]).is_object:
+            return name
+        is_clear = self._copies[target.owner] == 1 or (
+            source and target.instance is source.instance
+        )
+        return values.Link(target.owner, target.owner.name) if is_clear else name
+
+    def _warn(self, owner: Any, message: str) -> None:
+        self._warnings.append(f"{storage.describe(owner)}: {message}")
