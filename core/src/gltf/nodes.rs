@@ -50,7 +50,7 @@ impl NodeParser {
         let shifted = |node: GltfNodeId| GltfNodeId::from(self.lists.nodes.len() + node.index());
         self.node_without_table = self.node_without_table.or(later.node_without_table.map(shifted));
         self.gpu_instanced.extend(later.gpu_instanced.into_iter().map(shifted));
-        let keys = later.keys.into_list().iter().map(|key| self.keys.intern(key)).collect();
+        let keys = later.keys.list.iter().map(|key| self.keys.intern(key)).collect();
         self.lists.append(later.lists, &keys);
     }
 
@@ -72,25 +72,25 @@ impl NodeParser {
 
 /// The distinct keys of a file's extras.
 #[derive(Default)]
-pub(super) struct Keys(HashMap<Box<str>, KeyId>);
+pub(super) struct Keys {
+    pub(super) list: IdVec<KeyId, Box<str>>,
+    ids: HashMap<Box<str>, KeyId>,
+}
 
 impl Keys {
     pub(super) fn get(&self, key: &str) -> Option<KeyId> {
-        self.0.get(key).copied()
+        self.ids.get(key).copied()
     }
 
+    #[inline]
     fn intern(&mut self, key: &str) -> KeyId {
-        self.get(key).unwrap_or_else(|| {
-            let id = self.0.len().into();
-            self.0.insert(key.into(), id);
-            id
-        })
+        self.get(key).unwrap_or_else(|| self.add(key))
     }
 
-    pub(super) fn into_list(self) -> IdVec<KeyId, Box<str>> {
-        let mut keys: Vec<_> = self.0.into_iter().collect();
-        keys.sort_unstable_by_key(|&(_, id)| id);
-        keys.into_iter().map(|(key, _)| key).collect()
+    #[cold]
+    fn add(&mut self, key: &str) -> KeyId {
+        self.ids.insert(key.into(), self.list.next_key());
+        self.list.push_and_get_key(key.into())
     }
 }
 

@@ -104,7 +104,7 @@ impl FileParser {
         document.generator = asset.and_then(|asset| asset.generator);
         document.renumbers_keys = document.generator.as_deref().is_some_and(version::is_blender_5);
         document.meta_key = nodes.keys.get(META_KEY);
-        document.keys = nodes.keys.into_list();
+        document.keys = nodes.keys.list;
         document.lists = nodes.lists;
         let stray_indices = drop_stray_indices(&mut document);
 

@@ -148,14 +148,19 @@ impl FileKeys<'_> {
 }
 
 impl<'t> Claimed<'t> {
+    #[inline]
     fn add(&mut self, meaning: Meaning<'_>, key: &'t str, value: Raw<'t>) {
+        let Meaning::Claimed(Claim { component, slot, renumbered }) = meaning else {
+            return self.add_unclaimed(meaning, key, value);
+        };
+        let mut member = Member::new(slot, self.layers, renumbered, key, value);
+        member.component = Some(component);
+        self.members.push(member);
+    }
+
+    fn add_unclaimed(&mut self, meaning: Meaning<'_>, key: &str, value: Raw<'_>) {
         let problem = match meaning {
-            Meaning::Claimed(Claim { component, slot, renumbered }) => {
-                let mut member = Member::new(slot, self.layers, renumbered, key, value);
-                member.component = Some(component);
-                return self.members.push(member);
-            }
-            Meaning::Silent => return,
+            Meaning::Claimed(_) | Meaning::Silent => return,
             Meaning::Meta if serde_json::from_str::<NodeMeta<'_>>(value.json).is_ok() => return,
             Meaning::Meta => {
                 let message = format!("it is reserved for the add-on; found {value}");

@@ -186,10 +186,11 @@ impl<'a> Driver<'a> {
         if let Some(rows) = shared.and_then(|shared| self.templates.get(file, shared)) {
             return rows.iter().for_each(|&(id, row)| self.nodes.push_copy(node, id, row));
         }
-        let mut draft = Draft::new(owner);
-        if self.layers.reach(&self.tree, owner) {
-            self.build(&mut draft, Pass::Plain);
+        if shared.is_none() && !self.layers.reach(&self.tree, owner) {
+            return;
         }
+        let mut draft = Draft::new(owner);
+        self.build(&mut draft, Pass::Plain);
         if let Some(shared) = shared.filter(|_| draft.is_reusable) {
             let rows = draft.components.iter().map(|it| (it.id, self.nodes.next_row(it.id)));
             self.templates.insert(file, shared, rows.collect());

@@ -26,6 +26,11 @@ pub(crate) fn invalid_value(error: Error) -> Problem {
     Problem::error(code::INVALID_VALUE, error.to_string())
 }
 
+#[cold]
+fn read_past_the_end() -> Error {
+    Error::custom("the type read past its schema")
+}
+
 struct Cursor<'t> {
     tokens: &'t [Token<'t>],
     /// The unread parts of an opaque value, last first. They come before `tokens`.
@@ -70,13 +75,11 @@ impl<'t> Cursor<'t> {
         Self { tokens: &tape.0, parts: Vec::new(), unescaped: String::new() }
     }
 
-    #[inline]
     fn next(&mut self, hint: Hint) -> Result<Event<'t>, Error> {
-        if let Some(part) = self.parts.pop() {
-            return self.split(part, hint);
+        if !self.parts.is_empty() {
+            return self.split_next(None, hint);
         }
-        let token = self.tokens.split_off_first();
-        Ok(match *token.ok_or_else(|| Error::custom("the type read past its schema"))? {
+        Ok(match *self.tokens.split_off_first().ok_or_else(read_past_the_end)? {
             Token::None => Event::None,
             Token::Unit => Event::Unit,
             Token::Bool(value) => Event::Bool(value),
@@ -84,16 +87,20 @@ impl<'t> Cursor<'t> {
             Token::Unsigned(value) => Event::Unsigned(value),
             Token::Float(value) => Event::Float(value),
             Token::Text(ref text) => Event::Text(text),
-            Token::Overrides(json) => Event::Text(json),
+            Token::Field(text, _) | Token::Overrides(text) => Event::Text(text),
             Token::List(length) => Event::List(length),
             Token::Table(length) => Event::Table(length),
             Token::Variant => Event::Variant,
-            Token::Opaque(json) => self.split(Part::Json(json), hint)?,
+            Token::Opaque(json) => return self.split_next(Some(json), hint),
         })
     }
 
-    /// The first event of a part of an opaque value. What is inside that part is read next.
-    fn split(&mut self, part: Part<'t>, hint: Hint) -> Result<Event<'t>, Error> {
+    /// The first event of the opaque value `json`, or else of the next part of an earlier one.
+    /// What is inside that is read next.
+    #[cold]
+    #[inline(never)]
+    fn split_next(&mut self, json: Option<&'t str>, hint: Hint) -> Result<Event<'t>, Error> {
+        let part = json.map(Part::Json).or_else(|| self.parts.pop()).expect("there is a part");
         let text = match part {
             _ if hint == Hint::Ignored => return Ok(Event::Unit),
             Part::Key(key) => match scalar(&key) {
@@ -118,7 +125,7 @@ impl<'t> Cursor<'t> {
         })
     }
 
-    /// As [`split`](Self::split), for JSON that is not a string.
+    /// As [`split_next`](Self::split_next), for JSON that is not a string.
     fn split_other(&mut self, json: &'t str, hint: Hint) -> Result<Event<'t>, Error> {
         if let Some(items) = raw::items(json) {
             self.parts.extend(items.iter().rev().map(|item| Part::Json(item)));

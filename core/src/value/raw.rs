@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
+use memchr::{memchr_iter, memchr3};
 use serde::Serialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
@@ -221,6 +222,7 @@ impl fmt::Display for KeyPath<'_> {
 }
 
 /// The content of `json`, if it is a string.
+#[inline]
 pub(super) fn text(json: &str) -> Option<Cow<'_, str>> {
     let inner = json.strip_prefix('"')?.strip_suffix('"')?;
     if inner.contains('\\') { serde_json::from_str(json).ok() } else { Some(inner.into()) }
@@ -230,8 +232,14 @@ pub(super) fn text(json: &str) -> Option<Cow<'_, str>> {
 pub(super) fn items(json: &str) -> Option<Vec<&str>> {
     let inside = json.strip_prefix('[')?.strip_suffix(']')?;
     // In a list of numbers, such as a curve's, every comma ends an item. That spares a parse.
-    if inside.bytes().fold(true, |flat, byte| flat & !matches!(byte, b'"' | b'[' | b'{')) {
-        return Some(inside.split(',').map(str::trim_ascii).filter(|it| !it.is_empty()).collect());
+    if memchr3(b'"', b'[', b'{', inside.as_bytes()).is_none() {
+        let (mut items, mut start) = (Vec::new(), 0);
+        for end in memchr_iter(b',', inside.as_bytes()).chain([inside.len()]) {
+            items.push(inside[start..end].trim_ascii());
+            start = end + 1;
+        }
+        items.pop_if(|last| last.is_empty());
+        return Some(items);
     }
     let items: Vec<&RawValue> = serde_json::from_str(json).ok()?;
     Some(items.into_iter().map(RawValue::get).collect())

@@ -163,7 +163,11 @@ impl<'r, 'a> Reader<'r, 'a> {
     ) {
         self.push(Token::List(items.len()));
         for (index, (item, ty)) in items.zip(types).enumerate() {
-            self.value(ty, item, KeyPath::Index(&path, index));
+            // A curve has thousands of numbers, so a good one takes the shortest way.
+            match if let Type::Float(range) = ty { scalar::float(range, item).ok() } else { None } {
+                Some(number) => self.push(Token::Float(number)),
+                None => self.value(ty, item, KeyPath::Index(&path, index)),
+            }
         }
     }
 

@@ -194,7 +194,7 @@ impl<'a> Reader<'_, 'a> {
             (given, members) =
                 members.split_at(members.iter().take_while(|m| m.slot == slot).count());
             length += 1;
-            self.push(Token::Text(field.name.as_str().into()));
+            self.push(Token::Field(&field.name, slot.0));
             if given.is_empty() {
                 self.absent(field, whole, KeyPath::Key(&path, &field.name));
             } else {

@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 
 use smallvec::SmallVec;
 
-/// One step through a value. `{"at": [1, 2]}` is `Table(1)`, `Text("at")`, `List(2)` and two numbers.
+/// One step through a value. `{"at": [1, 2]}` is `Table(1)`, `Field("at", 0)`, `List(2)` and two numbers.
 #[derive(Clone, PartialEq)]
 pub(super) enum Token<'a> {
     None,
@@ -15,6 +15,8 @@ pub(super) enum Token<'a> {
     Unsigned(u64),
     Float(f64),
     Text(Cow<'a, str>),
+    /// The name of a struct's field, as a key, with its position, which is quicker to hash.
+    Field(&'a str, u32),
     /// That many values follow.
     List(usize),
     /// That many pairs of a key and a value follow.
@@ -47,6 +49,7 @@ impl Tape<'_> {
                 Token::Float(value) => (6_u8, (value + 0.0).to_bits()).hash(hasher),
                 Token::List(length) | Token::Table(length) => (7_u8, length).hash(hasher),
                 Token::Text(text) => text.hash(hasher),
+                Token::Field(_, position) => (9_u8, position).hash(hasher),
                 Token::Variant => hasher.write_u8(8),
                 // Re-indenting a file or reordering its keys changes nothing.
                 Token::Opaque(json) | Token::Overrides(json) => {
