@@ -70,6 +70,10 @@ impl Loading {
         &self.ignore
     }
 
+    pub(crate) fn has_scene(&self) -> bool {
+        self.scene.is_some()
+    }
+
     pub(crate) fn limits(&self) -> Limits {
         self.limits.limits()
     }

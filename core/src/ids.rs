@@ -41,8 +41,8 @@ ids! {
     MeshId,
     /// A distinct key in the extras of one glTF file.
     KeyId,
-    /// A transform that one glTF file gives as a matrix.
-    MatrixId,
+    /// The members that few nodes have, of one node of a glTF file.
+    RareId,
     /// A node of a level. A node of a prefab has one for each instance of that prefab.
     NodeId,
     /// A material of a level or of one of its prefabs.

@@ -69,6 +69,8 @@ impl Owner {
             Origin::Edit => " (set from code)",
             Origin::Override => " (set by an override)",
             Origin::Mesh => " (set on its mesh)",
+            Origin::Light => " (set on its light)",
+            Origin::Camera => " (set on its camera)",
             Origin::PrefabScene => " (set on the scene of its prefab)",
         };
         log.add(&document.path, problem, |diagnostic| {
@@ -89,7 +91,7 @@ pub(crate) enum Layer<'a> {
     Extras(Extras),
 }
 
-/// The `extras` of a node, a mesh, a material or a scene.
+/// The `extras` of a node, of its mesh, light or camera, of a material or of a scene.
 #[derive(Clone, Copy)]
 pub(crate) struct Extras {
     pub(crate) file: FileId,
@@ -164,6 +166,10 @@ impl Layers {
                 if let Some(node) = tree.gltf_id(id).map(|node| &home.document.nodes()[node]) {
                     extras(file, node.extras, Origin::Own, Scope::Node(id));
                     extras(file, home.document.mesh_extras(node), Origin::Mesh, Scope::Node(id));
+                    if let Some((light, camera)) = home.document.light_and_camera_extras(node) {
+                        extras(file, light, Origin::Light, Scope::Node(id));
+                        extras(file, camera, Origin::Camera, Scope::Node(id));
+                    }
                 }
                 for &instance in self.prefab_scenes.get(&id).into_iter().flatten() {
                     let file = tree.instances[instance].file;

@@ -236,3 +236,17 @@ fn watch_waits_for_an_asset_root_that_is_missing() {
     assets.thing("build/assets/level.gltf", horn());
     watching.wait_for("0 errors");
 }
+
+#[test]
+fn an_error_in_another_scene_is_a_warning() {
+    let file = json!({
+        "asset": {"version": "2.0"},
+        "scenes": [{"name": "Harbour", "nodes": [0]}, {"name": "Canyon", "nodes": [1]}],
+        "nodes": [{"extras": horn()}, {"name": "Rock", "extras": {"sound": "loud"}}],
+    });
+    let assets = Assets::new();
+    let level = assets.file("level.gltf", file.to_string());
+    run(&["check", &level]).exits(0).says("Rock").says("the scene \"Canyon\" does not load");
+    run(&["check", &level, "--strict"]).exits(1);
+    run(&["check", &level, "--strict", "--scene", "Harbour"]).exits(0);
+}

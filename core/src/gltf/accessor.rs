@@ -3,7 +3,7 @@
 //! The crate trusts its input, and panics on much that is wrong. So each accessor is checked here,
 //! and handed over as a document of its own that holds just the bytes it needs.
 
-use glam::Vec3;
+use glam::{Mat4, Vec3, Vec4};
 use gltf::accessor::{Item, Iter};
 use serde_json::{Value, json};
 
@@ -54,6 +54,10 @@ impl Accessor {
         (min.is_finite() && max.is_finite() && min.cmple(max).all()).then_some(Bounds { min, max })
     }
 
+    fn cannot_hold(&self, what: &str) -> Problem {
+        invalid(format!("{what} cannot be {} of type {}", clip(&self.shape), self.component_type.0))
+    }
+
     /// Undoes the quantisation of a position.
     fn dequantize(&self, stored: [impl Into<f32>; 3]) -> Vec3 {
         let stored = Vec3::from(stored.map(Into::into));
@@ -68,12 +72,12 @@ impl Accessor {
     }
 }
 
-pub(super) struct AccessorReader<'a> {
+pub(super) struct AccessorReader<'a, 'b> {
     pub(super) document: &'a Document,
-    pub(super) buffers: &'a mut Buffers,
+    pub(super) buffers: &'b mut Buffers,
 }
 
-impl AccessorReader<'_> {
+impl AccessorReader<'_, '_> {
     pub(super) fn positions(&mut self, accessor: &Accessor) -> Result<Vec<Vec3>, Problem> {
         match (accessor.shape.as_str(), accessor.component_type.0) {
             ("VEC3", F32) => self.read(accessor, |v: [f32; 3]| accessor.dequantize(v)),
@@ -81,9 +85,7 @@ impl AccessorReader<'_> {
             ("VEC3", U8) => self.read(accessor, |v: [u8; 3]| accessor.dequantize(v)),
             ("VEC3", I16) => self.read(accessor, |v: [i16; 3]| accessor.dequantize(v)),
             ("VEC3", U16) => self.read(accessor, |v: [u16; 3]| accessor.dequantize(v)),
-            (shape, kind) => {
-                Err(invalid(format!("positions cannot be {} of type {kind}", clip(shape))))
-            }
+            _ => Err(accessor.cannot_hold("positions")),
         }
     }
 
@@ -92,9 +94,25 @@ impl AccessorReader<'_> {
             ("SCALAR", U8) => self.read::<u8, _>(accessor, u32::from),
             ("SCALAR", U16) => self.read::<u16, _>(accessor, u32::from),
             ("SCALAR", U32) => self.read::<u32, _>(accessor, u32::from),
-            (shape, kind) => {
-                Err(invalid(format!("indices cannot be {} of type {kind}", clip(shape))))
-            }
+            _ => Err(accessor.cannot_hold("indices")),
+        }
+    }
+
+    /// Reads the joints of each vertex, or their weights. Only the ratios of weights count, so
+    /// they need not be dequantised.
+    pub(super) fn fours(&mut self, accessor: &Accessor) -> Result<Vec<Vec4>, Problem> {
+        match (accessor.shape.as_str(), accessor.component_type.0) {
+            ("VEC4", F32) => self.read(accessor, |v: [f32; 4]| v.into()),
+            ("VEC4", U8) => self.read(accessor, |v: [u8; 4]| v.map(f32::from).into()),
+            ("VEC4", U16) => self.read(accessor, |v: [u16; 4]| v.map(f32::from).into()),
+            _ => Err(accessor.cannot_hold("joints or weights")),
+        }
+    }
+
+    pub(super) fn matrices(&mut self, accessor: &Accessor) -> Result<Vec<Mat4>, Problem> {
+        match (accessor.shape.as_str(), accessor.component_type.0) {
+            ("MAT4", F32) => self.read(accessor, |m: [[f32; 4]; 4]| Mat4::from_cols_array_2d(&m)),
+            _ => Err(accessor.cannot_hold("matrices")),
         }
     }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use glam::Affine3A;
 
-use super::json::{Accessor, BufferJson, NodeMeta, Primitive, Uint, View};
+use super::json::{Accessor, BufferJson, NodeMeta, Primitive, Skin, Uint, View};
 use super::json_file::JsonFile;
 use super::lists::{Extra, GltfNode, Lists, Span};
 use crate::diagnostic::Excerpt;
@@ -25,6 +25,10 @@ pub(crate) struct Document {
     pub(super) lists: Lists,
     pub(crate) meshes: IdVec<MeshId, GltfMesh>,
     pub(crate) materials: Vec<GltfMaterial>,
+    /// The extras of each camera, and of each light.
+    pub(super) cameras: Vec<Span>,
+    pub(super) lights: Vec<Span>,
+    pub(super) skins: Vec<Skin>,
     pub(super) default_scene: Option<Uint>,
     pub(super) scenes: Vec<GltfScene>,
     pub(super) accessors: Vec<Accessor>,
@@ -43,6 +47,7 @@ pub(super) struct GltfScene {
 pub(crate) struct GltfMesh {
     pub(super) name: Option<String>,
     pub(crate) primitives: Vec<Primitive>,
+    pub(super) weights: Vec<f32>,
     pub(crate) extras: Span,
 }
 
@@ -54,6 +59,10 @@ pub(crate) struct GltfMaterial {
 impl Document {
     pub(crate) fn nodes(&self) -> &IdVec<GltfNodeId, GltfNode> {
         &self.lists.nodes
+    }
+
+    pub(crate) fn scene_names(&self) -> impl Iterator<Item = &str> {
+        self.scenes.iter().filter_map(|scene| scene.name.as_deref())
     }
 
     pub(crate) fn name(&self, node: &GltfNode) -> Option<&str> {
@@ -73,6 +82,28 @@ impl Document {
     /// The extras of the node's mesh, which are empty if it has no mesh.
     pub(crate) fn mesh_extras(&self, node: &GltfNode) -> Span {
         node.mesh.map_or_else(Span::default, |mesh| self.meshes[mesh].extras)
+    }
+
+    /// The extras of the node's light and of its camera, if it may have either.
+    pub(crate) fn light_and_camera_extras(&self, node: &GltfNode) -> Option<(Span, Span)> {
+        let of = |all: &[Span], index: Option<Uint>| all.get(index?.index()).copied();
+        let rare = self.lists.rare(node)?;
+        let (light, camera) = (of(&self.lights, rare.light), of(&self.cameras, rare.camera));
+        Some((light.unwrap_or_default(), camera.unwrap_or_default()))
+    }
+
+    /// Whether our add-on was the last to write the file. Another tool may keep `extras_meta`, and
+    /// change the meshes that it speaks of.
+    pub(super) fn is_from_add_on(&self) -> bool {
+        self.generator.as_deref().is_some_and(|name| name.starts_with("gltf-components"))
+    }
+
+    /// The mesh that gives the node its shape: its own, or what its collection shows.
+    pub(crate) fn shape_mesh(&self, node: &GltfNode) -> Option<MeshId> {
+        node.mesh.or_else(|| {
+            let shown = self.is_from_add_on().then(|| self.meta(node).mesh)??.index();
+            (shown < self.meshes.len()).then(|| shown.into())
+        })
     }
 
     pub(crate) fn extras(&self, table: Span) -> &[Extra] {

@@ -1,14 +1,19 @@
 //! Reading each mesh of a file at most once, when a component asks about it.
 
+use std::cell::OnceCell;
 use std::sync::Arc;
+
+use glam::Affine3A;
 
 use super::accessor::AccessorReader;
 use super::buffer::Buffers;
 use super::document::{Document, label};
 use super::json::Primitive;
 use super::mesh::{Bounds, MeshData, TRIANGLES};
+use super::pose::{MeshUse, Pose, file_transforms};
 use crate::diagnostic::{Problem, quote};
-use crate::ids::{IdVec, MeshId};
+use crate::hash::HashMap;
+use crate::ids::{GltfNodeId, IdVec};
 use crate::limits::Budget;
 
 type Answer<T> = Result<Option<T>, Problem>;
@@ -17,54 +22,66 @@ type Answer<T> = Result<Option<T>, Problem>;
 pub(crate) struct Geometry {
     document: Arc<Document>,
     buffers: Buffers,
-    bounds: IdVec<MeshId, Option<Answer<Bounds>>>,
-    data: IdVec<MeshId, Option<Answer<Arc<MeshData>>>>,
+    /// Where each node is in the file. Only skins need that.
+    transforms: OnceCell<IdVec<GltfNodeId, Affine3A>>,
+    bounds: HashMap<MeshUse, Answer<Bounds>>,
+    data: HashMap<MeshUse, Answer<Arc<MeshData>>>,
 }
 
 impl Geometry {
     pub(crate) fn new(document: Arc<Document>, buffers: Buffers) -> Self {
-        let count = document.meshes.len();
-        Self { document, buffers, bounds: vec![None; count].into(), data: vec![None; count].into() }
+        let (transforms, bounds, data) = Default::default();
+        Self { document, buffers, transforms, bounds, data }
     }
 
     /// The bounds of a mesh, or `None` if it has no vertices.
-    pub(crate) fn bounds(&mut self, mesh: MeshId, budget: &mut Budget) -> Answer<Bounds> {
-        if let Some(answer) = &self.bounds[mesh] {
+    pub(crate) fn bounds(&mut self, mesh: MeshUse, budget: &mut Budget) -> Answer<Bounds> {
+        if let Some(answer) = self.bounds.get(&mesh) {
             return answer.clone();
         }
-        let answer = match self.declared_bounds(mesh) {
-            Ok(None) => self.data(mesh, budget).map(|data| data?.bounds()),
-            declared => declared.map_err(|problem| self.name_the_mesh(mesh, problem)),
-        };
-        self.bounds[mesh].insert(answer).clone()
+        let answer = self.find_bounds(mesh, budget);
+        self.bounds.entry(mesh).or_insert(answer).clone()
     }
 
     /// The vertices and triangles of a mesh, or `None` if it is compressed.
-    pub(crate) fn data(&mut self, mesh: MeshId, budget: &mut Budget) -> Answer<Arc<MeshData>> {
-        if let Some(answer) = &self.data[mesh] {
+    pub(crate) fn data(&mut self, mesh: MeshUse, budget: &mut Budget) -> Answer<Arc<MeshData>> {
+        if let Some(answer) = self.data.get(&mesh) {
             return answer.clone();
         }
         let answer = self.read(mesh, budget).map_err(|problem| self.name_the_mesh(mesh, problem));
-        self.data[mesh].insert(answer).clone()
+        self.data.entry(mesh).or_insert(answer).clone()
     }
 
-    /// The bounds that the accessors declare, or `None` unless all of them do.
-    fn declared_bounds(&self, mesh: MeshId) -> Answer<Bounds> {
+    fn find_bounds(&mut self, mesh: MeshUse, budget: &mut Budget) -> Answer<Bounds> {
+        let declared = self.declared_bounds(mesh).map_err(|it| self.name_the_mesh(mesh, it))?;
+        if declared.is_some() && mesh.is_at_rest(&self.document) {
+            return Ok(declared);
+        }
+        Ok(self.data(mesh, budget)?.map_or(declared, |data| data.bounds()))
+    }
+
+    /// The bounds that the accessors declare, or `None` unless all of them do. For a mesh that is
+    /// not at rest they are an estimate.
+    fn declared_bounds(&mut self, mesh: MeshUse) -> Answer<Bounds> {
+        let (pose, AccessorReader { document, .. }) = self.pose(mesh)?;
         let mut each = Vec::new();
-        for Primitive { attributes, indices, .. } in &self.document.meshes[mesh].primitives {
-            indices.map(|indices| self.document.accessor(indices)).transpose()?;
-            if let Some(positions) = attributes.position {
-                each.push(self.document.accessor(positions)?.bounds());
+        for primitive in &document.meshes[mesh.mesh].primitives {
+            primitive.indices.map(|indices| document.accessor(indices)).transpose()?;
+            if let Some(positions) = primitive.attributes.position {
+                each.push(
+                    document.accessor(positions)?.bounds().map(|it| pose.estimate(primitive, it)),
+                );
             }
         }
-        Ok(each.into_iter().reduce(|a, b| Some(a?.union(b?))).flatten())
+        let all = each.into_iter().reduce(|a, b| Some(a?.union(b?))).flatten();
+        Ok(all.filter(|it| it.min.is_finite() && it.max.is_finite()))
     }
 
-    fn read(&mut self, mesh: MeshId, budget: &mut Budget) -> Answer<Arc<MeshData>> {
-        let document = &*self.document;
-        let mut reader = AccessorReader { document, buffers: &mut self.buffers };
-        let mut data = MeshData::default();
-        for Primitive { attributes, indices, mode, .. } in &document.meshes[mesh].primitives {
+    fn read(&mut self, mesh: MeshUse, budget: &mut Budget) -> Answer<Arc<MeshData>> {
+        let (pose, mut reader) = self.pose(mesh)?;
+        let (document, mut data) = (reader.document, MeshData::default());
+        for primitive in &document.meshes[mesh.mesh].primitives {
+            let Primitive { attributes, indices, mode, .. } = primitive;
             if let Some(positions) = attributes.position {
                 let positions = document.accessor(positions)?;
                 let indices = indices.map(|indices| document.accessor(indices)).transpose()?;
@@ -75,7 +92,8 @@ impl Geometry {
                 let corners = indices.unwrap_or(positions).count.0;
                 let faces = if mode > TRIANGLES { corners.saturating_sub(2) } else { corners / 3 };
                 budget.spend(positions.count.0.saturating_add(faces))?;
-                let positions = reader.positions(positions)?;
+                let mut positions = reader.positions(positions)?;
+                pose.apply(primitive, &mut positions, &mut reader)?;
                 let indices = match indices {
                     Some(indices) => reader.indices(indices)?,
                     None => (0..positions.len() as u32).collect(),
@@ -87,10 +105,17 @@ impl Geometry {
         Ok(Some(data.finish()))
     }
 
-    fn name_the_mesh(&self, mesh: MeshId, mut problem: Problem) -> Problem {
-        let name = label(self.document.meshes[mesh].name.as_deref(), mesh.index());
+    fn pose(&mut self, mesh: MeshUse) -> Result<(Pose<'_>, AccessorReader<'_, '_>), Problem> {
+        let Self { document, buffers, transforms, .. } = self;
+        let mut reader = AccessorReader { document, buffers };
+        let transforms = || transforms.get_or_init(|| file_transforms(document));
+        Ok((Pose::new(mesh, &mut reader, transforms)?, reader))
+    }
+
+    fn name_the_mesh(&self, MeshUse { mesh, .. }: MeshUse, mut problem: Problem) -> Problem {
+        let name = quote(&label(self.document.meshes[mesh].name.as_deref(), mesh.index()));
         problem.details.message =
-            format!("its mesh {} cannot be read: {}", quote(&name), problem.details.message);
+            format!("its mesh {name} cannot be read: {}", problem.details.message);
         problem
     }
 }

@@ -1,6 +1,7 @@
 //! The small parts of glTF that the loader reads, as serde sees them. The rest is skipped.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::Deserialize;
@@ -55,9 +56,10 @@ impl<'de> Deserialize<'de> for Uint {
 pub(crate) struct Str<'a>(#[serde(borrow)] pub(crate) Cow<'a, str>);
 
 #[derive(Default, Deserialize)]
-#[serde(default, expecting = "the asset's description")]
+#[serde(default, rename_all = "camelCase", expecting = "the asset's description")]
 pub(super) struct Asset {
     pub(super) version: Option<Box<RawValue>>,
+    pub(super) min_version: Option<Box<RawValue>>,
     pub(super) generator: Option<String>,
     pub(super) extras: Option<Box<RawValue>>,
 }
@@ -71,12 +73,50 @@ pub(super) struct SceneJson<'a> {
     pub(super) extras: Option<&'a RawValue>,
 }
 
+/// A material, a camera or a light.
 #[derive(Default, Deserialize)]
-#[serde(default, expecting = "a material")]
-pub(super) struct MaterialJson<'a> {
+#[serde(default, expecting = "a material, a camera or a light")]
+pub(super) struct NamedExtras<'a> {
     pub(super) name: Option<String>,
     #[serde(borrow)]
     pub(super) extras: Option<&'a RawValue>,
+}
+
+#[derive(Default, Deserialize)]
+pub(super) struct RootExtensions<'a> {
+    #[serde(borrow, rename = "KHR_lights_punctual")]
+    pub(super) lights: Option<Lights<'a>>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Lights<'a> {
+    #[serde(borrow)]
+    pub(super) lights: Vec<NamedExtras<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+pub(super) struct NodeExtensions {
+    #[serde(rename = "KHR_lights_punctual")]
+    pub(super) light: Option<NodeLight>,
+    #[serde(rename = "EXT_mesh_gpu_instancing")]
+    pub(super) gpu_instancing: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct NodeLight {
+    pub(super) light: Uint,
+}
+
+/// Reads a part of a file that a level can do without. If it is malformed, it counts as absent.
+pub(super) fn lenient<'a, T: Default + Deserialize<'a>>(json: &'a RawValue) -> T {
+    serde_json::from_str(json.get()).unwrap_or_default()
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", expecting = "a skin")]
+pub(super) struct Skin {
+    pub(super) joints: Vec<Uint>,
+    pub(super) inverse_bind_matrices: Option<Uint>,
 }
 
 #[derive(Default, Deserialize)]
@@ -84,6 +124,7 @@ pub(super) struct MaterialJson<'a> {
 pub(super) struct MeshJson<'a> {
     pub(super) name: Option<String>,
     pub(super) primitives: Vec<Primitive>,
+    pub(super) weights: Option<Vec<f32>>,
     #[serde(borrow)]
     pub(super) extras: Option<&'a RawValue>,
 }
@@ -95,13 +136,17 @@ pub(crate) struct Primitive {
     pub(super) indices: Option<Uint>,
     pub(crate) material: Option<Uint>,
     pub(super) mode: Option<Uint>,
+    pub(super) targets: Option<Vec<Attributes>>,
 }
 
 #[derive(Default, Deserialize)]
-#[serde(expecting = "vertex attributes")]
+#[serde(rename_all = "UPPERCASE", expecting = "vertex attributes")]
 pub(super) struct Attributes {
-    #[serde(rename = "POSITION")]
     pub(super) position: Option<Uint>,
+    pub(super) joints_0: Option<Uint>,
+    pub(super) weights_0: Option<Uint>,
+    pub(super) joints_1: Option<Uint>,
+    pub(super) weights_1: Option<Uint>,
 }
 
 #[derive(Default, Deserialize)]
@@ -168,4 +213,9 @@ pub(crate) struct NodeMeta<'a> {
     pub(crate) size: Option<f32>,
     /// Whether the node instances a collection, whose ids then need be unique only below it.
     pub(crate) instance: bool,
+    /// A mesh that no node draws, of all that this node's collection shows.
+    pub(super) mesh: Option<Uint>,
+    /// For a key of the node's overrides, the ids on the way to the object that it means.
+    #[serde(borrow)]
+    pub(crate) targets: BTreeMap<String, Vec<&'a RawValue>>,
 }

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use glam::{Affine3A, Quat, Vec3};
 
-use crate::ids::{GltfNodeId, IdVec, KeyId, MatrixId, MeshId};
+use super::json::Uint;
+use crate::ids::{GltfNodeId, IdVec, KeyId, MeshId, RareId};
 
 /// A node as its file has it. Each [`Span`] is a part of one of the [`Lists`].
 pub(crate) struct GltfNode {
@@ -13,11 +14,23 @@ pub(crate) struct GltfNode {
     pub(crate) mesh: Option<MeshId>,
     pub(super) children: Span,
     pub(crate) extras: Span,
-    /// Few nodes have a matrix, so it is stored apart.
-    pub(super) matrix: Option<MatrixId>,
+    pub(super) rare: Option<RareId>,
     pub(super) translation: [f32; 3],
     pub(super) rotation: [f32; 4],
     pub(super) scale: [f32; 3],
+}
+
+/// The members that few nodes have. They are stored apart, so that the other nodes stay small.
+#[derive(Default)]
+pub(super) struct RareMembers {
+    pub(super) matrix: Option<Affine3A>,
+    pub(super) skin: Option<Uint>,
+    /// The weights of the mesh's morph targets, in place of the mesh's own.
+    pub(super) weights: Option<Vec<f32>>,
+    pub(super) camera: Option<Uint>,
+    pub(super) light: Option<Uint>,
+    /// Whether a renderer draws the node many times.
+    pub(super) is_gpu_instanced: bool,
 }
 
 /// One member of an `extras` object, its value not yet read.
@@ -34,7 +47,7 @@ pub(super) struct Lists {
     pub(super) nodes: IdVec<GltfNodeId, GltfNode>,
     pub(super) children: Vec<GltfNodeId>,
     pub(super) extras: Vec<Extra>,
-    pub(super) matrices: IdVec<MatrixId, Affine3A>,
+    pub(super) rare: IdVec<RareId, RareMembers>,
     pub(super) names: Text,
     pub(super) values: Text,
 }
@@ -44,15 +57,24 @@ pub(super) struct Lists {
 pub(super) struct Lengths {
     children: usize,
     extras: usize,
-    matrices: usize,
+    rare: usize,
     names: usize,
     values: usize,
 }
 
 impl Lists {
+    pub(super) fn rare(&self, node: &GltfNode) -> Option<&RareMembers> {
+        Some(&self.rare[node.rare?])
+    }
+
+    pub(super) fn rare_mut(&mut self, node: &mut GltfNode) -> &mut RareMembers {
+        let id = *node.rare.get_or_insert_with(|| self.rare.push_and_get_key(Default::default()));
+        &mut self.rare[id]
+    }
+
     pub(super) fn transform(&self, node: &GltfNode) -> Affine3A {
-        if let Some(matrix) = node.matrix {
-            return self.matrices[matrix];
+        if let Some(matrix) = self.rare(node).and_then(|rare| rare.matrix) {
+            return matrix;
         }
         let rotation = Quat::from_array(node.rotation);
         // `normalize` can panic on a zero rotation. This gives NaN, which the loader reports.
@@ -68,7 +90,7 @@ impl Lists {
         Lengths {
             children: self.children.len(),
             extras: self.extras.len(),
-            matrices: self.matrices.len(),
+            rare: self.rare.len(),
             names: self.names.0.len(),
             values: self.values.0.len(),
         }
@@ -77,7 +99,7 @@ impl Lists {
     pub(super) fn truncate(&mut self, to: Lengths) {
         self.children.truncate(to.children);
         self.extras.truncate(to.extras);
-        self.matrices.truncate(to.matrices);
+        self.rare.truncate(to.rare);
         self.names.0.truncate(to.names);
         self.values.0.truncate(to.values);
     }
@@ -89,7 +111,7 @@ impl Lists {
             name: node.name.shifted(before.names),
             children: node.children.shifted(before.children),
             extras: node.extras.shifted(before.extras),
-            matrix: node.matrix.map(|matrix| (matrix.index() + before.matrices).into()),
+            rare: node.rare.map(|rare| (rare.index() + before.rare).into()),
             ..node
         }));
         self.extras.extend(later.extras.into_iter().map(|extra| Extra {
@@ -98,7 +120,7 @@ impl Lists {
             ..extra
         }));
         self.children.extend(later.children);
-        self.matrices.extend(later.matrices);
+        self.rare.extend(later.rare);
         self.names.push(&later.names.0);
         self.values.push(&later.values.0);
     }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::json::{Str, Uint};
+use super::json::{NodeExtensions, Str, Uint, lenient};
 use super::lists::{Extra, GltfNode, Lists, Span};
 use super::stream::{ParseError, Stream, Window};
 use crate::hash::HashMap;
@@ -23,18 +23,15 @@ pub(super) struct NodeParser {
     pub(super) node_without_table: Option<GltfNodeId>,
     /// What messages call the first scene, mesh or material whose extras are not a table.
     pub(super) other_without_table: Option<String>,
-    /// The nodes that a renderer draws many times.
-    pub(super) gpu_instanced: Vec<GltfNodeId>,
 }
 
 impl NodeParser {
     /// Reads the next node, and fails if that makes more than `limit`.
     pub(super) fn node(&mut self, stream: &mut Stream<'_>, limit: usize) -> Result<(), ParseError> {
-        let (before, instanced) = (self.lists.lengths(), self.gpu_instanced.len());
+        let before = self.lists.lengths();
         let node = stream.value(|parser, window| {
             // A try that ran past the window has left part of this node behind.
             self.lists.truncate(before);
-            self.gpu_instanced.truncate(instanced);
             OneNode(self, window).deserialize(parser)
         })?;
         self.lists.nodes.push(node);
@@ -49,7 +46,6 @@ impl NodeParser {
     pub(super) fn append(&mut self, later: Self) {
         let shifted = |node: GltfNodeId| GltfNodeId::from(self.lists.nodes.len() + node.index());
         self.node_without_table = self.node_without_table.or(later.node_without_table.map(shifted));
-        self.gpu_instanced.extend(later.gpu_instanced.into_iter().map(shifted));
         let keys = later.keys.list.iter().map(|key| self.keys.intern(key)).collect();
         self.lists.append(later.lists, &keys);
     }
@@ -118,6 +114,9 @@ enum NodeField {
     Rotation,
     Scale,
     Matrix,
+    Skin,
+    Weights,
+    Camera,
     Extensions,
     #[serde(other)]
     Other,
@@ -140,7 +139,7 @@ impl<'a> Visitor<'a> for OneNode<'_, 'a> {
             mesh: None,
             children: Span::default(),
             extras: Span::default(),
-            matrix: None,
+            rare: None,
             translation: [0.0; 3],
             rotation: [0.0, 0.0, 0.0, 1.0],
             scale: [1.0; 3],
@@ -170,14 +169,20 @@ impl<'a> Visitor<'a> for OneNode<'_, 'a> {
                 NodeField::Scale => node.scale = members.next_value()?,
                 NodeField::Matrix => {
                     let matrix = Mat4::from_cols_array(&members.next_value()?);
-                    node.matrix = Some(parser.lists.matrices.next_key());
-                    parser.lists.matrices.push(Affine3A::from_mat4(matrix));
+                    parser.lists.rare_mut(&mut node).matrix = Some(Affine3A::from_mat4(matrix));
+                }
+                NodeField::Skin => parser.lists.rare_mut(&mut node).skin = members.next_value()?,
+                NodeField::Weights => {
+                    parser.lists.rare_mut(&mut node).weights = members.next_value()?
+                }
+                NodeField::Camera => {
+                    parser.lists.rare_mut(&mut node).camera = members.next_value()?
                 }
                 NodeField::Extensions => {
-                    let extensions: &RawValue = members.next_value()?;
-                    if extensions.get().contains("\"EXT_mesh_gpu_instancing\"") {
-                        parser.gpu_instanced.push(id);
-                    }
+                    let extensions: NodeExtensions = lenient(members.next_value()?);
+                    let rare = parser.lists.rare_mut(&mut node);
+                    rare.light = extensions.light.map(|it| it.light);
+                    rare.is_gpu_instanced = extensions.gpu_instancing.is_some();
                 }
                 NodeField::Other => _ = members.next_value::<IgnoredAny>()?,
             }

@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::value::RawValue;
 
 use super::container::Container;
 use super::document::{Document, GltfMaterial, GltfMesh, GltfScene, label, label_of};
-use super::json::{Asset, META_KEY, MaterialJson, MeshJson, SceneJson};
+use super::json::{Asset, META_KEY, MeshJson, NamedExtras, RootExtensions, SceneJson, lenient};
 use super::json_file::JsonFile;
+use super::lists::Span;
 use super::nodes::NodeParser;
 use super::stream::{ParseError, Stream};
 use super::{parse_error, second_thread, version};
@@ -40,6 +42,7 @@ pub(crate) fn read_document(
         return Err(parser.broken_node(&stream).into_iter().fold(problem, Problem::with_node));
     }
     version::check(parser.asset.as_ref())?;
+    problems.extend(parser.asset.as_ref().and_then(version::unmet_minimum));
     problems.extend(version::unknown_extensions(&parser.required_extensions));
     let (path, json_file) = (path.to_owned(), Some(json_file));
     Ok(Document { path, json_file, binary, ..parser.finish(problems) })
@@ -78,6 +81,9 @@ impl FileParser {
                 "materials" => {
                     document.materials = list(stream, |stream, at| material(stream, nodes, at))?
                 }
+                "cameras" => document.cameras = devices(stream, nodes, "camera", |it| lenient(it))?,
+                "extensions" => document.lights = devices(stream, nodes, "light", lights)?,
+                "skins" => document.skins = plain_list(stream)?,
                 "accessors" => document.accessors = plain_list(stream)?,
                 "bufferViews" => document.views = plain_list(stream)?,
                 "buffers" => document.buffers = plain_list(stream)?,
@@ -113,8 +119,11 @@ impl FileParser {
             let message = "extras that are not a table hold no properties";
             Problem::note(code::EXTRAS_NOT_A_TABLE, message).with_node(owner)
         }));
-        let gpu_instanced = nodes.gpu_instanced.into_iter();
-        problems.extend(gpu_instanced.filter_map(|node| gpu_instance_warning(&document, node)));
+        if document.lists.rare.iter().any(|rare| rare.is_gpu_instanced) {
+            problems.extend(
+                document.nodes().keys().filter_map(|it| gpu_instance_warning(&document, it)),
+            );
+        }
         problems.extend(stray_indices);
         document
     }
@@ -147,6 +156,7 @@ fn drop_stray_indices(document: &mut Document) -> Vec<Problem> {
 /// GPU instances are not nodes, so they have none of their node's components.
 fn gpu_instance_warning(document: &Document, id: GltfNodeId) -> Option<Problem> {
     let node = &document.nodes()[id];
+    document.lists.rare(node).filter(|rare| rare.is_gpu_instanced)?;
     let tables = [node.extras, document.mesh_extras(node)];
     let mut extras = tables.into_iter().flat_map(|table| document.extras(table));
     extras.any(|extra| Some(extra.key) != document.meta_key).then(|| {
@@ -194,10 +204,10 @@ fn mesh(
     index: usize,
 ) -> Result<GltfMesh, ParseError> {
     stream.value(|parser, window| {
-        let MeshJson { name, primitives, extras } = Deserialize::deserialize(parser)?;
+        let MeshJson { name, primitives, weights, extras } = Deserialize::deserialize(parser)?;
         let extras =
             nodes.split_extras(extras, window, || label_of("mesh", name.as_deref(), index))?;
-        Ok(GltfMesh { name, primitives, extras })
+        Ok(GltfMesh { name, primitives, weights: weights.unwrap_or_default(), extras })
     })
 }
 
@@ -207,8 +217,28 @@ fn material(
     index: usize,
 ) -> Result<GltfMaterial, ParseError> {
     stream.value(|parser, window| {
-        let MaterialJson { name, extras } = Deserialize::deserialize(parser)?;
+        let NamedExtras { name, extras } = Deserialize::deserialize(parser)?;
         let owner = || label_of("material", name.as_deref(), index);
         Ok(GltfMaterial { extras: nodes.split_extras(extras, window, owner)?, name })
     })
+}
+
+/// Reads the extras of each camera or light that `find` finds in the next value.
+fn devices(
+    stream: &mut Stream<'_>,
+    nodes: &mut NodeParser,
+    kind: &str,
+    find: impl Fn(&RawValue) -> Vec<NamedExtras<'_>>,
+) -> Result<Vec<Span>, ParseError> {
+    stream.value(|parser, window| {
+        let all = find(Deserialize::deserialize(parser)?).into_iter().enumerate();
+        all.map(|(index, NamedExtras { name, extras })| {
+            nodes.split_extras(extras, window, || label_of(kind, name.as_deref(), index))
+        })
+        .collect()
+    })
+}
+
+fn lights(extensions: &RawValue) -> Vec<NamedExtras<'_>> {
+    lenient::<RootExtensions<'_>>(extensions).lights.map(|it| it.lights).unwrap_or_default()
 }

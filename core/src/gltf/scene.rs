@@ -1,9 +1,10 @@
 //! A scene's nodes in depth-first order, checked to be a tree.
 
-use super::document::Document;
+use super::document::{Document, GltfScene};
 use super::lists::Span;
 use crate::diagnostic::{Problem, alternatives, code, nearest, quote};
 use crate::ids::{GltfNodeId, IdVec};
+use crate::source::path::composed;
 
 /// The scene of a file that a level uses.
 #[derive(Default)]
@@ -48,17 +49,19 @@ fn choose_scene(document: &Document, name: Option<&str>) -> Result<Option<usize>
             scene => Ok(scene.or((count > 0).then_some(0))),
         };
     };
-    let found = scenes.iter().position(|scene| scene.name.as_deref() == Some(name));
+    let exact = scenes.iter().position(|scene| scene.name.as_deref() == Some(name));
+    let is_alike = |scene: &GltfScene| scene.name.as_deref().map(composed) == Some(composed(name));
+    let found = exact.or_else(|| scenes.iter().position(is_alike));
     found.map(Some).ok_or_else(|| {
-        let names = scenes.iter().filter_map(|scene| scene.name.as_deref());
-        let choices = alternatives(names.clone());
+        let names = document.scene_names();
+        let choices = alternatives(document.scene_names());
         missing(format!("there is no scene {}; the choice is {choices}", quote(name)))
             .suggest(nearest(name, names))
     })
 }
 
 /// Walks a file that has no scenes. Such a file is a library of nodes, and all of them load.
-fn walk_all(document: &Document, problems: &mut Vec<Problem>) -> Vec<SceneNode> {
+pub(super) fn walk_all(document: &Document, problems: &mut Vec<Problem>) -> Vec<SceneNode> {
     let count = document.nodes().len();
     let mut is_unreached_child = vec![false; count];
     for child in document.lists.children.iter().filter(|child| child.index() < count) {

@@ -58,6 +58,18 @@ pub(super) fn check(asset: Option<&json::Asset>) -> Result<(), Problem> {
         .help("it was exported by a newer add-on: update gltf-components"))
 }
 
+/// A file that needs more than glTF 2.0 has loaded in every release, so that is only a warning.
+pub(super) fn unmet_minimum(asset: &json::Asset) -> Option<Problem> {
+    let minimum = asset.min_version.as_ref()?.get().trim_matches('"');
+    let mut numbers = minimum.split('.').map(|number| number.trim().parse::<u32>().unwrap_or(0));
+    ((numbers.next()?, numbers.next().unwrap_or(0)) > (2, 0)).then(|| {
+        let message = format!("the file needs glTF {}, and was read as 2.0", clip(minimum));
+        Problem::warning(code::UNSUPPORTED_VERSION, message)
+            .key("asset.minVersion")
+            .help("parts of it may be missing: export it again as glTF 2.0")
+    })
+}
+
 pub(super) fn unknown_extensions(required: &[String]) -> impl Iterator<Item = Problem> {
     let is_known = |name: &str| RENDERING_EXTENSIONS.iter().any(|known| name.starts_with(known));
     required.iter().filter(move |name| !is_known(name)).map(|name| {

@@ -122,7 +122,8 @@ impl<'a> Node<'a> {
     /// The material of each primitive of its mesh.
     pub fn materials(self) -> impl ExactSizeIterator<Item = Option<Material<'a>>> {
         let file = self.tree().file(self.id);
-        let mesh = self.tree().gltf_node(self.id).and_then(|(_, node)| node.mesh);
+        let mesh =
+            self.tree().gltf_node(self.id).and_then(|(document, node)| document.shape_mesh(node));
         let primitives = mesh.map_or(&[][..], |mesh| &file.document.meshes[mesh].primitives);
         primitives.iter().map(move |primitive| {
             Some(Material { level: self.level, id: file.material_id(primitive.material?.index()) })
@@ -228,6 +229,12 @@ impl<'a> Scene<'a> {
     /// Its name in Blender.
     pub fn name(self) -> Option<&'a str> {
         self.0.data.tree.files.first()?.scene_name.as_deref()
+    }
+
+    /// The names of the file's other scenes, which [`load_scene`](crate::Loader::load_scene) takes.
+    pub fn others(self) -> impl Iterator<Item = &'a str> {
+        let file = self.0.data.tree.files.first().into_iter();
+        file.flat_map(|it| it.document.scene_names()).filter(move |&it| Some(it) != self.name())
     }
 
     /// Its component of type `T`.

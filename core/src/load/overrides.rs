@@ -1,10 +1,12 @@
 //! Matching the overrides of holders to the nodes that they change.
 
+use std::collections::VecDeque;
+
 use crate::diagnostic::{Problem, Suggestions, code, quote};
-use crate::hash::HashSet;
+use crate::hash::{HashMap, HashSet};
 use crate::ids::{IdVec, InstanceId, NodeId, ids_in};
 use crate::layers::Layers;
-use crate::tree::{PathMatcher, Tree};
+use crate::tree::{NodesById, PathMatcher, Tree, id_hash};
 use crate::value::{Finding, KeyedValue, Origin, OwnedRaw};
 
 /// The overrides of every instance of a level.
@@ -32,6 +34,11 @@ struct Rule {
     path: String,
     table: OwnedRaw,
     properties: Vec<KeyedValue>,
+    /// The ids that the add-on recorded for the path, of which the last is the object's own. They
+    /// are taken off the front as their nodes are found.
+    ids: VecDeque<u64>,
+    /// The node of the last id that was found.
+    anchor: Option<NodeId>,
     /// The number of nodes that the path has matched.
     matches: usize,
 }
@@ -44,10 +51,14 @@ impl OverrideRules {
         let outer = holder.and_then(|holder| self.innermost[tree.instance_id(holder)]);
         let Some((holder, table)) = holder.zip(table) else { return self.innermost.push(outer) };
 
+        let meta = tree.gltf_node(holder).map(|(document, node)| document.meta(node));
+        let targets = meta.unwrap_or_default().targets;
         let members = table.value.as_raw().members().into_iter().flatten();
         let rules = Vec::from_iter(members.map(|(path, table)| {
             let properties = table.with_origin(Origin::Override).members().into_iter().flatten();
             Rule {
+                ids: targets.get(&*path).into_iter().flatten().map(|&id| id_hash(id)).collect(),
+                anchor: None,
                 path: path.into_owned(),
                 // A path that does not match is a mistake on the holder, not on a node it overrides.
                 table: table.with_origin(Origin::Own).into_owned(),
@@ -63,11 +74,29 @@ impl OverrideRules {
     /// Lays the overrides that reach a placed instance on its nodes, the outermost on top.
     pub(super) fn apply(&mut self, tree: &Tree, instance: InstanceId, layers: &mut Layers) {
         let outwards = std::iter::successors(self.innermost[instance], |&set| self.sets[set].outer);
+        let mut by_id = None;
         for set in Vec::from_iter(outwards).into_iter().rev() {
             let RuleSet { rules, matcher, instance: within, .. } = &mut self.sets[set];
+            let mut found_by_id = HashMap::<NodeId, Vec<usize>>::default();
+            for (position, rule) in
+                rules.iter_mut().enumerate().filter(|(_, it)| !it.ids.is_empty())
+            {
+                let is_next = rule.anchor.map_or(instance == *within, |anchor| {
+                    tree.instances[instance].holder == Some(anchor)
+                });
+                if is_next
+                    && let Some(node) =
+                        rule.follow_ids(by_id.get_or_insert_with(|| tree.nodes_by_id(instance)))
+                {
+                    found_by_id.entry(node).or_default().push(position);
+                }
+            }
             for node in ids_in(&tree.instances[instance].nodes) {
+                let mut matched = matcher.matches(tree, node, Some(*within));
+                matched.retain(|&rule| rules[rule].may_match_by_name(tree, node));
+                matched.extend(found_by_id.remove(&node).into_iter().flatten());
                 let mut table = Vec::new();
-                for rule in matcher.matches(tree, node, Some(*within)) {
+                for rule in matched {
                     rules[rule].matches += 1;
                     table.extend_from_slice(&rules[rule].properties);
                 }
@@ -99,6 +128,26 @@ impl OverrideRules {
             }
         }
         found
+    }
+}
+
+impl Rule {
+    /// Follows the rule's ids as far as one instance goes. Returns the object if it is there.
+    fn follow_ids(&mut self, nodes: &NodesById) -> Option<NodeId> {
+        let mut scope = None;
+        while let Some(&id) = self.ids.front() {
+            scope = Some(*nodes.get(&(scope, id))?);
+            self.anchor = scope;
+            self.ids.pop_front();
+        }
+        scope
+    }
+
+    /// Ids beat names. The path counts only below the last id that was found, if any are left.
+    fn may_match_by_name(&self, tree: &Tree, node: NodeId) -> bool {
+        self.anchor.is_none_or(|anchor| {
+            !self.ids.is_empty() && tree.ancestors(node).any(|it| it == anchor)
+        })
     }
 }
 

@@ -7,9 +7,9 @@ use glam::Affine3A;
 
 use crate::diagnostic::{Problem, code};
 use crate::field::{AssetPath, Overrides};
-use crate::gltf::{Bounds, Document, Geometry, GltfNode, MeshData};
+use crate::gltf::{Bounds, Document, Geometry, GltfNode, MeshData, MeshUse};
 use crate::hash::{Hasher, hash};
-use crate::ids::{MeshId, NodeId};
+use crate::ids::NodeId;
 use crate::limits::{Budget, Limits};
 use crate::source::path;
 use crate::tree::{Placement, Tree};
@@ -73,12 +73,13 @@ impl<'a> Context<'a> {
         size
     }
 
-    /// Whether the object has a mesh.
+    /// Whether the object has a mesh. A collection instance with physics has one of all it shows.
     pub fn has_mesh(&mut self) -> bool {
         self.mesh().is_some()
     }
 
-    /// The bounds of the object's mesh, which cost no reading of vertices. `None` without any.
+    /// The bounds of the object's mesh, or `None` without any. They cost no reading of vertices,
+    /// unless a skin or morph weights move those.
     pub fn mesh_bounds(&mut self) -> Result<Option<Bounds>, Problem> {
         let Some(mesh) = self.mesh() else { return Ok(None) };
         let bounds = self.geometry.bounds(mesh, self.mesh_budget)?;
@@ -140,8 +141,9 @@ impl<'a> Context<'a> {
         Some(&self.document.nodes()[self.tree.gltf_id(self.node?)?])
     }
 
-    fn mesh(&mut self) -> Option<MeshId> {
-        let mesh = self.gltf_node().and_then(|node| node.mesh);
+    fn mesh(&mut self) -> Option<MeshUse> {
+        let node = self.node.and_then(|node| self.tree.gltf_id(node));
+        let mesh = node.and_then(|node| MeshUse::of(self.document, node));
         mesh.is_some().hash(&mut self.inputs);
         mesh
     }

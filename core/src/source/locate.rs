@@ -3,6 +3,7 @@
 use std::io;
 use std::sync::Arc;
 
+use super::path::{composed, folded};
 use super::sources::{Source, unreadable};
 use crate::diagnostic::{Problem, Suggestions, code, quote};
 use crate::hash::HashMap;
@@ -23,7 +24,7 @@ pub(crate) struct Locator {
     suggestions: Suggestions,
 }
 
-/// The names in a folder, by their lower case.
+/// The names in a folder, by their [`folded`] form.
 type Listing = HashMap<String, Vec<String>>;
 
 impl Locator {
@@ -48,7 +49,7 @@ impl Locator {
             return Err(unreadable(path, &io::ErrorKind::NotFound.into()).suggest(suggestion));
         }
         self.source.open(&found).map_err(|error| unreadable(path, &error))?;
-        let warning = (found != path).then(|| {
+        let warning = (composed(&found) != composed(path)).then(|| {
             let message = format!("{} differs in letter case from {}", quote(path), quote(&found));
             Problem::warning(code::LETTER_CASE, message)
                 .help("the file was used, but other tools may not find it: correct the path")
@@ -63,9 +64,15 @@ impl Locator {
             let listing = self.folders.entry(found.clone());
             let listing = listing.or_insert_with(|| list(&*self.source, &found)).as_ref();
             let name = listing.map_or(part, |listing| {
-                match listing.get(&part.to_lowercase()).map_or(&[][..], Vec::as_slice) {
+                match listing.get(&folded(part)).map_or(&[][..], Vec::as_slice) {
                     [only] => only,
                     alike if alike.iter().any(|name| name == part) => part,
+                    alike
+                        if let Some(name) =
+                            alike.iter().find(|it| composed(it) == composed(part)) =>
+                    {
+                        name
+                    }
                     _ => {
                         exists = false;
                         let names = listing.values().flatten().map(String::as_str);
@@ -82,7 +89,7 @@ impl Locator {
 fn list(source: &dyn Source, folder: &str) -> Option<Listing> {
     let mut listing = Listing::default();
     for name in source.list(folder).ok()? {
-        let alike = listing.entry(name.to_lowercase()).or_default();
+        let alike = listing.entry(folded(&name)).or_default();
         if !alike.contains(&name) {
             alike.push(name);
         }

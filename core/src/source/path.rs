@@ -1,6 +1,9 @@
 //! Paths as files spell them, turned into paths under the asset root. Nothing here touches a disk.
 
+use std::borrow::Cow;
+
 use percent_encoding::percent_decode_str;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::diagnostic::{Problem, code, quote};
 use crate::field::AssetPath;
@@ -65,4 +68,14 @@ fn scheme(path: &str) -> Option<&str> {
     let is_scheme = scheme.starts_with(|c: char| c.is_ascii_alphabetic())
         && scheme.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c));
     is_scheme.then_some(scheme)
+}
+
+/// Returns `name` with each accent joined to its letter. macOS writes `ü` as `u` and `¨`.
+pub(crate) fn composed(name: &str) -> Cow<'_, str> {
+    if name.is_ascii() { name.into() } else { name.nfc().collect() }
+}
+
+/// The form in which two paths are equal if some system takes them for one file.
+pub(crate) fn folded(path: &str) -> String {
+    composed(path).to_lowercase()
 }

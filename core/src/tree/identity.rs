@@ -2,12 +2,21 @@
 
 use std::collections::hash_map::Entry;
 
+use serde_json::value::RawValue;
+
 use super::hierarchy::{FileInstance, Tree};
 use crate::field::NodeKey;
 use crate::hash::{HashMap, hash};
-use crate::ids::{IdVec, NodeId, ids_in};
+use crate::ids::{IdVec, InstanceId, NodeId, ids_in};
 
 pub(crate) type NodeKeys = IdVec<NodeId, NodeKey>;
+
+/// The nodes of one instance, by the collection instance that each is in and by its own id.
+pub(crate) type NodesById = HashMap<(Option<NodeId>, u64), NodeId>;
+
+pub(crate) fn id_hash(id: &RawValue) -> u64 {
+    hash(id.get())
+}
 
 /// The `id` that the add-on wrote in a node's `extras_meta`.
 struct AuthoredId {
@@ -67,6 +76,15 @@ impl Tree {
         }
     }
 
+    pub(crate) fn nodes_by_id(&self, instance: InstanceId) -> NodesById {
+        let instance = &self.instances[instance];
+        let ids = self.authored_ids(instance).into_iter().zip(ids_in(&instance.nodes));
+        let entry = |(id, node): (Option<AuthoredId>, _)| {
+            id.filter(|id| id.is_unique).map(|id| ((id.scope, id.hash), node))
+        };
+        ids.filter_map(entry).collect()
+    }
+
     /// The id of each node of the instance. The list is empty if its file has none.
     fn authored_ids(&self, instance: &FileInstance) -> Vec<Option<AuthoredId>> {
         if !self.files[instance.file].document.has_meta() {
@@ -84,8 +102,7 @@ impl Tree {
             let meta = meta.unwrap_or_default();
             scopes_below.push(if meta.instance { Some(node) } else { scope });
 
-            let mut id =
-                meta.id.map(|id| AuthoredId { hash: hash(id.get()), scope, is_unique: true });
+            let mut id = meta.id.map(|id| AuthoredId { hash: id_hash(id), scope, is_unique: true });
             if let Some(id) = &mut id {
                 match first_with.entry((scope, id.hash)) {
                     Entry::Vacant(slot) => _ = slot.insert(ids.len()),

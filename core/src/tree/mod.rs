@@ -7,7 +7,7 @@ mod outline;
 mod paths;
 
 pub(crate) use hierarchy::{FileInstance, Placement, Tree};
-pub(crate) use identity::NodeKeys;
+pub(crate) use identity::{NodeKeys, NodesById, id_hash};
 pub(crate) use names::{Names, Search};
 pub(crate) use outline::Outline;
 pub(crate) use paths::PathMatcher;

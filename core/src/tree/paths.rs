@@ -6,10 +6,11 @@
 use super::hierarchy::Tree;
 use crate::hash::{HashMap, hash};
 use crate::ids::{InstanceId, NodeId};
+use crate::source::path::composed;
 
 /// The form in which names are compared.
 pub(super) fn name_hash(name: &str) -> u64 {
-    hash(name)
+    hash(composed(name))
 }
 
 /// The form in which exact paths are compared. The default is the path of no steps.

@@ -13,7 +13,8 @@ use crate::diagnostic::{Problem, clip};
 use crate::gltf::{Document, Span, Str};
 use crate::ids::{InstanceId, NodeId};
 
-/// Where a property was set. Of two values for one key, the earlier origin in this list wins.
+/// Where a property was set. Of two values for one key, the earlier origin in this list wins,
+/// except that a light and a camera come directly after a mesh.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -28,6 +29,10 @@ pub enum Origin {
     Mesh,
     /// On the scene of a file that the node instantiates.
     PrefabScene,
+    /// On the node's light.
+    Light,
+    /// On the node's camera.
+    Camera,
 }
 
 impl Origin {

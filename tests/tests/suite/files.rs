@@ -216,3 +216,15 @@ fn extras_that_are_not_a_table_are_noted_wherever_they_stand() {
         assert_eq!(notes.collect::<Vec<_>>(), [("extras-not-a-table", Some(owner))]);
     }
 }
+
+#[test]
+fn a_file_that_needs_a_newer_gltf_loads_with_a_warning() {
+    let codes = |minimum: &str| {
+        let file = format!(r#"{{"asset": {{"version": "2.10", "minVersion": "{minimum}"}}}}"#);
+        let level = crate::support::load_bytes(file);
+        assert!(!level.has_errors());
+        Vec::from_iter(level.diagnostics().iter().map(|it| (it.code, it.message.contains(minimum))))
+    };
+    assert_eq!(codes("2.0"), []);
+    assert_eq!(codes("2.10"), [("unsupported-version", true)]);
+}

@@ -1,5 +1,7 @@
 //! The library as its users see it.
 
+mod accents;
+mod add_on_data;
 mod backend_conformance;
 mod checks;
 mod compatibility;
@@ -16,6 +18,7 @@ mod meshes;
 mod mutation;
 mod opaque;
 mod paths;
+mod poses;
 mod prefabs;
 mod references;
 mod registry;

@@ -13,10 +13,10 @@ use crate::support::{glb, only, quiet, registry};
 
 #[extras_component(key = "probe", build = Asked, manual)]
 #[derive(Clone, Serialize)]
-struct Probe {
-    bounds: Option<Bounds>,
+pub(crate) struct Probe {
+    pub(crate) bounds: Option<Bounds>,
     #[serde(skip)]
-    data: Option<Arc<MeshData>>,
+    pub(crate) data: Option<Arc<MeshData>>,
 }
 
 #[derive(Property, Serialize, Deserialize)]

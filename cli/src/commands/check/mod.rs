@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use gltf_components::{Diagnostic, Problem, Registry};
+use gltf_components::{Diagnostic, Level, Loader, Problem, Registry, Severity};
 use gltf_components_std::sound::{Bank, BankError};
 use serde::Serialize;
 
@@ -109,6 +109,9 @@ impl Check {
             loader.registry(),
             chosen == Chosen::ByName,
         ));
+        if !self.loading.has_scene() {
+            diagnostics.extend(errors_in_other_scenes(loader, level));
+        }
         if let Some(bank) = &self.bank {
             let bank = from_root(root, bank).to_string_lossy().into_owned();
             match banks.entry(root.clone()).or_insert_with(|| Bank::load(loader, &bank)) {
@@ -155,4 +158,20 @@ impl Check {
         let why = if only_strictly { ", which --strict does not allow" } else { "" };
         writeln!(console.out, "{checked}: {tally}{why}")
     }
+}
+
+/// A game may never load a file's other scenes, so their errors are only warnings.
+fn errors_in_other_scenes(loader: &Loader, level: &Level) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    for scene in level.scene().others() {
+        let Err(failed) = loader.load_scene(level.path(), scene) else { continue };
+        let errors = failed.diagnostics().iter().filter(|found| found.severity == Severity::Error);
+        for error in errors.filter(|error| !level.diagnostics().contains(error)) {
+            let mut warning = error.clone();
+            warning.severity = Severity::Warning;
+            warning.message += &format!(" (so the scene \"{scene}\" does not load)");
+            warnings.push(warning);
+        }
+    }
+    warnings
 }

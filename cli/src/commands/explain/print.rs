@@ -52,6 +52,8 @@ fn origin(property: &Property<'_>) -> String {
     match property.origin {
         Origin::Own => "set on it".to_owned(),
         Origin::Mesh => "set on its mesh".to_owned(),
+        Origin::Light => "set on its light".to_owned(),
+        Origin::Camera => "set on its camera".to_owned(),
         Origin::Override => format!("override in {file}"),
         Origin::PrefabScene => format!("scene of {file}"),
         _ => "set from code".to_owned(),
