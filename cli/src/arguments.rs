@@ -1,6 +1,7 @@
 //! The commands that there are.
 
 use std::io;
+use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 use gltf_components::Registry;
@@ -12,6 +13,7 @@ const EXAMPLES: &str = "\
 Examples:
   gltf-components inspect assets/track.glb
   gltf-components check --strict --root assets assets
+  gltf-components check --manifest components.json assets
   gltf-components explain assets/track.glb Crate
   gltf-components schema > components.json
 
@@ -23,6 +25,9 @@ Exit status: 0 with warnings at most, 1 with errors, 2 for wrong usage.";
 pub(crate) struct Arguments {
     #[command(subcommand)]
     pub(crate) command: Command,
+    /// Use the components of a game's manifest, which its `schema` command printed
+    #[arg(long, value_name = "FILE", global = true)]
+    pub(crate) manifest: Option<PathBuf>,
 }
 
 #[derive(Subcommand)]

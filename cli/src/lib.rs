@@ -1,7 +1,7 @@
 //! The `gltf-components` command as a library.
 //!
-//! An installed binary cannot see a game's types. This program, as `src/bin/levels.rs` in the game,
-//! is the same tool with the game's own components:
+//! An installed binary knows a game's types only by their manifest. This program, as
+//! `src/bin/levels.rs` in the game, is the same tool with their build steps and checks too:
 //!
 //! ```no_run
 //! use gltf_components::{Registry, RegistryError};
@@ -16,11 +16,13 @@ mod arguments;
 mod causes;
 mod commands;
 mod loading;
+mod manifest;
 mod map;
 mod output;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use anstream::{AutoStream, ColorChoice};
@@ -71,11 +73,17 @@ fn standard(
 }
 
 fn execute(registry: Registry, arguments: Vec<OsString>, mut console: Console<'_>) -> u8 {
+    let wants_json = arguments.iter().any(|argument| argument == "--json");
     let written = match Arguments::try_parse_from(&arguments) {
-        Ok(Arguments { command }) => command.run(registry, &mut console),
+        Ok(Arguments { command, manifest: None }) => command.run(registry, &mut console),
+        Ok(Arguments { command, manifest: Some(path) }) => {
+            match manifest::registry(&path, registry) {
+                Ok(registry) => command.run(registry, &mut console),
+                Err(problem) => report(&path, problem, wants_json, &mut console),
+            }
+        }
         Err(help) if !help.use_stderr() => console.out.styled(&help.render()),
         Err(mistake) => {
-            let wants_json = arguments.iter().any(|argument| argument == "--json");
             _ = refuse(&mistake, wants_json, &mut console);
             return USAGE;
         }
@@ -88,6 +96,21 @@ fn execute(registry: Registry, arguments: Vec<OsString>, mut console: Console<'_
             1
         }
         _ => console.failed.into(),
+    }
+}
+
+/// Reports a problem with `file` that keeps any command from starting.
+fn report(
+    file: &Path,
+    problem: Problem,
+    wants_json: bool,
+    console: &mut Console<'_>,
+) -> io::Result<()> {
+    let diagnostics = [Diagnostic::new(file.to_string_lossy(), problem)];
+    if wants_json {
+        console.json(&diagnostics, ())
+    } else {
+        console.text(Path::new(""), &diagnostics, |_| Ok(()))
     }
 }
 

@@ -1,8 +1,10 @@
-//! The one hasher behind tables, node keys and the fingerprints that a reload compares.
+//! A quick hasher for tables and the fingerprints that a reload compares, and a fixed one for what
+//! is saved.
 
 use std::hash::{BuildHasher, Hash};
 
 use foldhash::quality::{FixedState, FoldHasher};
+use twox_hash::XxHash64;
 
 pub(crate) use foldhash::{HashMap, HashSet};
 
@@ -15,4 +17,19 @@ pub(crate) fn hasher() -> Hasher {
 
 pub(crate) fn hash(value: impl Hash) -> u64 {
     FixedState::default().hash_one(value)
+}
+
+/// A hash that is the same on every platform and in every release: XXH64, with each part hashed
+/// under the result so far as its seed. Saved games hold these, so no use of it may ever change.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct StableHash(pub(crate) u64);
+
+impl StableHash {
+    pub(crate) fn text(self, text: &str) -> Self {
+        Self(XxHash64::oneshot(self.0, text.as_bytes()))
+    }
+
+    pub(crate) fn number(self, number: u64) -> Self {
+        Self(XxHash64::oneshot(self.0, &number.to_le_bytes()))
+    }
 }

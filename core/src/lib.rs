@@ -68,7 +68,7 @@ mod world;
 pub mod conformance;
 
 pub use diagnostic::{Diagnostic, Excerpt, Holder, Problem, Severity};
-pub use field::{AssetPath, Color, NodeKey, NodeRef, Overrides};
+pub use field::{AssetPath, Color, NodeKey, NodeRef, Overrides, WithKeys, WithoutKeys};
 pub use glam;
 pub use gltf::{Bounds, MeshData};
 pub use gltf_components_macros::{Property, extras_component};
@@ -80,7 +80,7 @@ pub use registry::{Build, Context, Instance, Register, Registry, RegistryError};
 #[doc(inline)]
 pub use schema::property::{ExtrasComponent, Property};
 pub use source::{Memory, ReadSeek, Source};
-pub use value::Origin;
+pub use value::{CheckedValue, Origin};
 #[cfg(feature = "watch")]
 pub use world::Watcher;
 #[cfg(feature = "hecs")]

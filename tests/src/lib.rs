@@ -20,3 +20,6 @@ mod engines {}
 
 #[doc = include_str!("../../docs/diagnostics.md")]
 mod diagnostics {}
+
+#[doc = include_str!("../../docs/other-types.md")]
+mod other_types {}

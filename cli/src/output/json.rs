@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use gltf_components::AnyComponent;
+use gltf_components::{AnyComponent, WithoutKeys};
 use serde::{Serialize, Serializer};
 use serde_json::ser::Formatter;
 use serde_json::value::to_raw_value;
@@ -29,7 +29,7 @@ impl Serialize for Components<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_map(self.0.iter().map(|component| {
             // A game's `Serialize` may fail half way, which must not break the whole object.
-            let json = to_raw_value(component).or_else(|error| {
+            let json = to_raw_value(&WithoutKeys(component)).or_else(|error| {
                 to_raw_value(&serde_json::json!({"cannot_be_shown": error.to_string()}))
             });
             (&component.schema().key, json.ok())

@@ -3,6 +3,7 @@
 use std::fmt::{self, Display, Write as _};
 use std::io::{self, Write};
 
+use gltf_components::WithoutKeys;
 use serde::Serialize;
 use serde_json::ser::Formatter;
 
@@ -28,8 +29,8 @@ pub(crate) fn count(number: usize, noun: &str) -> String {
 pub(crate) fn terse(value: &impl Serialize, width: usize) -> String {
     let mut line = vec![0; width];
     let mut room = &mut line[..];
-    let result =
-        value.serialize(&mut serde_json::Serializer::with_formatter(&mut room, Terse::default()));
+    let mut serializer = serde_json::Serializer::with_formatter(&mut room, Terse::default());
+    let result = WithoutKeys(value).serialize(&mut serializer);
     let used = width - room.len();
     let text = line[..used].utf8_chunks().next().map_or("", |chunk| chunk.valid());
     match result {

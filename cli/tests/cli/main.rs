@@ -6,6 +6,7 @@ mod answers;
 mod check;
 mod explain;
 mod inspect;
+mod manifest;
 mod manual;
 mod map;
 mod output;

@@ -9,7 +9,6 @@ use super::data::Level;
 use super::views::{Material, Node};
 use crate::hash::hash;
 use crate::ids::{IdVec, NodeId};
-use crate::schema::ExtrasComponent;
 
 /// What differs between two loads of a level. It displays as a one-line summary.
 ///
@@ -131,7 +130,7 @@ impl Changes {
     }
 
     /// Nodes whose `T` was added, removed, or built from other inputs.
-    pub fn changed<T: ExtrasComponent>(&self) -> impl Iterator<Item = Node<'_>> {
+    pub fn changed<T: 'static>(&self) -> impl Iterator<Item = Node<'_>> {
         let of_type = self.components.iter().filter(|(_, ty)| ty.type_id == TypeId::of::<T>());
         of_type.map(|&(id, _)| Node { level: &self.new, id })
     }
@@ -249,7 +248,7 @@ fn differences<O: Copy + Ord>(
 fn material_fingerprint(level: &Level) -> u64 {
     let each = level.data.materials.0.iter().flat_map(|column| column.iter()).map(|(id, it)| {
         let material = Material { level, id };
-        hash((material.file(), material.name(), it.rows.ty.type_id, it.fingerprint()))
+        hash((material.file(), material.name(), &it.schema().key, it.fingerprint()))
     });
     each.fold(0, u64::wrapping_add)
 }

@@ -6,91 +6,45 @@ use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
 
+use super::values::{Untyped, Values, WithProperties};
 use crate::ids::{ComponentId, IdVec};
 use crate::schema::{ComponentSchema, ExtrasComponent, Type};
-
-/// A `Vec<T>` whose `T` is not known. It is compiled again for every component, so it stays small.
-pub(crate) trait Values: Any + Send + Sync {
-    fn any(&self, row: usize) -> &dyn Any;
-    fn serializable(&self, row: usize) -> &dyn erased_serde::Serialize;
-    /// Moves the values of `other` here. Panics unless they are of the same type.
-    fn append(&mut self, other: &mut dyn Values);
-    fn push_copy(&mut self, row: usize);
-    fn swap(&mut self, a: usize, b: usize);
-
-    #[cfg(feature = "hecs")]
-    fn hecs_add(&self, row: usize, builder: &mut hecs::EntityBuilder);
-    #[cfg(feature = "hecs")]
-    fn hecs_remove(&self, world: &mut hecs::World, entity: hecs::Entity);
-    #[cfg(feature = "hecs")]
-    fn hecs_declare(&self, batch: &mut hecs::ColumnBatchType);
-    #[cfg(feature = "hecs")]
-    fn hecs_fill(&self, rows: &[usize], batch: &hecs::ColumnBatchBuilder);
-}
-
-const ONE_TYPE: &str = "a column holds values of one type";
-
-impl dyn Values {
-    pub(crate) fn typed_mut<T: 'static>(&mut self) -> &mut Vec<T> {
-        (self as &mut dyn Any).downcast_mut().expect(ONE_TYPE)
-    }
-}
-
-impl<T: ExtrasComponent> Values for Vec<T> {
-    fn any(&self, row: usize) -> &dyn Any {
-        &self[row]
-    }
-
-    fn serializable(&self, row: usize) -> &dyn erased_serde::Serialize {
-        &self[row]
-    }
-
-    fn append(&mut self, other: &mut dyn Values) {
-        Vec::append(self, other.typed_mut());
-    }
-
-    fn push_copy(&mut self, row: usize) {
-        self.push(self[row].clone());
-    }
-
-    fn swap(&mut self, a: usize, b: usize) {
-        self.as_mut_slice().swap(a, b);
-    }
-
-    #[cfg(feature = "hecs")]
-    fn hecs_add(&self, row: usize, builder: &mut hecs::EntityBuilder) {
-        builder.add(self[row].clone());
-    }
-
-    #[cfg(feature = "hecs")]
-    fn hecs_remove(&self, world: &mut hecs::World, entity: hecs::Entity) {
-        // The game may have removed the component already.
-        _ = world.remove_one::<T>(entity);
-    }
-
-    #[cfg(feature = "hecs")]
-    fn hecs_declare(&self, batch: &mut hecs::ColumnBatchType) {
-        batch.add::<T>();
-    }
-
-    #[cfg(feature = "hecs")]
-    fn hecs_fill(&self, rows: &[usize], batch: &hecs::ColumnBatchBuilder) {
-        let mut writer = batch.writer::<T>().expect("the batch was declared with this type");
-        // A batch that is left short fails when it is built.
-        rows.iter().for_each(|&row| _ = writer.push(self[row].clone()));
-    }
-}
+use crate::value::CheckedValue;
 
 /// What a level needs to know about a component in order to store it.
 pub(crate) struct ComponentType {
     pub(crate) schema: ComponentSchema,
     pub(crate) type_id: TypeId,
     pub(crate) new_values: fn() -> Box<dyn Values>,
+    /// What to write when the component in a row is serialised.
+    serializable: fn(&dyn Values, usize) -> &dyn erased_serde::Serialize,
 }
 
 impl ComponentType {
     pub(crate) fn new<T: ExtrasComponent>(schema: ComponentSchema) -> Self {
-        Self { schema, type_id: TypeId::of::<T>(), new_values: || Box::new(Vec::<T>::new()) }
+        Self {
+            schema,
+            type_id: TypeId::of::<T>(),
+            new_values: || Box::new(Vec::<T>::new()),
+            serializable: |values, row| &values.typed::<T>()[row],
+        }
+    }
+
+    /// A type that is stored with its properties, which are serialised in its place.
+    pub(crate) fn with_properties<T: Clone + Send + Sync + 'static>(
+        schema: ComponentSchema,
+    ) -> Self {
+        Self {
+            schema,
+            type_id: TypeId::of::<T>(),
+            new_values: || Box::new(WithProperties::new(Box::new(Vec::<T>::new()))),
+            serializable: |values, row| values.properties(row).expect("the list keeps them"),
+        }
+    }
+
+    /// Whether it has a Rust type. One that was added from a schema has none.
+    pub(crate) fn is_typed(&self) -> bool {
+        self.type_id != TypeId::of::<Untyped>()
     }
 
     /// Whether `other` is the same component, perhaps in another registry.
@@ -160,9 +114,7 @@ impl<O: Copy + Ord> Columns<O> {
     /// The owners that have a `T`, and the `T` of each.
     pub(super) fn typed<T: 'static>(&self) -> (&[O], &[T]) {
         let column = self.0.iter().find(|column| column.rows.ty.type_id == TypeId::of::<T>());
-        column.map_or((&[], &[]), |Column { owners, rows }| {
-            (owners, (&*rows.values as &dyn Any).downcast_ref::<Vec<T>>().expect(ONE_TYPE))
-        })
+        column.map_or((&[], &[]), |Column { owners, rows }| (owners, rows.values.typed()))
     }
 
     pub(super) fn get<T: 'static>(&self, owner: O) -> Option<&T> {
@@ -240,8 +192,14 @@ impl<'a> AnyComponent<'a> {
     }
 
     /// The component, if it is a `T`.
-    pub fn downcast<T: ExtrasComponent>(&self) -> Option<&'a T> {
+    pub fn downcast<T: 'static>(&self) -> Option<&'a T> {
         self.as_any().downcast_ref()
+    }
+
+    /// Its properties, if it was added from a [schema](crate::Registry::add_schema) or is of a
+    /// [foreign type](crate::Registry::add_foreign).
+    pub fn value(&self) -> Option<&'a CheckedValue> {
+        self.rows.values.properties(self.row)
     }
 
     pub(crate) fn as_any(self) -> &'a dyn Any {
@@ -255,7 +213,7 @@ impl<'a> AnyComponent<'a> {
 
 impl Serialize for AnyComponent<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let value = self.rows.values.serializable(self.row);
+        let value = (self.rows.ty.serializable)(&*self.rows.values, self.row);
         // serde writes a unit struct as `null`, which in a level means no component.
         if self.schema().ty == Type::Marker
             && serde_json::to_value(value).is_ok_and(|v| v.is_null())

@@ -69,8 +69,11 @@ pub(crate) struct Indexes {
     by_key: OnceLock<HashMap<NodeKey, NodeId>>,
     outline: OnceLock<Outline>,
     names: OnceLock<Names>,
-    pub(super) memos: Mutex<HashMap<TypeId, Arc<dyn Any + Send + Sync>>>,
+    pub(super) memos: Mutex<HashMap<MemoKey, Arc<dyn Any + Send + Sync>>>,
 }
+
+/// The type of a memo and, unless one crate has both, that of the function that makes it.
+type MemoKey = (TypeId, Option<TypeId>);
 
 impl LevelData {
     pub(super) fn keys(&self) -> &NodeKeys {

@@ -3,23 +3,24 @@
 mod changes;
 mod column;
 mod data;
+mod values;
 mod views;
 
-use std::any::{Any, TypeId};
+use std::any::{Any, TypeId, type_name};
 use std::fmt;
 use std::sync::{Arc, PoisonError};
 
 pub use changes::Changes;
 pub(crate) use changes::Replacement;
 pub use column::AnyComponent;
-pub(crate) use column::{ColumnsBuilder, ComponentType, NewComponent, Values};
+pub(crate) use column::{ColumnsBuilder, ComponentType, NewComponent};
 pub use data::Level;
 pub(crate) use data::{Indexes, LevelData, LoadRequest};
+pub(crate) use values::{Untyped, Values, WithProperties};
 pub use views::{Material, Node, Scene};
 
 use crate::diagnostic::{Diagnostic, Log, Problem, Severity};
 use crate::field::{NodeKey, NodeRef};
-use crate::schema::ExtrasComponent;
 
 impl Level {
     /// The file that it was loaded from, relative to the asset root.
@@ -63,11 +64,19 @@ impl Level {
     }
 
     /// Every node that has a `T`, with it, in the order of [`nodes`](Self::nodes).
-    pub fn query<T: ExtrasComponent>(
-        &self,
-    ) -> impl ExactSizeIterator<Item = (Node<'_>, &T)> + Clone {
+    pub fn query<T: 'static>(&self) -> impl ExactSizeIterator<Item = (Node<'_>, &T)> + Clone {
         let (owners, components) = self.data.nodes.typed();
         owners.iter().map(|&id| Node { level: self, id }).zip(components)
+    }
+
+    /// As [`query`](Self::query), for the component with this key, which need have no Rust type.
+    pub fn query_key(
+        &self,
+        key: &str,
+    ) -> impl Iterator<Item = (Node<'_>, AnyComponent<'_>)> + use<'_> {
+        let column = self.data.nodes.0.iter().find(|column| column.rows.ty.schema.key == key);
+        let rows = column.into_iter().flat_map(|column| column.iter());
+        rows.map(|(id, component)| (Node { level: self, id }, component))
     }
 
     /// The first of [`find_all`](Self::find_all).
@@ -90,9 +99,14 @@ impl Level {
         Some(Node { level: self, id: self.data.node_with_key(key)? })
     }
 
-    /// The node that a reference means. `None` only if it is from another load, and the node is gone.
+    /// The node that a reference means. `None` only if it is from another load and the node is gone,
+    /// or it was read back as a bare name that several nodes now have.
     pub fn resolve(&self, reference: &NodeRef) -> Option<Node<'_>> {
-        reference.key.map_or_else(|| self.find(reference.name()), |key| self.node(key))
+        if let Some(key) = reference.key {
+            return self.node(key);
+        }
+        let mut named = self.find_all(reference.name());
+        named.next().filter(|_| named.len() == 0 || !reference.is_unique)
     }
 
     /// The scene, whose components belong to the level as a whole.
@@ -105,17 +119,21 @@ impl Level {
         (0..self.data.tree.material_count()).map(|index| Material { level: self, id: index.into() })
     }
 
-    /// A value that is worked out from the whole level on first use, and kept with it by its type.
+    /// A value that is worked out from the whole level on first use, and kept with it.
     ///
     /// A component's `check` runs once for each node. Let it share a table this way, in place of
     /// searching the level every time.
+    ///
+    /// A type of your own crate has one value, whichever of your functions makes it. Any other,
+    /// such as `Vec<usize>`, has one for each function or closure, so two crates never collide.
     pub fn memo<T: Any + Send + Sync>(&self, make: impl FnOnce(&Self) -> T) -> Arc<T> {
+        let key = (TypeId::of::<T>(), foreign_maker::<T, _>(&make));
         let memos = || self.data.indexes.memos.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = memos().get(&TypeId::of::<T>()).and_then(|memo| memo.clone().downcast().ok());
+        let known = memos().get(&key).and_then(|memo| memo.clone().downcast().ok());
         // The value is made without the lock, so that it can use other memos.
         known.unwrap_or_else(|| {
             let made = Arc::new(make(self));
-            memos().insert(TypeId::of::<T>(), made.clone());
+            memos().insert(key, made.clone());
             made
         })
     }
@@ -129,6 +147,15 @@ impl Level {
         problems.into_iter().for_each(|(node, problem)| node.log(problem, &mut log));
         log.finish()
     }
+}
+
+/// The type of the function `F`, unless it is in the crate that declares `T`.
+fn foreign_maker<T, F>(_: &F) -> Option<TypeId> {
+    let crate_of = |name: &'static str| name.trim_start_matches(['<', '&']).split(':').next();
+    let home = crate_of(type_name::<T>());
+    let is_own =
+        home == crate_of(type_name::<F>()) && !matches!(home, Some("core" | "alloc" | "std"));
+    (!is_own).then(typeid::of::<F>)
 }
 
 impl fmt::Debug for Level {

@@ -10,7 +10,7 @@ use crate::diagnostic::{Diagnostic, Log, Problem, escape};
 use crate::field::NodeKey;
 use crate::ids::{MaterialId, NodeId};
 use crate::layers::{Owner, RawProperty};
-use crate::schema::{ExtrasComponent, spelling};
+use crate::schema::spelling;
 use crate::tree::Tree;
 
 /// One object of a [`Level`]. It displays as its name.
@@ -90,7 +90,7 @@ impl<'a> Node<'a> {
     }
 
     /// Its component of type `T`.
-    pub fn get<T: ExtrasComponent>(self) -> Option<&'a T> {
+    pub fn get<T: 'static>(self) -> Option<&'a T> {
         self.level.data.nodes.get(self.id)
     }
 
@@ -200,7 +200,7 @@ impl<'a> Material<'a> {
     }
 
     /// Its component of type `T`.
-    pub fn get<T: ExtrasComponent>(self) -> Option<&'a T> {
+    pub fn get<T: 'static>(self) -> Option<&'a T> {
         self.level.data.materials.get(self.id)
     }
 
@@ -238,7 +238,7 @@ impl<'a> Scene<'a> {
     }
 
     /// Its component of type `T`.
-    pub fn get<T: ExtrasComponent>(self) -> Option<&'a T> {
+    pub fn get<T: 'static>(self) -> Option<&'a T> {
         self.0.data.scene.get(())
     }
 

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use smallvec::SmallVec;
 
 use crate::diagnostic::{Problem, code};
-use crate::hash::hash;
+use crate::hash::{StableHash, hash};
 use crate::ids::{ComponentId, FileId, GltfNodeId, IdVec, NodeId};
 use crate::limits::Limits;
 use crate::registry::Instance;
+use crate::source::path::composed;
 use crate::tree::Tree;
 use crate::value::KeyedValue;
 
@@ -30,7 +31,7 @@ pub(super) struct RequestHistory {
     /// A hash of each component's requests.
     asked: SmallVec<[(ComponentId, u64); 1]>,
     /// How many instances there are of each component, file and placement name.
-    repeats: BTreeMap<u64, u32>,
+    repeats: BTreeMap<StableHash, u64>,
 }
 
 impl RequestHistory {
@@ -51,10 +52,11 @@ impl RequestHistory {
             .help("set those properties on this object instead"))
     }
 
-    /// A number that tells an instance from the holder's others, and is the same after a reload.
+    /// A number that tells an instance from the holder's others, and goes into its nodes' keys.
     pub(super) fn salt(&mut self, key: &str, path: &str, instance: &Instance) -> u64 {
-        let name = hash((key, path, instance.placement.as_ref().map(|placement| &placement.name)));
-        hash((name, *self.repeats.entry(name).and_modify(|count| *count += 1).or_default()))
+        let file = StableHash::default().text(key).text(&composed(path));
+        let name = instance.placement.as_ref().map_or(file, |placement| file.text(&placement.name));
+        name.number(*self.repeats.entry(name).and_modify(|count| *count += 1).or_default()).0
     }
 }
 

@@ -103,6 +103,9 @@ impl Loader {
     /// component's key removes the component. A table under a struct's key changes only the fields
     /// that it names. To drop all edits, [`load`](Self::load) the level afresh.
     ///
+    /// The value is spelt as an artist would write it, so a `blender_axes` field has Z up. For a
+    /// component that you have as a Rust value, use [`edit_component`](Self::edit_component).
+    ///
     /// ```no_run
     /// # let loader = gltf_components::Loader::new(gltf_components::Registry::new(), "assets");
     /// let level = loader.load("track.glb")?;
@@ -117,9 +120,20 @@ impl Loader {
         key: &str,
         value: impl Into<Value>,
     ) -> Result<Level, LoadError> {
+        self.edit_properties(level, node, vec![(key.to_owned(), value.into())])
+    }
+
+    pub(super) fn edit_properties(
+        &self,
+        level: &Level,
+        node: NodeKey,
+        properties: Vec<(String, Value)>,
+    ) -> Result<Level, LoadError> {
         let mut request = level.data.request.clone();
         let edits = request.edits.entry(node).or_default();
-        add_edit(edits, key, value.into(), &self.settings.registry);
+        for (key, value) in properties {
+            add_edit(edits, &key, value, &self.settings.registry);
+        }
         self.run(request)
     }
 

@@ -11,5 +11,6 @@ mod instances;
 mod loader;
 mod overrides;
 mod references;
+mod serialized;
 
 pub use loader::{LoadError, Loader};

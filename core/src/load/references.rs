@@ -1,7 +1,7 @@
 //! Resolving the references and the paths in a component's properties.
 
 use crate::diagnostic::{Problem, Suggestions, code, quote};
-use crate::field::NodeKey;
+use crate::field::NodeRef;
 use crate::source::{Locator, path};
 use crate::tree::{Names, NodeKeys, Outline, Search, Tree};
 use crate::value::{Raw, Resolver};
@@ -36,9 +36,15 @@ pub(super) struct LevelResolver<'a> {
 }
 
 impl Resolver for LevelResolver<'_> {
-    fn node(&mut self, name: &str, at: Raw<'_>) -> Result<NodeKey, Problem> {
+    fn node(&mut self, name: &str, at: Raw<'_>) -> Result<NodeRef, Problem> {
         let (tree, References { keys, index, suggestions }) = (self.tree, &mut *self.references);
         let search = index.as_ref().map(|(outline, names)| Search { tree, outline, names });
+        // Code can give a reference as it was serialised, with its key.
+        if let Some(given) = at.place.document.is_none().then(|| NodeRef::parse(name))
+            && given.key.is_some_and(|key| keys.contains(&key))
+        {
+            return Ok(given);
+        }
         let Some(matches) = search.and_then(|search| search.resolve(name, at.place.scope)) else {
             let names = tree.ids().filter_map(|node| tree.name(node));
             let message = format!("no object is called {}", quote(name));
@@ -46,7 +52,10 @@ impl Resolver for LevelResolver<'_> {
                 .help("check that it is exported too")
                 .suggest(suggestions.nearest(name, names)));
         };
-        let Some(second) = matches.second else { return Ok(keys[matches.first]) };
+        let Some(second) = matches.second else {
+            let is_unique = search.is_some_and(|search| search.means_only(name, matches.first));
+            return Ok(NodeRef::resolved(name, keys[matches.first], is_unique));
+        };
 
         let message = format!("{} objects are called {}", matches.count, quote(name));
         let mut problem = Problem::error(code::AMBIGUOUS_REFERENCE, message);

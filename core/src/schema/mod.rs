@@ -3,6 +3,7 @@
 
 pub(crate) mod authored;
 mod compatibility;
+mod construct;
 pub(crate) mod describe;
 mod figure;
 mod impls;

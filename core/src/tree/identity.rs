@@ -1,4 +1,6 @@
-//! The key that lets a node be found again after a reload.
+//! The key that lets a node be found again after a reload, or from a saved game.
+//!
+//! docs/saved-games.md states how a key is made. That is stored data, and must never change.
 
 use std::collections::hash_map::Entry;
 
@@ -6,7 +8,7 @@ use serde_json::value::RawValue;
 
 use super::hierarchy::{FileInstance, Tree};
 use crate::field::NodeKey;
-use crate::hash::{HashMap, hash};
+use crate::hash::{HashMap, StableHash};
 use crate::ids::{IdVec, InstanceId, NodeId, ids_in};
 
 pub(crate) type NodeKeys = IdVec<NodeId, NodeKey>;
@@ -15,7 +17,7 @@ pub(crate) type NodeKeys = IdVec<NodeId, NodeKey>;
 pub(crate) type NodesById = HashMap<(Option<NodeId>, u64), NodeId>;
 
 pub(crate) fn id_hash(id: &RawValue) -> u64 {
-    hash(id.get())
+    StableHash::default().text(id.get()).0
 }
 
 /// The `id` that the add-on wrote in a node's `extras_meta`.
@@ -53,26 +55,29 @@ impl Tree {
     }
 
     fn push_keys(&self, instance: &FileInstance, keys: &mut NodeKeys) {
-        let base = hash((instance.holder.map(|holder| keys[holder]), instance.salt));
+        let holder = StableHash(instance.holder.map_or(0, |holder| keys[holder].0));
+        let base = holder.number(instance.salt);
         let key_of = |keys: &NodeKeys, node: Option<NodeId>| {
-            node.filter(|node| instance.nodes.contains(node)).map_or(base, |node| keys[node].0)
+            let node = node.filter(|node| instance.nodes.contains(node));
+            node.map_or(base, |node| StableHash(keys[node].0))
         };
         let ids = self.authored_ids(instance);
         let unique = ids.iter().flatten().filter(|id| id.is_unique).count();
         // Siblings with one name or one id are told apart by their order.
-        let mut repeats = HashMap::<u64, u32>::default();
+        let mut repeats = HashMap::<StableHash, u64>::default();
         repeats.reserve(ids_in(&instance.nodes).len() - unique);
-        let mut numbered = |name: u64| {
-            hash((name, *repeats.entry(name).and_modify(|count| *count += 1).or_default()))
+        let mut numbered = |name: StableHash| {
+            name.number(*repeats.entry(name).and_modify(|count| *count += 1).or_default())
         };
 
         for (position, node) in ids_in(&instance.nodes).enumerate() {
             let parent = key_of(keys, self.parent(node));
-            keys.push(NodeKey(match ids.get(position).and_then(Option::as_ref) {
-                Some(id) if id.is_unique => hash((key_of(keys, id.scope), id.hash)),
-                Some(id) => numbered(hash((parent, id.hash))),
-                None => numbered(hash((parent, self.name(node)))),
-            }));
+            let key = match ids.get(position).and_then(Option::as_ref) {
+                Some(id) if id.is_unique => key_of(keys, id.scope).number(id.hash),
+                Some(id) => numbered(parent.number(id.hash)),
+                None => numbered(parent.text(self.name(node).unwrap_or_default())),
+            };
+            keys.push(NodeKey(key.0));
         }
     }
 

@@ -87,6 +87,7 @@ impl<'t> Cursor<'t> {
             Token::Unsigned(value) => Event::Unsigned(value),
             Token::Float(value) => Event::Float(value),
             Token::Text(ref text) => Event::Text(text),
+            Token::Reference(ref exact) => Event::Text(exact),
             Token::Field(text, _) | Token::Overrides(text) => Event::Text(text),
             Token::List(length) => Event::List(length),
             Token::Table(length) => Event::Table(length),

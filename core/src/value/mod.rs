@@ -4,6 +4,7 @@
 //! understood to a [`Tape`]. The component's own `Deserialize` then reads the tape. So
 //! `{"Speed": "25"}` and `{"speed": 25.0}` both reach serde as the field `speed` and the number 25.
 
+mod checked;
 mod deserializer;
 mod raw;
 mod reader;
@@ -12,6 +13,7 @@ mod table;
 mod tape;
 mod vector;
 
+pub use checked::CheckedValue;
 pub(crate) use deserializer::invalid_value;
 pub use raw::Origin;
 pub(crate) use raw::{Finding, KeyedValue, OwnedRaw, Place, Raw, Scope};

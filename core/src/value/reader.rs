@@ -4,14 +4,14 @@ use super::raw::{Finding, KeyPath, KeyedValue, Raw};
 use super::scalar::{self, expected};
 use super::tape::{Tape, Token, Tokens};
 use crate::diagnostic::{Problem, alternatives, code, nearest, quote};
-use crate::field::NodeKey;
+use crate::field::NodeRef;
 use crate::hash::HashSet;
 use crate::schema::{Type, Variant, spelling};
 
 /// Finds what a property points to, which lies outside the property table.
 pub(crate) trait Resolver {
     /// The node that a reference means.
-    fn node(&mut self, name: &str, at: Raw<'_>) -> Result<NodeKey, Problem>;
+    fn node(&mut self, name: &str, at: Raw<'_>) -> Result<NodeRef, Problem>;
 
     /// Turns a typed path into one from the asset root. A file that is missing, or spelt in
     /// another letter case, still gives a path, with a problem beside it.
@@ -255,8 +255,8 @@ impl<'r, 'a> Reader<'r, 'a> {
             }
         };
         let name = name.filter(|name| !name.is_empty()).ok_or_else(not_a_name)?;
-        let NodeKey(key) = self.resolver.node(&name, raw)?;
-        self.tokens().extend([Token::List(2), Token::Text(name), Token::Unsigned(key)]);
+        let reference = self.resolver.node(&name, raw)?;
+        self.push(Token::Reference(reference.exact()));
         Ok(())
     }
 

@@ -5,6 +5,8 @@ use std::hash::{Hash, Hasher};
 
 use smallvec::SmallVec;
 
+use crate::field::NodeRef;
+
 /// One step through a value. `{"at": [1, 2]}` is `Table(1)`, `Field("at", 0)`, `List(2)` and two numbers.
 #[derive(Clone, PartialEq)]
 pub(super) enum Token<'a> {
@@ -17,6 +19,8 @@ pub(super) enum Token<'a> {
     Text(Cow<'a, str>),
     /// The name of a struct's field, as a key, with its position, which is quicker to hash.
     Field(&'a str, u32),
+    /// A reference, in its [exact form](NodeRef::exact).
+    Reference(String),
     /// That many values follow.
     List(usize),
     /// That many pairs of a key and a value follow.
@@ -50,6 +54,7 @@ impl Tape<'_> {
                 Token::List(length) | Token::Table(length) => (7_u8, length).hash(hasher),
                 Token::Text(text) => text.hash(hasher),
                 Token::Field(_, position) => (9_u8, position).hash(hasher),
+                Token::Reference(exact) => NodeRef::identity(exact).hash(hasher),
                 Token::Variant => hasher.write_u8(8),
                 // Re-indenting a file or reordering its keys changes nothing.
                 Token::Opaque(json) | Token::Overrides(json) => {

@@ -7,8 +7,7 @@ use std::hash::Hash;
 use glam::Affine3A;
 
 use crate::hash::HashMap;
-use crate::level::{AnyComponent, Level, Node};
-use crate::schema::ExtrasComponent;
+use crate::level::{AnyComponent, ComponentType, Level, Node};
 
 /// A world that levels can be spawned into. Implement it to use any ECS.
 ///
@@ -79,23 +78,27 @@ pub(super) fn spawn_node<B: Backend + ?Sized>(
 /// For each component type, how to put it on an entity `E` of a world `W`, and take it off.
 ///
 /// A [`Backend`] keeps one when its ECS must be told each type.
-pub struct Bindings<W: ?Sized, E>(HashMap<TypeId, Binding<W, E>>);
+pub struct Bindings<W: ?Sized, E> {
+    by_type: HashMap<TypeId, Binding<W, E>>,
+    by_key: HashMap<String, Binding<W, E>>,
+}
 
 struct Binding<W: ?Sized, E> {
     insert: Insert<W, E>,
-    remove: fn(&mut W, E),
+    remove: Remove<W, E>,
 }
 
 type Insert<W, E> = Box<dyn Fn(&mut W, E, AnyComponent<'_>) + Send + Sync>;
+type Remove<W, E> = Box<dyn Fn(&mut W, E) + Send + Sync>;
 
 impl<W: ?Sized + 'static, E: 'static> Bindings<W, E> {
     /// No types bound.
     pub fn new() -> Self {
-        Self(HashMap::default())
+        Self { by_type: HashMap::default(), by_key: HashMap::default() }
     }
 
     /// Binds `T`, in place of any earlier binding of it.
-    pub fn bind<T: ExtrasComponent>(
+    pub fn bind<T: Clone + 'static>(
         &mut self,
         insert: fn(&mut W, E, T),
         remove: fn(&mut W, E),
@@ -105,20 +108,33 @@ impl<W: ?Sized + 'static, E: 'static> Bindings<W, E> {
                 insert(world, entity, component.clone());
             }
         });
-        self.0.insert(TypeId::of::<T>(), Binding { insert, remove });
+        self.by_type.insert(TypeId::of::<T>(), Binding { insert, remove: Box::new(remove) });
+        self
+    }
+
+    /// Binds the component with this key, such as one that was added from a
+    /// [schema](crate::Registry::add_schema). A binding of its type comes first.
+    pub fn bind_key(
+        &mut self,
+        key: impl Into<String>,
+        insert: impl Fn(&mut W, E, AnyComponent<'_>) + Send + Sync + 'static,
+        remove: impl Fn(&mut W, E) + Send + Sync + 'static,
+    ) -> &mut Self {
+        let binding = Binding { insert: Box::new(insert), remove: Box::new(remove) };
+        self.by_key.insert(key.into(), binding);
         self
     }
 
     /// Does [`Backend::insert`], if the type is bound.
     pub fn insert(&self, world: &mut W, entity: E, component: AnyComponent<'_>) {
-        if let Some(binding) = self.0.get(&component.rows.ty.type_id) {
+        if let Some(binding) = self.get(&component.rows.ty) {
             (binding.insert)(world, entity, component);
         }
     }
 
     /// Does [`Backend::remove`], if the type is bound.
     pub fn remove(&self, world: &mut W, entity: E, component: AnyComponent<'_>) {
-        if let Some(binding) = self.0.get(&component.rows.ty.type_id) {
+        if let Some(binding) = self.get(&component.rows.ty) {
             (binding.remove)(world, entity);
         }
     }
@@ -127,11 +143,15 @@ impl<W: ?Sized + 'static, E: 'static> Bindings<W, E> {
     pub fn unbound<'a>(&self, level: &'a Level) -> Vec<&'a str> {
         let on_nodes = level.data.nodes.0.iter().map(|column| &column.rows.ty);
         let types = on_nodes.chain(level.data.scene.0.iter().map(|column| &column.rows.ty));
-        let unbound = types.filter(|ty| !self.0.contains_key(&ty.type_id));
+        let unbound = types.filter(|ty| self.get(ty).is_none());
         let mut names: Vec<_> = unbound.map(|ty| &*ty.schema.type_name).collect();
         names.sort_unstable();
         names.dedup();
         names
+    }
+
+    fn get(&self, ty: &ComponentType) -> Option<&Binding<W, E>> {
+        self.by_type.get(&ty.type_id).or_else(|| self.by_key.get(&ty.schema.key))
     }
 }
 
@@ -143,6 +163,6 @@ impl<W: ?Sized + 'static, E: 'static> Default for Bindings<W, E> {
 
 impl<W: ?Sized, E> Debug for Bindings<W, E> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "Bindings({} types)", self.0.len())
+        write!(f, "Bindings({} types)", self.by_type.len() + self.by_key.len())
     }
 }

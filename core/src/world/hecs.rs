@@ -17,16 +17,19 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Deref;
 
 use glam::Affine3A;
 use hecs::{BatchWriter, ColumnBatchBuilder, ColumnBatchType, Entity, EntityBuilder, World};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use smol_str::SmolStr;
 
 use super::backend::Backend;
 use crate::ids::{IdVec, NodeId};
 use crate::level::{AnyComponent, Level, Node};
+use crate::value::CheckedValue;
 
 /// The object's name in Blender, or empty. The root entity has the level's path.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -46,17 +49,34 @@ impl fmt::Display for Name {
     }
 }
 
+impl Serialize for Name {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Name {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer).map(|name| Self(name.into()))
+    }
+}
+
 /// The entity above this one. Only the root entity has none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Parent(pub Entity);
 
 /// The transform relative to the [`Parent`].
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LocalTransform(pub Affine3A);
 
 /// The transform in the world.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct WorldTransform(pub Affine3A);
+
+/// The entity's components that were added from a [schema](crate::Registry::add_schema), by key.
+/// They have no Rust types for hecs to tell them apart by.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct SchemaComponents(pub BTreeMap<String, CheckedValue>);
 
 // hecs fails only on an entity that is gone, and none such is passed in.
 impl Backend for World {
@@ -91,13 +111,29 @@ impl Backend for World {
     }
 
     fn insert(&mut self, entity: Entity, component: AnyComponent<'_>) {
+        if let Some(value) = component.value().filter(|_| !component.rows.ty.is_typed()) {
+            if !self.satisfies::<&SchemaComponents>(entity) {
+                _ = self.insert_one(entity, SchemaComponents::default());
+            }
+            if let Ok(all) = self.query_one_mut::<&mut SchemaComponents>(entity) {
+                all.0.insert(component.schema().key.clone(), value.clone());
+            }
+            return;
+        }
         let mut builder = EntityBuilder::new();
         component.rows.values.hecs_add(component.row, &mut builder);
         _ = World::insert(self, entity, builder.build());
     }
 
     fn remove(&mut self, entity: Entity, component: AnyComponent<'_>) {
-        component.rows.values.hecs_remove(self, entity);
+        if component.rows.ty.is_typed() {
+            component.rows.values.hecs_remove(self, entity);
+        } else if let Ok(mut all) = self.remove_one::<SchemaComponents>(entity) {
+            all.0.remove(&component.schema().key);
+            if !all.0.is_empty() {
+                _ = self.insert_one(entity, all);
+            }
+        }
     }
 
     /// Spawns one batch for each set of components, which costs a quarter of inserting one by one.
@@ -132,6 +168,10 @@ impl Backend for World {
                 batch.build().expect("every column has a row per node"),
             );
         }
+        let untyped = columns.iter().filter(|column| !column.rows.ty.is_typed());
+        for (node, component) in untyped.flat_map(|column| column.iter()) {
+            Backend::insert(self, entities[node], component);
+        }
         entities.into()
     }
 }
@@ -149,10 +189,10 @@ struct Group {
 }
 
 fn groups(level: &Level) -> impl Iterator<Item = Group> {
-    let columns = &level.data.nodes.0;
+    let columns = level.data.nodes.0.iter().enumerate().filter(|(_, it)| it.rows.ty.is_typed());
     // Each column splits every group in two: the nodes that it has, and the rest.
     let (mut group_of, mut count) = (IdVec::<NodeId, _>::from(vec![0; level.nodes().len()]), 1);
-    for column in columns {
+    for (_, column) in columns.clone() {
         let mut split = vec![None; count];
         for &node in &column.owners {
             let group = &mut group_of[node];
@@ -163,7 +203,7 @@ fn groups(level: &Level) -> impl Iterator<Item = Group> {
 
     let mut groups = vec![Group::default(); count];
     group_of.iter_enumerated().for_each(|(node, &group)| groups[group].nodes.push(node));
-    for (index, column) in columns.iter().enumerate() {
+    for (index, column) in columns {
         for (row, &node) in column.owners.iter().enumerate() {
             let rows = &mut groups[group_of[node]].rows;
             match rows.last_mut() {

@@ -36,7 +36,6 @@ struct NoProperty;
 struct NoDefault;
 
 fn query(level: &Level, registry: &mut Registry) {
-    level.query::<NoProperty>(); // error
     registry.add::<NoProperty>(); // error
     level.query::<NoClone>();
     registry.add::<NoSerialize>();

@@ -25,6 +25,8 @@ mod registry;
 mod reload;
 mod reload_properties;
 mod respelling;
+mod runtime_types;
+mod saving;
 mod structure;
 mod support;
 mod watching;

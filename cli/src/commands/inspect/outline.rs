@@ -3,9 +3,9 @@
 use std::fmt;
 use std::io::{self, Write};
 
-use gltf_components::AnyComponent;
 use gltf_components::glam::Affine3A;
 use gltf_components::schema::{Field, Type};
+use gltf_components::{AnyComponent, WithoutKeys};
 use gltf_components_std::physics::{Geometry, Physics, ShapeType};
 use gltf_components_std::spline::{Curve, Spline};
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
@@ -44,7 +44,7 @@ impl Outline {
                 curves => Self::list(curves.iter().map(describe)),
             };
         }
-        let mut outline = match to_raw_value(&component) {
+        let mut outline = match to_raw_value(&WithoutKeys(component)) {
             Ok(json) => Self::of_json(&json, Some(&component.schema().ty), 0),
             Err(error) => Self::Text(format!("(cannot be shown: {})", escape(&error.to_string()))),
         };

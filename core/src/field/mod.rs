@@ -1,102 +1,15 @@
 //! Field types that mean something to the loader and to Blender.
 
+mod reference;
+
 use std::fmt;
 use std::sync::Arc;
 
-use serde::de::{self, Deserializer, SeqAccess};
+use serde::de::{self, Deserializer};
 use serde::{Deserialize, Serialize, Serializer, ser};
 use serde_json::{Map, Value};
 
-/// A node's identity, which stays the same when its level is reloaded.
-///
-/// It comes from the chain of prefab holders and the id that the add-on gave the object, or else
-/// from its path of names. It holds for one run of a program, so save names, not keys.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct NodeKey(pub(crate) u64);
-
-impl fmt::Debug for NodeKey {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "NodeKey({:016x})", self.0)
-    }
-}
-
-/// A reference to another object. In Blender it gets an object picker.
-///
-/// The loader has checked that it means exactly one node, which
-/// [`Level::resolve`](crate::Level::resolve) gives, after a reload too. It serialises as its name.
-///
-/// ```
-/// # use gltf_components::{Loader, Memory, NodeRef, Registry, extras_component};
-/// #[extras_component(key = "opens")]
-/// #[derive(Clone, serde::Serialize, serde::Deserialize)]
-/// struct Opens(NodeRef);
-///
-/// let file = r#"{"asset": {"version": "2.0"},
-///     "nodes": [{"name": "Switch", "extras": {"opens": "Door"}}, {"name": "Door"}]}"#;
-/// let files = Memory::new().with("room.gltf", file);
-/// let level = Loader::with_source(Registry::linked()?, files).load("room.gltf")?;
-/// let (_, Opens(door)) = level.query::<Opens>().next().unwrap();
-/// assert_eq!(level.resolve(door), level.find("Door"));
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct NodeRef {
-    name: Box<str>,
-    pub(crate) key: Option<NodeKey>,
-}
-
-impl NodeRef {
-    /// The name as the level spells it.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-}
-
-/// A reference that no loader has seen, which resolves as [`Level::find`](crate::Level::find) does.
-impl From<&str> for NodeRef {
-    fn from(name: &str) -> Self {
-        Self { name: name.into(), key: None }
-    }
-}
-
-impl fmt::Display for NodeRef {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.name.fmt(f)
-    }
-}
-
-impl Serialize for NodeRef {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&self.name)
-    }
-}
-
-impl<'de> Deserialize<'de> for NodeRef {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Visitor;
-
-        impl<'de> de::Visitor<'de> for Visitor {
-            type Value = NodeRef;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("the name of an object")
-            }
-
-            fn visit_str<E>(self, name: &str) -> Result<NodeRef, E> {
-                Ok(name.into())
-            }
-
-            // The loader answers with the name and the key that it resolved to.
-            fn visit_seq<A: SeqAccess<'de>>(self, mut pair: A) -> Result<NodeRef, A::Error> {
-                let name =
-                    pair.next_element()?.ok_or_else(|| de::Error::invalid_length(0, &self))?;
-                Ok(NodeRef { name, key: pair.next_element()?.map(NodeKey) })
-            }
-        }
-
-        deserializer.deserialize_str(Visitor)
-    }
-}
+pub use reference::{NodeKey, NodeRef, WithKeys, WithoutKeys};
 
 /// A file under the asset root. In Blender it gets a file picker.
 ///
