@@ -13,7 +13,7 @@ from mathutils import Matrix
 from . import project, storage
 from .model import gltf, prefabs
 from .model.place import Place
-from .previews import is_preview
+from .previews import holders, is_preview
 
 SUFFIXES = (".glb", ".gltf")
 
@@ -28,11 +28,10 @@ def export_file(scene: Any) -> Path | None:
 
 
 def held_file(obj: Any) -> Path | None:
-    """The prefab that an object names, or its mesh."""
-    for owner in (obj, obj.data):
-        with contextlib.suppress(storage.StorageError, LookupError, TypeError, AttributeError):
-            path = project.components(owner).value[prefabs.KEY][prefabs.KEY]
-            return project.absolute(path, owner) if path else None
+    with contextlib.suppress(gltf.GltfError):
+        match holders.held(obj).get(prefabs.KEY):
+            case {prefabs.KEY: str(path)} if path:
+                return Path(path)
     return None
 
 

@@ -2,6 +2,7 @@
 
 import json
 import random
+import unittest
 from itertools import product
 
 import bpy
@@ -169,6 +170,52 @@ class Colliders(Overlays):
         for obj in (new_cube("Sketch", collection=sketches), new_cube("Cutter")):
             obj.gltf_components.set("physics")
         sketches.gltf_components.leave_out = obj.gltf_components.leave_out = True
+        self.assert_as_in_the_game()
+
+    def test_a_posed_skin_and_an_instance_in_the_level_and_in_a_prefab(self):
+        rng, rig = random.Random(7), new_object("Rig", bpy.data.armatures.new("Rig"))
+        select(rig)
+        bpy.ops.object.mode_set(mode="EDIT")
+        for index, name in enumerate(("Low", "High")):
+            bone = rig.data.edit_bones.new(name)
+            bone.head, bone.tail = (0, 0, index), (0, 0.2, index + 1)
+        bpy.ops.object.mode_set(mode="OBJECT")
+        rig.location, rig.pose.bones["High"].rotation_quaternion = (5, 6, 7), (0.8, 0.6, 0, 0)
+        skin = new_lump("Skin", rng, parent=rig)
+        skin.vertex_groups.new(name="Low").add(range(9), 0.5, "REPLACE")
+        skin.vertex_groups.new(name="High").add(range(1, 9, 2), 1, "REPLACE")
+        skin.modifiers.new("Rig", "ARMATURE").object = rig
+        skin.gltf_components.set("physics", shape_type="CONVEX")
+        kit = bpy.data.collections.new("Kit")
+        for x in (0, 4):
+            new_lump("Part", rng, collection=kit).location.x = x
+        new_instance("Wall", kit).gltf_components.set("physics")
+        self.assert_as_in_the_game()
+
+        self.level.export(self.assets / "prefab.glb")
+        bpy.data.batch_remove(list(bpy.data.objects))
+        new_object("Holder").gltf_components.set("prefab", self.assets / "prefab.glb")
+        self.assert_as_in_the_game()
+
+    @unittest.skipIf(bpy.app.version < (4, 0), "node groups have another interface")
+    def test_colliders_that_geometry_nodes_scatter(self):
+        rock = new_lump("Rock", random.Random(6), collection=bpy.data.collections.new("Kit"))
+        rock.gltf_components.set("physics")
+        for as_instance in (False, True):
+            tree = bpy.data.node_groups.new("Scatter", "GeometryNodeTree")
+            for side in ("INPUT", "OUTPUT"):
+                tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
+            kinds = ("NodeGroupInput", "GeometryNodeObjectInfo", "GeometryNodeInstanceOnPoints")
+            points, info, scatter, output = map(tree.nodes.new, (*kinds, "NodeGroupOutput"))
+            info.inputs["Object"].default_value = rock
+            info.inputs["As Instance"].default_value = as_instance
+            tree.links.new(points.outputs[0], scatter.inputs["Points"])
+            tree.links.new(info.outputs["Geometry"], scatter.inputs["Instance"])
+            tree.links.new(scatter.outputs[0], output.inputs[0])
+            field = new_cube("Field")
+            field.location.x = 20 * as_instance
+            field.modifiers.new("Scatter", "NODES").node_group = tree
+        self.assertEqual(len(self.geometry()["colliders"]), 16)
         self.assert_as_in_the_game()
 
     def test_a_mesh_in_a_dynamic_body_is_its_hull_and_a_sensor_stands_out(self):

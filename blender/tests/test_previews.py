@@ -68,10 +68,14 @@ class Previews(Project):
         kit = bpy.data.collections.new("Kit")
         hold(new_object("Member", collection=kit), self.lamp, (0, 0, 20))
         hold(new_instance("Both", kit), self.lamp)
+        lit = bpy.data.collections.new("Lit")
+        lit.gltf_components.set("prefab", self.lamp)
+        new_instance("Lit", lit).location.x = -9
         self.level.show_prefabs = True
         self.assertEqual(
             shown(),
             {
+                "Lit": [cube_at(-9, 0, 3)],
                 "Street": [cube_at(0, 5, 3), cube_at(0, 15, 3)],
                 "Plinth": [cube_at(7, 0, 3)],
                 "Both": [cube_at(0, 0, 3), cube_at(0, 0, 23)],
@@ -120,6 +124,13 @@ class Previews(Project):
             self.assertAlmostEqual(found, wanted, delta=2e-3)
         (image,) = filter(add_on("previews").is_preview, bpy.data.images)
         self.assertEqual(tuple(image.size), (4, 2))
+
+        scene.gltf_components_level.export(self.assets / "sign.gltf")
+        next(self.assets.rglob("*.png")).unlink()
+        hold(bpy.data.objects["Sign"], self.assets / "sign.gltf")
+        add_on("previews").sync()
+        self.assertEqual(list(shown()), ["Sign"])
+        self.assert_one(add_on("previews").problems, "cannot read", ".png")
 
     def test_an_override_that_swaps_or_removes_a_nested_prefab_is_shown(self):
         street, tall = self.export_street(), self.export_lamp(height=9, name="tall.glb")

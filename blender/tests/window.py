@@ -169,6 +169,53 @@ def viewport(project):
     project.level.overlays = "ALL"
 
 
+def prefab_tools(project):
+    """By Blender's menus, with undo between."""
+    view = area("VIEW_3D")
+    at = view.x + view.width // 2, view.y + view.height // 2
+
+    def search(words):
+        screen.key("F3", *at)
+        yield
+        for letter in words:
+            screen.key("SPACE" if letter == " " else letter.upper(), *at, unicode=letter)
+        yield
+        screen.window().event_simulate("RET", "PRESS", x=at[0], y=at[1])
+        screen.window().event_simulate("RET", "RELEASE", x=at[0], y=at[1])
+        yield
+
+    def is_shown():
+        holder = bpy.data.objects.get("lamp")
+        return bool(holder and holder.instance_collection)
+
+    with inside(view):
+        bpy.ops.ed.undo_push()
+    yield from search("prefab lamp")
+    project.assertTrue(is_shown(), "Add > Prefab")
+    screen.key("Z", *at, ctrl=True)
+    yield
+    project.assertNotIn("lamp", bpy.data.objects)
+    screen.key("Z", *at, ctrl=True, shift=True)
+    yield
+    project.assertTrue(is_shown(), "redo")
+
+    # Overlays are made while the viewport draws, where Blender allows little.
+    with inside(view):
+        bpy.ops.curve.primitive_nurbs_path_add()
+        bpy.ops.mesh.primitive_monkey_add(enter_editmode=True)
+    bpy.data.objects["Suzanne"].gltf_components.set("physics", shape_type="CONVEX")
+    yield
+    screen.key("TAB", *at)
+    yield
+    with inside(view):
+        bpy.ops.gltf_components.make_prefab(filepath="//../assets/props/monkey.glb")
+    yield
+    yield from search("edit prefab")
+    project.assertEqual(screen.window().scene.objects.keys(), ["Suzanne"], "Edit Prefab")
+    screen.window().scene = bpy.data.scenes["Scene"]
+    yield
+
+
 def panel(project):
     nest, editor = new_cube("Nest"), area("PROPERTIES")
     nest.gltf_components.set("prefab", project.assets / "props/lamp.glb")
@@ -238,7 +285,7 @@ def session(project):
     # Without an active object, the Properties editor has no Object tab.
     select(new_object("First"))
     yield from screen.arrange(0.6)
-    for part in (many_objects, viewport, panel):
+    for part in (many_objects, viewport, prefab_tools, panel):
         yield from part(project)
     print("The window test passed")
 

@@ -10,7 +10,7 @@ from .. import project, storage
 from ..export import curves
 from ..model import gltf, values
 from ..model.place import Place
-from ..model.schema import MISSING, Member
+from ..model.schema import MISSING, UNKNOWN, Member
 from ..model.table import gather
 from .objects import Node
 from .stock import Made
@@ -72,7 +72,8 @@ class Properties:
                 rest = {name: item for name, item in rest.items() if name not in used}
         for place in root.walk():
             if place.is_set and place.fault:
-                self._warn(owner, f"{place}: {place.fault}")
+                advice = project.advice() if place.type is UNKNOWN else ""
+                self._warn(owner, f"{place}: {place.fault}{advice}")
         if root.value:
             storage.write(owner, root)
         for key, value in rest.items():

@@ -5,7 +5,7 @@ import contextlib
 import json
 import struct
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from pathlib import Path
@@ -25,7 +25,7 @@ META = "extras_meta"
 EXPORTERS_EXTRAS = frozenset({"targetNames"})
 
 _COMPONENT_TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
-_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4}
+_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 # Of the corners that `itertools.product` makes of a box's two ends on each axis.
 _BOX_SIDES = np.array(
@@ -46,6 +46,9 @@ class Primitive:
     material: int | None
     normals: Array = None
     uvs: Array = None
+    # Each vertex's first four, if it is skinned.
+    joints: Array = None
+    weights: Array = None
 
 
 def from_y_up(vectors: Any) -> Array:
@@ -99,7 +102,9 @@ class File:
             raise
         except OSError as error:
             raise GltfError(f"cannot read {error.filename}: {error.strerror}") from error
-        except (ValueError, LookupError, TypeError, AttributeError, struct.error) as error:
+        except (ValueError, struct.error) as error:
+            raise GltfError(f"{self.path} is not valid glTF: {error}") from error
+        except (LookupError, TypeError, AttributeError) as error:
             raise GltfError(f"{self.path} is not valid glTF ({error!r})") from error
 
     @cached_property
@@ -123,6 +128,15 @@ class File:
             yield index, parent
             children = self.json["nodes"][index].get("children", [])
             pending += [(child, index) for child in reversed(children)]
+
+    @cached_property
+    def matrices(self) -> dict[int, Array]:
+        """From the space of each node of the scene to the file's, in Blender's axes."""
+        found: dict[int, Array] = {}
+        for index, parent in self.walk():
+            local = _local_matrix(self.json["nodes"][index])
+            found[index] = local if parent is None else found[parent] @ local
+        return found
 
     def data_of(self, node: dict[str, Any]) -> dict[str, Any]:
         """A node's mesh, camera or light, whose extras lie under the node's own."""
@@ -154,6 +168,20 @@ class File:
                 ]
         return self._meshes[index]
 
+    def shape(self, index: int) -> list[Primitive]:
+        """A node's mesh in the node's space. A skinned one is where its joints put it."""
+        node = self.json["nodes"][index]
+        parts = self.mesh(node["mesh"])
+        if "skin" not in node:
+            return parts
+        skin = self.json["skins"][node["skin"]]
+        joints = np.array([self.matrices[joint] for joint in skin["joints"]])
+        if "inverseBindMatrices" in skin:
+            binds = self._accessor(skin["inverseBindMatrices"]).reshape(-1, 4, 4)[: len(joints)]
+            joints = joints @ TO_BLENDER @ binds.transpose(0, 2, 1) @ TO_BLENDER.T
+        joints = np.linalg.pinv(self.matrices[index]) @ joints
+        return [_posed(part, joints) for part in parts]
+
     def _primitive(self, primitive: dict[str, Any], weights: list[float]) -> Primitive:
         attributes, material = primitive["attributes"], primitive.get("material")
         accessor = self.json["accessors"][attributes["POSITION"]]
@@ -171,6 +199,9 @@ class File:
         result = Primitive(positions, _triangles(corners, primitive.get("mode", 4)), material)
         if "NORMAL" in attributes:
             result.normals = from_y_up(self._accessor(attributes["NORMAL"]))
+        if "JOINTS_0" in attributes:
+            result.joints = self._accessor(attributes["JOINTS_0"])
+            result.weights = self._accessor(attributes["WEIGHTS_0"])
         if "TEXCOORD_0" in attributes:
             result.uvs = self._accessor(attributes["TEXCOORD_0"]) * (1, -1) + (0, 1)
         return result
@@ -216,7 +247,7 @@ class File:
         return self.path.parent / unquote(uri)
 
 
-def local_matrix(node: dict[str, Any]) -> Array:
+def _local_matrix(node: dict[str, Any]) -> Array:
     """A node's transform, in Blender's axes."""
     if "matrix" in node:
         matrix = np.array(node["matrix"], float).reshape(4, 4).T
@@ -228,6 +259,20 @@ def local_matrix(node: dict[str, Any]) -> Array:
         matrix[:3, :3] *= node.get("scale", 1)
         matrix[:3, 3] = node.get("translation", 0)
     return TO_BLENDER @ matrix @ TO_BLENDER.T
+
+
+def _posed(part: Primitive, joints: Array) -> Primitive:
+    """`joints` has each joint's matrix. A compressed part follows the first."""
+    blend = joints[:1]
+    if part.joints is not None:
+        shares = part.weights / np.maximum(part.weights.sum(axis=1, keepdims=True), 1e-9)
+        blend = (joints[part.joints] * shares[..., None, None]).sum(axis=1)
+
+    def turned(vectors: Array) -> Array:
+        return None if vectors is None else (blend[:, :3, :3] @ vectors[..., None])[..., 0]
+
+    positions = turned(part.positions) + blend[:, :3, 3]
+    return replace(part, positions=positions, normals=turned(part.normals))
 
 
 def _scaled(numbers: Array, accessor: dict[str, Any]) -> Array:

@@ -25,6 +25,7 @@ Components = dict[str, Any]
 class Piece:
     """An object of a prefab."""
 
+    index: int
     node: dict[str, Any]
     parent: "Piece | None"
     # The names from a root of its file down to its own.
@@ -204,11 +205,8 @@ def _pieces(file: gltf.File) -> Iterator[Piece]:
     pieces: dict[int | None, Piece] = {}
     for index, parent_index in file.walk():
         node, parent = file.json["nodes"][index], pieces.get(parent_index)
-        name, matrix = str(node.get("name", f"#{index}")), gltf.local_matrix(node)
-        if parent:
-            pieces[index] = Piece(node, parent, (*parent.names, name), parent.matrix @ matrix)
-        else:
-            pieces[index] = Piece(node, None, (name,), matrix)
+        names = (*(parent.names if parent else ()), str(node.get("name", f"#{index}")))
+        pieces[index] = Piece(index, node, parent, names, file.matrices[index])
         yield pieces[index]
 
 

@@ -22,6 +22,8 @@ from .nodes import Walk
 GROUPS = 32
 # An object that scatters more nodes than this has only these drawn.
 _NODES_PER_OBJECT = 5000
+# A drawing rests for this many times as long as it took, so a huge mesh cannot stall its editing.
+_REST = 4
 
 # A colour and an opacity.
 Ink = tuple[Color, float]
@@ -39,6 +41,8 @@ class Drawing:
     icons: list[tuple[Array, Member]]
     # The data-blocks that it was made from.
     sources: set[int]
+    # The time before which it is not made again.
+    rests_until: float
 
 
 class Cache:
@@ -85,6 +89,8 @@ class Cache:
             self._list(objects)
         deadline = time.perf_counter() + seconds
         for address in list(self._urgent | self._waiting):
+            if address in self.drawings and self.drawings[address].rests_until > deadline:
+                continue
             self._urgent.pop(address, None)
             self._waiting.pop(address, None)
             self._forget(address)
@@ -115,14 +121,16 @@ class Cache:
 
     def _add(self, address: int, walk: Walk) -> None:
         obj, parts, icons = self._objects[address], defaultdict(list), []
-        walk.read = {address}
+        walk.read, start = {address}, time.perf_counter()
         for node in islice(walk.nodes(obj), _NODES_PER_OBJECT):
             icons += [(node.matrix[:3, 3], component) for component in node.components.marked]
             for figure in figures(node):
                 parts[figure.color, figure.opacity].append(figure.segments)
         lines = {c: np.concatenate(p, dtype=np.float32).reshape(-1, 3) for c, p in parts.items()}
         self._count += 1
-        drawing = Drawing(self._count % GROUPS, obj.matrix_world.copy(), lines, icons, walk.read)
+        rest = time.perf_counter() + _REST * (time.perf_counter() - start)
+        matrix = obj.matrix_world.copy()
+        drawing = Drawing(self._count % GROUPS, matrix, lines, icons, walk.read, rest)
         self.drawings[address] = drawing
         for source in drawing.sources:
             self._dependents[source].add(address)

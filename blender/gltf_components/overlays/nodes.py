@@ -59,6 +59,7 @@ class Walk:
         yield from self._object(obj, self._matrix(obj), around)
         if _makes_copies(obj):
             carried = replace(around, body_type=self._body_type(obj, "STATIC"))
+            self.read |= {block.as_pointer() for block in contents.named_by_nodes(obj)}
             for source, matrix in self._copies.get(obj, ()):
                 yield from self._object(source, np.array(matrix), carried, is_copy=True)
 
@@ -159,7 +160,7 @@ class Walk:
             is_shared = obj.type == "MESH" and not obj.modifiers
             key = (obj.data if is_shared else obj).as_pointer()
             if key not in self._surfaces:
-                self._surfaces[key] = _evaluated_surface(obj.evaluated_get(self._depsgraph))
+                self._surfaces[key] = _read_surface(obj.evaluated_get(self._depsgraph))
             if self._surfaces[key]:
                 return self._surfaces[key]
         parts = [
@@ -177,7 +178,7 @@ class Walk:
             for copy in self._depsgraph.object_instances:
                 if copy.is_instance and copy.parent.original == obj and copy.object.type == "MESH":
                     if (key := copy.object.data.as_pointer()) not in read:
-                        read[key] = _evaluated_surface(copy.object)
+                        read[key] = _read_surface(copy.object)
                     if not is_preview(copy.object.original):
                         yield read[key], np.array(inverse @ copy.matrix_world)
 
@@ -191,15 +192,16 @@ class Walk:
     def _copies(self) -> dict[Any, list[tuple[Any, Any]]]:
         """The objects that each modifier, particle system or mesh instances, and where."""
         copies: dict[Any, list[tuple[Any, Any]]] = {}
-        is_wanted: dict[tuple[Any, Any], bool] = {}
+        sources: dict[tuple[Any, ...], Any] = {}
         for copy in self._depsgraph.object_instances:
             if copy.is_instance:
-                parent, source = pair = copy.parent.original, copy.object.original
-                if pair not in is_wanted:
-                    is_copy = source != parent and _makes_copies(parent)
-                    is_wanted[pair] = is_copy and bool(self._values(source)[0])
-                if is_wanted[pair]:
-                    copies.setdefault(parent, []).append((source, copy.matrix_world.copy()))
+                parent, shown = copy.parent.original, copy.object
+                key = parent, shown.original, shown.data and shown.data.name
+                if key not in sources:
+                    source = _source(*key) if _makes_copies(parent) else None
+                    sources[key] = source if source and self._values(source)[0] else None
+                if sources[key]:
+                    copies.setdefault(parent, []).append((sources[key], copy.matrix_world.copy()))
         return copies
 
     def _locate_by_name(self, reference: str) -> Array | None:
@@ -233,8 +235,17 @@ def _makes_copies(obj: Any) -> bool:
     return obj.instance_type in ("VERTS", "FACES") or any(modifiers)
 
 
-def _evaluated_surface(evaluated: Any) -> wires.Surface | None:
-    mesh = evaluated.to_mesh()
+def _source(maker: Any, shown: Any, mesh_name: str | None) -> Any:
+    """The object whose components a copy has. Of bare geometry, Blender tells only the name."""
+    if shown != maker:
+        return None if is_preview(shown) else shown
+    inputs = (each for each in contents.named_by_nodes(maker) if getattr(each, "data", None))
+    found = [obj for obj in inputs if obj.data.name == mesh_name]
+    return found[0] if len(found) == 1 else None
+
+
+def _read_surface(obj: Any) -> wires.Surface | None:
+    mesh = obj.to_mesh()
     try:
         if mesh is None or not mesh.polygons:
             return None
@@ -244,7 +255,7 @@ def _evaluated_surface(evaluated: Any) -> wires.Surface | None:
         corners = np.empty(len(mesh.loop_triangles) * 3, np.int32)
         mesh.loop_triangles.foreach_get("vertices", corners)
     finally:
-        evaluated.to_mesh_clear()
+        obj.to_mesh_clear()
     # Vertices of no face are not exported.
     used, corners = np.unique(corners, return_inverse=True)
     return wires.Surface(positions.reshape(-1, 3)[used].astype(float), corners.reshape(-1, 3))
@@ -262,7 +273,7 @@ def _pieces(instance: Instance, matrix: Array, carrier: str, outer: Locate) -> I
             continue
         components, placed = _components(piece.components), matrix @ piece.matrix
         body_type = body_types[piece] = components.body_type(body_types[piece])
-        surface = partial(_piece_surface, instance.file, piece.meta.get("mesh"), piece.node)
+        surface = partial(_piece_surface, instance.file, piece)
         size = piece.meta.get("size")
         size = size if isinstance(size, int | float) else None
         yield Node(piece.names[-1], placed, components, body_type, locate, surface, size)
@@ -270,15 +281,19 @@ def _pieces(instance: Instance, matrix: Array, carrier: str, outer: Locate) -> I
             yield from _pieces(piece.nested, placed, body_type, locate)
 
 
-def _piece_surface(file: gltf.File, shown: Any, node: dict[str, Any]) -> wires.Surface | None:
-    """`shown` is the mesh that stands for a collection instance's contents."""
-    index, surfaces = node.get("mesh", shown), _prefab_surfaces.setdefault(file, {})
-    if isinstance(index, int) and index not in surfaces:
-        surfaces[index] = None
-        with contextlib.suppress(GltfError):
-            if primitives := [part for part in file.mesh(index) if len(part.positions)]:
-                surfaces[index] = wires.Surface(*gltf.joined(primitives))
-    return surfaces[index] if isinstance(index, int) else None
+def _piece_surface(file: gltf.File, piece: Piece) -> wires.Surface | None:
+    surfaces = _prefab_surfaces.setdefault(file, {})
+    if piece.index not in surfaces:
+        surfaces[piece.index] = None
+        with contextlib.suppress(GltfError), file.reading():
+            if "mesh" in piece.node:
+                primitives = file.shape(piece.index)
+            else:
+                # This mesh is all that a collection instance shows.
+                primitives = file.mesh(piece.meta["mesh"]) if "mesh" in piece.meta else []
+            if primitives := [part for part in primitives if len(part.positions)]:
+                surfaces[piece.index] = wires.Surface(*gltf.joined(primitives))
+    return surfaces[piece.index]
 
 
 def _find(instance: Instance, name: str) -> Array | None:

@@ -30,6 +30,8 @@ listeners: list[Callable[[], None]] = []
 
 _is_stale = True
 _proxy_names: list[str] = []
+# The address of each owner that named a prefab at the last `sync`.
+_holders: set[int] = set()
 
 
 def sync(*_: Any) -> None:
@@ -38,7 +40,9 @@ def sync(*_: Any) -> None:
     _refresh_files()
     scenes = [scene for scene in bpy.data.scenes if _shows_prefabs(scene)]
     builder, collections, found = Builder(), {}, set()
+    _holders.clear()
     for obj in _candidates(scenes):
+        _holders.update(each.as_pointer() for each in holders.owners(obj))
         try:
             if instance := holders.instance_of(obj):
                 collections[obj] = builder.collection(instance)
@@ -138,8 +142,7 @@ def _poll() -> float:
 
 
 def _written(owner: Any) -> None:
-    was_holder = _proxy_names or is_preview(getattr(owner, "instance_collection", None))
-    if was_holder or problems or storage.mentions(owner, prefabs.KEY):
+    if owner.as_pointer() in _holders or storage.mentions(owner, prefabs.KEY):
         _invalidate()
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from mathutils import Matrix
 
 from ..model import gltf
-from ..model.instances import Instance
+from ..model.instances import Instance, Piece
 from .mark import MARK
 
 # A preview's empties only carry things, and this is as small as Blender draws one.
@@ -72,10 +72,8 @@ class Builder:
         objects = []
         for piece in instance.pieces:
             if "mesh" in piece.node:
-                mesh = self._mesh(instance, piece.node["mesh"])
-                # glTF ignores the transform of a skinned node.
-                matrix = np.eye(4) if "skin" in piece.node else piece.matrix
-                objects.append((new_object(piece.names[-1], instance.key, mesh), matrix))
+                mesh = self._mesh(instance, piece)
+                objects.append((new_object(piece.names[-1], instance.key, mesh), piece.matrix))
             if piece in nested:
                 objects.append((new_object(piece.names[-1], instance.key), piece.matrix))
                 show(objects[-1][0], nested[piece])
@@ -88,12 +86,14 @@ class Builder:
             collection.objects.link(obj)
         return collection
 
-    def _mesh(self, instance: Instance, index: int) -> Any:
-        key = f"{instance.file_key} mesh {index}"
+    def _mesh(self, instance: Instance, piece: Piece) -> Any:
+        # Each skinned node has a pose of its own.
+        name = f"Skin {piece.index}" if "skin" in piece.node else f"Mesh {piece.node['mesh']}"
+        key = f"{instance.file_key} {name}"
         if key not in self._blocks:
-            primitives = instance.file.mesh(index)
+            primitives = instance.file.shape(piece.index)
             materials = [self._material(instance, part.material) for part in primitives]
-            mesh = new(bpy.data.meshes, f"Mesh {index}", key)
+            mesh = new(bpy.data.meshes, name, key)
             for material in materials:
                 mesh.materials.append(material)
             if primitives:
@@ -115,7 +115,12 @@ class Builder:
         index = texture and instance.file.json["textures"][texture["index"]].get("source")
         key = f"{instance.file_key} image {index}"
         if isinstance(index, int) and key not in self._blocks:
-            data = instance.file.image(index)
+            try:
+                data = instance.file.image(index)
+            except OSError as error:
+                # The shape is still worth showing.
+                instance.problems.add(f"cannot read {error.filename}: {error.strerror}")
+                return None
             image = self._blocks[key] = new(bpy.data.images, f"Image {index}", key, 1, 1)
             image.pack(data=data, data_len=len(data))
             image.source = "FILE"

@@ -11,7 +11,7 @@ from mathutils import Matrix
 from .. import project, storage
 from ..model import prefabs
 from ..model.gltf import GltfError
-from ..model.instances import Instance, Library, anchored
+from ..model.instances import Components, Instance, Library, anchored
 from . import build
 from .mark import MARK, is_preview
 
@@ -32,17 +32,27 @@ def forget_files() -> None:
     _library = Library(project.manifest.table)
 
 
+def owners(obj: Any) -> list[Any]:
+    """Those that may give an object a prefab: itself, the collection that it shows, its data."""
+    collection = obj.instance_collection if obj.instance_type == "COLLECTION" else None
+    return [each for each in (obj, collection, obj.data) if storage.mentions(each, prefabs.KEY)]
+
+
+def held(obj: Any) -> Components:
+    """The components that name an object's prefab, with absolute paths. Raises GltfError."""
+    for owner in owners(obj):
+        try:
+            components = project.components(owner).value
+        except storage.StorageError as error:
+            raise GltfError(f"{storage.describe(owner)}: {error}") from error
+        if prefabs.KEY in components:
+            return dict(anchored(components, project.absolute("//", owner)))
+    return {}
+
+
 def instance_of(obj: Any) -> Instance | None:
-    """The prefab that an object's components name, or its data's. Raises GltfError."""
-    for owner in (obj, obj.data):
-        if storage.mentions(owner, prefabs.KEY):
-            try:
-                components = project.components(owner).value
-            except storage.StorageError as error:
-                raise GltfError(f"{storage.describe(owner)}: {error}") from error
-            if prefabs.KEY in components:
-                return library().held_by(anchored(components, project.absolute("//", owner)))
-    return None
+    """Raises GltfError."""
+    return library().held_by(held(obj))
 
 
 def proxies() -> list[Any]:
