@@ -31,4 +31,4 @@ pub use curve::Curve;
 pub use frame::{Frame, Nearest};
 pub use knot::Knot;
 pub use minimap::Minimap;
-pub use race::{Event, Progress, Rank, Status, Track, TrackBuilder, TrackError};
+pub use race::{Event, Progress, Rank, SavedProgress, Status, Track, TrackBuilder, TrackError};

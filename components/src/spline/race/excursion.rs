@@ -1,5 +1,7 @@
 //! What is known of a car while its distance waits at the place where it left the road.
 
+use serde::{Deserialize, Serialize};
+
 use super::Status;
 use super::route::Sighting;
 
@@ -10,7 +12,7 @@ const CROSSING: f64 = 4.0;
 const CAUGHT_UP: f64 = 0.01;
 
 /// One time that a car is lost or on a shortcut. Places count from where it left the road.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Excursion {
     /// Metres driven that count towards coming back further along the road.
     pub(super) earned: f64,
@@ -20,7 +22,7 @@ pub(super) struct Excursion {
 }
 
 /// The car's latest stay on another part of the road.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Visit {
     first_place: f64,
     last_place: f64,

@@ -7,9 +7,11 @@ mod excursion;
 mod progress;
 mod report;
 mod route;
+mod saved;
 mod track;
 
 pub use builder::{TrackBuilder, TrackError};
 pub use progress::Progress;
 pub use report::{Event, Rank, Status};
+pub use saved::SavedProgress;
 pub use track::Track;

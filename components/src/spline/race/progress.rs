@@ -2,9 +2,11 @@ use std::mem::discriminant;
 use std::ops::Range;
 
 use glam::Vec3;
+use serde::{Serialize, Serializer};
 
 use super::excursion::Excursion;
 use super::route::{Sighting, Spot};
+use super::saved::{Bearings, SavedProgress};
 use super::track::Layout;
 use super::{Event, Rank, Status, Track};
 use crate::spline::Frame;
@@ -149,23 +151,76 @@ impl Progress {
     /// The car keeps its laps, its times and its place in the world. If the number of checkpoints
     /// is the same it keeps its next one too, and otherwise that is the first ahead of it.
     pub fn set_track(&mut self, track: &Track) {
-        let (old, new) = (self.layout(), &*track.0);
+        let old = Bearings::new(self.layout(), self.spot.along());
+        self.track = track.clone();
+        self.follow_edit(&old);
+    }
+
+    /// What a saved game keeps of it. Serialising the `Progress` itself writes the same.
+    pub fn save(&self) -> SavedProgress {
+        let finite = |position: Vec3| position.is_finite().then_some(position);
+        SavedProgress {
+            track: Bearings::new(self.layout(), self.spot.along()),
+            status: self.status,
+            distance: self.distance,
+            last_on_road: finite(self.last_on_road),
+            position: finite(self.position),
+            excursion: self.excursion.clone(),
+            furthest: self.furthest,
+            clock: self.clock,
+            lap_began: self.lap_began,
+            lap_times: self.lap_times.clone(),
+            next_checkpoint: self.next_checkpoint,
+            had_finished: self.had_finished,
+        }
+    }
+
+    /// Goes on with a saved race. If the track was edited since, the car moves to it as in
+    /// [`set_track`](Self::set_track).
+    pub fn restore(track: &Track, saved: SavedProgress) -> Self {
+        // No car can be this far ahead of its laps. A damaged save must not count laps for ever.
+        let most = (saved.lap_times.len() + 1000) as f64 * track.0.lap_length;
+        let mut progress = Self {
+            track: track.clone(),
+            status: saved.status,
+            spot: track.0.route.spot(saved.track.along),
+            distance: saved.distance,
+            last_on_road: saved.last_on_road.unwrap_or(Vec3::NAN),
+            position: saved.position.unwrap_or(Vec3::NAN),
+            excursion: saved.excursion,
+            furthest: saved.furthest,
+            clock: saved.clock,
+            lap_began: saved.lap_began,
+            lap_times: saved.lap_times,
+            next_checkpoint: saved.next_checkpoint.min(track.0.checkpoints.len()),
+            had_finished: saved.had_finished,
+        };
+        if !saved.track.hold_for(&track.0) {
+            progress.follow_edit(&saved.track);
+        }
+        progress.distance = progress.distance.min(most);
+        progress
+    }
+
+    /// Finds the car's place on its track, given where it was on the one before.
+    fn follow_edit(&mut self, old: &Bearings) {
+        let new = &*self.track.0;
         let route = &new.route;
         // An edit shifts a place along the curve by about as much as it changes the length.
-        let guess = route.spot(self.spot.along() * route.length / old.route.length);
-        let reach = new.slack + (route.length - old.route.length).abs();
+        let guess = route.spot(old.along * route.length / old.length);
+        let reach = new.slack + (route.length - old.length).abs();
         let near = route.search_near(self.last_on_road, guess, reach, reach);
         let anywhere = route.search_everywhere(self.last_on_road, guess);
         let spot = if anywhere.on_road && !near.on_road { anywhere.spot } else { near.spot };
 
         let expected = self.distance * new.lap_length / old.lap_length;
         let distance = expected + route.shortest(spot.along() - new.line - expected);
-        if new.checkpoints.len() != old.checkpoints.len() {
+        if new.checkpoints.len() != old.checkpoints {
             let into_lap = distance - f64::from(self.laps()) * new.lap_length;
             self.next_checkpoint = new.checkpoints.partition_point(|&at| at < into_lap);
         }
         self.furthest += distance - self.distance;
-        (self.track, self.spot, self.distance) = (track.clone(), spot, distance);
+        (self.spot, self.distance) = (spot, distance);
     }
 
     /// The track that the car is on.
@@ -328,6 +383,12 @@ impl Progress {
             (self.lap_began, self.next_checkpoint) = (crossed, 0);
             events.push(Event::Lap { number: self.laps(), time, lap_time });
         }
+    }
+}
+
+impl Serialize for Progress {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.save().serialize(serializer)
     }
 }
 

@@ -1,7 +1,9 @@
 use std::cmp::Ordering;
 
+use serde::{Deserialize, Serialize};
+
 /// How a car stands with the track.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Status {
     /// On the road, and not going backwards.
