@@ -29,8 +29,8 @@ def steps(picture):
     overlay = space.overlay
     overlay.show_floor = overlay.show_axis_x = overlay.show_axis_y = overlay.show_cursor = False
     space.lens, eye = 35, space.region_3d
-    eye.view_location, eye.view_distance = (44, -27, 0), 52
-    eye.view_rotation = Euler((radians(60), 0, radians(32))).to_quaternion()
+    eye.view_location, eye.view_distance = (55, -38, 0), 42
+    eye.view_rotation = Euler((radians(60), 0, radians(36))).to_quaternion()
     yield
     # The sidebar's second tab.
     screen.key("LEFTMOUSE", view.x + view.width - 12, view.y + view.height - 125)

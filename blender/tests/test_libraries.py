@@ -94,6 +94,15 @@ class Libraries(Project):
         shown = getattr(*widget(bpy.data.objects["Nest", None], "spawner", "jingle"))
         self.assertEqual(shown, "//assets/bell.ogg")
 
+    def test_blender_lets_the_artist_use_the_widgets_of_an_override(self):
+        self.override_twice()
+        nest = bpy.data.objects["Nest", None]
+        nest.override_library.is_system_override = False
+        for path, switch in (("radius", False), ("guard", False), ("cooldown", True)):
+            store, name = widget(nest, "spawner", path, switch=switch)
+            self.assertFalse(store.is_property_readonly(name), path)
+        self.assertTrue(store.is_property_readonly("data"))
+
     def test_an_override_can_remove_and_go_back(self):
         self.override_twice()
         enter(bpy.data.objects["Nest", None], "spawner", "guard", value=new_object("Captain"))

@@ -1,7 +1,10 @@
 """Editing many owners at once, and defaults. `window.py` does the same with real keys."""
 
+import types
+
 import bpy
 from harness import Project, enter, new_cube, new_object, press, select, widget
+from test_panels import panel, text
 
 
 def copy_to_selected(owner, *path, switch=False):
@@ -114,6 +117,21 @@ class Owners(Project):
         for bone in bpy.data.armatures["Skeleton"].bones:
             expected = {"order": 4, "next": bpy.data.objects["Goal"]}
             self.assertEqual(bone.gltf_components.read(), {"checkpoint": expected})
+
+    def test_bones_lights_and_cameras_have_a_panel(self):
+        rig = self.new_rig()
+        owners = {
+            "bone": {"edit_bone": rig.data.edit_bones["Hand"]},
+            "light": {"light": bpy.data.lights.new("Lamp", "POINT")},
+            "camera": {"camera": bpy.data.cameras.new("Camera")},
+        }
+        for name, members in owners.items():
+            kind, (owner,) = getattr(bpy.types, f"GLTF_COMPONENTS_PT_{name}"), members.values()
+            self.assertTrue(kind.poll(types.SimpleNamespace(**members)), name)
+            self.assertFalse(kind.poll(types.SimpleNamespace()), name)
+            owner.gltf_components.set("boost", boost_speed=3)
+            widget(owner, "boost", "boost_speed")
+            self.assertIn("Boost Speed 3 m/s", text(panel(owner)))
 
     def test_lights_of_different_sorts_share_a_component(self):
         spot, sun = (new_object(k, bpy.data.lights.new(k, k)) for k in ("SPOT", "SUN"))

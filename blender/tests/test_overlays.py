@@ -328,6 +328,14 @@ class Fields(Overlays):
         self.assert_close(self.lines("sentry.route")[0], [(0, 0, 0), (0, 0, 7)])
         self.assert_close(only(self.obj, "sentry.zone").color, (1, 128 / 255, 0))
 
+    def test_lines_are_in_the_order_in_which_blender_reads_memory(self):
+        self.obj.gltf_components.set("sound")
+        cache = add_on("overlays.cache").Cache()
+        cache.refresh(bpy.context.evaluated_depsgraph_get(), [self.obj], seconds=60)
+        (group,) = cache.changed_groups
+        arrays = cache.lines(group).values()
+        self.assertEqual([(a.dtype, a.strides) for a in arrays], [(np.float32, (12, 4))] * 2)
+
     def test_an_icon_that_this_blender_lacks_is_a_dot(self):
         for key in ("sentry", "aura", "physics"):
             self.obj.gltf_components.set(key)

@@ -105,7 +105,8 @@ class Cache:
             if drawing.group == group:
                 for ink, ends in drawing.lines.items():
                     parts[ink].append(ends)
-        return {ink: np.concatenate(ends) for ink, ends in parts.items()}
+        # Blender reads an array's memory in order, whatever its strides.
+        return {ink: np.ascontiguousarray(np.concatenate(ends)) for ink, ends in parts.items()}
 
     def _list(self, objects: Iterable[Any]) -> None:
         self._objects = {obj.as_pointer(): obj for obj in objects}

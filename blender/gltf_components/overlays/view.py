@@ -151,4 +151,4 @@ def _nearest_icons(context: Any) -> Iterator[tuple[Member, float, float]]:
     counts: dict[tuple[float, float], int] = {}
     for index, (x, y) in zip(nearest.tolist(), pixels.tolist(), strict=True):
         rank = counts[x, y] = counts.get((x, y), -1) + 1
-        yield view.icons[index], x + 2 * radius * rank, y + 1.5 * radius
+        yield view.icons[index], x + 2 * radius * rank, y + 2.2 * radius
