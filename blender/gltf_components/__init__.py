@@ -1,7 +1,8 @@
 """Edit a Rust game's components in Blender, and export them with the level.
 
 The way of the data: `model` reads the manifest and knows what values mean, `storage` keeps them
-in the .blend, `ui` and `api` edit them, and `export` writes them as glTF extras.
+in the .blend, `ui` and `api` edit them, `export` writes them as glTF extras, and `importing`
+reads them back. `previews` and `overlays` show them in the viewport.
 """
 
 from . import api, overlays, previews, project, relocation, storage, ui

@@ -3,26 +3,21 @@
 from typing import Any
 
 import bpy
-from bpy.props import StringProperty
 
 from .. import project
 from ..hooks import Hooks
 from ..importing import import_level
+from .files import ChoosesFile
 
 
-class ImportLevel(bpy.types.Operator):
+class ImportLevel(ChoosesFile, bpy.types.Operator):
     """Add an exported level to the scene, with its components, curves, references and ids"""
 
     bl_idname = "gltf_components.import_level"
     bl_label = "Import Level"
-    bl_options = {"UNDO"}
-
-    filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE"})
-    filter_glob: StringProperty(default="*.glb;*.gltf", options={"HIDDEN"})
 
     def invoke(self, context: Any, _event: Any) -> set[str]:
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
+        return self.browse(context)
 
     def execute(self, context: Any) -> set[str]:
         try:

@@ -5,37 +5,31 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, StringProperty
+from bpy.props import BoolProperty
 from mathutils import Matrix
 
 from .. import prefab_files, previews, project
 from ..hooks import Hooks
 from ..model import gltf
+from .files import ChoosesFile
 from .selection import select_only
 
 # A longer menu would not fit on a screen.
 _MENU_ENTRIES = 150
 
 
-class AddPrefab(bpy.types.Operator):
+class AddPrefab(ChoosesFile, bpy.types.Operator):
     """Place a prefab at the 3D cursor"""
 
     bl_idname = "gltf_components.add_prefab"
     bl_label = "Add Prefab"
-    bl_options = {"UNDO"}
-
-    filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE"})
-    filter_glob: StringProperty(default="*.glb;*.gltf", options={"HIDDEN"})
 
     @classmethod
     def poll(cls, context: Any) -> bool:
         return bool(context.mode == "OBJECT")
 
     def invoke(self, context: Any, _event: Any) -> set[str]:
-        if self.filepath:
-            return self.execute(context)
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
+        return self.execute(context) if self.filepath else self.browse(context)
 
     def execute(self, context: Any) -> set[str]:
         file, collection = project.absolute(self.filepath), context.collection
@@ -55,15 +49,12 @@ class AddPrefab(bpy.types.Operator):
         return {"FINISHED"}
 
 
-class MakePrefab(bpy.types.Operator):
+class MakePrefab(ChoosesFile, bpy.types.Operator):
     """Move the selection to a scene of its own, export that, and hold it here as a prefab"""
 
     bl_idname = "gltf_components.make_prefab"
     bl_label = "Make Prefab"
-    bl_options = {"UNDO"}
 
-    filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE"})
-    filter_glob: StringProperty(default="*.glb;*.gltf", options={"HIDDEN"})
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
 
     @classmethod
@@ -74,8 +65,7 @@ class MakePrefab(bpy.types.Operator):
         level = prefab_files.export_file(context.scene) or Path(bpy.data.filepath or "level")
         name = bpy.path.clean_name(_selection(context)[0].name).lower()
         self.filepath = str(level.with_name(f"{name}.glb"))
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
+        return self.browse(context)
 
     def execute(self, context: Any) -> set[str]:
         file = project.absolute(self.filepath + ("" if Path(self.filepath).suffix else ".glb"))
