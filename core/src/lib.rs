@@ -45,6 +45,8 @@
 mod hash;
 mod ids;
 
+mod cache;
+
 mod diagnostic;
 mod field;
 mod limits;
@@ -73,13 +75,13 @@ pub use glam;
 pub use gltf::{Bounds, MeshData};
 pub use gltf_components_macros::{Property, extras_component};
 pub use layers::RawProperty;
-pub use level::{AnyComponent, Changes, Level, Material, Node, Scene};
+pub use level::{AnyComponent, Changes, Level, Material, Mesh, Node, Scene};
 pub use limits::Limits;
 pub use load::{LoadError, Loader};
 pub use registry::{Build, Context, Instance, Register, Registry, RegistryError};
 #[doc(inline)]
 pub use schema::property::{ExtrasComponent, Property};
-pub use source::{Memory, ReadSeek, Source};
+pub use source::{AsyncSource, Memory, ReadSeek, Source};
 pub use value::{CheckedValue, Origin};
 #[cfg(feature = "watch")]
 pub use world::Watcher;

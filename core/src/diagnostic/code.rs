@@ -40,4 +40,7 @@ pub(crate) const NOT_AN_OBJECT: &str = "not-an-object";
 pub(crate) const UNMATCHED_OVERRIDE: &str = "unmatched-override";
 pub(crate) const AMBIGUOUS_OVERRIDE: &str = "ambiguous-override";
 
+#[cfg(feature = "watch")]
+pub(crate) const WATCH_FAILED: &str = "watch-failed";
+
 pub(crate) const BREAKING_CHANGE: &str = "breaking-change";

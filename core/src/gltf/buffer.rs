@@ -40,7 +40,7 @@ impl Buffers {
     ) -> Self {
         let mut find_file = |index: usize, uri: &str| {
             match path::resolve_uri(&document.path, uri).and_then(|path| locate(&path)) {
-                Ok(Located { path, warning }) => {
+                Ok(Located { path, warning, .. }) => {
                     problems.extend(warning);
                     Buffer::File(path)
                 }

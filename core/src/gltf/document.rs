@@ -3,11 +3,13 @@
 use std::ops::Range;
 
 use glam::Affine3A;
+use serde::Deserialize;
 
 use super::json::{Accessor, BufferJson, NodeMeta, Primitive, Skin, Uint, View};
 use super::json_file::JsonFile;
 use super::lists::{Extra, GltfNode, Lists, Span};
 use crate::diagnostic::Excerpt;
+use crate::hash::hash;
 use crate::ids::{GltfNodeId, IdVec, KeyId, MeshId};
 
 /// A parsed glTF file. Every [`MeshId`] in its nodes is one of its meshes.
@@ -45,7 +47,7 @@ pub(super) struct GltfScene {
 }
 
 pub(crate) struct GltfMesh {
-    pub(super) name: Option<String>,
+    pub(crate) name: Option<String>,
     pub(crate) primitives: Vec<Primitive>,
     pub(super) weights: Vec<f32>,
     pub(crate) extras: Span,
@@ -98,6 +100,27 @@ impl Document {
         self.generator.as_deref().is_some_and(|name| name.starts_with("gltf-components"))
     }
 
+    /// The hash that the add-on wrote in the extras of a mesh or a material.
+    pub(crate) fn content_hash(&self, extras: Span) -> Option<u64> {
+        #[derive(Deserialize)]
+        struct AssetMeta<'a> {
+            hash: &'a str,
+        }
+
+        let json = self.meta_in(extras).filter(|_| self.is_from_add_on())?;
+        Some(hash(serde_json::from_str::<AssetMeta<'_>>(json).ok()?.hash))
+    }
+
+    pub(crate) fn has_every_hash(&self) -> bool {
+        let meshes = self.meshes.iter().map(|mesh| mesh.extras);
+        let materials = self.materials.iter().map(|material| material.extras);
+        meshes.chain(materials).all(|extras| self.content_hash(extras).is_some())
+    }
+
+    pub(crate) fn json_len(&self) -> u64 {
+        self.json_file.as_ref().map_or(0, |json| json.len() as u64)
+    }
+
     /// The mesh that gives the node its shape: its own, or what its collection shows.
     pub(crate) fn shape_mesh(&self, node: &GltfNode) -> Option<MeshId> {
         node.mesh.or_else(|| {
@@ -139,8 +162,12 @@ impl Document {
     }
 
     pub(crate) fn meta_json(&self, node: &GltfNode) -> Option<&str> {
+        self.meta_in(node.extras)
+    }
+
+    fn meta_in(&self, table: Span) -> Option<&str> {
         let key = self.meta_key?;
-        let extra = self.extras(node.extras).iter().find(|extra| extra.key == key)?;
+        let extra = self.extras(table).iter().find(|extra| extra.key == key)?;
         Some(self.lists.values.get(extra.value))
     }
 

@@ -11,17 +11,27 @@ use super::document::{Document, label};
 use super::json::Primitive;
 use super::mesh::{Bounds, MeshData, TRIANGLES};
 use super::pose::{MeshUse, Pose, file_transforms};
+use crate::cache::Cache;
 use crate::diagnostic::{Problem, quote};
-use crate::hash::HashMap;
+use crate::hash::{HashMap, hash};
 use crate::ids::{GltfNodeId, IdVec};
 use crate::limits::Budget;
 
 type Answer<T> = Result<Option<T>, Problem>;
 
+/// What all the files of a load share for reading meshes.
+pub(crate) struct MeshStore {
+    pub(crate) budget: Budget,
+    /// Each mesh by the hash of where it came from, and again by its own fingerprint.
+    pub(crate) cache: Cache<Arc<MeshData>>,
+}
+
 /// The meshes of one document, for the length of one load.
 pub(crate) struct Geometry {
     document: Arc<Document>,
     buffers: Buffers,
+    /// A number that changes when the file or one of its buffers does.
+    version: u64,
     /// Where each node is in the file. Only skins need that.
     transforms: OnceCell<IdVec<GltfNodeId, Affine3A>>,
     bounds: HashMap<MeshUse, Answer<Bounds>>,
@@ -29,35 +39,36 @@ pub(crate) struct Geometry {
 }
 
 impl Geometry {
-    pub(crate) fn new(document: Arc<Document>, buffers: Buffers) -> Self {
+    pub(crate) fn new(document: Arc<Document>, buffers: Buffers, version: u64) -> Self {
         let (transforms, bounds, data) = Default::default();
-        Self { document, buffers, transforms, bounds, data }
+        Self { document, buffers, version, transforms, bounds, data }
     }
 
     /// The bounds of a mesh, or `None` if it has no vertices.
-    pub(crate) fn bounds(&mut self, mesh: MeshUse, budget: &mut Budget) -> Answer<Bounds> {
+    pub(crate) fn bounds(&mut self, mesh: MeshUse, store: &mut MeshStore) -> Answer<Bounds> {
         if let Some(answer) = self.bounds.get(&mesh) {
             return answer.clone();
         }
-        let answer = self.find_bounds(mesh, budget);
+        let answer = self.find_bounds(mesh, store);
         self.bounds.entry(mesh).or_insert(answer).clone()
     }
 
     /// The vertices and triangles of a mesh, or `None` if it is compressed.
-    pub(crate) fn data(&mut self, mesh: MeshUse, budget: &mut Budget) -> Answer<Arc<MeshData>> {
+    pub(crate) fn data(&mut self, mesh: MeshUse, store: &mut MeshStore) -> Answer<Arc<MeshData>> {
         if let Some(answer) = self.data.get(&mesh) {
             return answer.clone();
         }
-        let answer = self.read(mesh, budget).map_err(|problem| self.name_the_mesh(mesh, problem));
+        let answer =
+            self.reuse_or_read(mesh, store).map_err(|problem| self.name_the_mesh(mesh, problem));
         self.data.entry(mesh).or_insert(answer).clone()
     }
 
-    fn find_bounds(&mut self, mesh: MeshUse, budget: &mut Budget) -> Answer<Bounds> {
+    fn find_bounds(&mut self, mesh: MeshUse, store: &mut MeshStore) -> Answer<Bounds> {
         let declared = self.declared_bounds(mesh).map_err(|it| self.name_the_mesh(mesh, it))?;
         if declared.is_some() && mesh.is_at_rest(&self.document) {
             return Ok(declared);
         }
-        Ok(self.data(mesh, budget)?.map_or(declared, |data| data.bounds()))
+        Ok(self.data(mesh, store)?.map_or(declared, |data| data.bounds()))
     }
 
     /// The bounds that the accessors declare, or `None` unless all of them do. For a mesh that is
@@ -77,7 +88,27 @@ impl Geometry {
         Ok(all.filter(|it| it.min.is_finite() && it.max.is_finite()))
     }
 
-    fn read(&mut self, mesh: MeshUse, budget: &mut Budget) -> Answer<Arc<MeshData>> {
+    fn reuse_or_read(&mut self, mesh: MeshUse, store: &mut MeshStore) -> Answer<Arc<MeshData>> {
+        // The add-on's hash covers the mesh, and not how a node poses it.
+        let content = self.document.content_hash(self.document.meshes[mesh.mesh].extras);
+        let key = content.filter(|_| mesh.posed_by.is_none()).unwrap_or(hash((self.version, mesh)));
+        let data = match store.cache.get(key) {
+            Some(data) => {
+                store.budget.spend((data.positions().len() + data.triangles().len()) as u64)?;
+                data
+            }
+            None => match self.read(mesh, store)? {
+                Some(data) => data,
+                None => return Ok(None),
+            },
+        };
+        // A mesh that was read again and has not changed is still the same `Arc` for its users.
+        let same = store.cache.get(data.fingerprint);
+        let data = same.unwrap_or_else(|| store.cache.insert(data.fingerprint, data));
+        Ok(Some(store.cache.insert(key, data)))
+    }
+
+    fn read(&mut self, mesh: MeshUse, store: &mut MeshStore) -> Answer<Arc<MeshData>> {
         let (pose, mut reader) = self.pose(mesh)?;
         let (document, mut data) = (reader.document, MeshData::default());
         for primitive in &document.meshes[mesh.mesh].primitives {
@@ -91,7 +122,7 @@ impl Geometry {
                 let mode = mode.map_or(TRIANGLES, |mode| mode.0);
                 let corners = indices.unwrap_or(positions).count.0;
                 let faces = if mode > TRIANGLES { corners.saturating_sub(2) } else { corners / 3 };
-                budget.spend(positions.count.0.saturating_add(faces))?;
+                store.budget.spend(positions.count.0.saturating_add(faces))?;
                 let mut positions = reader.positions(positions)?;
                 pose.apply(primitive, &mut positions, &mut reader)?;
                 let indices = match indices {

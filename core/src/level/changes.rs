@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use super::column::{AnyComponent, Columns, ComponentType};
 use super::data::Level;
-use super::views::{Material, Node};
-use crate::hash::hash;
-use crate::ids::{IdVec, NodeId};
+use super::views::{Material, Mesh, Node};
+use crate::hash::{HashMap, HashSet, hash};
+use crate::ids::{FileId, IdVec, MeshId, NodeId};
 
 /// What differs between two loads of a level. It displays as a one-line summary.
 ///
@@ -155,6 +155,27 @@ impl Changes {
         material_fingerprint(&self.old) != material_fingerprint(&self.new)
     }
 
+    /// The meshes that the old level has none like. A renderer need upload only these.
+    pub fn new_meshes(&self) -> impl Iterator<Item = Mesh<'_>> {
+        let old: HashSet<_> = self.old.meshes().map(Mesh::fingerprint).collect();
+        self.new.meshes().filter(move |mesh| !old.contains(&mesh.fingerprint()))
+    }
+
+    /// The materials that the old level has none that looks like.
+    pub fn new_materials(&self) -> impl Iterator<Item = Material<'_>> {
+        let old: HashSet<_> = self.old.materials().map(Material::fingerprint).collect();
+        self.new.materials().filter(move |material| !old.contains(&material.fingerprint()))
+    }
+
+    /// Nodes whose mesh, or one of whose materials, looks different.
+    pub fn redrawn(&self) -> impl Iterator<Item = Node<'_>> {
+        let (mut old_looks, mut new_looks) = Default::default();
+        self.new.nodes().filter(move |&node| {
+            let before = self.before(node);
+            before.is_some_and(|it| look(it, &mut old_looks) != look(node, &mut new_looks))
+        })
+    }
+
     /// Each component that differs, with its node, or with `None` if it is the scene's.
     pub(crate) fn replacements(&self) -> impl Iterator<Item = (Option<NodeId>, Replacement<'_>)> {
         let (old, new) = (&*self.old.data, &*self.new.data);
@@ -242,6 +263,13 @@ fn differences<O: Copy + Ord>(
     }
     found.sort_by_key(|&(owner, _)| owner);
     found
+}
+
+/// Hashes a node's mesh with its materials. `known` has that for the meshes seen so far.
+fn look(node: Node<'_>, known: &mut HashMap<(FileId, MeshId), u64>) -> Option<u64> {
+    let (mesh, file) = (node.mesh()?, node.level.data.tree.instance(node.id).file);
+    let materials = || Vec::from_iter(node.materials().map(|it| it.map(Material::fingerprint)));
+    Some(*known.entry((file, mesh.id)).or_insert_with(|| hash((mesh.fingerprint(), materials()))))
 }
 
 /// Hashes the components of all materials. It is a sum, so that their order does not count.

@@ -5,11 +5,13 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::column::Columns;
+use super::kept::KeptWork;
 use crate::diagnostic::Diagnostic;
 use crate::field::NodeKey;
 use crate::hash::HashMap;
 use crate::ids::{MaterialId, NodeId};
 use crate::layers::Layers;
+use crate::source::Fetched;
 use crate::tree::{Names, NodeKeys, Outline, Search, Tree};
 
 /// A loaded level: its nodes, with prefabs expanded, and their components.
@@ -50,6 +52,7 @@ pub(crate) struct LevelData {
     /// When the load began, if it was from a folder. A file that is newer may have been missed.
     #[cfg(feature = "watch")]
     pub(crate) started: Option<std::time::SystemTime>,
+    pub(crate) kept: KeptWork,
     pub(crate) indexes: Indexes,
 }
 
@@ -60,6 +63,8 @@ pub(crate) struct LoadRequest {
     pub(crate) scene: Option<String>,
     /// Each node's edited properties, as key and JSON.
     pub(crate) edits: HashMap<NodeKey, Vec<(String, String)>>,
+    /// The files, if they came from an asynchronous source and not from the loader's own.
+    pub(crate) fetched: Option<Arc<Fetched>>,
 }
 
 /// Each index is built on first use, so that a load pays for none of them.
@@ -76,7 +81,7 @@ pub(crate) struct Indexes {
 type MemoKey = (TypeId, Option<TypeId>);
 
 impl LevelData {
-    pub(super) fn keys(&self) -> &NodeKeys {
+    pub(crate) fn keys(&self) -> &NodeKeys {
         self.indexes.keys.get_or_init(|| {
             let mut keys = NodeKeys::new();
             self.tree.extend_keys(&mut keys);

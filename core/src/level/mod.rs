@@ -3,6 +3,7 @@
 mod changes;
 mod column;
 mod data;
+mod kept;
 mod values;
 mod views;
 
@@ -16,8 +17,9 @@ pub use column::AnyComponent;
 pub(crate) use column::{ColumnsBuilder, ComponentType, NewComponent};
 pub use data::Level;
 pub(crate) use data::{Indexes, LevelData, LoadRequest};
+pub(crate) use kept::{Inputs, KeptBuild, KeptDocument, KeptWork};
 pub(crate) use values::{Untyped, Values, WithProperties};
-pub use views::{Material, Node, Scene};
+pub use views::{Material, Mesh, Node, Scene};
 
 use crate::diagnostic::{Diagnostic, Log, Problem, Severity};
 use crate::field::{NodeKey, NodeRef};
@@ -117,6 +119,12 @@ impl Level {
     /// The materials of the level and of its prefabs.
     pub fn materials(&self) -> impl ExactSizeIterator<Item = Material<'_>> {
         (0..self.data.tree.material_count()).map(|index| Material { level: self, id: index.into() })
+    }
+
+    /// The meshes of the level and of its prefabs.
+    pub fn meshes(&self) -> impl Iterator<Item = Mesh<'_>> {
+        let files = self.data.tree.files.iter();
+        files.flat_map(|file| file.document.meshes.keys().map(move |id| Mesh { file, id }))
     }
 
     /// A value that is worked out from the whole level on first use, and kept with it.

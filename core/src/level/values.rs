@@ -10,6 +10,8 @@ pub(crate) trait Values: Any + Send + Sync {
     /// Moves the values of `other` here. Panics unless they are of the same type.
     fn append(&mut self, other: &mut dyn Values);
     fn push_copy(&mut self, row: usize);
+    /// Adds a copy of a row to `other`. Panics unless that is of the same type.
+    fn copy_into(&self, row: usize, other: &mut dyn Values);
     fn swap(&mut self, a: usize, b: usize);
 
     #[cfg(feature = "hecs")]
@@ -59,6 +61,10 @@ impl<T: Clone + Send + Sync + 'static> Values for Vec<T> {
 
     fn push_copy(&mut self, row: usize) {
         self.push(self[row].clone());
+    }
+
+    fn copy_into(&self, row: usize, other: &mut dyn Values) {
+        other.typed_mut().push(self[row].clone());
     }
 
     fn swap(&mut self, a: usize, b: usize) {
@@ -126,6 +132,12 @@ impl Values for WithProperties {
     fn push_copy(&mut self, row: usize) {
         self.values.push_copy(row);
         self.properties.push_copy(row);
+    }
+
+    fn copy_into(&self, row: usize, other: &mut dyn Values) {
+        let other: &mut Self = other.downcast_mut();
+        self.values.copy_into(row, &mut *other.values);
+        other.properties.push(self.properties[row].clone());
     }
 
     fn swap(&mut self, a: usize, b: usize) {

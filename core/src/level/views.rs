@@ -8,10 +8,10 @@ use super::column::AnyComponent;
 use super::data::Level;
 use crate::diagnostic::{Diagnostic, Log, Problem, escape};
 use crate::field::NodeKey;
-use crate::ids::{MaterialId, NodeId};
+use crate::ids::{MaterialId, MeshId, NodeId};
 use crate::layers::{Owner, RawProperty};
 use crate::schema::spelling;
-use crate::tree::Tree;
+use crate::tree::{Tree, TreeFile};
 
 /// One object of a [`Level`]. It displays as its name.
 ///
@@ -119,6 +119,11 @@ impl<'a> Node<'a> {
         self.tree().gltf_node(self.id)?.1.mesh.map(usize::from)
     }
 
+    /// The mesh that it draws.
+    pub fn mesh(self) -> Option<Mesh<'a>> {
+        Some(Mesh { file: self.tree().file(self.id), id: self.tree().gltf_node(self.id)?.1.mesh? })
+    }
+
     /// The material of each primitive of its mesh.
     pub fn materials(self) -> impl ExactSizeIterator<Item = Option<Material<'a>>> {
         let file = self.tree().file(self.id);
@@ -175,6 +180,43 @@ impl fmt::Debug for Node<'_> {
     }
 }
 
+/// A mesh of a [`Level`] or of one of its prefabs, for a renderer to find in that file.
+#[derive(Clone, Copy)]
+pub struct Mesh<'a> {
+    pub(super) file: &'a TreeFile,
+    pub(super) id: MeshId,
+}
+
+impl<'a> Mesh<'a> {
+    /// Its name in Blender.
+    pub fn name(self) -> Option<&'a str> {
+        self.file.document.meshes[self.id].name.as_deref()
+    }
+
+    /// The file that it came from, relative to the asset root.
+    pub fn file(self) -> &'a str {
+        &self.file.document.path
+    }
+
+    /// Its index among that file's meshes.
+    pub fn gltf_index(self) -> usize {
+        self.id.index()
+    }
+
+    /// A hash of its vertices and faces, for one run of the program. Meshes with the same one can
+    /// share an upload, across reloads too. See [`Loader::compare_assets`](crate::Loader::compare_assets).
+    pub fn fingerprint(self) -> u64 {
+        let extras = self.file.document.meshes[self.id].extras;
+        self.file.fingerprint(extras, self.id.index(), |looks| &looks.meshes)
+    }
+}
+
+impl fmt::Debug for Mesh<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Mesh").field(&self.name()).finish()
+    }
+}
+
 /// A material of a [`Level`] or of one of its prefabs.
 #[derive(Clone, Copy)]
 pub struct Material<'a> {
@@ -197,6 +239,12 @@ impl<'a> Material<'a> {
     /// Its index among that file's materials.
     pub fn gltf_index(self) -> usize {
         self.level.data.tree.material(self.id).1
+    }
+
+    /// A hash of how it is drawn, textures included, as [`Mesh::fingerprint`] is for a mesh.
+    pub fn fingerprint(self) -> u64 {
+        let (file, index, material) = self.level.data.tree.material(self.id);
+        self.level.data.tree.files[file].fingerprint(material.extras, index, |it| &it.materials)
     }
 
     /// Its component of type `T`.

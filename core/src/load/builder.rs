@@ -1,33 +1,23 @@
 //! From the properties of one owner to its components. Nothing here changes the level.
 
-use std::sync::Arc;
+use std::hash::Hasher as _;
 
 use smallvec::SmallVec;
 
 use super::files::FileCache;
 use super::instances::InstanceRequest;
 use super::references::{LevelResolver, References};
+use super::reuse::BuildCache;
+use super::settings::Settings;
 use crate::diagnostic::{Problem, Severity, code};
-use crate::hash::{HashSet, hasher};
+use crate::hash::hasher;
 use crate::ids::{ComponentId, IdVec};
 use crate::layers::Owner;
-use crate::level::{NewComponent, Values};
-use crate::limits::Limits;
-use crate::registry::{Context, Effects, Instance, Registry};
+use crate::level::{Inputs, NewComponent, Values};
+use crate::registry::{Context, Effects, Instance};
 use crate::schema::{ComponentSchema, spelling};
-use crate::source::Source;
 use crate::tree::Tree;
 use crate::value::{Finding, KeyedValue, Member, Raw, Reader, Reading, Tape};
-
-/// What a [`Loader`](crate::Loader) has been given.
-#[derive(Clone)]
-pub(super) struct Settings {
-    pub(super) registry: Arc<Registry>,
-    pub(super) source: Arc<dyn Source>,
-    pub(super) limits: Limits,
-    /// The keys to pass over, normalised.
-    pub(super) ignored: Arc<HashSet<String>>,
-}
 
 /// Which of an owner's components to build.
 #[derive(Clone, Copy, PartialEq)]
@@ -66,6 +56,7 @@ pub(super) struct Builder<'a, 't> {
     pub(super) tree: &'t Tree,
     pub(super) files: &'t mut FileCache<'a>,
     pub(super) references: &'t mut References,
+    pub(super) cache: &'t mut BuildCache,
     /// For each component, an empty list to build it into.
     pub(super) spares: &'t mut IdVec<ComponentId, Option<Box<dyn Values>>>,
     pub(super) owner: Owner,
@@ -81,13 +72,33 @@ impl<'a: 't, 't> Builder<'a, 't> {
             let component = group[0].component.expect("a component has claimed it");
             let holds_references = self.settings.registry.entries[component].holds_references;
             if holds_references == (pass == Pass::References) {
-                self.build_one(component, group, &mut reading, &mut built);
+                if !self.copy_earlier_build(component, group, &mut built) {
+                    self.build_one(component, group, &mut reading, &mut built);
+                }
             } else {
                 built.waits |= holds_references;
             }
         }
         built.findings = std::mem::take(&mut reading.findings);
         built
+    }
+
+    /// Adds the component to `built` if the cache has it, and returns whether it did.
+    fn copy_earlier_build(
+        &mut self,
+        id: ComponentId,
+        members: &[Member<'_>],
+        built: &mut Built<'a>,
+    ) -> bool {
+        let Some(key) = self.cache.key(id, members) else { return false };
+        let ty = &self.settings.registry.entries[id].ty;
+        let mut cx = context(self.settings, self.tree, self.files, self.owner, self.room);
+        let Some(kept) = self.cache.get(key, &mut cx) else { return false };
+        let mut value = self.spares[id].take().unwrap_or_else(ty.new_values);
+        kept.value.copy_into(0, &mut *value);
+        built.components.push(NewComponent { id, ty, value, fingerprint: kept.fingerprint });
+        built.depends_on_instance |= cx.effects.inputs.contains(Inputs::WORLD_TRANSFORM);
+        true
     }
 
     fn build_one(
@@ -101,11 +112,16 @@ impl<'a: 't, 't> Builder<'a, 't> {
         let (tree, schema) = (self.tree, registry.schema(id));
         let locator = &mut self.files.locator;
         let resolver = &mut LevelResolver { tree, references: self.references, locator };
+        let findings = reading.findings.len();
         let mut reader = Reader::new(reading, resolver, ignored, limits.value_depth);
 
         if let Some(at) = reader.component(schema, members) {
+            // What a path or a reference means can change while the properties stay the same.
+            let is_self_contained = reading.assets.is_empty()
+                && !registry.entries[id].holds_references
+                && reading.findings.len() == findings;
             let Effects { problems, instances, out_of_room, .. } =
-                self.run_build_step(id, &reading.tape, built);
+                self.run_build_step(id, &reading.tape, is_self_contained.then_some(members), built);
             let blame = |problem| blame(problem, schema, members, at);
             reading.findings.extend(problems.into_iter().map(blame));
             if out_of_room {
@@ -128,37 +144,33 @@ impl<'a: 't, 't> Builder<'a, 't> {
     }
 
     /// Runs the component's own code, and adds the component to `built` unless there is an error.
+    /// With `members`, it may be kept for other builds from those same properties.
     fn run_build_step(
         &mut self,
         id: ComponentId,
         tape: &Tape<'_>,
+        members: Option<&[Member<'_>]>,
         built: &mut Built<'a>,
     ) -> Effects {
-        let (entry, file) = (&self.settings.registry.entries[id], self.owner.file(self.tree));
-        let (geometry, mesh_budget) = self.files.geometry(file);
-        let mut cx = Context {
-            tree: self.tree,
-            node: self.owner.node(),
-            document: &self.tree.files[file].document,
-            geometry,
-            mesh_budget,
-            limits: &self.settings.limits,
-            room: self.room,
-            inputs: hasher(),
-            effects: Effects::default(),
-        };
-        tape.fingerprint(&mut cx.inputs);
+        let entry = &self.settings.registry.entries[id];
+        let mut cx = context(self.settings, self.tree, self.files, self.owner, self.room);
+        tape.fingerprint(&mut cx.fingerprint);
         let mut value = self.spares[id].take().unwrap_or_else(entry.ty.new_values);
         let is_built = (entry.steps.build)(tape, &mut cx, &mut *value).unwrap_or_else(|problem| {
             cx.report(problem.with_severity(Severity::Error));
             false
         });
-        let (fingerprint, mut effects) = cx.finish();
 
-        let has_failed = effects.problems.iter().any(Problem::is_error);
+        let has_failed = cx.effects.problems.iter().any(Problem::is_error);
         if is_built && !has_failed {
-            built.components.push(NewComponent { id, ty: &entry.ty, value, fingerprint });
+            let component =
+                NewComponent { id, ty: &entry.ty, value, fingerprint: cx.fingerprint.finish() };
+            if let Some(members) = members.filter(|_| cx.effects.only_read()) {
+                self.cache.offer(members, &component, &mut cx);
+            }
+            built.components.push(component);
         }
+        let mut effects = cx.effects;
         if has_failed || effects.out_of_room {
             effects.instances.clear();
         }
@@ -166,9 +178,22 @@ impl<'a: 't, 't> Builder<'a, 't> {
             // The driver reports the limit once, whatever each build made of the refusal.
             effects.problems.retain(|problem| problem.details.code != code::LIMIT_EXCEEDED);
         }
-        built.depends_on_instance |= effects.depends_on_instance;
+        built.depends_on_instance |= effects.inputs.contains(Inputs::WORLD_TRANSFORM);
         effects
     }
+}
+
+fn context<'c>(
+    settings: &'c Settings,
+    tree: &'c Tree,
+    files: &'c mut FileCache<'_>,
+    owner: Owner,
+    room: usize,
+) -> Context<'c> {
+    let (file, node, limits) = (owner.file(tree), owner.node(), &settings.limits);
+    let (document, (geometry, meshes)) = (&tree.files[file].document, files.geometry(file));
+    let (fingerprint, effects) = (hasher(), Effects::default());
+    Context { tree, node, document, geometry, meshes, limits, room, fingerprint, effects }
 }
 
 /// Ties a build's problem to the field that it names, or else to `at`, the value under the key.

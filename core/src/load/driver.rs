@@ -3,28 +3,38 @@
 //! For each owner, [`Layers`] says which tables reach it, [`Claims`] sorts their properties by
 //! component, and a [`Builder`] builds those. The driver then commits what the builder returned.
 
+use std::any::Any;
 use std::mem::{replace, take};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use smallvec::SmallVec;
 
-use super::builder::{Builder, Pass, Settings};
+use super::builder::{Builder, Pass};
 use super::claims::{Claimed, Claims};
 use super::files::FileCache;
 use super::instances::{InstanceRequest, RequestHistory, Templates, check_nesting};
 use super::overrides::OverrideRules;
 use super::references::References;
+use super::reuse::BuildCache;
+use super::settings::Settings;
 use crate::diagnostic::{Log, Problem, Severity, code};
 use crate::ids::{ComponentId, FileId, IdVec, InstanceId, MaterialId, NodeId, ids_in};
 use crate::layers::{Layers, Owner};
-use crate::level::{ColumnsBuilder, Indexes, Level, LevelData, LoadRequest, NewComponent, Values};
+use crate::level::{
+    ColumnsBuilder, Indexes, KeptWork, Level, LevelData, LoadRequest, NewComponent, Values,
+};
 use crate::source::{Located, path};
 use crate::tree::{FileInstance, Tree};
 use crate::value::{Finding, KeyedValue, Origin, Place, Raw, Scope};
 
 /// Loads as much of a level as is good. Its diagnostics say what is not.
-pub(super) fn load(settings: &Settings, request: LoadRequest) -> Level {
+/// It reuses what it can of the work that made the `earlier` levels.
+pub(super) fn load(settings: &Arc<Settings>, request: LoadRequest, earlier: &[&Level]) -> Level {
     let components = settings.registry.entries.len();
+    let identity = Arc::downgrade(settings) as Weak<dyn Any + Send + Sync>;
+    let mut earlier = Vec::from_iter(earlier.iter().map(|level| &level.data.kept));
+    earlier.retain(|kept| kept.settings.as_ref().is_some_and(|it| it.ptr_eq(&identity)));
+    let files = FileCache::new(settings, &request, &earlier);
     let mut driver = Driver {
         settings,
         request,
@@ -36,7 +46,8 @@ pub(super) fn load(settings: &Settings, request: LoadRequest) -> Level {
         materials: ColumnsBuilder::new(components),
         scene: ColumnsBuilder::new(components),
         log: Log::default(),
-        files: FileCache::new(&settings.source, &settings.limits),
+        files,
+        builds: BuildCache::new(&earlier, components),
         claims: Claims::new(&settings.registry, &settings.ignored),
         overrides: OverrideRules::default(),
         references: References::default(),
@@ -50,7 +61,7 @@ pub(super) fn load(settings: &Settings, request: LoadRequest) -> Level {
         driver.build_everything();
         driver.report_unused_overlays();
     }
-    driver.finish()
+    driver.finish(KeptWork { settings: Some(identity), ..KeptWork::default() })
 }
 
 struct Driver<'a> {
@@ -69,6 +80,7 @@ struct Driver<'a> {
 
     // These last only as long as the load.
     files: FileCache<'a>,
+    builds: BuildCache,
     claims: Claims<'a>,
     overrides: OverrideRules,
     references: References,
@@ -103,15 +115,17 @@ impl<'a> Driver<'a> {
     /// Opens the level's own file and queues it. Returns whether that worked.
     fn open_level(&mut self) -> bool {
         let LoadRequest { path, scene, .. } = self.request.clone();
-        let located = path::resolve_from_root(&path).and_then(|path| self.files.locate(&path));
-        let Ok(Located { path, warning }) =
-            located.map_err(|it| self.report_file(&path, None, [it]))
-        else {
-            return false;
+        let mut located = match path::resolve_from_root(&path).and_then(|it| self.files.locate(&it))
+        {
+            Ok(located) => located,
+            Err(problem) => {
+                self.report_file(&path, None, [problem]);
+                return false;
+            }
         };
-        self.report_file(&path, None, warning);
-        let file = self.open(&path, scene.as_deref(), None);
-        self.request.path = path;
+        self.report_file(&located.path, None, located.warning.take());
+        let file = self.open(&located, scene.as_deref(), None);
+        self.request.path = located.path;
         let Some(file) = file else { return false };
 
         let nodes = NodeId::from(0)..self.files.scene(file).nodes.len().into();
@@ -120,11 +134,16 @@ impl<'a> Driver<'a> {
         true
     }
 
-    fn open(&mut self, path: &str, scene: Option<&str>, holder: Option<NodeId>) -> Option<FileId> {
-        let (file, problems) = self.files.open(&mut self.tree, path, scene, holder);
+    fn open(
+        &mut self,
+        file: &Located,
+        scene: Option<&str>,
+        holder: Option<NodeId>,
+    ) -> Option<FileId> {
+        let (id, problems) = self.files.open(&mut self.tree, file, scene, holder);
         self.claims.add_files(&self.tree);
-        self.report_file(path, holder, problems);
-        file
+        self.report_file(&file.path, holder, problems);
+        id
     }
 
     /// Builds may instantiate more files, and references need them all, so this goes in rounds.
@@ -209,10 +228,11 @@ impl<'a> Driver<'a> {
         let room = if self.is_over_limit { 0 } else { settings.limits.nodes };
         let room = room.saturating_sub(self.tree.reserved_len());
         let (mut built, mut unclaimed) = {
-            let Self { tree, layers, claims, files, references, spares, .. } = self;
+            let Self { tree, layers, claims, files, references, builds: cache, spares, .. } = self;
             let mut claimed = Claimed::default();
             claims.sort(tree, layers, owner, &mut claimed);
-            let mut builder = Builder { settings, tree, files, references, spares, owner, room };
+            let mut builder =
+                Builder { settings, tree, files, references, cache, spares, owner, room };
             (builder.build(pass, &claimed.members), claimed.findings)
         };
         // The keys that no component reads are reported only in the first pass.
@@ -283,11 +303,13 @@ impl<'a> Driver<'a> {
         if self.is_over_limit {
             return Ok(());
         }
-        let Located { path, warning } =
-            self.files.locate(&path::resolve_from_root(instance.path.as_str())?)?;
-        self.report(Owner::Node(holder), warning.map(|warning| request.cause.blame(warning)));
-        check_nesting(&self.tree, holder, &path, limits)?;
-        let Some(file) = self.open(&path, None, Some(holder)) else { return Ok(()) };
+        let mut located = self.files.locate(&path::resolve_from_root(instance.path.as_str())?)?;
+        self.report(
+            Owner::Node(holder),
+            located.warning.take().map(|warning| request.cause.blame(warning)),
+        );
+        check_nesting(&self.tree, holder, &located.path, limits)?;
+        let Some(file) = self.open(&located, None, Some(holder)) else { return Ok(()) };
 
         let (start, placement) = (self.tree.reserved_len(), instance.placement.clone());
         let end = start + self.files.scene(file).nodes.len() + usize::from(placement.is_some());
@@ -296,7 +318,7 @@ impl<'a> Driver<'a> {
             self.is_over_limit = true;
             return Err(limits.too_many_nodes());
         }
-        let salt = history.salt(&registry.schema(request.component).key, &path, instance);
+        let salt = history.salt(&registry.schema(request.component).key, &located.path, instance);
         let (holder, nodes) = (Some(holder), start.into()..end.into());
         let id = self.tree.queue(FileInstance { file, holder, nodes, placement, salt });
         self.layers.add_prefab_scene(&self.tree, id);
@@ -320,7 +342,8 @@ impl<'a> Driver<'a> {
     }
 
     /// Makes the level, and runs each component's `check` on it.
-    fn finish(mut self) -> Level {
+    fn finish(mut self, mut kept: KeptWork) -> Level {
+        self.builds.finish(&mut kept);
         let data = LevelData {
             request: self.request,
             tree: self.tree,
@@ -328,7 +351,8 @@ impl<'a> Driver<'a> {
             nodes: self.nodes.finish(),
             materials: self.materials.finish(),
             scene: self.scene.finish(),
-            files: self.files.into_dependencies(),
+            files: self.files.finish(&mut kept),
+            kept,
             #[cfg(feature = "watch")]
             started: self.started,
             indexes: Indexes::default(),

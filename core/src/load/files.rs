@@ -1,20 +1,28 @@
 //! The files of one load. Everything that the loader reads from a [`Source`] passes through here.
 
 use std::collections::BTreeSet;
+use std::io::Read;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
+use super::settings::Settings;
+use crate::cache::Cache;
 use crate::diagnostic::Problem;
-use crate::gltf::{Buffers, Document, Geometry, SceneNodes, read_document};
-use crate::hash::HashMap;
+use crate::gltf::{Buffers, Document, Geometry, Looks, MeshStore, SceneNodes, read_document};
+use crate::hash::{HashMap, hash};
 use crate::ids::{FileId, IdVec, NodeId};
-use crate::limits::{Budget, Limits};
-use crate::source::{Located, Locator, Source};
+use crate::level::{KeptDocument, KeptWork, LoadRequest};
+use crate::limits::Budget;
+use crate::source::{Located, Locator, Pinned, Source, path};
 use crate::tree::Tree;
 
-/// Opens each file once, however many times it is instantiated.
+/// Opens each file once, however many times it is instantiated. A file that has not changed since
+/// an earlier load is not read at all.
 pub(super) struct FileCache<'a> {
-    source: &'a Arc<dyn Source>,
-    limits: &'a Limits,
+    settings: &'a Settings,
+    source: Arc<dyn Source>,
+    /// The source again, if it is a folder.
+    pinned: Option<Arc<Pinned>>,
     pub(super) locator: Locator,
     /// Each path that has been opened, with `None` if its file could not be read.
     by_path: HashMap<String, Option<FileId>>,
@@ -22,7 +30,10 @@ pub(super) struct FileCache<'a> {
     /// The paths that the level depends on, found or not.
     dependencies: BTreeSet<String>,
     json_budget: Budget,
-    mesh_budget: Budget,
+    meshes: MeshStore,
+    documents: Cache<KeptDocument>,
+    /// The looks of a file, with the version of each of its images then.
+    looks: Cache<(Arc<Looks>, u64)>,
 }
 
 /// What a load keeps about a file, beyond what the level will.
@@ -32,16 +43,31 @@ struct OpenFile {
 }
 
 impl<'a> FileCache<'a> {
-    pub(super) fn new(source: &'a Arc<dyn Source>, limits: &'a Limits) -> Self {
+    pub(super) fn new(
+        settings: &'a Settings,
+        request: &LoadRequest,
+        earlier: &[&KeptWork],
+    ) -> Self {
+        let (limits, meshes) = (&settings.limits, Cache::new(earlier.iter().map(|it| &it.meshes)));
+        let directory = settings.directory.clone().filter(|_| request.fetched.is_none());
+        let pinned = directory.map(|directory| Arc::new(Pinned::new(directory)));
+        let source: Arc<dyn Source> = match (&request.fetched, &pinned) {
+            (Some(fetched), _) => fetched.clone(),
+            (_, Some(pinned)) => pinned.clone(),
+            _ => settings.source.clone(),
+        };
         Self {
+            settings,
+            locator: Locator::new(source.clone(), settings.listings.clone()),
             source,
-            limits,
-            locator: Locator::new(source.clone()),
+            pinned,
             by_path: HashMap::default(),
             files: IdVec::new(),
             dependencies: BTreeSet::new(),
             json_budget: limits.json_budget(),
-            mesh_budget: limits.mesh_budget(),
+            meshes: MeshStore { budget: limits.mesh_budget(), cache: meshes },
+            documents: Cache::new(earlier.iter().map(|work| &work.documents)),
+            looks: Cache::new(earlier.iter().map(|work| &work.looks)),
         }
     }
 
@@ -55,54 +81,126 @@ impl<'a> FileCache<'a> {
         located
     }
 
-    /// Adds the file at `path` to `tree`, unless it is there already. Returns its id if it can be
-    /// used, and what is wrong with it if this is the first time that it is opened.
+    /// Adds a file to `tree`, unless it is there already. Returns its id if it can be used, and
+    /// what is wrong with it if this is the first time that it is opened.
     pub(super) fn open(
         &mut self,
         tree: &mut Tree,
-        path: &str,
+        file: &Located,
         scene: Option<&str>,
         holder: Option<NodeId>,
     ) -> (Option<FileId>, Vec<Problem>) {
         let mut problems = Vec::new();
-        if let Some(&known) = self.by_path.get(path) {
+        if let Some(&known) = self.by_path.get(&file.path) {
             return (known, problems);
         }
-        let read = self.read(path, scene, &mut problems).map_err(|fatal| problems.push(fatal));
-        let id = read.ok().map(|(document, file)| {
-            let id = tree.add_file(document, &file.scene, holder);
-            debug_assert_eq!(id, self.files.next_key());
-            self.files.push_and_get_key(file)
-        });
-        self.by_path.insert(path.to_owned(), id);
+        let added = self.add(tree, file, scene, holder, &mut problems);
+        let id = added.map_err(|fatal| problems.push(fatal)).ok();
+        self.by_path.insert(file.path.clone(), id);
         (id, problems)
     }
 
-    fn read(
+    fn add(
+        &mut self,
+        tree: &mut Tree,
+        file: &Located,
+        scene: Option<&str>,
+        holder: Option<NodeId>,
+        problems: &mut Vec<Problem>,
+    ) -> Result<FileId, Problem> {
+        let version = self.pinned.as_ref().map_or(file.version, |pinned| pinned.pin(&file.path));
+        let version = hash((&file.path, known_or_unique(version)));
+        let document = self.document(&file.path, version, problems)?;
+        let scene = SceneNodes::new(&document, scene, problems)?;
+
+        // From here on the version is of the file and its buffers together.
+        let (source, mut version) = (self.source.clone(), version);
+        let locate = |path: &str| {
+            let buffer = self.locate(path);
+            version = hash((version, buffer.as_ref().ok().map(|it| known_or_unique(it.version))));
+            buffer
+        };
+        let mut buffers = Buffers::new(document.clone(), source, locate, problems);
+        let must_compare = self.settings.compares_assets && !document.has_every_hash();
+        let looks = must_compare.then(|| self.looks(&document, version, &mut buffers)).flatten();
+
+        let id = tree.add_file(document.clone(), &scene, holder);
+        (tree.files[id].version, tree.files[id].looks) = (version, looks);
+        debug_assert_eq!(id, self.files.next_key());
+        self.files.push(OpenFile { scene, geometry: Geometry::new(document, buffers, version) });
+        Ok(id)
+    }
+
+    fn document(
         &mut self,
         path: &str,
-        scene: Option<&str>,
+        version: u64,
         problems: &mut Vec<Problem>,
-    ) -> Result<(Arc<Document>, OpenFile), Problem> {
-        let source = self.source;
-        let document = read_document(source, path, self.limits, &mut self.json_budget, problems)?;
-        let scene = SceneNodes::new(&document, scene, problems)?;
-        let document = Arc::new(document);
-        let buffers =
-            Buffers::new(document.clone(), source.clone(), |it| self.locate(it), problems);
-        Ok((document.clone(), OpenFile { scene, geometry: Geometry::new(document, buffers) }))
+    ) -> Result<Arc<Document>, Problem> {
+        if let Some(KeptDocument { document, problems: found }) = self.documents.get(version) {
+            self.json_budget.spend(document.json_len())?;
+            problems.extend(found);
+            return Ok(document);
+        }
+        let budget = &mut self.json_budget;
+        let document =
+            Arc::new(read_document(&self.source, path, &self.settings.limits, budget, problems)?);
+        Ok(self
+            .documents
+            .insert(version, KeptDocument { document, problems: problems.clone() })
+            .document)
+    }
+
+    fn looks(
+        &mut self,
+        document: &Document,
+        version: u64,
+        buffers: &mut Buffers,
+    ) -> Option<Arc<Looks>> {
+        if let Some((looks, images)) = self.looks.get(version)
+            && self.images_version(document, &looks) == images
+        {
+            return Some(looks);
+        }
+        let mut hash_image = |uri: &str| {
+            let (image, mut bytes) = (self.locate_uri(document, uri), Vec::new());
+            let read = image.map(|it| self.source.open(&it.path)?.read_to_end(&mut bytes));
+            hash((read.is_some_and(|read| read.is_ok()), bytes))
+        };
+        let looks = Arc::new(Looks::compare(document, buffers, &mut hash_image)?);
+        let images = self.images_version(document, &looks);
+        Some(self.looks.insert(version, (looks, images)).0)
+    }
+
+    fn images_version(&mut self, document: &Document, looks: &Looks) -> u64 {
+        let version = |uri: &String| Some(known_or_unique(self.locate_uri(document, uri)?.version));
+        hash(Vec::from_iter(looks.images.iter().map(version)))
+    }
+
+    fn locate_uri(&mut self, document: &Document, uri: &str) -> Option<Located> {
+        self.locate(&path::resolve_uri(&document.path, uri).ok()?).ok()
     }
 
     pub(super) fn scene(&self, file: FileId) -> &SceneNodes {
         &self.files[file].scene
     }
 
-    /// The meshes of a file, and how much more mesh data the whole load may read.
-    pub(super) fn geometry(&mut self, file: FileId) -> (&mut Geometry, &mut Budget) {
-        (&mut self.files[file].geometry, &mut self.mesh_budget)
+    /// The meshes of a file, and what all the files of the load share for reading them.
+    pub(super) fn geometry(&mut self, file: FileId) -> (&mut Geometry, &mut MeshStore) {
+        (&mut self.files[file].geometry, &mut self.meshes)
     }
 
-    pub(super) fn into_dependencies(self) -> BTreeSet<String> {
+    /// Leaves what a reload can use in `work`, and returns the paths that the level depends on.
+    pub(super) fn finish(self, work: &mut KeptWork) -> BTreeSet<String> {
+        (work.documents, work.looks) = (self.documents.finish(), self.looks.finish());
+        work.meshes = self.meshes.cache.finish();
+        self.pinned.inspect(|pinned| pinned.release());
         self.dependencies
     }
+}
+
+/// A file whose version is not known gets one that nothing else has, so that nothing is reused.
+fn known_or_unique(version: Option<u64>) -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    version.unwrap_or_else(|| hash(("unknown", NEXT.fetch_add(1, Ordering::Relaxed))))
 }

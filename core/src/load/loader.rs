@@ -1,20 +1,21 @@
 //! What a program calls to load a level.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use super::builder::Settings;
 use super::driver;
+use super::settings::Settings;
 use crate::diagnostic::{Diagnostic, Problem, Severity, escape, readable_error};
 use crate::field::NodeKey;
 use crate::level::{Level, LoadRequest};
 use crate::limits::Limits;
 use crate::registry::Registry;
 use crate::schema::{Layout, Type, spelling};
-use crate::source::{Directory, ReadSeek, Source, path, unreadable};
+use crate::source::{AsyncSource, Directory, Fetched, ReadSeek, Source, path, unreadable};
 
 /// Loads levels from under one asset root, with one registry. It is cheap to clone.
 ///
@@ -30,39 +31,49 @@ use crate::source::{Directory, ReadSeek, Source, path, unreadable};
 /// ```
 #[derive(Clone)]
 pub struct Loader {
-    settings: Settings,
+    settings: Arc<Settings>,
 }
 
 impl Loader {
     /// Reads from the folder `root`. No path in a level can lead out of it.
     pub fn new(registry: Registry, root: impl AsRef<Path>) -> Self {
-        Self::with_source(registry, Directory::new(root.as_ref()))
+        let directory = Arc::new(Directory::new(root.as_ref()));
+        let mut loader = Self::with_source(registry, directory.clone());
+        Arc::make_mut(&mut loader.settings).directory = Some(directory);
+        loader
     }
 
     /// Reads from [`Memory`](crate::Memory), or from a source of your own.
     pub fn with_source(registry: Registry, source: impl Source) -> Self {
         let (registry, source) = (Arc::new(registry), Arc::new(source));
-        Self {
-            settings: Settings {
-                registry,
-                source,
-                limits: Limits::default(),
-                ignored: Arc::default(),
-            },
-        }
+        let (directory, limits, ignored, listings, compares_assets) = Default::default();
+        let settings =
+            Settings { registry, source, directory, limits, ignored, listings, compares_assets };
+        Self { settings: Arc::new(settings) }
     }
 
     /// Uses these limits in place of the defaults.
     #[must_use]
-    pub fn limits(self, limits: Limits) -> Self {
-        Self { settings: Settings { limits, ..self.settings } }
+    pub fn limits(mut self, limits: Limits) -> Self {
+        Arc::make_mut(&mut self.settings).limits = limits;
+        self
     }
 
     /// Passes over these keys without a word, however they are spelt.
     #[must_use]
     pub fn ignore_keys(mut self, keys: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        Arc::make_mut(&mut self.settings.ignored)
-            .extend(keys.into_iter().map(|key| spelling::normalize(key.as_ref())));
+        let keys = keys.into_iter().map(|key| spelling::normalize(key.as_ref()));
+        Arc::make_mut(&mut self.settings).ignored.extend(keys);
+        self
+    }
+
+    /// Gives exact [fingerprints](crate::Mesh::fingerprint) to the meshes and materials of files
+    /// that our add-on did not write. That reads all their data and textures, which are then among
+    /// [`Level::files`]. Without it, all the meshes and materials of such a file count as changed
+    /// when the file does.
+    #[must_use]
+    pub fn compare_assets(mut self) -> Self {
+        Arc::make_mut(&mut self.settings).compares_assets = true;
         self
     }
 
@@ -79,12 +90,12 @@ impl Loader {
 
     /// Loads the default scene of the file at `path`, which is relative to the asset root.
     pub fn load(&self, path: impl AsRef<Path>) -> Result<Level, LoadError> {
-        self.run(request(path.as_ref(), None))
+        self.run(request(path.as_ref(), None), &[])
     }
 
     /// Loads the scene called `scene`.
     pub fn load_scene(&self, path: impl AsRef<Path>, scene: &str) -> Result<Level, LoadError> {
-        self.run(request(path.as_ref(), Some(scene)))
+        self.run(request(path.as_ref(), Some(scene)), &[])
     }
 
     /// For development: loads what is good, and leaves the errors in [`Level::diagnostics`].
@@ -93,8 +104,11 @@ impl Loader {
     }
 
     /// Loads `level` again from its files as they are now, with the same scene and edits.
+    ///
+    /// If this loader or a clone of it made `level`, only the files that have changed are read, and
+    /// meshes, colliders and curves whose inputs are the same are not built again.
     pub fn reload(&self, level: &Level) -> Result<Level, LoadError> {
-        self.run(level.data.request.clone())
+        self.run(level.data.request.clone(), &[level])
     }
 
     /// Reloads `level` with one property of one node set from code. Later reloads keep the edit.
@@ -129,23 +143,116 @@ impl Loader {
         node: NodeKey,
         properties: Vec<(String, Value)>,
     ) -> Result<Level, LoadError> {
+        self.run(self.edited(level, node, properties), &[level])
+    }
+
+    /// As [`load`](Self::load), or with `scene` as [`load_scene`](Self::load_scene), from files that
+    /// arrive asynchronously. The loader's own source is not used.
+    ///
+    /// The level keeps the files, and [`reload`](Self::reload) and [`edit`](Self::edit) use those.
+    /// A prefab is found only when its holder is built, so a build step may run more than once.
+    ///
+    /// ```
+    /// use std::{io, sync::Arc};
+    /// use gltf_components::{AsyncSource, Level, LoadError, Loader};
+    ///
+    /// struct Server;
+    ///
+    /// impl AsyncSource for Server {
+    ///     async fn read(&mut self, path: &str) -> io::Result<Arc<[u8]>> {
+    ///         Ok(download(path).await?.into())
+    ///     }
+    /// }
+    ///
+    /// async fn start(loader: &Loader) -> Result<Level, LoadError> {
+    ///     loader.load_async(&mut Server, "track.glb", None).await
+    /// }
+    /// # async fn download(path: &str) -> io::Result<Vec<u8>> { std::fs::read(path) }
+    /// ```
+    pub async fn load_async(
+        &self,
+        source: &mut impl AsyncSource,
+        path: &str,
+        scene: Option<&str>,
+    ) -> Result<Level, LoadError> {
+        self.run_async(source, request(path.as_ref(), scene), None).await
+    }
+
+    /// As [`reload`](Self::reload), with every file fetched from `source` again.
+    pub async fn reload_async(
+        &self,
+        source: &mut impl AsyncSource,
+        level: &Level,
+    ) -> Result<Level, LoadError> {
+        self.run_async(source, level.data.request.clone(), Some(level)).await
+    }
+
+    /// As [`edit`](Self::edit), with every file fetched from `source` again.
+    pub async fn edit_async(
+        &self,
+        source: &mut impl AsyncSource,
+        level: &Level,
+        node: NodeKey,
+        key: &str,
+        value: Value,
+    ) -> Result<Level, LoadError> {
+        self.run_async(source, self.edited(level, node, vec![(key.to_owned(), value)]), Some(level))
+            .await
+    }
+
+    fn edited(
+        &self,
+        level: &Level,
+        node: NodeKey,
+        properties: Vec<(String, Value)>,
+    ) -> LoadRequest {
         let mut request = level.data.request.clone();
         let edits = request.edits.entry(node).or_default();
         for (key, value) in properties {
             add_edit(edits, &key, value, &self.settings.registry);
         }
-        self.run(request)
+        request
     }
 
-    #[cfg(feature = "watch")]
     pub(crate) fn directory(&self) -> Option<&Path> {
         self.settings.source.directory()
     }
 
-    fn run(&self, request: LoadRequest) -> Result<Level, LoadError> {
-        let level = driver::load(&self.settings, request);
-        if level.has_errors() { Err(LoadError(level)) } else { Ok(level) }
+    fn run(&self, request: LoadRequest, earlier: &[&Level]) -> Result<Level, LoadError> {
+        refuse_errors(driver::load(&self.settings, request, earlier))
     }
+
+    /// Loads, and fetches what that asked for, until a load asks for nothing new.
+    async fn run_async(
+        &self,
+        source: &mut impl AsyncSource,
+        mut request: LoadRequest,
+        old: Option<&Level>,
+    ) -> Result<Level, LoadError> {
+        let fetched = Arc::new(Fetched::default());
+        let mut wanted = BTreeMap::new();
+        // A reload will probably need the same files, and can then be done in one run.
+        if let Some((old, before)) = old.zip(request.fetched.replace(fetched.clone())) {
+            wanted.extend(old.files().map(|path| (path.to_owned(), before.need(path))));
+        }
+        let mut last = None;
+        loop {
+            for (path, need) in wanted {
+                fetched.fetch(source, path, need).await;
+            }
+            let earlier = Vec::from_iter(old.into_iter().chain(&last));
+            let level = driver::load(&self.settings, request.clone(), &earlier);
+            wanted = fetched.take_wanted();
+            if wanted.is_empty() {
+                return refuse_errors(level);
+            }
+            last = Some(level);
+        }
+    }
+}
+
+fn refuse_errors(level: Level) -> Result<Level, LoadError> {
+    if level.has_errors() { Err(LoadError(level)) } else { Ok(level) }
 }
 
 fn request(path: &Path, scene: Option<&str>) -> LoadRequest {
@@ -171,6 +278,11 @@ impl LoadError {
     /// Every error, then the warnings and notes.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         self.0.diagnostics()
+    }
+
+    /// What did load, with these diagnostics.
+    pub fn partial(&self) -> &Level {
+        &self.0
     }
 
     /// What did load, as [`Loader::load_lenient`](crate::Loader::load_lenient) would give it.

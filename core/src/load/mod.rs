@@ -6,11 +6,14 @@
 mod builder;
 mod claims;
 mod driver;
+mod feedback;
 mod files;
 mod instances;
 mod loader;
 mod overrides;
 mod references;
+mod reuse;
 mod serialized;
+mod settings;
 
 pub use loader::{LoadError, Loader};

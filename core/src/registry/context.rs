@@ -7,10 +7,11 @@ use glam::Affine3A;
 
 use crate::diagnostic::{Problem, code};
 use crate::field::{AssetPath, Overrides};
-use crate::gltf::{Bounds, Document, Geometry, GltfNode, MeshData, MeshUse};
-use crate::hash::{Hasher, hash};
+use crate::gltf::{Bounds, Document, Geometry, GltfNode, MeshData, MeshStore, MeshUse};
+use crate::hash::{Hasher, hash, hasher};
 use crate::ids::NodeId;
-use crate::limits::{Budget, Limits};
+use crate::level::Inputs;
+use crate::limits::Limits;
 use crate::source::path;
 use crate::tree::{Placement, Tree};
 
@@ -25,12 +26,12 @@ pub struct Context<'a> {
     /// The file that the owner is in, and that file's meshes.
     pub(crate) document: &'a Document,
     pub(crate) geometry: &'a mut Geometry,
-    pub(crate) mesh_budget: &'a mut Budget,
+    pub(crate) meshes: &'a mut MeshStore,
     pub(crate) limits: &'a Limits,
     /// How many more nodes the level may have.
     pub(crate) room: usize,
     /// A hash of the properties, and of everything that the build has read from here.
-    pub(crate) inputs: Hasher,
+    pub(crate) fingerprint: Hasher,
     pub(crate) effects: Effects,
 }
 
@@ -39,37 +40,46 @@ pub struct Context<'a> {
 pub(crate) struct Effects {
     pub(crate) problems: Vec<Problem>,
     pub(crate) instances: Vec<Instance>,
-    /// Whether another instance of the same prefab could get another result.
-    pub(crate) depends_on_instance: bool,
+    pub(crate) inputs: Inputs,
     /// Whether it asked for more instances than the level has room for.
     pub(crate) out_of_room: bool,
+}
+
+impl Effects {
+    /// Whether a copy of the component is as good as building it again.
+    pub(crate) fn only_read(&self) -> bool {
+        self.problems.is_empty() && self.instances.is_empty() && !self.out_of_room
+    }
 }
 
 impl<'a> Context<'a> {
     /// The object's name.
     pub fn name(&mut self) -> Option<&'a str> {
+        self.effects.inputs.insert(Inputs::NAME);
         let name = self.node.and_then(|node| self.tree.name(node));
-        name.hash(&mut self.inputs);
+        name.hash(&mut self.fingerprint);
         name
     }
 
     /// The object's transform relative to its parent.
     pub fn local_transform(&mut self) -> Affine3A {
+        self.effects.inputs.insert(Inputs::LOCAL_TRANSFORM);
         self.read_transform(Tree::local)
     }
 
     /// The object's transform relative to the level. A component that keeps to node-local data
     /// instead can spawn anywhere, and is built only once for all instances of a prefab.
     pub fn world_transform(&mut self) -> Affine3A {
-        self.effects.depends_on_instance = true;
+        self.effects.inputs.insert(Inputs::WORLD_TRANSFORM);
         self.read_transform(Tree::world)
     }
 
     /// An empty's display size, which is half its extent. Only the add-on exports it.
     pub fn empty_size(&mut self) -> Option<f32> {
+        self.effects.inputs.insert(Inputs::EMPTY_SIZE);
         let size = self.gltf_node().and_then(|node| self.document.meta(node).size);
         let size = size.filter(|size| size.is_finite());
-        size.map(f32::to_bits).hash(&mut self.inputs);
+        size.map(f32::to_bits).hash(&mut self.fingerprint);
         size
     }
 
@@ -82,7 +92,8 @@ impl<'a> Context<'a> {
     /// unless a skin or morph weights move those.
     pub fn mesh_bounds(&mut self) -> Result<Option<Bounds>, Problem> {
         let Some(mesh) = self.mesh() else { return Ok(None) };
-        let bounds = self.geometry.bounds(mesh, self.mesh_budget)?;
+        self.effects.inputs.insert(Inputs::MESH_BOUNDS);
+        let bounds = self.geometry.bounds(mesh, self.meshes)?;
         let corners = bounds.iter().flat_map(|bounds| [bounds.min, bounds.max]);
         corners.for_each(|corner| self.read_numbers(corner.as_ref()));
         Ok(bounds)
@@ -92,15 +103,17 @@ impl<'a> Context<'a> {
     /// `None` if there is no mesh, or it is compressed.
     pub fn mesh_data(&mut self) -> Result<Option<Arc<MeshData>>, Problem> {
         let Some(mesh) = self.mesh() else { return Ok(None) };
-        let data = self.geometry.data(mesh, self.mesh_budget)?;
-        data.as_ref().map(|data| data.fingerprint).hash(&mut self.inputs);
+        self.effects.inputs.insert(Inputs::MESH_DATA);
+        let data = self.geometry.data(mesh, self.meshes)?;
+        data.as_ref().map(|data| data.fingerprint).hash(&mut self.fingerprint);
         Ok(data)
     }
 
     /// Resolves a path as an [`AssetPath`] field would be: relative to the object's file.
     pub fn asset_path(&mut self, typed: &str) -> Result<AssetPath, Problem> {
+        self.effects.inputs.insert(Inputs::FILE);
         let resolved = path::resolve_typed(&self.document.path, typed)?;
-        resolved.hash(&mut self.inputs);
+        resolved.hash(&mut self.fingerprint);
         Ok(resolved.as_str().into())
     }
 
@@ -132,9 +145,20 @@ impl<'a> Context<'a> {
         Ok(())
     }
 
-    /// Returns the component's fingerprint, and what else the build did.
-    pub(crate) fn finish(self) -> (u64, Effects) {
-        (self.inputs.finish(), self.effects)
+    /// Hashes `inputs` as they are for this owner, unless one of them cannot be read.
+    pub(crate) fn read_again(&mut self, inputs: Inputs) -> Option<u64> {
+        self.fingerprint = hasher();
+        let has = |input| inputs.contains(input);
+        inputs.hash(&mut self.fingerprint);
+        has(Inputs::NAME).then(|| self.name());
+        has(Inputs::LOCAL_TRANSFORM).then(|| self.local_transform());
+        has(Inputs::WORLD_TRANSFORM).then(|| self.world_transform());
+        has(Inputs::EMPTY_SIZE).then(|| self.empty_size());
+        has(Inputs::HAS_MESH).then(|| self.has_mesh());
+        has(Inputs::MESH_BOUNDS).then(|| self.mesh_bounds()).transpose().ok()?;
+        has(Inputs::MESH_DATA).then(|| self.mesh_data()).transpose().ok()?;
+        has(Inputs::FILE).then(|| self.document.path.hash(&mut self.fingerprint));
+        Some(self.fingerprint.finish())
     }
 
     fn gltf_node(&self) -> Option<&'a GltfNode> {
@@ -144,7 +168,8 @@ impl<'a> Context<'a> {
     fn mesh(&mut self) -> Option<MeshUse> {
         let node = self.node.and_then(|node| self.tree.gltf_id(node));
         let mesh = node.and_then(|node| MeshUse::of(self.document, node));
-        mesh.is_some().hash(&mut self.inputs);
+        self.effects.inputs.insert(Inputs::HAS_MESH);
+        mesh.is_some().hash(&mut self.fingerprint);
         mesh
     }
 
@@ -156,7 +181,7 @@ impl<'a> Context<'a> {
 
     fn read_numbers<const N: usize>(&mut self, numbers: &[f32; N]) {
         // Adding zero turns -0 into 0.
-        numbers.iter().for_each(|number| (number + 0.0).to_bits().hash(&mut self.inputs));
+        numbers.iter().for_each(|number| (number + 0.0).to_bits().hash(&mut self.fingerprint));
     }
 }
 

@@ -1,10 +1,11 @@
 //! Finding the file that a path means.
 
 use std::io;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use super::path::{composed, folded};
-use super::sources::{Source, unreadable};
+use super::sources::{Source, settled_stamp, unreadable};
+use crate::cache::lock;
 use crate::diagnostic::{Problem, Suggestions, code, quote};
 use crate::hash::HashMap;
 
@@ -12,6 +13,8 @@ use crate::hash::HashMap;
 #[derive(Clone)]
 pub(crate) struct Located {
     pub(crate) path: String,
+    /// What [`Source::version`] gave.
+    pub(crate) version: Option<u64>,
     /// A warning, if the path was asked for in another letter case.
     pub(crate) warning: Option<Problem>,
 }
@@ -19,7 +22,8 @@ pub(crate) struct Located {
 /// Finds files by listing their folders, so that letter case counts alike on every system.
 pub(crate) struct Locator {
     source: Arc<dyn Source>,
-    folders: HashMap<String, Option<Listing>>,
+    shared: Listings,
+    folders: HashMap<String, Option<Arc<Listing>>>,
     answers: HashMap<String, Result<Located, Problem>>,
     suggestions: Suggestions,
 }
@@ -27,10 +31,31 @@ pub(crate) struct Locator {
 /// The names in a folder, by their [`folded`] form.
 type Listing = HashMap<String, Vec<String>>;
 
+/// The listings that the loads of one loader share, each with the stamp that its folder had. Without
+/// them, loading every level of a large folder would be quadratic.
+#[derive(Clone, Default)]
+pub(crate) struct Listings(Arc<Mutex<HashMap<String, StampedListing>>>);
+
+type StampedListing = (u64, Arc<Listing>);
+
+impl Listings {
+    fn get(&self, source: &dyn Source, folder: &str) -> Option<Arc<Listing>> {
+        let on_disk = source.directory().and_then(|root| root.join(folder).metadata().ok());
+        let Some(stamp) = on_disk.as_ref().and_then(settled_stamp) else {
+            return list(source, folder);
+        };
+        let mut known = lock(&self.0);
+        if known.get(folder).is_none_or(|(then, _)| *then != stamp) {
+            known.insert(folder.to_owned(), (stamp, list(source, folder)?));
+        }
+        Some(known[folder].1.clone())
+    }
+}
+
 impl Locator {
-    pub(crate) fn new(source: Arc<dyn Source>) -> Self {
+    pub(crate) fn new(source: Arc<dyn Source>, shared: Listings) -> Self {
         let (folders, answers, suggestions) = Default::default();
-        Self { source, folders, answers, suggestions }
+        Self { source, shared, folders, answers, suggestions }
     }
 
     pub(crate) fn locate(&mut self, path: &str) -> Result<Located, Problem> {
@@ -45,16 +70,17 @@ impl Locator {
     fn search(&mut self, path: &str) -> Result<Located, Problem> {
         let (found, exists) = self.closest(path);
         if !exists {
-            let suggestion = (found != path && self.source.open(&found).is_ok()).then_some(&*found);
+            let suggestion =
+                (found != path && self.source.version(&found).is_ok()).then_some(&*found);
             return Err(unreadable(path, &io::ErrorKind::NotFound.into()).suggest(suggestion));
         }
-        self.source.open(&found).map_err(|error| unreadable(path, &error))?;
+        let version = self.source.version(&found).map_err(|error| unreadable(path, &error))?;
         let warning = (composed(&found) != composed(path)).then(|| {
             let message = format!("{} differs in letter case from {}", quote(path), quote(&found));
             Problem::warning(code::LETTER_CASE, message)
                 .help("the file was used, but other tools may not find it: correct the path")
         });
-        Ok(Located { path: found, warning })
+        Ok(Located { path: found, version, warning })
     }
 
     /// The listed path most like `path`, and whether it differs in letter case at most.
@@ -62,7 +88,8 @@ impl Locator {
         let (mut found, mut exists) = (String::new(), true);
         for part in path.split('/') {
             let listing = self.folders.entry(found.clone());
-            let listing = listing.or_insert_with(|| list(&*self.source, &found)).as_ref();
+            let listing =
+                listing.or_insert_with(|| self.shared.get(&*self.source, &found)).as_ref();
             let name = listing.map_or(part, |listing| {
                 match listing.get(&folded(part)).map_or(&[][..], Vec::as_slice) {
                     [only] => only,
@@ -86,7 +113,7 @@ impl Locator {
     }
 }
 
-fn list(source: &dyn Source, folder: &str) -> Option<Listing> {
+fn list(source: &dyn Source, folder: &str) -> Option<Arc<Listing>> {
     let mut listing = Listing::default();
     for name in source.list(folder).ok()? {
         let alike = listing.entry(folded(&name)).or_default();
@@ -94,5 +121,5 @@ fn list(source: &dyn Source, folder: &str) -> Option<Listing> {
             alike.push(name);
         }
     }
-    Some(listing)
+    Some(Arc::new(listing))
 }

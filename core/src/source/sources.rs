@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::{Duration, UNIX_EPOCH};
 use std::{fmt, fs};
 
 use crate::diagnostic::{Problem, code, quote};
+use crate::hash::hash;
 
 /// The files under an asset root. Implement it to load from an archive or an engine's asset system.
 ///
@@ -14,6 +16,15 @@ use crate::diagnostic::{Problem, code, quote};
 pub trait Source: Send + Sync + 'static {
     /// Opens a file. The loader reads only the parts that it needs.
     fn open(&self, path: &str) -> io::Result<Box<dyn ReadSeek + '_>>;
+
+    /// Fails if there is no such file. Otherwise it may give a number that changes whenever the
+    /// file's bytes do, such as a checksum. A reload does not read a file whose number is the same.
+    ///
+    /// The loader asks this about every file that a level names, so a source for which opening is
+    /// costly should implement it.
+    fn version(&self, path: &str) -> io::Result<Option<u64>> {
+        self.open(path).map(|_| None)
+    }
 
     /// The names of the files and folders in `folder`, which is `""` for the root.
     ///
@@ -37,6 +48,10 @@ impl<T: Read + Seek> ReadSeek for T {}
 impl<S: Source + ?Sized> Source for Arc<S> {
     fn open(&self, path: &str) -> io::Result<Box<dyn ReadSeek + '_>> {
         (**self).open(path)
+    }
+
+    fn version(&self, path: &str) -> io::Result<Option<u64>> {
+        (**self).version(path)
     }
 
     fn list(&self, folder: &str) -> io::Result<Vec<String>> {
@@ -81,6 +96,11 @@ impl Source for Memory {
         Ok(Box::new(io::Cursor::new(&bytes[..])))
     }
 
+    /// The files of a loader's `Memory` never change.
+    fn version(&self, path: &str) -> io::Result<Option<u64>> {
+        Ok(Some(hash(self.0.get(path).ok_or(io::ErrorKind::NotFound)?.as_ptr())))
+    }
+
     fn list(&self, folder: &str) -> io::Result<Vec<String>> {
         let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
         let inside = self.0.keys().filter_map(|path| path.strip_prefix(&prefix));
@@ -113,9 +133,18 @@ impl Directory {
         Self(if root.as_os_str().is_empty() { ".".into() } else { root.into() })
     }
 
+    pub(super) fn file(&self, path: &str) -> io::Result<fs::File> {
+        let real = self.inside(path)?;
+        // Opening a named pipe would wait for ever.
+        if !real.is_file() {
+            return Err(io::Error::other("it is a folder or a device, not a file"));
+        }
+        fs::File::open(real)
+    }
+
     fn inside(&self, path: &str) -> io::Result<PathBuf> {
         let root = self.0.canonicalize().map_err(|error| {
-            // In full, because the usual cause is a program started from another folder.
+            // The path is given in full, because the usual cause is a program started from another folder.
             let root = std::path::absolute(&self.0).unwrap_or_else(|_| self.0.clone());
             io::Error::other(format!("the asset root {}: {error}", root.display()))
         })?;
@@ -131,14 +160,34 @@ impl Directory {
     }
 }
 
+/// A hash that changes when a file is written or replaced, unless its clock has not ticked since.
+pub(crate) fn stamp(file: &fs::Metadata) -> u64 {
+    #[cfg(unix)]
+    let identity = {
+        use std::os::unix::fs::MetadataExt;
+        (file.dev(), file.ino(), file.ctime(), file.ctime_nsec())
+    };
+    #[cfg(not(unix))]
+    let identity = file.created().ok();
+    hash((identity, file.len(), file.modified().ok()))
+}
+
+/// The [`stamp`] of a file, unless it was written so lately that another write could get the same.
+pub(super) fn settled_stamp(file: &fs::Metadata) -> Option<u64> {
+    let modified = file.modified().ok()?;
+    // FAT counts time in steps of two seconds. Systems that count fractions tick far more often.
+    let is_coarse = modified.duration_since(UNIX_EPOCH).ok()?.subsec_nanos() == 0;
+    let tick = Duration::from_millis(if is_coarse { 2_000 } else { 50 });
+    (modified.elapsed().ok()? > tick).then(|| stamp(file))
+}
+
 impl Source for Directory {
     fn open(&self, path: &str) -> io::Result<Box<dyn ReadSeek + '_>> {
-        let real = self.inside(path)?;
-        // Opening a named pipe would wait for ever.
-        if !real.is_file() {
-            return Err(io::Error::other("it is a folder or a device, not a file"));
-        }
-        Ok(Box::new(fs::File::open(real)?))
+        Ok(Box::new(self.file(path)?))
+    }
+
+    fn version(&self, path: &str) -> io::Result<Option<u64>> {
+        Ok(settled_stamp(&self.file(path)?.metadata()?))
     }
 
     fn list(&self, folder: &str) -> io::Result<Vec<String>> {

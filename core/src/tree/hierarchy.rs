@@ -6,7 +6,8 @@ use std::sync::Arc;
 use glam::{Affine3A, Vec3A};
 
 use crate::diagnostic::Holder;
-use crate::gltf::{self, Document, GltfMaterial, GltfNode, SceneNodes, Span};
+use crate::gltf::{self, Document, GltfMaterial, GltfNode, Looks, SceneNodes, Span};
+use crate::hash::hash;
 use crate::ids::{FileId, GltfNodeId, IdVec, InstanceId, MaterialId, NodeId};
 
 /// Parents come before their children, and the nodes of one instance are together.
@@ -28,6 +29,10 @@ pub(crate) struct TreeFile {
     /// The first use of the file and its holder, which stand for all uses in a material.
     pub(crate) first_instance: InstanceId,
     pub(crate) first_holder: Option<NodeId>,
+    /// A number that changes when the file or one of its buffers does.
+    pub(crate) version: u64,
+    /// The hashes of its meshes and materials, if they were compared by their bytes.
+    pub(crate) looks: Option<Arc<Looks>>,
     /// The number of materials in the files before this one.
     materials_before: usize,
 }
@@ -59,6 +64,17 @@ struct TreeNode {
 }
 
 impl TreeFile {
+    /// A hash of how the mesh or material at `index` looks. `compared` picks its list of hashes.
+    pub(crate) fn fingerprint(
+        &self,
+        extras: Span,
+        index: usize,
+        compared: fn(&Looks) -> &Vec<u64>,
+    ) -> u64 {
+        let by_bytes = || self.looks.as_deref().map(|looks| compared(looks)[index]);
+        self.document.content_hash(extras).or_else(by_bytes).unwrap_or(hash((self.version, index)))
+    }
+
     /// The id in the level of the file's material at `index`.
     pub(crate) fn material_id(&self, index: usize) -> MaterialId {
         debug_assert!(index < self.document.materials.len());
@@ -86,6 +102,8 @@ impl Tree {
             scene_extras: scene.extras,
             first_instance: self.instances.next_key(),
             first_holder,
+            version: 0,
+            looks: None,
             materials_before: self.material_count(),
         })
     }

@@ -6,7 +6,7 @@ mod names;
 mod outline;
 mod paths;
 
-pub(crate) use hierarchy::{FileInstance, Placement, Tree};
+pub(crate) use hierarchy::{FileInstance, Placement, Tree, TreeFile};
 pub(crate) use identity::{NodeKeys, NodesById, id_hash};
 pub(crate) use names::{Names, Search};
 pub(crate) use outline::Outline;

@@ -12,7 +12,7 @@ use crate::ids::ComponentId;
 use crate::schema::{Absence, ComponentSchema, Field, Layout, Named, Type, spelling};
 
 /// The part of a component that a key gives a value to.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Slot(u32);
 
 impl Slot {

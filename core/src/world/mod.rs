@@ -3,9 +3,13 @@
 mod backend;
 #[cfg(feature = "hecs")]
 pub mod hecs;
+#[cfg(feature = "watch")]
+mod notifier;
 mod spawned;
 #[cfg(feature = "watch")]
 mod watch;
+#[cfg(feature = "watch")]
+mod watched_files;
 
 pub use backend::{Backend, Bindings};
 pub use spawned::Spawned;

@@ -3,6 +3,8 @@
 use std::fs;
 use std::io::Write;
 use std::path::PathBuf;
+use std::sync::Mutex;
+use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
 use gltf_components::{
@@ -202,7 +204,7 @@ fn a_prefab_swapped_in_from_code_is_followed() {
         game.loader.edit(game.spawned.level(), post, "prefab", "other/cone.gltf").unwrap();
     game.spawned.update(&mut game.world, &swapped);
     // The watcher has not seen this level yet, so only the file's time can tell it.
-    std::thread::sleep(Duration::from_millis(50));
+    thread::sleep(Duration::from_millis(50));
     write(game.path("other/cone.gltf"), lamp(3));
     game.sees("Pole", 3);
 }
@@ -260,4 +262,109 @@ fn only_a_folder_can_be_watched() {
     let loader = Loader::with_source(registry!(), Memory::new());
     let error = Watcher::new(&loader, &loader.load_lenient("level.gltf")).unwrap_err();
     assert!(error.to_string().contains("folder on disk"));
+}
+
+#[test]
+fn a_file_that_is_replaced_without_a_pause_is_reloaded_all_the_same() {
+    let (mut game, start) = (Game::start(), Instant::now());
+    let mut reloads = 0;
+    // A drag in Blender leaves no quiet to wait for.
+    while reloads < 5 {
+        assert!(start.elapsed() < PATIENCE);
+        write(game.path("level.tmp"), level(2, LAMP));
+        fs::rename(game.path("level.tmp"), game.path("level.gltf")).unwrap();
+        let reload = game.watcher.wait(game.spawned.level(), Duration::from_millis(2));
+        reloads += usize::from(reload.is_some_and(|reload| reload.is_ok()));
+    }
+}
+
+#[test]
+fn a_load_in_the_background_runs_on_another_thread_and_keeps_a_later_edit() {
+    static THREADS: Mutex<Vec<ThreadId>> = Mutex::new(Vec::new());
+
+    #[extras_component(key = "peak", build, manual)]
+    #[derive(Clone, Serialize, Deserialize)]
+    struct Spy;
+
+    impl Build for Spy {
+        fn build(_: Self, _: &mut Context<'_>) -> Result<Option<Self>, Problem> {
+            THREADS.lock().unwrap().push(thread::current().id());
+            Ok(None)
+        }
+    }
+
+    let game = Game::start();
+    let loader = Loader::new(registry!(Coins, Spy), game.path(""));
+    let first = loader.load("level.gltf").unwrap();
+    let mut watcher = Watcher::new(&loader, &first).unwrap().in_background();
+    write(game.path("level.gltf"), level(2, LAMP));
+    let start = Instant::now();
+    while THREADS.lock().unwrap().len() < 2 && start.elapsed() < PATIENCE {
+        thread::sleep(Duration::from_millis(1));
+        if THREADS.lock().unwrap().len() < 2 && watcher.poll(&first).is_some() {
+            break;
+        }
+    }
+    assert_ne!(THREADS.lock().unwrap()[1], thread::current().id());
+
+    write(game.path("level.gltf"), level(3, LAMP));
+    let edited = loader.edit(&first, first.find("Car").unwrap().key(), "coins", 7).unwrap();
+    let reloaded = watcher.wait(&edited, PATIENCE).unwrap().unwrap();
+    assert_eq!(reloaded.find("Car").unwrap().get(), Some(&Coins(7)));
+}
+
+/// A write through another name of the file raises no event in its folder, as on a network drive.
+#[test]
+fn a_change_without_an_event_is_found_by_polling() {
+    let mut game = Game::start();
+    let elsewhere = game.folder.path().join("elsewhere/level.gltf");
+    fs::create_dir(elsewhere.parent().unwrap()).unwrap();
+    fs::hard_link(game.path("level.gltf"), &elsewhere).unwrap();
+    while game.watcher.wait(game.spawned.level(), 3 * A_WHILE).is_some() {}
+    write(elsewhere, level(12, LAMP));
+    game.sees("Chest", 12);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_root_that_is_a_link_is_followed_to_its_new_target() {
+    let mut game = Game::start();
+    let [link, next, other] = ["link", "next", "other"].map(|it| game.folder.path().join(it));
+    std::os::unix::fs::symlink(game.path(""), &link).unwrap();
+    game.loader = Loader::new(registry!(Coins, Peak), &link);
+    game.watcher = Watcher::new(&game.loader, game.spawned.level()).unwrap();
+
+    export(other.clone(), 2);
+    std::os::unix::fs::symlink(&other, &next).unwrap();
+    fs::rename(next, link).unwrap();
+    game.sees("Pole", 2);
+    write(other.join(LAMP), lamp(3));
+    game.sees("Pole", 3);
+}
+
+#[test]
+fn a_file_that_the_level_no_longer_uses_is_no_longer_followed() {
+    let mut game = Game::start();
+    write(game.path("cone.gltf"), lamp(2));
+    write(game.path("level.gltf"), level(1, "cone.gltf"));
+    game.sees("Pole", 2);
+    while game.watcher.wait(game.spawned.level(), A_WHILE).is_some() {}
+    fs::remove_file(game.path(LAMP)).unwrap();
+    assert!(game.watcher.wait(game.spawned.level(), A_WHILE).is_none());
+}
+
+/// Linux allows a user 128 system watchers by default.
+#[cfg(target_os = "linux")]
+#[test]
+fn the_watchers_of_one_root_share_a_system_watcher() {
+    let system_watchers = || {
+        let links = fs::read_dir("/proc/self/fd").unwrap().flat_map(|it| it?.path().read_link());
+        links.filter(|target| target.to_string_lossy().contains("inotify")).count()
+    };
+    let game = Game::start();
+    let new = |_| Watcher::new(&game.loader, game.spawned.level()).unwrap();
+    let mut watchers = Vec::from_iter((0..200).map(new));
+    assert!(system_watchers() < 100);
+    write(game.path("level.gltf"), level(2, LAMP));
+    assert!(watchers.iter_mut().all(|it| it.wait(game.spawned.level(), PATIENCE).is_some()));
 }

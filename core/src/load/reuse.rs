@@ -1,0 +1,87 @@
+//! Copying a component that was costly to build, in place of building it again from the same
+//! inputs. That serves a reload, and objects of one load that have the same curve or mesh collider.
+
+use std::hash::{Hash, Hasher as _};
+use std::sync::Arc;
+
+use crate::cache::Cache;
+use crate::hash::{hash, hasher};
+use crate::ids::{ComponentId, IdVec};
+use crate::level::{Inputs, KeptBuild, KeptWork, NewComponent, Values};
+use crate::registry::Context;
+use crate::value::Member;
+
+/// Properties with more JSON than this, such as a curve's, cost more to read than to look up.
+const COSTLY_BYTES: usize = 512;
+
+pub(super) struct BuildCache {
+    /// By the hash of a component's properties, what its build last read from the context.
+    inputs: Cache<Inputs>,
+    /// By the hash of the properties and of those inputs, what the build made.
+    builds: Cache<Arc<KeptBuild>>,
+    /// For each component, whether a build of it has read the vertices of a mesh.
+    reads_meshes: IdVec<ComponentId, bool>,
+}
+
+impl BuildCache {
+    pub(super) fn new(earlier: &[&KeptWork], components: usize) -> Self {
+        let reads_meshes = |id| earlier.iter().any(|it| it.reads_meshes[ComponentId::from(id)]);
+        Self {
+            inputs: Cache::new(earlier.iter().map(|work| &work.inputs)),
+            builds: Cache::new(earlier.iter().map(|work| &work.builds)),
+            reads_meshes: (0..components).map(reads_meshes).collect(),
+        }
+    }
+
+    /// The hash of a component's properties, unless building it is likely to be quicker than
+    /// looking it up.
+    pub(super) fn key(&self, id: ComponentId, members: &[Member<'_>]) -> Option<u64> {
+        (self.reads_meshes[id] || is_large(members)).then(|| key(id, members))
+    }
+
+    /// The component that an earlier build made from the same properties and inputs.
+    pub(super) fn get(&mut self, key: u64, cx: &mut Context<'_>) -> Option<Arc<KeptBuild>> {
+        let inputs = cx.read_again(self.inputs.get(key)?)?;
+        self.builds.get(hash((key, inputs)))
+    }
+
+    /// Keeps a copy of `component` if it was costly. `cx` is the context that it was built in.
+    pub(super) fn offer(
+        &mut self,
+        members: &[Member<'_>],
+        component: &NewComponent<'_>,
+        cx: &mut Context<'_>,
+    ) {
+        let inputs = cx.effects.inputs;
+        let reads_mesh = inputs.contains(Inputs::MESH_DATA);
+        if (reads_mesh || is_large(members))
+            && let Some(read) = cx.read_again(inputs)
+        {
+            let (key, mut value) = (key(component.id, members), (component.ty.new_values)());
+            Values::copy_into(&*component.value, 0, &mut *value);
+            let kept = KeptBuild { value, fingerprint: component.fingerprint };
+            self.reads_meshes[component.id] |= reads_mesh;
+            self.inputs.insert(key, inputs);
+            self.builds.insert(hash((key, read)), Arc::new(kept));
+        }
+    }
+
+    pub(super) fn finish(self, work: &mut KeptWork) {
+        (work.inputs, work.builds) = (self.inputs.finish(), self.builds.finish());
+        work.reads_meshes = self.reads_meshes;
+    }
+}
+
+fn is_large(members: &[Member<'_>]) -> bool {
+    members.iter().map(|member| member.value.json.len()).sum::<usize>() > COSTLY_BYTES
+}
+
+fn key(id: ComponentId, members: &[Member<'_>]) -> u64 {
+    let mut hasher = hasher();
+    id.hash(&mut hasher);
+    for member in members {
+        let value = member.value;
+        (member.order(), value.place.origin, value.renumbers_keys(), value.json).hash(&mut hasher);
+    }
+    hasher.finish()
+}

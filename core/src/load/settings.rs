@@ -1,0 +1,23 @@
+//! What every load of one loader shares.
+
+use std::sync::Arc;
+
+use crate::hash::HashSet;
+use crate::limits::Limits;
+use crate::registry::Registry;
+use crate::source::{Directory, Listings, Source};
+
+/// What a [`Loader`](crate::Loader) has been given.
+#[derive(Clone)]
+pub(super) struct Settings {
+    pub(super) registry: Arc<Registry>,
+    pub(super) source: Arc<dyn Source>,
+    /// The source again, if it is a folder of our own.
+    pub(super) directory: Option<Arc<Directory>>,
+    pub(super) limits: Limits,
+    /// The keys to pass over, normalised.
+    pub(super) ignored: HashSet<String>,
+    /// Whether to hash the meshes and materials that the add-on has not.
+    pub(super) compares_assets: bool,
+    pub(super) listings: Listings,
+}

@@ -1,0 +1,86 @@
+//! Holding the files of a load open, so that all its reads see one version of each.
+//!
+//! A `.glb` is read in several goes: its JSON, and later its meshes. Live replaces it many times a
+//! second, and the JSON of one version must never be paired with the vertices of another.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+
+use super::sources::{Directory, ReadSeek, Source, settled_stamp};
+use crate::cache::lock;
+use crate::hash::HashMap;
+
+/// macOS lets a program have only 256 files open by default.
+const MOST_OPEN: usize = 64;
+
+pub(crate) struct Pinned {
+    directory: Arc<Directory>,
+    files: Mutex<HashMap<String, Arc<Mutex<File>>>>,
+}
+
+impl Pinned {
+    pub(crate) fn new(directory: Arc<Directory>) -> Self {
+        Self { directory, files: Mutex::default() }
+    }
+
+    /// Makes `path` mean the file that is there now, and returns that file's version.
+    pub(crate) fn pin(&self, path: &str) -> Option<u64> {
+        let file = self.directory.file(path).ok()?;
+        let (version, mut files) = (settled_stamp(&file.metadata().ok()?), lock(&self.files));
+        if files.len() < MOST_OPEN {
+            files.insert(path.to_owned(), Arc::new(Mutex::new(file)));
+        }
+        version
+    }
+
+    /// Closes the files. Each path then means whatever is there.
+    pub(crate) fn release(&self) {
+        lock(&self.files).clear();
+    }
+}
+
+impl Source for Pinned {
+    fn open(&self, path: &str) -> io::Result<Box<dyn ReadSeek + '_>> {
+        let pinned = lock(&self.files).get(path).cloned();
+        pinned.map_or_else(
+            || self.directory.open(path),
+            |file| Ok(Box::new(Reader { file, position: 0 })),
+        )
+    }
+
+    fn version(&self, path: &str) -> io::Result<Option<u64>> {
+        self.directory.version(path)
+    }
+
+    fn list(&self, folder: &str) -> io::Result<Vec<String>> {
+        self.directory.list(folder)
+    }
+
+    fn directory(&self) -> Option<&Path> {
+        self.directory.directory()
+    }
+}
+
+/// One of several readers of a file. Each has a position of its own.
+struct Reader {
+    file: Arc<Mutex<File>>,
+    position: u64,
+}
+
+impl Read for Reader {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut file = lock(&self.file);
+        file.seek(SeekFrom::Start(self.position))?;
+        file.read(buffer).inspect(|&length| self.position += length as u64)
+    }
+}
+
+impl Seek for Reader {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let mut file = lock(&self.file);
+        file.seek(SeekFrom::Start(self.position))?;
+        file.seek(to).inspect(|&position| self.position = position)
+    }
+}
