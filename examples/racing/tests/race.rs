@@ -255,4 +255,7 @@ fn watching_takes_a_new_export() {
     child.wait().unwrap();
     assert!(first.unwrap().starts_with("Watching"));
     assert_eq!(reload.as_deref(), Some("Reloaded: 1 edited"));
+    let written = |name| std::fs::read_to_string(assets.path().join(name)).unwrap();
+    assert!(written("components.json").contains("racing::components::Driver"));
+    assert!(written("race.glb.report.json").contains(r#""loaded": true"#));
 }
