@@ -11,7 +11,7 @@ use super::{Banks, Check, Chosen, Verdict};
 use crate::loading::Loaded;
 use crate::output::Console;
 
-/// Too short to notice after an export, and long enough to cost nothing.
+/// The longest that a change waits while other levels have their turn.
 const PAUSE: Duration = Duration::from_millis(50);
 /// Listing folders costs more, so it waits half a second.
 const PAUSES_TO_A_SURVEY: usize = 10;
@@ -62,9 +62,13 @@ impl Check {
     fn follow(&self, watched: &mut [Watched], console: &mut Console<'_>) -> io::Result<bool> {
         for _ in 0..PAUSES_TO_A_SURVEY {
             console.flush()?;
-            std::thread::sleep(PAUSE);
+            if watched.is_empty() {
+                std::thread::sleep(PAUSE);
+            }
+            // The pause is spent waiting on the watchers, so a single level is reported at once.
+            let share = PAUSE.div_f32(watched.len().max(1) as f32);
             for Watched { watcher, loaded, chosen } in &mut *watched {
-                let Some(reloaded) = watcher.poll(&loaded.level) else { continue };
+                let Some(reloaded) = watcher.wait(&loaded.level, share) else { continue };
                 let level = reloaded.unwrap_or_else(LoadError::into_partial);
                 if *chosen == Chosen::ByFolder && !level.files().eq(loaded.level.files()) {
                     return Ok(false);
