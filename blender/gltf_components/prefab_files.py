@@ -61,12 +61,13 @@ def _folders(roots: list[Path]) -> Iterator[list[os.DirEntry[str]]]:
             yield entries
 
 
-def place(file: Path, collection: Any, matrix: Any) -> Any:
+def place(file: Path, collections: list[Any], matrix: Any) -> Any:
     """A new holder."""
     holder = bpy.data.objects.new(file.stem, None)
     holder.gltf_components.set(prefabs.KEY, file)
     holder.matrix_world = matrix
-    collection.objects.link(holder)
+    for collection in collections:
+        collection.objects.link(holder)
     return holder
 
 
@@ -125,7 +126,8 @@ def make(selection: list[Any], file: Path, level: Any) -> tuple[Any, list[str]]:
 
     for obj, collection in homes:
         collection.objects.unlink(obj)
-    holder = place(file, homes[0][1] if homes else level.collection, origin)
+    collections = [collection for obj, collection in homes if obj == roots[0]]
+    holder = place(file, collections, origin)
     if len(parents) == 1 and (parent := parents.pop()):
         _attach(holder, parent, "OBJECT", parent.matrix_world.inverted_safe(), origin)
     return holder, warnings

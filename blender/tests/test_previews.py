@@ -2,10 +2,12 @@
 
 import json
 import math
+import os
+import random
 import unittest
 
 import bpy
-from harness import Project, add_on, new_cube, new_instance, new_object, read_gltf
+from harness import Project, add_on, new_cube, new_instance, new_object, read_gltf, select
 from mathutils import Vector
 
 
@@ -92,6 +94,30 @@ class Previews(Project):
         self.assertEqual(shown(), {})
         self.assertEqual(previews(), [])
         self.assertEqual(bpy.data.objects["Both"].instance_collection, kit)
+
+    def test_linked_holders_show_the_prefab_that_their_library_names(self):
+        kit = bpy.data.collections.new("Kit")
+        kit.use_fake_user, kit.instance_offset = True, (1, 0, 0)
+        for name, y in (("Left", -4), ("Right", 4)):
+            hold(new_object(name, collection=kit), self.lamp, (0, y, 0))
+        self.save()
+        library, self.blend = self.blend, self.folder / "main.blend"
+        bpy.ops.wm.read_homefile(use_empty=True)
+        self.save()
+        with bpy.data.libraries.load(str(library), link=True) as (_, linked):
+            linked.collections = ["Kit"]
+        new_instance("Street", linked.collections[0]).location.z = 10
+        bpy.context.scene.collection.objects.link(bpy.data.objects["Left"])
+        self.level.show_prefabs = True
+        expected = {
+            "Street": [cube_at(-1, -4, 13), cube_at(-1, 4, 13)],
+            "Left": [cube_at(0, -4, 3)],
+        }
+        self.assertEqual(shown(), expected)
+        self.reopen()
+        self.assertEqual(shown(), expected)
+        self.level.export(self.file)
+        self.assertEqual(sorted(self.extras()), ["Left", "Right", "Street"])
 
     def test_shear_mirrors_and_textures_are_as_in_the_prefab(self):
         expected = []
@@ -209,6 +235,44 @@ class Previews(Project):
             step()
             lamp = [cube_at(0, 0, height)]
             self.assertEqual(shown(), {"Lamp": lamp, "Plinth": lamp})
+
+    def test_random_edits_and_undos_leave_each_holder_showing_its_prefab(self):
+        rng, versions = random.Random(15), {}
+        for height in range(3):
+            versions[height] = self.export_lamp(height).read_bytes()
+        self.level.show_prefabs = True
+        bpy.ops.ed.undo_push()
+
+        def own_objects():
+            return [o for o in bpy.context.scene.objects if not add_on("previews").is_preview(o)]
+
+        def duplicate(obj):
+            select(obj)
+            bpy.ops.object.duplicate()
+
+        edits = [
+            lambda obj: hold(new_object("Empty"), self.lamp, (rng.randrange(9), 0, 0)),
+            lambda obj: hold(new_cube("Cube"), self.lamp, (rng.randrange(9), 0, 0)),
+            lambda obj: obj.gltf_components.set("prefab", rng.choice((self.lamp, ""))),
+            lambda obj: bpy.data.objects.remove(obj),
+            lambda obj: self.save(),
+            duplicate,
+        ]
+        for step in range(120):
+            if rng.random() < 0.25 and bpy.ops.ed.undo.poll():
+                bpy.ops.ed.undo()
+            else:
+                objects = own_objects()
+                rng.choice(edits if objects else edits[:2])(rng.choice(objects or [None]))
+                bpy.ops.ed.undo_push()
+            if rng.random() < 0.3:
+                height = rng.randrange(3)
+                self.lamp.write_bytes(versions[height])
+                os.utime(self.lamp, (step, step))
+            add_on("previews").sync()
+            holders = (o for o in own_objects() if o.gltf_components.read()["prefab"]["prefab"])
+            expected = {obj.name: [cube_at(obj.location.x, 0, height)] for obj in holders}
+            self.assertEqual(shown(), expected, f"step {step}")
 
     def test_a_bad_prefab_is_named_and_the_others_are_shown(self):
         def write(name, **node):

@@ -1,8 +1,10 @@
 """Which prefab an object holds, and how it is made to show a collection.
 
 An empty instances the collection itself. Any other holder gets a proxy: a child that does.
+A linked collection cannot take a proxy, so each of its instances does.
 """
 
+from collections.abc import Container, Iterator
 from typing import Any
 
 import bpy
@@ -16,6 +18,8 @@ from . import build
 from .mark import MARK, is_preview
 
 _PROXY = "proxy"
+# The custom property that tells one object's proxies apart.
+_STANDS_FOR = "stands_for"
 
 _library = Library(project.manifest.table)
 
@@ -72,25 +76,47 @@ def attach(collections: dict[Any, Any]) -> set[Any]:
             build.show(obj, collections[obj])
         elif is_preview(obj.instance_collection) and not is_preview(obj):
             build.show(obj, None)
-    others = [obj for obj in collections if not can_instance(obj)]
-    if not others:
+    if all(map(can_instance, collections)):
         return set()
-    existing = {proxy.parent: proxy for proxy in proxies()}
+    existing = {(proxy.parent, proxy.get(_STANDS_FOR)): proxy for proxy in proxies()}
     homes, used = _homes(), set()
-    for holder in filter(homes.__contains__, others):
-        proxy = existing.get(holder) or _new_proxy(holder)
+    # All are found first: linking one frees Blender's lists of objects, and outdates its matrices.
+    wanted = [(obj, *each) for obj in homes for each in _proxied(obj, collections)]
+    for parent, path, holder, matrix in wanted:
+        proxy = existing.get((parent, path)) or _new_proxy(parent, path)
         build.show(proxy, collections[holder])
-        for collection in homes.get(proxy, set()) - homes[holder]:
+        if proxy.matrix_parent_inverse != matrix:
+            proxy.matrix_parent_inverse = matrix
+        for collection in homes.get(proxy, set()) - homes[parent]:
             collection.objects.unlink(proxy)
-        for collection in homes[holder] - homes.get(proxy, set()):
+        for collection in homes[parent] - homes.get(proxy, set()):
             collection.objects.link(proxy)
         used.add(proxy)
     return used
 
 
-def _new_proxy(holder: Any) -> Any:
-    proxy = build.new_object(holder.name, _PROXY)
-    proxy.parent = holder
+def _proxied(obj: Any, holders: Container[Any]) -> Iterator[tuple[str, Any, Any]]:
+    """The holders for which an object needs a proxy, each with its path and its place from there.
+
+    They are the object itself, and those in a linked collection that it instances.
+    """
+    if obj in holders and not can_instance(obj):
+        yield "", obj, Matrix()
+    collection = obj.instance_collection if obj.instance_type == "COLLECTION" else None
+    if collection and collection.library:
+        offset = Matrix.Translation(-collection.instance_offset)
+        for member in list(collection.all_objects):
+            for path, holder, matrix in _proxied(member, holders):
+                yield f"/{member.name}{path}", holder, offset @ _world(member) @ matrix
+
+
+def _world(obj: Any) -> Any:
+    return obj.evaluated_get(bpy.context.evaluated_depsgraph_get()).matrix_world
+
+
+def _new_proxy(parent: Any, path: str) -> Any:
+    proxy = build.new_object(parent.name, _PROXY)
+    proxy.parent, proxy[_STANDS_FOR] = parent, path
     proxy.lock_location = proxy.lock_rotation = proxy.lock_scale = (True,) * 3
     return proxy
 

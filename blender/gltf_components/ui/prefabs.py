@@ -40,7 +40,7 @@ class AddPrefab(ChoosesFile, bpy.types.Operator):
                 raise ValueError(f"{file.name} is this level, and a prefab cannot contain itself")
             gltf.File(file)  # Raises if it is not glTF.
             cursor = Matrix.Translation(context.scene.cursor.location)
-            holder = prefab_files.place(file, collection, cursor)
+            holder = prefab_files.place(file, [collection], cursor)
         except ValueError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
