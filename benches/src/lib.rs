@@ -1,11 +1,12 @@
 //! Prints the table of `docs/performance.md`. Needs Linux, for peak memory, and Python 3.
 //!
 //! `load-benchmark [ROUNDS]` measures everything. `load-benchmark PIPELINE FILE` takes one sample,
-//! which is what to run under a profiler.
+//! which is what to run under a profiler. `load-benchmark spawns` measures only run-time prefabs.
 
 mod baseline;
 mod levels;
 mod sample;
+mod spawns;
 mod totals;
 
 use std::path::PathBuf;
@@ -21,6 +22,7 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 pub fn main() -> Result<()> {
     match &env::args().skip(1).collect::<Vec<_>>()[..] {
         [] => print_table(15),
+        [only] if only == "spawns" => print_spawns(100),
         [rounds] => print_table(rounds.parse()?),
         [pipeline, file] => {
             let sample =
@@ -99,9 +101,18 @@ fn print_table(rounds: usize) -> Result<()> {
     time("Applying a reload with one edited node, against the load", update, level, 0.25);
     time("On one thread, 100,000 nodes, against the baseline", alone, baseline, 0.6);
 
+    print_spawns(rounds)?;
+
     let cost = build_cost::measure(build_cost::TYPES)?;
     let what = "A release build of one component type, against serde_json alone";
     row(what, cost.component, cost.plain, "ms", build_cost::TARGET);
+    Ok(())
+}
+
+fn print_spawns(rounds: usize) -> Result<()> {
+    let [varied, plain, bare] = spawns::measure(rounds)?;
+    row("1,000 varied spawns of a 10-node prefab, against plain ones", varied, plain, "ms", 1.5);
+    row("1,000 plain spawns under an entity, against `spawn_at`", plain, bare, "ms", 1.5);
     Ok(())
 }
 

@@ -12,7 +12,7 @@ use crate::tree::Tree;
 use crate::value::{Finding, KeyedValue, Origin, OwnedRaw, Place, Raw, Scope};
 
 /// Something that can have components.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Owner {
     Node(NodeId),
     Material(MaterialId),
@@ -108,7 +108,7 @@ impl Extras {
 }
 
 /// The layers that a load adds to those which a node has in its own file.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Layers {
     /// The overlays on a node, strongest first.
     overlays: HashMap<NodeId, Vec<Vec<KeyedValue>>>,
@@ -120,6 +120,13 @@ impl Layers {
     /// Lays a table on `node`, beneath those that it has been given so far.
     pub(crate) fn add_overlay(&mut self, node: NodeId, table: Vec<KeyedValue>) {
         self.overlays.entry(node).or_default().push(table);
+    }
+
+    /// Lays a program's edits, each as key and JSON, on top of all that `node` has.
+    pub(crate) fn add_edits(&mut self, node: NodeId, edits: &[(String, String)]) {
+        let place = Place { document: None, origin: Origin::Edit, scope: Scope::Node(node) };
+        let table = edits.iter().map(|(key, json)| KeyedValue::new(key, Raw { json, place }));
+        self.overlays.entry(node).or_default().insert(0, table.collect());
     }
 
     /// Gives the extras of the scene of `instance` to the node that its roots hang from.

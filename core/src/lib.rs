@@ -77,7 +77,7 @@ pub use gltf_components_macros::{Property, extras_component};
 pub use layers::RawProperty;
 pub use level::{AnyComponent, Changes, Level, Material, Mesh, Node, Scene};
 pub use limits::Limits;
-pub use load::{LoadError, Loader};
+pub use load::{LoadError, Loader, PrefabSpawn, PrefabTemplate};
 pub use registry::{Build, Context, Instance, Register, Registry, RegistryError};
 #[doc(inline)]
 pub use schema::property::{ExtrasComponent, Property};
@@ -87,7 +87,7 @@ pub use value::{CheckedValue, Origin};
 pub use world::Watcher;
 #[cfg(feature = "hecs")]
 pub use world::hecs;
-pub use world::{Backend, Bindings, Spawned};
+pub use world::{Backend, Bindings, Spawned, SpawnedLevels};
 
 /// What the macros expand to. Not public API.
 #[doc(hidden)]

@@ -23,3 +23,6 @@ mod diagnostics {}
 
 #[doc = include_str!("../../docs/other-types.md")]
 mod other_types {}
+
+#[doc = include_str!("../../docs/saved-games.md")]
+mod saved_games {}

@@ -37,6 +37,7 @@ pub(crate) const AMBIGUOUS_REFERENCE: &str = "ambiguous-reference";
 
 pub(crate) const PREFAB_CYCLE: &str = "prefab-cycle";
 pub(crate) const NOT_AN_OBJECT: &str = "not-an-object";
+pub(crate) const MISSING_PARENT: &str = "missing-parent";
 pub(crate) const UNMATCHED_OVERRIDE: &str = "unmatched-override";
 pub(crate) const AMBIGUOUS_OVERRIDE: &str = "ambiguous-override";
 

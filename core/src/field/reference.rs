@@ -134,6 +134,13 @@ impl From<&str> for NodeRef {
     }
 }
 
+/// The value that gives this very reference to [`Loader::edit`](crate::Loader::edit).
+impl From<NodeRef> for serde_json::Value {
+    fn from(reference: NodeRef) -> Self {
+        reference.with_key().into()
+    }
+}
+
 impl PartialEq for NodeRef {
     fn eq(&self, other: &Self) -> bool {
         (&self.name, self.key) == (&other.name, other.key)

@@ -68,6 +68,24 @@ pub(crate) struct Rows {
 }
 
 impl<O: Copy + Ord> Column<O> {
+    fn new(ty: &Arc<ComponentType>) -> Self {
+        let rows = Rows { ty: ty.clone(), values: (ty.new_values)(), fingerprints: Vec::new() };
+        Self { owners: Vec::new(), rows }
+    }
+
+    /// Adds a component, which leaves its `value` empty.
+    fn push(&mut self, owner: O, component: &mut NewComponent<'_>) {
+        self.owners.push(owner);
+        self.rows.values.append(&mut *component.value);
+        self.rows.fingerprints.push(component.fingerprint);
+    }
+
+    fn push_copy_of(&mut self, owner: O, component: AnyComponent<'_>) {
+        self.owners.push(owner);
+        component.rows.values.copy_into(component.row, &mut *self.rows.values);
+        self.rows.fingerprints.push(component.fingerprint());
+    }
+
     pub(crate) fn iter(&self) -> impl Iterator<Item = (O, AnyComponent<'_>)> {
         self.owners.iter().enumerate().map(|(row, &owner)| (owner, self.at(row)))
     }
@@ -104,17 +122,46 @@ impl<O: Copy + Ord> Column<O> {
 }
 
 /// The columns of one kind of owner, sorted by key. None is empty.
-pub(crate) struct Columns<O>(pub(crate) Vec<Column<O>>);
+#[derive(Clone)]
+pub(crate) struct Columns<O>(pub(crate) Vec<Arc<Column<O>>>);
+
+/// The component of one type that an owner is to have, or `None` if it is to have none.
+pub(crate) type Change<'a, O> = (&'a Arc<ComponentType>, O, Option<NewComponent<'a>>);
 
 impl<O: Copy + Ord> Columns<O> {
     pub(crate) fn column(&self, ty: &ComponentType) -> Option<&Column<O>> {
-        self.0.iter().find(|column| column.rows.ty.is(ty))
+        self.0.iter().find(|column| column.rows.ty.is(ty)).map(Arc::as_ref)
+    }
+
+    /// Makes the changes in copies of their columns, which other levels may share. That leaves the
+    /// `value` of each new component empty.
+    pub(crate) fn replace(&mut self, changes: &mut [Change<'_, O>]) {
+        changes.sort_unstable_by(|a, b| (&a.0.schema.key, a.1).cmp(&(&b.0.schema.key, b.1)));
+        for changes in changes.chunk_by_mut(|a, b| Arc::ptr_eq(a.0, b.0)) {
+            let ty = changes[0].0;
+            let position = self.0.partition_point(|it| it.rows.ty.schema.key < ty.schema.key);
+            let old = self.column(ty).is_some().then(|| self.0.remove(position));
+            let mut old = old.iter().flat_map(|old| old.iter()).peekable();
+            let mut column = Column::new(ty);
+            for (_, owner, new) in changes {
+                while let Some((other, kept)) = old.next_if(|(other, _)| other <= owner) {
+                    if other != *owner {
+                        column.push_copy_of(other, kept);
+                    }
+                }
+                new.iter_mut().for_each(|new| column.push(*owner, new));
+            }
+            old.for_each(|(other, kept)| column.push_copy_of(other, kept));
+            if !column.owners.is_empty() {
+                self.0.insert(position, Arc::new(column));
+            }
+        }
     }
 
     /// The owners that have a `T`, and the `T` of each.
     pub(super) fn typed<T: 'static>(&self) -> (&[O], &[T]) {
         let column = self.0.iter().find(|column| column.rows.ty.type_id == TypeId::of::<T>());
-        column.map_or((&[], &[]), |Column { owners, rows }| (owners, rows.values.typed()))
+        column.map_or((&[], &[]), |column| (&column.owners, column.rows.values.typed()))
     }
 
     pub(super) fn get<T: 'static>(&self, owner: O) -> Option<&T> {
@@ -142,14 +189,9 @@ impl<O: Copy + Ord> ColumnsBuilder<O> {
 
     /// Adds a component, which leaves its `value` empty.
     pub(crate) fn push(&mut self, owner: O, component: &mut NewComponent<'_>) {
-        let NewComponent { id, ty, ref mut value, fingerprint } = *component;
-        let column = self.0[id].get_or_insert_with(|| {
-            let rows = Rows { ty: ty.clone(), values: (ty.new_values)(), fingerprints: Vec::new() };
-            Column { owners: Vec::new(), rows }
-        });
-        column.owners.push(owner);
-        column.rows.values.append(&mut **value);
-        column.rows.fingerprints.push(fingerprint);
+        self.0[component.id]
+            .get_or_insert_with(|| Column::new(component.ty))
+            .push(owner, component);
     }
 
     /// Adds a copy of an earlier row.
@@ -165,7 +207,7 @@ impl<O: Copy + Ord> ColumnsBuilder<O> {
         columns.iter_mut().filter(|column| !column.owners.is_sorted()).for_each(Column::sort);
         let has_no_repeat = |column: &Column<O>| column.owners.is_sorted_by(|a, b| a < b);
         debug_assert!(columns.iter().all(has_no_repeat), "an owner has one component of a type");
-        Columns(columns)
+        Columns(columns.into_iter().map(Arc::new).collect())
     }
 }
 

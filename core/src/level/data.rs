@@ -41,19 +41,21 @@ pub struct Level {
     pub(crate) diagnostics: Arc<[Diagnostic]>,
 }
 
+/// What is behind an `Arc` is the same for every spawn of a run-time prefab, which share it.
 pub(crate) struct LevelData {
     pub(crate) request: LoadRequest,
-    pub(crate) tree: Tree,
+    pub(crate) tree: Arc<Tree>,
     pub(crate) layers: Layers,
     pub(crate) nodes: Columns<NodeId>,
     pub(crate) materials: Columns<MaterialId>,
     pub(crate) scene: Columns<()>,
-    pub(crate) files: BTreeSet<String>,
+    pub(crate) files: Arc<BTreeSet<String>>,
     /// When the load began, if it was from a folder. A file that is newer may have been missed.
     #[cfg(feature = "watch")]
     pub(crate) started: Option<std::time::SystemTime>,
-    pub(crate) kept: KeptWork,
-    pub(crate) indexes: Indexes,
+    pub(crate) kept: Arc<KeptWork>,
+    pub(crate) indexes: Arc<Indexes>,
+    pub(crate) memos: Mutex<HashMap<MemoKey, Arc<dyn Any + Send + Sync>>>,
 }
 
 /// What a program asked the loader for. A reload asks for it again.
@@ -65,6 +67,32 @@ pub(crate) struct LoadRequest {
     pub(crate) edits: HashMap<NodeKey, Vec<(String, String)>>,
     /// The files, if they came from an asynchronous source and not from the loader's own.
     pub(crate) fetched: Option<Arc<Fetched>>,
+    pub(crate) role: Role,
+}
+
+/// What the file is loaded as.
+#[derive(Clone, Default)]
+pub(crate) enum Role {
+    #[default]
+    Level,
+    /// A run-time prefab that is in no level yet, so a reference may still find no object.
+    Template,
+    /// One spawn of a run-time prefab. It has no site in a world that has no level.
+    Spawn(Option<Site>),
+}
+
+/// The place that a run-time prefab is spawned into, from which its references lead on.
+#[derive(Clone)]
+pub(crate) struct Site {
+    pub(crate) level: Level,
+    /// The node that the prefab is under, if any.
+    pub(crate) near: Option<NodeId>,
+}
+
+impl LoadRequest {
+    pub(crate) fn site(&self) -> Option<&Site> {
+        if let Role::Spawn(site) = &self.role { site.as_ref() } else { None }
+    }
 }
 
 /// Each index is built on first use, so that a load pays for none of them.
@@ -74,13 +102,30 @@ pub(crate) struct Indexes {
     by_key: OnceLock<HashMap<NodeKey, NodeId>>,
     outline: OnceLock<Outline>,
     names: OnceLock<Names>,
-    pub(super) memos: Mutex<HashMap<MemoKey, Arc<dyn Any + Send + Sync>>>,
 }
 
 /// The type of a memo and, unless one crate has both, that of the function that makes it.
 type MemoKey = (TypeId, Option<TypeId>);
 
 impl LevelData {
+    /// A level with the same nodes and components, as the answer to another request.
+    pub(crate) fn share(&self, request: LoadRequest) -> Self {
+        Self {
+            request,
+            tree: self.tree.clone(),
+            layers: self.layers.clone(),
+            nodes: self.nodes.clone(),
+            materials: self.materials.clone(),
+            scene: self.scene.clone(),
+            files: self.files.clone(),
+            #[cfg(feature = "watch")]
+            started: self.started,
+            kept: self.kept.clone(),
+            indexes: self.indexes.clone(),
+            memos: Mutex::default(),
+        }
+    }
+
     pub(crate) fn keys(&self) -> &NodeKeys {
         self.indexes.keys.get_or_init(|| {
             let mut keys = NodeKeys::new();
@@ -89,7 +134,7 @@ impl LevelData {
         })
     }
 
-    pub(super) fn node_with_key(&self, key: NodeKey) -> Option<NodeId> {
+    pub(crate) fn node_with_key(&self, key: NodeKey) -> Option<NodeId> {
         let by_key = || self.keys().iter().copied().zip(self.tree.ids()).collect();
         self.indexes.by_key.get_or_init(by_key).get(&key).copied()
     }
@@ -98,8 +143,8 @@ impl LevelData {
         self.indexes.outline.get_or_init(|| Outline::new(&self.tree))
     }
 
-    pub(super) fn search(&self) -> Search<'_> {
-        let (tree, outline) = (&self.tree, self.outline());
+    pub(crate) fn search(&self) -> Search<'_> {
+        let (tree, outline) = (&*self.tree, self.outline());
         Search {
             tree,
             outline,

@@ -8,6 +8,7 @@ use crate::cache::Kept;
 use crate::diagnostic::Problem;
 use crate::gltf::{Document, Looks, MeshData};
 use crate::ids::{ComponentId, IdVec};
+use crate::layers::Owner;
 
 #[derive(Default)]
 pub(crate) struct KeptWork {
@@ -19,6 +20,8 @@ pub(crate) struct KeptWork {
     pub(crate) inputs: Kept<Inputs>,
     pub(crate) builds: Kept<Arc<KeptBuild>>,
     pub(crate) reads_meshes: IdVec<ComponentId, bool>,
+    /// In a [template](super::Role::Template), the owners whose references found no object.
+    pub(crate) unresolved: Vec<Owner>,
 }
 
 #[derive(Clone)]

@@ -9,6 +9,7 @@ mod views;
 
 use std::any::{Any, TypeId, type_name};
 use std::fmt;
+use std::iter::successors;
 use std::sync::{Arc, PoisonError};
 
 pub use changes::Changes;
@@ -16,7 +17,7 @@ pub(crate) use changes::Replacement;
 pub use column::AnyComponent;
 pub(crate) use column::{ColumnsBuilder, ComponentType, NewComponent};
 pub use data::Level;
-pub(crate) use data::{Indexes, LevelData, LoadRequest};
+pub(crate) use data::{LevelData, LoadRequest, Role, Site};
 pub(crate) use kept::{Inputs, KeptBuild, KeptDocument, KeptWork};
 pub(crate) use values::{Untyped, Values, WithProperties};
 pub use views::{Material, Mesh, Node, Scene};
@@ -103,7 +104,15 @@ impl Level {
 
     /// The node that a reference means. `None` only if it is from another load and the node is gone,
     /// or it was read back as a bare name that several nodes now have.
+    ///
+    /// For a [run-time prefab](crate::SpawnedLevels::spawn_prefab), the node may be in the level
+    /// that it was spawned into, as that was then.
     pub fn resolve(&self, reference: &NodeRef) -> Option<Node<'_>> {
+        let mut outwards = successors(Some(self), |it| Some(&it.data.request.site()?.level));
+        outwards.find_map(|level| level.resolve_within(reference))
+    }
+
+    pub(crate) fn resolve_within(&self, reference: &NodeRef) -> Option<Node<'_>> {
         if let Some(key) = reference.key {
             return self.node(key);
         }
@@ -136,7 +145,7 @@ impl Level {
     /// such as `Vec<usize>`, has one for each function or closure, so two crates never collide.
     pub fn memo<T: Any + Send + Sync>(&self, make: impl FnOnce(&Self) -> T) -> Arc<T> {
         let key = (TypeId::of::<T>(), foreign_maker::<T, _>(&make));
-        let memos = || self.data.indexes.memos.lock().unwrap_or_else(PoisonError::into_inner);
+        let memos = || self.data.memos.lock().unwrap_or_else(PoisonError::into_inner);
         let known = memos().get(&key).and_then(|memo| memo.clone().downcast().ok());
         // The value is made without the lock, so that it can use other memos.
         known.unwrap_or_else(|| {

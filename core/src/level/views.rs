@@ -7,7 +7,7 @@ use glam::Affine3A;
 use super::column::AnyComponent;
 use super::data::Level;
 use crate::diagnostic::{Diagnostic, Log, Problem, escape};
-use crate::field::NodeKey;
+use crate::field::{NodeKey, NodeRef};
 use crate::ids::{MaterialId, MeshId, NodeId};
 use crate::layers::{Owner, RawProperty};
 use crate::schema::spelling;
@@ -39,9 +39,14 @@ impl<'a> Node<'a> {
         self.id.index()
     }
 
-    /// Its identity across reloads.
+    /// Its identity across reloads and runs, which a saved game can hold.
     pub fn key(self) -> NodeKey {
         self.level.data.keys()[self.id]
+    }
+
+    /// A reference to it, to put in a component or an override.
+    pub fn reference(self) -> NodeRef {
+        NodeRef::resolved(&self.tree().label(self.id), self.key(), false)
     }
 
     /// The object's name in Blender.

@@ -13,7 +13,7 @@ use crate::diagnostic::{Problem, Severity, code};
 use crate::hash::hasher;
 use crate::ids::{ComponentId, IdVec};
 use crate::layers::Owner;
-use crate::level::{Inputs, NewComponent, Values};
+use crate::level::{Inputs, NewComponent, Site, Values};
 use crate::registry::{Context, Effects, Instance};
 use crate::schema::{ComponentSchema, spelling};
 use crate::tree::Tree;
@@ -26,6 +26,8 @@ pub(super) enum Pass {
     Plain,
     /// Those that do. They wait until every node that they could mean is there.
     References,
+    /// Both, in a level whose nodes are all there.
+    All,
 }
 
 /// All that came of one pass over one owner.
@@ -54,8 +56,9 @@ impl Built<'_> {
 pub(super) struct Builder<'a, 't> {
     pub(super) settings: &'a Settings,
     pub(super) tree: &'t Tree,
-    pub(super) files: &'t mut FileCache<'a>,
+    pub(super) files: &'t mut FileCache,
     pub(super) references: &'t mut References,
+    pub(super) site: Option<&'t Site>,
     pub(super) cache: &'t mut BuildCache,
     /// For each component, an empty list to build it into.
     pub(super) spares: &'t mut IdVec<ComponentId, Option<Box<dyn Values>>>,
@@ -71,7 +74,7 @@ impl<'a: 't, 't> Builder<'a, 't> {
         for group in members.chunk_by(|a, b| a.component == b.component) {
             let component = group[0].component.expect("a component has claimed it");
             let holds_references = self.settings.registry.entries[component].holds_references;
-            if holds_references == (pass == Pass::References) {
+            if pass == Pass::All || holds_references == (pass == Pass::References) {
                 if !self.copy_earlier_build(component, group, &mut built) {
                     self.build_one(component, group, &mut reading, &mut built);
                 }
@@ -111,7 +114,8 @@ impl<'a: 't, 't> Builder<'a, 't> {
         let Settings { registry, ignored, limits, .. } = self.settings;
         let (tree, schema) = (self.tree, registry.schema(id));
         let locator = &mut self.files.locator;
-        let resolver = &mut LevelResolver { tree, references: self.references, locator };
+        let resolver =
+            &mut LevelResolver { tree, references: self.references, site: self.site, locator };
         let findings = reading.findings.len();
         let mut reader = Reader::new(reading, resolver, ignored, limits.value_depth);
 
@@ -186,7 +190,7 @@ impl<'a: 't, 't> Builder<'a, 't> {
 fn context<'c>(
     settings: &'c Settings,
     tree: &'c Tree,
-    files: &'c mut FileCache<'_>,
+    files: &'c mut FileCache,
     owner: Owner,
     room: usize,
 ) -> Context<'c> {

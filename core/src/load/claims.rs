@@ -1,13 +1,16 @@
 //! Sorting an owner's properties by the component that reads each, and reporting the others.
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
+use super::settings::Settings;
 use crate::diagnostic::{Problem, Severity, clip, code};
 use crate::gltf::{Extra, META_KEY, NodeMeta, Span};
-use crate::hash::{HashMap, HashSet};
+use crate::hash::HashMap;
 use crate::ids::{FileId, IdVec, KeyId};
 use crate::layers::{Extras, Layer, Layers, Owner};
-use crate::registry::{Claim, Registry};
+use crate::registry::Claim;
 use crate::schema::spelling;
 use crate::tree::Tree;
 use crate::value::{Finding, Member, Origin, Raw};
@@ -27,11 +30,11 @@ pub(super) struct Claimed<'t> {
 }
 
 /// What a key means to this loader.
-#[derive(Clone, Copy)]
-enum Meaning<'a> {
+#[derive(Clone)]
+enum Meaning {
     Claimed(Claim),
     /// It is probably a typing mistake for this key.
-    NearMiss(&'a str),
+    NearMiss(Arc<str>),
     Unknown,
     Meta,
     /// It is on the ignore list, or it is unknown and has had its note.
@@ -39,22 +42,21 @@ enum Meaning<'a> {
 }
 
 /// Knows what each key means. It asks the registry once for each distinct key of a file.
-pub(super) struct Claims<'a> {
-    registry: &'a Registry,
-    ignored: &'a HashSet<String>,
-    files: IdVec<FileId, FileKeys<'a>>,
+pub(super) struct Claims {
+    settings: Arc<Settings>,
+    files: IdVec<FileId, FileKeys>,
 }
 
-struct FileKeys<'a> {
-    meanings: IdVec<KeyId, Meaning<'a>>,
+struct FileKeys {
+    meanings: IdVec<KeyId, Meaning>,
     notes: usize,
     /// For each table that many nodes share, such as a mesh's, the members that are not silent.
     shared: HashMap<Span, Vec<Extra>>,
 }
 
-impl<'a> Claims<'a> {
-    pub(super) fn new(registry: &'a Registry, ignored: &'a HashSet<String>) -> Self {
-        Self { registry, ignored, files: IdVec::new() }
+impl Claims {
+    pub(super) fn new(settings: Arc<Settings>) -> Self {
+        Self { settings, files: IdVec::new() }
     }
 
     /// Looks up the keys of the files that `tree` has gained since the last call.
@@ -94,21 +96,24 @@ impl<'a> Claims<'a> {
         claimed.members.sort_by_key(Member::order);
     }
 
-    fn meaning(&self, key: &str, file_renumbers: bool) -> Meaning<'a> {
+    fn meaning(&self, key: &str, file_renumbers: bool) -> Meaning {
         let (stem, _) = spelling::strip_renumbering(key, file_renumbers);
         if key == META_KEY {
             Meaning::Meta
-        } else if self.ignored.contains(&spelling::normalize(stem)) {
+        } else if self.settings.ignored.contains(&spelling::normalize(stem)) {
             Meaning::Silent
-        } else if let Some(claim) = self.registry.claim(key, file_renumbers) {
+        } else if let Some(claim) = self.settings.registry.claim(key, file_renumbers) {
             Meaning::Claimed(claim)
         } else {
-            self.registry.near_miss(key).map_or(Meaning::Unknown, Meaning::NearMiss)
+            self.settings
+                .registry
+                .near_miss(key)
+                .map_or(Meaning::Unknown, |it| Meaning::NearMiss(it.into()))
         }
     }
 }
 
-impl FileKeys<'_> {
+impl FileKeys {
     fn add<'t>(&mut self, tree: &'t Tree, extras: Extras, claimed: &mut Claimed<'t>) {
         let all = tree.files[extras.file].document.extras(extras.table);
         if extras.origin == Origin::Own {
@@ -129,7 +134,7 @@ impl FileKeys<'_> {
     ) {
         let (document, place) = (&tree.files[extras.file].document, extras.place(tree));
         for &extra in members {
-            let meaning = self.meanings[extra.key];
+            let meaning = self.meanings[extra.key].clone();
             if let Meaning::Unknown = meaning {
                 self.meanings[extra.key] = Meaning::Silent;
                 self.notes += 1;
@@ -149,7 +154,7 @@ impl FileKeys<'_> {
 
 impl<'t> Claimed<'t> {
     #[inline]
-    fn add(&mut self, meaning: Meaning<'_>, key: &'t str, value: Raw<'t>) {
+    fn add(&mut self, meaning: Meaning, key: &'t str, value: Raw<'t>) {
         let Meaning::Claimed(Claim { component, slot, renumbered }) = meaning else {
             return self.add_unclaimed(meaning, key, value);
         };
@@ -158,7 +163,7 @@ impl<'t> Claimed<'t> {
         self.members.push(member);
     }
 
-    fn add_unclaimed(&mut self, meaning: Meaning<'_>, key: &str, value: Raw<'_>) {
+    fn add_unclaimed(&mut self, meaning: Meaning, key: &str, value: Raw<'_>) {
         let problem = match meaning {
             Meaning::Claimed(_) | Meaning::Silent => return,
             Meaning::Meta if serde_json::from_str::<NodeMeta<'_>>(value.json).is_ok() => return,

@@ -5,14 +5,14 @@
 
 use std::any::Any;
 use std::mem::{replace, take};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, Mutex, Weak};
 
 use smallvec::SmallVec;
 
 use super::builder::{Builder, Pass};
 use super::claims::{Claimed, Claims};
 use super::files::FileCache;
-use super::instances::{InstanceRequest, RequestHistory, Templates, check_nesting};
+use super::instances::{InstanceRequest, RequestHistory, Templates, check_nesting, root_salt};
 use super::overrides::OverrideRules;
 use super::references::References;
 use super::reuse::BuildCache;
@@ -21,18 +21,18 @@ use crate::diagnostic::{Log, Problem, Severity, code};
 use crate::ids::{ComponentId, FileId, IdVec, InstanceId, MaterialId, NodeId, ids_in};
 use crate::layers::{Layers, Owner};
 use crate::level::{
-    ColumnsBuilder, Indexes, KeptWork, Level, LevelData, LoadRequest, NewComponent, Values,
+    ColumnsBuilder, KeptWork, Level, LevelData, LoadRequest, NewComponent, Role, Values,
 };
 use crate::source::{Located, path};
 use crate::tree::{FileInstance, Tree};
-use crate::value::{Finding, KeyedValue, Origin, Place, Raw, Scope};
+use crate::value::Finding;
 
 /// Loads as much of a level as is good. Its diagnostics say what is not.
 /// It reuses what it can of the work that made the `earlier` levels.
 pub(super) fn load(settings: &Arc<Settings>, request: LoadRequest, earlier: &[&Level]) -> Level {
     let components = settings.registry.entries.len();
     let identity = Arc::downgrade(settings) as Weak<dyn Any + Send + Sync>;
-    let mut earlier = Vec::from_iter(earlier.iter().map(|level| &level.data.kept));
+    let mut earlier = Vec::from_iter(earlier.iter().map(|level| &*level.data.kept));
     earlier.retain(|kept| kept.settings.as_ref().is_some_and(|it| it.ptr_eq(&identity)));
     let files = FileCache::new(settings, &request, &earlier);
     let mut driver = Driver {
@@ -48,12 +48,13 @@ pub(super) fn load(settings: &Arc<Settings>, request: LoadRequest, earlier: &[&L
         log: Log::default(),
         files,
         builds: BuildCache::new(&earlier, components),
-        claims: Claims::new(&settings.registry, &settings.ignored),
+        claims: Claims::new(settings.clone()),
         overrides: OverrideRules::default(),
         references: References::default(),
         templates: Templates::default(),
         spares: (0..components).map(|_| None).collect(),
         waiting: Vec::new(),
+        unresolved: Vec::new(),
         edited_nodes: 0,
         is_over_limit: false,
     };
@@ -62,6 +63,16 @@ pub(super) fn load(settings: &Arc<Settings>, request: LoadRequest, earlier: &[&L
         driver.report_unused_overlays();
     }
     driver.finish(KeptWork { settings: Some(identity), ..KeptWork::default() })
+}
+
+/// Makes the level, and runs each component's `check` on it. `log` has what was found before.
+pub(super) fn check(settings: &Settings, data: LevelData, mut log: Log) -> Level {
+    let level = Level { data: Arc::new(data), diagnostics: Arc::default() };
+    // A template that lacks components is checked at each spawn, when it has them.
+    if level.data.kept.unresolved.is_empty() || !matches!(level.data.request.role, Role::Template) {
+        settings.registry.entries.iter().for_each(|it| it.check(&level, &mut log));
+    }
+    Level { diagnostics: log.finish().into(), ..level }
 }
 
 struct Driver<'a> {
@@ -79,15 +90,17 @@ struct Driver<'a> {
     log: Log,
 
     // These last only as long as the load.
-    files: FileCache<'a>,
+    files: FileCache,
     builds: BuildCache,
-    claims: Claims<'a>,
+    claims: Claims,
     overrides: OverrideRules,
     references: References,
     templates: Templates,
     spares: IdVec<ComponentId, Option<Box<dyn Values>>>,
     /// The owners that have components for [`Pass::References`].
     waiting: Vec<Draft<'a>>,
+    /// In a template, the owners whose references found no object.
+    unresolved: Vec<Owner>,
     edited_nodes: usize,
     /// Whether the level has too many nodes. The load has then failed, and adds no more.
     is_over_limit: bool,
@@ -129,7 +142,8 @@ impl<'a> Driver<'a> {
         let Some(file) = file else { return false };
 
         let nodes = NodeId::from(0)..self.files.scene(file).nodes.len().into();
-        self.tree.queue(FileInstance { file, holder: None, nodes, placement: None, salt: 0 });
+        let (holder, component, placement, salt) = (None, None, None, root_salt(&self.request));
+        self.tree.queue(FileInstance { file, holder, component, nodes, placement, salt });
         self.overrides.add(&self.tree, InstanceId::LEVEL, None);
         true
     }
@@ -190,9 +204,7 @@ impl<'a> Driver<'a> {
     fn apply_edits(&mut self, node: NodeId) {
         let key = self.references.keys(&self.tree)[node];
         let Some(edits) = self.request.edits.get(&key) else { return };
-        let place = Place { document: None, origin: Origin::Edit, scope: Scope::Node(node) };
-        let table = edits.iter().map(|(key, json)| KeyedValue::new(key, Raw { json, place }));
-        self.layers.add_overlay(node, table.collect());
+        self.layers.add_edits(node, edits);
         self.edited_nodes += 1;
     }
 
@@ -229,10 +241,10 @@ impl<'a> Driver<'a> {
         let room = room.saturating_sub(self.tree.reserved_len());
         let (mut built, mut unclaimed) = {
             let Self { tree, layers, claims, files, references, builds: cache, spares, .. } = self;
-            let mut claimed = Claimed::default();
+            let (mut claimed, site) = (Claimed::default(), self.request.site());
             claims.sort(tree, layers, owner, &mut claimed);
             let mut builder =
-                Builder { settings, tree, files, references, cache, spares, owner, room };
+                Builder { settings, tree, files, references, site, cache, spares, owner, room };
             (builder.build(pass, &claimed.members), claimed.findings)
         };
         // The keys that no component reads are reported only in the first pass.
@@ -320,7 +332,8 @@ impl<'a> Driver<'a> {
         }
         let salt = history.salt(&registry.schema(request.component).key, &located.path, instance);
         let (holder, nodes) = (Some(holder), start.into()..end.into());
-        let id = self.tree.queue(FileInstance { file, holder, nodes, placement, salt });
+        let component = Some(request.component);
+        let id = self.tree.queue(FileInstance { file, holder, component, nodes, placement, salt });
         self.layers.add_prefab_scene(&self.tree, id);
         self.overrides.add(&self.tree, id, request.overrides.as_ref());
         Ok(())
@@ -341,29 +354,35 @@ impl<'a> Driver<'a> {
         }
     }
 
-    /// Makes the level, and runs each component's `check` on it.
-    fn finish(mut self, mut kept: KeptWork) -> Level {
+    fn finish(self, mut kept: KeptWork) -> Level {
         self.builds.finish(&mut kept);
+        kept.unresolved = self.unresolved;
         let data = LevelData {
             request: self.request,
-            tree: self.tree,
+            tree: Arc::new(self.tree),
             layers: self.layers,
             nodes: self.nodes.finish(),
             materials: self.materials.finish(),
             scene: self.scene.finish(),
-            files: self.files.finish(&mut kept),
-            kept,
+            files: Arc::new(self.files.finish(&mut kept)),
+            kept: Arc::new(kept),
             #[cfg(feature = "watch")]
             started: self.started,
-            indexes: Indexes::default(),
+            indexes: Arc::default(),
+            memos: Mutex::default(),
         };
-        let level = Level { data: Arc::new(data), diagnostics: Arc::default() };
-        self.settings.registry.entries.iter().for_each(|it| it.check(&level, &mut self.log));
-        Level { diagnostics: self.log.finish().into(), ..level }
+        check(self.settings, data, self.log)
     }
 
     fn report(&mut self, owner: Owner, findings: impl IntoIterator<Item = Finding>) {
-        findings.into_iter().for_each(|finding| owner.log(&self.tree, finding, &mut self.log));
+        for finding in findings {
+            let is_dangling = finding.problem.details.code == code::DANGLING_REFERENCE;
+            if is_dangling && matches!(self.request.role, Role::Template) {
+                self.unresolved.push(owner);
+            } else {
+                owner.log(&self.tree, finding, &mut self.log);
+            }
+        }
     }
 
     /// Reports problems with a file as a whole, which `holder` brought in.

@@ -13,13 +13,13 @@ use crate::hash::{HashMap, hash};
 use crate::ids::{FileId, IdVec, NodeId};
 use crate::level::{KeptDocument, KeptWork, LoadRequest};
 use crate::limits::Budget;
-use crate::source::{Located, Locator, Pinned, Source, path};
+use crate::source::{Located, Locator, Memory, Pinned, Source, path};
 use crate::tree::Tree;
 
 /// Opens each file once, however many times it is instantiated. A file that has not changed since
 /// an earlier load is not read at all.
-pub(super) struct FileCache<'a> {
-    settings: &'a Settings,
+pub(super) struct FileCache {
+    settings: Arc<Settings>,
     source: Arc<dyn Source>,
     /// The source again, if it is a folder.
     pinned: Option<Arc<Pinned>>,
@@ -42,9 +42,9 @@ struct OpenFile {
     geometry: Geometry,
 }
 
-impl<'a> FileCache<'a> {
+impl FileCache {
     pub(super) fn new(
-        settings: &'a Settings,
+        settings: &Arc<Settings>,
         request: &LoadRequest,
         earlier: &[&KeptWork],
     ) -> Self {
@@ -57,7 +57,7 @@ impl<'a> FileCache<'a> {
             _ => settings.source.clone(),
         };
         Self {
-            settings,
+            settings: settings.clone(),
             locator: Locator::new(source.clone(), settings.listings.clone()),
             source,
             pinned,
@@ -129,6 +129,18 @@ impl<'a> FileCache<'a> {
         debug_assert_eq!(id, self.files.next_key());
         self.files.push(OpenFile { scene, geometry: Geometry::new(document, buffers, version) });
         Ok(id)
+    }
+
+    /// Takes up the files of a finished `tree`, so that its components can be built again. A file
+    /// may change at any time after that, so a mesh that the load did not read cannot be read.
+    pub(super) fn reopen(&mut self, tree: &Tree) {
+        for file in &tree.files {
+            let (document, source) = (file.document.clone(), Arc::new(Memory::new()));
+            // The load has reported the problems, and no nodes are placed again.
+            let buffers = Buffers::new(document.clone(), source, |it| self.locate(it), &mut vec![]);
+            let geometry = Geometry::new(document, buffers, file.version);
+            self.files.push(OpenFile { scene: SceneNodes::default(), geometry });
+        }
     }
 
     fn document(

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use crate::diagnostic::{Problem, code};
 use crate::hash::{StableHash, hash};
 use crate::ids::{ComponentId, FileId, GltfNodeId, IdVec, NodeId};
+use crate::level::{LoadRequest, Role};
 use crate::limits::Limits;
 use crate::registry::Instance;
 use crate::source::path::composed;
@@ -57,6 +58,15 @@ impl RequestHistory {
         let file = StableHash::default().text(key).text(&composed(path));
         let name = instance.placement.as_ref().map_or(file, |placement| file.text(&placement.name));
         name.number(*self.repeats.entry(name).and_modify(|count| *count += 1).or_default()).0
+    }
+}
+
+/// The salt of the file that was asked for. A run-time prefab has its own, so that none of its keys
+/// is also one of the level that it is spawned into.
+pub(super) fn root_salt(request: &LoadRequest) -> u64 {
+    match request.role {
+        Role::Level => 0,
+        Role::Template | Role::Spawn(_) => StableHash::default().text(&composed(&request.path)).0,
     }
 }
 

@@ -31,7 +31,7 @@ use crate::source::{AsyncSource, Directory, Fetched, ReadSeek, Source, path, unr
 /// ```
 #[derive(Clone)]
 pub struct Loader {
-    settings: Arc<Settings>,
+    pub(super) settings: Arc<Settings>,
 }
 
 impl Loader {
@@ -251,11 +251,11 @@ impl Loader {
     }
 }
 
-fn refuse_errors(level: Level) -> Result<Level, LoadError> {
+pub(super) fn refuse_errors(level: Level) -> Result<Level, LoadError> {
     if level.has_errors() { Err(LoadError(level)) } else { Ok(level) }
 }
 
-fn request(path: &Path, scene: Option<&str>) -> LoadRequest {
+pub(super) fn request(path: &Path, scene: Option<&str>) -> LoadRequest {
     let (path, scene) = (path.to_string_lossy().into_owned(), scene.map(str::to_owned));
     LoadRequest { path, scene, ..LoadRequest::default() }
 }
@@ -275,6 +275,12 @@ impl fmt::Debug for Loader {
 pub struct LoadError(pub(crate) Level);
 
 impl LoadError {
+    /// The refusal of a request about `level` as a whole.
+    pub(super) fn new(level: &Level, problem: Problem) -> Self {
+        let diagnostics = [Diagnostic::new(level.path(), problem)].into();
+        Self(Level { data: level.data.clone(), diagnostics })
+    }
+
     /// Every error, then the warnings and notes.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         self.0.diagnostics()
@@ -302,7 +308,12 @@ impl fmt::Display for LoadError {
 readable_error!(LoadError);
 
 /// Adds an edit in place of an earlier one of that property, however either is spelt.
-fn add_edit(edits: &mut Vec<(String, String)>, key: &str, mut value: Value, registry: &Registry) {
+pub(super) fn add_edit(
+    edits: &mut Vec<(String, String)>,
+    key: &str,
+    mut value: Value,
+    registry: &Registry,
+) {
     let claim = |key| registry.claim(key, false).map(|claim| (claim.component, claim.slot));
     let meaning = |key| claim(key).ok_or_else(|| spelling::normalize(key));
     let earlier = edits.iter().position(|(other, _)| meaning(other) == meaning(key));

@@ -11,9 +11,13 @@ mod files;
 mod instances;
 mod loader;
 mod overrides;
+mod prefab_spawn;
+mod prefab_template;
 mod references;
 mod reuse;
 mod serialized;
 mod settings;
 
 pub use loader::{LoadError, Loader};
+pub use prefab_spawn::PrefabSpawn;
+pub use prefab_template::PrefabTemplate;

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::diagnostic::{Problem, Suggestions, code, quote};
+use crate::diagnostic::{Problem, Severity, Suggestions, code, quote};
 use crate::hash::{HashMap, HashSet};
 use crate::ids::{IdVec, InstanceId, NodeId, ids_in};
 use crate::layers::Layers;
@@ -121,7 +121,8 @@ impl OverrideRules {
             let mut settled: HashSet<_> = used.map(|(set, rule)| (&set.key, &rule.path)).collect();
             for (set, rule) in rules() {
                 if rule.matches > 1 || settled.insert((&set.key, &rule.path)) {
-                    let problem = mismatch(tree, set.instance, rule, suggestions);
+                    let problem =
+                        mismatch(tree, set.instance, &rule.path, rule.matches, suggestions);
                     let problem = problem.key(format!("{}.{}", set.key, rule.path));
                     found.push((set.holder, Finding { problem, at: Some(rule.table.clone()) }));
                 }
@@ -151,11 +152,17 @@ impl Rule {
     }
 }
 
-fn mismatch(tree: &Tree, id: InstanceId, rule: &Rule, suggestions: &mut Suggestions) -> Problem {
+fn mismatch(
+    tree: &Tree,
+    id: InstanceId,
+    path: &str,
+    matches: usize,
+    suggestions: &mut Suggestions,
+) -> Problem {
     let instance = &tree.instances[id];
     let file = quote(&tree.files[instance.file].document.path);
-    if rule.matches > 1 {
-        let message = format!("the override matches {} objects in {file}", rule.matches);
+    if matches > 1 {
+        let message = format!("the override matches {matches} objects in {file}");
         return Problem::error(code::AMBIGUOUS_OVERRIDE, message).help(
             "put the name of an ancestor in front, as in \"Left/Wheel\", or \"/\" for a root",
         );
@@ -163,5 +170,17 @@ fn mismatch(tree: &Tree, id: InstanceId, rule: &Rule, suggestions: &mut Suggesti
     let names = ids_in(&instance.nodes).filter_map(|node| tree.name(node));
     Problem::warning(code::UNMATCHED_OVERRIDE, format!("the override matches no object in {file}"))
         .help("for an object in a nested prefab, put its holder in front, as in \"Socket/Bulb\"")
-        .suggest(suggestions.nearest(&rule.path, names))
+        .suggest(suggestions.nearest(path, names))
+}
+
+/// The one node of a whole tree that an override with this path would reach.
+pub(super) fn only_match(tree: &Tree, path: &str) -> Result<NodeId, Problem> {
+    let (matcher, within) = (PathMatcher::new([path]), InstanceId::LEVEL);
+    let matches = |&node: &NodeId| !matcher.matches(tree, node, Some(within)).is_empty();
+    match Vec::from_iter(tree.ids().filter(matches))[..] {
+        [only] => Ok(only),
+        ref all => Err(mismatch(tree, within, path, all.len(), &mut Suggestions::default())
+            .with_severity(Severity::Error)
+            .key(path)),
+    }
 }

@@ -1,10 +1,12 @@
 //! Resolving the references and the paths in a component's properties.
 
 use crate::diagnostic::{Problem, Suggestions, code, quote};
-use crate::field::NodeRef;
+use crate::field::{NodeKey, NodeRef};
+use crate::ids::InstanceId;
+use crate::level::Site;
 use crate::source::{Locator, path};
 use crate::tree::{Names, NodeKeys, Outline, Search, Tree};
-use crate::value::{Raw, Resolver};
+use crate::value::{Raw, Resolver, Scope};
 
 /// The indexes that references need, for the nodes that are placed so far.
 #[derive(Default)]
@@ -32,20 +34,40 @@ impl References {
 pub(super) struct LevelResolver<'a> {
     pub(super) tree: &'a Tree,
     pub(super) references: &'a mut References,
+    pub(super) site: Option<&'a Site>,
     pub(super) locator: &'a mut Locator,
+}
+
+impl<'a> LevelResolver<'a> {
+    /// The site of a run-time prefab, then the site of that one's level, and so on.
+    fn sites(&self) -> impl Iterator<Item = &'a Site> + use<'a> {
+        std::iter::successors(self.site, |site| site.level.data.request.site())
+    }
+
+    fn has_key(&self, key: NodeKey) -> bool {
+        self.sites().any(|site| site.level.node(key).is_some())
+            || self.references.keys.contains(&key)
+    }
 }
 
 impl Resolver for LevelResolver<'_> {
     fn node(&mut self, name: &str, at: Raw<'_>) -> Result<NodeRef, Problem> {
-        let (tree, References { keys, index, suggestions }) = (self.tree, &mut *self.references);
-        let search = index.as_ref().map(|(outline, names)| Search { tree, outline, names });
         // Code can give a reference as it was serialised, with its key.
         if let Some(given) = at.place.document.is_none().then(|| NodeRef::parse(name))
-            && given.key.is_some_and(|key| keys.contains(&key))
+            && given.key.is_some_and(|key| self.has_key(key))
         {
             return Ok(given);
         }
-        let Some(matches) = search.and_then(|search| search.resolve(name, at.place.scope)) else {
+        let sites = self.sites();
+        let (tree, References { keys, index, suggestions }) = (self.tree, &mut *self.references);
+        let own = index.as_ref().map(|(outline, names)| Search { tree, outline, names });
+        let around = sites.map(|Site { level, near }| {
+            let scope = near.map_or(Scope::Instance(InstanceId::LEVEL), Scope::Node);
+            (level.data.search(), level.data.keys(), scope)
+        });
+        let mut places = own.map(|own| (own, &*keys, at.place.scope)).into_iter().chain(around);
+        let found = places.find_map(|(it, keys, scope)| Some((it, keys, it.resolve(name, scope)?)));
+        let Some((search, keys, matches)) = found else {
             let names = tree.ids().filter_map(|node| tree.name(node));
             let message = format!("no object is called {}", quote(name));
             return Err(Problem::error(code::DANGLING_REFERENCE, message)
@@ -53,14 +75,16 @@ impl Resolver for LevelResolver<'_> {
                 .suggest(suggestions.nearest(name, names)));
         };
         let Some(second) = matches.second else {
-            let is_unique = search.is_some_and(|search| search.means_only(name, matches.first));
+            let is_own = std::ptr::eq(search.tree, tree);
+            let is_unique = is_own && search.means_only(name, matches.first);
             return Ok(NodeRef::resolved(name, keys[matches.first], is_unique));
         };
 
         let message = format!("{} objects are called {}", matches.count, quote(name));
         let mut problem = Problem::error(code::AMBIGUOUS_REFERENCE, message);
         if suggestions.allow() {
-            let [a, b] = [matches.first, second].map(|node| quote(&tree.path(node, matches.top)));
+            let path = |node| quote(&search.tree.path(node, matches.top));
+            let [a, b] = [matches.first, second].map(path);
             problem = problem.help(format!("rename one, or give its path, such as {a} or {b}"));
         }
         Err(problem)

@@ -3,7 +3,6 @@
 use serde_json::Value;
 
 use super::loader::{LoadError, Loader};
-use crate::diagnostic::Diagnostic;
 use crate::field::{NodeKey, WithKeys};
 use crate::level::Level;
 use crate::schema::authored::authored;
@@ -22,13 +21,17 @@ impl Loader {
         node: NodeKey,
         component: &T,
     ) -> Result<Level, LoadError> {
-        let schema = <T as ExtrasComponent>::schema();
-        let value = serde_json::to_value(WithKeys(component)).map_err(|error| {
-            let diagnostic = Diagnostic::new(level.path(), invalid_value(error).key(&schema.key));
-            LoadError(Level { diagnostics: [diagnostic].into(), ..level.clone() })
-        })?;
-        self.edit_properties(level, node, properties(&schema, value))
+        let properties = authored_properties(component);
+        let properties = properties.map_err(|error| LoadError::new(level, invalid_value(error)))?;
+        self.edit_properties(level, node, properties)
     }
+}
+
+/// The properties that load as `component`.
+pub(super) fn authored_properties<T: ExtrasComponent>(
+    component: &T,
+) -> serde_json::Result<Vec<(String, Value)>> {
+    Ok(properties(&T::schema(), serde_json::to_value(WithKeys(component))?))
 }
 
 /// The properties that load as `value`, which is as serde wrote it.

@@ -8,7 +8,7 @@ use glam::{Affine3A, Vec3A};
 use crate::diagnostic::Holder;
 use crate::gltf::{self, Document, GltfMaterial, GltfNode, Looks, SceneNodes, Span};
 use crate::hash::hash;
-use crate::ids::{FileId, GltfNodeId, IdVec, InstanceId, MaterialId, NodeId};
+use crate::ids::{ComponentId, FileId, GltfNodeId, IdVec, InstanceId, MaterialId, NodeId};
 
 /// Parents come before their children, and the nodes of one instance are together.
 ///
@@ -42,6 +42,8 @@ pub(crate) struct FileInstance {
     pub(crate) file: FileId,
     /// The node that instantiated the file. The level's own file has none.
     pub(crate) holder: Option<NodeId>,
+    /// The holder's component that asked for it.
+    pub(crate) component: Option<ComponentId>,
     pub(crate) nodes: Range<NodeId>,
     /// A node of its own between the holder and the file's roots. It comes first in `nodes`.
     pub(crate) placement: Option<Box<Placement>>,
@@ -233,6 +235,11 @@ impl Tree {
 
     pub(crate) fn world(&self, node: NodeId) -> Affine3A {
         Affine3A::from_cols_array(&self.worlds[node])
+    }
+
+    /// Whether this component of `node` has instantiated a file.
+    pub(crate) fn holds(&self, node: NodeId, component: ComponentId) -> bool {
+        self.instances.iter().any(|it| (it.holder, it.component) == (Some(node), Some(component)))
     }
 
     /// `first`, then the holder of its file, and so on outwards.

@@ -37,6 +37,13 @@ pub trait Backend {
     /// Sets its transform in the world. An engine that derives that from the local ones can do nothing.
     fn set_world_transform(&mut self, entity: Self::Entity, transform: Affine3A);
 
+    /// Its transform in the world, if the world keeps one. A prefab that is spawned under the entity
+    /// starts from this, or else from where the level put it.
+    fn place_in_world(&self, entity: Self::Entity) -> Option<Affine3A> {
+        _ = entity;
+        None
+    }
+
     /// Gives it a copy of a component, in place of any of that type. See [`Bindings`].
     fn insert(&mut self, entity: Self::Entity, component: AnyComponent<'_>);
 

@@ -61,7 +61,7 @@ impl<'de> Deserialize<'de> for Name {
     }
 }
 
-/// The entity above this one. Only the root entity has none.
+/// The entity above this one. Only the root entity of a level has none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Parent(pub Entity);
 
@@ -108,6 +108,10 @@ impl Backend for World {
 
     fn set_world_transform(&mut self, entity: Entity, transform: Affine3A) {
         _ = self.insert_one(entity, WorldTransform(transform));
+    }
+
+    fn place_in_world(&self, entity: Entity) -> Option<Affine3A> {
+        Some(self.get::<&WorldTransform>(entity).ok()?.0)
     }
 
     fn insert(&mut self, entity: Entity, component: AnyComponent<'_>) {

@@ -3,6 +3,7 @@
 mod backend;
 #[cfg(feature = "hecs")]
 pub mod hecs;
+mod levels;
 #[cfg(feature = "watch")]
 mod notifier;
 mod spawned;
@@ -12,6 +13,7 @@ mod watch;
 mod watched_files;
 
 pub use backend::{Backend, Bindings};
+pub use levels::SpawnedLevels;
 pub use spawned::Spawned;
 #[cfg(feature = "watch")]
 pub use watch::Watcher;

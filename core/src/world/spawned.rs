@@ -15,16 +15,27 @@ use crate::level::{Changes, Level, Node, Replacement};
 impl Level {
     /// Makes an entity for each node, under one root entity that has the scene's components.
     ///
-    /// A level can be spawned any number of times. That is also how a game spawns a prefab.
+    /// A level can be spawned any number of times. For a prefab with overrides, or with references
+    /// into the level, see [`SpawnedLevels`](crate::SpawnedLevels).
     pub fn spawn<B: Backend>(&self, world: &mut B) -> Spawned<B::Entity> {
         self.spawn_at(world, Affine3A::IDENTITY)
     }
 
     /// [Spawns](Self::spawn) the level with its root at `placement`.
     pub fn spawn_at<B: Backend>(&self, world: &mut B, placement: Affine3A) -> Spawned<B::Entity> {
+        self.spawn_root(world, placement, placement)
+    }
+
+    /// The root gets the transform `local`, which puts it at `placement` in the world.
+    pub(super) fn spawn_root<B: Backend>(
+        &self,
+        world: &mut B,
+        local: Affine3A,
+        placement: Affine3A,
+    ) -> Spawned<B::Entity> {
         let root = world.spawn();
         world.set_name(root, self.path());
-        world.set_local_transform(root, placement);
+        world.set_local_transform(root, local);
         world.set_world_transform(root, placement);
         self.scene().components().for_each(|component| world.insert(root, component));
         let entities = world.spawn_nodes(self, root, placement).into();
@@ -52,8 +63,8 @@ impl Level {
 pub struct Spawned<E> {
     level: Level,
     root: E,
-    placement: Affine3A,
-    entities: IdVec<NodeId, E>,
+    pub(super) placement: Affine3A,
+    pub(super) entities: IdVec<NodeId, E>,
     /// The reverse of `entities`, which is built on first use.
     nodes: OnceLock<HashMap<E, NodeId>>,
 }
@@ -79,9 +90,10 @@ impl<E: Copy + Eq + Hash + Debug> Spawned<E> {
         self.level.node(node).map(|node| self.entities[node.id])
     }
 
-    /// The entity that a reference means.
+    /// The entity that a reference means. For one that may lead out of a run-time prefab, use
+    /// [`SpawnedLevels::resolve`](crate::SpawnedLevels::resolve).
     pub fn resolve(&self, reference: &NodeRef) -> Option<E> {
-        self.level.resolve(reference).map(|node| self.entities[node.id])
+        self.level.resolve_within(reference).map(|node| self.entities[node.id])
     }
 
     /// The entity of the node that [`Level::find`] gives.
@@ -129,7 +141,12 @@ impl<E: Copy + Eq + Hash + Debug> Spawned<E> {
 
     /// Removes the root and every entity of the level that is still there.
     pub fn despawn<B: Backend<Entity = E>>(self, world: &mut B) {
-        despawn(world, std::iter::once(self.root).chain(self.entities));
+        despawn(world, self.all_entities());
+    }
+
+    /// The root, and then the entity of each node.
+    pub(super) fn all_entities(&self) -> impl DoubleEndedIterator<Item = E> {
+        std::iter::once(self.root).chain(self.entities.iter().copied())
     }
 
     fn update_hierarchy<B: Backend<Entity = E>>(

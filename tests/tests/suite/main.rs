@@ -27,6 +27,7 @@ mod reload;
 mod reload_properties;
 mod respelling;
 mod reuse;
+mod runtime_prefabs;
 mod runtime_types;
 mod saving;
 mod structure;
