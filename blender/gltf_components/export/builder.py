@@ -11,7 +11,7 @@ from . import checks, stock
 from .composition import Composition, Table
 from .contents import scenes_shown, uid
 from .document import Body
-from .entries import Changes, Entries
+from .entries import Changes, Edit, Entries
 from .files import LevelFiles
 from .properties import stamp
 from .report import Problems
@@ -61,12 +61,13 @@ class Builder:
         kept = _KEPT_BY_EXPORT if changes is None else _KEPT_BY_LIVE
         self._is_written &= changes is not None
         if (settings := _settings(stage.scene, self.files.file)) != self._settings:
-            self._settings, self._tables, changes = settings, {}, None
+            self._settings, self._tables, self._composition, changes = settings, {}, None, None
         self._entries.update(stage, changes)
         progress(0.6)
         problems = self._entries.problems()
-        if not self._take_in(changes):
-            self._compose(stage, can_complete=not problems.errors)
+        edits = self._entries.take_edits()
+        if not self._take_in(changes, edits):
+            self._compose(stage, edits, can_complete=not problems.errors)
         progress(0.9)
         assert self._composition is not None
         problems |= self._composition.problems
@@ -76,19 +77,19 @@ class Builder:
             self._is_written = True
         return problems
 
-    def _take_in(self, changes: Changes | None) -> bool:
+    def _take_in(self, changes: Changes | None, edits: list[Edit] | None) -> bool:
         """Edit the composition if the changes allow it. Returns whether it is up to date."""
         touched = None if changes is None else changes.moved | changes.changed
         are_assets_touched = self._samples.forget(touched) | self._rigs.forget(touched)
-        edits, composition = self._entries.take_edits(), self._composition
         if changes is None or changes.has_regrouped or are_assets_touched or edits is None:
             return False
-        if composition is None or composition.body is None:
+        composition = self._composition
+        if composition is None or composition.body is None or not composition.update(edits):
             return False
         self._is_written &= not edits
-        return all(composition.update(node, key) for node, key in edits)
+        return True
 
-    def _compose(self, stage: Stage, can_complete: bool) -> None:
+    def _compose(self, stage: Stage, edits: list[Edit] | None, can_complete: bool) -> None:
         scene, earlier = stage.scene, self._composition
         was = earlier.text() if earlier and earlier.body and self._is_written else None
         composition = Composition(self._entries.tree(), self.files.file, self._tables)
@@ -101,7 +102,10 @@ class Builder:
         if can_complete and not composition.problems.errors:
             use_animations = scene.gltf_components_level.use_animations
             self._rigs.animate(stage, self._entries.evaluated_objects() if use_animations else ())
-            composition.complete(stage, self._samples, self._rigs, self._body)
+            composition.prepare(stage, self._samples, self._rigs)
+            edited = (node for node, _ in edits or ())
+            if edits is None or not earlier or not composition.take_over(earlier, edited):
+                composition.complete(scene, self._samples, self._rigs, self._body)
             self._body = composition.body
         # The JSON has the hash of all else, so the same text is the same level.
         self._is_written = composition.body is not None and composition.text() == was

@@ -11,6 +11,7 @@ from . import rigs, transforms
 from .assets import META, Json, compact
 from .contents import uid
 from .document import Body, Document
+from .entries import Edit
 from .meshes import Meshes
 from .objects import Fit, SceneNode
 from .references import References
@@ -54,6 +55,9 @@ class Composition:
         # For each node, its members that are indices, and the same in its `extras_meta`.
         self._links, self._meta_links = [""] * len(self._nodes), [""] * len(self._nodes)
         self._extras: dict[Any, Json] = {}
+        self._deformed: dict[Shape, DeformedMesh] = {}
+        # All that the assets are made from, besides the nodes.
+        self._inputs: Any = None
         self._texts: list[str] = []
         self._head = ""
         self.body: Body | None = None
@@ -87,13 +91,38 @@ class Composition:
             table.pop(META, None)
         self._references.check_typed(self.problems)
 
-    def complete(self, stage: Stage, samples: Samples, made: Rigs, earlier: Body | None) -> None:
-        """Add the assets, and set `body`. May raise ExporterError."""
-        extras = self._extras
+    def prepare(self, stage: Stage, samples: Samples, made: Rigs) -> None:
+        """Have Blender's exporter make what is missing. May raise ExporterError."""
         uses = {(m, shape.geometry.layout): None for shape in self._users for m in shape.materials}
         samples.prepare(stage, uses, self._device_users)
-        deformed = made.meshes(stage, self._users, samples)
+        self._deformed = made.meshes(stage, self._users, samples)
+        devices = {data: samples.device(data) for data in self._device_users}
+        for data in (data for data, fields in devices.items() if fields is None):
+            is_light = isinstance(data, bpy.types.Light)
+            kind = f"{data.type.lower()} lights" if is_light else "cameras of its type"
+            for node in self._device_users[data]:
+                obj = node.obj or (node.parent and node.parent.obj)
+                self.problems.warn(obj, f"glTF has no {kind}, so it is an empty", LEAVE_OUT)
+        looks = [samples.look(*use) for use in uses]
+        self._inputs = self._extras, looks, devices, list(self._deformed.values()), made.animations
 
+    def take_over(self, earlier: "Composition", edited: Iterable[SceneNode]) -> bool:
+        """Complete this from one of the same tree, if nothing but these nodes and extras differ."""
+        edited = list(edited)
+        if earlier.body is None or earlier._inputs != self._inputs:
+            return False
+        if any(node.is_skinned for node in edited):
+            return False
+        self._links, self._meta_links = earlier._links, earlier._meta_links
+        self._head, self._texts, self.body = earlier._head, earlier._texts, earlier.body
+        pairs = zip(self._nodes, self._node_tables, earlier._node_tables, strict=True)
+        for node in (*edited, *(node for node, new, old in pairs if new != old)):
+            self._texts[self._indices[node]] = self._text(self._indices[node], node)
+        return True
+
+    def complete(self, scene: Any, samples: Samples, made: Rigs, earlier: Body | None) -> None:
+        """Give every asset its index, and set `body`."""
+        extras, deformed = self._extras, self._deformed
         is_binary = self._file.suffix.lower() == ".glb"
         document = Document(None if is_binary else f"{self._file.stem}.files")
         meshes = Meshes(document, samples, extras)
@@ -105,10 +134,12 @@ class Composition:
             for node in users:
                 self._meta_links[self._indices[node]] = f',"mesh":{index}'
         for data, users in self._device_users.items():
-            self._link_device(document, data, samples.device(data), extras[data], users)
+            if fields := samples.device(data):
+                fields = fields | {"extras": extras[data]} if extras[data] else fields
+                self._link_device(document, isinstance(data, bpy.types.Light), fields, users)
         self._add_animations(document, made.animations)
         self.body = document.finish(earlier.hashes if earlier else {})
-        self._head = self._top(stage.scene, extras[stage.scene])
+        self._head = self._top(scene, extras[scene])
         self._texts = [self._text(index, node) for index, node in enumerate(self._nodes)]
 
     def _link(self, nodes: Iterable[SceneNode], members: str) -> None:
@@ -142,21 +173,8 @@ class Composition:
             self._link([node], f',"skin":{document.skin(made.skin, joints)}')
 
     def _link_device(
-        self,
-        document: Document,
-        data: Any,
-        fields: Json | None,
-        extras: Json,
-        users: list[SceneNode],
+        self, document: Document, is_light: bool, fields: Json, users: list[SceneNode]
     ) -> None:
-        is_light = isinstance(data, bpy.types.Light)
-        if fields is None:
-            kind = f"{data.type.lower()} lights" if is_light else "cameras of its type"
-            for node in users:
-                obj = node.obj or (node.parent and node.parent.obj)
-                self.problems.warn(obj, f"glTF has no {kind}, so it is an empty", LEAVE_OUT)
-            return
-        fields = fields | {"extras": extras} if extras else fields
         if is_light:
             self._link(users, f',"extensions":{{"{LIGHTS}":{{"light":{document.light(fields)}}}}}')
         else:
@@ -204,15 +222,20 @@ class Composition:
             f"{meta}{self._meta_links[index]}}}}}}}"
         )
 
-    def update(self, node: SceneNode, earlier_key: Hashable) -> bool:
-        """Take in a node's new transform or extras. If this fails, the composition is spoilt."""
-        index = self._indices[node]
-        if node.extras.key != earlier_key:
-            self._node_tables[index] = self._table(node)
-            if earlier_key not in self.known or node.extras.key not in self.known:
+    def update(self, edits: list[Edit]) -> bool:
+        """Take in new transforms and extras, unless one of them bears on more than its node."""
+        tables = []
+        for node, key in edits:
+            is_same = node.extras.key == key
+            tables.append(self._node_tables[self._indices[node]] if is_same else self._table(node))
+            is_contained = is_same or (key in self.known and node.extras.key in self.known)
+            if node.is_skinned or not is_contained:
                 return False
-        self._texts[index] = self._text(index, node)
-        return not node.is_skinned
+        for (node, _), table in zip(edits, tables, strict=True):
+            index = self._indices[node]
+            self._node_tables[index] = table
+            self._texts[index] = self._text(index, node)
+        return True
 
     def text(self) -> list[bytes]:
         """The JSON, with a line for each node."""

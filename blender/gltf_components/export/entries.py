@@ -19,6 +19,9 @@ from .tree import Tree
 # does not report, such as a custom property from a script or the renaming of an excluded object.
 _PATROL = 100
 
+# A node whose transform or extras have changed, and the key that its extras had before.
+Edit = tuple[SceneNode, Hashable]
+
 
 @dataclass
 class Changes:
@@ -46,8 +49,8 @@ class Entries:
         # Holds the geometry of forgotten entries until they have been read again.
         self._forgotten: list[Entry] = []
         self._tree: Tree | None = None
-        # Since `take_edits`: each node that changed in place, with the key of its extras before.
-        self._edits: list[tuple[SceneNode, Hashable]] | None = None
+        # Since `take_edits`.
+        self._edits: list[Edit] | None = None
 
     def forget(self) -> None:
         """Drop every reference to Blender's data, as an undo makes them invalid."""
@@ -154,7 +157,7 @@ class Entries:
         elif self._edits is not None:
             self._edits.append((node, key))
 
-    def take_edits(self) -> list[tuple[SceneNode, Hashable]] | None:
+    def take_edits(self) -> list[Edit] | None:
         """The nodes whose transform or extras have changed, or None if anything else has."""
         edits, self._edits = self._edits, []
         return edits

@@ -43,7 +43,7 @@ class Meshes:
 
     def deformed(self, shape: Shape, made: DeformedMesh) -> int:
         assert shape.deformed is not None
-        if shape.deformed.has_tiles or len(made.primitives) != len(shape.materials):
+        if shape.has_tiles or len(made.primitives) != len(shape.materials):
             sources = {material.name_full: material for material in shape.materials if material}
             materials = [self._material(sources.get(name), each) for name, each in made.materials]
         else:

@@ -128,7 +128,7 @@ class Reader:
         )
         if is_plain and kind == "MESH":
             shape = self.shapes.stored(obj)
-            is_plain = not self.shapes.has_tiles(shape)
+            is_plain = not shape.has_tiles
         if is_plain:
             local = transforms.own_transform(obj)
         elif not obj.visible_get():
@@ -237,10 +237,8 @@ class Reader:
         if not armature and shapes.armature_of(obj):
             problems.warn(obj, "it is exported as it is posed, since its armature is not with it")
             has_morphs = False
-        has_tiles = self.shapes.has_tiles(shape)
-        if armature or has_morphs or has_tiles:
-            deformed = shapes.deformed(shown, shape, armature, has_morphs, has_tiles)
-            shape = shape._replace(deformed=deformed)
+        if armature or has_morphs or shape.has_tiles:
+            shape = shape._replace(deformed=shapes.deformed(shown, shape, armature, has_morphs))
         return drawn(shape, obj, problems)
 
     def _extras(self, obj: Any) -> Extras:

@@ -117,7 +117,6 @@ def _export(stage: Stage, objects: Iterable[Any], **options: Any) -> stock.Outpu
             family.append(obj.parent)
     stage.rewind()
     stage.keep_poses(family)
-    stage.return_to_frame()
     for obj in family:
         for name, value in (("instance_collection", None), ("instance_type", "NONE")):
             if getattr(obj, name) != value:

@@ -15,7 +15,7 @@ from .assets import Json, Material
 from .contents import uid
 from .fingerprint import Fingerprint, fingerprint
 from .geometry import ColorSet, Layout
-from .stage import Stage
+from .stage import SCRATCH, Stage
 
 LIGHTS = "KHR_lights_punctual"
 
@@ -78,20 +78,20 @@ class Samples:
         self._devices = {key: self._devices[key] for key in wanted}
 
     def _export(self, stage: Stage, looks: dict[Any, Any], devices: dict[Any, Any]) -> None:
-        with stock.scratch_data() as made:
-            triangles = {
-                key: stock.scratch_object(_triangle(material, key[1], made), made)
-                for key, material in looks.items()
-            }
-            stands = {key: stock.scratch_object(data, made) for key, data in devices.items()}
-            objects = [*triangles.values(), *stands.values()]
-            output = stock.export_alone(
-                stage, objects, export_extras=False, export_cameras=True, export_lights=True
-            )
-            for key, obj in triangles.items():
-                self._looks[key] = _look(output, obj, key[1])
-            for key, obj in stands.items():
-                self._devices[key] = _device(output, output.node(obj))
+        def stand_in(data: Any) -> Any:
+            stage.scratch.append(obj := bpy.data.objects.new(SCRATCH, data))
+            return obj
+
+        triangles = {key: stand_in(_triangle(each, key[1], stage)) for key, each in looks.items()}
+        stands = {key: stand_in(data) for key, data in devices.items()}
+        objects = [*triangles.values(), *stands.values()]
+        output = stock.export_alone(
+            stage, objects, export_extras=False, export_cameras=True, export_lights=True
+        )
+        for key, obj in triangles.items():
+            self._looks[key] = _look(output, obj, key[1])
+        for key, obj in stands.items():
+            self._devices[key] = _device(output, output.node(obj))
 
 
 def _shade(index: int, layout: Layout) -> float:
@@ -99,8 +99,8 @@ def _shade(index: int, layout: Layout) -> float:
     return (index + 1) / (len(layout.colors) + 1)
 
 
-def _triangle(material: Any, layout: Layout, made: list[Any]) -> Any:
-    made.append(mesh := bpy.data.meshes.new(".gltf_components"))
+def _triangle(material: Any, layout: Layout, stage: Stage) -> Any:
+    stage.scratch.append(mesh := bpy.data.meshes.new(SCRATCH))
     mesh.from_pydata([(0, 0, 0), (1, 0, 0), (0, 1, 0)], [], [(0, 1, 2)])
     if material:
         mesh.materials.append(material)

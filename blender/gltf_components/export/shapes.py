@@ -22,7 +22,6 @@ class Deformed(NamedTuple):
     armature: Any
     # The value of each shape key, by name.
     weights: tuple[tuple[str, float], ...]
-    has_tiles: bool
 
 
 class Shape(NamedTuple):
@@ -35,6 +34,8 @@ class Shape(NamedTuple):
     # The data-block whose properties are the mesh's extras, if any, and their `stamp`.
     owner: Any
     stamp: Any
+    # Whether a material has a UDIM image, for which the mesh is split by tile.
+    has_tiles: bool
     deformed: Deformed | None = None
 
 
@@ -76,9 +77,10 @@ class Shapes:
         mesh = obj.data
         materials = tuple([slot.material for slot in obj.material_slots])
         shapes = self._stored.setdefault(uid(mesh), {})
-        if materials not in shapes:
-            shapes[materials] = self._read(mesh, materials, mesh.name, mesh)
-        return shapes[materials]
+        shape = shapes.get(materials)
+        if shape is None:
+            shape = shapes[materials] = self._read(mesh, materials, mesh.name, mesh)
+        return shape
 
     def evaluated(self, shown: Any, name: str, owner: Any, depsgraph: Any = None) -> Shape:
         """The shape of an evaluated mesh object, or of an instance of bare geometry."""
@@ -102,10 +104,8 @@ class Shapes:
             geometry = self._geometries[arrays.hash] = arrays.encode()
         slots = slots or (None,)
         materials = tuple(slots[min(part.slot, len(slots) - 1)] for part in geometry.parts)
-        return Shape(name, geometry, materials, owner, owner and stamp(owner))
-
-    def has_tiles(self, shape: Shape) -> bool:
-        return any(self.needs(material).has_tiles for material in shape.materials if material)
+        has_tiles = any(self.needs(material).has_tiles for material in materials if material)
+        return Shape(name, geometry, materials, owner, owner and stamp(owner), has_tiles)
 
 
 def _needs(material: Any) -> Needs:
@@ -160,13 +160,11 @@ def keeps_shape_keys(obj: Any, problems: Problems) -> bool:
     return False
 
 
-def deformed(
-    shown: Any, shape: Shape, armature: Any, has_morphs: bool, has_tiles: bool
-) -> Deformed:
+def deformed(shown: Any, shape: Shape, armature: Any, has_morphs: bool) -> Deformed:
     """`shown` is the evaluated object. A new pose or slider value leaves the hash as it is."""
     obj = shown.original
     if not armature and not has_morphs:
-        return Deformed(obj, shape.geometry.hash, None, (), has_tiles)
+        return Deformed(obj, shape.geometry.hash, None, ())
     if obj.data.is_editmode:
         obj.update_from_editmode()
     keys = obj.data.shape_keys.key_blocks if obj.data.shape_keys else ()
@@ -177,4 +175,4 @@ def deformed(
         inputs += [np.array(groups), obj.vertex_groups.keys(), obj.modifiers, shown.matrix_world]
         inputs += [armature.name, armature.matrix_world, armature.data.bones]
     weights = tuple((key.name, key.value) for key in keys) if has_morphs else ()
-    return Deformed(obj, fingerprint(*inputs, without=armature).hash, armature, weights, has_tiles)
+    return Deformed(obj, fingerprint(*inputs, without=armature).hash, armature, weights)

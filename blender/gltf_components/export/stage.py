@@ -14,59 +14,89 @@ _ANIMATED = (
     *("objects", "shape_keys", "armatures", "meshes", "curves", "lattices", "metaballs"),
     *("materials", "node_groups", "lights", "cameras"),
 )
+# The name of data-blocks that exist only during an export.
+SCRATCH = ".gltf_components"
 _TRANSFORM = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")
 
 
-class Stage(contextlib.ExitStack):
+class Stage:
     """Shows a scene. Each further change is made when it is asked for, and undone on exit."""
 
     # Whether an export is under way, whose own changes are not the artist's edits.
     is_open = False
 
     def __init__(self, scene: Any) -> None:
-        super().__init__()
         self.scene = scene
         self.window = bpy.context.window or bpy.context.window_manager.windows[0]
-        self._is_rewound = False
+        self.view_layer: Any = None
+        # Data-blocks that are made for Blender's exporter, and removed on exit.
+        self.scratch: list[Any] = []
+        self._scratch_scene: Any = None
+        self._exit, self._changes = contextlib.ExitStack(), contextlib.ExitStack()
+        self._is_rewound = self._has_left_frame = False
+        self._frame = scene.frame_current, scene.frame_subframe
         # Each has a struct, the name of one of its properties, and the value to put back.
         self._kept: list[tuple[Any, str, Any]] = []
 
     def __enter__(self) -> "Stage":
-        Stage.is_open = True
-        self.callback(setattr, Stage, "is_open", False)
+        window = self.window
         # A timer has no window, and Blender's exporter needs one.
         if bpy.context.window is None:
-            self.enter_context(bpy.context.temp_override(window=self.window))
-        if self.window.scene != self.scene:
-            self.enter_context(self.showing(self.scene))
+            self._exit.enter_context(bpy.context.temp_override(window=window))
+        Stage.is_open = True
+        self._exit.callback(setattr, Stage, "is_open", False)
+        if window.scene != self.scene:
+            self._exit.callback(self._show, window.scene, window.view_layer)
+            window.scene = self.scene
             # Blender 3.4 has just evaluated the scene, without telling the objects where they are.
             for block in _with_instanced(self.scene.objects):
                 block.update_tag()
-        self.callback(self._put_back)
+        self.view_layer = window.view_layer
         return self
 
-    @contextlib.contextmanager
-    def showing(self, scene: Any) -> Iterator[None]:
-        """Put a scene in the window, where Blender evaluates it and its exporter looks for it."""
-        window = self.window
-        before = window.scene, window.view_layer
-        window.scene = scene
-        try:
-            yield
-        finally:
-            window.scene, window.view_layer = before
+    def __exit__(self, *_: object) -> None:
+        # Any change of structure makes Blender work out the whole scene's dependencies again, which
+        # takes most of a second for 10,000 objects. In this order it does so once.
+        with self._exit:
+            self._changes.close()
+            if self.scratch:
+                bpy.data.batch_remove(self.scratch)
+                self._show(self.scene, self.view_layer)
+            if self._has_left_frame:
+                self.scene.frame_set(self._frame[0], subframe=self._frame[1])
+            self._put_back()
+            # Blender reports the export's own changes now, while they are known for what they are.
+            self.depsgraph()
+
+    def _show(self, scene: Any, view_layer: Any) -> None:
+        self.window.scene = scene
+        if self.window.view_layer != view_layer:
+            self.window.view_layer = view_layer
+
+    def show_alone(self, objects: Iterable[Any]) -> Any:
+        """Show a scene that has only these objects, from now on, and return it."""
+        self.rewind()
+        if self._scratch_scene is None:
+            self._scratch_scene = self.window.scene = bpy.data.scenes.new(SCRATCH)
+            self.scratch.append(self._scratch_scene)
+        linked = self._scratch_scene.collection.objects
+        for obj in list(linked):
+            linked.unlink(obj)
+        for obj in objects:
+            linked.link(obj)
+        return self._scratch_scene
 
     def depsgraph(self) -> Any:
-        self.window.view_layer.update()
-        return self.window.view_layer.depsgraph
+        self.view_layer.update()
+        return self.view_layer.depsgraph
 
     def is_visible(self, obj: Any) -> bool:
         behind = (scene.view_layers[0] for scene in scenes_shown(self.scene.background_set))
-        return any(obj.visible_get(view_layer=each) for each in (self.window.view_layer, *behind))
+        return any(obj.visible_get(view_layer=each) for each in (self.view_layer, *behind))
 
     def reveal(self, objects: Iterable[Any]) -> None:
         """Have Blender evaluate these objects and list their instances, though they are hidden."""
-        objects, view_layer = list(objects), self.window.view_layer
+        objects, view_layer = list(objects), self.view_layer
         for block in _with_instanced(objects):
             if block.hide_viewport:
                 self.set(block, "hide_viewport", False)
@@ -75,14 +105,14 @@ class Stage(contextlib.ExitStack):
         hidden = [obj for obj in objects if not self.is_visible(obj)]
         for obj in set(hidden) - set(top) if hidden else ():
             top.link(obj)
-            self.callback(top.unlink, obj)
+            self._changes.callback(top.unlink, obj)
         for obj in hidden:
             if obj.hide_get(view_layer=view_layer):
                 obj.hide_set(False, view_layer=view_layer)
-                self.callback(obj.hide_set, True, view_layer=view_layer)
+                self._changes.callback(obj.hide_set, True, view_layer=view_layer)
 
     def set(self, struct: Any, name: str, value: Any) -> None:
-        self.callback(setattr, struct, name, getattr(struct, name))
+        self._changes.callback(setattr, struct, name, getattr(struct, name))
         setattr(struct, name, value)
 
     def rewind(self) -> None:
@@ -103,16 +133,12 @@ class Stage(contextlib.ExitStack):
                 if is_there and isinstance(value, float):
                     is_there = value == curve.evaluate(start)
         if not is_there:
-            self.return_to_frame()
+            self._has_left_frame = True
             scene.frame_set(start)
 
-    def return_to_frame(self) -> None:
-        """Evaluate the current frame again on exit."""
-        scene = self.scene
-        self.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
-
     def keep_poses(self, objects: Iterable[Any]) -> None:
-        """Note what Blender's exporter resets while it plays these objects' actions."""
+        """Note what Blender's exporter changes while it plays these objects' actions."""
+        self._has_left_frame = True
         for obj in objects:
             for struct in (obj, *(obj.pose.bones if obj.pose else ())):
                 self._kept += ((struct, name, _value(struct, name)) for name in _TRANSFORM)
@@ -139,8 +165,6 @@ class Stage(contextlib.ExitStack):
                 struct.id_data.update_tag()
             else:
                 setattr(struct, name, value)
-        # Blender reports the export's own changes now, while they are known for what they are.
-        self.depsgraph()
 
 
 def _value(struct: Any, name: str) -> Any:

@@ -1,11 +1,10 @@
 """Running Blender's own exporter, and taking parts out of what it writes."""
 
-import contextlib
 import json
 import struct
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +32,6 @@ _RENDER_SETTINGS = (
     *("fps", "fps_base", "resolution_x", "resolution_y", "pixel_aspect_x", "pixel_aspect_y"),
     *("use_simplify", "simplify_subdivision"),
 )
-_SCRATCH = ".gltf_components"
 
 
 class ExporterError(Exception):
@@ -75,37 +73,19 @@ def run(job: Job, file: Path, **options: Any) -> None:
         raise ExporterError("the glTF exporter did not call the add-on; enable it in Preferences")
 
 
-@contextlib.contextmanager
-def scratch_data() -> Iterator[list[Any]]:
-    """A list of data-blocks, which are removed afterwards."""
-    made: list[Any] = []
-    try:
-        yield made
-    finally:
-        bpy.data.batch_remove(made)
-
-
-def scratch_object(data: Any, made: list[Any]) -> Any:
-    made.append(obj := bpy.data.objects.new(_SCRATCH, data))
-    return obj
-
-
 def export_alone(stage: Stage, objects: Iterable[Any], **options: Any) -> "Output":
     """Export some objects in a scene of their own, so that the level's size costs nothing."""
     wanted = dict.fromkeys(objects)
-    with scratch_data() as made, tempfile.TemporaryDirectory() as folder:
-        made.append(scene := bpy.data.scenes.new(_SCRATCH))
-        for name in ("frame_start", "frame_end", "frame_current"):
-            setattr(scene, name, getattr(stage.scene, name))
-        for name in _RENDER_SETTINGS:
-            setattr(scene.render, name, getattr(stage.scene.render, name))
-        for obj in wanted:
-            scene.collection.objects.link(obj)
-        job = Job(Path(folder, "parts.glb"), Problems(), only=wanted)
-        job.skips_plain_meshes = options.get("export_animations", False)
-        with stage.showing(scene):
-            stage.depsgraph()
-            run(job, job.file, **{"export_animations": False} | options)
+    scene, is_played = stage.show_alone(wanted), options.setdefault("export_animations", False)
+    scene.frame_start, scene.frame_end = stage.scene.frame_start, stage.scene.frame_end
+    for name in _RENDER_SETTINGS:
+        setattr(scene.render, name, getattr(stage.scene.render, name))
+    scene.frame_set(stage.scene.frame_current)
+    with tempfile.TemporaryDirectory() as folder:
+        job = Job(Path(folder, "parts.glb"), Problems(), only=wanted, skips_plain_meshes=is_played)
+        run(job, job.file, **options)
+        # What is read next must not have the values of the last frame that was played.
+        scene.frame_set(stage.scene.frame_current)
         return Output(job.file.read_bytes(), job)
 
 

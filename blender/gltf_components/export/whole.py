@@ -51,7 +51,6 @@ def export(stage: Stage, file: Path, report: Problems) -> None:
     stage.reveal(objects)
     stage.rewind()
     stage.keep_poses(obj for obj in objects if obj.animation_data or obj.pose)
-    stage.return_to_frame()
     stage.depsgraph()
 
     file.parent.mkdir(parents=True, exist_ok=True)
