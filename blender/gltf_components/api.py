@@ -10,7 +10,7 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, PointerProperty, StringProperty
 
-from . import intake, previews, project, storage
+from . import intake, live, previews, project, storage
 from .export.level import export_level
 from .model import prefabs
 from .model.place import Path, Place
@@ -153,6 +153,24 @@ class Level(bpy.types.PropertyGroup):
         default=True,
         options=set(),
     )
+
+    export_on_save: BoolProperty(
+        name="Export on Save",
+        description="Export this scene each time the .blend is saved",
+        options=set(),
+    )
+    live: BoolProperty(
+        name="Live",
+        description="Export each edit as it is made, so that a running game follows it",
+        options=set(),
+        get=lambda level: live.is_on(level.id_data),
+        set=lambda level, on: live.switch(level.id_data, on),
+    )
+
+    def sync(self) -> None:
+        """Do at once what the add-on's timers do: update the previews and, with Live on, export."""
+        previews.refresh()
+        live.sync(self.id_data)
 
     def export(self, path: str | os.PathLike[str] | None = None) -> list[str]:
         """Export this scene to `path`, or to the remembered one, and return the warnings.

@@ -43,6 +43,8 @@ OVERRIDABLE = {"LIBRARY_OVERRIDABLE"}
 
 # Called with the owner after each write, which Blender itself does not report as an update.
 listeners: list[Callable[[Any], None]] = []
+# Called with the object or collection whose `leave_out` has been set.
+leave_out_listeners: list[Callable[[Any], None]] = []
 
 
 class StorageError(ValueError):
@@ -76,7 +78,7 @@ class Store:
         description="Keep this out of the exported level. Copies that are scattered from it stay",
         override=OVERRIDABLE,
         options=set(),
-        update=lambda store, _context: notify(store.id_data),
+        update=lambda store, _context: _notify(leave_out_listeners, store.id_data),
     )
 
 
@@ -227,11 +229,11 @@ def write(owner: Any, root: Place) -> None:
         store.data = _encode(root.value, store.cells)
     if changed or store.changes:
         store.changes = _encode(changed, store.changed_cells)
-    notify(owner)
+    _notify(listeners, owner)
 
 
-def notify(owner: Any) -> None:
-    for listener in listeners:
+def _notify(interested: list[Callable[[Any], None]], owner: Any) -> None:
+    for listener in interested:
         listener(owner)
 
 

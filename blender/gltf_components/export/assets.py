@@ -68,7 +68,8 @@ class Accessor:
 
     @cached_property
     def hash(self) -> str:
-        return digest([self.template.encode(), *(view.data for view in self.views)])
+        fields = self.template, [view.target for view in self.views]
+        return digest([repr(fields).encode(), *(view.data for view in self.views)])
 
     def values(self) -> Array:
         """The rows of an accessor that is not sparse."""

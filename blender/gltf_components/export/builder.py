@@ -62,6 +62,8 @@ class Builder:
         self._is_written &= changes is not None
         if (settings := _settings(stage.scene, self.files.file)) != self._settings:
             self._settings, self._tables, self._composition, changes = settings, {}, None, None
+        if changes is not None and not changes:
+            changes.changed |= self._samples.renamed()
         self._entries.update(stage, changes)
         progress(0.6)
         problems = self._entries.problems()

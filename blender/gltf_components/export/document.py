@@ -56,8 +56,11 @@ class Document:
         return self._views[view]
 
     def _accessor(self, accessor: Accessor, group: str) -> int:
+        """Accessors with the same data are one, so meshes that differ in shape share their UVs."""
+        if known := self._lists["accessors"].get(accessor.hash):
+            return known[0]
         views = tuple([self._view(view, group) for view in accessor.views])
-        return self._add("accessors", accessor.template % views, accessor)
+        return self._add("accessors", accessor.template % views, accessor.hash)
 
     def _accessors(self, table: dict[str, Accessor], group: str) -> dict[str, int]:
         return {name: self._accessor(accessor, group) for name, accessor in table.items()}

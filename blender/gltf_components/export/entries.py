@@ -35,6 +35,12 @@ class Changes:
     # Whether objects may have joined or left the level.
     has_regrouped: bool = False
 
+    def add(self, other: "Changes") -> None:
+        self.moved |= other.moved
+        self.changed |= other.changed
+        self.objects |= other.objects
+        self.has_regrouped |= other.has_regrouped
+
     def __bool__(self) -> bool:
         return bool(self.moved or self.changed or self.has_regrouped)
 
@@ -68,18 +74,22 @@ class Entries:
             self._regroup(stage.scene)
             objects: Iterable[Any] = self._exported
         else:
-            hit = [e.obj for e in self._entries.values() if not e.sources.isdisjoint(touched)]
-            objects = dict.fromkeys([*hit, *self._patrol()])
+            objects = [*self._users_of(touched), *self._patrol(is_idle=not touched)]
 
         level = stage.scene.gltf_components_level
-        devices = {"LIGHT"} if level.use_lights else set()
-        reader = Reader(
-            self._exported, self.shapes, devices | ({"CAMERA"} if level.use_cameras else set())
-        )
+        wanted = {"LIGHT": level.use_lights, "CAMERA": level.use_cameras}
+        reader = Reader(self._exported, self.shapes, set(filter(wanted.get, wanted)))
+        signatures = {obj: reader.signature(obj) for obj in objects}
+        if changes is not None and (unreported := self._outdated(signatures) - touched):
+            # Other objects may instance those.
+            changes.changed |= unreported
+            touched |= unreported
+            self.shapes.forget({key for each in unreported for key in self._entries[each].sources})
+            signatures |= {obj: reader.signature(obj) for obj in self._users_of(unreported)}
         to_read: dict[Any, Signature] = {}
         to_move: dict[Any, Signature] = {}
-        for obj in objects:
-            signature, entry = reader.signature(obj), self._entries.get(uid(obj))
+        for obj, signature in signatures.items():
+            entry = self._entries.get(uid(obj))
             is_same = entry is not None and entry.signature == signature
             if signature.local is not None:
                 if not is_same:
@@ -93,6 +103,24 @@ class Entries:
             self._evaluate(stage, reader, to_read, to_move)
         self._forgotten = []
 
+    def _users_of(self, blocks: set[int]) -> list[Any]:
+        entries = self._entries.values() if blocks else ()
+        return [entry.obj for entry in entries if not blocks.isdisjoint(entry.sources)]
+
+    def _outdated(self, signatures: dict[Any, Signature]) -> set[int]:
+        """The entries that these signatures show to be out of date."""
+        found = set()
+        for obj, signature in signatures.items():
+            entry = self._entries.get(uid(obj))
+            if entry and entry.signature == signature:
+                continue
+            found.add(uid(obj))
+            # An object that instances its children may not be reported when it gets another.
+            while obj := obj.parent:
+                if obj.instance_type in ("VERTS", "FACES"):
+                    found.add(uid(obj))
+        return found & self._entries.keys()
+
     def _has_regrouped(self, scene: Any, changes: Changes) -> bool:
         strangers = changes.objects - self._entries.keys()
         return changes.has_regrouped or bool(strangers) or len(scene.objects) != self._scene_size
@@ -104,10 +132,13 @@ class Entries:
             self._entries = {key: self._entries[key] for key in keys if key in self._entries}
             self._tree = self._edits = None
 
-    def _patrol(self) -> list[Any]:
+    def _patrol(self, is_idle: bool) -> list[Any]:
         start = self._patrolled if self._patrolled < len(self._exported) else 0
         self._patrolled = start + _PATROL
-        return list(islice(self._exported, start, self._patrolled))
+        objects = list(islice(self._exported, start, self._patrolled))
+        if is_idle:
+            self.shapes.forget({uid(o.data) for o in objects if o.data and not o.visible_get()})
+        return objects
 
     def _evaluate(
         self,

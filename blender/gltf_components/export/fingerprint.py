@@ -14,7 +14,7 @@ import numpy as np
 
 from .assets import digest
 from .contents import action_curves, modifier_inputs, uid
-from .geometry import numbers
+from .geometry import MeshArrays, numbers
 from .properties import custom_text
 
 # The structs and lists inside a struct whose own settings count.
@@ -47,9 +47,12 @@ class Fingerprint(NamedTuple):
     sources: frozenset[int]
 
 
-def fingerprint(*values: Any, without: Any = None) -> Fingerprint:
-    """Of plain values, arrays, and Blender's structs with the data-blocks that they lead to."""
-    walker = _Walker()
+def fingerprint(*values: Any, without: Any = None, with_meshes: bool = False) -> Fingerprint:
+    """Of plain values, arrays, and Blender's structs with the data-blocks that they lead to.
+
+    The data-block `without` is passed over, and so are the faces of meshes unless they are wanted.
+    """
+    walker = _Walker(with_meshes)
     if without:
         walker.seen[uid(without)] = 0
     for value in values:
@@ -58,7 +61,8 @@ def fingerprint(*values: Any, without: Any = None) -> Fingerprint:
 
 
 class _Walker:
-    def __init__(self) -> None:
+    def __init__(self, with_meshes: bool) -> None:
+        self._with_meshes = with_meshes
         self.found: list[Any] = []
         # For each data-block, its place in the order of visits.
         self.seen: dict[int, int] = {}
@@ -88,7 +92,7 @@ class _Walker:
         if isinstance(block, bpy.types.Image):
             self._image(block)
         elif isinstance(block, bpy.types.Mesh):
-            self.add(block.shape_keys)
+            self.add([block.shape_keys, self._with_meshes and MeshArrays(block).hash])
         elif isinstance(block, bpy.types.Collection):
             self.add([block.instance_offset, block.all_objects])
         elif not isinstance(block, bpy.types.Scene):
@@ -118,6 +122,7 @@ class _Walker:
         if isinstance(struct, bpy.types.ShapeKey):
             self.add([struct.name, struct.mute, struct.relative_key.name])
             self.add([struct.value, struct.slider_min, struct.slider_max])
+            self.add(self._with_meshes and numbers(struct.data, "co", 3))
             return
         for name, kind in _settings(struct):
             value = getattr(struct, name)
@@ -139,6 +144,8 @@ class _Walker:
             self.add([numbers(keys, name, width) for name, width in _KEYFRAME_NUMBERS.items()])
             self.found += [(key.interpolation, key.easing, key.amplitude) for key in keys]
             self.add(numbers(struct.sampled_points, "co", 2))
+        elif isinstance(struct, types.Object) and self._with_meshes:
+            self.found += [slot.material and uid(slot.material) for slot in struct.material_slots]
         elif isinstance(struct, types.Bone):
             self.add([struct.matrix_local, struct.length, struct.parent and struct.parent.name])
         elif isinstance(struct, types.PoseBone):

@@ -9,6 +9,7 @@ from typing import Any
 import bpy
 
 from .. import project
+from ..hooks import Hooks
 from . import fingerprint, whole
 from .builder import Builder
 from .contents import scene_key, uid
@@ -51,14 +52,33 @@ def export_level(scene: Any, path: str, changes: Changes | None = None) -> Repor
     return report
 
 
-def export_all() -> Report:
-    """Export every scene that has a path. An error in one does not stop the others."""
-    reports = [
-        (scene, export_level(scene, scene.gltf_components_level.path))
-        for scene in project.local_scenes()
-        if scene.gltf_components_level.path
-    ]
-    return Report.merged(reports)
+def export_scenes(scenes: list[Any]) -> Report:
+    """Export each scene to its own path. An error in one does not stop the others."""
+
+    def export(scene: Any) -> Report:
+        return export_level(scene, scene.gltf_components_level.path)
+
+    reports: dict[Any, Report] = {}
+    failed = scenes
+    # A scene fails if a later one is a prefab that it uses, and has not been exported yet.
+    while failed:
+        tried = failed
+        reports |= {scene: export(scene) for scene in tried}
+        failed = [scene for scene in tried if reports[scene].errors]
+        if len(failed) == len(tried):
+            break
+    return Report.merged(list(reports.items()))
+
+
+def _after_save(target: str | None = None, *_: Any) -> None:
+    # Save Copy and the startup file are not the level's source.
+    if not bpy.data.filepath or (isinstance(target, str) and target != bpy.data.filepath):
+        return
+    if scenes := [s for s in project.local_scenes() if s.gltf_components_level.export_on_save]:
+        report = export_scenes(scenes)
+        project.redraw()
+        if report.errors:
+            report.announce()
 
 
 def _mistake_in_path(scene: Any, path: str, file: Path) -> str:
@@ -87,7 +107,9 @@ def _build(
 ) -> Problems:
     for key in _builders.keys() - set(map(scene_key, bpy.data.scenes)):
         _builders.pop(key).files.clean_up(grace=0)
-    builder = _builders.setdefault(scene_key(stage.scene), Builder(file))
+    if (key := scene_key(stage.scene)) not in _builders:
+        _builders[key] = Builder(file)
+    builder = _builders[key]
     builder.move_to(file)
     try:
         problems = builder.build(stage, changes, progress)
@@ -119,13 +141,11 @@ def _clean_up(grace: float = GRACE_SECONDS) -> float | None:
     return GRACE_SECONDS if any(each.files.has_retired for each in _builders.values()) else None
 
 
-@bpy.app.handlers.persistent
 def forget(*_: Any) -> None:
     for builder in _builders.values():
         builder.forget()
 
 
-@bpy.app.handlers.persistent
 def close(*_: Any) -> None:
     """Remove the files that no level uses any more, and free the caches."""
     _clean_up(grace=0)
@@ -133,7 +153,6 @@ def close(*_: Any) -> None:
     fingerprint.image_changes.clear()
 
 
-@bpy.app.handlers.persistent
 def _count_image_changes(_scene: Any, depsgraph: Any) -> None:
     if _builders and not Stage.is_open and depsgraph.id_type_updated("IMAGE"):
         changed = (update.id.original for update in depsgraph.updates)
@@ -141,24 +160,24 @@ def _count_image_changes(_scene: Any, depsgraph: Any) -> None:
         fingerprint.image_changes.update(map(uid, images))
 
 
-_HANDLERS = {
-    "undo_pre": forget,
-    "redo_pre": forget,
-    "load_pre": close,
-    "depsgraph_update_post": _count_image_changes,
-}
+_HOOKS = Hooks(
+    handlers={
+        "undo_pre": forget,
+        "redo_pre": forget,
+        "load_pre": close,
+        "save_post": _after_save,
+        "depsgraph_update_post": _count_image_changes,
+    },
+    timers=[_clean_up],
+)
 
 
 def register() -> None:
-    for name, handler in _HANDLERS.items():
-        getattr(bpy.app.handlers, name).append(handler)
+    _HOOKS.register()
     atexit.register(close)
 
 
 def unregister() -> None:
     atexit.unregister(close)
-    for name, handler in _HANDLERS.items():
-        getattr(bpy.app.handlers, name).remove(handler)
-    if bpy.app.timers.is_registered(_clean_up):
-        bpy.app.timers.unregister(_clean_up)
+    _HOOKS.unregister()
     close()

@@ -12,7 +12,6 @@ from . import checks, curves, shapes, tables, transforms
 from .assets import compact
 from .contents import instanced, nearest_parent, uid
 from .fingerprint import fingerprint
-from .geometry import MeshArrays
 from .properties import stamp
 from .report import Problems
 from .shapes import Shape, Shapes
@@ -114,6 +113,7 @@ class Reader:
         # Set once the scene is staged. Plain objects are read without it.
         self.depsgraph: Any = None
         self._descriptions: dict[tuple[Any, bool], _Description] = {}
+        self._collection_hashes: dict[Any, str] = {}
         self._data_stamps: dict[Any, Hashable] = {}
 
     def signature(self, obj: Any) -> Signature:
@@ -132,13 +132,18 @@ class Reader:
         if is_plain:
             local = transforms.own_transform(obj)
         elif not obj.visible_get():
-            # Blender reports no change to what it does not evaluate.
-            mesh = MeshArrays(obj.data).hash if kind == "MESH" else None
-            slots = [slot.material and uid(slot.material) for slot in obj.material_slots]
-            shape = fingerprint(obj, mesh, slots).hash
+            shape = self._hidden_hash(obj)
         if parent and not is_plain:
             parent = parent, nearest_parent(obj, self.exported)
         return Signature(obj.name, parent, self._extras(obj), not obj.hide_render, local, shape)
+
+    def _hidden_hash(self, obj: Any) -> tuple[str, str]:
+        """Blender reports no change to what it does not evaluate, so this has to show it."""
+        collection = instanced(obj)
+        if collection not in self._collection_hashes:
+            self._collection_hashes[collection] = fingerprint(collection, with_meshes=True).hash
+        own = fingerprint(obj, without=collection, with_meshes=True)
+        return own.hash, self._collection_hashes[collection]
 
     def plain_entry(self, obj: Any, signature: Signature) -> Entry:
         node = SceneNode(signature.name, obj, signature.local)
@@ -249,7 +254,12 @@ class Reader:
             meta += ',"instance":true'
         if kind == "EMPTY":
             meta += "," + compact(tables.empty_meta(obj))[1:-1]
-        key = stamp(obj), self._data_stamps[data], collection and stamp(collection), kind == "CURVE"
+        key = (
+            stamp(obj),
+            self._data_stamps[data],
+            collection and (uid(collection), stamp(collection)),
+            kind == "CURVE",
+        )
         return Extras(key, "", meta)
 
 

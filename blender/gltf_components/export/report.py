@@ -79,7 +79,7 @@ class Report(Problems):
         """Show the problems of an export that another operator ran."""
         for problem in self.problems:
             print(f"glTF Components {'error' if problem.is_error else 'warning'}: {problem}")
-        if self and not bpy.app.background:
+        if self and not bpy.app.background and bpy.context.window:
             bpy.context.window_manager.popup_menu(self._draw, title="glTF Components", icon="ERROR")
 
     def _draw(self, menu: Any, _context: Any) -> None:

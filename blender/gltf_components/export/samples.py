@@ -33,6 +33,7 @@ _BARE = Look(None, ())
 class Samples:
     def __init__(self) -> None:
         self._fingerprints: dict[int, Fingerprint] = {}
+        self._names: dict[int, str] = {}
         # By the hash of a material and a layout, or that of a device and the scene's settings.
         self._looks: dict[tuple[str, Layout], Look] = {}
         self._devices: dict[tuple[str, Any], Json | None] = {}
@@ -47,6 +48,11 @@ class Samples:
             if changed is not None and each.sources.isdisjoint(changed)
         }
         return len(self._fingerprints) < len(known)
+
+    def renamed(self) -> set[int]:
+        """Materials with a new name. Blender does not report those of excluded objects."""
+        known = (each for each in bpy.data.materials if uid(each) in self._fingerprints)
+        return {uid(each) for each in known if each.name != self._names[uid(each)]}
 
     def hash(self, block: Any) -> str:
         return self._fingerprints[uid(block)].hash if block else ""
@@ -66,6 +72,7 @@ class Samples:
             if uid(block) not in self._fingerprints:
                 stage.rewind()
                 self._fingerprints[uid(block)] = fingerprint(block)
+                self._names[uid(block)] = block.name
         self._settings = stock.scene_settings(stage.scene)
         looks = {(self.hash(m), layout): m for m, layout in uses if m or layout.colors}
         wanted = {(self.hash(data), self._settings): data for data in devices}

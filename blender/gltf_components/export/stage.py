@@ -43,6 +43,8 @@ class Stage:
         # A timer has no window, and Blender's exporter needs one.
         if bpy.context.window is None:
             self._exit.enter_context(bpy.context.temp_override(window=window))
+        # Blender reports the artist's last edits now, before they could pass for the export's.
+        window.view_layer.update()
         Stage.is_open = True
         self._exit.callback(setattr, Stage, "is_open", False)
         if window.scene != self.scene:

@@ -17,7 +17,7 @@ from . import holders
 from .build import Builder
 from .mark import is_preview
 
-__all__ = ["is_preview", "listeners", "problems", "sync"]
+__all__ = ["is_preview", "listeners", "problems", "refresh", "sync"]
 
 _POLL_SECONDS = 0.5
 # From Blender 3.5 on, a data-block can be kept out of the saved file.
@@ -56,6 +56,12 @@ def sync(*_: Any) -> None:
         problems[:] = sorted(found)
         project.redraw()
     _is_stale = False
+
+
+def refresh() -> None:
+    """Like `sync`, but costs little if no prefab or holder has changed."""
+    if _refresh_files() or _is_stale:
+        sync()
 
 
 def _shows_prefabs(scene: Any) -> bool:

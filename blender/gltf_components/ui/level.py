@@ -1,117 +1,128 @@
-"""The Level panel: the manifest, Export Level, and what the last export found."""
+"""The Level panel: the manifest, Export Level and Live, and what the export and the game found."""
 
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
 import bpy
-from bpy.props import StringProperty
 
-from .. import project
-from ..export.level import export_level
-from ..export.report import Report
+from .. import game_report, live, project
+from ..export.report import ADOPT, LEAVE_OUT, Problem, Report
+from ..hooks import Hooks
+from .exporting import ExportAll, ExportLevel, Fix, SelectObject
 from .text import paragraph
 
 _PROBLEMS_SHOWN = 50
+_FIX_LABELS = {LEAVE_OUT: "Leave Out of Level", ADOPT: "Adopt as Physics"}
+# The editor, region and place of the panel, by the end of its id.
+_PLACES = {
+    "": {"bl_space_type": "PROPERTIES", "bl_region_type": "WINDOW", "bl_context": "scene"},
+    "_sidebar": {"bl_space_type": "VIEW_3D", "bl_region_type": "UI", "bl_category": "Level"},
+}
 
 
-class ExportLevel(bpy.types.Operator):
-    """Export the scene with its components. With errors, the previous file stays as it is"""
+def _draw_level(panel: Any, context: Any) -> None:
+    layout, scene = panel.layout, context.scene
+    level = scene.gltf_components_level
+    layout.use_property_split, layout.use_property_decorate = True, False
+    layout.prop(level, "manifest")
+    if project.error:
+        paragraph(layout, project.error, "ERROR", alert=True)
+    layout.prop(level, "path")
+    row = layout.row()
+    row.operator(ExportLevel.bl_idname, icon="EXPORT")
+    _draw_switch(row, scene)
+    if live.is_paused(scene):
+        paragraph(layout, "The game keeps the last good level until this is mended:", "PAUSE")
+    _draw_problems(layout, Report.latest.problems if Report.latest else [])
+    if report := game_report.read(scene):
+        _draw_game_report(layout, report, is_live=level.live)
 
-    bl_idname = "gltf_components.export_level"
-    bl_label = "Export Level"
 
-    filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE"})
-    filter_glob: StringProperty(default="*.glb;*.gltf", options={"HIDDEN"})
+def _draw_switch(layout: Any, scene: Any) -> None:
+    row = layout.row()
+    row.use_property_split, row.alert = False, live.is_paused(scene)
+    icon = "PAUSE" if row.alert else "RADIOBUT_ON" if live.is_on(scene) else "RADIOBUT_OFF"
+    row.prop(scene.gltf_components_level, "live", toggle=True, icon=icon)
 
-    def invoke(self, context: Any, _event: Any) -> set[str]:
-        if context.scene.gltf_components_level.path:
-            return self.execute(context)
-        self.filepath = str(Path(bpy.data.filepath or "level").with_suffix(".glb"))
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
 
-    def execute(self, context: Any) -> set[str]:
-        level = context.scene.gltf_components_level
-        if self.filepath:
-            level.path = project.portable(
-                self.filepath + ("" if Path(self.filepath).suffix else ".glb")
+def _draw_game_report(layout: Any, report: game_report.GameReport, is_live: bool) -> None:
+    # During a drag the report is always a moment behind, and the words would flicker.
+    which = "an earlier export" if report.is_outdated and not is_live else "the level"
+    if report.is_loaded:
+        paragraph(layout, f"The game loaded {which}", "CHECKMARK")
+    else:
+        paragraph(layout, f"The game refused {which}", "CANCEL", alert=True)
+    _draw_problems(layout, report.problems)
+
+
+def _draw_problems(layout: Any, problems: Sequence[Problem]) -> None:
+    for problem in problems[:_PROBLEMS_SHOWN]:
+        box = layout.box()
+        row = box.row()
+        paragraph(row, str(problem), "CANCEL" if problem.is_error else "ERROR", problem.is_error)
+        if problem.object_name in bpy.data.objects:
+            select = row.operator(SelectObject.bl_idname, text="", icon="RESTRICT_SELECT_OFF")
+            select.name = problem.object_name
+        if problem.fix:
+            button = box.operator(Fix.bl_idname, text=_FIX_LABELS[problem.fix])
+            button.fix = problem.fix
+            button.object_name, button.collection_name = (
+                problem.object_name,
+                problem.collection_name,
             )
-        report = export_level(context.scene, level.path)
-        project.redraw()
-        for problem in report.problems:
-            self.report({"ERROR" if problem.is_error else "WARNING"}, str(problem))
-        if not report.problems:
-            self.report({"INFO"}, f"Exported {level.path}")
-        return {"CANCELLED" if report.errors else "FINISHED"}
+    if len(problems) > _PROBLEMS_SHOWN:
+        layout.label(text=f"And {len(problems) - _PROBLEMS_SHOWN} more")
 
 
-class SelectObject(bpy.types.Operator):
-    """Select the object that has this problem"""
-
-    bl_idname = "gltf_components.select_object"
-    bl_label = "Select Object"
-    bl_options = {"UNDO", "INTERNAL"}
-
-    name: StringProperty()
-
-    def execute(self, context: Any) -> set[str]:
-        objects = context.view_layer.objects
-        if self.name not in objects:
-            self.report({"WARNING"}, f"'{self.name}' is not in this view layer")
-            return {"CANCELLED"}
-        for obj in list(objects.selected):
-            obj.select_set(False)
-        objects.active = objects[self.name]
-        objects.active.select_set(True)
-        return {"FINISHED"}
+def _draw_options(panel: Any, context: Any) -> None:
+    layout, level = panel.layout, context.scene.gltf_components_level
+    layout.use_property_split, layout.use_property_decorate = True, False
+    column = layout.column(heading="Include")
+    for name in ("use_cameras", "use_lights", "use_animations"):
+        column.prop(level, name)
+    layout.prop(level, "export_on_save")
+    layout.operator(ExportAll.bl_idname, icon="SCENE_DATA")
 
 
-class _LevelPanel:
-    bl_label = "Level"
-
-    def draw(self: Any, context: Any) -> None:
-        layout, level = self.layout, context.scene.gltf_components_level
-        layout.use_property_split, layout.use_property_decorate = True, False
-        layout.prop(level, "manifest")
-        if project.error:
-            paragraph(layout, project.error, "ERROR", alert=True)
-        layout.prop(level, "path")
-        layout.operator(ExportLevel.bl_idname, icon="EXPORT")
-        problems = Report.latest.problems if Report.latest else []
-        for problem in problems[:_PROBLEMS_SHOWN]:
-            row = layout.box().row()
-            paragraph(
-                row, str(problem), "CANCEL" if problem.is_error else "ERROR", problem.is_error
-            )
-            if problem.object_name:
-                select = row.operator(SelectObject.bl_idname, text="", icon="RESTRICT_SELECT_OFF")
-                select.name = problem.object_name
-        if len(problems) > _PROBLEMS_SHOWN:
-            layout.label(text=f"And {len(problems) - _PROBLEMS_SHOWN} more")
+def _draw_in_header(header: Any, context: Any) -> None:
+    if context.scene.gltf_components_level.path or live.is_on(context.scene):
+        _draw_switch(header.layout, context.scene)
 
 
-class ScenePanel(_LevelPanel, bpy.types.Panel):
-    bl_idname = "GLTF_COMPONENTS_PT_level"
-    bl_space_type = "PROPERTIES"
-    bl_region_type = "WINDOW"
-    bl_context = "scene"
+def _draw_in_object_panel(panel: Any, context: Any) -> None:
+    panel.layout.prop(context.object.gltf_components, "leave_out")
 
 
-class SidebarPanel(_LevelPanel, bpy.types.Panel):
-    bl_idname = "GLTF_COMPONENTS_PT_level_sidebar"
-    bl_space_type = "VIEW_3D"
-    bl_region_type = "UI"
-    bl_category = "Level"
+def _draw_in_collection_panel(panel: Any, context: Any) -> None:
+    panel.layout.prop(context.collection.gltf_components, "leave_out")
 
 
-@bpy.app.handlers.persistent
-def forget_problems(*_: Any) -> None:
+def _draw_in_export_menu(menu: Any, _context: Any) -> None:
+    menu.layout.operator(ExportLevel.bl_idname, text="Level with Components (.glb/.gltf)")
+    menu.layout.operator(ExportAll.bl_idname, text="All Levels with Components")
+
+
+def _forget_problems(*_: Any) -> None:
     """They are those of the file that was open before."""
     Report.latest = None
 
 
-def draw_menu_entry(menu: Any, _context: Any) -> None:
-    menu.layout.operator(ExportLevel.bl_idname, text="Level with Components (.glb/.gltf)")
+def _panels(suffix: str, place: dict[str, str]) -> list[type]:
+    name = f"GLTF_COMPONENTS_PT_level{suffix}"
+    options = {"bl_label": "Export Options", "bl_options": {"DEFAULT_CLOSED"}, "bl_parent_id": name}
+    return [
+        type(name, (bpy.types.Panel,), {**place, "bl_label": "Level", "draw": _draw_level}),
+        type(f"{name}_options", (bpy.types.Panel,), {**place, **options, "draw": _draw_options}),
+    ]
 
 
-CLASSES = (ExportLevel, SelectObject, ScenePanel, SidebarPanel)
+CLASSES = tuple(panel for each in _PLACES.items() for panel in _panels(*each))
+HOOKS = Hooks(
+    handlers={"load_pre": _forget_problems},
+    menus={
+        "TOPBAR_MT_file_export": _draw_in_export_menu,
+        "VIEW3D_HT_header": _draw_in_header,
+        "OBJECT_PT_visibility": _draw_in_object_panel,
+        "COLLECTION_PT_collection_flags": _draw_in_collection_panel,
+    },
+)

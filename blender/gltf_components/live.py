@@ -1,0 +1,197 @@
+"""Live: each edit is exported as it is made, and a game that watches the file follows.
+
+Handlers only note what Blender reports. A timer then exports all of it at once, and rests in
+between so that the viewport stays smooth.
+"""
+
+import math
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+import bpy
+
+from . import project, storage
+from .export import whole
+from .export.contents import scene_key, uid
+from .export.entries import Changes
+from .export.level import export_level
+from .export.report import Report
+from .export.stage import Stage
+from .hooks import Hooks
+
+_TICK_SECONDS = 1 / 60
+# After an export, Live rests this many times as long as it took.
+_REST = 2
+# An export that takes longer than this is felt, so while edits keep coming the rest is longer.
+_SLOW_SECONDS, _LONG_REST = 0.1, 8
+# Edits that have stopped for this long are exported without a rest.
+_PAUSE_SECONDS = 0.2
+# With nothing reported, Live looks this often for unreported edits and for mended files.
+_IDLE_SECONDS = 0.5
+
+
+@dataclass
+class _Session:
+    # None if anything may have changed.
+    changes: Changes | None = None
+    # All in seconds of `time.monotonic`.
+    last_edit: float = 0
+    last_export: float = -math.inf
+    cost: float = 0
+    problems: list[Any] = field(default_factory=list)
+
+    def is_due(self, now: float) -> bool:
+        rested = now - self.last_export
+        if self.changes is not None and not self.changes:
+            return rested >= max(_IDLE_SECONDS, 20 * self.cost)
+        rest = _LONG_REST if self.cost > _SLOW_SECONDS else _REST
+        return rested >= rest * self.cost or now - self.last_edit >= _PAUSE_SECONDS
+
+
+# For each scene that is live, by `scene_key`. This is not in the .blend, so that an undo does not
+# switch Live off, and opening a file does not start writing others.
+_sessions: dict[Any, _Session] = {}
+
+
+def is_on(scene: Any) -> bool:
+    return scene_key(scene) in _sessions
+
+
+def is_paused(scene: Any) -> bool:
+    """Whether an error keeps the last good level in place."""
+    session = _sessions.get(scene_key(scene))
+    return bool(session and any(problem.is_error for problem in session.problems))
+
+
+def switch(scene: Any, on: bool) -> None:
+    if not on:
+        _sessions.pop(scene_key(scene), None)
+        return
+    _sessions.setdefault(scene_key(scene), _Session())
+    if not bpy.app.timers.is_registered(_tick):
+        bpy.app.timers.register(_tick)
+
+
+def sync(scene: Any) -> None:
+    """Export what has changed, if the scene is live."""
+    session = _sessions.get(scene_key(scene))
+    if session is None:
+        return
+    start = time.monotonic()
+    # This makes Blender report the edits that it has not evaluated yet.
+    _window().view_layer.update()
+    reason = whole.reason(scene)
+    if reason and session.changes is not None and not session.changes and not is_paused(scene):
+        return
+    if reason and any(obj.mode != "OBJECT" for obj in _window().view_layer.objects):
+        report = Report()
+        report.error(None, f"Live waits for Object Mode, as Blender's exporter is used: {reason}")
+    else:
+        changes, session.changes = session.changes, Changes()
+        # Blender reports nothing for a scene that it does not show.
+        changes = changes if scene == _window().scene else None
+        report = export_level(scene, scene.gltf_components_level.path, changes)
+    session.last_export = time.monotonic()
+    session.cost = session.last_export - start
+    if report.problems != session.problems:
+        session.problems = report.problems
+        project.redraw()
+
+
+def _window() -> Any:
+    return bpy.context.window or bpy.context.window_manager.windows[0]
+
+
+def _tick() -> float | None:
+    scene = _window().scene
+    session = _sessions.get(scene_key(scene))
+    if session and session.is_due(time.monotonic()) and not _is_blender_busy():
+        try:
+            sync(scene)
+        except Exception as error:
+            # Blender drops a timer that raises, which would leave the switch on and nothing behind.
+            _sessions.clear()
+            Report().error(None, f"Live has stopped, because the add-on failed: {error!r}")
+            project.redraw()
+            raise
+    return _TICK_SECONDS if _sessions else None
+
+
+def _is_blender_busy() -> bool:
+    """Whether a render or a brush stroke is using data that an export would evaluate again."""
+    if bpy.app.is_job_running("RENDER") or bpy.app.is_job_running("OBJECT_BAKE"):
+        return True
+    window = _window()
+    if hasattr(window, "modal_operators"):
+        names = (operator.bl_idname for operator in window.modal_operators)
+        return any(name.startswith(("PAINT_OT", "SCULPT_OT")) for name in names)
+    active = window.view_layer.objects.active
+    return bool(active and active.mode == "TEXTURE_PAINT")
+
+
+def _note(edit: Changes) -> None:
+    for session in _sessions.values():
+        session.last_edit = time.monotonic()
+        if session.changes is not None:
+            session.changes.add(edit)
+
+
+def _after_update(_scene: Any, depsgraph: Any) -> None:
+    if not _sessions or Stage.is_open or depsgraph.mode != "VIEWPORT":
+        return
+    edit = Changes()
+    for update in depsgraph.updates:
+        block = update.id.original
+        if isinstance(block, bpy.types.Object):
+            is_reshaped = update.is_updated_geometry
+            has_moved = update.is_updated_transform and not is_reshaped
+            (edit.moved if has_moved else edit.changed).add(key := uid(block))
+            edit.objects.add(key)
+            # A brush changes a mesh, and reports its object.
+            if is_reshaped and block.mode != "OBJECT" and block.data:
+                edit.changed.add(uid(block.data))
+        elif isinstance(block, bpy.types.Collection):
+            edit.has_regrouped = True
+            edit.changed.add(uid(block))
+        else:
+            edit.changed.add(uid(block))
+    _note(edit)
+
+
+def _written(owner: Any) -> None:
+    if _sessions:
+        _note(Changes(changed={uid(owner.id_data)}))
+
+
+def _regrouped(block: Any) -> None:
+    _note(Changes(changed={uid(block)}, has_regrouped=True))
+
+
+def _after_undo(*_: Any) -> None:
+    for session in _sessions.values():
+        session.changes = None
+
+
+def _before_load(*_: Any) -> None:
+    _sessions.clear()
+
+
+_HOOKS = Hooks(
+    handlers={
+        "depsgraph_update_post": _after_update,
+        # A change of frame takes along the edits that Blender has not evaluated yet.
+        "frame_change_post": _after_update,
+        "undo_post": _after_undo,
+        "redo_post": _after_undo,
+        "load_pre": _before_load,
+    },
+    listeners=[(storage.listeners, _written), (storage.leave_out_listeners, _regrouped)],
+    timers=[_tick],
+)
+register = _HOOKS.register
+
+
+def unregister() -> None:
+    _sessions.clear()
+    _HOOKS.unregister()

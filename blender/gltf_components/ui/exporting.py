@@ -1,0 +1,141 @@
+"""The commands that export, the shortcut, and the buttons beside a problem."""
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.props import StringProperty
+
+from .. import adopt, project, storage
+from ..export.contents import instanced
+from ..export.level import export_level, export_scenes
+from ..export.report import ADOPT, Report
+
+# The shortcut's keymap and item, while the add-on is enabled.
+_shortcuts: list[tuple[Any, Any]] = []
+
+
+def _finish(operator: Any, report: Report, success: str) -> set[str]:
+    project.redraw()
+    for problem in report.problems:
+        operator.report({"ERROR" if problem.is_error else "WARNING"}, str(problem))
+    if not report.problems:
+        operator.report({"INFO"}, success)
+    return {"CANCELLED" if report.errors else "FINISHED"}
+
+
+# Neither command is a step to undo, so Ctrl-Z after an export undoes the artist's last edit.
+class ExportLevel(bpy.types.Operator):
+    """Export the scene with its components. With errors, the previous file stays as it is"""
+
+    bl_idname = "gltf_components.export_level"
+    bl_label = "Export Level"
+
+    filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE"})
+    filter_glob: StringProperty(default="*.glb;*.gltf", options={"HIDDEN"})
+
+    def invoke(self, context: Any, _event: Any) -> set[str]:
+        if context.scene.gltf_components_level.path:
+            return self.execute(context)
+        self.filepath = str(Path(bpy.data.filepath or "level").with_suffix(".glb"))
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def execute(self, context: Any) -> set[str]:
+        level = context.scene.gltf_components_level
+        if self.filepath:
+            level.path = project.portable(
+                self.filepath + ("" if Path(self.filepath).suffix else ".glb")
+            )
+            # Choosing the path is an edit, which undoing a later one must not take along.
+            if bpy.ops.ed.undo_push.poll():
+                bpy.ops.ed.undo_push(message="Export To")
+        return _finish(self, export_level(context.scene, level.path), f"Exported {level.path}")
+
+
+class ExportAll(bpy.types.Operator):
+    """Export every scene that has an Export To path"""
+
+    bl_idname = "gltf_components.export_all"
+    bl_label = "Export All Scenes"
+
+    def execute(self, _context: Any) -> set[str]:
+        scenes = [scene for scene in project.local_scenes() if scene.gltf_components_level.path]
+        return _finish(self, export_scenes(scenes), f"Scenes exported: {len(scenes)}")
+
+
+class SelectObject(bpy.types.Operator):
+    """Select the object that has this problem"""
+
+    bl_idname = "gltf_components.select_object"
+    bl_label = "Select Object"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    name: StringProperty()
+
+    def execute(self, context: Any) -> set[str]:
+        objects = context.view_layer.objects
+        found = objects.get(self.name) or next(filter(self._is_instanced_by, objects), None)
+        if found is None:
+            self.report({"WARNING"}, f"'{self.name}' is not in this view layer")
+            return {"CANCELLED"}
+        for obj in list(objects.selected):
+            obj.select_set(False)
+        objects.active = found
+        found.select_set(True)
+        return {"FINISHED"}
+
+    def _is_instanced_by(self, obj: Any) -> bool:
+        members = collection.all_objects if (collection := instanced(obj)) else ()
+        return any(each.name == self.name or self._is_instanced_by(each) for each in members)
+
+
+class Fix(bpy.types.Operator):
+    """Mend this problem"""
+
+    bl_idname = "gltf_components.fix"
+    bl_label = "Mend Problem"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    fix: StringProperty()
+    object_name: StringProperty()
+    collection_name: StringProperty()
+
+    def execute(self, _context: Any) -> set[str]:
+        blocks = bpy.data.objects if self.object_name else bpy.data.collections
+        name = self.object_name or self.collection_name
+        owner = blocks.get((name, None))
+        if owner is None or not storage.is_editable(owner):
+            self.report({"WARNING"}, f"'{name}' is not in this file; mend it in its own")
+            return {"CANCELLED"}
+        if self.fix == ADOPT:
+            for reason in adopt.adopt(owner)[1]:
+                self.report({"WARNING"}, f"{storage.describe(owner)}: not adopted: {reason}")
+        else:
+            owner.gltf_components.leave_out = True
+        mended = (self.fix, self.object_name, self.collection_name)
+        for problem in list(Report.latest or ()):
+            if (
+                Report.latest
+                and (problem.fix, problem.object_name, problem.collection_name) == mended
+            ):
+                del Report.latest[problem]
+        project.redraw()
+        return {"FINISHED"}
+
+
+CLASSES = (ExportLevel, ExportAll, SelectObject, Fix)
+
+
+def add_shortcut() -> None:
+    # Without a window there may be no keymaps.
+    if configuration := bpy.context.window_manager.keyconfigs.addon:
+        keymap = configuration.keymaps.new(name="Window")
+        item = keymap.keymap_items.new(ExportLevel.bl_idname, "E", "PRESS", ctrl=True, shift=True)
+        _shortcuts.append((keymap, item))
+
+
+def remove_shortcut() -> None:
+    while _shortcuts:
+        keymap, item = _shortcuts.pop()
+        keymap.keymap_items.remove(item)

@@ -1,0 +1,61 @@
+"""Random scenes under random edits: each export is what Blender shows, and none is stale."""
+
+import os
+import unittest.mock
+
+import bpy
+from drawing import Gltf, assert_same_picture, in_viewport, validation_errors
+from harness import Project, add_on
+from random_scenes import Artist, assert_same_level, export_uncached
+
+# `SEEDS=50` searches further, and `SEEDS=7..8` tries one again.
+SEEDS = range(*map(int, os.environ.get("SEEDS", "3").split("..")))
+
+
+class RandomScenes(Project):
+    def scenes(self, first_seed, hides):
+        for seed in SEEDS:
+            self.setUp()
+            self.file = self.file.with_suffix(".gltf")
+            self.level.path = str(self.file)
+            artist = Artist(first_seed + seed, hides)
+            artist.build(8)
+            yield first_seed + seed, artist
+
+    def test_each_export_draws_what_the_depsgraph_does(self):
+        for seed, artist in self.scenes(0, hides=False):
+            with self.subTest(seed=seed):
+                edit = "building"
+                for step in range(12):
+                    self.level.export()
+                    found = Gltf(self.file).triangles()
+                    assert_same_picture(found, in_viewport(), f"step {step}, after {edit}")
+                    edit = artist.edit()
+                self.level.export()
+                self.assertEqual(validation_errors(self.file)[:3], [])
+                bpy.context.scene.frame_set(3)
+                assert_same_picture(Gltf(self.file).triangles(3 / 24), in_viewport(), "playing")
+
+    def assert_never_stale(self, first_seed, export, hides=True):
+        for seed, artist in self.scenes(first_seed, hides):
+            fresh = self.assets / "fresh/level.gltf"
+            with self.subTest(seed=seed):
+                for step in range(25):
+                    edits = [artist.edit() for _ in range(artist.random.choice((1, 1, 1, 3)))]
+                    export()
+                    self.assertEqual(export_uncached(fresh).errors, [])
+                    assert_same_level(self.file, fresh, f"step {step}, after {edits}")
+
+    def test_each_cached_export_equals_an_uncached_one(self):
+        self.assert_never_stale(1000, lambda: self.level.export())
+
+    def sync(self):
+        self.level.live = True
+        self.level.sync()
+
+    def test_so_does_each_live_one_from_blenders_reports_alone(self):
+        with unittest.mock.patch.object(add_on("export.entries"), "_PATROL", 0):
+            self.assert_never_stale(2000, self.sync, hides=False)
+
+    def test_live_finds_what_is_not_reported_once_it_is_idle(self):
+        self.assert_never_stale(3000, lambda: (self.sync(), self.sync()))
