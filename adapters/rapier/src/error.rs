@@ -2,20 +2,13 @@
 
 use std::fmt;
 
-use gltf_components::Node;
-
 /// Something in a level that rapier cannot hold. The simulation is as it was before the call.
 #[derive(Clone, PartialEq, Eq)]
 pub struct SimulationError(String);
 
 impl SimulationError {
-    pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self(message.into())
-    }
-
-    /// Puts the file, the object and the property before the message.
-    pub(crate) fn at(self, node: Node<'_>, property: &str) -> Self {
-        Self(format!("{}: {node}: {property}: {self}", node.file()))
+    pub(crate) fn new(message: impl fmt::Display) -> Self {
+        Self(message.to_string())
     }
 }
 

@@ -23,8 +23,6 @@
 
 mod error;
 mod events;
-mod layers;
-mod mesh;
 mod part;
 mod plan;
 mod shapes;

@@ -4,10 +4,9 @@ use std::fmt;
 
 use glam::Vec3;
 use gltf_components::{ExtrasComponent, Level, Node, NodeKey};
+use gltf_components_physics::SourceTriangles;
 use gltf_components_std::physics::{Surface, body_of};
 use rapier3d::prelude::ColliderHandle;
-
-use crate::mesh::SourceTriangles;
 
 /// One spawned copy of a level. A simulation never hands out the same one twice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

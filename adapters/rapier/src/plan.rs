@@ -2,13 +2,14 @@
 
 use glam::Affine3A;
 use gltf_components::{Level, Node, NodeKey};
-use gltf_components_std::physics::{BodyType, Geometry, Physics, body_of, rotation_of};
+use gltf_components_physics::{
+    ColliderInputs, Error, Layers, SettingEdits, ShapeCache, SourceTriangles,
+};
+use gltf_components_std::physics::{Geometry, Physics, rotation_of};
 use rapier3d::prelude::*;
 
 use crate::SimulationError;
-use crate::layers::Layers;
-use crate::mesh::SourceTriangles;
-use crate::shapes::ShapeCache;
+use crate::shapes::Rapier;
 
 /// A collider that is new, or differs from the one in the world.
 pub(crate) struct PlannedCollider {
@@ -25,11 +26,7 @@ pub(crate) struct PlannedCollider {
 struct Edits {
     shape: bool,
     pose: bool,
-    friction: bool,
-    restitution: bool,
-    sensor: bool,
-    layers: bool,
-    collides_with: bool,
+    settings: SettingEdits,
 }
 
 impl PlannedCollider {
@@ -44,13 +41,13 @@ impl PlannedCollider {
             merged.set_position(*authored.position());
             merged.set_position_wrt_parent(*authored.position());
         }
-        if edits.friction {
+        if edits.settings.friction {
             merged.set_friction(authored.friction());
         }
-        if edits.restitution {
+        if edits.settings.restitution {
             merged.set_restitution(authored.restitution());
         }
-        if edits.sensor {
+        if edits.settings.is_sensor {
             merged.set_sensor(authored.is_sensor());
             let for_sensors = collision_types(true) - collision_types(false);
             let mut types = merged.active_collision_types();
@@ -58,10 +55,10 @@ impl PlannedCollider {
             merged.set_active_collision_types(types);
         }
         let mut groups = merged.collision_groups();
-        if edits.layers {
+        if edits.settings.layers {
             groups.memberships = authored.collision_groups().memberships;
         }
-        if edits.collides_with {
+        if edits.settings.collides_with {
             groups.filter = authored.collision_groups().filter;
         }
         merged.set_collision_groups(groups);
@@ -86,13 +83,9 @@ pub(crate) fn colliders(
         else {
             continue;
         };
-        planned.extend(inputs.plan(
-            node,
-            before.as_ref(),
-            placement,
-            &mut shapes,
-            &mut new_layers,
-        )?);
+        let collider =
+            plan(node, &inputs, before.as_ref(), placement, &mut shapes, &mut new_layers);
+        planned.extend(collider.map_err(SimulationError::new)?);
     }
     *layers = new_layers;
     Ok(planned)
@@ -103,115 +96,57 @@ pub(crate) fn pose_of(transform: Affine3A) -> Pose {
     Pose::from_parts(transform.translation.into(), rotation_of(transform))
 }
 
-/// All that a collider is made from. A reload can change it without touching the node itself,
-/// by moving an ancestor or making one dynamic.
-#[derive(PartialEq)]
-struct ColliderInputs<'a> {
-    physics: &'a Physics,
-    transform: Affine3A,
-    body: Option<Body>,
+/// Returns the geometry, and its pose in the frame of its body or else of the world.
+fn geometry(inputs: &ColliderInputs<'_>, placement: Affine3A) -> Option<(Geometry, Pose)> {
+    let shape = inputs.shape(placement * inputs.transform)?;
+    let frame = inputs.body.map_or(Pose::IDENTITY, |body| pose_of(placement * body.transform));
+    Some((shape.geometry, frame.inv_mul(&Pose::from_parts(shape.translation, shape.rotation))))
 }
 
-#[derive(Clone, Copy, PartialEq)]
-struct Body {
-    key: NodeKey,
-    body_type: BodyType,
-    transform: Affine3A,
-}
-
-impl<'a> ColliderInputs<'a> {
-    fn of(node: Node<'a>) -> Option<Self> {
-        let body = body_of(node).map(|(body, physics)| Body {
-            key: body.key(),
-            body_type: physics.body_type(),
-            transform: body.world_transform(),
-        });
-        Some(Self { physics: node.get()?, transform: node.world_transform(), body })
-    }
-
-    /// Returns the geometry, and its pose in the frame of its body or else of the world.
-    fn geometry(&self, placement: Affine3A) -> Option<(Geometry, Pose)> {
-        let mut shape = self.physics.shape(placement * self.transform)?;
-        if self.body.is_some_and(|body| body.body_type == BodyType::Dynamic) {
-            shape = shape.solid();
-        }
-        let frame = self.body.map_or(Pose::IDENTITY, |body| pose_of(placement * body.transform));
-        Some((shape.geometry, frame.inv_mul(&Pose::from_parts(shape.translation, shape.rotation))))
-    }
-
-    /// Compares these inputs, which gave `geometry` and `pose`, with those of the last level.
-    fn edits_since(
-        &self,
-        before: &Self,
-        placement: Affine3A,
-        geometry: &Geometry,
-        pose: Pose,
-    ) -> Option<Edits> {
-        let (old_geometry, old_pose) = before.geometry(placement)?;
-        let (old, new) = (before.physics, self.physics);
-        let body_key = |inputs: &Self| inputs.body.map(|body| body.key);
-        Some(Edits {
-            shape: old_geometry != *geometry,
-            pose: old_pose != pose || body_key(before) != body_key(self),
-            friction: old.friction() != new.friction(),
-            restitution: old.restitution() != new.restitution(),
-            sensor: old.is_sensor() != new.is_sensor(),
-            layers: old.layers() != new.layers(),
-            collides_with: old.collides_with() != new.collides_with(),
-        })
-    }
-
-    fn plan(
-        &self,
-        node: Node<'_>,
-        before: Option<&Self>,
-        placement: Affine3A,
-        shapes: &mut ShapeCache,
-        layers: &mut Layers,
-    ) -> Result<Option<PlannedCollider>, SimulationError> {
-        let Self { physics, body, .. } = *self;
-        if !(placement * self.transform).is_finite() {
-            return Err(SimulationError::new("the transform is not finite").at(node, "physics"));
-        }
-        let Some((geometry, pose)) = self.geometry(placement) else { return Ok(None) };
-        let edits = before.and_then(|before| self.edits_since(before, placement, &geometry, pose));
-        let (shape, source_triangles) =
-            shapes.convert(geometry).filter(|_| pose.is_finite()).ok_or_else(|| {
-                SimulationError::new("rapier cannot make a shape of this size")
-                    .at(node, "shape_type")
-            })?;
-        let collider = ColliderBuilder::new(shape)
-            .position(pose)
-            // The body holds the whole mass, which a collider's own would add to.
-            .density(0.0)
-            .friction(physics.friction())
-            .restitution(physics.restitution())
-            .sensor(physics.is_sensor())
-            .collision_groups(groups(node, physics, layers)?)
-            .active_collision_types(collision_types(physics.is_sensor()))
-            .active_events(ActiveEvents::COLLISION_EVENTS);
-        let (key, body) = (node.key(), body.map(|body| body.key));
-        Ok(Some(PlannedCollider {
-            key,
-            body,
-            collider: collider.build(),
-            source_triangles,
-            edits: edits.unwrap_or_default(),
-        }))
-    }
-}
-
-fn groups(
+fn plan(
     node: Node<'_>,
-    physics: &Physics,
+    inputs: &ColliderInputs<'_>,
+    before: Option<&ColliderInputs<'_>>,
+    placement: Affine3A,
+    shapes: &mut ShapeCache<Rapier>,
     layers: &mut Layers,
-) -> Result<InteractionGroups, SimulationError> {
-    let mut bits = |names, if_none, property| {
-        layers.bits(names, if_none).map_err(|error| error.at(node, property))
-    };
-    Ok(InteractionGroups::all()
-        .with_memberships(bits(physics.layers(), Layers::DEFAULT, "physics_layers")?)
-        .with_filter(bits(physics.collides_with(), Group::ALL, "physics_collides_with")?))
+) -> Result<Option<PlannedCollider>, Error> {
+    let (physics, body) = (inputs.physics, inputs.body.map(|body| body.key));
+    if !(placement * inputs.transform).is_finite() {
+        return Err(Error::at(node, "physics", "the transform is not finite"));
+    }
+    let Some((new_geometry, pose)) = geometry(inputs, placement) else { return Ok(None) };
+    let edits = before.and_then(|before| {
+        let (old_geometry, old_pose) = geometry(before, placement)?;
+        Some(Edits {
+            shape: old_geometry != new_geometry,
+            pose: old_pose != pose || before.body.map(|body| body.key) != body,
+            settings: SettingEdits::between(Some(before.physics), physics),
+        })
+    });
+    let (shape, source_triangles) = (shapes.convert(new_geometry).filter(|_| pose.is_finite()))
+        .ok_or_else(|| Error::at(node, "shape_type", "rapier cannot make a shape of this size"))?;
+    let groups = layers.groups(node, physics)?;
+    let groups = InteractionGroups::all()
+        .with_memberships(Group::from_bits_retain(groups.memberships))
+        .with_filter(Group::from_bits_retain(groups.filter));
+    let collider = ColliderBuilder::new(shape)
+        .position(pose)
+        // The body holds the whole mass, which a collider's own would add to.
+        .density(0.0)
+        .friction(physics.friction())
+        .restitution(physics.restitution())
+        .sensor(physics.is_sensor())
+        .collision_groups(groups)
+        .active_collision_types(collision_types(physics.is_sensor()))
+        .active_events(ActiveEvents::COLLISION_EVENTS);
+    Ok(Some(PlannedCollider {
+        key: node.key(),
+        body,
+        collider: collider.build(),
+        source_triangles,
+        edits: edits.unwrap_or_default(),
+    }))
 }
 
 /// By default rapier tests only pairs with a dynamic body, so a gate would miss a kinematic car.

@@ -5,10 +5,10 @@ use std::fmt;
 
 use glam::{Affine3A, Vec3};
 use gltf_components::{Backend, Level, Node, NodeKey, Spawned};
+use gltf_components_physics::Layers;
 use rapier3d::prelude::*;
 
 use crate::events::{EventRecorder, KinematicSweep, triangle};
-use crate::layers::Layers;
 use crate::part::SourceNode;
 use crate::spawned::SpawnedLevel;
 use crate::{Event, Hit, InstanceHandle, Part, SimulationError, plan};
@@ -264,7 +264,7 @@ impl Simulation {
     ///
     /// If this would be the 33rd layer.
     pub fn layer(&mut self, name: &str) -> Result<Group, SimulationError> {
-        self.layers.bit(name)
+        self.layers.bit(name).map(Group::from_bits_retain).map_err(SimulationError::new)
     }
 
     /// rapier's world.

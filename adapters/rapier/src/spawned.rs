@@ -4,10 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use glam::{Affine3A, Vec3};
 use gltf_components::{Level, Node, NodeKey};
+use gltf_components_physics::{BodyEdits, SourceTriangles};
 use gltf_components_std::physics::{BodyType, Physics, body_of};
 use rapier3d::prelude::*;
 
-use crate::mesh::SourceTriangles;
 use crate::plan::{PlannedCollider, pose_of};
 
 pub(crate) struct SpawnedLevel {
@@ -145,18 +145,18 @@ impl SpawnedLevel {
             body.set_position(pose_of(self.placement * node.world_transform()), true);
             body.set_vels(RigidBodyVelocity::zero(), true);
         }
-        // A setting that the artist left alone may have been changed by the game.
-        if old.map(Physics::body_type) != Some(physics.body_type()) {
+        let edits = BodyEdits::between(old, physics);
+        if edits.body_type {
             let body_type = match physics.body_type() {
                 BodyType::Kinematic => RigidBodyType::KinematicPositionBased,
                 _ => RigidBodyType::Dynamic,
             };
             body.set_body_type(body_type, true);
         }
-        if old.map(Physics::linear_damping) != Some(physics.linear_damping()) {
+        if edits.linear_damping {
             body.set_linear_damping(physics.linear_damping());
         }
-        if old.map(Physics::angular_damping) != Some(physics.angular_damping()) {
+        if edits.angular_damping {
             body.set_angular_damping(physics.angular_damping());
         }
         true
@@ -201,14 +201,14 @@ impl SpawnedLevel {
     fn update_mass(&mut self, world: &mut PhysicsWorld, node: Node<'_>, physics: &Physics) {
         let handle = self.bodies.get(&node.key());
         let Some(body) = handle.and_then(|&handle| world.bodies.get_mut(handle)) else { return };
-        let authored = |physics: &Physics| (physics.mass(), physics.center_of_mass());
         let old = self.level.node(node.key()).and_then(|old| old.get::<Physics>());
         let current = body.mass_properties().additional_local_mprops.as_deref().copied();
         let is_the_games = self
             .masses
             .get(&node.key())
             .is_some_and(|&given| current != Some(RigidBodyAdditionalMassProps::MassProps(given)));
-        if is_the_games && old.map(authored) == Some(authored(physics)) {
+        let edits = BodyEdits::between(old, physics);
+        if is_the_games && !edits.mass && !edits.center_of_mass {
             body.recompute_mass_properties_from_colliders(&world.colliders);
             return body.wake_up(true);
         }

@@ -8,36 +8,46 @@
 use std::sync::Arc;
 
 use glam::Vec3;
-use rapier3d::prelude::{SharedShape, TriMesh, TriMeshFlags};
 
 /// The cosine of a bend that is too sharp to lend to a flat edge: 40°.
 const SHARP_BEND_COSINE: f32 = 0.766;
 
 /// For each triangle of a collider, which of its node's triangles it came from.
-pub(crate) type SourceTriangles = Arc<[u32]>;
+pub type SourceTriangles = Arc<[u32]>;
 
-/// Returns the shape, or `None` if parry refuses it.
-pub(crate) fn smooth_trimesh(
-    vertices: &[Vec3],
-    triangles: &[[u32; 3]],
-) -> Option<(SharedShape, SourceTriangles)> {
-    let corner_points = triangles.iter().map(|triangle| triangle.map(|at| vertices[at as usize]));
-    let none_has_area = !corner_points.clone().any(has_area);
-    let kept =
-        (0..).zip(corner_points).filter(|&(_, triangle)| none_has_area || has_area(triangle));
-    let (mut source_triangles, corner_points): (Vec<u32>, Vec<_>) = kept.unzip();
+/// A mesh whose triangles share a vertex only where a contact may tilt from one to the other.
+/// parry must be kept from merging the vertices that are in the same place.
+#[derive(Debug)]
+pub struct SmoothMesh {
+    /// The vertices. Some are in no face.
+    pub points: Vec<Vec3>,
+    /// The triangles.
+    pub faces: Vec<[u32; 3]>,
+    /// For each of `faces`, the triangle of the node's mesh that it came from.
+    pub source_triangles: Vec<u32>,
+}
 
-    let points = corner_points.into_flattened();
-    let mut topology = MeshTopology::new(&points);
-    let face = |face| [0, 1, 2].map(|corner| topology.vertex(3 * face + corner) as u32);
-    let mut faces: Vec<_> = (0..source_triangles.len()).map(face).collect();
-    // A ball would pass between the two faces of a ridge, so a triangle without area lies along it.
-    for edge in topology.ridges {
-        let [from, to] = [edge, next_corner(edge)].map(|corner| faces.as_flattened()[corner]);
-        faces.push([from, to, to]);
-        source_triangles.push(source_triangles[edge / 3]);
+impl SmoothMesh {
+    pub(crate) fn new(vertices: &[Vec3], triangles: &[[u32; 3]]) -> Self {
+        let corner_points =
+            triangles.iter().map(|triangle| triangle.map(|at| vertices[at as usize]));
+        let none_has_area = !corner_points.clone().any(has_area);
+        let kept =
+            (0..).zip(corner_points).filter(|&(_, triangle)| none_has_area || has_area(triangle));
+        let (mut source_triangles, corner_points): (Vec<u32>, Vec<_>) = kept.unzip();
+
+        let points = corner_points.into_flattened();
+        let mut topology = MeshTopology::new(&points);
+        let face = |face| [0, 1, 2].map(|corner| topology.vertex(3 * face + corner) as u32);
+        let mut faces: Vec<_> = (0..source_triangles.len()).map(face).collect();
+        // A ball would pass between the two faces of a ridge, so a triangle without area lies along it.
+        for edge in topology.ridges {
+            let [from, to] = [edge, next_corner(edge)].map(|corner| faces.as_flattened()[corner]);
+            faces.push([from, to, to]);
+            source_triangles.push(source_triangles[edge / 3]);
+        }
+        Self { points, faces, source_triangles }
     }
-    Some((SharedShape::new(trimesh_without_merging(&points, faces)?), source_triangles.into()))
 }
 
 /// Which triangles share vertices. Corner `3n + k` is corner `k` of triangle `n`, and the same
@@ -108,21 +118,4 @@ fn next_corner(corner: usize) -> usize {
 fn has_area([a, b, c]: [Vec3; 3]) -> bool {
     let longest = a.distance(b).max(b.distance(c)).max(c.distance(a));
     (b - a).cross(c - a).length() > 4.0 * f32::EPSILON * (a.length() + longest) * longest
-}
-
-/// Makes a mesh with `FIX_INTERNAL_EDGES_TWO_SIDED`. The one-sided flag would let bodies through
-/// any face whose normal the artist left flipped.
-///
-/// Setting the flag also merges vertices that are in the same place, which would undo
-/// [`MeshTopology`]. So while it is set, each vertex stands at a place that encodes its index.
-fn trimesh_without_merging(points: &[Vec3], faces: Vec<[u32; 3]>) -> Option<TriMesh> {
-    let mut mesh = TriMesh::new(points.to_vec(), faces).ok()?;
-    let index_as_position =
-        |index: usize| Vec3::new((index >> 16) as f32, (index & 0xFFFF) as f32, 0.0);
-    mesh.set_vertices(&Vec::from_iter((0..points.len()).map(index_as_position)));
-    mesh.set_flags(TriMeshFlags::FIX_INTERNAL_EDGES_TWO_SIDED).ok()?;
-    mesh.update_vertices(|vertices| {
-        vertices.iter_mut().for_each(|at| *at = points[(at.x as usize) << 16 | at.y as usize]);
-    });
-    Some(mesh)
 }
