@@ -13,13 +13,15 @@ pub(crate) struct BevyBackend<'w> {
     pub(crate) world: &'w mut World,
     /// The entity with the [`LevelRoot`](crate::LevelRoot).
     pub(crate) root: Entity,
+    /// The entity that stands for the level itself, which is the first that it spawns.
+    pub(crate) scene: Option<Entity>,
     /// Inserts and removals of the level's components, for the caller to apply.
     pub(crate) components: CommandQueue,
 }
 
 impl<'w> BevyBackend<'w> {
     pub(crate) fn new(world: &'w mut World, root: Entity) -> Self {
-        Self { world, root, components: CommandQueue::default() }
+        Self { world, root, scene: None, components: CommandQueue::default() }
     }
 
     /// Inserts a bundle if the entity still exists. An observer can despawn it between two calls.
@@ -34,7 +36,10 @@ impl Backend for BevyBackend<'_> {
     type Entity = Entity;
 
     fn spawn(&mut self) -> Entity {
-        self.world.spawn((InLevel(self.root), Transform::default(), Visibility::default())).id()
+        let bundle = (InLevel(self.root), Transform::default(), Visibility::default());
+        let entity = self.world.spawn(bundle).id();
+        self.scene.get_or_insert(entity);
+        entity
     }
 
     fn despawn(&mut self, entity: Entity) {
@@ -60,26 +65,25 @@ impl Backend for BevyBackend<'_> {
     // Bevy computes world transforms from the local ones.
     fn set_world_transform(&mut self, _: Entity, _: Affine3A) {}
 
+    // A node's components that are bound to meshes come with its look.
     fn insert(&mut self, entity: Entity, component: AnyComponent<'_>) {
-        self.world.resource::<ComponentBindings>().0.insert(
-            &mut self.components,
-            entity,
-            component,
-        );
+        let bindings = self.world.resource::<ComponentBindings>();
+        if self.scene == Some(entity) || !bindings.is_for_meshes(component) {
+            bindings.insert(&mut self.components, entity, component);
+        }
     }
 
     fn remove(&mut self, entity: Entity, component: AnyComponent<'_>) {
-        self.world.resource::<ComponentBindings>().0.remove(
-            &mut self.components,
-            entity,
-            component,
-        );
+        let bindings = self.world.resource::<ComponentBindings>();
+        if self.scene == Some(entity) || !bindings.is_for_meshes(component) {
+            bindings.remove(&mut self.components, entity, component);
+        }
     }
 }
 
 /// Splits a matrix into translation, rotation and scale. Unlike `Transform::from_matrix`, it gives
 /// a valid rotation to an object whose scale is zero along an axis.
-fn decompose(transform: Affine3A) -> Transform {
+pub(crate) fn decompose(transform: Affine3A) -> Transform {
     // The values go through arrays, because Bevy has another version of glam.
     let [x, y, z, translation] = transform.to_cols_array_2d().map(Vec3::from);
     let handedness = if x.cross(y).dot(z) < 0.0 { -1.0 } else { 1.0 };

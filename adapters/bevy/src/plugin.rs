@@ -1,72 +1,208 @@
 //! The plugin that a game adds to its `App`.
 
+use std::any::TypeId;
 use std::fmt;
+use std::path::PathBuf;
 use std::sync::Arc;
 
+use bevy::asset::AssetMetaCheck;
+use bevy::camera::CameraUpdateSystems;
 use bevy::gltf::extensions::GltfExtensionHandlers;
 use bevy::prelude::*;
+use bevy::reflect::GetTypeRegistration;
 use bevy::tasks::block_on;
-use gltf_components::{Loader, Registry};
+use gltf_components::{Loader, Memory, Registry};
 use gltf_components_std::physics::{Physics, Surface};
 use gltf_components_std::{prefab::Prefab, sound::Sound, spline::Spline};
 
-use crate::file::FileLoader;
-use crate::load::LoaderFactory;
-use crate::render::NodeIndexHandler;
-use crate::sync::{SharedLoaders, clear_removed_roots, poll_loaders};
-use crate::watch::MetaCheck;
-use crate::{BindComponents, LevelFile};
+use crate::bind::{ComponentBindings, Linked};
+use crate::load::{Attempt, DependencyLoader, LevelLoader, RequestLoader, Services};
+use crate::looks::ExcerptHandler;
+use crate::reflect::Offer;
+use crate::sync::{SharedFeeds, clear_removed_roots, poll_feeds};
+use crate::{BindComponents, LevelFile, camera};
 
 /// Makes [`LevelRoot`](crate::LevelRoot) work. Add it after Bevy's `AssetPlugin`.
 ///
-/// It binds the built-in components, each as an [`Authored`](crate::Authored).
+/// It binds each type that derives [`Bind`](crate::Bind), and the built-in components, each as an
+/// [`Authored`](crate::Authored).
 ///
 /// ```no_run
+/// use bevy::light::NotShadowCaster;
 /// use bevy::prelude::*;
 /// use gltf_components::Registry;
 /// use gltf_components_bevy::LevelPlugin;
 ///
-/// let levels = LevelPlugin::new(Registry::linked()?).loader(|loader| loader.ignore_keys(["lod"]));
+/// let levels = LevelPlugin::new(Registry::linked()?)
+///     .offer::<NotShadowCaster>()
+///     .on_meshes::<NotShadowCaster>()
+///     .write_manifest("assets/components.json");
 /// App::new().add_plugins((DefaultPlugins, levels)).run();
 /// # Ok::<(), gltf_components::RegistryError>(())
 /// ```
-pub struct LevelPlugin(LoaderFactory);
+pub struct LevelPlugin(Options);
+
+#[derive(Clone)]
+struct Options {
+    registry: Registry,
+    configure: Arc<dyn Fn(Loader) -> Loader + Send + Sync>,
+    offers: Vec<Offer>,
+    for_meshes: Vec<TypeId>,
+    manifest: Option<PathBuf>,
+    reports: Option<PathBuf>,
+    #[cfg(feature = "audio")]
+    sound_bank: Option<String>,
+}
 
 /// The systems that spawn and update levels, in Bevy's `SpawnScene` schedule.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct LevelSystems;
 
+/// The plugin's registry with the reflected components that it offers. It is there once the `App`
+/// has finished its plugins.
+#[derive(Resource, Clone, Debug, Deref)]
+pub struct LevelRegistry(Registry);
+
 impl LevelPlugin {
     /// Builds the components of this registry.
     pub fn new(registry: Registry) -> Self {
-        Self(LoaderFactory { registry, configure: Arc::new(|loader| loader) })
+        Self(Options {
+            registry,
+            configure: Arc::new(|loader| loader),
+            offers: Vec::new(),
+            for_meshes: Vec::new(),
+            manifest: None,
+            reports: None,
+            #[cfg(feature = "audio")]
+            sound_bank: None,
+        })
     }
 
     /// Sets the options of every loader, as in `|loader| loader.ignore_keys(["mask"])`.
     #[must_use]
     pub fn loader(self, configure: impl Fn(Loader) -> Loader + Send + Sync + 'static) -> Self {
-        Self(LoaderFactory { configure: Arc::new(configure), ..self.0 })
+        Self(Options { configure: Arc::new(configure), ..self.0 })
+    }
+
+    /// Offers a reflected component in Blender. Its key is its name in snake case. If another
+    /// component has that key, the name of its crate goes in front.
+    #[must_use]
+    pub fn offer<T: Component + GetTypeRegistration>(self) -> Self {
+        self.offer_one::<T>(None)
+    }
+
+    /// [Offers](Self::offer) a reflected component under a key of your choice.
+    #[must_use]
+    pub fn offer_as<T: Component + GetTypeRegistration>(self, key: impl Into<String>) -> Self {
+        self.offer_one::<T>(Some(key.into()))
+    }
+
+    fn offer_one<T: Component + GetTypeRegistration>(mut self, key: Option<String>) -> Self {
+        let register = bevy::reflect::TypeRegistry::register::<T>;
+        self.0.offers.push(Offer::One { id: TypeId::of::<T>(), register, key });
+        self
+    }
+
+    /// [Offers](Self::offer) every registered component whose type path passes the filter, as in
+    /// `|path| path.starts_with("my_game::")`. Those that cannot be authored are left out.
+    #[must_use]
+    pub fn offer_matching(mut self, filter: impl Fn(&str) -> bool + Send + Sync + 'static) -> Self {
+        self.0.offers.push(Offer::Matching(Arc::new(filter)));
+        self
+    }
+
+    /// Puts a `T` that is set on an object or its mesh on the entities that have the `Mesh3d`, in
+    /// place of the object's own. An object that draws nothing keeps it.
+    #[must_use]
+    pub fn on_meshes<T: 'static>(mut self) -> Self {
+        self.0.for_meshes.push(TypeId::of::<T>());
+        self
+    }
+
+    /// Writes the manifest for the Blender add-on when the app starts, if the file differs.
+    #[must_use]
+    pub fn write_manifest(self, path: impl Into<PathBuf>) -> Self {
+        Self(Options { manifest: Some(path.into()), ..self.0 })
+    }
+
+    /// Writes what each load found beside the level, for the add-on's Level panel. `folder` is
+    /// where the assets are on disk.
+    #[must_use]
+    pub fn write_reports(self, folder: impl Into<PathBuf>) -> Self {
+        Self(Options { reports: Some(folder.into()), ..self.0 })
+    }
+
+    /// Plays the sounds of all levels from the bank at this asset path.
+    #[cfg(feature = "audio")]
+    #[must_use]
+    pub fn sound_bank(self, path: impl Into<String>) -> Self {
+        Self(Options { sound_bank: Some(path.into()), ..self.0 })
     }
 }
 
 impl Plugin for LevelPlugin {
     fn build(&self, app: &mut App) {
         let handlers = app.world_mut().get_resource_or_init::<GltfExtensionHandlers>().0.clone();
-        block_on(handlers.write()).push(Box::new(NodeIndexHandler));
+        block_on(handlers.write()).push(Box::new(ExcerptHandler));
 
-        let meta_check = MetaCheck::of(app);
+        let asset_plugins = app.get_added_plugins::<AssetPlugin>();
+        let meta_check = asset_plugins.first().map(|it| it.meta_check.clone()).unwrap_or_default();
         app.init_asset::<LevelFile>()
-            .register_asset_loader(FileLoader)
-            .insert_resource(self.0.clone())
-            .insert_resource(meta_check)
-            .init_resource::<SharedLoaders>()
-            .add_systems(SpawnScene, (clear_removed_roots, poll_loaders).in_set(LevelSystems))
+            .init_asset::<Attempt>()
+            .preregister_asset_loader::<LevelLoader>(&[])
+            .register_asset_loader(DependencyLoader)
+            .insert_resource(Unfinished(self.0.clone(), meta_check))
+            // An app that is driven by hand may never finish its plugins.
+            .add_systems(First, finish.run_if(resource_exists::<Unfinished>))
+            .add_systems(SpawnScene, (clear_removed_roots, poll_feeds).in_set(LevelSystems))
+            .add_systems(PostUpdate, camera::yield_to_others.before(CameraUpdateSystems))
             .bind_wrapped::<Physics>()
             .bind_wrapped::<Prefab>()
             .bind_wrapped::<Sound>()
             .bind_wrapped::<Spline>()
             .bind_wrapped::<Surface>();
+        inventory::iter::<Linked>().for_each(|Linked(bind)| bind(app));
+        app.world_mut().resource_mut::<ComponentBindings>().for_meshes.extend(&self.0.for_meshes);
+
+        #[cfg(feature = "avian")]
+        crate::avian::build(app);
+        #[cfg(feature = "audio")]
+        crate::audio::build(app, self.0.sound_bank.clone());
     }
+
+    fn finish(&self, app: &mut App) {
+        finish(app.world_mut());
+    }
+}
+
+#[derive(Resource)]
+struct Unfinished(Options, AssetMetaCheck);
+
+/// Completes the registry, now that every plugin has registered its types, and lets loads begin.
+fn finish(world: &mut World) {
+    let Some(Unfinished(options, meta_check)) = world.remove_resource() else { return };
+    let Options { mut registry, configure, offers, manifest, reports, .. } = options;
+    let types = world.resource::<AppTypeRegistry>().clone();
+    for offered in Offer::resolve(&offers, &mut types.write(), &mut registry) {
+        world.resource_mut::<ComponentBindings>().bind_offered(offered);
+    }
+    let reporter = reports.map(|folder| configure(Loader::new(registry.clone(), folder)));
+    // Files come from Bevy, so the loader's own source is empty.
+    let loader = configure(Loader::with_source(registry.clone(), Memory::new()));
+    if let Some(path) = manifest
+        && let Err(why) = loader.write_manifest(&path)
+    {
+        warn!("cannot write the manifest to {}: {why}", path.display());
+    }
+    world.insert_resource(LevelRegistry(registry));
+
+    let server = world.resource::<AssetServer>().clone();
+    let (cache, newest) = default();
+    let services =
+        Arc::new(Services { loader, reporter, server, meta_check, types, cache, newest });
+    services.server.register_loader(LevelLoader(Arc::downgrade(&services)));
+    services.server.register_loader(RequestLoader(Arc::downgrade(&services)));
+    world.insert_resource(SharedFeeds::new(services));
 }
 
 impl fmt::Debug for LevelPlugin {

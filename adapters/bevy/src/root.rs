@@ -2,7 +2,7 @@
 
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
-use gltf_components::{Changes, Diagnostic, Node, NodeRef, Spawned};
+use gltf_components::{AssetPath, Changes, Diagnostic, Node, NodeRef, Spawned};
 
 use crate::LevelFile;
 use crate::bind::ComponentBindings;
@@ -23,12 +23,17 @@ use crate::sync::{RootState, despawn_content};
 ///         .observe(|spawned: On<LevelSpawned>| println!("{} is ready", spawned.entity));
 /// }
 /// ```
-#[derive(Component, Clone, Debug)]
+///
+/// In `bsn!`, write `LevelRoot { file: "track.glb" }`.
+#[derive(Component, FromTemplate, Clone, Debug)]
 #[component(on_remove = despawn_content)]
 #[require(Transform, Visibility, RootState)]
+#[non_exhaustive]
 pub struct LevelRoot {
-    pub(crate) file: Handle<LevelFile>,
-    pub(crate) scene: Option<String>,
+    /// The level or the prefab.
+    pub file: Handle<LevelFile>,
+    /// The name of the scene to show, if not the file's default one.
+    pub scene: Option<String>,
 }
 
 impl LevelRoot {
@@ -72,6 +77,7 @@ pub struct Levels<'w, 's> {
     members: Query<'w, 's, &'static InLevel>,
     roots: Query<'w, 's, &'static RootState>,
     bindings: Res<'w, ComponentBindings>,
+    server: Res<'w, AssetServer>,
 }
 
 impl Levels<'_, '_> {
@@ -90,9 +96,15 @@ impl Levels<'_, '_> {
         self.level_containing(entity)?.resolve(reference)
     }
 
+    /// Loads the asset that a path in one of `entity`'s components means, from its level's source.
+    pub fn load<A: Asset>(&self, entity: Entity, path: &AssetPath) -> Handle<A> {
+        let state = self.members.get(entity).and_then(|member| self.roots.get(member.0));
+        self.server.load(state.unwrap_or(&RootState::default()).asset_path(path.as_str()))
+    }
+
     /// The types that [that level](Self::of) uses and that are not [bound](crate::BindComponents).
     pub fn unbound(&self, entity: Entity) -> Vec<&str> {
-        self.of(entity).map(|spawned| self.bindings.0.unbound(spawned.level())).unwrap_or_default()
+        self.of(entity).map(|spawned| self.bindings.unbound(spawned.level())).unwrap_or_default()
     }
 
     fn level_below(&self, root: Entity) -> Option<&Spawned<Entity>> {

@@ -1,46 +1,66 @@
 //! Brings each [`LevelRoot`]'s entities in line with its latest load.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::mem::take;
 use std::sync::Arc;
 
+use bevy::asset::{AssetLoadFailedEvent, AssetPath};
 use bevy::ecs::lifecycle::HookContext;
+use bevy::ecs::system::SystemParam;
 use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
 use gltf_components::Spawned;
 
 use crate::backend::BevyBackend;
-use crate::bind::ComponentBindings;
-use crate::load::{Edit, LevelLoader, LoadResults, LoadedLevel, LoaderFactory};
-use crate::watch::{MetaCheck, WatchedFiles};
-use crate::{InLevel, LevelFailed, LevelFile, LevelRoot, LevelSpawned, LevelUpdated, render};
+use crate::load::{Attempt, Edit, Feed, LoadResults, LoadedLevel, Requests, Services};
+use crate::{InLevel, LevelFailed, LevelFile, LevelRoot, update};
 
 /// The file and the scene that a root asks for.
-type LoaderKey = (AssetId<LevelFile>, Option<String>);
+type FeedKey = (AssetId<LevelFile>, Option<String>);
 
-fn loader_key(root: &LevelRoot) -> LoaderKey {
+fn feed_key(root: &LevelRoot) -> FeedKey {
     (root.file.id(), root.scene.clone())
 }
 
-/// One loader serves all roots that ask for the same file and scene. It lives while the file has a
+/// One feed serves all roots that ask for the same file and scene. It lives while the file has a
 /// handle.
-#[derive(Resource, Default)]
-pub(crate) struct SharedLoaders(HashMap<LoaderKey, LevelLoader>);
+#[derive(Resource)]
+pub(crate) struct SharedFeeds {
+    services: Arc<Services>,
+    feeds: HashMap<FeedKey, Feed>,
+}
+
+impl SharedFeeds {
+    pub(crate) fn new(services: Arc<Services>) -> Self {
+        Self { services, feeds: HashMap::new() }
+    }
+}
 
 /// The state behind a [`LevelRoot`].
 #[derive(Component, Default)]
 #[component(on_remove = despawn_content)]
 pub(crate) struct RootState {
     pub(crate) spawned: Option<Spawned<Entity>>,
+    /// What `spawned` was last brought in line with.
+    pub(crate) loaded: Option<Arc<LoadedLevel>>,
     /// The root that `spawned` was loaded for. When the game asks for another file, this handle
-    /// keeps the old loader alive until the new level is ready.
+    /// keeps the old feed alive until the new level is ready.
     shown: Option<LevelRoot>,
-    /// This root's own loader, which replaces the shared one at the first edit.
-    own_loader: Option<LevelLoader>,
+    /// This root's own feed, which replaces the shared one at the first edit.
+    own_feed: Option<Feed>,
     /// The results for `shown` that have been applied or reported.
     applied: LoadResults,
     /// The same for the file that is loading to replace `shown`.
     applied_of_next: LoadResults,
+}
+
+impl RootState {
+    /// Returns Bevy's path for a file under the asset root that the level is in.
+    pub(crate) fn asset_path(&self, path: &str) -> AssetPath<'static> {
+        let level = self.shown.as_ref().and_then(|root| root.file.path());
+        let source = level.map(|level| level.source().clone_owned()).unwrap_or_default();
+        AssetPath::from_path_buf(path.into()).with_source(source)
+    }
 }
 
 /// Despawns a root's level, including the entities that the game has moved elsewhere in the
@@ -65,37 +85,55 @@ pub(crate) fn clear_removed_roots(
     }
 }
 
-/// Polls every loader, and queues its new results for the roots that it serves.
-pub(crate) fn poll_loaders(
+#[derive(SystemParam)]
+pub(crate) struct Poller<'w, 's> {
+    server: Res<'w, AssetServer>,
+    files: Res<'w, Assets<LevelFile>>,
+    attempts: Res<'w, Assets<Attempt>>,
+    requests: Requests<'w, 's>,
+}
+
+impl Poller<'_, '_> {
+    fn poll(&mut self, feed: &mut Feed) {
+        feed.poll(&self.server, &self.files, &self.attempts, &mut self.requests);
+    }
+}
+
+/// Polls every feed, and queues its new results for the roots that it serves.
+pub(crate) fn poll_feeds(
     mut roots: Query<(Entity, &LevelRoot, &mut RootState)>,
-    mut shared: ResMut<SharedLoaders>,
-    factory: Res<LoaderFactory>,
-    meta_check: Res<MetaCheck>,
-    server: Res<AssetServer>,
-    assets: Res<Assets<LevelFile>>,
+    shared: ResMut<SharedFeeds>,
+    mut failures: MessageReader<AssetLoadFailedEvent<LevelFile>>,
+    mut poller: Poller,
     mut commands: Commands,
 ) {
-    shared.0.retain(|&(file, _), _| server.is_managed(file));
-    shared.0.values_mut().for_each(|loader| loader.poll(&factory, &server, &assets));
+    let SharedFeeds { services, feeds } = shared.into_inner();
+    // A broken file gets a feed even without a root, so that its handle recovers with it.
+    let failed = failures.read().map(|failure| ((failure.id, None), Some(&failure.path)));
+    let wanted = roots.iter().map(|(_, root, _)| (feed_key(root), root.file.path()));
+    for (key, path) in failed.chain(wanted) {
+        if let Some(path) = path {
+            let new =
+                |(file, scene): &FeedKey| Feed::new(*file, path.clone(), scene.clone(), services);
+            feeds.entry(key).or_insert_with_key(new);
+        }
+    }
+    feeds.retain(|&(file, _), _| poller.server.is_managed(file));
+    feeds.values_mut().for_each(|feed| poller.poll(feed));
 
     for (root, wanted, state) in &mut roots {
-        let RootState { shown, own_loader, applied, applied_of_next, .. } = state.into_inner();
-        own_loader.iter_mut().for_each(|own_loader| own_loader.poll(&factory, &server, &assets));
+        let RootState { shown, own_feed, applied, applied_of_next, .. } = state.into_inner();
+        own_feed.iter_mut().for_each(|own_feed| poller.poll(own_feed));
         if let Some(shown) = shown
-            && let Some(loader) = own_loader.as_ref().or_else(|| shared.0.get(&loader_key(shown)))
+            && let Some(feed) = own_feed.as_ref().or_else(|| feeds.get(&feed_key(shown)))
         {
-            queue_new_results(&mut commands, root, shown, applied, &loader.results);
+            queue_new_results(&mut commands, root, shown, applied, &feed.results);
         }
 
-        if shown.as_ref().map(loader_key) == Some(loader_key(wanted)) {
+        if shown.as_ref().map(feed_key) == Some(feed_key(wanted)) {
             *applied_of_next = LoadResults::default();
-        } else if let Some(path) = wanted.file.path() {
-            let loader = shared.0.entry(loader_key(wanted)).or_insert_with(|| {
-                let files =
-                    WatchedFiles::new(wanted.file.id(), path.clone(), meta_check.clone(), &server);
-                LevelLoader::new(files, wanted.scene.clone())
-            });
-            queue_new_results(&mut commands, root, wanted, applied_of_next, &loader.results);
+        } else if let Some(feed) = feeds.get(&feed_key(wanted)) {
+            queue_new_results(&mut commands, root, wanted, applied_of_next, &feed.results);
         } else {
             error_once!("the `LevelRoot` of {root} needs a handle from `AssetServer::load`");
         }
@@ -112,7 +150,7 @@ fn queue_new_results(
 ) {
     if let Some(loaded) = take_if_new(&mut applied.last_good, &latest.last_good) {
         let source = source.clone();
-        commands.queue(move |world: &mut World| _ = spawn_or_update(world, root, source, &loaded));
+        commands.queue(move |world: &mut World| _ = show(world, root, source, &loaded));
     }
     if let Some(failure) = take_if_new(&mut applied.failure, &latest.failure) {
         let (message, diagnostics) = (failure.message.clone(), failure.diagnostics.clone());
@@ -128,63 +166,21 @@ fn take_if_new<T>(applied: &mut Option<Arc<T>>, latest: &Option<Arc<T>>) -> Opti
     Some(applied.insert(latest.clone()).clone())
 }
 
-/// Makes the entities below `root` match `loaded`. Returns `None` if the root is gone.
-fn spawn_or_update(
+/// Shows a level that was loaded for `source`. Returns `None` if the root is gone.
+fn show(
     world: &mut World,
     root: Entity,
     source: LevelRoot,
-    loaded: &LoadedLevel,
+    loaded: &Arc<LoadedLevel>,
 ) -> Option<()> {
-    report_unbound(world, loaded);
     let mut state = world.get_mut::<RootState>(root)?;
-    let is_reload = state.shown.as_ref().map(loader_key) == Some(loader_key(&source));
+    let is_reload = state.shown.as_ref().map(feed_key) == Some(feed_key(&source));
     if !is_reload {
         state.shown = Some(source);
-        state.own_loader = None;
+        state.own_feed = None;
         state.applied = take(&mut state.applied_of_next);
     }
-    let old = state.spawned.take();
-
-    let mut backend = BevyBackend::new(world, root);
-    let (spawned, changes) = match old {
-        Some(mut spawned) if is_reload => {
-            let changes = spawned.update(&mut backend, &loaded.level);
-            (spawned, Some(changes))
-        }
-        old => {
-            old.into_iter().for_each(|old| old.despawn(&mut backend));
-            let spawned = loaded.level.spawn(&mut backend);
-            gltf_components::Backend::set_parent(&mut backend, spawned.root(), root);
-            (spawned, None)
-        }
-    };
-    let entities =
-        Vec::from_iter(loaded.level.nodes().zip(spawned.entities().map(|(_, entity)| entity)));
-    let mut components = backend.components;
-    world.get_mut::<RootState>(root)?.spawned = Some(spawned);
-
-    render::attach_render_components(world, root, &entities, loaded);
-    components.apply(world);
-    match changes {
-        Some(changes) => world.trigger(LevelUpdated { entity: root, changes }),
-        None => world.trigger(LevelSpawned { entity: root }),
-    }
-    Some(())
-}
-
-/// The unbound types that have been logged, so that each is logged once.
-#[derive(Resource, Default)]
-struct ReportedUnbound(HashSet<String>);
-
-fn report_unbound(world: &mut World, LoadedLevel { level, .. }: &LoadedLevel) {
-    for name in world.resource::<ComponentBindings>().0.unbound(level) {
-        if world.get_resource_or_init::<ReportedUnbound>().0.insert(name.into()) {
-            warn!(
-                "{} uses `{name}`, which no entity gets until you call `app.bind::<{name}>()`",
-                level.path()
-            );
-        }
-    }
+    update::apply(world, root, loaded, is_reload)
 }
 
 /// A command for an entity of a level, which sets one of its properties as if the artist had.
@@ -212,18 +208,18 @@ impl EditLevel {
         Self { key: key.into(), value: value.into() }
     }
 
-    /// Hands the edit to the root's own loader. Returns `None` if the entity is no node of a level.
+    /// Hands the edit to the root's own feed. Returns `None` if the entity is no node of a level.
     fn submit(self, world: &mut World, entity: Entity) -> Option<()> {
         let root = world.get::<InLevel>(entity)?.0;
-        world.try_resource_scope(|world, shared: Mut<SharedLoaders>| {
-            let RootState { spawned, shown, own_loader, .. } =
+        world.try_resource_scope(|world, shared: Mut<SharedFeeds>| {
+            let RootState { spawned, shown, own_feed, .. } =
                 world.get_mut::<RootState>(root)?.into_inner();
             let node = spawned.as_ref()?.node(entity)?.key();
-            let loader = match own_loader {
-                Some(loader) => loader,
-                None => own_loader.insert(shared.0.get(&loader_key(shown.as_ref()?))?.fork()),
+            let feed = match own_feed {
+                Some(feed) => feed,
+                None => own_feed.insert(shared.feeds.get(&feed_key(shown.as_ref()?))?.clone()),
             };
-            loader.edit(Edit { node, key: self.key, value: self.value });
+            feed.edit(Edit { node, key: self.key, value: self.value });
             Some(())
         })?
     }

@@ -10,9 +10,13 @@ use crate::*;
 /// Put on meshes through the same hook as `bevy_pbr` puts its material, without a renderer to build.
 #[derive(Component, Reflect)]
 #[reflect(Component)]
-struct Paint(Handle<GltfMaterial>);
+pub(crate) struct Paint(pub(crate) Handle<GltfMaterial>);
 
 struct Painter;
+
+pub(crate) fn add_painter(app: &mut App) {
+    app.world().resource::<GltfExtensionHandlers>().0.write_blocking().push(Box::new(Painter));
+}
 
 impl GltfExtensionHandler for Painter {
     fn dyn_clone(&self) -> Box<dyn ErasedGltfExtensionHandler> {
@@ -43,7 +47,6 @@ fn each_primitive_gets_its_material_and_follows_an_edit_of_it() {
         document
     };
     let mut game = Game::new(&[("a.gltf", document(0.5))]);
-    game.app.world().resource::<GltfExtensionHandlers>().0.write_blocking().push(Box::new(Painter));
     let root = game.spawn("a.gltf");
     let road = game.find(root, "Road");
     let parts = game.parts::<Paint>(road);
@@ -196,4 +199,24 @@ fn morph_weights_keep_the_games_pose_until_the_artist_changes_them() {
         game.run_until(|game| game.get(entity) == Some(&Health(health)));
         assert_eq!(game.get::<MorphWeights>(entity).unwrap().weights(), [shown]);
     }
+}
+
+#[test]
+fn a_prefab_under_a_mirrored_holder_is_culled_from_the_other_side() {
+    let mut wall = prop(json!([{"name": "Wall", "mesh": 0}]));
+    wall["materials"] = json!([{"name": "Brick"}]);
+    wall["meshes"][0]["primitives"][0]["material"] = json!(0);
+    let holder =
+        |name, x| json!({"name": name, "scale": [x, 1, 1], "extras": {"prefab": "props/b.gltf"}});
+    let street = level(json!([holder("A", 1), holder("B", -1)]));
+    let mut game = Game::new(&[("a.gltf", street), ("props/b.gltf", wall)]);
+    let root = game.spawn("a.gltf");
+    let culled = ["A/Wall", "B/Wall"].map(|path| {
+        let wall = game.find(root, path);
+        assert_eq!(game.sizes(wall), [1.0]);
+        let Paint(paint) = game.get(game.parts::<Paint>(wall)[0]).unwrap();
+        let materials = game.app.world().resource::<Assets<GltfMaterial>>();
+        format!("{:?}", materials.get(paint).unwrap().cull_mode)
+    });
+    assert_eq!(culled, ["Some(Back)", "Some(Front)"]);
 }

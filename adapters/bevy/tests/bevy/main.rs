@@ -1,7 +1,14 @@
 //! Every test runs a headless `App`, with Bevy's own glTF loader and file watcher.
 
+mod animation;
+mod audio;
+mod authoring;
+mod cameras;
 mod editing;
+mod keeping;
+mod loading;
 mod looks;
+mod physics;
 mod reloading;
 mod spawning;
 
@@ -17,7 +24,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 #[extras_component(key = "health")]
-#[derive(Component, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Component, Bind, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 struct Health(u32);
 
 #[extras_component(key = "opens")]
@@ -33,12 +40,27 @@ struct Game {
     folder: TempDir,
 }
 
+/// `DefaultPlugins` would open a window whenever the racing example is built alongside.
 fn plugins(folder: &Path) -> PluginGroupBuilder {
-    let assets = AssetPlugin { file_path: folder.to_str().unwrap().into(), ..default() };
-    let plugins = DefaultPlugins.set(assets).disable::<bevy::log::LogPlugin>();
-    plugins
-        .disable::<bevy::app::TerminalCtrlCHandlerPlugin>()
-        .add(LevelPlugin::new(Registry::linked().unwrap()))
+    MinimalPlugins
+        .build()
+        .add(TransformPlugin)
+        .add(asset_plugin(folder))
+        .add(bevy::world_serialization::WorldSerializationPlugin)
+        .add(bevy::scene::ScenePlugin)
+        .add(ImagePlugin::default())
+        .add(bevy::mesh::MeshPlugin)
+        .add(bevy::gltf::GltfPlugin::default())
+        .add(AnimationPlugin)
+        .add(level_plugin())
+}
+
+fn asset_plugin(folder: &Path) -> AssetPlugin {
+    AssetPlugin { file_path: folder.to_str().unwrap().into(), ..default() }
+}
+
+fn level_plugin() -> LevelPlugin {
+    LevelPlugin::new(Registry::linked().unwrap())
 }
 
 impl Game {
@@ -50,11 +72,13 @@ impl Game {
         let mut game = Self { app: App::new(), folder: TempDir::new().unwrap() };
         std::fs::create_dir(game.folder.path().join("props")).unwrap();
         game.write("shapes.bin", triangles([1.0, 2.0, 3.0]));
+        game.write("hum.wav", audio::steady_clip());
         files.iter().for_each(|(path, document)| game.export(path, document));
 
         let app = &mut game.app;
         set_up(app, plugins(game.folder.path()));
-        app.bind::<Health>().bind::<Opens>().init_resource::<Journal>();
+        looks::add_painter(app);
+        app.bind::<Opens>().init_resource::<Journal>();
         app.add_observer(|_: On<LevelSpawned>, mut journal: ResMut<Journal>| {
             journal.0.push("spawned".into())
         });
@@ -65,7 +89,16 @@ impl Game {
             journal.0.push(event.message.clone())
         });
         app.finish();
+        app.cleanup();
         game
+    }
+
+    fn with_levels(files: &[(&str, Value)], levels: LevelPlugin) -> Self {
+        Self::with(files, |app, plugins| _ = app.add_plugins(plugins.set(levels)))
+    }
+
+    fn server(&self) -> AssetServer {
+        self.app.world().resource::<AssetServer>().clone()
     }
 
     fn write(&self, path: &str, bytes: impl AsRef<[u8]>) {
@@ -77,7 +110,7 @@ impl Game {
     }
 
     fn root(&self, path: &str) -> LevelRoot {
-        LevelRoot::new(self.app.world().resource::<AssetServer>().load(path.to_owned()))
+        LevelRoot::new(self.server().load(path.to_owned()))
     }
 
     fn request(&mut self, path: &str) -> Entity {
@@ -113,6 +146,13 @@ impl Game {
         let event = find(self).unwrap();
         self.app.insert_resource(Journal::default());
         event
+    }
+
+    /// Exports the level `a.gltf`, and runs until that has been applied.
+    #[track_caller]
+    fn reload(&mut self, document: &Value) -> String {
+        self.export("a.gltf", document);
+        self.wait_for("updated")
     }
 
     fn levels<T: 'static>(&mut self, ask: impl FnOnce(&Levels<'_, '_>) -> T) -> T {

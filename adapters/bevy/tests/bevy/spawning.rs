@@ -187,23 +187,6 @@ fn a_scene_is_chosen_by_name_and_its_components_go_on_the_level_s_own_entity() {
 struct Decal(gltf_components::AssetPath);
 
 #[test]
-fn a_meta_file_fails_a_prefab_with_the_reason_and_does_not_hold_up_an_asset_path() {
-    let naming = |key: &str| level(json!([{"extras": {key: "b.gltf"}}]));
-    let files = [
-        ("holder.gltf", naming("prefab")),
-        ("wall.gltf", naming("decal")),
-        ("b.gltf", level(json!([{}]))),
-    ];
-    let mut game = Game::new(&files);
-    let server = game.app.world().resource::<AssetServer>();
-    bevy::tasks::block_on(server.write_default_loader_meta_file_for_path("b.gltf")).unwrap();
-
-    game.request("holder.gltf");
-    game.wait_for(r#"cannot read "b.gltf": its `.meta` file"#);
-    game.spawn("wall.gltf");
-}
-
-#[test]
 fn an_asset_path_gets_a_warning_only_if_its_file_is_missing() {
     let decal = |name: &str| json!({"name": name, "extras": {"decal": name}});
     let mut game =

@@ -1,0 +1,173 @@
+//! Offers reflected components in Blender, and puts them on entities.
+
+use std::any::TypeId;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use bevy::asset::{AssetPath, UntypedHandle};
+use bevy::prelude::*;
+use bevy::reflect::{ReflectFromReflect, TypeRegistration, TypeRegistry};
+use gltf_components::schema::ComponentSchema;
+use gltf_components::{CheckedValue, Context, NodeRef, Problem, Registry};
+use heck::ToSnakeCase;
+use serde_json::Value;
+
+use super::component::ReflectedComponent;
+use super::form::{Describer, Form, Surroundings, docs};
+use crate::InLevel;
+use crate::sync::RootState;
+
+/// Which reflected types a game has asked for.
+#[derive(Clone)]
+pub(crate) enum Offer {
+    One { id: TypeId, register: fn(&mut TypeRegistry), key: Option<String> },
+    Matching(Arc<dyn Fn(&str) -> bool + Send + Sync>),
+}
+
+impl Offer {
+    /// Adds the types to `registry`, and returns them. Those that are named come first, and the
+    /// rest by their paths, so that the order of registration decides no key.
+    pub(crate) fn resolve(
+        offers: &[Self],
+        types: &mut TypeRegistry,
+        registry: &mut Registry,
+    ) -> Vec<Arc<OfferedType>> {
+        let mut offered = Vec::new();
+        for offer in offers {
+            let Self::One { id, register, key } = offer else { continue };
+            register(types);
+            let Some(ty) = types.get(*id) else { continue };
+            match OfferedType::add(ty, key.as_deref(), types, registry) {
+                Ok(ty) => offered.push(ty),
+                Err(why) => error!("cannot offer `{}`: {why}", ty.type_info().type_path()),
+            }
+        }
+        let path = |ty: &TypeRegistration| ty.type_info().type_path();
+        let mut matching = Vec::from_iter(types.iter().filter(|&ty| {
+            let matches =
+                |offer: &Self| matches!(offer, Self::Matching(filter) if filter(path(ty)));
+            ty.contains::<ReflectComponent>()
+                && !ty.contains::<ReflectResource>()
+                && offers.iter().any(matches)
+                && !registry.schemas().any(|schema| schema.type_name == path(ty))
+        }));
+        matching.sort_by_key(|&ty| path(ty));
+        for ty in matching {
+            match OfferedType::add(ty, None, types, registry) {
+                Ok(ty) => offered.push(ty),
+                Err(why) => debug!("`{}` is not offered: {why}", path(ty)),
+            }
+        }
+        offered
+    }
+}
+
+/// A reflected component that levels can have.
+pub(crate) struct OfferedType {
+    pub(crate) id: TypeId,
+    pub(crate) path: &'static str,
+    form: Form,
+    functions: ReflectComponent,
+    from_reflect: ReflectFromReflect,
+}
+
+/// The reflected components of an entity as the artist last had them.
+#[derive(Component, Default)]
+struct LastAuthored(HashMap<TypeId, ReflectedComponent>);
+
+impl OfferedType {
+    fn add(
+        ty: &TypeRegistration,
+        key: Option<&str>,
+        types: &TypeRegistry,
+        registry: &mut Registry,
+    ) -> Result<Arc<Self>, String> {
+        let info = ty.type_info();
+        let offered = Arc::new(Self {
+            id: ty.type_id(),
+            path: info.type_path(),
+            functions: ty.data().cloned().ok_or("it needs `#[reflect(Component)]`")?,
+            from_reflect: ty.data().cloned().ok_or("it does not implement `FromReflect`")?,
+            form: Describer::new(types)
+                .describe(Some(info), None)
+                .map_err(|inner| format!("`{inner}` cannot be authored"))?,
+        });
+        let mut add = |key: &str| {
+            let mut schema = ComponentSchema::new(key, offered.form.schema());
+            (schema.type_name, schema.description) = (offered.path.into(), docs!(info));
+            let ty = offered.clone();
+            let check = move |value: &CheckedValue, _: &mut Context<'_>| ty.check(value);
+            registry.add_schema_with(schema, check).map(drop).map_err(|why| why.to_string())
+        };
+        let names = info.type_path_table();
+        let short = names.short_path().to_snake_case();
+        match key {
+            Some(key) => add(key),
+            None => add(&short)
+                .or_else(|_| add(&format!("{}_{short}", names.crate_name().unwrap_or("_")))),
+        }?;
+        Ok(offered)
+    }
+
+    fn build(&self, json: &Value, around: &dyn Surroundings) -> Option<ReflectedComponent> {
+        let value = self.from_reflect.from_reflect(&*self.form.read(json, around)?)?;
+        Some(ReflectedComponent { value, functions: self.functions.clone() })
+    }
+
+    /// Refuses what the schema allows and the type does not, such as a direction of length zero.
+    fn check(&self, value: &CheckedValue) -> Result<(), Problem> {
+        let built = self.build(value.json(), &Nowhere).map(drop);
+        built.ok_or_else(|| {
+            Problem::error("invalid-value", format!("this is no valid `{}`", self.path))
+        })
+    }
+
+    /// Inserts the component. If the entity has it from an earlier export, only the fields that the
+    /// artist has changed are set. Returns `None` if the entity or its level is gone.
+    pub(crate) fn insert(&self, world: &mut World, entity: Entity, json: &Value) -> Option<()> {
+        let state = world.get::<RootState>(world.get::<InLevel>(entity)?.0)?;
+        let new = self.build(json, &InWorld { state, server: world.resource() })?;
+        let types = world.resource::<AppTypeRegistry>().clone();
+        let old = world.get_mut::<LastAuthored>(entity).and_then(|mut it| it.0.remove(&self.id));
+        if old.and_then(|old| new.merge(&old, world, entity, &types.read())).is_none() {
+            new.insert(world, entity, &types.read());
+        }
+        let mut entity = world.get_entity_mut(entity).ok()?;
+        entity.entry::<LastAuthored>().or_default().get_mut().0.insert(self.id, new);
+        Some(())
+    }
+
+    pub(crate) fn remove(&self, world: &mut World, entity: Entity) {
+        let old = world.get_mut::<LastAuthored>(entity).and_then(|mut it| it.0.remove(&self.id));
+        old.into_iter().for_each(|old| old.remove(world, entity));
+    }
+}
+
+/// For a value that is built only to be checked.
+struct Nowhere;
+
+impl Surroundings for Nowhere {
+    fn entity(&self, _: &NodeRef) -> Option<Entity> {
+        Some(Entity::PLACEHOLDER)
+    }
+
+    fn handle(&self, asset: TypeId, _: &str) -> UntypedHandle {
+        UntypedHandle::default_for_type(asset)
+    }
+}
+
+struct InWorld<'a> {
+    state: &'a RootState,
+    server: &'a AssetServer,
+}
+
+impl Surroundings for InWorld<'_> {
+    fn entity(&self, reference: &NodeRef) -> Option<Entity> {
+        self.state.spawned.as_ref()?.resolve(reference)
+    }
+
+    fn handle(&self, asset: TypeId, path: &str) -> UntypedHandle {
+        let path: AssetPath<'_> = self.state.asset_path(path);
+        self.server.load_builder().load_erased(asset, path)
+    }
+}

@@ -1,0 +1,210 @@
+//! Reflected components, Bevy's types as fields, and components on primitives.
+
+use avian3d::prelude::{ColliderConstructor, Friction, LinearDamping, Mass, RigidBody};
+use bevy::light::NotShadowCaster;
+
+use crate::*;
+
+/// Shoots at things.
+#[derive(Component, Reflect, Debug, PartialEq)]
+#[reflect(Component, Default)]
+struct Turret {
+    /// How far it can see.
+    #[reflect(@0.0..=50.0_f32)]
+    range: f32,
+    ammo: u8,
+    muzzles: Vec<Vec3>,
+    glow: Color,
+    aim: Dir3,
+    mode: Mode,
+    target: Option<Entity>,
+    skin: Option<Handle<Image>>,
+    cooldown: Timer,
+}
+
+#[derive(Reflect, Debug, PartialEq)]
+enum Mode {
+    Idle,
+    Sweep { degrees: f32 },
+    Burst(u8),
+}
+
+impl Default for Turret {
+    fn default() -> Self {
+        Self {
+            range: 0.1,
+            ammo: 6,
+            muzzles: vec![Vec3::Y],
+            glow: LinearRgba::RED.into(),
+            aim: Dir3::X,
+            mode: Mode::Burst(3),
+            target: None,
+            skin: None,
+            cooldown: Timer::from_seconds(2.0, TimerMode::Repeating),
+        }
+    }
+}
+
+fn fort(turret: Value) -> Value {
+    level(json!([{"name": "Gun", "extras": {"turret": turret}}, {"name": "Gate"}]))
+}
+
+fn fort_game(turret: Value) -> Game {
+    Game::with_levels(&[("a.gltf", fort(turret))], level_plugin().offer::<Turret>())
+}
+
+#[test]
+fn a_reflected_component_has_its_defaults_our_spellings_and_real_entities_and_handles() {
+    let mut game = fort_game(json!({
+        "Range": "12.5", "muzzles": [[1, 2, 3]], "glow": [0, 0.5, 1], "aim": [0, 0, 2],
+        "mode": {"sweep": {"degrees": 90}}, "target": "Gate", "skin": "rust.png",
+    }));
+    let root = game.spawn("a.gltf");
+    let [gun, gate] = ["Gun", "Gate"].map(|name| game.find(root, name));
+    let expected = Turret {
+        range: 12.5,
+        muzzles: vec![Vec3::new(1.0, 2.0, 3.0)],
+        glow: Color::linear_rgb(0.0, 0.5, 1.0),
+        aim: Dir3::Z,
+        mode: Mode::Sweep { degrees: 90.0 },
+        target: Some(gate),
+        skin: Some(game.server().load("rust.png")),
+        ..default()
+    };
+    assert_eq!(game.get(gun), Some(&expected));
+}
+
+#[test]
+fn a_reload_sets_only_the_fields_that_the_artist_changed() {
+    let mut game = fort_game(json!({"range": 10, "mode": "idle"}));
+    let root = game.spawn("a.gltf");
+    let gun = game.find(root, "Gun");
+    game.entity(gun).get_mut::<Turret>().unwrap().ammo = 1;
+    game.reload(&fort(json!({"range": 20, "muzzles": []})));
+    assert_eq!(game.get(gun), Some(&Turret { range: 20.0, ammo: 1, muzzles: vec![], ..default() }));
+    game.reload(&fort(Value::Null));
+    assert_eq!(game.count::<Turret>(), 0);
+}
+
+#[test]
+fn a_mistake_in_a_reflected_component_names_the_object_and_the_property() {
+    let mistakes = [("ammo", json!(300)), ("range", json!(51)), ("target", json!("Nobody"))];
+    for (field, value) in mistakes {
+        let mut game = fort_game(json!({field: value}));
+        game.request("a.gltf");
+        game.wait_for(&format!(r#"a.gltf, "Gun", `turret.{field}`"#));
+    }
+    let mut game = fort_game(json!({"aim": [0, 0, 0]}));
+    game.request("a.gltf");
+    assert!(game.wait_for("no valid").contains(r#"a.gltf, "Gun", `turret`"#));
+}
+
+#[test]
+fn the_manifest_gives_a_reflected_component_a_typed_panel() {
+    let folder = TempDir::new().unwrap();
+    let path = folder.path().join("components.json");
+    Game::with_levels(&[], level_plugin().offer_as::<Turret>("gun").write_manifest(&path));
+    let manifest: Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
+    let gun =
+        manifest["components"].as_array().unwrap().iter().find(|it| it["key"] == "gun").unwrap();
+    assert_eq!(gun["description"], "Shoots at things.");
+    let range = json!({
+        "name": "range", "description": "How far it can see.", "default": 0.1,
+        "type": {"kind": "float", "min": 0.0, "max": 50.0},
+    });
+    assert_eq!(gun["type"]["fields"][0], range);
+    assert_eq!(gun["type"]["fields"][3]["type"]["kind"], "color");
+}
+
+#[test]
+fn one_filter_offers_a_whole_crate_beside_the_built_in_keys() {
+    let extras = json!({
+        "rigid_body": "kinematic", "linear_damping": 0.5, "avian3d_mass": 7,
+        "avian3d_friction": {"static_coefficient": 0.9, "dynamic_coefficient": 0.5, "combine_rule": "Average"},
+        "collider_constructor": {"Sphere": {"radius": 2}},
+    });
+    let levels = level_plugin().offer_matching(|path| path.starts_with("avian3d::"));
+    let files = [("a.gltf", level(json!([{"name": "Ball", "extras": extras}])))];
+    let mut game = Game::with_levels(&files, levels);
+    let root = game.spawn("a.gltf");
+    let ball = game.find(root, "Ball");
+    assert_eq!((game.get(ball), game.get(ball)), (Some(&RigidBody::Kinematic), Some(&Mass(7.0))));
+    assert_eq!(game.get(ball), Some(&LinearDamping(0.5)));
+    assert_eq!(game.get(ball), Some(&Friction::default().with_static_coefficient(0.9)));
+    assert_eq!(game.get(ball), Some(&ColliderConstructor::Sphere { radius: 2.0 }));
+}
+
+#[test]
+fn every_default_of_bevy_and_avian_loads() {
+    let mut game = Game::with_levels(&[], level_plugin().offer_matching(|_| true));
+    let registry = game.app.world().resource::<LevelRegistry>();
+    let has_only_defaults = |schema: &&gltf_components::schema::ComponentSchema| {
+        matches!(&schema.ty, gltf_components::schema::Type::Struct { fields, .. }
+            if schema.type_name.contains("::") && fields.iter().all(|it| it.default.is_some()))
+    };
+    let schemas = registry.schemas().filter(|it| it.sibling_fields().is_empty());
+    let nodes = Vec::from_iter(
+        schemas.filter(has_only_defaults).map(|it| json!({"extras": {&it.key: {}}})),
+    );
+    assert!(nodes.len() > 20);
+    game.export("a.gltf", &level(nodes.into()));
+    let file = game.root("a.gltf").file;
+    game.run_until(|game| !game.server().load_state(&file).is_loading());
+    assert!(game.server().is_loaded(&file), "{:?}", game.server().load_state(&file));
+}
+
+fn road(kerb: Value, on_mesh: Value) -> Value {
+    let mut document = level(json!([{"name": "Road", "mesh": 0}]));
+    document["materials"] = json!([{"name": "Tarmac"}, {"name": "Kerb", "extras": kerb}]);
+    document["meshes"][0]["extras"] = on_mesh;
+    document["meshes"][0]["primitives"] =
+        json!([0, 1].map(|n| json!({"attributes": {"POSITION": n}, "material": n})));
+    document
+}
+
+#[test]
+fn a_material_s_components_reach_its_primitives_and_follow_edits() {
+    let mut game = Game::new(&[("a.gltf", road(json!({"health": 5}), json!({})))]);
+    let root = game.spawn("a.gltf");
+    let entity = game.find(root, "Road");
+    let [tarmac, kerb] = game.parts::<Mesh3d>(entity)[..] else { panic!("two primitives") };
+    let health =
+        |game: &Game| [entity, tarmac, kerb].map(|it| game.get::<Health>(it).map(|it| it.0));
+    assert_eq!(health(&game), [None, None, Some(5)]);
+
+    game.entity(kerb).insert(Health(1));
+    game.reload(&road(json!({"health": 5}), json!({"health": 9})));
+    assert_eq!(health(&game), [Some(9), None, Some(1)]);
+    game.reload(&road(json!({"health": 6}), json!({})));
+    assert_eq!(health(&game), [None, None, Some(6)]);
+    game.reload(&road(json!({}), json!({})));
+    assert_eq!(health(&game), [None; 3]);
+}
+
+#[test]
+fn a_mesh_s_components_reach_its_primitives_on_request() {
+    let shadowless = json!({"not_shadow_caster": true});
+    let levels = level_plugin().offer::<NotShadowCaster>().on_meshes::<NotShadowCaster>();
+    let mut game = Game::with_levels(&[("a.gltf", road(json!({}), shadowless.clone()))], levels);
+    let root = game.spawn("a.gltf");
+    let entity = game.find(root, "Road");
+    let counts = |game: &mut Game| {
+        (game.parts::<NotShadowCaster>(entity).len(), game.count::<NotShadowCaster>())
+    };
+    assert_eq!(counts(&mut game), (2, 2));
+    game.reload(&level(json!([{"name": "Road", "extras": shadowless}])));
+    assert_eq!(counts(&mut game), (0, 1));
+    game.reload(&road(json!({}), json!({})));
+    assert_eq!(counts(&mut game), (0, 0));
+}
+
+#[test]
+fn an_unbound_type_on_a_material_is_named() {
+    #[extras_component(key = "slippery")]
+    #[derive(Clone, Serialize, Deserialize)]
+    struct Slippery;
+
+    let mut game = Game::new(&[("a.gltf", road(json!({"slippery": true}), json!({})))]);
+    let root = game.spawn("a.gltf");
+    assert!(game.levels(|levels| levels.unbound(root).concat()).ends_with("Slippery"));
+}
