@@ -57,6 +57,9 @@ fn sample(loader: &Loader, way: Way) -> Result<f64> {
     }
     let milliseconds = start.elapsed().as_secs_f64() * 1e3;
 
+    if let Some(found) = levels.iter().flat_map(|it| it.level().diagnostics()).next() {
+        return Err(found.to_string().into());
+    }
     let added = if way == Way::Varied { SPAWNS * (SPAWNS + 1) / 2 } else { 0 };
     let expected = f64::from(SPAWNS * BODIES * MASS + added);
     let found: f64 = world.query_mut::<&Physics>().into_iter().map(|it| f64::from(it.mass())).sum();
@@ -72,7 +75,7 @@ fn prefab() -> Value {
     let node = |number: u32| {
         let extras = match number {
             ..BODIES => {
-                json!({"physics": true, "body_type": "DYNAMIC", "shape_type": "BOX", "mass": MASS})
+                json!({"physics": true, "body_type": "DYNAMIC", "physics_size": [1, 1, 1], "mass": MASS})
             }
             BODIES => json!({"sound": true, "sound_event": "hum"}),
             _ => json!({}),

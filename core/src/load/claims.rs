@@ -30,11 +30,10 @@ pub(super) struct Claimed<'t> {
 }
 
 /// What a key means to this loader.
-#[derive(Clone)]
 enum Meaning {
     Claimed(Claim),
     /// It is probably a typing mistake for this key.
-    NearMiss(Arc<str>),
+    NearMiss(Box<str>),
     Unknown,
     Meta,
     /// It is on the ignore list, or it is unknown and has had its note.
@@ -88,7 +87,7 @@ impl Claims {
                 Layer::Extras(extras) => self.files[extras.file].add(tree, extras, claimed),
                 Layer::Overlay(table) => table.iter().for_each(|property| {
                     let (key, value) = (&*property.key, property.value.as_raw());
-                    claimed.add(self.meaning(key, value.renumbers_keys()), key, value);
+                    claimed.add(&self.meaning(key, value.renumbers_keys()), key, value);
                 }),
             }
             claimed.layers += 1;
@@ -134,8 +133,9 @@ impl FileKeys {
     ) {
         let (document, place) = (&tree.files[extras.file].document, extras.place(tree));
         for &extra in members {
-            let meaning = self.meanings[extra.key].clone();
+            let mut meaning = &self.meanings[extra.key];
             if let Meaning::Unknown = meaning {
+                meaning = &Meaning::Unknown;
                 self.meanings[extra.key] = Meaning::Silent;
                 self.notes += 1;
                 if self.notes > NOTES_IN_A_FILE {
@@ -154,8 +154,8 @@ impl FileKeys {
 
 impl<'t> Claimed<'t> {
     #[inline]
-    fn add(&mut self, meaning: Meaning, key: &'t str, value: Raw<'t>) {
-        let Meaning::Claimed(Claim { component, slot, renumbered }) = meaning else {
+    fn add(&mut self, meaning: &Meaning, key: &'t str, value: Raw<'t>) {
+        let Meaning::Claimed(Claim { component, slot, renumbered }) = *meaning else {
             return self.add_unclaimed(meaning, key, value);
         };
         let mut member = Member::new(slot, self.layers, renumbered, key, value);
@@ -163,15 +163,15 @@ impl<'t> Claimed<'t> {
         self.members.push(member);
     }
 
-    fn add_unclaimed(&mut self, meaning: Meaning, key: &str, value: Raw<'_>) {
-        let problem = match meaning {
+    fn add_unclaimed(&mut self, meaning: &Meaning, key: &str, value: Raw<'_>) {
+        let problem = match *meaning {
             Meaning::Claimed(_) | Meaning::Silent => return,
             Meaning::Meta if serde_json::from_str::<NodeMeta<'_>>(value.json).is_ok() => return,
             Meaning::Meta => {
                 let message = format!("it is reserved for the add-on; found {value}");
                 Problem::error(code::WRONG_TYPE, message)
             }
-            Meaning::NearMiss(claimed) => {
+            Meaning::NearMiss(ref claimed) => {
                 let message = format!("no component reads it; did you mean `{claimed}`?");
                 let help =
                     format!("if `{}` is another tool's key, put it on the ignore list", clip(key));

@@ -83,7 +83,7 @@ pub trait Readable: DeserializeOwned + 'static {}
 #[diagnostic::do_not_recommend]
 impl<T: DeserializeOwned + 'static> Readable for T {}
 
-/// The [`Steps`] of the component `T`. The type of its properties is hidden, so it can stay private.
+/// The steps of the component `T`. The type of its properties is hidden, so it can stay private.
 pub struct Hooks<T>(Steps, PhantomData<T>);
 
 /// What `check = function` takes.
