@@ -38,6 +38,8 @@
 //!
 //! - `hecs`: [spawn](Level::spawn) levels into a `hecs::World`.
 //! - `watch`: a `Watcher` that reloads a level when its files change.
+//! - `glam-0_27`, `glam-0_29` to `glam-0_32`, `glam-0_34`, `mint`: their vectors and rotations as fields.
+//! - `bevy-0_19`: Bevy's vectors and colours as fields, and `Reflect` for ours.
 
 // Data passes through the modules in this order, and none uses a later one. The empty lines keep
 // rustfmt from sorting them.
@@ -75,7 +77,7 @@ pub use glam;
 pub use gltf::{Bounds, MeshData};
 pub use gltf_components_macros::{Property, extras_component};
 pub use layers::RawProperty;
-pub use level::{AnyComponent, Changes, Level, Material, Mesh, Node, Scene};
+pub use level::{AnyComponent, Changes, Level, Material, Mesh, Node, Owner, Scene};
 pub use limits::Limits;
 pub use load::{LoadError, Loader, PrefabSpawn, PrefabTemplate};
 pub use registry::{Build, Context, Instance, Register, Registry, RegistryError};
@@ -95,8 +97,14 @@ pub mod __private {
     pub use gltf_components_macros::Component;
     pub use inventory::submit;
     pub use serde;
+    pub use serde_json::Value;
     pub use serde_json::value::Serializer;
 
-    pub use crate::registry::{Builds, BuildsNot, Check, Hooked, Hooks, Linked, as_read};
+    pub use crate::registry::{
+        Builds, BuildsNot, Check, Hooked, Hooks, IntoCheck, Linked, NestedSteps, as_read,
+        build_nested, run_nested,
+    };
+    pub use crate::schema::bounds::*;
     pub use crate::schema::describe::*;
+    pub use crate::schema::nested::{KeyPath, Nest};
 }

@@ -3,11 +3,13 @@
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use syn::meta::ParseNestedMeta;
-use syn::parse::Parser;
+use syn::parse::{ParseStream, Parser};
 use syn::spanned::Spanned;
 use syn::{Attribute, DeriveInput, Ident, LitStr, Path, Token};
 
-use crate::attributes::{self, argument_name, bare_word, set_once, string, value};
+use crate::attributes::{
+    self, argument_name, bare_word, component_key, one_or_more, set_once, string, value,
+};
 use crate::errors::Errors;
 use crate::model::normalize;
 
@@ -20,6 +22,10 @@ pub(crate) struct Arguments {
     /// `Some(None)` for a bare `build`, and `Some(Some(P))` for `build = P`.
     pub(crate) build: Option<Option<syn::Type>>,
     pub(crate) check: Option<Path>,
+    /// An expression for the key of each required component.
+    pub(crate) requires: Option<Vec<TokenStream>>,
+    /// The variants of `schema::OwnerKind`.
+    pub(crate) on: Option<Vec<Ident>>,
     pub(crate) icon: Option<LitStr>,
     pub(crate) color: Option<LitStr>,
     /// The variant of `schema::Figure`.
@@ -62,13 +68,15 @@ impl Arguments {
                 set_once(&mut self.build, meta, input.filter(|ty| quote!(#ty).to_string() != "Self"))
             }
             "check" => set_once(&mut self.check, meta, attributes::path(meta)?),
+            "requires" => set_once(&mut self.requires, meta, one_or_more(meta, component_key)?),
+            "on" => set_once(&mut self.on, meta, one_or_more(meta, owner_kind)?),
             "icon" => set_once(&mut self.icon, meta, icon(meta)?),
             "color" => set_once(&mut self.color, meta, color(meta)?),
             "draw" => set_once(&mut self.draw, meta, attributes::figure(meta)?),
             "manual" => set_once(&mut self.manual, meta, bare_word(meta)?),
             "crate" => set_once(&mut self.krate, meta, attributes::path(meta)?),
             _ => Err(meta.error(
-                "unknown argument; expected `key`, `flag`, `siblings`, `alias`, `build`, `check`, `icon`, `color`, `draw`, `manual` or `crate`",
+                "unknown argument; expected `key`, `flag`, `siblings`, `alias`, `build`, `check`, `requires`, `on`, `icon`, `color`, `draw`, `manual` or `crate`",
             )),
         }
     }
@@ -91,6 +99,14 @@ fn key(meta: &ParseNestedMeta<'_>) -> syn::Result<LitStr> {
         _ => return Ok(key),
     };
     Err(syn::Error::new_spanned(key, problem))
+}
+
+fn owner_kind(input: ParseStream<'_>) -> syn::Result<Ident> {
+    let wrong = input.error(r#"expected "object", "material" or "scene""#);
+    let name: LitStr = input.parse().map_err(|_| wrong.clone())?;
+    let found =
+        ["Object", "Material", "Scene"].into_iter().find(|it| it.to_lowercase() == name.value());
+    found.map(|variant| Ident::new(variant, name.span())).ok_or(wrong)
 }
 
 /// Parses the name of an icon. Only its form is checked, since each Blender has other icons.

@@ -3,8 +3,10 @@
 //! The loader checks a value against the schema before serde sees it. The schema must therefore
 //! follow each serde attribute that changes what is read, and one that it cannot follow is refused.
 
-use quote::ToTokens;
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
 use syn::meta::ParseNestedMeta;
+use syn::parse::{Parse, ParseStream};
 use syn::spanned::Spanned;
 use syn::{
     Attribute, Expr, ExprLit, ExprPath, Ident, Lit, LitStr, Meta, Path, Token, parse_quote_spanned,
@@ -37,6 +39,12 @@ pub(crate) struct Attributes {
     pub(crate) opaque: Option<Path>,
     /// The variant of `schema::Figure`.
     pub(crate) draw: Option<Ident>,
+    /// An expression for the key of the component that a reference's target must have.
+    pub(crate) target: Option<TokenStream>,
+    pub(crate) extensions: Option<Vec<LitStr>>,
+    /// Another field, and the values for which this one is shown.
+    pub(crate) shown_if: Option<(Ident, Vec<Expr>)>,
+    pub(crate) flags: Option<Path>,
 
     pub(crate) rename: Option<LitStr>,
     pub(crate) rename_all: Option<Case>,
@@ -44,6 +52,12 @@ pub(crate) struct Attributes {
     /// The function that gives serde's default.
     pub(crate) serde_default: Option<ExprPath>,
     pub(crate) skip: bool,
+    pub(crate) tag: Option<LitStr>,
+    pub(crate) content: Option<LitStr>,
+    pub(crate) flatten: Option<Path>,
+    /// The type of `serde(from)` or `serde(try_from)`.
+    pub(crate) source: Option<syn::Type>,
+    pub(crate) is_fallible: bool,
     pub(crate) transparent: bool,
     pub(crate) deny_unknown_fields: Option<Path>,
     pub(crate) serialize_with: Option<ExprPath>,
@@ -92,11 +106,15 @@ impl Attributes {
             (Place::Field, "blender_axes") => set_once(&mut self.blender_axes, meta, bare_word(meta)?),
             (Place::Field, "opaque") => set_once(&mut self.opaque, meta, bare_word(meta)?),
             (Place::Field, "draw") => set_once(&mut self.draw, meta, figure(meta)?),
+            (Place::Field, "target") => set_once(&mut self.target, meta, component_key(equals(meta)?)?),
+            (Place::Field, "extensions") => set_once(&mut self.extensions, meta, one_or_more(meta, <LitStr as Parse>::parse)?),
+            (Place::Field, "shown_if") => set_once(&mut self.shown_if, meta, condition(meta)?),
+            (Place::Type, "flags") => set_once(&mut self.flags, meta, bare_word(meta)?),
             (Place::Field, _) => Err(meta.error(
-                "unknown attribute; a field takes `default`, `min`, `max`, `unit`, `alias`, `blender_axes`, `draw` and `opaque`",
+                "unknown attribute; a field takes `default`, `min`, `max`, `unit`, `alias`, `blender_axes`, `draw`, `target`, `extensions`, `shown_if` and `opaque`",
             )),
             (Place::Variant, _) => Err(meta.error("unknown attribute; a variant takes only `alias = \"old_name\"`")),
-            (Place::Type, _) => Err(meta.error("unknown attribute; a type takes only `crate = path`, and the rest go on its fields")),
+            (Place::Type, _) => Err(meta.error("unknown attribute; a type takes only `crate = path` and `flags`, and the rest go on its fields")),
         }
     }
 
@@ -138,20 +156,29 @@ impl Attributes {
             (Place::Field, "deserialize_with") => self.deserialize_with = Some(string(meta)?),
             (Place::Field, "serialize_with") => self.serialize_with = Some(string(meta)?.parse()?),
             // These attributes change nothing about what is read.
-            (_, "skip_serializing" | "skip_serializing_if" | "bound" | "crate" | "expecting") => {
-                skip_value(meta)?
-            }
-            (_, "flatten") => return refuse("nest the struct as a field, or list its fields here"),
-            (_, "tag" | "content" | "untagged") => {
-                return refuse("remove it: an enum with data is `{\"Variant\": {...}}`");
+            (
+                _,
+                "skip_serializing"
+                | "skip_serializing_if"
+                | "into"
+                | "bound"
+                | "crate"
+                | "expecting",
+            ) => skip_value(meta)?,
+            (_, "flatten") => self.flatten = Some(meta.path.clone()),
+            (_, "tag") => self.tag = Some(string(meta)?),
+            (_, "content") => self.content = Some(string(meta)?),
+            (_, "untagged") => {
+                return refuse(
+                    "Blender could not tell the variants apart; use `tag`, or remove it",
+                );
             }
             (_, "other") => {
                 return refuse("an unknown name is always an error; use `alias` for a former one");
             }
-            (Place::Type, "from" | "try_from" | "into") => {
-                return refuse(
-                    "convert in a build step, or mark the field that holds this type `#[extras(opaque)]`",
-                );
+            (Place::Type, "from" | "try_from") => {
+                (self.source, self.is_fallible) =
+                    (Some(string(meta)?.parse()?), name == "try_from");
             }
             _ => {
                 return refuse(
@@ -180,8 +207,55 @@ pub(crate) fn set_once<T>(
     }
 }
 
-pub(crate) fn value<T: syn::parse::Parse>(meta: &ParseNestedMeta<'_>) -> syn::Result<T> {
-    meta.value().map_err(|_| meta.error(format!("write `{} = ...`", argument_name(meta))))?.parse()
+/// Passes over the `=` after an argument's name.
+fn equals<'a>(meta: &ParseNestedMeta<'a>) -> syn::Result<ParseStream<'a>> {
+    meta.value().map_err(|_| meta.error(format!("write `{} = ...`", argument_name(meta))))
+}
+
+pub(crate) fn value<T: Parse>(meta: &ParseNestedMeta<'_>) -> syn::Result<T> {
+    equals(meta)?.parse()
+}
+
+/// Parses `= item` or `= [item, item]`.
+pub(crate) fn one_or_more<T>(
+    meta: &ParseNestedMeta<'_>,
+    item: fn(ParseStream<'_>) -> syn::Result<T>,
+) -> syn::Result<Vec<T>> {
+    let input = equals(meta)?;
+    if !input.peek(syn::token::Bracket) {
+        return Ok(vec![item(input)?]);
+    }
+    let inside;
+    syn::bracketed!(inside in input);
+    let items = Vec::from_iter(inside.parse_terminated(item, Token![,])?);
+    if items.is_empty() {
+        Err(meta.error("the list is empty; fill it, or remove this"))
+    } else {
+        Ok(items)
+    }
+}
+
+/// Parses a component's type or its key in quotes, and returns an expression for the key.
+pub(crate) fn component_key(input: ParseStream<'_>) -> syn::Result<TokenStream> {
+    if let Some(key) = input.parse::<Option<LitStr>>()? {
+        return Ok(quote!(#key));
+    }
+    let ty: syn::Type = input.parse()?;
+    Ok(quote::quote_spanned!(ty.span()=> <#ty as __gltf::__private::Hooked>::KEY))
+}
+
+/// Parses `shown_if(field = value)` or `shown_if(field = [value, value])`.
+fn condition(meta: &ParseNestedMeta<'_>) -> syn::Result<(Ident, Vec<Expr>)> {
+    let wrong = || meta.error("write `shown_if(field = value)`, with one field");
+    if !meta.input.peek(syn::token::Paren) {
+        return Err(wrong());
+    }
+    let mut condition = None;
+    meta.parse_nested_meta(|inner| {
+        let parsed = (inner.path.require_ident()?.clone(), one_or_more(&inner, Expr::parse)?);
+        condition.replace(parsed).map_or(Ok(()), |_| Err(wrong()))
+    })?;
+    condition.ok_or_else(wrong)
 }
 
 pub(crate) fn string(meta: &ParseNestedMeta<'_>) -> syn::Result<LitStr> {

@@ -14,6 +14,9 @@ pub(crate) fn generics_with_bounds(input: &DeriveInput, model: &Model<'_>) -> Ge
     if !generics.params.is_empty() && type_default.is_some_and(is_default_trait) {
         bounds.push(parse_quote!(Self: ::core::default::Default));
     }
+    if let Some(source) = model.attributes.source.as_ref().filter(|_| !generics.params.is_empty()) {
+        bounds.push(parse_quote!(#source: __gltf::Property));
+    }
     for Field { ty, attributes, .. } in model.shape.fields() {
         let parameters = generics.type_params().map(|parameter| &parameter.ident);
         let used: Vec<_> =
@@ -31,6 +34,12 @@ pub(crate) fn generics_with_bounds(input: &DeriveInput, model: &Model<'_>) -> Ge
         }
         if attributes.blender_axes.is_some() {
             bounds.push(parse_quote!(#ty: __gltf::__private::Spatial));
+        }
+        if attributes.target.is_some() {
+            bounds.push(parse_quote!(#ty: __gltf::__private::Referring));
+        }
+        if attributes.extensions.is_some() {
+            bounds.push(parse_quote!(#ty: __gltf::__private::Filed));
         }
         // The schema holds each default as JSON.
         if attributes.default.is_some()

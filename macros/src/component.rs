@@ -5,12 +5,13 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
-use syn::{Attribute, Data, DeriveInput, Fields, parse_quote};
+use syn::{DeriveInput, parse_quote};
 
 use crate::arguments::{Arguments, is_component_attribute};
 use crate::attributes::{self, Attributes, Place};
 use crate::errors::Errors;
-use crate::model::{Model, Shape, normalize};
+use crate::model::{Model, Shape, inner_extras, normalize};
+use crate::nested;
 use crate::schema::{property_impl, quote_option, with_crate_alias};
 
 /// Expands the attribute: adds the hidden derive, and passes the arguments on to it.
@@ -64,7 +65,7 @@ pub(crate) fn derive(input: &DeriveInput) -> TokenStream {
             // After a mistake the model may lack fields, and this check would then be wrong.
             check_layout(&arguments, &model, &mut errors);
         }
-        Some(property_impl(input, errors.is_empty().then_some(&model)))
+        Some(property_impl(input, errors.is_empty().then_some(&model), Some(&arguments)))
     };
     let component =
         if errors.is_empty() { component_impl(input, &arguments) } else { stub_impls(input) };
@@ -73,20 +74,8 @@ pub(crate) fn derive(input: &DeriveInput) -> TokenStream {
 
 /// Reports `#[extras]` inside a component that has `build = P`, where it would do nothing.
 fn refuse_field_attributes(input: &DeriveInput, build_input: &syn::Type, errors: &mut Errors) {
-    fn attributes_of(fields: &Fields) -> impl Iterator<Item = &Attribute> {
-        fields.iter().flat_map(|field| &field.attrs)
-    }
-    let inner: Vec<_> = match &input.data {
-        Data::Struct(data) => attributes_of(&data.fields).collect(),
-        Data::Enum(data) => data
-            .variants
-            .iter()
-            .flat_map(|variant| variant.attrs.iter().chain(attributes_of(&variant.fields)))
-            .collect(),
-        Data::Union(_) => Vec::new(),
-    };
     let build_input = quote!(#build_input);
-    for attribute in inner.into_iter().filter(|attribute| attribute.path().is_ident("extras")) {
+    for attribute in inner_extras(input) {
         errors.add(
             attribute,
             format!("this is built, not read; put the attribute in `{build_input}`"),
@@ -104,6 +93,8 @@ fn check_layout(arguments: &Arguments, model: &Model<'_>, errors: &mut Errors) {
     let fields = match &model.shape {
         Shape::Struct(fields) => fields,
         Shape::Unit if is_flag => return,
+        // The registry checks the type that it comes from.
+        Shape::Converted(_) => return,
         _ => return errors.add(layout, "this layout needs a struct with named fields; remove it to read one value under the key"),
     };
     if is_flag {
@@ -112,7 +103,7 @@ fn check_layout(arguments: &Arguments, model: &Model<'_>, errors: &mut Errors) {
         {
             errors.add(field.ident, "this field has the name of the flag; rename it, or use `siblings` in place of `flag`");
         }
-    } else if !fields.iter().any(|field| field.name == key.value()) {
+    } else if !fields.iter().any(|it| it.name == key.value() || it.attributes.flatten.is_some()) {
         errors.add(
             key,
             "with `siblings` the key is the name of one of the fields; name one, or use `flag`",
@@ -143,10 +134,8 @@ fn component_impl(input: &DeriveInput, arguments: &Arguments) -> TokenStream {
         None => (quote!(__gltf::__private::as_read), Some(refuse_unused_build(ident))),
     };
     let new = if arguments.build_input().is_some() { quote!(new) } else { quote!(of_itself) };
-    let check = arguments.check.as_ref();
-    // With the typed `let`, rustc reports a wrong signature at the user's function name.
-    let check =
-        quote_option(check.map(|f| quote!({ let __f: __gltf::__private::Check<Self> = #f; __f })));
+    let check = nested::check(arguments);
+    let (requires, on) = (arguments.requires.iter().flatten(), arguments.on.iter().flatten());
     let submit = arguments
         .manual
         .is_none()
@@ -157,16 +146,34 @@ fn component_impl(input: &DeriveInput, arguments: &Arguments) -> TokenStream {
         impl __gltf::ExtrasComponent for #ident {
             fn schema() -> __gltf::schema::ComponentSchema {
                 let layout = __gltf::schema::Layout::#layout;
-                let ty = <#read as __gltf::Property>::schema();
-                let schema = __gltf::__private::component::<Self>(#key, &[#(#aliases),*], #doc, layout, ty);
+                let blank = __gltf::schema::Type::Marker;
+                let schema = __gltf::__private::reading(
+                    __gltf::__private::component::<Self>(#key, &[#(#aliases),*], #doc, layout, blank),
+                    <#read as __gltf::Property>::schema,
+                    <#read as __gltf::Property>::own_default(),
+                    &[#(#requires),*],
+                    &[#(__gltf::schema::OwnerKind::#on),*],
+                );
                 __gltf::__private::with_look(schema, #icon, #color, #draw)
             }
         }
 
         #[automatically_derived]
         impl __gltf::__private::Hooked for #ident {
+            const KEY: &'static str = #key;
+
             fn hooks() -> __gltf::__private::Hooks<Self> {
-                __gltf::__private::Hooks::#new::<#read>(#build, #check)
+                __gltf::__private::Hooks::#new::<#read>(
+                    |mut __read, __cx| {
+                        let __walk = <#read as __gltf::Property>::build_nested;
+                        if __gltf::__private::build_nested(&mut __read, __walk, ::core::any::TypeId::of::<Self>(), __cx) {
+                            #build(__read, __cx)
+                        } else {
+                            ::core::result::Result::Ok(::core::option::Option::None)
+                        }
+                    },
+                    #check,
+                )
             }
         }
 
@@ -203,6 +210,7 @@ fn stub_impls(input: &DeriveInput) -> TokenStream {
             fn schema() -> __gltf::schema::ComponentSchema { ::core::unreachable!() }
         }
         impl #parameters __gltf::__private::Hooked for #ident #arguments #bounds {
+            const KEY: &'static str = "";
             fn hooks() -> __gltf::__private::Hooks<Self> { ::core::unreachable!() }
         }
     }

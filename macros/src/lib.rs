@@ -16,6 +16,7 @@ mod case;
 mod component;
 mod errors;
 mod model;
+mod nested;
 mod schema;
 
 use proc_macro::TokenStream;
@@ -49,7 +50,9 @@ use syn::{DeriveInput, parse_macro_input};
 /// | `alias = "turbo"` | A former key, which still loads. May be repeated. |
 /// | `build` | Pass the component through its `Build` implementation. |
 /// | `build = P` | Read a `P`, and make the component with `Build<P>`. It then needs no `Deserialize`. |
-/// | `check = function` | Call `fn(&Self, Node, &mut Vec<Problem>)` for each node, on the finished level. |
+/// | `check = function` | Call `fn(&Self, Node, &mut Vec<Problem>)` on the finished level. With `Owner` in place of `Node`, it runs for materials and the scene too. |
+/// | `requires = Other`, `requires = [A, "b"]` | Components, by type or by key, that its owner must have too. Blender adds them. |
+/// | `on = "object"`, `on = ["material", "scene"]` | What it can be on. |
 /// | `icon = "SPEAKER"`, `color = "#ff8000"` | One of Blender's icons, and its colour in the viewport. |
 /// | `draw = "radius"` | As on a field, for a component that is one value. |
 /// | `manual` | Leave it out of `Registry::linked`, to be added by hand. |
@@ -80,17 +83,22 @@ pub fn extras_component(arguments: TokenStream, item: TokenStream) -> TokenStrea
 ///
 /// | `#[extras(...)]` | On | Meaning |
 /// |---|---|---|
-/// | `default = 10.0`, `default` | field | The value when it is absent. Otherwise it is required, unless an `Option`. |
+/// | `default = 10.0`, `default` | field, a newtype's too | The value when it is absent. Otherwise it is required, unless an `Option`. |
 /// | `min = 0`, `max = 1.5` | field | The range of a number, or of each number in it. |
 /// | `unit = "m/s"` | field | Shown in Blender and in messages. |
 /// | `blender_axes` | field | A vector or rotation authored with Z up, and converted on loading. |
 /// | `draw = "radius"` | field | What Blender's viewport draws: `"radius"`, `"box"`, `"point"`, `"direction"` or `"path"`. |
+/// | `target = Door`, `target = "door"` | field | The component that a reference's target must have. |
+/// | `extensions = ["ogg", "wav"]` | field | What a path may end with. |
+/// | `shown_if(mode = Mode::Timed)` | field | Blender shows it only if the field `mode` has that value, or one of a list. |
+/// | `flags` | type | It is a `bitflags!` type, which a level lists by name. |
 /// | `opaque` | field | Hand the JSON to serde as it stands, for another crate's type. |
 /// | `alias = "old"` | field, variant | A former name, which still loads. May be repeated. |
 /// | `crate = path` | type | Where `gltf_components` is. |
 ///
-/// serde's `rename`, `rename_all`, `rename_all_fields`, `alias`, `default`, `skip`, `transparent`
-/// and `deny_unknown_fields` are honoured, as are those that affect only serialising. `with` and
+/// serde's `rename`, `rename_all`, `rename_all_fields`, `alias`, `default`, `skip`, `transparent`,
+/// `deny_unknown_fields`, `tag`, `content`, `flatten`, `from` and `try_from` are honoured,
+/// as are those that affect only serialising. `with` and
 /// `deserialize_with` need `opaque`, except for `with = "gltf_components::as_vector"`. The rest are
 /// compile errors.
 #[proc_macro_derive(Property, attributes(extras))]

@@ -22,10 +22,15 @@ pub(crate) enum Shape<'a> {
     Tuple(Vec<Field<'a>>),
     Struct(Vec<Field<'a>>),
     Enum(Vec<Variant<'a>>),
+    /// A `bitflags!` type.
+    Flags,
+    /// serde reads another type, and converts it. The attributes of a newtype's field are for that.
+    Converted(Box<Attributes>),
 }
 
 pub(crate) struct Field<'a> {
     pub(crate) ident: Option<&'a Ident>,
+    pub(crate) member: syn::Member,
     /// The name in a level, after serde's renaming. It is empty for a field of a tuple.
     pub(crate) name: String,
     pub(crate) ty: &'a syn::Type,
@@ -45,8 +50,20 @@ impl<'a> Model<'a> {
     pub(crate) fn new(input: &'a DeriveInput, errors: &mut Errors) -> Self {
         let attributes = Attributes::parse(&input.attrs, Place::Type, errors);
         let shape = match &input.data {
+            _ if attributes.flags.is_some() => Shape::Flags,
+            _ if attributes.source.is_some() => {
+                Shape::Converted(source_attributes(input, errors).into())
+            }
             Data::Struct(data) => {
-                shape(&data.fields, attributes.rename_all, attributes.transparent, errors)
+                if let Some(tag) = &attributes.tag {
+                    errors.add(tag, "a struct's tag is written but never read; remove it");
+                }
+                let shape =
+                    shape(&data.fields, attributes.rename_all, attributes.transparent, errors);
+                if let Shape::Tuple(fields) = &shape {
+                    refuse_defaults(fields, errors);
+                }
+                shape
             }
             Data::Enum(data) => {
                 if data.variants.is_empty() {
@@ -59,9 +76,7 @@ impl<'a> Model<'a> {
                 Shape::Unit
             }
         };
-        if let (Some(default), Shape::Newtype(_) | Shape::Tuple(_)) =
-            (&attributes.serde_default, &shape)
-        {
+        if let (Some(default), Shape::Tuple(_)) = (&attributes.serde_default, &shape) {
             errors.add(default, UNNAMED_DEFAULT);
         }
         if let (Data::Struct(data), Shape::Unit) = (&input.data, &shape)
@@ -77,7 +92,7 @@ impl<'a> Shape<'a> {
     /// Returns all fields. For an enum, these are the fields of every variant.
     pub(crate) fn fields(&self) -> Vec<&Field<'a>> {
         match self {
-            Self::Unit => Vec::new(),
+            Self::Unit | Self::Flags | Self::Converted(_) => Vec::new(),
             Self::Newtype(field) => vec![field],
             Self::Tuple(fields) | Self::Struct(fields) => fields.iter().collect(),
             Self::Enum(variants) => variants.iter().flat_map(|next| next.shape.fields()).collect(),
@@ -85,11 +100,64 @@ impl<'a> Shape<'a> {
     }
 }
 
-/// Returns the integer type of an enum's discriminants, from its `#[repr]`.
-fn discriminant_type(attributes: &[Attribute]) -> TokenStream {
+/// Returns the attributes that a converted type passes on to its source: those of a newtype's field.
+fn source_attributes(input: &DeriveInput, errors: &mut Errors) -> Attributes {
+    match &input.data {
+        Data::Struct(syn::DataStruct { fields: syn::Fields::Unnamed(fields), .. })
+            if fields.unnamed.len() == 1 =>
+        {
+            Attributes::parse(&fields.unnamed[0].attrs, Place::Field, errors)
+        }
+        _ => {
+            for attribute in inner_extras(input) {
+                errors.add(
+                    attribute,
+                    "this is converted, not read; put the attribute in the type that it comes from",
+                );
+            }
+            Attributes::default()
+        }
+    }
+}
+
+/// Returns each `#[extras]` on the fields and the variants of a type.
+pub(crate) fn inner_extras(input: &DeriveInput) -> impl Iterator<Item = &Attribute> {
+    fn attributes_of(fields: &syn::Fields) -> impl Iterator<Item = &Attribute> {
+        fields.iter().flat_map(|field| &field.attrs)
+    }
+    let inner: Vec<_> = match &input.data {
+        Data::Struct(data) => attributes_of(&data.fields).collect(),
+        Data::Enum(data) => data
+            .variants
+            .iter()
+            .flat_map(|variant| variant.attrs.iter().chain(attributes_of(&variant.fields)))
+            .collect(),
+        Data::Union(_) => Vec::new(),
+    };
+    inner.into_iter().filter(|attribute| attribute.path().is_ident("extras"))
+}
+
+/// Reports the defaults of fields that have no name, and are not a newtype's.
+fn refuse_defaults<'a>(fields: impl IntoIterator<Item = &'a Field<'a>>, errors: &mut Errors) {
+    for Field { attributes, .. } in fields {
+        let serde_default = attributes.serde_default.as_ref().map(ToTokens::to_token_stream);
+        if let Some(default) =
+            attributes.default.as_ref().map(Expr::to_token_stream).xor(serde_default)
+        {
+            errors.add(default, UNNAMED_DEFAULT);
+        }
+    }
+}
+
+/// Returns what stands inside a type's `#[repr]`.
+pub(crate) fn repr_words(attributes: &[Attribute]) -> impl Iterator<Item = proc_macro2::TokenTree> {
     let lists = attributes.iter().filter(|attribute| attribute.path().is_ident("repr"));
-    let mut words = lists.flat_map(|repr| repr.meta.require_list()).flat_map(|l| l.tokens.clone());
-    let integer = words.find(|word| word.to_string().starts_with(['i', 'u']));
+    lists.flat_map(|repr| repr.meta.require_list()).flat_map(|list| list.tokens.clone())
+}
+
+/// Returns the integer type of an enum's discriminants.
+fn discriminant_type(attributes: &[Attribute]) -> TokenStream {
+    let integer = repr_words(attributes).find(|word| word.to_string().starts_with(['i', 'u']));
     integer.map_or(quote!(isize), TokenStream::from)
 }
 
@@ -103,8 +171,7 @@ pub(crate) fn is_type_named(ty: &syn::Type, name: &str) -> bool {
     }
 }
 
-const UNNAMED_DEFAULT: &str =
-    "only a named field can be absent; put the default on the field that holds this type";
+const UNNAMED_DEFAULT: &str = "only a named field or a newtype can have one; put the default on the field that holds this type";
 
 fn variants<'a>(
     data: &'a syn::DataEnum,
@@ -136,6 +203,9 @@ fn variants<'a>(
                 false,
                 errors,
             );
+            if !matches!(shape, Shape::Struct(_)) {
+                refuse_defaults(shape.fields(), errors);
+            }
             variants.push(Variant { ident: &variant.ident, name, discriminant, attributes, shape });
         }
     }
@@ -154,12 +224,13 @@ fn shape<'a>(
 ) -> Shape<'a> {
     let is_named = matches!(fields, syn::Fields::Named(_)) && !transparent;
     let mut kept = Vec::new();
-    for syn::Field { ident, ty, attrs, .. } in fields {
+    for (syn::Field { ident, ty, attrs, .. }, member) in fields.iter().zip(fields.members()) {
         let attributes = Attributes::parse(attrs, Place::Field, errors);
         let name = ident.as_ref().map(|ident| {
             serde_name(ident, &attributes, |name| case.map(|case| case.rename_field(name)))
         });
-        let field = Field { ident: ident.as_ref(), name: name.unwrap_or_default(), ty, attributes };
+        let field =
+            Field { ident: ident.as_ref(), member, name: name.unwrap_or_default(), ty, attributes };
         field.check(is_named, errors);
         // serde passes over a `PhantomData` when it picks the field of a transparent struct.
         let is_read = !(field.attributes.skip || transparent && is_type_named(ty, "PhantomData"));
@@ -169,9 +240,18 @@ fn shape<'a>(
         _ if is_named => {
             check_distinct(
                 kept.iter()
+                    .filter(|field| field.attributes.flatten.is_none())
                     .filter_map(|field| Some((field.ident?, &field.name, &field.attributes))),
                 errors,
             );
+            for (sibling, _) in kept.iter().flat_map(|field| &field.attributes.shown_if) {
+                if !kept
+                    .iter()
+                    .any(|it| it.ident == Some(sibling) && it.attributes.flatten.is_none())
+                {
+                    errors.add(sibling, "no field beside this one is read under that name");
+                }
+            }
             Shape::Struct(kept)
         }
         syn::Fields::Unit => Shape::Unit,
@@ -209,12 +289,26 @@ impl Field<'_> {
         let constraint = range
             .into_iter()
             .chain([attributes.blender_axes.to_token_stream(), attributes.draw.to_token_stream()])
+            .chain(attributes.target.clone())
+            .chain(attributes.extensions.iter().flatten().map(ToTokens::to_token_stream))
             .find(|tokens| !tokens.is_empty());
         let default = attributes.default.as_ref().map(Expr::to_token_stream);
 
+        let sibling = attributes.shown_if.as_ref().map(|(sibling, _)| sibling.to_token_stream());
+        if let Some(sibling) = sibling.as_ref().filter(|_| !is_named) {
+            errors.add(sibling, "only a named field has others beside it; remove `shown_if`");
+        }
+        if let Some(useless) =
+            default.clone().or(sibling.clone()).filter(|_| attributes.flatten.is_some())
+        {
+            errors.add(
+                useless,
+                "a flattened field has no row of its own; put this on the fields inside it",
+            );
+        }
         if attributes.skip {
             let alias = attributes.aliases.first().map(ToTokens::to_token_stream);
-            if let Some(useless) = constraint.or(default).or(alias) {
+            if let Some(useless) = constraint.or(default).or(alias).or(sibling) {
                 errors.add(
                     useless,
                     "a skipped field is never read; remove this, or use `serde(default = \"...\")`",
@@ -242,7 +336,6 @@ impl Field<'_> {
             (Some(default), Some(_)) => {
                 errors.add(default, "the field has a serde default too; keep one")
             }
-            (Some(default), None) if !is_named => errors.add(default, UNNAMED_DEFAULT),
             (Some(default), None)
                 if attributes.deserialize_with.is_some() && attributes.serialize_with.is_none() =>
             {
@@ -250,7 +343,6 @@ impl Field<'_> {
                                use `serde(default = \"function\")`";
                 errors.add(default, message);
             }
-            (None, Some(default)) if !is_named => errors.add(default, UNNAMED_DEFAULT),
             _ => {}
         }
         if let Some(alias) = attributes.aliases.first().filter(|_| !is_named) {

@@ -3,13 +3,14 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{DeriveInput, Expr, LitStr, Path, parse_quote};
+use syn::{DeriveInput, Expr, Generics, LitStr, Path, parse_quote};
 
 use crate::arguments::Arguments;
 use crate::attributes::Attributes;
 use crate::bounds::generics_with_bounds;
 use crate::errors::Errors;
 use crate::model::{Field, Model, Shape, Variant, is_type_named};
+use crate::nested::build_nested;
 
 pub(crate) fn default_crate() -> Path {
     parse_quote!(::gltf_components)
@@ -24,25 +25,33 @@ pub(crate) fn with_crate_alias(krate: &Path, items: &TokenStream) -> TokenStream
 /// Expands `#[derive(Property)]`.
 pub(crate) fn derive(input: &DeriveInput) -> TokenStream {
     let as_component = Arguments::find(input, &mut Errors::default());
-    if as_component.is_some_and(|arguments| arguments.build_input().is_none()) {
+    if as_component.as_ref().is_some_and(|arguments| arguments.build_input().is_none()) {
         // `#[extras_component]` implements `Property` for this type, and a second one would clash.
         return TokenStream::new();
     }
     let mut errors = Errors::default();
     let model = Model::new(input, &mut errors);
     let krate = model.attributes.krate.clone().unwrap_or_else(default_crate);
-    let implementation = property_impl(input, errors.is_empty().then_some(&model));
+    let implementation =
+        property_impl(input, errors.is_empty().then_some(&model), as_component.as_ref());
     with_crate_alias(&krate, &quote!(#errors #implementation))
 }
 
 /// Generates `impl Property`. Without a model it generates a stub, so that one mistake does not
 /// cause errors wherever the type is used.
-pub(crate) fn property_impl(input: &DeriveInput, model: Option<&Model<'_>>) -> TokenStream {
+pub(crate) fn property_impl(
+    input: &DeriveInput,
+    model: Option<&Model<'_>>,
+    arguments: Option<&Arguments>,
+) -> TokenStream {
+    let methods = model.map(|model| [own_default(model), build_nested(input, model, arguments)]);
+    let methods = methods.iter().flatten();
     let generics = model.map_or(input.generics.clone(), |model| generics_with_bounds(input, model));
     let (ident, (parameters, arguments, bounds)) = (&input.ident, generics.split_for_impl());
     let schema = model.map_or(quote!(__gltf::schema::Type::Opaque), |model| {
         shape_schema(&model.shape, &model.attributes)
     });
+    let markers = model.map(|model| newtype_markers(input, &generics, model));
     // `nested` ends the recursion of a type that holds itself. `do_not_recommend` keeps the user's
     // types out of the list that rustc prints when some other type lacks `Property`.
     quote! {
@@ -52,6 +61,62 @@ pub(crate) fn property_impl(input: &DeriveInput, model: Option<&Model<'_>>) -> T
             fn schema() -> __gltf::schema::Type {
                 __gltf::__private::nested::<Self>(|| #schema)
             }
+            #(#methods)*
+        }
+        #markers
+    }
+}
+
+/// Returns the type that a newtype or a converted type is read as, and the attributes for that.
+fn inner<'m>(model: &'m Model<'_>) -> Option<(&'m syn::Type, &'m Attributes)> {
+    match &model.shape {
+        Shape::Newtype(field) => Some((field.ty, &field.attributes)),
+        Shape::Converted(attributes) => Some((model.attributes.source.as_ref()?, attributes)),
+        _ => None,
+    }
+}
+
+/// Lets a newtype take each attribute that the type inside it takes.
+fn newtype_markers(input: &DeriveInput, generics: &Generics, model: &Model<'_>) -> TokenStream {
+    let Some((ty, attributes)) = inner(model).filter(|(_, it)| it.opaque.is_none()) else {
+        return TokenStream::new();
+    };
+    let ty = if attributes.uses_as_vector() { quote!([f32; 3]) } else { quote!(#ty) };
+    let implement = |marker| {
+        let (ident, mut generics) = (&input.ident, generics.clone());
+        // With `for<...>`, a bound that does not hold only leaves the implementation unused.
+        generics
+            .make_where_clause()
+            .predicates
+            .push(parse_quote!(for<'__gltf> #ty: __gltf::__private::#marker));
+        let (parameters, arguments, bounds) = generics.split_for_impl();
+        quote! {
+            #[automatically_derived]
+            #[diagnostic::do_not_recommend]
+            impl #parameters __gltf::__private::#marker for #ident #arguments #bounds {}
+        }
+    };
+    [quote!(Numeric), quote!(Spatial), quote!(Referring), quote!(Filed)]
+        .into_iter()
+        .map(implement)
+        .collect()
+}
+
+/// Generates `Property::own_default` for a newtype that has a default.
+fn own_default(model: &Model<'_>) -> TokenStream {
+    let Some((ty, attributes)) = inner(model) else { return TokenStream::new() };
+    let json = match (given_default(ty, attributes), &model.attributes.serde_default, &model.shape)
+    {
+        (Some((_, json)), ..) => json,
+        (None, Some(function), Shape::Newtype(field)) => {
+            let member = &field.member;
+            as_json(ty, attributes, &quote!(&{ let __own: Self = #function(); __own }.#member))
+        }
+        _ => return TokenStream::new(),
+    };
+    quote! {
+        fn own_default() -> ::core::option::Option<__gltf::__private::Value> {
+            ::core::option::Option::Some(#json.unwrap_or_default())
         }
     }
 }
@@ -59,16 +124,29 @@ pub(crate) fn property_impl(input: &DeriveInput, model: Option<&Model<'_>>) -> T
 fn shape_schema(shape: &Shape<'_>, type_attributes: &Attributes) -> TokenStream {
     match shape {
         Shape::Unit => quote!(__gltf::schema::Type::Marker),
-        Shape::Newtype(field) => field_type_schema(field),
+        Shape::Newtype(field) => field_type_schema(field.ty, &field.attributes),
+        Shape::Flags => quote! {
+            __gltf::__private::flags(&mut <Self as ::bitflags::Flags>::FLAGS.iter().map(|__flag| {
+                (__flag.name(), ::bitflags::Flags::bits(__flag.value()) as i64)
+            }))
+        },
+        Shape::Converted(attributes) => {
+            let source = type_attributes.source.iter().map(|ty| field_type_schema(ty, attributes));
+            if type_attributes.is_fallible {
+                quote!(__gltf::__private::fallible(#(#source)*))
+            } else {
+                quote!(#(#source)*)
+            }
+        }
         Shape::Tuple(fields) => {
-            let items = fields.iter().map(field_type_schema);
+            let items = fields.iter().map(|field| field_type_schema(field.ty, &field.attributes));
             quote!(__gltf::__private::tuple([#(#items),*]))
         }
         Shape::Struct(fields) => {
             // With `serde(default)` on the type, each field takes its default from `__defaults`.
             let defaults = type_attributes.serde_default.iter();
             let (fields, strict) = (
-                fields.iter().map(|field| field_schema(field, type_attributes)),
+                fields.iter().map(|field| field_schema(field, fields, type_attributes)),
                 type_attributes.deny_unknown_fields.is_some(),
             );
             quote!({
@@ -78,7 +156,9 @@ fn shape_schema(shape: &Shape<'_>, type_attributes: &Attributes) -> TokenStream 
         }
         Shape::Enum(variants) => {
             let variants = variants.iter().map(|variant| variant_schema(variant, type_attributes));
-            quote!(__gltf::__private::enumeration([#(#variants),*]))
+            let [tag, content] = [&type_attributes.tag, &type_attributes.content]
+                .map(|it| quote_option(it.as_ref()));
+            quote!(__gltf::__private::enumeration([#(#variants),*], #tag, #content))
         }
     }
 }
@@ -93,19 +173,37 @@ fn variant_schema(
     quote!(__gltf::__private::variant(#name, &[#(#aliases),*], #doc, #discriminant, #data))
 }
 
-fn field_schema(field: &Field<'_>, type_attributes: &Attributes) -> TokenStream {
-    let (name, Attributes { aliases, doc, .. }) = (&field.name, &field.attributes);
-    let (ty, default) = (field_type_schema(field), field_default(field, type_attributes));
-    let schema = quote!(__gltf::__private::field(#name, &[#(#aliases),*], #doc, #ty, #default));
-    match &field.attributes.draw {
-        Some(figure) => {
-            quote!(__gltf::__private::drawn_as(#schema, __gltf::schema::Figure::#figure))
-        }
-        None => schema,
+fn field_schema(
+    field: &Field<'_>,
+    siblings: &[Field<'_>],
+    type_attributes: &Attributes,
+) -> TokenStream {
+    let (name, attributes @ Attributes { aliases, doc, .. }) = (&field.name, &field.attributes);
+    let (ty, default) =
+        (field_type_schema(field.ty, attributes), field_default(field, type_attributes));
+    let mut schema = quote!(__gltf::__private::field(#name, &[#(#aliases),*], #doc, #ty, #default));
+    if let Some(figure) = &attributes.draw {
+        schema = quote!(__gltf::__private::drawn_as(#schema, __gltf::schema::Figure::#figure));
     }
+    if attributes.flatten.is_some() {
+        schema = quote!(__gltf::__private::flattened(#schema));
+    }
+    if let Some((ident, values)) = &attributes.shown_if
+        && let Some(Field { name, ty, attributes, .. }) =
+            siblings.iter().find(|it| it.ident == Some(ident))
+    {
+        // Text is taken as a level spells it, so that a variant with data can be named.
+        let value = |value: &Expr| match syn::parse2::<LitStr>(quote!(#value)) {
+            Ok(text) => quote!(::core::result::Result::Ok(__gltf::__private::Value::from(#text))),
+            Err(_) => expression_as_json(ty, attributes, value),
+        };
+        let (sibling, values) = (field_type_schema(ty, attributes), values.iter().map(value));
+        schema = quote!(__gltf::__private::shown_if(#schema, #name, #sibling, [#(#values),*]));
+    }
+    schema
 }
 
-fn field_type_schema(Field { ty, attributes, .. }: &Field<'_>) -> TokenStream {
+fn field_type_schema(ty: &syn::Type, attributes: &Attributes) -> TokenStream {
     if attributes.opaque.is_some() {
         // The `Option` stays visible, because it lets the field be absent.
         let opaque = quote!(__gltf::__private::Opaque);
@@ -132,6 +230,12 @@ fn field_type_schema(Field { ty, attributes, .. }: &Field<'_>) -> TokenStream {
     if attributes.blender_axes.is_some() {
         schema = quote!(__gltf::__private::in_blender_axes::<#checked_type>(#schema));
     }
+    if let Some(key) = &attributes.target {
+        schema = quote!(__gltf::__private::with_target::<#checked_type>(#schema, #key));
+    }
+    if let Some(extensions) = &attributes.extensions {
+        schema = quote!(__gltf::__private::with_extensions::<#checked_type>(#schema, &[#(#extensions),*]));
+    }
     schema
 }
 
@@ -148,28 +252,65 @@ fn field_default(
     Field { ident, ty, attributes, .. }: &Field<'_>,
     type_attributes: &Attributes,
 ) -> TokenStream {
-    let (kind, value) = match (&attributes.default, &attributes.serde_default) {
-        // A string literal is converted, so that `default = "a"` works for a `String` too.
-        (Some(text), _) if syn::parse2::<LitStr>(quote!(#text)).is_ok() => {
-            let at = text.span().resolved_at(Span::call_site());
-            (quote!(Extras), quote_spanned!(at=> &__gltf::__private::FromText::from_text(#text)))
+    let (kind, json) = match given_default(ty, attributes) {
+        // serde gives a flattened field no default.
+        _ if attributes.flatten.is_some() => return quote!(__gltf::__private::Default::None),
+        Some(given) => given,
+        None if type_attributes.serde_default.is_some() => {
+            (quote!(Serde), as_json(ty, attributes, &quote!(&__defaults.#ident)))
         }
-        (Some(value), _) => (quote!(Extras), quote!(&{ let __value: #ty = #value; __value })),
-        (None, Some(function)) => (quote!(Serde), quote_spanned!(function.span()=> &#function())),
-        (None, None) if type_attributes.serde_default.is_some() => {
-            (quote!(Serde), quote!(&__defaults.#ident))
+        None if attributes.opaque.is_some() || attributes.uses_as_vector() => {
+            return quote!(__gltf::__private::Default::None);
         }
-        (None, None) => return quote!(__gltf::__private::Default::None),
+        None => (quote!(OfType), quote!(<#ty as __gltf::Property>::own_default())),
     };
-    // The loader reads the default like a value from a file. A field that is read in a custom form
+    quote!(__gltf::__private::Default::#kind(#json))
+}
+
+/// Generates the kind and the JSON of the default that a field's own attributes give.
+fn given_default(ty: &syn::Type, attributes: &Attributes) -> Option<(TokenStream, TokenStream)> {
+    if let Some(value) = &attributes.default {
+        return Some((quote!(Extras), expression_as_json(ty, attributes, value)));
+    }
+    let function = attributes.serde_default.as_ref()?;
+    Some((quote!(Serde), as_json(ty, attributes, &quote_spanned!(function.span()=> &#function()))))
+}
+
+/// Generates the JSON of a value of a field. A literal need not have the field's very type.
+fn expression_as_json(ty: &syn::Type, attributes: &Attributes, value: &Expr) -> TokenStream {
+    let at = value.span().resolved_at(Span::call_site());
+    let digits = quote!(#value).to_string().replace([' ', '_'], "");
+    let is_number = digits.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit())
+        && digits.parse::<f64>().is_ok();
+    if is_number && attributes.opaque.is_none() {
+        let kind = if digits.parse::<i128>().is_ok() { quote!(Whole) } else { quote!(Real) };
+        let literal_type = quote_spanned!(at=> <#ty as __gltf::__private::FromNumber>::#kind);
+        return quote!({
+            let __value: #literal_type = #value;
+            __gltf::__private::serde::Serialize::serialize(&__value, __gltf::__private::Serializer)
+        });
+    }
+    if syn::parse2::<LitStr>(quote!(#value)).is_ok() {
+        return as_json(
+            ty,
+            attributes,
+            &quote_spanned!(at=> &__gltf::__private::FromText::from_text(#value)),
+        );
+    }
+    as_json(ty, attributes, &quote!(&{ let __value: #ty = #value; __value }))
+}
+
+/// Generates the JSON of `value`, which is a reference to a value of a field.
+fn as_json(ty: &syn::Type, attributes: &Attributes, value: &TokenStream) -> TokenStream {
+    // The loader reads a default like a value from a file. A field that is read in a custom form
     // must therefore have its default written in that form.
     let with = attributes.serialize_with.as_ref().filter(|_| attributes.deserialize_with.is_some());
     let plain = quote!(<#ty as __gltf::__private::serde::Serialize>::serialize);
     let serialize = with.map_or(plain, |with| quote!(#with));
-    quote!(__gltf::__private::Default::#kind({
+    quote!({
         let __value: &#ty = #value;
         #serialize(__value, __gltf::__private::Serializer)
-    }))
+    })
 }
 
 /// Generates `Some(value)` or `None`. `quote!` alone would write the bare value, or nothing.

@@ -1,13 +1,15 @@
 //! The warnings that depend on where a node stands in the finished level.
 
-use gltf_components::{Node, Problem};
+use gltf_components::{Node, Owner, Problem};
 
 use super::bodies::has_shapes;
 use super::fit::{Fit, Primitive};
 use super::hull::{MIN_THICKNESS, is_flat};
 use super::{BodyType, Physics, body_of, scale};
 
-pub(super) fn check(physics: &Physics, node: Node<'_>, problems: &mut Vec<Problem>) {
+pub(super) fn check(physics: &Physics, owner: Owner<'_>, problems: &mut Vec<Problem>) {
+    // On the scene of a prefab it is for the holder, and is checked there.
+    let Some(node) = owner.node() else { return };
     match &physics.fit {
         Some(Fit::Primitive { kind, .. }) => problems.extend(distortion(*kind, node)),
         Some(Fit::Vertices { convex, mesh, .. }) => {

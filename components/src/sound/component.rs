@@ -29,18 +29,19 @@ pub struct Sound {
     pub spatial: bool,
     /// How it fades with distance.
     #[serde(rename = "sound_distance_law")]
+    #[extras(shown_if(spatial = true))]
     pub distance_law: DistanceLaw,
     /// Up to this distance it is at full volume.
     #[serde(rename = "sound_reference_distance")]
-    #[extras(min = 0.001, unit = "m", draw = "radius")]
+    #[extras(min = 0.001, unit = "m", draw = "radius", shown_if(spatial = true))]
     pub reference_distance: f32,
     /// Beyond this distance it is silent. 0 means no limit.
     #[serde(rename = "sound_max_distance")]
-    #[extras(min = 0.0, unit = "m", draw = "radius")]
+    #[extras(min = 0.0, unit = "m", draw = "radius", shown_if(spatial = true))]
     pub max_distance: f32,
     /// How steeply it fades. 0 is not at all.
     #[serde(rename = "sound_rolloff")]
-    #[extras(min = 0.0)]
+    #[extras(min = 0.0, shown_if(spatial = true))]
     pub rolloff: f32,
 }
 

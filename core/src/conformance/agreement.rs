@@ -5,21 +5,29 @@ use serde_json::{Value, json};
 use super::failures::{Outcome, ensure};
 use super::samples::Site;
 use super::subject::{GIVE_AN_EXAMPLE, Subject};
-use crate::schema::authored::authored;
+use crate::schema::authored::{authored, each_part};
 use crate::schema::{Field, Type, Variant, spelling};
 
 pub(super) fn schema(subject: &Subject<'_>) -> Outcome {
-    for (_, table) in subject.samples() {
+    for (index, (_, table)) in subject.samples().enumerate() {
+        // The other checks start from the first value, so that one must load.
+        if index > 0 && subject.refusal(&table).is_some() {
+            continue;
+        }
         subject.read(&table).map_err(|why| {
-            format!("the schema allows it, but {why}\nif text must have a form, {GIVE_AN_EXAMPLE}")
+            format!(
+                "the schema allows it, but {why}\nif a value must have a form, {GIVE_AN_EXAMPLE}"
+            )
         })?;
     }
     for site in &subject.sites {
         let Some(table) = subject.table(&site.whole) else { continue };
-        let written = subject.read(&table)?;
+        let Ok(written) = subject.read(&table) else { continue };
         let unlisted = match site.sampler.ty {
-            Type::Struct { fields, .. } => unlisted_field(subject, site, fields, written),
-            Type::Enum { variants } => unlisted_variant(subject, site, variants, written),
+            Type::Struct { .. } => unlisted_field(subject, site, written),
+            Type::Enum { variants, tag: None, .. } => {
+                unlisted_variant(subject, site, variants, written)
+            }
             _ => None,
         };
         if let Some(name) = unlisted {
@@ -34,15 +42,10 @@ pub(super) fn schema(subject: &Subject<'_>) -> Outcome {
 
 /// Finds a field that serde reads and the schema lacks. serde also writes fields that it does not
 /// read, so each is given nonsense, which only a field that is read refuses.
-fn unlisted_field(
-    subject: &Subject<'_>,
-    site: &Site<'_>,
-    fields: &[Field],
-    mut written: Value,
-) -> Option<String> {
+fn unlisted_field(subject: &Subject<'_>, site: &Site<'_>, mut written: Value) -> Option<String> {
     subject.read_by_serde(&written).ok()?;
     let names: Vec<_> = site.within(&mut written)?.as_object()?.keys().cloned().collect();
-    names.into_iter().filter(|name| spelling::find(fields, name).is_none()).find(|name| {
+    names.into_iter().filter(|name| !site.sampler.ty.reads_key(name)).find(|name| {
         let mut spoilt = written.clone();
         site.within(&mut spoilt).into_iter().for_each(|table| table[name] = nonsense());
         subject.read_by_serde(&spoilt).is_err()
@@ -68,6 +71,10 @@ pub(super) fn nonsense() -> Value {
 }
 
 pub(super) fn defaults(subject: &Subject<'_>) -> Outcome {
+    let ty = &subject.schema.ty;
+    if let Some(table) = subject.schema.default.as_ref().and_then(|it| subject.table(it)) {
+        subject.read(&table).map_err(|why| format!("its default is not valid: {why}"))?;
+    }
     for site in &subject.sites {
         let Some(default) = site.field.and_then(Field::when_absent) else { continue };
         let path = subject.path(site);
@@ -78,12 +85,17 @@ pub(super) fn defaults(subject: &Subject<'_>) -> Outcome {
             continue;
         }
 
+        // A `try_from` further out may want it to agree with the other fields.
+        if subject.refusal(&spelt_out).is_some_and(|key| !key.starts_with(&path)) {
+            continue;
+        }
+
         let promised = subject
             .read(&spelt_out)
             .map_err(|why| format!("the default of `{path}`, {default}, is not valid: {why}"))?;
         let found = subject.read(&left_out)?;
         ensure!(
-            alike(&found, &promised),
+            alike(&comparable(ty, found.clone()), &comparable(ty, promised)),
             "the schema says that `{path}` defaults to {default}, but {left_out} reads as {found}"
         );
     }
@@ -92,49 +104,63 @@ pub(super) fn defaults(subject: &Subject<'_>) -> Outcome {
 
 pub(super) fn round_trip(subject: &Subject<'_>) -> Outcome {
     let ty = &subject.schema.ty;
-    for (mut whole, table) in subject.samples() {
+    for (whole, table) in subject.samples() {
         // The `schema` check reports one that does not load.
         let Ok(written) = subject.read(&table) else { continue };
         let mut found = authored(ty, written);
         complete(ty, &mut found);
-        complete(ty, &mut whole);
-        ensure!(alike(&found, &whole), "{whole} comes back as {found}");
+        let is_kept = alike(&normalized(ty, found.clone()), &normalized(ty, whole.clone()));
+        ensure!(is_kept, "{whole} comes back as {found}");
     }
     Ok(())
 }
 
-/// Fills in the fields that `skip_serializing_if` left out, as loading them again would.
+/// The value that was read, in the form in which it can be compared with another.
+pub(super) fn comparable(ty: &Type, written: Value) -> Value {
+    normalized(ty, authored(ty, written))
+}
+
+/// Fills in the fields that `skip_serializing_if` left out, as loading them again would, and takes
+/// away the order of lists, which a set does not keep.
+fn normalized(ty: &Type, mut value: Value) -> Value {
+    complete(ty, &mut value);
+    each_part(ty, &mut value, &mut |ty, value| match (ty, value) {
+        (Type::List { item, bits: true, .. }, value) => {
+            let names = value.as_array().into_iter().flatten();
+            let flags =
+                item.variants().iter().filter(|flag| names.clone().any(|it| *it == flag.name));
+            *value = flags.fold(0, |bits, flag| bits | flag.number).into();
+        }
+        (Type::List { item, .. }, Value::Array(items)) => {
+            // Rounding must not decide the order, so it goes by a few decimals.
+            items.sort_by_cached_key(|it| rough(&normalized(item, it.clone())));
+        }
+        _ => {}
+    });
+    value
+}
+
+fn rough(value: &Value) -> String {
+    match value {
+        Value::Array(items) => items.iter().map(rough).collect(),
+        Value::Object(table) => table.values().map(rough).collect(),
+        _ => value
+            .as_f64()
+            .map_or_else(|| value.to_string(), |number| format!("{:.4},", number + 0.0)),
+    }
+}
+
 fn complete(ty: &Type, value: &mut Value) {
-    match (ty, value) {
-        (Type::Optional { item }, value) => complete(item, value),
+    each_part(ty, value, &mut |ty, value| match (ty, value) {
+        // The walk itself goes on into the type without its defaults.
         (Type::Recursive(inner), value) => complete(inner.get(), value),
-        (Type::List { item } | Type::Array { item, .. }, Value::Array(values)) => {
-            values.iter_mut().for_each(|value| complete(item, value));
-        }
-        (Type::Map { item }, Value::Object(table)) => {
-            table.values_mut().for_each(|value| complete(item, value));
-        }
-        (Type::Tuple { items }, Value::Array(values)) => {
-            items.iter().zip(values).for_each(|(item, value)| complete(item, value));
-        }
         (Type::Struct { fields, .. }, Value::Object(table)) => {
-            for field in fields {
-                if let Some(mut value) = table.remove(&field.name).or(field.when_absent().cloned())
-                {
-                    complete(&field.ty, &mut value);
-                    table.insert(field.name.clone(), value);
-                }
-            }
-        }
-        (Type::Enum { variants }, Value::Object(table)) => {
-            for variant in variants {
-                if let (Some(ty), Some(data)) = (&variant.data, table.get_mut(&variant.name)) {
-                    complete(ty, data);
-                }
+            for (field, default) in fields.iter().filter_map(|it| Some((it, it.when_absent()?))) {
+                table.entry(&field.name).or_insert_with(|| default.clone());
             }
         }
         _ => {}
-    }
+    });
 }
 
 /// Whether two values are equal, but for the rounding of an `f32`.

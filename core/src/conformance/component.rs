@@ -4,13 +4,14 @@ use serde_json::{Value, json};
 
 use super::agreement::{self, nonsense};
 use super::failures::{Failures, Outcome, ensure};
-use super::samples::{Site, integer};
+use super::finite;
+use super::samples::{Site, has_small_numbers, integer};
 use super::spellings;
-use super::subject::{HOST, Host, LEVEL, Subject};
+use super::subject::{GIVE_AN_EXAMPLE, HOST, Host, LEVEL, Subject};
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::level::Level;
+use crate::level::{AnyComponent, Level};
 use crate::registry::{Registry, claimed_names};
-use crate::schema::{Float, Layout, Type};
+use crate::schema::{Float, Layout, Refined, Rule, Type};
 
 type Check = fn(&Subject<'_>) -> Outcome;
 
@@ -37,7 +38,7 @@ const CHECKS: [(&str, Check); 8] = [
 /// | `errors` | A wrong type, a value out of range or a missing field is an error that names it. |
 /// | `order` | The order of keys, and other tools' keys, change nothing. |
 /// | `clashes` | Each of its keys reaches it and no other component, in any Blender's files. |
-/// | `build` | On an object, a material or a scene, it never panics and always gives the same. |
+/// | `build` | On an object, a material or a scene, it never panics, always gives the same, and gives no NaN or infinity. Some value builds without an error. |
 ///
 /// All but `build` look at the properties before any build step, which is free to refuse them.
 ///
@@ -56,22 +57,22 @@ pub fn components(registry: &Registry) -> Result<(), Failures> {
     components_with(registry, &Value::Null)
 }
 
-/// As [`components`], for types whose values cannot be made up: opaque fields, and text that serde
-/// parses. `examples` is a table of properties, as a node has. It needs only those values, under
+/// As [`components`], for types whose values cannot be made up: opaque fields, and what a
+/// `try_from` or a build step demands. `examples` is a table of properties, as a node has. It needs only those values, under
 /// the fields' own names.
 ///
 /// ```standalone_crate
 /// use gltf_components::{Registry, conformance, extras_component};
 /// use serde::{Deserialize, Serialize};
 ///
-/// #[extras_component(key = "timer")]
+/// #[extras_component(key = "server")]
 /// #[derive(Clone, Serialize, Deserialize)]
-/// struct Timer {
+/// struct Server {
 ///     #[extras(opaque)]
-///     delay: std::time::Duration,
+///     address: std::net::Ipv4Addr,
 /// }
 ///
-/// let examples = serde_json::json!({"timer": {"delay": {"secs": 2, "nanos": 0}}});
+/// let examples = serde_json::json!({"server": {"address": "10.0.0.1"}});
 /// conformance::components_with(&Registry::linked()?, &examples)?;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
@@ -119,7 +120,8 @@ fn errors(subject: &Subject<'_>) -> Outcome {
     // Fields that share the node's table have no value around them to get wrong.
     let has_value = |site: &&Site<'_>| !site.is_root() || subject.schema.layout == Layout::Value;
     for site in subject.sites.iter().filter(has_value) {
-        let is_required = site.field.is_some_and(|field| field.when_absent().is_none());
+        let is_required =
+            site.field.is_some_and(|field| field.when_absent().is_none() && !field.flatten);
         let wrong = wrong_values(site.sampler.ty).into_iter().map(|value| site.with(value));
         for whole in wrong.chain(is_required.then(|| site.with_key(None))) {
             subject.table(&whole).map_or(Ok(()), |table| is_refused(subject, site, &table))?;
@@ -157,6 +159,19 @@ fn is_refused_or_kept(subject: &Subject<'_>, site: &Site<'_>) -> Outcome {
 fn wrong_values(ty: &Type) -> Vec<Value> {
     let mut wrong = match ty {
         Type::Opaque | Type::Optional { .. } | Type::Recursive(_) => return Vec::new(),
+        Type::Refined(Refined { rule: Rule::Extensions(_), .. }) => {
+            return vec![json!(5), json!("a.none of the choices")];
+        }
+        Type::Refined(refined) => return wrong_values(&refined.base),
+        Type::Integer(range) if range.nonzero => {
+            vec![json!(0), integer(range.min - 1), integer(range.max + 1)]
+        }
+        Type::Array { range: true, item, .. }
+            if matches!(**item, Type::Integer(_) | Type::Float(_)) =>
+        {
+            vec![json!([2, 1]), json!([1, 1, 1])]
+        }
+        Type::Map { key: Some(_), .. } => vec![json!([]), json!({"none of the choices": 1})],
         Type::Text => return vec![json!(5), json!([])],
         Type::Node => return vec![json!(5), json!("No such object")],
         Type::Asset => return vec![json!(5), json!("../outside.gltf")],
@@ -189,33 +204,65 @@ fn beyond(range: &Float) -> impl Iterator<Item = Value> {
 
 /// Runs the build step and the check, wherever an artist may put the component.
 fn build(subject: &Subject<'_>) -> Outcome {
-    let samples = subject.samples().filter(|(whole, _)| has_small_numbers(whole));
-    for (index, (_, table)) in samples.enumerate() {
-        // The `schema` check reports what goes wrong before the build.
-        if subject.read(&table).is_err() {
-            continue;
-        }
-        let rarer = [Host::Material, Host::Scene].into_iter().filter(|_| index == 0);
-        for host in [Host::Empty, Host::Mesh].into_iter().chain(rarer) {
-            is_repeatable(subject, host, &table)
-                .map_err(|why| format!("on {}, {why}", host.name()))?;
+    let hosts = [Host::Empty, Host::Mesh, Host::Material, Host::Scene].into_iter();
+    let hosts = Vec::from_iter(hosts.filter(|host| subject.schema.can_be_on(host.kind())));
+    // The `schema` check reports what goes wrong before the build.
+    let mut samples = Vec::from_iter(subject.samples());
+    samples.retain(|(whole, table)| has_small_numbers(whole) && subject.read(table).is_ok());
+
+    let mut refusals = Vec::new();
+    for (index, (_, table)) in samples.iter().enumerate() {
+        // The rarer hosts get only the first value.
+        for &host in hosts.iter().take(if index == 0 { hosts.len() } else { 2 }) {
+            let refusal = try_build(subject, host, table);
+            refusals.push(refusal.map_err(|why| format!("on {}, {why}", host.name()))?);
         }
     }
-    Ok(())
+    let Some(Some(first)) = refusals.first().filter(|_| refusals.iter().all(Option::is_some))
+    else {
+        return Ok(());
+    };
+    // Fields may have to agree with each other, which their defaults do and made-up values do not.
+    for (whole, _) in &samples {
+        let Some(table) = subject.table(&without_defaults(&subject.schema.ty, whole)) else {
+            continue;
+        };
+        if hosts.iter().any(|&host| try_build(subject, host, &table) == Ok(None)) {
+            return Ok(());
+        }
+    }
+    Err(format!(
+        "it fails for every value; {first}\nif a value must have a form, {GIVE_AN_EXAMPLE}"
+    ))
 }
 
-/// A build may rightly take as long, or as much memory, as a number tells it to.
-fn has_small_numbers(value: &Value) -> bool {
-    match value {
-        Value::Array(items) => items.iter().all(has_small_numbers),
-        Value::Object(table) => table.values().all(has_small_numbers),
-        _ => value.as_f64().is_none_or(|number| number.abs() <= 65_536.0),
+fn without_defaults(ty: &Type, whole: &Value) -> Value {
+    let mut whole = whole.clone();
+    if let (Type::Struct { fields, .. }, Some(table)) = (ty, whole.as_object_mut()) {
+        fields
+            .iter()
+            .filter(|it| it.when_absent().is_some())
+            .for_each(|it| _ = table.remove(&it.name));
     }
+    whole
+}
+
+/// Checks one build. Returns the error with which it refused the properties, if it did.
+fn try_build(subject: &Subject<'_>, host: Host, table: &Value) -> Outcome<Option<String>> {
+    let level = subject.build(host, table)?;
+    is_repeatable(subject, host, table, &level)?;
+    for component in components_of(&level) {
+        finite::check(&component).map_err(|found| format!("{table} builds {found}"))?;
+    }
+    // A check or a rule leaves the component there, and an error of the build does not.
+    let is_there = components_of(&level).any(|it| it.schema().key == subject.schema.key);
+    let error = level.diagnostics().iter().find(|it| it.severity == Severity::Error && !is_there);
+    Ok(error.map(|error| format!("{table} gives \"{}\"", error.message)))
 }
 
 /// A reload keeps a component whose inputs are unchanged, so it must depend on nothing else.
-fn is_repeatable(subject: &Subject<'_>, host: Host, table: &Value) -> Outcome {
-    let first = contents(&subject.build(host, table)?)?;
+fn is_repeatable(subject: &Subject<'_>, host: Host, table: &Value, first: &Level) -> Outcome {
+    let first = contents(first)?;
     let second = contents(&subject.build(host, table)?)?;
     // A hash map or a set may serialise in any order.
     let sorted = |text: &str| {
@@ -230,11 +277,15 @@ fn is_repeatable(subject: &Subject<'_>, host: Host, table: &Value) -> Outcome {
     Ok(())
 }
 
+fn components_of(level: &Level) -> impl Iterator<Item = AnyComponent<'_>> {
+    (level.nodes().flat_map(|node| node.components()))
+        .chain(level.materials().flat_map(|material| material.components()))
+        .chain(level.scene().components())
+}
+
 /// Every component, and where each node is.
 fn contents(level: &Level) -> Outcome<String> {
-    let components = (level.nodes().flat_map(|node| node.components()))
-        .chain(level.materials().flat_map(|material| material.components()))
-        .chain(level.scene().components());
+    let components = components_of(level);
     let instantiated = level.nodes().filter(|node| node.holder().is_some());
     let places = instantiated.map(|node| (node.path(), node.local_transform()));
     serde_json::to_string(&(Vec::from_iter(components), Vec::from_iter(places)))

@@ -8,6 +8,7 @@ mod backend;
 mod component;
 mod draft;
 mod failures;
+mod finite;
 mod inspect;
 mod samples;
 mod spellings;

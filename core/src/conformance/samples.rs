@@ -1,8 +1,10 @@
 //! Making up valid values from a schema, and finding every place in them that a check can change.
 
+use std::cmp::Ordering;
+
 use serde_json::{Map, Value, json};
 
-use crate::schema::{Field, Float, Type, Variant};
+use crate::schema::{Field, Float, Integer, Refined, Rule, Type, Variant};
 
 /// The objects that a reference can mean.
 pub(super) const TARGETS: [&str; 2] = ["Target", "Other target"];
@@ -41,7 +43,8 @@ impl<'a> Sampler<'a> {
     /// An item of a list, an array, a tuple or a map.
     pub(super) fn item(self, ty: &'a Type, index: usize) -> Self {
         let in_map = self.example.as_object().and_then(|map| map.values().next());
-        Self { ty, example: in_map.unwrap_or(&self.example[index]), ..self }
+        let in_list = self.example.get(index).unwrap_or(&self.example[0]);
+        Self { ty, example: in_map.unwrap_or(in_list), ..self }
     }
 
     pub(super) fn field(self, field: &'a Field) -> Self {
@@ -61,17 +64,51 @@ impl<'a> Sampler<'a> {
         self.values().into_iter().next()
     }
 
+    /// The typical value for `n` = 0, and for others another ordinary one, if the type has it.
+    fn nth(self, n: usize) -> Option<Value> {
+        match self.ty {
+            _ if n == 0 || !self.example.is_null() => self.typical(),
+            Type::Struct { fields, .. } => {
+                let member =
+                    |field: &'a Field| Some((field.name.clone(), self.field(field).nth(n)?));
+                fields.iter().map(member).collect::<Option<Map<_, _>>>().map(Value::Object)
+            }
+            Type::Tuple { items } => items.iter().map(|item| self.item(item, 0).nth(n)).collect(),
+            Type::Array { item, length, .. } => {
+                Some(json!(vec![self.item(item, 0).nth(n)?; *length]))
+            }
+            // An empty list or text is no ordinary one.
+            Type::List { .. } | Type::Map { .. } | Type::Optional { .. } => self.typical(),
+            Type::Text => Some(json!(format!("Some text {n}"))),
+            _ => self
+                .values()
+                .into_iter()
+                .filter(has_small_numbers)
+                .nth(n)
+                .or_else(|| self.typical()),
+        }
+    }
+
+    /// Two keys for a map, if its type of key has two.
+    fn keys(self, ty: Option<&'a Type>) -> Vec<String> {
+        let Some(ty) = ty else { return vec![MAP_KEY.to_owned(), "some_name".to_owned()] };
+        let keys = (0..2).filter_map(|n| Self::new(ty, &Value::Null).nth(n));
+        keys.map(|key| key.as_str().map_or_else(|| key.to_string(), str::to_owned)).collect()
+    }
+
     /// The typical value, then the ends of its range and its other cases. Their parts are typical.
     pub(super) fn values(self) -> Vec<Value> {
         match self.ty {
             Type::Text | Type::Opaque if !self.example.is_null() => vec![self.example.clone()],
+            Type::Integer(_) | Type::Float(_) | Type::Vector { .. } if !self.example.is_null() => {
+                let others = Self { example: &Value::Null, ..self }.values();
+                [self.example.clone()].into_iter().chain(others).collect()
+            }
             Type::Opaque => Vec::new(),
             Type::Text => vec![json!("Some text"), json!("\"Größe\" \\ 7"), json!("")],
             Type::Bool => vec![json!(true), json!(false)],
             Type::Marker => vec![json!(true)],
-            Type::Integer(range) => [2, 0, range.min, range.max]
-                .map(|value| integer(value.clamp(range.min, range.max)))
-                .into(),
+            Type::Integer(range) => integers(range).map(integer).collect(),
             Type::Float(range) => floats(range).map(Value::from).collect(),
             Type::Vector { size, number, .. } => {
                 let rising = (1..=*size).map(|part| within(number, part as f64 / 4.0)).collect();
@@ -81,22 +118,37 @@ impl<'a> Sampler<'a> {
             Type::Color => vec![json!([0.25, 0.5, 0.75, 1]), json!([4, 0, 1, 0.5])],
             Type::Node => TARGETS.map(Value::from).into(),
             Type::Asset => vec![json!("props/a.gltf"), json!("b c.gltf")],
+            Type::Refined(Refined { rule: Rule::Extensions(extensions), .. }) => {
+                extensions.iter().map(|extension| json!(format!("props/a.{extension}"))).collect()
+            }
+            Type::Refined(refined) => Self { ty: &refined.base, ..self }.values(),
             Type::Overrides => vec![json!({}), json!({INNER: {"remark": 1}})],
             Type::Optional { .. } => {
                 self.inner().and_then(Self::typical).into_iter().chain([Value::Null]).collect()
             }
             Type::Recursive(_) => self.inner().and_then(Self::typical).into_iter().collect(),
-            Type::List { item } => {
-                let item = self.item(item, 0).typical();
-                let lists = item.iter().flat_map(|item| [json!([item, item, item]), json!([item])]);
-                lists.chain([json!([])]).collect()
+            Type::List { item, .. } => {
+                // A set may be described as a list, so the items differ.
+                let mut items: Vec<Value> = Vec::new();
+                for item in (0..3).filter_map(|n| self.item(item, n).nth(n)) {
+                    items.extend((!items.contains(&item)).then_some(item));
+                }
+                let lists = items.first().map(|first| [json!(items), json!([first])]);
+                lists.into_iter().flatten().chain([json!([])]).collect()
             }
-            Type::Map { item } => {
+            Type::Map { item, key } => {
+                let keys = self.keys(key.as_deref());
                 let item = self.item(item, 0).typical();
-                let map = item.map(|item| json!({MAP_KEY: item, "some_name": item}));
+                let map =
+                    item.map(|item| keys.into_iter().map(|key| (key, item.clone())).collect());
                 map.into_iter().chain([json!({})]).collect()
             }
-            Type::Array { item, length } => {
+            Type::Array { item, range: true, .. } => {
+                let mut ends = Vec::from_iter((0..2).filter_map(|n| self.item(item, n).nth(n)));
+                ends.sort_by(|a, b| a.as_f64().partial_cmp(&b.as_f64()).unwrap_or(Ordering::Equal));
+                Vec::from_iter((ends.len() == 2).then(|| ends.into()))
+            }
+            Type::Array { item, length, .. } => {
                 Vec::from_iter(self.item(item, 0).typical().map(|item| json!(vec![item; *length])))
             }
             Type::Tuple { items } => {
@@ -110,7 +162,7 @@ impl<'a> Sampler<'a> {
                 let table: Option<Map<_, _>> = fields.iter().map(member).collect();
                 Vec::from_iter(table.map(Value::Object))
             }
-            Type::Enum { variants } => {
+            Type::Enum { variants, .. } => {
                 let value = |variant: &'a Variant| match self.data(variant) {
                     Some(data) => Some(json!({&variant.name: data.typical()?})),
                     None => Some(json!(variant.name)),
@@ -124,6 +176,20 @@ impl<'a> Sampler<'a> {
 /// Writes a number as JSON. Beyond 64 bits it is given as text, which reads the same.
 pub(super) fn integer(value: i128) -> Value {
     serde_json::Number::from_i128(value).map_or_else(|| value.to_string().into(), Value::Number)
+}
+
+/// A build may rightly take as long, or as much memory, as a number tells it to.
+pub(super) fn has_small_numbers(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().all(has_small_numbers),
+        Value::Object(table) => table.values().all(has_small_numbers),
+        _ => value.as_f64().is_none_or(|number| number.abs() <= 65_536.0),
+    }
+}
+
+fn integers(range: &Integer) -> impl Iterator<Item = i128> {
+    let values = [2, 1, 0, range.min, range.max].map(|value| value.clamp(range.min, range.max));
+    values.into_iter().filter(|&value| value != 0 || !range.nonzero)
 }
 
 fn floats(range: &Float) -> impl Iterator<Item = f64> {
@@ -140,9 +206,9 @@ fn within(range: &Float, fraction: f64) -> f64 {
     (min * (1.0 - fraction) + max * fraction).clamp(min, max)
 }
 
-#[derive(Clone, Copy)]
-enum Step<'a> {
-    Key(&'a str),
+#[derive(Clone)]
+enum Step {
+    Key(String),
     Index(usize),
 }
 
@@ -154,7 +220,7 @@ pub(super) struct Site<'a> {
     pub(super) field: Option<&'a Field>,
     /// A valid value of the whole component, in which this place exists.
     pub(super) whole: Value,
-    steps: Vec<Step<'a>>,
+    steps: Vec<Step>,
 }
 
 impl<'a> Site<'a> {
@@ -177,7 +243,7 @@ impl<'a> Site<'a> {
     /// The path of the site after `prefix`, as a diagnostic spells it.
     pub(super) fn path(&self, prefix: &str) -> String {
         self.steps.iter().fold(prefix.to_owned(), |path, step| match step {
-            Step::Key(key) if path.is_empty() => (*key).to_owned(),
+            Step::Key(key) if path.is_empty() => key.clone(),
             Step::Key(key) => format!("{path}.{key}"),
             Step::Index(index) => format!("{path}[{index}]"),
         })
@@ -214,11 +280,19 @@ impl<'a> Site<'a> {
             Type::Optional { .. } | Type::Recursive(_) => {
                 Vec::from_iter(sampler.inner().and_then(|inner| self.child(None, inner)))
             }
-            Type::List { item } | Type::Array { item, .. } => {
+            // A flag is a name, and one end of a range cannot be changed without the other.
+            Type::List { bits: true, .. } | Type::Array { range: true, .. } => Vec::new(),
+            Type::List { item, .. } => {
+                // Beside other items, a changed one might repeat them.
+                let single = Self { whole: self.with(json!([0])), ..self.clone() };
+                Vec::from_iter(single.child(Some(Step::Index(0)), sampler.item(item, 0)))
+            }
+            Type::Array { item, .. } => {
                 Vec::from_iter(self.child(Some(Step::Index(0)), sampler.item(item, 0)))
             }
-            Type::Map { item } => {
-                Vec::from_iter(self.child(Some(Step::Key(MAP_KEY)), sampler.item(item, 0)))
+            Type::Map { item, key } => {
+                let step = sampler.keys(key.as_deref()).into_iter().next().map(Step::Key);
+                Vec::from_iter(step.and_then(|step| self.child(Some(step), sampler.item(item, 0))))
             }
             Type::Tuple { items } => {
                 let child = |(at, item)| self.child(Some(Step::Index(at)), sampler.item(item, at));
@@ -226,16 +300,17 @@ impl<'a> Site<'a> {
             }
             Type::Struct { fields, .. } => {
                 let child = |field: &'a Field| {
-                    let site = self.child(Some(Step::Key(&field.name)), sampler.field(field))?;
+                    let site =
+                        self.child(Some(Step::Key(field.name.clone())), sampler.field(field))?;
                     Some(Self { field: Some(field), ..site })
                 };
                 fields.iter().filter_map(child).collect()
             }
-            Type::Enum { variants } => {
+            Type::Enum { variants, .. } => {
                 let sites = variants.iter().filter_map(|variant| {
                     let chosen =
                         Self { whole: self.with(json!({&variant.name: 0})), ..self.clone() };
-                    chosen.child(Some(Step::Key(&variant.name)), sampler.data(variant)?)
+                    chosen.child(Some(Step::Key(variant.name.clone())), sampler.data(variant)?)
                 });
                 sites.collect()
             }
@@ -243,16 +318,16 @@ impl<'a> Site<'a> {
         }
     }
 
-    fn child(&self, step: Option<Step<'a>>, sampler: Sampler<'a>) -> Option<Self> {
-        let steps = self.steps.iter().copied().chain(step).collect();
+    fn child(&self, step: Option<Step>, sampler: Sampler<'a>) -> Option<Self> {
+        let steps = self.steps.iter().cloned().chain(step).collect();
         let mut child = Self { sampler, field: None, whole: self.whole.clone(), steps };
         *follow(&child.steps, &mut child.whole)? = sampler.typical()?;
         Some(child)
     }
 }
 
-fn follow<'v>(steps: &[Step<'_>], whole: &'v mut Value) -> Option<&'v mut Value> {
-    steps.iter().try_fold(whole, |value, step| match *step {
+fn follow<'v>(steps: &[Step], whole: &'v mut Value) -> Option<&'v mut Value> {
+    steps.iter().try_fold(whole, |value, step| match step {
         Step::Key(key) => value.get_mut(key),
         Step::Index(index) => value.get_mut(index),
     })

@@ -1,11 +1,12 @@
 //! Ways of writing the same properties, all of which must read the same.
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
+use super::agreement::comparable;
 use super::failures::{Outcome, ensure};
 use super::samples::rename;
 use super::subject::Subject;
-use crate::schema::{Layout, Named, Type, Variant};
+use crate::schema::{Field, Layout, Named, Type, Variant};
 
 pub(super) fn spellings(subject: &Subject<'_>) -> Outcome {
     let tables = |wholes: Vec<Value>| wholes.into_iter().filter_map(|whole| subject.table(&whole));
@@ -15,7 +16,7 @@ pub(super) fn spellings(subject: &Subject<'_>) -> Outcome {
                 of_value(site.sampler.ty, &value).into_iter().map(|other| site.with(other));
             read_alike(subject, &site.with(value), tables(others.collect()))?;
         }
-        let keys = site.field.into_iter().flat_map(of_key);
+        let keys = site.field.filter(|field| !field.flatten).into_iter().flat_map(of_key);
         let renamed = keys.map(|key| site.with_key(Some(&key)));
         read_alike(subject, &site.whole, tables(renamed.collect()))?;
     }
@@ -55,7 +56,8 @@ fn read_alike(
     let Ok(expected) = subject.read(&plain) else { return Ok(()) };
     for other in others {
         let found = subject.read(&other)?;
-        ensure!(found == expected, "{plain} reads as {expected}, but {other} as {found}");
+        let [a, b] = [&found, &expected].map(|it| comparable(&subject.schema.ty, it.clone()));
+        ensure!(a == b, "{plain} reads as {expected}, but {other} as {found}");
     }
     Ok(())
 }
@@ -82,6 +84,22 @@ fn of_value(ty: &Type, value: &Value) -> Vec<Value> {
         Type::Bool if *value == true => vec![json!(1), json!(1.0), json!("True")],
         Type::Bool => vec![json!(0), json!(0.0), json!("False")],
         Type::Marker => vec![json!(1), json!({})],
+        Type::Refined(refined) => of_value(&refined.base, value),
+        Type::Array { range: true, .. } => vec![json!({"start": value[0], "End": value[1]})],
+        Type::List { bits: true, .. } => {
+            let names = value.as_array().into_iter().flatten().filter_map(Value::as_str);
+            vec![json!(Vec::from_iter(names).join(" | ").to_lowercase())]
+        }
+        Type::Map { key: Some(ty), .. } => {
+            let respell = |(key, item): (&String, &Value)| {
+                let number = ty.variants().iter().find(|variant| variant.name == *key);
+                (number.map_or(format!(" {key}"), |it| it.number.to_string()), item.clone())
+            };
+            vec![value.as_object().into_iter().flatten().map(respell).collect()]
+        }
+        Type::Struct { fields, .. } if fields.iter().any(|it| it.flatten) => {
+            vec![as_serde_has_it(ty, value)]
+        }
         Type::Integer(_) | Type::Float(_) => of_number(value),
         Type::Vector { .. } | Type::Quaternion { blender_axes: false } => vec![named("xyzw")],
         Type::Quaternion { blender_axes: true } => vec![named("wxyz")],
@@ -89,12 +107,49 @@ fn of_value(ty: &Type, value: &Value) -> Vec<Value> {
         Type::Node => vec![json!({"name": value, "type": "Object"})],
         Type::Asset => vec![json!(format!("//{text}")), json!(text.replace('/', "\\"))],
         Type::Optional { item }
-            if value.is_null() && matches!(**item, Type::Node | Type::Asset) =>
+            if value.is_null() && matches!(item.base(), Type::Node | Type::Asset) =>
         {
             vec![json!("")]
         }
-        Type::Enum { variants } => variants.iter().flat_map(|v| of_variant(v, value)).collect(),
+        Type::Enum { variants, tag, .. } => {
+            let tagged = tag.as_ref().map(|_| as_serde_has_it(ty, value));
+            variants.iter().flat_map(|v| of_variant(v, value)).chain(tagged).collect()
+        }
         _ => Vec::new(),
+    }
+}
+
+/// The one table that `value` is under `serde(tag)` or `serde(flatten)`.
+fn as_serde_has_it(ty: &Type, value: &Value) -> Value {
+    let members = |ty, value| as_serde_has_it(ty, value).as_object().cloned().unwrap_or_default();
+    match ty {
+        Type::Optional { item } if !value.is_null() => as_serde_has_it(item, value),
+        Type::Struct { fields, .. } => {
+            let spread = |field: &Field| match value.get(&field.name) {
+                Some(inner) if field.flatten => {
+                    as_serde_has_it(&field.ty, inner).as_object().cloned().unwrap_or_default()
+                }
+                inner => inner.map(|it| (field.name.clone(), it.clone())).into_iter().collect(),
+            };
+            fields.iter().flat_map(spread).collect()
+        }
+        Type::Enum { variants, tag, content } => {
+            let is_chosen = |it: &&Variant| *value == it.name || value.get(&it.name).is_some();
+            let Some(Variant { name, data, .. }) = variants.iter().find(is_chosen) else {
+                return value.clone();
+            };
+            let Some(tag) = tag else { return json!({name: value[name]}) };
+            let mut table = match (data, content) {
+                (Some(_), Some(content)) => {
+                    Map::from_iter([(content.clone(), value[name].clone())])
+                }
+                (Some(data), None) => members(data, &value[name]),
+                (None, _) => Map::new(),
+            };
+            table.insert(tag.clone(), json!(name));
+            table.into()
+        }
+        _ => value.clone(),
     }
 }
 

@@ -9,12 +9,12 @@ use serde_json::{Value, json};
 
 use super::failures::{Outcome, ensure};
 use super::samples::{INNER, Sampler, Site, TARGETS};
-use crate::diagnostic::Severity;
+use crate::diagnostic::{Severity, code};
 use crate::level::{ComponentType, Level};
 use crate::limits::Limits;
 use crate::load::Loader;
 use crate::registry::{Entry, Registry, Steps};
-use crate::schema::{ComponentSchema, ExtrasComponent, Layout, Type, describe};
+use crate::schema::{ComponentSchema, ExtrasComponent, Layout, OwnerKind, Type, describe};
 use crate::source::{ReadSeek, Source};
 use crate::value::invalid_value;
 
@@ -43,11 +43,13 @@ impl<'a> Subject<'a> {
         let sites = Site::all(Sampler::new(&schema.ty, example));
         ensure!(!sites.is_empty(), "no value can be made up for an opaque part; {GIVE_AN_EXAMPLE}");
 
+        // The other components of the registry are not there to be required.
+        let mut alone = schema.clone();
+        (alone.requires, alone.on) = (Vec::new(), Vec::new());
+        let defaults = sites.iter().filter_map(|site| site.field?.default.as_ref());
         Ok(Self {
-            test_level: TestLevel::new(
-                sites.iter().filter_map(|site| site.field?.default.as_ref()),
-            ),
-            unbuilt: Unbuilt::registry(entry, schema.clone())?,
+            test_level: TestLevel::new(defaults.chain(&schema.default)),
+            unbuilt: Unbuilt::registry(entry, alone)?,
             by_serde: Unbuilt::registry(entry, Unbuilt::schema())?,
             schema,
             sites,
@@ -103,6 +105,12 @@ impl<'a> Subject<'a> {
             .map_err(|why| format!("{} gives {why}", table.to_string()))
     }
 
+    /// The key at which a `try_from` refuses `table`, as it is free to.
+    pub(super) fn refusal(&self, table: &Value) -> Option<String> {
+        let level = self.schema.fallible.then(|| self.load(table).ok())??;
+        level.diagnostics().iter().find(|it| it.code == code::INVALID_VALUE)?.key.clone()
+    }
+
     /// As [`read`](Self::read), from JSON that the schema has no say in.
     pub(super) fn read_by_serde(&self, written: &Value) -> Outcome<Value> {
         let table = json!({Unbuilt::schema().key: written}).to_string();
@@ -141,7 +149,9 @@ impl Unbuilt {
 }
 
 fn properties_in(level: &Level) -> Outcome<Value> {
-    match level.diagnostics().iter().find(|found| found.severity > Severity::Note) {
+    // The objects that references lead to have no components.
+    let mut found = level.diagnostics().iter().filter(|found| found.code != code::WRONG_TARGET);
+    match found.find(|found| found.severity > Severity::Note) {
         Some(found) => Err(format!("the {} \"{}\"", found.severity, found.message)),
         None => Ok(level.query::<Unbuilt>().next().ok_or("no component")?.1.0.clone()),
     }
@@ -165,6 +175,14 @@ pub(super) enum Host {
 }
 
 impl Host {
+    pub(super) fn kind(self) -> OwnerKind {
+        match self {
+            Self::Empty | Self::Mesh => OwnerKind::Object,
+            Self::Material => OwnerKind::Material,
+            Self::Scene => OwnerKind::Scene,
+        }
+    }
+
     pub(super) fn name(self) -> &'static str {
         match self {
             Self::Empty => "an empty",

@@ -34,6 +34,13 @@ pub(crate) const UNUSED_FIELD: &str = "unused-field";
 pub(crate) const EXTRAS_NOT_A_TABLE: &str = "extras-not-a-table";
 pub(crate) const DANGLING_REFERENCE: &str = "dangling-reference";
 pub(crate) const AMBIGUOUS_REFERENCE: &str = "ambiguous-reference";
+pub(crate) const REPEATED_ITEM: &str = "repeated-item";
+
+pub(crate) const WRONG_TARGET: &str = "wrong-target";
+pub(crate) const WRONG_EXTENSION: &str = "wrong-extension";
+pub(crate) const WRONG_OWNER: &str = "wrong-owner";
+pub(crate) const MISSING_COMPONENT: &str = "missing-component";
+pub(crate) const UNCHECKED: &str = "unchecked";
 
 pub(crate) const PREFAB_CYCLE: &str = "prefab-cycle";
 pub(crate) const NOT_AN_OBJECT: &str = "not-an-object";

@@ -126,6 +126,11 @@ impl Log {
         self.listed.push(diagnostic);
     }
 
+    /// The errors so far.
+    pub(crate) fn errors(&self) -> impl Iterator<Item = Diagnostic> {
+        self.listed.iter().filter(|found| found.severity == Severity::Error).cloned()
+    }
+
     /// Returns the errors first, then warnings, then notes, each in the order found.
     pub(crate) fn finish(mut self) -> Vec<Diagnostic> {
         self.listed.sort_by_key(|found| std::cmp::Reverse::<Severity>(found.severity));

@@ -70,6 +70,31 @@ impl Problem {
         self.suggest(nearest(typed, names))
     }
 
+    /// How much it matters.
+    pub fn severity(&self) -> Severity {
+        self.details.severity
+    }
+
+    /// The stable name for this kind of problem.
+    pub fn code(&self) -> &'static str {
+        self.details.code
+    }
+
+    /// What is wrong. `Display` gives the same with control characters escaped.
+    pub fn message(&self) -> &str {
+        &self.details.message
+    }
+
+    /// The field at fault, as [`key`](Self::key) named it.
+    pub fn get_key(&self) -> Option<&str> {
+        self.details.key.as_deref()
+    }
+
+    /// What to do about it, as [`help`](Self::help) said.
+    pub fn get_help(&self) -> Option<&str> {
+        self.details.help.as_deref()
+    }
+
     fn new(severity: Severity, code: &'static str, message: String) -> Self {
         let (help, key, node, excerpt) = (None, None, None, None);
         Self { details: Box::new(Details { severity, code, message, help, key, node, excerpt }) }

@@ -1,5 +1,6 @@
 //! Field types that mean something to the loader and to Blender.
 
+mod links;
 mod reference;
 
 use std::fmt;
@@ -9,6 +10,7 @@ use serde::de::{self, Deserializer};
 use serde::{Deserialize, Serialize, Serializer, ser};
 use serde_json::{Map, Value};
 
+pub(crate) use links::{Entered, Links};
 pub use reference::{NodeKey, NodeRef, WithKeys, WithoutKeys};
 
 /// A file under the asset root. In Blender it gets a file picker.
@@ -16,7 +18,7 @@ pub use reference::{NodeKey, NodeRef, WithKeys, WithoutKeys};
 /// A level spells it relative to itself. Once loaded it is relative to the asset root, with `/`
 /// between folders and the letter case that the file really has. A missing file is a warning,
 /// unless the component instantiates it.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(transparent)]
 pub struct AssetPath(String);
 
@@ -34,6 +36,26 @@ impl From<&str> for AssetPath {
     }
 }
 
+impl<'de> Deserialize<'de> for AssetPath {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Visitor;
+
+        impl de::Visitor<'_> for Visitor {
+            type Value = AssetPath;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("the path of a file")
+            }
+
+            fn visit_str<E>(self, path: &str) -> Result<AssetPath, E> {
+                Ok(Links::meet(path).unwrap_or_else(|| path.into()))
+            }
+        }
+
+        deserializer.deserialize_string(Visitor)
+    }
+}
+
 impl AsRef<std::path::Path> for AssetPath {
     fn as_ref(&self) -> &std::path::Path {
         self.0.as_ref()
@@ -48,6 +70,7 @@ impl fmt::Display for AssetPath {
 
 /// A colour in linear light. In Blender it gets a colour picker; without an alpha it is opaque.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "bevy-0_19", derive(bevy_reflect::Reflect), type_path = "gltf_components")]
 #[serde(from = "[f32; 4]", into = "[f32; 4]")]
 pub struct Color {
     /// Red. Above 1 is brighter than white.
@@ -135,6 +158,22 @@ impl<'de> Deserialize<'de> for Overrides {
             }
         }
 
-        deserializer.deserialize_map(Visitor)
+        // Under a tag or `flatten`, serde gives the loader's text only to a type that takes anything.
+        if deserializer.is_human_readable() {
+            deserializer.deserialize_any(Visitor)
+        } else {
+            deserializer.deserialize_map(Visitor)
+        }
     }
 }
+
+#[cfg(feature = "bevy-0_19")]
+const _: () = {
+    use bevy_reflect::impl_reflect_opaque;
+    use bevy_reflect::prelude::{ReflectDefault, ReflectDeserialize, ReflectSerialize};
+
+    impl_reflect_opaque!((in gltf_components) NodeRef(Clone, Debug, Hash, PartialEq, Serialize, Deserialize));
+    impl_reflect_opaque!((in gltf_components) NodeKey(Clone, Debug, Hash, PartialEq, Serialize, Deserialize));
+    impl_reflect_opaque!((in gltf_components) AssetPath(Clone, Debug, Hash, PartialEq, Serialize, Deserialize));
+    impl_reflect_opaque!((in gltf_components) Overrides(Clone, Debug, Default, PartialEq, Serialize, Deserialize));
+};

@@ -7,6 +7,8 @@ use std::hash::{Hash, Hasher};
 use serde::de::{self, Deserializer};
 use serde::{Deserialize, Serialize, Serializer};
 
+use super::links::Links;
+
 /// A node's address. It stays the same through a reload, a restart and an edit of the level, on
 /// every platform and in every release, so a saved game can hold it.
 ///
@@ -183,7 +185,7 @@ impl<'de> Deserialize<'de> for NodeRef {
             }
 
             fn visit_str<E>(self, text: &str) -> Result<NodeRef, E> {
-                Ok(NodeRef::parse(text))
+                Ok(Links::meet(text).unwrap_or_else(|| NodeRef::parse(text)))
             }
         }
 

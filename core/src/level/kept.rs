@@ -22,6 +22,8 @@ pub(crate) struct KeptWork {
     pub(crate) reads_meshes: IdVec<ComponentId, bool>,
     /// In a [template](super::Role::Template), the owners whose references found no object.
     pub(crate) unresolved: Vec<Owner>,
+    /// The owners with a value that is checked against the rest of the level, such as a target.
+    pub(crate) checked: Vec<Owner>,
 }
 
 #[derive(Clone)]

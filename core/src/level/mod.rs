@@ -4,6 +4,7 @@ mod changes;
 mod column;
 mod data;
 mod kept;
+mod owner;
 mod values;
 mod views;
 
@@ -19,6 +20,7 @@ pub(crate) use column::{ColumnsBuilder, ComponentType, NewComponent};
 pub use data::Level;
 pub(crate) use data::{LevelData, LoadRequest, Role, Site};
 pub(crate) use kept::{Inputs, KeptBuild, KeptDocument, KeptWork};
+pub use owner::Owner;
 pub(crate) use values::{Untyped, Values, WithProperties};
 pub use views::{Material, Mesh, Node, Scene};
 

@@ -8,13 +8,14 @@ use super::files::FileCache;
 use super::instances::InstanceRequest;
 use super::references::{LevelResolver, References};
 use super::reuse::BuildCache;
+use super::rules::{ValueCheck, misplaced};
 use super::settings::Settings;
 use crate::diagnostic::{Problem, Severity, code};
 use crate::hash::hasher;
 use crate::ids::{ComponentId, IdVec};
 use crate::layers::Owner;
 use crate::level::{Inputs, NewComponent, Site, Values};
-use crate::registry::{Context, Effects, Instance};
+use crate::registry::{Context, Effects, Entry, Instance};
 use crate::schema::{ComponentSchema, spelling};
 use crate::tree::Tree;
 use crate::value::{Finding, KeyedValue, Member, Raw, Reader, Reading, Tape};
@@ -30,12 +31,19 @@ pub(super) enum Pass {
     All,
 }
 
+impl Pass {
+    fn takes(self, holds_references: bool) -> bool {
+        self == Self::All || holds_references == (self == Self::References)
+    }
+}
+
 /// All that came of one pass over one owner.
 #[derive(Default)]
 pub(super) struct Built<'a> {
     pub(super) components: SmallVec<[NewComponent<'a>; 2]>,
     pub(super) requests: Vec<InstanceRequest>,
     pub(super) findings: Vec<Finding>,
+    pub(super) checks: Vec<ValueCheck>,
     /// The error of the first build that asked for more nodes than the level has room for.
     pub(super) out_of_room: Option<Finding>,
     /// Whether the owner has components that wait for [`Pass::References`].
@@ -47,7 +55,8 @@ pub(super) struct Built<'a> {
 impl Built<'_> {
     /// Whether copying the components does all that building them again would.
     pub(super) fn is_reusable(&self) -> bool {
-        let is_quiet = self.findings.is_empty() && self.out_of_room.is_none();
+        let is_quiet =
+            self.findings.is_empty() && self.checks.is_empty() && self.out_of_room.is_none();
         is_quiet && self.requests.is_empty() && !self.waits && !self.depends_on_instance
     }
 }
@@ -73,11 +82,14 @@ impl<'a: 't, 't> Builder<'a, 't> {
         let (mut built, mut reading) = (Built::default(), Reading::default());
         for group in members.chunk_by(|a, b| a.component == b.component) {
             let component = group[0].component.expect("a component has claimed it");
-            let holds_references = self.settings.registry.entries[component].holds_references;
-            if pass == Pass::All || holds_references == (pass == Pass::References) {
+            let Entry { holds_references, holds_opaque, .. } =
+                self.settings.registry.entries[component];
+            if pass.takes(holds_references) {
                 if !self.copy_earlier_build(component, group, &mut built) {
-                    self.build_one(component, group, &mut reading, &mut built);
+                    self.build_one(component, pass, group, &mut reading, &mut built);
                 }
+            } else if holds_opaque && pass == Pass::References {
+                self.build_one(component, pass, group, &mut reading, &mut built);
             } else {
                 built.waits |= holds_references;
             }
@@ -107,27 +119,55 @@ impl<'a: 't, 't> Builder<'a, 't> {
     fn build_one(
         &mut self,
         id: ComponentId,
+        pass: Pass,
         members: &[Member<'t>],
         reading: &mut Reading<'t>,
         built: &mut Built<'a>,
     ) {
         let Settings { registry, ignored, limits, .. } = self.settings;
         let (tree, schema) = (self.tree, registry.schema(id));
+        let entry = &registry.entries[id];
         let locator = &mut self.files.locator;
         let resolver =
             &mut LevelResolver { tree, references: self.references, site: self.site, locator };
         let findings = reading.findings.len();
         let mut reader = Reader::new(reading, resolver, ignored, limits.value_depth);
 
-        if let Some(at) = reader.component(schema, members) {
+        let mut at = reader.component(schema, members);
+
+        let mut refers = entry.holds_references;
+        if entry.holds_opaque {
+            refers |= at.is_some() && reader.find_links(|tape| _ = (entry.steps.read)(tape));
+            if !pass.takes(refers) {
+                built.waits |= refers;
+                return reader.discard(findings);
+            }
+            at = at.filter(|_| reader.resolve_links());
+        }
+        if let Some(finding) =
+            at.filter(|_| !schema.on.is_empty()).and_then(|at| misplaced(schema, self.owner, at))
+        {
+            reader.discard(findings);
+            return reading.findings.push(finding);
+        }
+
+        if let Some(at) = at {
             // What a path or a reference means can change while the properties stay the same.
             let is_self_contained = reading.assets.is_empty()
-                && !registry.entries[id].holds_references
+                && !refers
+                && schema.on.is_empty()
                 && reading.findings.len() == findings;
-            let Effects { problems, instances, out_of_room, .. } =
+            let Effects { problems, instances, checks, out_of_room, .. } =
                 self.run_build_step(id, &reading.tape, is_self_contained.then_some(members), built);
             let blame = |problem| blame(problem, schema, members, at);
             reading.findings.extend(problems.into_iter().map(blame));
+            if !checks.is_empty() || !reading.targets.is_empty() {
+                built.checks.extend(reading.targets.drain(..).map(ValueCheck::of_target));
+                built.checks.extend(checks.into_iter().map(|(path, check)| {
+                    let key = schema.blamed_key(Some(path).filter(|path| !path.is_empty()));
+                    ValueCheck { value: KeyedValue::new(key, at), check }
+                }));
+            }
             if out_of_room {
                 self.room = 0;
                 built.out_of_room.get_or_insert_with(|| blame(limits.too_many_nodes()));
@@ -175,6 +215,9 @@ impl<'a: 't, 't> Builder<'a, 't> {
             built.components.push(component);
         }
         let mut effects = cx.effects;
+        if has_failed || !is_built {
+            effects.checks.clear();
+        }
         if has_failed || effects.out_of_room {
             effects.instances.clear();
         }

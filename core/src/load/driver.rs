@@ -16,6 +16,7 @@ use super::instances::{InstanceRequest, RequestHistory, Templates, check_nesting
 use super::overrides::OverrideRules;
 use super::references::References;
 use super::reuse::BuildCache;
+use super::rules::{self, ValueCheck};
 use super::settings::Settings;
 use crate::diagnostic::{Log, Problem, Severity, code};
 use crate::ids::{ComponentId, FileId, IdVec, InstanceId, MaterialId, NodeId, ids_in};
@@ -55,6 +56,7 @@ pub(super) fn load(settings: &Arc<Settings>, request: LoadRequest, earlier: &[&L
         spares: (0..components).map(|_| None).collect(),
         waiting: Vec::new(),
         unresolved: Vec::new(),
+        checks: Vec::new(),
         edited_nodes: 0,
         is_over_limit: false,
     };
@@ -66,11 +68,16 @@ pub(super) fn load(settings: &Arc<Settings>, request: LoadRequest, earlier: &[&L
 }
 
 /// Makes the level, and runs each component's `check` on it. `log` has what was found before.
-pub(super) fn check(settings: &Settings, data: LevelData, mut log: Log) -> Level {
-    let level = Level { data: Arc::new(data), diagnostics: Arc::default() };
+pub(super) fn check(
+    settings: &Settings,
+    data: LevelData,
+    values: Vec<(Owner, ValueCheck)>,
+    mut log: Log,
+) -> Level {
+    let level = Level { data: Arc::new(data), diagnostics: log.errors().collect() };
     // A template that lacks components is checked at each spawn, when it has them.
     if level.data.kept.unresolved.is_empty() || !matches!(level.data.request.role, Role::Template) {
-        settings.registry.entries.iter().for_each(|it| it.check(&level, &mut log));
+        rules::check(&level, &settings.registry, values, &mut log);
     }
     Level { diagnostics: log.finish().into(), ..level }
 }
@@ -101,6 +108,7 @@ struct Driver<'a> {
     waiting: Vec<Draft<'a>>,
     /// In a template, the owners whose references found no object.
     unresolved: Vec<Owner>,
+    checks: Vec<(Owner, ValueCheck)>,
     edited_nodes: usize,
     /// Whether the level has too many nodes. The load has then failed, and adds no more.
     is_over_limit: bool,
@@ -264,6 +272,9 @@ impl<'a> Driver<'a> {
         self.report(owner, unclaimed);
         self.report(owner, built.findings);
         self.report(owner, out_of_room);
+        if !built.checks.is_empty() {
+            self.checks.extend(built.checks.into_iter().map(|check| (owner, check)));
+        }
         draft.components.append(&mut built.components);
     }
 
@@ -357,6 +368,7 @@ impl<'a> Driver<'a> {
     fn finish(self, mut kept: KeptWork) -> Level {
         self.builds.finish(&mut kept);
         kept.unresolved = self.unresolved;
+        kept.checked = self.checks.iter().map(|(owner, _)| *owner).collect();
         let data = LevelData {
             request: self.request,
             tree: Arc::new(self.tree),
@@ -371,7 +383,7 @@ impl<'a> Driver<'a> {
             indexes: Arc::default(),
             memos: Mutex::default(),
         };
-        check(self.settings, data, self.log)
+        check(self.settings, data, self.checks, self.log)
     }
 
     fn report(&mut self, owner: Owner, findings: impl IntoIterator<Item = Finding>) {

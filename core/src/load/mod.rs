@@ -15,6 +15,7 @@ mod prefab_spawn;
 mod prefab_template;
 mod references;
 mod reuse;
+mod rules;
 mod serialized;
 mod settings;
 

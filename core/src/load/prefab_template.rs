@@ -19,6 +19,7 @@ use super::overrides::only_match;
 use super::prefab_spawn::PrefabSpawn;
 use super::references::References;
 use super::reuse::BuildCache;
+use super::rules::ValueCheck;
 use super::settings::Settings;
 use crate::diagnostic::{Log, Problem};
 use crate::hash::HashMap;
@@ -66,6 +67,7 @@ impl PrefabTemplate {
 
         let mut rebuilder = self.rebuilder.lock().unwrap_or_else(PoisonError::into_inner);
         let mut owners = SmallVec::<[Owner; 4]>::from_slice(&template.kept.unresolved);
+        owners.extend_from_slice(&template.kept.checked);
         for it in &spawn.overrides {
             let node = rebuilder.find(template, &it.object).map_err(|it| self.error(it))?;
             let edits = request.edits.entry(template.keys()[node]).or_default();
@@ -76,11 +78,11 @@ impl PrefabTemplate {
         owners.dedup();
 
         let (mut data, mut log) = (template.share(request), Log::default());
-        let is_done = rebuilder.rebuild(settings, &mut data, &owners, &mut log);
+        let checks = rebuilder.rebuild(settings, &mut data, &owners, &mut log);
         drop(rebuilder);
-        refuse_errors(match is_done {
-            true => driver::check(settings, data, log),
-            false => driver::load(settings, data.request, &[&self.level]),
+        refuse_errors(match checks {
+            Some(checks) => driver::check(settings, data, checks, log),
+            None => driver::load(settings, data.request, &[&self.level]),
         })
     }
 
@@ -127,7 +129,8 @@ impl Rebuilder {
         Ok(node)
     }
 
-    /// Applies the edits and the site of `level` to `owners`, which are sorted. Returns false if
+    /// Applies the edits and the site of `level` to `owners`, which are sorted. Returns the checks
+    /// that are due, or `None` if
     /// it takes a whole load: to change which files are instantiated, or after an error, which may
     /// only be about a mesh that has not been read.
     fn rebuild(
@@ -136,7 +139,7 @@ impl Rebuilder {
         level: &mut LevelData,
         owners: &[Owner],
         log: &mut Log,
-    ) -> bool {
+    ) -> Option<Vec<(Owner, ValueCheck)>> {
         let Self { files, claims, references, spares, .. } = self;
         let LevelData { tree, layers, request, kept, .. } = level;
         for node in owners.iter().filter_map(|owner| owner.node()) {
@@ -149,13 +152,15 @@ impl Rebuilder {
         let cache = &mut BuildCache::new(&[], spares.len());
         let (site, room) = (request.site(), settings.limits.nodes);
         let (mut nodes, mut materials, mut scene) = (Vec::new(), Vec::new(), Vec::new());
+        let mut checks = Vec::new();
         for &owner in owners {
             let mut claimed = Claimed::default();
             claims.sort(tree, layers, owner, &mut claimed);
             let is_unresolved = kept.unresolved.contains(&owner);
-            let stale = stale_components(settings, &claimed.members, is_unresolved);
+            let is_checked = kept.checked.contains(&owner);
+            let stale = stale_components(settings, &claimed.members, is_unresolved, is_checked);
             if owner.node().is_some_and(|node| stale.iter().any(|&id| tree.holds(node, id))) {
-                return false;
+                return None;
             }
             claimed.members.retain(|it| it.component.is_some_and(|id| stale.contains(&id)));
             // The load has reported the keys that the files have.
@@ -167,9 +172,10 @@ impl Rebuilder {
             let mut built = builder.build(Pass::All, &claimed.members);
             let has_failed = built.findings.iter().any(|finding| finding.problem.is_error());
             if has_failed || !built.requests.is_empty() || built.out_of_room.is_some() {
-                return false;
+                return None;
             }
             built.findings.into_iter().for_each(|finding| owner.log(tree, finding, log));
+            checks.extend(built.checks.into_iter().map(|check| (owner, check)));
             for id in stale {
                 let position = built.components.iter().position(|component| component.id == id);
                 let new = position.map(|position| built.components.swap_remove(position));
@@ -187,21 +193,25 @@ impl Rebuilder {
         for emptied in nodes.into_iter().filter_map(|(_, _, new)| new) {
             spares[emptied.id] = Some(emptied.value);
         }
-        true
+        Some(checks)
     }
 }
 
 /// The components that an edit reaches, and those with references if one `is_unresolved`.
+/// If the owner `is_checked` against the level, it is all of them, since only a build gives the checks.
 fn stale_components(
     settings: &Settings,
     members: &[Member<'_>],
     is_unresolved: bool,
+    is_checked: bool,
 ) -> SmallVec<[ComponentId; 4]> {
     let groups = members.chunk_by(|a, b| a.component == b.component);
     let stale = |group: &[Member<'_>]| {
         let id = group[0].component?;
         let is_edited = group.iter().any(|member| member.value.place.origin == Origin::Edit);
-        (is_edited || is_unresolved && settings.registry.entries[id].holds_references).then_some(id)
+        let entry = &settings.registry.entries[id];
+        let may_refer = entry.holds_references || entry.holds_opaque;
+        (is_edited || is_checked || is_unresolved && may_refer).then_some(id)
     };
     groups.filter_map(stale).collect()
 }

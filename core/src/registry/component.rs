@@ -1,15 +1,15 @@
 //! What the macro implements for a component, and the registry entry that is made from it.
 
-use std::any::Any;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::check::{Check, CheckStep};
 use super::context::Context;
-use crate::diagnostic::{Log, Problem};
-use crate::level::{ComponentType, Level, Node, Values};
+use crate::diagnostic::Problem;
+use crate::level::{ComponentType, Values};
 use crate::schema::ExtrasComponent;
 use crate::value::Tape;
 
@@ -69,6 +69,9 @@ impl<T: ExtrasComponent + Hooked> Register for T {}
     note = "put `#[extras_component(key = \"...\")]` on it"
 )]
 pub trait Hooked: Sized {
+    /// Its key, for the rules of other components. Its schema would describe it all.
+    const KEY: &'static str;
+
     fn hooks() -> Hooks<Self>;
 }
 
@@ -85,9 +88,6 @@ impl<T: DeserializeOwned + 'static> Readable for T {}
 
 /// The steps of the component `T`. The type of its properties is hidden, so it can stay private.
 pub struct Hooks<T>(Steps, PhantomData<T>);
-
-/// What `check = function` takes.
-pub type Check<T> = fn(&T, Node<'_>, &mut Vec<Problem>);
 
 #[doc(hidden)]
 impl<T: 'static> Hooks<T> {
@@ -108,11 +108,7 @@ impl<T: 'static> Hooks<T> {
             build: Box::new(move |tape, cx, values| {
                 Ok(build(tape.deserialize()?, cx)?.map(|it| values.typed_mut().push(it)).is_some())
             }),
-            check: check.map(|check| -> Box<CheckStep> {
-                Box::new(move |component, node, problems| {
-                    check(component.downcast_ref().expect("it was built as a `T`"), node, problems)
-                })
-            }),
+            check: check.map(|check| check.0),
         };
         Self(steps, PhantomData)
     }
@@ -158,11 +154,13 @@ pub(crate) struct Entry {
     pub(crate) steps: Arc<Steps>,
     /// Such a component waits until every node that it could mean is there.
     pub(crate) holds_references: bool,
+    /// Such a component may hold a reference, which only reading it shows.
+    pub(crate) holds_opaque: bool,
 }
 
 /// The code of one component.
 pub(crate) struct Steps {
-    /// Reads the properties and does not build, for the conformance kit.
+    /// Reads the properties and does not build, for the conformance kit and to find links.
     pub(crate) read: fn(&Tape<'_>) -> Result<Box<dyn erased_serde::Serialize>, Problem>,
     /// Adds the component to the values, and returns whether there is one.
     pub(crate) build: Box<BuildStep>,
@@ -171,33 +169,15 @@ pub(crate) struct Steps {
 
 type BuildStep =
     dyn Fn(&Tape<'_>, &mut Context<'_>, &mut dyn Values) -> Result<bool, Problem> + Send + Sync;
-type CheckStep = dyn Fn(&dyn Any, Node<'_>, &mut Vec<Problem>) + Send + Sync;
 
 impl Entry {
     pub(crate) fn new(ty: ComponentType, steps: Steps) -> Self {
         let holds_references = ty.schema.ty.holds_references();
-        Self { ty: Arc::new(ty), steps: Arc::new(steps), holds_references }
+        let holds_opaque = ty.schema.ty.holds_opaque();
+        Self { ty: Arc::new(ty), steps: Arc::new(steps), holds_references, holds_opaque }
     }
 
     pub(super) fn of<T: Register>() -> Self {
         Self::new(ComponentType::new::<T>(T::schema()), T::hooks().0)
-    }
-
-    /// Runs the component's `check` on each node of the finished level that has it.
-    pub(crate) fn check(&self, level: &Level, log: &mut Log) {
-        let Some((check, column)) =
-            self.steps.check.as_ref().zip(level.data.nodes.column(&self.ty))
-        else {
-            return;
-        };
-        let mut problems = Vec::new();
-        for (id, component) in column.iter() {
-            let node = Node { level, id };
-            check(component.as_any(), node, &mut problems);
-            for mut problem in problems.drain(..) {
-                let key = self.ty.schema.blamed_key(problem.details.key.take());
-                node.log(problem.key(key), log);
-            }
-        }
     }
 }

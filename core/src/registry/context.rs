@@ -10,7 +10,7 @@ use crate::field::{AssetPath, Overrides};
 use crate::gltf::{Bounds, Document, Geometry, GltfNode, MeshData, MeshStore, MeshUse};
 use crate::hash::{Hasher, hash, hasher};
 use crate::ids::NodeId;
-use crate::level::Inputs;
+use crate::level::{Inputs, Owner};
 use crate::limits::Limits;
 use crate::source::path;
 use crate::tree::{Placement, Tree};
@@ -40,15 +40,21 @@ pub struct Context<'a> {
 pub(crate) struct Effects {
     pub(crate) problems: Vec<Problem>,
     pub(crate) instances: Vec<Instance>,
+    /// The checks of the components nested in it, each with its path.
+    pub(crate) checks: Vec<(String, LateCheck)>,
     pub(crate) inputs: Inputs,
     /// Whether it asked for more instances than the level has room for.
     pub(crate) out_of_room: bool,
 }
 
+/// A check that holds what it is about, and waits for the finished level.
+pub(crate) type LateCheck = Box<dyn FnOnce(Owner<'_>, &mut Vec<Problem>)>;
+
 impl Effects {
     /// Whether a copy of the component is as good as building it again.
     pub(crate) fn only_read(&self) -> bool {
-        self.problems.is_empty() && self.instances.is_empty() && !self.out_of_room
+        let asks_nothing = self.instances.is_empty() && self.checks.is_empty();
+        self.problems.is_empty() && asks_nothing && !self.out_of_room
     }
 }
 

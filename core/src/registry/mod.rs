@@ -1,13 +1,17 @@
 //! Which key builds which component, and what a build can see.
 
+mod check;
 mod component;
 mod context;
 mod entries;
+mod nested;
 mod runtime;
 
-pub use component::{Build, Builds, BuildsNot, Check, Hooked, Hooks, Linked, Register, as_read};
+pub use check::{Check, IntoCheck};
+pub use component::{Build, Builds, BuildsNot, Hooked, Hooks, Linked, Register, as_read};
 pub(crate) use component::{Entry, Steps};
-pub(crate) use context::Effects;
 pub use context::{Context, Instance};
+pub(crate) use context::{Effects, LateCheck};
 pub(crate) use entries::{Claim, claimed_names};
 pub use entries::{Registry, RegistryError};
+pub use nested::{NestedSteps, build_nested, run_nested};

@@ -1,9 +1,13 @@
 //! From a value as serde writes it to the JSON that loads as that value.
 
-use serde_json::Value;
+use std::time::Duration;
 
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::rules::Rule;
 use super::spelling;
-use super::types::Type;
+use super::types::{Field, Refined, Type, flattened_reader};
 
 /// Blender has Z up and glTF has Y up.
 pub(crate) fn from_blender_axes([x, y, z]: [f64; 3]) -> [f64; 3] {
@@ -15,49 +19,57 @@ fn to_blender_axes([x, y, z]: [f64; 3]) -> [f64; 3] {
 }
 
 /// Returns the JSON that an artist would write for `value`, which is as serde wrote it.
+///
+/// Of the spellings that load, it gives the one that follows the schema: a variant is
+/// `{"Name": data}` even if it has a tag, and a flattened field stands under its name.
 pub(crate) fn authored(ty: &Type, mut value: Value) -> Value {
-    each_leaf(ty, &mut value, &mut rewrite);
+    each_part(ty, &mut value, &mut rewrite);
     value
 }
 
-/// Whether `test` holds for a part of `value` that has no parts of another type.
-pub(super) fn any_leaf(ty: &Type, value: &Value, test: fn(&Type, &Value) -> bool) -> bool {
+/// Whether `test` holds for `value` or a part of it.
+pub(super) fn any_part(ty: &Type, value: &Value, test: fn(&Type, &Value) -> bool) -> bool {
     let mut found = false;
-    each_leaf(ty, &mut value.clone(), &mut |ty, leaf| found |= test(ty, leaf));
+    each_part(ty, &mut value.clone(), &mut |ty, part| found |= test(ty, part));
     found
 }
 
-/// Visits each leaf of `value`. Drops the members that are no field, which serde never reads back.
-fn each_leaf(ty: &Type, value: &mut Value, visit: &mut dyn FnMut(&Type, &mut Value)) {
+/// Visits `value`, and then each of its parts. It passes over an absent optional value, and drops
+/// the members that are no field, which serde never reads back.
+pub(crate) fn each_part(ty: &Type, value: &mut Value, visit: &mut dyn FnMut(&Type, &mut Value)) {
+    visit(ty, value);
     match (ty, value) {
-        (Type::Recursive(inner), value) => each_leaf(&inner.without_defaults(), value, visit),
-        (Type::Optional { item }, value) if !value.is_null() => each_leaf(item, value, visit),
-        (Type::List { item } | Type::Array { item, .. }, Value::Array(values)) => {
-            values.iter_mut().for_each(|value| each_leaf(item, value, visit));
+        (Type::Recursive(inner), value) => each_part(&inner.without_defaults(), value, visit),
+        (Type::Refined(refined), value) => each_part(&refined.base, value, visit),
+        (Type::Optional { item }, value) if !value.is_null() => each_part(item, value, visit),
+        (Type::List { item, .. } | Type::Array { item, .. }, Value::Array(values)) => {
+            values.iter_mut().for_each(|value| each_part(item, value, visit));
         }
         (Type::Tuple { items }, Value::Array(values)) => {
-            items.iter().zip(values).for_each(|(item, value)| each_leaf(item, value, visit));
+            items.iter().zip(values).for_each(|(item, value)| each_part(item, value, visit));
         }
-        (Type::Map { item }, Value::Object(table)) => {
-            table.values_mut().for_each(|value| each_leaf(item, value, visit));
+        (Type::Map { item, .. }, Value::Object(table)) => {
+            table.values_mut().for_each(|value| each_part(item, value, visit));
         }
         (Type::Struct { fields, .. }, Value::Object(table)) => table.retain(|name, value| {
             let field = spelling::find(fields, name).map(|at| &fields[at]);
-            field.inspect(|field| each_leaf(&field.ty, value, visit)).is_some()
+            field.inspect(|field| each_part(&field.ty, value, visit)).is_some()
         }),
-        (Type::Enum { variants }, Value::Object(table)) => {
+        (Type::Enum { variants, .. }, Value::Object(table)) => {
             for (name, value) in table {
                 let data = spelling::find(variants, name).and_then(|at| variants[at].data.as_ref());
-                data.into_iter().for_each(|data| each_leaf(data, value, visit));
+                data.into_iter().for_each(|data| each_part(data, value, visit));
             }
         }
-        (leaf, value) => visit(leaf, value),
+        _ => {}
     }
 }
 
 fn rewrite(ty: &Type, value: &mut Value) {
+    if let Some(reshaped) = reshaped(ty, value) {
+        *value = reshaped;
+    }
     match (ty, value) {
-        (Type::Marker, value) => *value = true.into(),
         (Type::Float(number), value) if !number.double => shorten(value),
         (Type::Color, Value::Array(channels)) => channels.iter_mut().for_each(shorten),
         (
@@ -71,7 +83,57 @@ fn rewrite(ty: &Type, value: &mut Value) {
                 list.iter_mut().for_each(shorten);
             }
         }
+        // A hash set has no order, and a manifest must be the same on every run.
+        (Type::List { unique: true, bits: false, .. }, Value::Array(items)) => {
+            items.sort_by_cached_key(Value::to_string);
+        }
+        (Type::Struct { fields, .. }, Value::Object(table)) => nest_flattened(fields, table),
         _ => {}
+    }
+}
+
+/// The value in its authored shape, if serde writes it in another.
+fn reshaped(ty: &Type, value: &Value) -> Option<Value> {
+    Some(match ty {
+        Type::Marker => true.into(),
+        Type::Float(number) if number.duration => {
+            Duration::deserialize(value).ok()?.as_secs_f64().into()
+        }
+        Type::Array { range: true, .. } => json!([value.get("start")?, value.get("end")?]),
+        Type::List { bits: true, .. } => flag_names(value.as_str()?).collect(),
+        Type::Refined(Refined { rule: Rule::Channels(form), .. }) => json!(form.decode(value)?),
+        Type::Enum { variants, tag, content } => {
+            let mut table = value.as_object()?.clone();
+            let (name, data) = match tag {
+                Some(tag) => match (table.remove(tag)?.as_str()?.to_owned(), content) {
+                    (name, Some(content)) => (name, table.remove(content).unwrap_or_default()),
+                    (name, None) => (name, table.into()),
+                },
+                None => table.into_iter().next()?,
+            };
+            let has_data = variants[spelling::find(variants, &name)?].data.is_some();
+            if has_data { json!({name: data}) } else { name.into() }
+        }
+        _ => return None,
+    })
+}
+
+/// The names in `A | B`, which is how `bitflags!` writes them.
+pub(crate) fn flag_names(text: &str) -> impl Iterator<Item = &str> {
+    text.split('|').map(str::trim).filter(|name| !name.is_empty())
+}
+
+/// Moves the members of each flattened field under its name.
+fn nest_flattened(fields: &[Field], table: &mut Map<String, Value>) {
+    for (at, field) in fields.iter().enumerate().filter(|(_, field)| field.flatten) {
+        if table.contains_key(&field.name) {
+            continue;
+        }
+        let members = std::mem::take(table).into_iter();
+        let its: Map<_, _>;
+        (its, *table) = members.partition(|(key, _)| flattened_reader(fields, key) == Some(at));
+        let is_none = its.is_empty() && matches!(field.ty, Type::Optional { .. });
+        table.insert(field.name.clone(), if is_none { Value::Null } else { its.into() });
     }
 }
 

@@ -4,7 +4,8 @@ use std::fmt::Display;
 
 use serde_json::Value;
 
-use super::manifest::Manifest;
+use super::manifest::{Manifest, is_near};
+use super::rules::{OwnerKind, Rule};
 use super::spelling::{self, Named};
 use super::types::{self, ComponentSchema, Field, Float, Layout, Type, Variant};
 use crate::diagnostic::{Problem, clip, code};
@@ -31,6 +32,8 @@ impl Manifest {
         breaks.0
     }
 }
+
+const WOULD_NOT_LOAD: &str = "a level that breaks the new rule would not load";
 
 /// The breaking changes found so far.
 #[derive(Default)]
@@ -85,6 +88,19 @@ impl Breaks {
     }
 
     fn component(&mut self, old: &ComponentSchema, new: &ComponentSchema) {
+        for key in new.requires.iter().filter(|key| !old.requires.contains(key)) {
+            self.add(&old.key, format!("it now requires `{}`", clip(key)), WOULD_NOT_LOAD);
+        }
+        for kind in [OwnerKind::Object, OwnerKind::Material, OwnerKind::Scene] {
+            if old.can_be_on(kind) && !new.can_be_on(kind) {
+                self.add(&old.key, format!("it can no longer be on {kind}"), WOULD_NOT_LOAD);
+            }
+        }
+        if let Some(was) = &old.default
+            && !new.default.as_ref().is_some_and(|is| means_the_same(&new.ty, was, is))
+        {
+            self.compare(&old.key, "default", was, new.default.as_ref().unwrap_or(&Value::Null));
+        }
         match (&old.ty, &new.ty) {
             _ if old.layout != new.layout => {
                 self.compare(&old.key, "layout", layout(old.layout), layout(new.layout));
@@ -103,7 +119,10 @@ impl Breaks {
         use Type::*;
 
         let item_path = || format!("{path}[]");
-        match (old, new) {
+        if let Some(rule) = new_rule(old, new) {
+            self.add(path, format!("it now {rule}"), WOULD_NOT_LOAD);
+        }
+        match (old.base(), new.base()) {
             (Optional { item: old }, Optional { item: new }) => self.ty(path, old, new),
             (_, Optional { item }) => self.ty(path, old, item),
             (Integer(old), Integer(new)) => {
@@ -113,7 +132,7 @@ impl Breaks {
             (Integer(old), Float(new)) => {
                 let (min, max) = (Some(old.min as f64), Some(old.max as f64));
                 let unit = old.unit.clone();
-                self.float(path, &types::Float { min, max, unit, double: false }, new);
+                self.float(path, &types::Float { min, max, unit, ..Default::default() }, new);
             }
             (Float(old), Float(new)) => self.float(path, old, new),
             (
@@ -127,11 +146,15 @@ impl Breaks {
             (Quaternion { blender_axes: old }, Quaternion { blender_axes: new }) => {
                 self.compare(path, "axes", axes(*old), axes(*new));
             }
-            (Array { item: old, length }, Array { item: new, length: new_length }) => {
+            (Array { item: old, length, .. }, Array { item: new, length: new_length, .. }) => {
                 self.compare(path, "length", length, new_length);
                 self.ty(&item_path(), old, new);
             }
-            (List { item: old }, List { item: new }) | (Map { item: old }, Map { item: new }) => {
+            (List { item: old, .. }, List { item: new, .. }) => self.ty(&item_path(), old, new),
+            (Map { item: old, key }, Map { item: new, key: new_key }) => {
+                if let Some(new_key) = new_key {
+                    self.ty(&format!("{path}[key]"), key.as_deref().unwrap_or(&Text), new_key);
+                }
                 self.ty(&item_path(), old, new);
             }
             (Tuple { items: old }, Tuple { items: new }) => {
@@ -147,7 +170,17 @@ impl Breaks {
                 }
                 self.fields(path, old, new);
             }
-            (Enum { variants: old }, Enum { variants: new }) => self.variants(path, old, new),
+            (
+                Enum { variants: old, tag, content },
+                Enum { variants: new, tag: new_tag, content: new_content },
+            ) => {
+                // An enum with a tag still reads what was written without one.
+                if tag.is_some() {
+                    let [was, is] = [[tag, content], [new_tag, new_content]].map(tagging);
+                    self.compare(path, "tag", was, is);
+                }
+                self.variants(path, old, new);
+            }
             // A recursive type has been compared where it began.
             _ => self.compare(path, "type", kind(old), kind(new)),
         }
@@ -171,7 +204,11 @@ impl Breaks {
                 _ => {}
             }
         }
-        let is_new = |field: &Field| field.names().all(|name| spelling::find(old, name).is_none());
+        let is_new = |field: &Field| {
+            // A flattened map may be empty.
+            let may_be_empty = field.flatten && matches!(field.ty, Type::Map { .. });
+            !may_be_empty && field.names().all(|name| spelling::find(old, name).is_none())
+        };
         for field in new.iter().filter(|field| is_new(field) && field.when_absent().is_none()) {
             let path = format!("{path}.{}", field.name);
             self.add(&path, "it is new, and required".into(), "give it a default");
@@ -238,6 +275,36 @@ impl Breaks {
     }
 }
 
+/// What `new` demands of a value that `old` did not, apart from its shape and its range.
+fn new_rule(old: &Type, new: &Type) -> Option<String> {
+    let old_rule = if let Type::Refined(old) = old { Some(&old.rule) } else { None };
+    Some(match (old, new) {
+        (Type::Integer(old), Type::Integer(new)) if new.nonzero && !old.nonzero && old.min <= 0 => {
+            "refuses 0".into()
+        }
+        (Type::Array { range: false, .. }, Type::Array { range: true, .. }) => {
+            "must not start after its end".into()
+        }
+        (Type::List { unique: false, .. }, Type::List { unique: true, .. }) => {
+            "holds each item only once".into()
+        }
+        (_, Type::Refined(new)) if old_rule != Some(&new.rule) => match (old_rule, &new.rule) {
+            (Some(Rule::Extensions(old)), Rule::Extensions(new)) => {
+                format!("refuses .{} files", clip(old.iter().find(|it| !new.contains(it))?))
+            }
+            (_, Rule::Extensions(_)) => "takes only some kinds of file".into(),
+            (_, Rule::Target(key)) => format!("needs a target that has `{}`", clip(key)),
+            (_, Rule::Channels(_)) => return None,
+        },
+        _ => return None,
+    })
+}
+
+fn tagging(keys: [&Option<String>; 2]) -> String {
+    let keys: Vec<_> = keys.into_iter().flatten().map(|key| format!("`{}`", clip(key))).collect();
+    if keys.is_empty() { "none".into() } else { keys.join(" and ") }
+}
+
 /// Whether two values load alike as `ty`, although names in them may have changed.
 fn means_the_same(ty: &Type, old: &Value, new: &Value) -> bool {
     let all = |old: &[Value], new: &[Value], types: &mut dyn Iterator<Item = &Type>| {
@@ -248,7 +315,7 @@ fn means_the_same(ty: &Type, old: &Value, new: &Value) -> bool {
         (Type::Optional { item }, ..) if !old.is_null() && !new.is_null() => {
             means_the_same(item, old, new)
         }
-        (Type::Enum { variants }, ..) => match (chosen(variants, old), chosen(variants, new)) {
+        (Type::Enum { variants, .. }, ..) => match (chosen(variants, old), chosen(variants, new)) {
             (Some((was, old)), Some((is, new))) if was == is => (variants[is].data.as_ref())
                 .zip(old.zip(new))
                 .is_none_or(|(ty, (old, new))| means_the_same(ty, old, new)),
@@ -261,6 +328,11 @@ fn means_the_same(ty: &Type, old: &Value, new: &Value) -> bool {
                 let new = field.and_then(|field| new.get(&field.name).or(field.when_absent()));
                 field.zip(new).is_none_or(|(field, new)| means_the_same(&field.ty, old, new))
             })
+        }
+        // A hash set writes its default in any order.
+        (Type::List { item, unique: true, .. }, Value::Array(old), Value::Array(new)) => {
+            let is_kept = |old| new.iter().any(|new| means_the_same(item, old, new));
+            old.len() == new.len() && old.iter().all(is_kept)
         }
         (Type::Tuple { items }, Value::Array(old), Value::Array(new)) => {
             all(old, new, &mut items.iter())
@@ -282,7 +354,7 @@ fn means_the_same(ty: &Type, old: &Value, new: &Value) -> bool {
 
 fn item_of(ty: &Type) -> &Type {
     match ty {
-        Type::List { item } | Type::Array { item, .. } | Type::Map { item } => item,
+        Type::List { item, .. } | Type::Array { item, .. } | Type::Map { item, .. } => item,
         _ => &Type::Opaque,
     }
 }
@@ -294,11 +366,6 @@ fn chosen<'v>(variants: &[Variant], value: &'v Value) -> Option<(usize, Option<&
         _ => (value.as_str()?, None),
     };
     Some((spelling::find(variants, name)?, data))
-}
-
-/// serde_json may read a number back with its last bits changed.
-fn is_near(a: f64, b: f64) -> bool {
-    (a - b).abs() <= 4.0 * f64::EPSILON * a.abs()
 }
 
 fn axes(blender: bool) -> &'static str {
@@ -335,5 +402,6 @@ fn kind(ty: &Type) -> &'static str {
         Type::Overrides => "overrides",
         Type::Opaque => "opaque JSON",
         Type::Recursive(_) => "a recursive type",
+        Type::Refined(refined) => kind(&refined.base),
     }
 }

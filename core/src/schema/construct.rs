@@ -41,7 +41,7 @@ impl Type {
 
     /// One of several variants.
     pub fn enumeration(variants: impl IntoIterator<Item = Variant>) -> Self {
-        Self::Enum { variants: variants.into_iter().collect() }
+        Self::Enum { variants: variants.into_iter().collect(), tag: None, content: None }
     }
 
     /// An `item` or `null`.
@@ -51,12 +51,12 @@ impl Type {
 
     /// Any number of values.
     pub fn list(item: Self) -> Self {
-        Self::List { item: item.into() }
+        Self::List { item: item.into(), unique: false, bits: false }
     }
 
     /// Exactly `length` values.
     pub fn array(item: Self, length: usize) -> Self {
-        Self::Array { item: item.into(), length }
+        Self::Array { item: item.into(), length, range: false }
     }
 
     /// A fixed list of values of different types.
@@ -66,7 +66,7 @@ impl Type {
 
     /// Values under names.
     pub fn map(item: Self) -> Self {
-        Self::Map { item: item.into() }
+        Self::Map { item: item.into(), key: None }
     }
 
     /// Has the loader fill in every default, since no `Deserialize` may know them.
@@ -80,14 +80,14 @@ impl Type {
                     field.ty.supply_defaults();
                 }
             }
-            Self::Enum { variants } => {
+            Self::Enum { variants, .. } => {
                 variants.iter_mut().flat_map(|it| &mut it.data).for_each(Self::supply_defaults);
             }
             Self::Tuple { items } => items.iter_mut().for_each(Self::supply_defaults),
             Self::Optional { item }
-            | Self::List { item }
+            | Self::List { item, .. }
             | Self::Array { item, .. }
-            | Self::Map { item } => item.supply_defaults(),
+            | Self::Map { item, .. } => item.supply_defaults(),
             Self::Bool
             | Self::Integer(_)
             | Self::Float(_)
@@ -100,6 +100,7 @@ impl Type {
             | Self::Marker
             | Self::Overrides
             | Self::Opaque
+            | Self::Refined(_)
             | Self::Recursive(_) => {}
         }
     }

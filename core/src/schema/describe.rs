@@ -2,44 +2,20 @@
 #![allow(missing_docs)]
 
 use std::any::type_name;
+use std::cell::Cell;
 
 use serde_json::Value;
 
-use super::authored::{any_leaf, authored};
+use super::authored::{any_part, authored};
+use super::bounds::{Filed, Numeric, Referring, Spatial};
 use super::figure::Figure;
 use super::property::Property;
+use super::rules::{Condition, OwnerKind, Rule};
+use super::spelling;
 use super::types::{
-    Absence, ComponentSchema, Field, Float, Layout, SKIPS_DEFAULTS, Type, Variant, describe_once,
+    Absence, ComponentSchema, DefaultJson, Field, Float, Layout, SKIPS_DEFAULTS, Type, Variant,
+    describe_once,
 };
-
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot take `min`, `max` or `unit`",
-    label = "not a number that the loader knows",
-    note = "they apply to numbers of up to 64 bits and to vectors, and to options, lists and maps of those"
-)]
-pub trait Numeric: Property {}
-
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot take `blender_axes`",
-    label = "not a direction, a position or a rotation",
-    note = "it applies to `Vec3`, `[f32; 3]` and `Quat`, and to options, lists and maps of those"
-)]
-pub trait Spatial: Property {}
-
-#[diagnostic::on_unimplemented(
-    message = "the default of a `{Self}` cannot be text",
-    label = "write a Rust expression here, without the quotes"
-)]
-pub trait FromText {
-    fn from_text(text: &'static str) -> Self;
-}
-
-#[diagnostic::do_not_recommend]
-impl<T: From<&'static str>> FromText for T {
-    fn from_text(text: &'static str) -> Self {
-        text.into()
-    }
-}
 
 /// Stands in for a field marked `#[extras(opaque)]`.
 pub struct Opaque;
@@ -52,6 +28,8 @@ impl Property for Opaque {
 
 pub enum Default {
     None,
+    /// The field has none, but its type may.
+    OfType(Option<Value>),
     /// Only the schema knows this default, so the loader must supply it.
     Extras(serde_json::Result<Value>),
     Serde(serde_json::Result<Value>),
@@ -80,7 +58,38 @@ pub fn component<T>(
         icon: None,
         color: None,
         draw: None,
+        default: None,
+        requires: Vec::new(),
+        on: Vec::new(),
+        fallible: false,
+        default_json: DefaultJson::default(),
     }
+}
+
+thread_local! {
+    /// Whether a type with `try_from` has been described.
+    static MET_TRY_FROM: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Gives a component the type that it reads, and its rules.
+pub fn reading(
+    schema: ComponentSchema,
+    describe: fn() -> Type,
+    default: Option<Value>,
+    requires: &[&str],
+    on: &[OwnerKind],
+) -> ComponentSchema {
+    MET_TRY_FROM.set(false);
+    let ty = describe();
+    let default = default.map(|value| authored(&ty, value));
+    let (requires, on, fallible) = (owned(requires), on.to_vec(), MET_TRY_FROM.get());
+    ComponentSchema { ty, default, requires, on, fallible, ..schema }
+}
+
+/// The schema of a type that serde makes with `try_from`, given that of its source.
+pub fn fallible(source: Type) -> Type {
+    MET_TRY_FROM.set(true);
+    source
 }
 
 /// Says how a component looks in an editor.
@@ -95,15 +104,63 @@ pub fn with_look(
 }
 
 pub fn structure(fields: impl Into<Vec<Field>>, strict: bool) -> Type {
-    Type::Struct { fields: fields.into(), strict }
+    Type::Struct { fields: inline_flattened(fields.into()), strict }
+}
+
+/// Puts the fields of each flattened struct in its place.
+fn inline_flattened(fields: Vec<Field>) -> Vec<Field> {
+    let inline = |field: Field| match field.ty {
+        Type::Struct { fields, .. } if field.flatten => fields,
+        Type::Marker if field.flatten => Vec::new(),
+        Type::Opaque if field.flatten => vec![Field { ty: Type::map(Type::Opaque), ..field }],
+        _ => vec![field],
+    };
+    fields.into_iter().flat_map(inline).collect()
+}
+
+pub fn flattened(field: Field) -> Field {
+    // The `*` keeps the name apart from every key that serde would read.
+    Field { name: format!("*{}", field.name), flatten: true, ..field }
+}
+
+/// `sibling` is the type of the field `name`. `values` are as serde writes them, or else names.
+pub fn shown_if(
+    field: Field,
+    name: &str,
+    sibling: Type,
+    values: impl Into<Vec<serde_json::Result<Value>>>,
+) -> Field {
+    let sibling = if let Type::Optional { item } = sibling { *item } else { sibling };
+    let variants = sibling.variants();
+    let plain = |value: serde_json::Result<Value>| {
+        let value = authored(&sibling, value.unwrap_or_default());
+        let name = value.as_object().and_then(|table| table.keys().next());
+        let variant =
+            name.map(String::as_str).or(value.as_str()).and_then(|it| spelling::find(variants, it));
+        variant.map_or(value, |at| variants[at].name.as_str().into())
+    };
+    let values = values.into().into_iter().map(plain).collect();
+    Field { shown_if: Some(Condition { field: name.to_owned(), values }), ..field }
 }
 
 pub fn tuple(items: impl Into<Vec<Type>>) -> Type {
     Type::Tuple { items: items.into() }
 }
 
-pub fn enumeration(variants: impl Into<Vec<Variant>>) -> Type {
-    Type::Enum { variants: variants.into() }
+pub fn enumeration(
+    variants: impl Into<Vec<Variant>>,
+    tag: Option<&str>,
+    content: Option<&str>,
+) -> Type {
+    let (tag, content) = (tag.map(str::to_owned), content.map(str::to_owned));
+    Type::Enum { variants: variants.into(), tag, content }
+}
+
+/// The schema of a `bitflags!` type, from the name and the bits of each flag.
+pub fn flags(flags: &mut dyn Iterator<Item = (&str, i64)>) -> Type {
+    let named = flags.filter(|(name, _)| !name.is_empty());
+    let item = Type::enumeration(named.map(|(name, bits)| variant(name, &[], "", bits, None)));
+    Type::List { item: item.into(), unique: true, bits: true }
 }
 
 pub fn variant(
@@ -122,18 +179,29 @@ pub fn field(name: &str, aliases: &[&str], doc: &str, ty: Type, default: Default
     let (default, serde_knows_it) = match default {
         _ if SKIPS_DEFAULTS.get() => (None, false),
         Default::None => (None, false),
+        Default::OfType(value) => (value.map(Ok).map(author), false),
         Default::Serde(value) => (Some(author(value)), true),
         Default::Extras(value) => (Some(author(value)), false),
     };
     // Only the loader can resolve a reference or a path.
-    let is_link = |ty: &Type, _: &Value| matches!(ty, Type::Node | Type::Asset);
+    let is_link = |ty: &Type, _: &Value| matches!(ty.base(), Type::Node | Type::Asset);
     let absence = match &default {
         None => Absence::NoDefault,
-        Some(value) if serde_knows_it && !any_leaf(&ty, value, is_link) => Absence::LeftToSerde,
+        Some(value) if serde_knows_it && !any_part(&ty, value, is_link) => Absence::LeftToSerde,
         Some(value) => Absence::Read(value.to_string()),
     };
     let (name, aliases, description) = (name.to_owned(), owned(aliases), doc.to_owned());
-    Field { name, aliases, description, ty, default, draw: None, absence }
+    Field {
+        name,
+        aliases,
+        description,
+        ty,
+        default,
+        draw: None,
+        shown_if: None,
+        flatten: false,
+        absence,
+    }
 }
 
 pub fn drawn_as(field: Field, figure: Figure) -> Field {
@@ -160,11 +228,15 @@ pub fn in_range<T: Numeric + ?Sized>(
         Type::Integer(integer) => {
             integer.min = min.map_or(integer.min, |min| integer.min.max(min.ceil() as i128));
             integer.max = max.map_or(integer.max, |max| integer.max.min(max.floor() as i128));
-            integer.unit = unit;
+            integer.unit = unit.or(integer.unit.take());
         }
         Type::Float(number) | Type::Vector { number, .. } => {
-            let finite = |bound: Option<f64>| bound.filter(|bound| bound.is_finite());
-            (number.min, number.max, number.unit) = (finite(min), finite(max), unit);
+            // A newtype or a duration may have a range already, and both hold.
+            let both =
+                |ours: Option<f64>, its| ours.filter(|it| it.is_finite()).into_iter().chain(its);
+            number.min = both(min, number.min).reduce(f64::max);
+            number.max = both(max, number.max).reduce(f64::min);
+            number.unit = unit.or(number.unit.take());
         }
         _ => {}
     }
@@ -173,7 +245,7 @@ pub fn in_range<T: Numeric + ?Sized>(
 
 pub fn in_blender_axes<T: Spatial + ?Sized>(mut ty: Type) -> Type {
     let inner = innermost(&mut ty, |item| matches!(item, Type::Float(_)));
-    if let Type::Array { item, length } = inner
+    if let Type::Array { item, length, .. } = inner
         && let Type::Float(number) = &**item
     {
         *inner = vector(*length, number.clone());
@@ -184,6 +256,21 @@ pub fn in_blender_axes<T: Spatial + ?Sized>(mut ty: Type) -> Type {
     ty
 }
 
+pub fn with_target<T: Referring + ?Sized>(ty: Type, key: &str) -> Type {
+    with_rule(ty, Rule::Target(key.to_owned()))
+}
+
+pub fn with_extensions<T: Filed + ?Sized>(ty: Type, extensions: &[&str]) -> Type {
+    let plain = |extension: &&str| extension.trim_start_matches('.').to_lowercase();
+    with_rule(ty, Rule::Extensions(extensions.iter().map(plain).collect()))
+}
+
+fn with_rule(mut ty: Type, rule: Rule) -> Type {
+    let inner = innermost(&mut ty, |_| false);
+    *inner = inner.refined(rule);
+    ty
+}
+
 /// The item inside all the containers of `ty`, or the first container whose item is `stop_at`.
 fn innermost(ty: &mut Type, stop_at: fn(&Type) -> bool) -> &mut Type {
     if ty.parts().into_iter().any(stop_at) {
@@ -191,9 +278,9 @@ fn innermost(ty: &mut Type, stop_at: fn(&Type) -> bool) -> &mut Type {
     }
     match ty {
         Type::Optional { item }
-        | Type::List { item }
+        | Type::List { item, .. }
         | Type::Array { item, .. }
-        | Type::Map { item } => innermost(item, stop_at),
+        | Type::Map { item, .. } => innermost(item, stop_at),
         leaf => leaf,
     }
 }

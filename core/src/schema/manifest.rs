@@ -1,6 +1,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::types::ComponentSchema;
 
@@ -8,7 +9,7 @@ const FORMAT: &str = "gltf-components-manifest";
 const VERSION: u64 = 1;
 
 /// The schemas of a registry, as the versioned JSON that the Blender add-on builds its panels from.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Manifest {
     format: String,
     version: u64,
@@ -46,6 +47,32 @@ impl Manifest {
     pub fn components(&self) -> &[ComponentSchema] {
         &self.components
     }
+}
+
+/// Two manifests are equal if their JSON is, but for the last bits of a number.
+impl PartialEq for Manifest {
+    fn eq(&self, other: &Self) -> bool {
+        let [ours, theirs] = [self, other].map(|it| serde_json::to_value(it).unwrap_or_default());
+        is_same(&ours, &theirs)
+    }
+}
+
+fn is_same(a: &Value, b: &Value) -> bool {
+    match (a, b) {
+        (Value::Array(a), Value::Array(b)) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_same(a, b))
+        }
+        (Value::Object(a), Value::Object(b)) => {
+            a.len() == b.len() && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| is_same(a, b)))
+        }
+        _ if a.is_f64() => a.as_f64().zip(b.as_f64()).is_some_and(|(a, b)| is_near(a, b)),
+        _ => a == b,
+    }
+}
+
+/// serde_json may read a number back with its last bits changed.
+pub(super) fn is_near(a: f64, b: f64) -> bool {
+    (a - b).abs() <= 4.0 * f64::EPSILON * a.abs().max(b.abs())
 }
 
 /// Why a [`Manifest`] could not be read.

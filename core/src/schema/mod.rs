@@ -2,13 +2,17 @@
 //! panels and the conformance kit. The macros fill it in.
 
 pub(crate) mod authored;
+pub(crate) mod bounds;
 mod compatibility;
 mod construct;
 pub(crate) mod describe;
 mod figure;
+mod foreign;
 mod impls;
 mod manifest;
+pub(crate) mod nested;
 pub(crate) mod property;
+mod rules;
 pub(crate) mod spelling;
 mod types;
 mod validate;
@@ -16,6 +20,9 @@ mod validate;
 pub use figure::Figure;
 pub use manifest::{Manifest, ManifestError};
 pub(crate) use property::ExtrasComponent;
+pub use rules::{Channels, Condition, OwnerKind, Rule};
 pub(crate) use spelling::Named;
-pub(crate) use types::Absence;
-pub use types::{ComponentSchema, Field, Float, Integer, Layout, Recursion, Type, Variant};
+pub(crate) use types::{Absence, flattened_reader};
+pub use types::{
+    ComponentSchema, Field, Float, Integer, Layout, Recursion, Refined, Type, Variant,
+};

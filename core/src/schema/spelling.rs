@@ -49,3 +49,9 @@ pub(crate) fn strip_renumbering(key: &str, file_renumbers: bool) -> (&str, bool)
 pub(crate) fn first_key(path: &str) -> &str {
     path.split(['.', '[']).next().unwrap_or_default()
 }
+
+/// Returns the path of the value that is at `inner` within the one at `outer`.
+pub(crate) fn join(outer: &str, inner: &str) -> String {
+    let needs_dot = !outer.is_empty() && !inner.is_empty() && !inner.starts_with('[');
+    format!("{outer}{}{inner}", if needs_dot { "." } else { "" })
+}

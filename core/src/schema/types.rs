@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::figure::Figure;
-use super::spelling::{Named, first_key};
+use super::rules::{Condition, OwnerKind, Rule};
+use super::spelling::{self, Named, first_key};
 
 /// Everything that can be said about a component without building one.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -38,6 +39,30 @@ pub struct ComponentSchema {
     /// What the viewport draws for its value as a whole.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub draw: Option<Figure>,
+    /// The value that a newtype starts with in Blender, and that `true` under its key stands for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub default: Option<Value>,
+    /// The keys of the components that its owner must have too.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub requires: Vec<String>,
+    /// What it can be on. With none listed, it can be on anything.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub on: Vec<OwnerKind>,
+    /// Whether a `try_from` in it may refuse a value that the schema allows.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub fallible: bool,
+    #[serde(skip)]
+    pub(super) default_json: DefaultJson,
+}
+
+/// Keeps a default as text, which a tape can borrow.
+#[derive(Clone, Debug, Default)]
+pub(super) struct DefaultJson(OnceLock<String>);
+
+impl PartialEq for DefaultJson {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 /// How a component's properties stand in a node's table.
@@ -62,11 +87,21 @@ impl ComponentSchema {
         }
     }
 
+    /// Whether it can be on this kind of owner.
+    pub fn can_be_on(&self, kind: OwnerKind) -> bool {
+        self.on.is_empty() || self.on.contains(&kind)
+    }
+
+    /// The text of its default, for the loader to read.
+    pub(crate) fn default_json(&self) -> &str {
+        self.default_json.0.get_or_init(|| self.default.clone().unwrap_or_default().to_string())
+    }
+
     /// The property to blame for a problem that names one of the fields, or none.
     pub(crate) fn blamed_key(&self, field: Option<String>) -> String {
         let Some(field) = field else { return self.key.clone() };
         let is_nested = self.layout == Layout::Value && first_key(&field) != self.key;
-        if is_nested { format!("{}.{field}", self.key) } else { field }
+        if is_nested { spelling::join(&self.key, &field) } else { field }
     }
 }
 
@@ -103,10 +138,13 @@ pub enum Type {
         blender_axes: bool,
     },
     /// A [`Color`](crate::Color).
+    #[serde(deserialize_with = "without_rule")]
     Color,
     /// A [`NodeRef`](crate::NodeRef).
+    #[serde(deserialize_with = "without_rule")]
     Node,
     /// An [`AssetPath`](crate::AssetPath).
+    #[serde(deserialize_with = "without_rule")]
     Asset,
     /// A value or `null`.
     #[non_exhaustive]
@@ -119,6 +157,12 @@ pub enum Type {
     List {
         /// Each value.
         item: Box<Type>,
+        /// Whether it is a set. A set of variants without data is a set of flags.
+        #[serde(default, skip_serializing_if = "is_false")]
+        unique: bool,
+        /// Whether it is a `bitflags!` type, whose variants have their bits as their numbers.
+        #[serde(default, skip_serializing_if = "is_false")]
+        bits: bool,
     },
     /// A fixed number of values.
     #[non_exhaustive]
@@ -127,6 +171,9 @@ pub enum Type {
         item: Box<Type>,
         /// How many.
         length: usize,
+        /// Whether it is the start and the end of a range.
+        #[serde(default, skip_serializing_if = "is_false")]
+        range: bool,
     },
     /// A fixed list of values of different types.
     #[non_exhaustive]
@@ -134,11 +181,14 @@ pub enum Type {
         /// The values.
         items: Vec<Type>,
     },
-    /// Values under names, which are taken exactly.
+    /// Values under keys.
     #[non_exhaustive]
     Map {
         /// Each value.
         item: Box<Type>,
+        /// A whole number or an enum. With none, the keys are text, and are taken exactly.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        key: Option<Box<Type>>,
     },
     /// Named fields.
     #[non_exhaustive]
@@ -154,6 +204,12 @@ pub enum Type {
     Enum {
         /// In the order of declaration.
         variants: Vec<Variant>,
+        /// The key that names the variant, as in `serde(tag)`. The data stands beside it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        tag: Option<String>,
+        /// The key of the data, as in `serde(content)`.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        content: Option<String>,
     },
     /// No data: `true` or `{}`.
     Marker,
@@ -163,6 +219,22 @@ pub enum Type {
     Opaque,
     /// A type inside itself.
     Recursive(Recursion),
+    /// A reference, a path or a colour with a rule.
+    #[serde(untagged)]
+    Refined(Refined),
+}
+
+/// A type with a rule. In a manifest the rule is one more member of the type, which an older
+/// release passes over.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Refined {
+    /// What more there is to say.
+    #[serde(flatten)]
+    pub rule: Rule,
+    /// The type without the rule.
+    #[serde(flatten, serialize_with = "through_json")]
+    pub base: Box<Type>,
 }
 
 /// The range and unit of a whole number.
@@ -178,6 +250,9 @@ pub struct Integer {
     /// Shown beside the value.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unit: Option<String>,
+    /// Whether zero is left out of the range.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub nonzero: bool,
 }
 
 /// The range and unit of a number.
@@ -196,6 +271,9 @@ pub struct Float {
     /// Whether it is an `f64`, not an `f32`.
     #[serde(default, skip_serializing_if = "is_false")]
     pub double: bool,
+    /// Whether it is the seconds of a `Duration`.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub duration: bool,
 }
 
 /// A named part of a struct.
@@ -214,11 +292,18 @@ pub struct Field {
     #[serde(rename = "type")]
     pub ty: Type,
     /// Its value when absent, as it would be authored. With none it is required, unless optional.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "even_null")]
     pub default: Option<Value>,
     /// What the viewport draws for it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub draw: Option<Figure>,
+    /// When Blender shows it. With no condition, it always does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shown_if: Option<Condition>,
+    /// Whether its members stand among the other fields, as in `serde(flatten)`. Its name then has
+    /// `*` in front. The fields of a flattened struct are simply listed in its place.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub flatten: bool,
     #[serde(skip)]
     pub(crate) absence: Absence,
 }
@@ -231,7 +316,7 @@ impl Field {
 }
 
 /// What the loader does about a field that is not there.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub(crate) enum Absence {
     #[default]
     NoDefault,
@@ -239,6 +324,13 @@ pub(crate) enum Absence {
     LeftToSerde,
     /// The loader reads this JSON in its place.
     Read(String),
+}
+
+/// Who supplies a default is no part of a field's meaning, and a manifest does not say.
+impl PartialEq for Absence {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 /// One choice of an enum.
@@ -261,16 +353,53 @@ pub struct Variant {
 }
 
 impl Type {
+    /// The type without its [rule](Refined).
+    pub fn base(&self) -> &Self {
+        if let Self::Refined(refined) = self { &refined.base } else { self }
+    }
+
+    pub(crate) fn refined(&self, rule: Rule) -> Self {
+        Self::Refined(Refined { rule, base: self.base().clone().into() })
+    }
+
+    /// The variants, if it is an enum.
+    pub(crate) fn variants(&self) -> &[Variant] {
+        if let Self::Enum { variants, .. } = self { variants } else { &[] }
+    }
+
+    /// Whether this type reads `key` when its members stand in another's table.
+    pub(crate) fn reads_key(&self, key: &str) -> bool {
+        let is_key = |name: &String| spelling::find(&[name.as_str()], key).is_some();
+        match self {
+            Self::Struct { fields, .. } => {
+                spelling::find(fields, key).is_some() || flattened_reader(fields, key).is_some()
+            }
+            Self::Enum { tag: Some(tag), content: Some(content), .. } => {
+                is_key(tag) || is_key(content)
+            }
+            Self::Enum { tag: Some(tag), .. } => {
+                is_key(tag) || self.parts().into_iter().any(|data| data.reads_key(key))
+            }
+            Self::Enum { variants, .. } => spelling::find(variants, key).is_some(),
+            Self::Optional { item } => item.reads_key(key),
+            Self::Map { .. } => true,
+            _ => false,
+        }
+    }
+
     /// The types directly inside this one.
     pub(crate) fn parts(&self) -> Vec<&Type> {
         match self {
             Self::Optional { item }
-            | Self::List { item }
+            | Self::List { item, .. }
             | Self::Array { item, .. }
-            | Self::Map { item } => vec![item],
+            | Self::Map { item, .. } => vec![item],
+            Self::Refined(refined) => vec![&refined.base],
             Self::Tuple { items } => items.iter().collect(),
             Self::Struct { fields, .. } => fields.iter().map(|field| &field.ty).collect(),
-            Self::Enum { variants } => variants.iter().flat_map(|variant| &variant.data).collect(),
+            Self::Enum { variants, .. } => {
+                variants.iter().flat_map(|variant| &variant.data).collect()
+            }
             _ => Vec::new(),
         }
     }
@@ -278,6 +407,21 @@ impl Type {
     pub(crate) fn holds_references(&self) -> bool {
         matches!(self, Self::Node) || self.parts().into_iter().any(Self::holds_references)
     }
+
+    pub(crate) fn holds_opaque(&self) -> bool {
+        matches!(self, Self::Opaque) || self.parts().into_iter().any(Self::holds_opaque)
+    }
+}
+
+/// The position of the flattened field that `key` is for, unless it is for an ordinary one.
+pub(crate) fn flattened_reader(fields: &[Field], key: &str) -> Option<usize> {
+    if let Some(named) = spelling::find(fields, key) {
+        return fields[named].flatten.then_some(named);
+    }
+    // A map takes only what no other field reads.
+    let readers =
+        (0..fields.len()).filter(|&at| fields[at].flatten && fields[at].ty.reads_key(key));
+    readers.min_by_key(|&at| fields[at].ty.reads_key(""))
 }
 
 macro_rules! named {
@@ -373,6 +517,28 @@ pub(super) fn describe_once(
 
 fn is_false(flag: &bool) -> bool {
     !flag
+}
+
+/// A type that flattens itself would make the compiler nest serde's adapters without end.
+fn through_json<S: serde::Serializer>(ty: &Type, serializer: S) -> Result<S::Ok, S::Error> {
+    serde_json::to_value(ty).map_err(serde::ser::Error::custom)?.serialize(serializer)
+}
+
+/// Reads `null` as a value that is there.
+fn even_null<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Value>, D::Error> {
+    Value::deserialize(deserializer).map(Some)
+}
+
+/// Fails on a type that has a rule, so that serde goes on to try [`Type::Refined`].
+fn without_rule<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<(), D::Error> {
+    #[derive(Deserialize)]
+    struct Members {
+        #[serde(flatten)]
+        rule: Option<Rule>,
+    }
+
+    let has_rule = Members::deserialize(deserializer)?.rule.is_some();
+    if has_rule { Err(serde::de::Error::custom("it has a rule")) } else { Ok(()) }
 }
 
 /// serde cannot buffer an `i128`, as it must under a tag.

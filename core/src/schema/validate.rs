@@ -2,10 +2,11 @@
 
 use serde_json::Value;
 
-use super::authored::any_leaf;
+use super::authored::any_part;
 use super::figure::Figure;
+use super::rules::{Condition, Rule};
 use super::spelling::{self, Named};
-use super::types::{ComponentSchema, Field, Float, Layout, Type};
+use super::types::{ComponentSchema, Field, Float, Layout, Refined, Type};
 use crate::hash::HashMap;
 
 impl ComponentSchema {
@@ -21,6 +22,14 @@ impl ComponentSchema {
         }
         if self.layout != Layout::Value && matches!(self.ty, Type::Struct { strict: true, .. }) {
             return Err("`deny_unknown_fields` cannot hold for fields that share a table".into());
+        }
+        if let Some(Field { name, .. }) = self.sibling_fields().iter().find(|it| it.flatten) {
+            return Err(format!(
+                "`{name}` is no plain struct, so its keys cannot share an object's table"
+            ));
+        }
+        if self.default.as_ref().is_some_and(|it| any_part(&self.ty, it, is_not_finite)) {
+            return Err("its default is not finite".into());
         }
         self.draw.map_or(Ok(()), |figure| figure.validate(&self.key, &self.ty))?;
         validate(&self.ty)
@@ -39,14 +48,50 @@ fn validate(ty: &Type) -> Result<(), String> {
         Type::Vector { size, blender_axes: true, .. } if *size != 3 => {
             return Err("`blender_axes` is on a vector that does not have three parts".into());
         }
-        Type::Enum { variants } => distinct(variants)?,
+        Type::Float(Float { duration: true, unit, .. }) if unit.as_deref() != Some("s") => {
+            return Err("a `Duration` is in seconds, and can have no other `unit`".into());
+        }
+        Type::Map { key: Some(key), .. } if !is_key(key) => {
+            return Err("a map's keys must be text, whole numbers or variants without data".into());
+        }
+        Type::Refined(Refined { rule, base }) => match (rule, &**base) {
+            (Rule::Target(_), Type::Node) | (Rule::Channels(_), Type::Color) => {}
+            (Rule::Extensions(extensions), Type::Asset) if !extensions.is_empty() => {}
+            _ => return Err(format!("the rule {rule:?} does not suit its type")),
+        },
+        Type::Enum { variants, tag, content } => {
+            distinct(variants)?;
+            let Some(tag) = tag.as_ref().filter(|_| content.is_none()) else {
+                return ty.parts().into_iter().try_for_each(validate);
+            };
+            for (name, data) in variants.iter().filter_map(|it| Some((&it.name, it.data.as_ref()?)))
+            {
+                if !has_members(data) {
+                    return Err(format!(
+                        "the data of `{name}` cannot stand beside a tag; add `serde(content)`"
+                    ));
+                }
+                if matches!(data, Type::Struct { fields, .. } if spelling::find(fields, tag).is_some())
+                {
+                    return Err(format!(
+                        "`{name}` has a field that is spelt as its tag; rename one"
+                    ));
+                }
+            }
+        }
         Type::Struct { fields, .. } => {
             distinct(fields)?;
-            for Field { name, ty, draw, .. } in fields {
+            for field @ Field { name, ty, draw, shown_if, .. } in fields {
                 draw.map_or(Ok(()), |figure| figure.validate(name, ty))?;
+                shown_if.as_ref().map_or(Ok(()), |it| validate_condition(it, field, fields))?;
+                if field.flatten && !has_members(ty) {
+                    return Err(format!(
+                        "only a struct, an enum or a map can be flattened, and `{name}` is none"
+                    ));
+                }
             }
             let is_lost = |field: &&Field| {
-                field.default.as_ref().is_some_and(|it| any_leaf(&field.ty, it, is_not_finite))
+                field.default.as_ref().is_some_and(|it| any_part(&field.ty, it, is_not_finite))
             };
             if let Some(Field { name, .. }) = fields.iter().find(is_lost) {
                 return Err(format!("the default of `{name}` is not finite; make it an `Option`"));
@@ -55,6 +100,49 @@ fn validate(ty: &Type) -> Result<(), String> {
         _ => {}
     }
     ty.parts().into_iter().try_for_each(validate)
+}
+
+fn is_key(ty: &Type) -> bool {
+    match ty {
+        Type::Enum { variants, tag: None, .. } => variants.iter().all(|it| it.data.is_none()),
+        _ => matches!(ty, Type::Integer(_)),
+    }
+}
+
+/// Whether serde can put the value among the members of another table.
+fn has_members(ty: &Type) -> bool {
+    match ty {
+        Type::Optional { item } => has_members(item),
+        Type::Struct { .. } | Type::Enum { .. } | Type::Map { .. } => true,
+        _ => matches!(ty, Type::Marker | Type::Recursive(_) | Type::Opaque),
+    }
+}
+
+fn validate_condition(
+    condition: &Condition,
+    field: &Field,
+    fields: &[Field],
+) -> Result<(), String> {
+    let (name, other) = (&field.name, &condition.field);
+    if field.when_absent().is_none() {
+        return Err(format!("`{name}` is not always shown, so it needs a default"));
+    }
+    let sibling = fields.iter().find(|it| it.name == *other);
+    let ty =
+        &sibling.ok_or(format!("`{name}` is shown according to `{other}`, which is no field"))?.ty;
+    let fits = |value: &&Value| match if let Type::Optional { item } = ty { item } else { ty } {
+        _ if value.is_null() => matches!(ty, Type::Optional { .. }),
+        Type::Enum { variants, .. } => variants.iter().any(|variant| **value == variant.name),
+        Type::Bool => value.is_boolean(),
+        Type::Integer(_) | Type::Float(_) => value.is_number(),
+        plain => *plain == Type::Text && value.is_string(),
+    };
+    match condition.values.iter().find(|value| !fits(value)) {
+        Some(value) => Err(format!(
+            "`{name}` is shown if `{other}` is {value}, which is no boolean, number, text or variant of that"
+        )),
+        None => Ok(()),
+    }
 }
 
 /// Whether `value` was NaN or infinite, which serde_json writes as `null`.
@@ -102,9 +190,9 @@ fn holds(ty: &Type, is_wanted: fn(&Type) -> bool) -> bool {
     match ty {
         _ if is_wanted(ty) => true,
         Type::Optional { item }
-        | Type::List { item }
+        | Type::List { item, .. }
         | Type::Array { item, .. }
-        | Type::Map { item } => holds(item, is_wanted),
+        | Type::Map { item, .. } => holds(item, is_wanted),
         _ => false,
     }
 }
@@ -115,12 +203,12 @@ fn is_number(ty: &Type) -> bool {
 
 fn is_point(ty: &Type) -> bool {
     match ty {
-        Type::Array { item, length: 3 } => is_number(item),
+        Type::Array { item, length: 3, .. } => is_number(item),
         _ => matches!(ty, Type::Vector { size: 3, .. }),
     }
 }
 
 fn is_path(ty: &Type) -> bool {
-    let is_stop = |item: &Type| is_point(item) || matches!(item, Type::Node);
-    matches!(ty, Type::List { item } | Type::Array { item, .. } if is_stop(item))
+    let is_stop = |item: &Type| is_point(item) || matches!(item.base(), Type::Node);
+    matches!(ty, Type::List { item, .. } | Type::Array { item, .. } if is_stop(item))
 }

@@ -12,13 +12,25 @@ use serde_json::{Error, Number};
 use super::raw;
 use super::tape::{Tape, Token};
 use crate::diagnostic::{Problem, code};
+use crate::field::{Entered, Links};
 
 /// The name under which a `RawValue` asks serde_json for its text.
 const RAW_VALUE: &str = "$serde_json::private::RawValue";
 
 impl Tape<'_> {
     pub(crate) fn deserialize<T: DeserializeOwned>(&self) -> Result<T, Problem> {
-        T::deserialize(&mut Cursor::new(self)).map_err(invalid_value)
+        let mut cursor = Cursor::new(self);
+        match T::deserialize(&mut cursor) {
+            Ok(value) => Ok(value),
+            Err(error) => Err(self.locate(error, cursor.current)),
+        }
+    }
+
+    /// Names the field that serde refused, as a `try_from` may.
+    #[cold]
+    fn locate(&self, error: Error, current: usize) -> Problem {
+        let (problem, path) = (invalid_value(error), self.path_to(current));
+        if path.is_empty() { problem } else { problem.key(path) }
     }
 }
 
@@ -37,6 +49,9 @@ struct Cursor<'t> {
     parts: Vec<Part<'t>>,
     /// The last string that had escapes, without them.
     unescaped: String,
+    /// How many tokens were left at the start of the value that serde is busy with.
+    current: usize,
+    _links: Option<Entered>,
 }
 
 enum Part<'t> {
@@ -45,7 +60,7 @@ enum Part<'t> {
     Key(Cow<'t, str>),
 }
 
-/// What serde has asked for, where that changes how opaque JSON is read.
+/// What serde has asked for, where that changes how a value is read.
 #[derive(Clone, Copy, PartialEq)]
 enum Hint {
     Any,
@@ -72,13 +87,20 @@ enum Event<'t> {
 
 impl<'t> Cursor<'t> {
     fn new(tape: &'t Tape<'_>) -> Self {
-        Self { tokens: &tape.0, parts: Vec::new(), unescaped: String::new() }
+        Self {
+            tokens: &tape.0,
+            parts: Vec::new(),
+            unescaped: String::new(),
+            current: tape.0.len(),
+            _links: tape.1.as_ref().map(Links::enter),
+        }
     }
 
     fn next(&mut self, hint: Hint) -> Result<Event<'t>, Error> {
         if !self.parts.is_empty() {
             return self.split_next(None, hint);
         }
+        self.current = self.tokens.len();
         Ok(match *self.tokens.split_off_first().ok_or_else(read_past_the_end)? {
             Token::None => Event::None,
             Token::Unit => Event::Unit,
@@ -91,7 +113,15 @@ impl<'t> Cursor<'t> {
             Token::Field(text, _) | Token::Overrides(text) => Event::Text(text),
             Token::List(length) => Event::List(length),
             Token::Table(length) => Event::Table(length),
-            Token::Variant => Event::Variant,
+            Token::Variant if hint == Hint::Enum => Event::Variant,
+            // Under a tag or `flatten`, serde takes a variant only in the form that JSON has.
+            Token::Variant => match self.tokens {
+                [Token::Text(name), Token::Unit, rest @ ..] => {
+                    self.tokens = rest;
+                    Event::Text(name)
+                }
+                _ => Event::Table(1),
+            },
             Token::Opaque(json) => return self.split_next(Some(json), hint),
         })
     }
@@ -132,9 +162,11 @@ impl<'t> Cursor<'t> {
             self.parts.extend(items.iter().rev().map(|item| Part::Json(item)));
             return Ok(Event::List(items.len()));
         }
-        let Some(members) = raw::members(json, Part::Json) else { return scalar(json) };
+        let Some(members) = raw::members(json, |key, it| [Part::Json(it), Part::Key(key)]) else {
+            return scalar(json);
+        };
         let length = members.len();
-        self.parts.extend(members.into_iter().rev().flat_map(|(key, it)| [it, Part::Key(key)]));
+        self.parts.extend(members.into_iter().rev().flatten());
         Ok(if hint == Hint::Enum && length == 1 { Event::Variant } else { Event::Table(length) })
     }
 
@@ -181,7 +213,7 @@ impl<'t> Cursor<'t> {
             Event::Unescaped => visitor.visit_str(&self.unescaped),
             Event::Variant => visitor.visit_enum(self),
             event @ (Event::List(left) | Event::Table(left)) => {
-                let mut items = Items { cursor: self, left };
+                let mut items = Items::new(self, left);
                 let value = match event {
                     Event::List(_) => visitor.visit_seq(&mut items),
                     _ => visitor.visit_map(&mut items),
@@ -258,7 +290,7 @@ impl<'t> Deserializer<'t> for &mut Cursor<'t> {
         visitor: V,
     ) -> Result<V::Value, Error> {
         if self.wrap_raw_value(name) {
-            visitor.visit_map(&mut Items { cursor: self, left: 1 })
+            visitor.visit_map(&mut Items::new(self, 1))
         } else {
             visitor.visit_newtype_struct(self)
         }
@@ -285,10 +317,24 @@ impl<'t> Deserializer<'t> for &mut Cursor<'t> {
 struct Items<'c, 't> {
     cursor: &'c mut Cursor<'t>,
     left: usize,
+    /// The [`Cursor::current`] of the list or the table itself.
+    start: usize,
 }
 
-impl Items<'_, '_> {
-    fn finish(&self) -> Result<(), Error> {
+impl<'c, 't> Items<'c, 't> {
+    fn new(cursor: &'c mut Cursor<'t>, left: usize) -> Self {
+        Self { start: cursor.current, cursor, left }
+    }
+
+    /// Counts one item, and returns whether there was one.
+    #[inline]
+    fn advance(&mut self) -> bool {
+        self.cursor.current = self.start;
+        self.left.checked_sub(1).inspect(|left| self.left = *left).is_some()
+    }
+
+    fn finish(&mut self) -> Result<(), Error> {
+        self.cursor.current = self.start;
         match self.left {
             0 => Ok(()),
             left => Err(Error::custom(format!("it has {left} more values than its type reads"))),
@@ -303,8 +349,9 @@ impl<'t> de::SeqAccess<'t> for Items<'_, 't> {
         &mut self,
         seed: S,
     ) -> Result<Option<S::Value>, Error> {
-        let Some(left) = self.left.checked_sub(1) else { return Ok(None) };
-        self.left = left;
+        if !self.advance() {
+            return Ok(None);
+        }
         seed.deserialize(&mut *self.cursor).map(Some)
     }
 

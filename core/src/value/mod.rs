@@ -5,7 +5,12 @@
 //! `{"Speed": "25"}` and `{"speed": 25.0}` both reach serde as the field `speed` and the number 25.
 
 mod checked;
+mod choice;
+mod collection;
 mod deserializer;
+mod entry;
+mod flat;
+mod opaque;
 mod raw;
 mod reader;
 mod scalar;
@@ -17,6 +22,6 @@ pub use checked::CheckedValue;
 pub(crate) use deserializer::invalid_value;
 pub use raw::Origin;
 pub(crate) use raw::{Finding, KeyedValue, OwnedRaw, Place, Raw, Scope};
-pub(crate) use reader::{Reader, Reading, Resolver};
+pub(crate) use reader::{Reader, Reading, Resolver, TargetUse};
 pub(crate) use table::{Member, Slot};
 pub(crate) use tape::Tape;

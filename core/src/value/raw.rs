@@ -107,7 +107,7 @@ impl<'a> Raw<'a> {
 
     /// The members of a table, in the order written and with repeated keys kept.
     pub(crate) fn members(self) -> Option<Vec<(Cow<'a, str>, Self)>> {
-        members(self.json, |value| self.with_json(value))
+        members(self.json, |key, value| (key, self.with_json(value)))
     }
 
     /// How deep its lists and tables nest.
@@ -198,34 +198,6 @@ impl Finding {
     }
 }
 
-/// Where a value lies in a property table. It lives on the stack, and is spelt only in a message.
-#[derive(Clone, Copy)]
-pub(super) enum KeyPath<'p> {
-    Root,
-    Key(&'p KeyPath<'p>, &'p str),
-    Index(&'p KeyPath<'p>, usize),
-}
-
-impl KeyPath<'_> {
-    pub(super) fn depth(&self) -> usize {
-        match self {
-            Self::Root => 0,
-            Self::Key(outer, _) | Self::Index(outer, _) => outer.depth() + 1,
-        }
-    }
-}
-
-impl fmt::Display for KeyPath<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Root => Ok(()),
-            Self::Key(Self::Root, key) => f.write_str(key),
-            Self::Key(outer, key) => write!(f, "{outer}.{key}"),
-            Self::Index(outer, index) => write!(f, "{outer}[{index}]"),
-        }
-    }
-}
-
 /// The content of `json`, if it is a string.
 #[inline]
 pub(super) fn text(json: &str) -> Option<Cow<'_, str>> {
@@ -250,15 +222,15 @@ pub(super) fn items(json: &str) -> Option<Vec<&str>> {
     Some(items.into_iter().map(RawValue::get).collect())
 }
 
-/// Each key with what `wrap` makes of its JSON, if `json` is a table.
+/// What `wrap` makes of each key and its JSON, if `json` is a table.
 pub(super) fn members<'a, T>(
     json: &'a str,
-    wrap: impl Fn(&'a str) -> T,
-) -> Option<Vec<(Cow<'a, str>, T)>> {
+    wrap: impl Fn(Cow<'a, str>, &'a str) -> T,
+) -> Option<Vec<T>> {
     struct Members<F>(F);
 
-    impl<'a, T, F: Fn(&'a str) -> T> Visitor<'a> for Members<F> {
-        type Value = Vec<(Cow<'a, str>, T)>;
+    impl<'a, T, F: Fn(Cow<'a, str>, &'a str) -> T> Visitor<'a> for Members<F> {
+        type Value = Vec<T>;
 
         fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
             f.write_str("a table")
@@ -267,7 +239,7 @@ pub(super) fn members<'a, T>(
         fn visit_map<A: MapAccess<'a>>(self, mut table: A) -> Result<Self::Value, A::Error> {
             let mut members = Vec::new();
             while let Some((Str(key), value)) = table.next_entry::<_, &RawValue>()? {
-                members.push((key, self.0(value.get())));
+                members.push(self.0(key, value.get()));
             }
             Ok(members)
         }

@@ -1,12 +1,14 @@
-//! Reading one value against its type. `table.rs` has structs, and `vector.rs` has vectors.
+//! Reading one value against its type. The files beside this one have the types with parts.
 
-use super::raw::{Finding, KeyPath, KeyedValue, Raw};
+use super::entry::Entry;
+use super::raw::{Finding, KeyedValue, Raw};
 use super::scalar::{self, expected};
 use super::tape::{Tape, Token, Tokens};
-use crate::diagnostic::{Problem, alternatives, code, nearest, quote};
+use crate::diagnostic::{Problem, alternatives, code, quote};
 use crate::field::NodeRef;
 use crate::hash::HashSet;
-use crate::schema::{Type, Variant, spelling};
+use crate::schema::nested::KeyPath;
+use crate::schema::{Rule, Type, spelling};
 
 /// Finds what a property points to, which lies outside the property table.
 pub(crate) trait Resolver {
@@ -27,6 +29,17 @@ pub(crate) struct Reading<'a> {
     pub(crate) assets: Vec<AssetUse>,
     /// The tables of overrides among the properties.
     pub(crate) overrides: Vec<KeyedValue>,
+    /// The references whose targets must have a component.
+    pub(crate) targets: Vec<TargetUse<'a>>,
+    /// The opaque values, each with its key.
+    pub(super) opaque: Vec<(String, Raw<'a>)>,
+}
+
+pub(crate) struct TargetUse<'a> {
+    pub(crate) target: NodeRef,
+    /// The key of the component that it must have.
+    pub(crate) component: &'a str,
+    pub(crate) written: KeyedValue,
 }
 
 pub(crate) struct AssetUse {
@@ -55,7 +68,10 @@ impl<'r, 'a> Reader<'r, 'a> {
         depth_limit: usize,
     ) -> Self {
         output.tape.0.clear();
+        output.tape.1 = None;
         output.overrides.clear();
+        output.targets.clear();
+        output.opaque.clear();
         Self { output, resolver, ignored, depth_limit, errors: 0 }
     }
 
@@ -91,11 +107,16 @@ impl<'r, 'a> Reader<'r, 'a> {
         }
         match ty {
             Type::Bool => self.push(Token::Bool(scalar::boolean(raw)?)),
-            Type::Integer(range) => {
-                let value = scalar::integer(range, raw)?;
-                self.push(
-                    u64::try_from(value).map_or(Token::Signed(value as i64), Token::Unsigned),
-                );
+            Type::Integer(range) => self.push(Token::integer(scalar::integer(range, raw)?)),
+            Type::Float(range) if range.duration => {
+                let time = scalar::duration(range, raw)?;
+                self.tokens().extend([
+                    Token::Table(2),
+                    Token::Field("secs", 0),
+                    Token::Unsigned(time.as_secs()),
+                    Token::Field("nanos", 1),
+                    Token::Unsigned(time.subsec_nanos().into()),
+                ]);
             }
             Type::Float(range) => self.push(Token::Float(scalar::float(range, raw)?)),
             Type::Text => self.push(Token::Text(raw.text().ok_or_else(|| expected("text", raw))?)),
@@ -103,23 +124,20 @@ impl<'r, 'a> Reader<'r, 'a> {
                 self.vector(*size, number, *blender_axes, raw, path)?;
             }
             Type::Quaternion { blender_axes } => self.quaternion(*blender_axes, raw, path)?,
-            Type::Color => self.color(raw, path)?,
-            Type::Node => self.reference(raw)?,
-            Type::Asset => {
-                let typed = raw.text().filter(|typed| !is_blank_path(typed));
-                let typed = typed.ok_or_else(|| expected("the path of a file", raw))?;
-                let (resolved, problem) = self.resolver.asset(&typed, raw)?;
-                self.push(Token::Text(resolved.clone().into()));
-                let written = KeyedValue::new(path.to_string(), raw);
-                self.output.assets.push(AssetUse { path: resolved, written, problem });
-            }
+            Type::Color => self.color(None, raw, path)?,
+            Type::Node => _ = self.reference(raw)?,
+            Type::Asset => self.asset(&[], raw, path)?,
+            Type::Refined(refined) => self.refined(&refined.rule, raw, path)?,
             Type::Optional { item } if is_nothing(item, raw) => self.push(Token::None),
             Type::Optional { item } => self.try_value(item, raw, path)?,
-            Type::List { item } => {
+            Type::List { item, bits: true, .. } => self.bits(item.variants(), raw, path)?,
+            Type::List { item, unique: true, .. } => self.set(item, raw, path)?,
+            Type::List { item, .. } => {
                 let items = raw.items().ok_or_else(|| expected("a list", raw))?;
                 self.list(std::iter::repeat(&**item), items, path);
             }
-            Type::Array { item, length } => {
+            Type::Array { item, range: true, .. } => self.range(item, raw, path)?,
+            Type::Array { item, length, .. } => {
                 let is_vector = matches!(**item, Type::Float(_) | Type::Integer(_)) && *length <= 4;
                 let items =
                     if is_vector { self.axes(*length, raw, path)? } else { exactly(*length, raw)? };
@@ -128,16 +146,20 @@ impl<'r, 'a> Reader<'r, 'a> {
             Type::Tuple { items } => {
                 self.list(items.iter(), exactly(items.len(), raw)?.into_iter(), path)
             }
-            Type::Map { item } => self.map(item, raw, path)?,
+            Type::Map { item, key } => {
+                let entries = Entry::all(raw, 0).ok_or_else(|| expected("a table", raw))?;
+                self.map(key.as_deref(), item, entries, path);
+            }
             Type::Struct { fields, strict } => {
                 self.structure(fields, *strict, &[(0, raw)], path)?
             }
-            Type::Enum { variants } => self.variant(variants, raw, path)?,
+            Type::Enum { .. } => self.variant(ty, raw, path)?,
             Type::Marker => self.marker(raw, path)?,
             Type::Overrides => self.overrides(raw, path)?,
             Type::Opaque => {
                 self.check_depth(path.depth() + raw.depth().saturating_sub(1))?;
                 self.push(Token::Opaque(raw.json));
+                self.output.opaque.push((path.to_string(), raw));
             }
             Type::Recursive(inner) => self.try_value(inner.get(), raw, path)?,
         }
@@ -155,37 +177,9 @@ impl<'r, 'a> Reader<'r, 'a> {
         Ok(())
     }
 
-    fn list(
-        &mut self,
-        types: impl Iterator<Item = &'a Type>,
-        items: impl ExactSizeIterator<Item = Raw<'a>>,
-        path: KeyPath<'_>,
-    ) {
-        self.push(Token::List(items.len()));
-        for (index, (item, ty)) in items.zip(types).enumerate() {
-            // A curve has thousands of numbers, so a good one takes the shortest way.
-            match if let Type::Float(range) = ty { scalar::float(range, item).ok() } else { None } {
-                Some(number) => self.push(Token::Float(number)),
-                None => self.value(ty, item, KeyPath::Index(&path, index)),
-            }
-        }
-    }
-
-    fn map(&mut self, item: &'a Type, raw: Raw<'a>, path: KeyPath<'_>) -> Result<(), Problem> {
-        let mut members = raw.members().ok_or_else(|| expected("a table", raw))?;
-        members.sort_by(|a, b| a.0.cmp(&b.0));
-        let groups = members.chunk_by(|a, b| a.0 == b.0);
-        self.push(Token::Table(groups.clone().count()));
-        for group in groups {
-            self.push(Token::Text(group[0].0.clone()));
-            self.agreed_value(item, group.iter().map(|(key, value)| (&**key, *value)), path);
-        }
-        Ok(())
-    }
-
     fn marker(&mut self, raw: Raw<'a>, path: KeyPath<'_>) -> Result<(), Problem> {
-        if raw.is_table() {
-            self.members(&[] as &[&str], false, raw, 0, path, &mut Vec::new());
+        if let Some(entries) = Entry::all(raw, 0) {
+            self.report_unknown(&entries, &[], path);
         } else if !raw.is_null() && scalar::boolean(raw) != Ok(true) {
             return Err(expected("true or {}", raw));
         }
@@ -193,51 +187,42 @@ impl<'r, 'a> Reader<'r, 'a> {
         Ok(())
     }
 
-    fn variant(
+    fn refined(&mut self, rule: &'a Rule, raw: Raw<'a>, path: KeyPath<'_>) -> Result<(), Problem> {
+        match rule {
+            Rule::Target(component) => {
+                let target = self.reference(raw)?;
+                let written = KeyedValue::new(path.to_string(), raw);
+                self.output.targets.push(TargetUse { target, component, written });
+                Ok(())
+            }
+            Rule::Extensions(extensions) => self.asset(extensions, raw, path),
+            Rule::Channels(form) => self.color(Some(*form), raw, path),
+        }
+    }
+
+    /// Reads a path that ends with one of `extensions`, if there are any.
+    fn asset(
         &mut self,
-        variants: &'a [Variant],
+        extensions: &[String],
         raw: Raw<'a>,
         path: KeyPath<'_>,
     ) -> Result<(), Problem> {
-        let names = || variants.iter().map(|variant| variant.name.as_str());
-        let (name, data) = match raw.members() {
-            None => (raw.text(), None),
-            Some(mut members) if members.len() == 1 => {
-                let (name, data) = members.remove(0);
-                (Some(name), Some(data))
-            }
-            Some(_) => {
-                return Err(expected(&format!("just one of {}", alternatives(names())), raw));
-            }
-        };
-        let by_name =
-            name.as_deref().and_then(|name| Some(&variants[spelling::find(variants, name)?]));
-        let by_number = || {
-            let number =
-                name.as_deref().and_then(|name| name.parse().ok()).or(scalar::whole_number(raw))?;
-            variants.iter().find(|variant| i128::from(variant.number) == number)
-        };
-        let Some(variant) = by_name.or_else(by_number) else {
-            let choices: Vec<_> =
-                variants.iter().map(|v| format!("{} ({})", v.name, v.number)).collect();
-            let choices = alternatives(choices.iter().map(String::as_str));
-            let message = format!("expected {choices}, found {raw}");
-            let suggestion = name.and_then(|name| nearest(&name, names()));
-            return Err(Problem::error(code::UNKNOWN_VARIANT, message).suggest(suggestion));
-        };
-
-        self.tokens().extend([Token::Variant, Token::Text(variant.name.as_str().into())]);
-        let path = KeyPath::Key(&path, &variant.name);
-        match (&variant.data, data) {
-            (None, None) => self.push(Token::Unit),
-            (ty, Some(data)) => self.value(ty.as_ref().unwrap_or(&Type::Marker), data, path),
-            (Some(Type::Struct { fields, .. }), None) => self.fields(fields, &[], raw, path),
-            (Some(_), None) => return Err(expected(&format!("{{\"{}\": …}}", variant.name), raw)),
+        let typed = raw.text().filter(|typed| !is_blank_path(typed));
+        let typed = typed.ok_or_else(|| expected("the path of a file", raw))?;
+        let (resolved, problem) = self.resolver.asset(&typed, raw)?;
+        let endings: Vec<_> = extensions.iter().map(|extension| format!(".{extension}")).collect();
+        if !endings.is_empty() && !endings.iter().any(|it| resolved.to_lowercase().ends_with(it)) {
+            let endings = alternatives(endings.iter().map(String::as_str));
+            let message = format!("expected a {endings} file, found {raw}");
+            return Err(Problem::error(code::WRONG_EXTENSION, message));
         }
+        self.push(Token::Text(resolved.clone().into()));
+        let written = KeyedValue::new(path.to_string(), raw);
+        self.output.assets.push(AssetUse { path: resolved, written, problem });
         Ok(())
     }
 
-    fn reference(&mut self, raw: Raw<'a>) -> Result<(), Problem> {
+    fn reference(&mut self, raw: Raw<'a>) -> Result<NodeRef, Problem> {
         let not_a_name = || expected("the name of an object", raw);
         let name = match raw.members() {
             None => raw.text(),
@@ -257,7 +242,7 @@ impl<'r, 'a> Reader<'r, 'a> {
         let name = name.filter(|name| !name.is_empty()).ok_or_else(not_a_name)?;
         let reference = self.resolver.node(&name, raw)?;
         self.push(Token::Reference(reference.exact()));
-        Ok(())
+        Ok(reference)
     }
 
     /// Checks only that the overrides are tables. Their properties are read on the nodes they reach.
@@ -289,7 +274,7 @@ pub(super) fn exactly(length: usize, raw: Raw<'_>) -> Result<Vec<Raw<'_>>, Probl
 
 /// Whether `raw` spells the absence of an optional `item`.
 fn is_nothing(item: &Type, raw: Raw<'_>) -> bool {
-    match item {
+    match item.base() {
         _ if raw.is_null() => true,
         Type::Node => raw.json == "\"\"",
         Type::Asset => raw.text().is_some_and(|typed| is_blank_path(&typed)),

@@ -1,6 +1,7 @@
 //! Booleans and numbers, however Blender or a person spells them.
 
 use std::fmt::Display;
+use std::time::Duration;
 
 use super::raw::Raw;
 use crate::diagnostic::{Problem, code};
@@ -22,7 +23,7 @@ pub(super) fn boolean(raw: Raw<'_>) -> Result<bool, Problem> {
 }
 
 /// Reads a number, or text that is one. The result is infinite if it is too large for an `f64`.
-fn number(raw: Raw<'_>) -> Option<f64> {
+pub(super) fn number(raw: Raw<'_>) -> Option<f64> {
     let Some(text) = raw.text() else { return raw.json.parse().ok() };
     // Rust would read "NaN" and "inf" too.
     text.trim().parse().ok().filter(|_| text.contains(|c: char| c.is_ascii_digit()))
@@ -35,6 +36,9 @@ pub(super) fn whole_number(raw: Raw<'_>) -> Option<i128> {
 
 pub(super) fn integer(range: &Integer, raw: Raw<'_>) -> Result<i128, Problem> {
     let value = whole_number(raw).ok_or_else(|| not_a_number("a whole number", raw))?;
+    if value == 0 && range.nonzero {
+        return Err(Problem::error(code::OUT_OF_RANGE, "must not be 0"));
+    }
     if (range.min..=range.max).contains(&value) {
         return Ok(value);
     }
@@ -61,6 +65,18 @@ pub(super) fn float(range: &Float, raw: Raw<'_>) -> Result<f64, Problem> {
         return Err(out_of_range(range.min, range.max, range.unit.as_deref(), raw));
     }
     Ok(value)
+}
+
+/// Reads a number of seconds, or the `{secs, nanos}` that serde writes.
+pub(super) fn duration(range: &Float, raw: Raw<'_>) -> Result<Duration, Problem> {
+    if let Some(exact) =
+        raw.is_table().then(|| serde_json::from_str::<Duration>(raw.json).ok()).flatten()
+    {
+        let json = exact.as_secs_f64().to_string();
+        return float(range, Raw { json: &json, place: raw.place }).map(|_| exact);
+    }
+    let too_long = |_| Problem::error(code::OUT_OF_RANGE, format!("{raw} is too long a time"));
+    Duration::try_from_secs_f64(float(range, raw)?).map_err(too_long)
 }
 
 fn not_a_number(what: &str, raw: Raw<'_>) -> Problem {

@@ -1,14 +1,13 @@
 //! Matching the members of tables to fields: layouts, spellings, precedence and defaults.
 
-use std::borrow::Cow;
-
-use super::raw::{KeyPath, Place, Raw};
+use super::entry::Entry;
+use super::raw::{Place, Raw};
 use super::reader::Reader;
 use super::scalar::{self, expected};
 use super::tape::Token;
 use crate::diagnostic::{Problem, Severity, alternatives, code, nearest, quote};
-use crate::gltf::Span;
 use crate::ids::ComponentId;
+use crate::schema::nested::KeyPath;
 use crate::schema::{Absence, ComponentSchema, Field, Layout, Named, Type, spelling};
 
 /// The part of a component that a key gives a value to.
@@ -114,6 +113,15 @@ impl<'a> Reader<'_, 'a> {
                     self.report(problem, key.value, path);
                 }
             }
+            // Under its key, `true` is a newtype's default, as it is a struct's.
+            (_, ty) if schema.default.is_some() && key.value.json == "true" && !takes_true(ty) => {
+                let json = schema.default_json();
+                self.value(
+                    ty,
+                    Raw { json, place: Place { document: None, ..key.value.place } },
+                    path,
+                );
+            }
             (_, ty) => self.winning_value(ty, keyed, root),
         }
         (self.errors == 0).then_some(key.value)
@@ -127,52 +135,50 @@ impl<'a> Reader<'_, 'a> {
         tables: &[(u32, Raw<'a>)],
         path: KeyPath<'_>,
     ) -> Result<(), Problem> {
-        let mut members = Vec::new();
+        let mut entries = Vec::new();
         for &(layer, table) in tables {
-            // Under its key, `true` is the component with every default.
-            let is_ticked = || path.depth() == 1 && scalar::boolean(table) == Ok(true);
-            if !self.members(fields, strict, table, layer, path, &mut members) && !is_ticked() {
-                let names = fields.iter().map(Named::name).collect::<Vec<_>>().join(", ");
-                return Err(expected(&format!("a table with {{{names}}}"), table));
+            match Entry::all(table, layer) {
+                Some(more) if entries.is_empty() => entries = more,
+                Some(more) => entries.extend(more),
+                // Under its key, `true` is the component with every default.
+                None if path.depth() == 1 && scalar::boolean(table) == Ok(true) => {}
+                None => {
+                    let names = fields.iter().map(Named::name).collect::<Vec<_>>().join(", ");
+                    return Err(expected(&format!("a table with {{{names}}}"), table));
+                }
             }
         }
-        members.sort_by_key(Member::order);
-        self.fields(fields, &members, tables[0].1, path);
+        self.struct_among(fields, strict, entries, tables[0].1, path);
         Ok(())
     }
 
-    /// Adds the members of `table` that spell one of `fields`, and reports the rest.
-    /// Returns false if it is not a table.
-    pub(super) fn members(
+    /// Matches `entry` to the one of `fields` that it spells, or reports that there is none.
+    pub(super) fn member(
         &mut self,
         fields: &[impl Named],
         strict: bool,
-        table: Raw<'a>,
-        layer: u32,
+        entry: &Entry<'a>,
         path: KeyPath<'_>,
-        members: &mut Vec<Member<'a>>,
-    ) -> bool {
-        let Some(written) = table.members() else { return false };
-        for (key, value) in written {
-            let (stem, renumbered) = spelling::strip_renumbering(&key, table.renumbers_keys());
-            if let Some(slot) = spelling::find(fields, stem) {
-                members.push(Member::new(
-                    Slot::field(slot),
-                    layer,
-                    renumbered,
-                    key_as_written(&key, table, value),
-                    value,
-                ));
-            } else if !self.ignored.contains(&spelling::normalize(stem)) {
-                let names = || fields.iter().map(Named::name);
-                let message = format!("unknown field; expected {}", alternatives(names()));
-                let problem = Problem::warning(code::UNKNOWN_FIELD, message)
-                    .with_severity(if strict { Severity::Error } else { Severity::Warning })
-                    .suggest(nearest(stem, names()));
-                self.report(problem, value, KeyPath::Key(&path, &key));
-            }
+    ) -> Option<Member<'a>> {
+        let (stem, renumbered) = entry.stem();
+        if let Some(slot) = spelling::find(fields, stem).map(Slot::field) {
+            return Some(Member::new(
+                slot,
+                entry.layer,
+                renumbered,
+                entry.key_as_written(),
+                entry.value,
+            ));
         }
-        true
+        if !self.ignored.contains(&spelling::normalize(stem)) {
+            let names = || fields.iter().map(Named::name);
+            let message = format!("unknown field; expected {}", alternatives(names()));
+            let problem = Problem::warning(code::UNKNOWN_FIELD, message)
+                .with_severity(if strict { Severity::Error } else { Severity::Warning })
+                .suggest(nearest(stem, names()));
+            self.report(problem, entry.value, KeyPath::Key(&path, &entry.key));
+        }
+        None
     }
 
     /// Writes a struct from its sorted `members`. A missing field is blamed on `whole`.
@@ -187,7 +193,7 @@ impl<'a> Reader<'_, 'a> {
         self.push(Token::Table(0));
         for (slot, field) in (0..).map(Slot).zip(fields) {
             let is_given = members.first().is_some_and(|next| next.slot == slot);
-            if !is_given && field.absence == Absence::LeftToSerde {
+            if !is_given && (matches!(field.absence, Absence::LeftToSerde) || field.flatten) {
                 continue;
             }
             let given;
@@ -252,7 +258,12 @@ impl<'a> Reader<'_, 'a> {
         }
     }
 
-    fn report_conflict(&mut self, a: (&str, Raw<'a>), b: (&str, Raw<'a>), table: KeyPath<'_>) {
+    pub(super) fn report_conflict(
+        &mut self,
+        a: (&str, Raw<'a>),
+        b: (&str, Raw<'a>),
+        table: KeyPath<'_>,
+    ) {
         let message =
             format!("it is set twice: {} is {}, but {} is {}", quote(a.0), a.1, quote(b.0), b.1);
         let problem =
@@ -287,6 +298,11 @@ fn turns_off(schema: &ComponentSchema, key: Raw<'_>) -> bool {
     }
 }
 
+fn takes_true(ty: &Type) -> bool {
+    matches!(ty, Type::Bool | Type::Opaque)
+        || matches!(ty, Type::Optional { item } if takes_true(item))
+}
+
 /// Whether a value changes some fields of the one beneath it, and leaves the rest.
 fn is_partial(value: Raw<'_>) -> bool {
     value.place.origin.is_overlay() && value.is_table()
@@ -298,13 +314,4 @@ fn stacked_tables<'a>(keyed: &[Member<'a>]) -> Vec<(u32, Raw<'a>)> {
     let overlays = layers.clone().take_while(|layer| is_partial(layer[0].value)).count();
     let tables = layers.take(overlays + 1).filter(|layer| layer[0].value.is_table());
     tables.flatten().map(|member| (member.layer(), member.value)).collect()
-}
-
-/// The key as a slice of the file. A key with escapes was copied, so it is found again by its value.
-fn key_as_written<'a>(key: &Cow<'a, str>, table: Raw<'a>, value: Raw<'a>) -> &'a str {
-    if let Cow::Borrowed(key) = key {
-        return key;
-    }
-    let before = Span::within(table.json, value.json).unwrap_or_default().range().start;
-    table.json[..before].rsplit('"').nth(1).unwrap_or_default()
 }

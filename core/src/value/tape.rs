@@ -2,10 +2,12 @@
 
 use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
+use std::rc::Rc;
 
 use smallvec::SmallVec;
 
-use crate::field::NodeRef;
+use crate::field::{Links, NodeRef};
+use crate::schema::nested::KeyPath;
 
 /// One step through a value. `{"at": [1, 2]}` is `Table(1)`, `Field("at", 0)`, `List(2)` and two numbers.
 #[derive(Clone, PartialEq)]
@@ -36,32 +38,76 @@ pub(super) enum Token<'a> {
 /// Most components have few tokens, and are read without an allocation.
 pub(super) type Tokens<'a> = SmallVec<[Token<'a>; 32]>;
 
+/// The tokens of one value, and the links in its opaque parts.
 #[derive(Default)]
-pub(crate) struct Tape<'a>(pub(super) Tokens<'a>);
+pub(crate) struct Tape<'a>(pub(super) Tokens<'a>, pub(super) Option<Rc<Links>>);
+
+impl Token<'_> {
+    #[inline]
+    pub(super) fn integer(value: i128) -> Self {
+        u64::try_from(value).map_or(Self::Signed(value as i64), Self::Unsigned)
+    }
+}
 
 impl Tape<'_> {
     /// Hashes the value. Its spelling in the file does not count.
     pub(crate) fn fingerprint(&self, hasher: &mut impl Hasher) {
-        for token in &self.0 {
-            match token {
-                Token::None => hasher.write_u8(0),
-                Token::Unit => hasher.write_u8(1),
-                Token::Bool(value) => hasher.write_u8(2 + u8::from(*value)),
-                Token::Signed(value) => (4_u8, value).hash(hasher),
-                Token::Unsigned(value) => (5_u8, value).hash(hasher),
-                // Adding zero turns -0 into 0.
-                Token::Float(value) => (6_u8, (value + 0.0).to_bits()).hash(hasher),
-                Token::List(length) | Token::Table(length) => (7_u8, length).hash(hasher),
-                Token::Text(text) => text.hash(hasher),
-                Token::Field(_, position) => (9_u8, position).hash(hasher),
-                Token::Reference(exact) => NodeRef::identity(exact).hash(hasher),
-                Token::Variant => hasher.write_u8(8),
-                // Re-indenting a file or reordering its keys changes nothing.
-                Token::Opaque(json) | Token::Overrides(json) => {
-                    match serde_json::from_str::<serde_json::Value>(json) {
-                        Ok(value) => value.hash(hasher),
-                        Err(_) => json.hash(hasher),
-                    }
+        fingerprint(&self.0, hasher);
+    }
+
+    /// The path of the value that has `left` tokens from its start to the end of the tape.
+    pub(super) fn path_to(&self, left: usize) -> String {
+        find(&mut &self.0[..], left, KeyPath::Root).unwrap_or_default()
+    }
+}
+
+/// Passes over one value, unless the one that [`Tape::path_to`] wants is in it.
+fn find(tokens: &mut &[Token<'_>], left: usize, path: KeyPath<'_>) -> Option<String> {
+    if tokens.len() <= left {
+        return Some(path.to_string());
+    }
+    let pairs = match *tokens.split_off_first()? {
+        Token::List(length) => {
+            return (0..length).find_map(|index| find(tokens, left, KeyPath::Index(&path, index)));
+        }
+        Token::Table(pairs) => pairs,
+        Token::Variant => 1,
+        _ => 0,
+    };
+    (0..pairs).find_map(|_| {
+        let key = match tokens {
+            [Token::Text(name), ..] | [Token::Variant, Token::Text(name), ..] => name.to_string(),
+            [Token::Field(name, _), ..] => name.to_string(),
+            [Token::Signed(number), ..] => number.to_string(),
+            [Token::Unsigned(number), ..] => number.to_string(),
+            _ => String::new(),
+        };
+        let path = KeyPath::Key(&path, &key);
+        find(tokens, left, path).or_else(|| find(tokens, left, path))
+    })
+}
+
+#[inline]
+pub(super) fn fingerprint(tokens: &[Token<'_>], hasher: &mut impl Hasher) {
+    for token in tokens {
+        match token {
+            Token::None => hasher.write_u8(0),
+            Token::Unit => hasher.write_u8(1),
+            Token::Bool(value) => hasher.write_u8(2 + u8::from(*value)),
+            Token::Signed(value) => (4_u8, value).hash(hasher),
+            Token::Unsigned(value) => (5_u8, value).hash(hasher),
+            // Adding zero turns -0 into 0.
+            Token::Float(value) => (6_u8, (value + 0.0).to_bits()).hash(hasher),
+            Token::List(length) | Token::Table(length) => (7_u8, length).hash(hasher),
+            Token::Text(text) => text.hash(hasher),
+            Token::Field(_, position) => (9_u8, position).hash(hasher),
+            Token::Reference(exact) => NodeRef::identity(exact).hash(hasher),
+            Token::Variant => hasher.write_u8(8),
+            // Re-indenting a file or reordering its keys changes nothing.
+            Token::Opaque(json) | Token::Overrides(json) => {
+                match serde_json::from_str::<serde_json::Value>(json) {
+                    Ok(value) => value.hash(hasher),
+                    Err(_) => json.hash(hasher),
                 }
             }
         }

@@ -1,13 +1,15 @@
 //! Vectors, rotations and colours: a list of numbers, or a table of named ones.
 
-use super::raw::{KeyPath, Raw};
+use super::entry::Entry;
+use super::raw::Raw;
 use super::reader::{Reader, exactly};
 use super::scalar::{self, expected};
 use super::table::{Member, Slot};
 use super::tape::Token;
 use crate::diagnostic::{Problem, code};
 use crate::schema::authored::from_blender_axes;
-use crate::schema::{Float, Type};
+use crate::schema::nested::KeyPath;
+use crate::schema::{Channels, Float, Type};
 
 const AXES: [&str; 4] = ["x", "y", "z", "w"];
 const CHANNELS: [&str; 4] = ["r", "g", "b", "a"];
@@ -63,7 +65,13 @@ impl<'a> Reader<'_, 'a> {
         Ok(())
     }
 
-    pub(super) fn color(&mut self, raw: Raw<'a>, path: KeyPath<'_>) -> Result<(), Problem> {
+    /// Reads a colour, and writes it as a list unless it has another `form`.
+    pub(super) fn color(
+        &mut self,
+        form: Option<Channels>,
+        raw: Raw<'a>,
+        path: KeyPath<'_>,
+    ) -> Result<(), Problem> {
         let items = raw.items().map(Vec::from_iter).or_else(|| self.named(&CHANNELS, raw, path));
         let items = items.filter(|items| matches!(items.len(), 3 | 4));
         let items =
@@ -75,7 +83,17 @@ impl<'a> Reader<'_, 'a> {
             let message = format!("the alpha must be from 0 to 1, found {}", items[3]);
             return Err(Problem::error(code::OUT_OF_RANGE, message));
         }
-        self.push_numbers(&numbers);
+        let (Some(form), Some(&linear)) = (form, numbers.first_chunk()) else {
+            self.push_numbers(&numbers);
+            return Ok(());
+        };
+        if form == Channels::AnySpace {
+            self.tokens().extend([Token::Variant, Token::Text(Channels::LINEAR_SPACE.into())]);
+        }
+        self.push(Token::Table(4));
+        for (name, number) in Channels::NAMES.into_iter().zip(form.encode(linear)) {
+            self.tokens().extend([Token::Text(name.into()), Token::Float(number)]);
+        }
         Ok(())
     }
 
@@ -94,12 +112,18 @@ impl<'a> Reader<'_, 'a> {
     }
 
     /// The members of a table that has the first few of `names` and skips none.
-    fn named(&mut self, names: &[&str], raw: Raw<'a>, path: KeyPath<'_>) -> Option<Vec<Raw<'a>>> {
+    pub(super) fn named(
+        &mut self,
+        names: &[&str],
+        raw: Raw<'a>,
+        path: KeyPath<'_>,
+    ) -> Option<Vec<Raw<'a>>> {
         static ANY_NUMBER: Type =
-            Type::Float(Float { min: None, max: None, unit: None, double: true });
+            Type::Float(Float { min: None, max: None, unit: None, double: true, duration: false });
 
-        let mut members = Vec::new();
-        self.members(names, true, raw, 0, path, &mut members);
+        let entries = Entry::all(raw, 0).unwrap_or_default();
+        let mut members: Vec<_> =
+            entries.iter().filter_map(|it| self.member(names, true, it, path)).collect();
         members.sort_by_key(Member::order);
         let groups = members.chunk_by(|a, b| a.slot == b.slot).enumerate();
         let winner = |(position, group): (usize, &[Member<'a>])| {

@@ -74,4 +74,8 @@ fn uses(level: &Level, registry: &mut Registry) {
     _ = (level.query::<NoKey>(), level.query::<Generic<u8>>(), registry.add::<Typo>());
 }
 
+#[extras_component(key = "placed", on = "mesh")] // error
+#[derive(Clone, Serialize, Deserialize)]
+struct Placed;
+
 fn main() {}

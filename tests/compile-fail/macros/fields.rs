@@ -33,6 +33,12 @@ struct Fields {
     topspeed: f32, // error
     #[extras(alias = "Unknown")] // error
     alias_of_another: u8,
+    #[extras(shown_if(nothing = 1))] // error
+    shown_if_no_field: u8,
+    #[extras(shown_if = "twice")] // error
+    shown_if_no_value: u8,
+    #[extras(extensions = [])] // error
+    no_extensions: u8,
     nested: Enum,
 }
 

@@ -3,7 +3,8 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 #[derive(Clone, Property, Serialize, Deserialize)]
 struct Fields {
-    #[serde(flatten)] // error
+    #[serde(flatten)]
+    #[extras(default = Inner { a: 1 })] // error
     flattened: Inner,
     #[serde(rename(deserialize = "b"))] // error
     two_names: u8,
@@ -16,14 +17,8 @@ struct Fields {
 
 #[derive(Clone, Property, Serialize, Deserialize)]
 #[serde(tag = "kind")] // error
-enum Internal {
-    A,
-}
-
-#[derive(Clone, Property, Serialize, Deserialize)]
-#[serde(tag = "kind", content = "data")] // error
-enum Adjacent {
-    A,
+struct Tagged {
+    a: u8,
 }
 
 #[derive(Clone, Property, Serialize, Deserialize)]
@@ -47,8 +42,11 @@ struct TwoCases {
 }
 
 #[derive(Clone, Property, Serialize, Deserialize)]
-#[serde(from = "Inner")] // error
-struct Converted;
+#[serde(from = "Inner")]
+struct Converted {
+    #[extras(max = 1)] // error
+    a: u8,
+}
 
 #[derive(Property, Deserialize)]
 #[serde(variant_identifier)] // error
@@ -69,8 +67,8 @@ struct Inner {
 }
 
 impl From<Inner> for Converted {
-    fn from(_: Inner) -> Self {
-        Self
+    fn from(Inner { a }: Inner) -> Self {
+        Self { a }
     }
 }
 

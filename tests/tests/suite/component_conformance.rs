@@ -249,7 +249,7 @@ fn a_field_that_serde_ignores() {
     #[derive(Clone, Serialize, Deserialize)]
     struct Wall {}
     misdescribed!(Deaf: Wall as Door);
-    fails::<Deaf>(&["round-trip"], r#"{"width":0} comes back as {"width":2}"#);
+    fails::<Deaf>(&["round-trip"], r#"{"width":1} comes back as {"width":2}"#);
 }
 
 #[test]
