@@ -10,12 +10,12 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, PointerProperty, StringProperty
 
-from . import intake, live, previews, project, storage
+from . import intake, live, previews, project, rules, storage
 from .export.level import export_level
-from .model import prefabs
+from .model import prefabs, tags, values
 from .model.place import Path, Place
 from .model.schema import MISSING, UNKNOWN, suggestion
-from .model.values import Link, initial_present
+from .model.values import Link, start
 
 # Without this option, Blender 4.5 and later flag a path that starts with `//` as a mistake.
 PATH_OPTIONS = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
@@ -70,6 +70,10 @@ class Components(storage.Store, bpy.types.PropertyGroup):
                 hint = suggestion(key, root.type.members) or project.advice()
                 raise ValueError(f"{key}: not in the manifest{hint}")
             path = (*table, component.name)
+            if wrong := rules.misplacement(
+                component, "Object" if table else storage.kind(self._owner)
+            ):
+                raise ValueError(f"{key}: {wrong}")
             if value is not MISSING:
                 value = intake.plain(value)
                 if component.layout == "siblings" and not isinstance(value, dict | None):
@@ -78,16 +82,21 @@ class Components(storage.Store, bpy.types.PropertyGroup):
                     root = intake.put(root, path, value, self._owner)
             siblings = root.find(table)
             if siblings.value.get(component.name) is None and (value is not None or fields):
-                start = initial_present(component.type)
-                root = siblings.replaced({**siblings.value, component.name: start})
+                root = siblings.replaced({**siblings.value, component.name: start(component)})
             if fields and component.type.kind != "struct":
                 raise ValueError(f"{key} has no fields; give its value instead")
+            if any(member.flatten for member in component.type.members.values()) and fields:
+                # Only together do a tag and the fields beside it say what they belong to.
+                whole = {**root.find(path).value, **intake.plain(fields)}
+                root, fields = intake.put(root, path, whole, self._owner), {}
             for name, item in fields.items():
                 member = component.type.member(name)
                 field = (*path, member.name if member else name)
                 root = intake.put(root, field, intake.plain(item), self._owner)
         except ValueError as error:
             raise ValueError(f"{storage.describe(self._owner)}: {error}") from None
+        if not table:
+            root = root.replaced(rules.with_required(self._owner, root.value, component.name))
         storage.write(self._owner, root)
 
 
@@ -95,9 +104,11 @@ def _shown(place: Place) -> Any:
     if isinstance(place.value, Link):
         return place.value.target
     parts = {c.path[-1]: _shown(c) for c in place.children() if not c.is_inherited}
-    if place.type is UNKNOWN or not parts:
+    if place.type is UNKNOWN or not values.fits(place.type, place.value):
         return place.value
-    return list(parts.values()) if isinstance(place.value, list) else parts
+    if parts and isinstance(place.value, list):
+        return list(parts.values())
+    return tags.written(place.type, parts or place.value)
 
 
 class Level(bpy.types.PropertyGroup):

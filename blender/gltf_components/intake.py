@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from datetime import timedelta
 from typing import Any
 
 import bpy
@@ -21,6 +22,8 @@ def plain(value: Any) -> Any:
         return os.fspath(value)
     if isinstance(value, bpy.types.bpy_struct):
         raise ValueError(f"a component can refer to an object, but not to {value!r}")
+    if isinstance(value, timedelta):
+        return value.total_seconds()
     if isinstance(value, Mapping) or hasattr(value, "to_dict"):
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, Iterable) or hasattr(value, "__len__"):

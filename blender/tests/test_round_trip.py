@@ -123,7 +123,8 @@ class RoundTrip(Project):
 
     def test_every_component_loads_as_it_is_added(self):
         keys = [c["key"] for c in json.loads(self.manifest.read_text())["components"]]
-        keys.remove("bezier_curve_point")
+        # A spline comes from a curve, and fog goes on a scene.
+        keys = [key for key in keys if key not in ("bezier_curve_point", "fog")]
         for key in keys:
             press("add_component", new_cube(key), key=key)
         bpy.data.objects["sound"].gltf_components.set("sound", sound_event="event:/hum")

@@ -8,8 +8,8 @@ from typing import Any
 
 import bpy
 
-from .. import project, storage
-from ..model import prefabs, values
+from .. import project, rules, storage
+from ..model import prefabs, tags, values
 from ..model.place import Place
 from ..model.schema import UNKNOWN, fold, suggestion
 from .overrides import check_override
@@ -37,6 +37,9 @@ class Encoder:
         for component in self._known(place):
             key = str(component.path[-1])
             layout = place.type.members[key].layout
+            self._check_rules(component)
+            # What it requires may be on its data.
+            self.is_self_contained &= not place.type.members[key].requires
             if layout == "value" or component.is_removal or component.fault:
                 table[key] = self._value(component)
                 continue
@@ -44,6 +47,10 @@ class Encoder:
                 table[key] = True
             table.update(self._fields(component))
         return table
+
+    def _check_rules(self, place: Place) -> None:
+        if fault := rules.fault(self.owner, place):
+            self.report.error(self.owner, f"{place}: {fault}")
 
     def _known(self, place: Place) -> list[Place]:
         known = []
@@ -92,13 +99,19 @@ class Encoder:
             case "marker":
                 self._known(place)
                 return True
-            case "struct":
+            # An override's flattened field stays under its name, which replaces it whole.
+            case "struct" if place.is_override:
                 return self._fields(place)
+            case "struct":
+                return tags.written(place.type, self._fields(place))
+            case "enum":
+                data = {child.path[-1]: self._value(child) for child in place.children()}
+                return tags.written(place.type, data or place.value)
             case "table":
                 return self.table(place)
             case "list" | "tuple":
                 return [self._value(child) for child in place.children()]
-            case "map" | "overrides" | "enum" if isinstance(place.value, dict):
+            case "map" | "overrides":
                 return {child.path[-1]: self._value(child) for child in place.children()}
             case "node":
                 return self._reference(place)
@@ -114,6 +127,7 @@ class Encoder:
         if isinstance(place.value, str):
             self.references.typed.append((self.owner, self.users, str(place), place.value))
             return place.value
+        self._check_rules(place)
         try:
             inside = isinstance(self.owner, bpy.types.Collection)
             return self.references.name(self.users, place.value.target, inside)

@@ -52,6 +52,22 @@ class Place:
         return not self.is_set and self.parent is not None and self.parent.is_override
 
     @property
+    def is_hidden(self) -> bool:
+        """Whether this is a field that another's value, or that one's being hidden, hides."""
+        if self.parent is None or self.parent.type.kind != "struct":
+            return False
+        fields, seen = self.parent.type.members, set()
+        member = fields.get(str(self.path[-1]))
+        while member and member.shown_if and member.name not in seen:
+            seen.add(member.name)
+            name, wanted = member.shown_if
+            other = self.parent.find((name,))
+            if not other.is_inherited and values.variant_name(other.value) not in wanted:
+                return True
+            member = fields[name]
+        return False
+
+    @property
     def fault(self) -> str | None:
         """What is wrong here, leaving the children aside."""
         if self.type is UNKNOWN and self.parent is not None:

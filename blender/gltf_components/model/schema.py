@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from functools import reduce
+from operator import or_
 from typing import Any
 
 FORMAT = "gltf-components-manifest"
@@ -19,7 +21,9 @@ MISSING: Any = object()
 Color = tuple[float, float, float]
 
 # This key names the spline's first array, and would puzzle an artist.
-_SPLINE_KEY = "bezier_curve_point"
+SPLINE_KEY = "bezier_curve_point"
+# Blender's longest array of booleans. More flags than this get a list of dropdowns.
+_MOST_FLAGS = 32
 _PLAIN_KINDS = {"bool", "integer", "float", "text", "node", "asset", "marker", "vector"}
 
 
@@ -32,7 +36,8 @@ class Type:
     """One use of a type: each field has its own, which carries the field's tooltip.
 
     Kinds are the manifest's, simplified. An optional is a flag on its item, an array is a tuple,
-    and whatever has no widget is opaque. A `table` is a set of components.
+    and whatever has no widget is opaque. A `table` is a set of components, and `flags` are
+    a set of variants without data.
     """
 
     kind: str
@@ -46,9 +51,22 @@ class Type:
     blender_axes: bool = False
     # What the viewport draws for it or for its items: a `schema::Figure`, or nothing.
     draw: str = ""
-    # Of a list, a map or overrides; of a tuple, one for each position.
+    nonzero: bool = False
+    # Whether a list is a set, whether flags are bits, and whether a tuple is a range.
+    unique: bool = False
+    bits: bool = False
+    is_range: bool = False
+    # Of a map whose keys are whole numbers or variants.
+    key: "Type | None" = None
+    # The keys under which a level has an enum's variant and data.
+    tag: str = ""
+    content: str = ""
+    # The component that a reference's target must have, and what a path may end with.
+    target: str = ""
+    extensions: tuple[str, ...] = ()
+    # Of a list, flags, a map or overrides; of a tuple, one for each position.
     items: list["Type"] = field(default_factory=list)
-    # Fields, variants or components.
+    # Fields, variants, components, or the flags that have a tick box.
     members: dict[str, "Member"] = field(default_factory=dict)
     # In a table of overrides, what is not set stays as the prefab has it.
     partial: bool = False
@@ -69,10 +87,16 @@ class Member:
     type: Type
     default: Any = MISSING
     number: int | None = None
-    # These three are a component's.
+    # Whether a level has a field's members beside the other fields.
+    flatten: bool = False
+    # Another field, and the values for which this one is shown.
+    shown_if: tuple[str, list[Any]] | None = None
+    # The rest are a component's.
     layout: str = "value"
     icon: str = ""
     color: Color | None = None
+    requires: tuple[str, ...] = ()
+    on: tuple[str, ...] = ()
 
     @property
     def required(self) -> bool:
@@ -124,10 +148,12 @@ class Manifest:
     def _component(self, entry: dict[str, Any]) -> Member:
         component = self._member(entry["key"], entry, entry["type"])
         component.layout, component.icon = entry["layout"], entry.get("icon", "")
+        component.requires = tuple(entry.get("requires", ()))
+        component.on = tuple(entry.get("on", ()))
         if color := re.fullmatch("#(..)(..)(..)", entry.get("color", "")):
             red, green, blue = (int(digits, 16) / 255 for digits in color.groups())
             component.color = red, green, blue
-        if component.name == _SPLINE_KEY:
+        if component.name == SPLINE_KEY:
             component.type.label = "Spline"
         for member in component.type.members.values():
             member.type.label = _label(member.name.removeprefix(f"{component.name}_"))
@@ -143,6 +169,9 @@ class Manifest:
             entry.get("number"),
         )
         member.type.draw = entry.get("draw", "")
+        member.flatten = entry.get("flatten", False)
+        if condition := entry.get("shown_if"):
+            member.shown_if = condition["field"], condition["values"]
         return member
 
     def _type(self, entry: dict[str, Any], label: str, description: str) -> Type:
@@ -158,10 +187,19 @@ class Manifest:
         type_.unit = entry.get("unit", "")
         type_.size = entry.get("size", 0)
         type_.blender_axes = entry.get("blender_axes", False)
+        type_.nonzero, type_.unique = entry.get("nonzero", False), entry.get("unique", False)
+        type_.tag, type_.content = entry.get("tag", ""), entry.get("content", "")
+        type_.target, type_.extensions = entry.get("target", ""), tuple(entry.get("extensions", ()))
         if kind in ("color", "quaternion"):
             type_.size = 4
         elif kind in ("list", "map"):
             type_.items = [self._type(entry["item"], label, description)]
+            type_.key = self._type(entry["key"], label, description) if "key" in entry else None
+            if type_.unique:
+                _offer_tick_boxes(type_, entry.get("bits", False))
+        elif kind == "array" and entry.get("range"):
+            type_.kind, type_.is_range = "tuple", True
+            type_.items = [self._type(entry["item"], end, description) for end in ("Start", "End")]
         elif kind == "array":
             type_.kind = "tuple"
             type_.items = [self._type(entry["item"], label, description)] * entry["length"]
@@ -181,10 +219,31 @@ class Manifest:
         return type_
 
 
+def _offer_tick_boxes(type_: Type, bits: bool) -> None:
+    """Make a set `flags`, if its items are variants without data."""
+    (item,) = type_.items
+    variants = list(item.members.values())
+    if item.kind != "enum" or item.optional or any(v.type.kind != UNIT for v in variants):
+        return
+    if bits:
+        # A flag that only stands for several others, or for none, has no box of its own.
+        masks = {variant.number or 0 for variant in variants}
+        parts = {m: reduce(or_, (o for o in masks if o != m and o | m == m), 0) for m in masks}
+        firsts = {variant.number: variant for variant in reversed(variants)}
+        variants = [
+            v for v in variants if firsts[v.number] is v and parts[v.number or 0] != v.number
+        ]
+    if len(variants) <= _MOST_FLAGS and not item.tag:
+        type_.kind, type_.bits = "flags", bits
+        type_.members = {variant.name: variant for variant in variants}
+
+
 def _label(name: str) -> str:
     """`body_type`, `BODY_TYPE` and `BodyType` all read "Body Type"."""
     spaced = "".join(
         f" {c}" if c.isupper() and before.islower() else c
         for before, c in zip(f" {name}", name, strict=False)
     )
-    return " ".join(word.capitalize() for word in spaced.replace("_", " ").split()) or name
+    return (
+        " ".join(word.capitalize() for word in spaced.replace("_", " ").lstrip("*").split()) or name
+    )

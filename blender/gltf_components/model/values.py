@@ -8,8 +8,11 @@ import json
 import math
 import struct
 from dataclasses import dataclass, field
+from functools import reduce
+from operator import or_
 from typing import Any
 
+from . import tags
 from .schema import MISSING, UNIT, Member, Type, suggestion
 
 RECORDS = ("struct", "marker", "table")
@@ -63,6 +66,12 @@ def default(member: Member) -> Any:
     return conform(member.type, member.default)
 
 
+def start(component: Member) -> Any:
+    """What a component has when it is added."""
+    value = default(component)
+    return initial_present(component.type) if value is None else value
+
+
 def initial(type_: Type) -> Any:
     """Where a value without a default starts."""
     return None if type_.optional else initial_present(type_)
@@ -73,6 +82,8 @@ def initial_present(type_: Type) -> Any:
     match type_.kind:
         case "bool":
             return False
+        case "integer" if type_.nonzero:
+            return clamp(type_, 1) or -1
         case "integer" | "float":
             return clamp(type_, 0)
         case "text" | "asset":
@@ -83,7 +94,7 @@ def initial_present(type_: Type) -> Any:
             return [1.0] * 4
         case "quaternion":
             return [1.0, 0.0, 0.0, 0.0] if type_.blender_axes else [0.0, 0.0, 0.0, 1.0]
-        case "list":
+        case "list" | "flags":
             return []
         case "tuple":
             return [initial(item) for item in type_.items]
@@ -91,6 +102,14 @@ def initial_present(type_: Type) -> Any:
             return initial_variant(next(iter(type_.members.values())))
         case kind:
             return {} if kind in RECORDS + KEYED else None
+
+
+def next_item(type_: Type, items: list[Any]) -> Any:
+    """The item to add to a list. For a set of numbers it is one that is not there yet."""
+    item = initial(type_.items[0])
+    while type_.unique and _is_number(item) and item in items:
+        item += 1
+    return item
 
 
 def initial_variant(variant: Member) -> Any:
@@ -108,18 +127,28 @@ def conform(type_: Type, value: Any) -> Any:
             return bool(value)
         case "bool", str():
             return {"true": True, "1": True, "false": False, "0": False}.get(value.lower(), value)
+        case "float", {"secs": int(seconds), "nanos": int(nanoseconds)} if type_.unit == "s":
+            return seconds + nanoseconds / 1e9
         case (("integer" | "float"), _):
             return _conform_number(type_.kind, value)
         case "node", "":
             return None
         case "enum", _:
-            return _conform_variant(type_, value)
+            return _conform_variant(type_, tags.untagged(type_, value))
+        case "flags", _:
+            return _conform_flags(type_, value)
+        case "tuple", {"start": first, "end": last} if type_.is_range and len(value) == 2:
+            return conform(type_, [first, last])
         case (("struct" | "marker"), True | 1):
             return {}
         case kind, dict() if kind in RECORDS:
-            return _conform_record(type_, value)
+            return _conform_record(type_, tags.nested(type_, value))
         case kind, dict() if kind in KEYED:
-            return {key: conform(type_.items[0], item) for key, item in value.items()}
+            keys = [conform_key(type_, key) for key in value]
+            # Two spellings of one key stay as they are, and are a fault.
+            keys = keys if len(set(keys)) == len(keys) else list(value)
+            items = (conform(type_.items[0], item) for item in value.values())
+            return dict(zip(keys, items, strict=True))
         case "list", list():
             return [conform(type_.items[0], item) for item in value]
         case "tuple", list() if len(value) == len(type_.items):
@@ -129,6 +158,41 @@ def conform(type_: Type, value: Any) -> Any:
         case kind, list() if kind in VECTORS:
             return [_conform_number("float", item) for item in value]
     return value
+
+
+def conform_key(type_: Type, key: str) -> str:
+    """The one spelling of a map's key."""
+    respelled = conform(type_.key, key) if type_.key else key
+    return str(respelled) if type_.key and fits(type_.key, respelled) else key
+
+
+def key_fault(type_: Type, key: str) -> str | None:
+    """What is wrong with a map's key."""
+    if type_.key is None:
+        return None
+    if conform_key(type_, key) != key:
+        return f"'{key}' is another spelling of '{conform_key(type_, key)}'"
+    wrong = fault(type_.key, conform(type_.key, key))
+    return wrong and f"as a key, {wrong}"
+
+
+def _conform_flags(type_: Type, value: Any) -> Any:
+    """Each flag once, in the order of declaration. Bits may be a mask, or `A | B`."""
+    mask = _conform_number("integer", value) if type_.bits else None
+    if isinstance(mask, bool) or not isinstance(mask, int):
+        is_text = type_.bits and isinstance(value, str)
+        items = [name for name in value.split("|") if name.strip()] if is_text else value
+        if not isinstance(items, list):
+            return value
+        names, every = [conform(type_.items[0], item) for item in items], type_.items[0].members
+        if not all(isinstance(name, str) and name in every for name in names):
+            return value
+        if not type_.bits:
+            return [name for name in every if name in names]
+        mask = reduce(or_, (every[name].number or 0 for name in names), 0)
+    ticked = [flag for flag in type_.members.values() if (flag.number or 0) | mask == mask]
+    is_whole = reduce(or_, (flag.number or 0 for flag in ticked), 0) == mask
+    return [flag.name for flag in ticked] if is_whole else value
 
 
 def _conform_number(kind: str, value: Any) -> Any:
@@ -151,7 +215,7 @@ def _conform_variant(type_: Type, value: Any) -> Any:
         variant = next((v for v in type_.members.values() if v.number == number), None)
     if variant is None:
         return value
-    if isinstance(value, dict):
+    if isinstance(value, dict) and not (variant.type.kind == UNIT and value[name] is None):
         return {variant.name: conform(variant.type, value[name])}
     return initial_variant(variant)
 
@@ -191,6 +255,8 @@ def fits(type_: Type, value: Any) -> bool:
             return isinstance(value, str | Link)
         case "list":
             return isinstance(value, list)
+        case "flags":
+            return isinstance(value, list) and all(flag in [*type_.members] for flag in value)
         case "tuple":
             return isinstance(value, list) and len(value) == len(type_.items)
         case "enum":
@@ -220,6 +286,17 @@ def fault(type_: Type, value: Any) -> str | None:
                 return f"{number} is below the minimum, {type_.minimum}"
             if number > type_.maximum:
                 return f"{number} is above the maximum, {type_.maximum}"
+    if type_.nonzero and value == 0:
+        return "it must not be 0"
+    if type_.is_range and all(map(_is_number, value)) and value[0] > value[1]:
+        return f"the range starts at {value[0]}, which is after its end, {value[1]}"
+    if type_.unique and (twice := [v for i, v in enumerate(value) if v in value[:i]]):
+        return f"{as_json(twice[0])} is in the set twice"
+    if type_.key and (keys := [wrong for key in value if (wrong := key_fault(type_, key))]):
+        return keys[0]
+    endings = tuple(f".{extension}" for extension in type_.extensions)
+    if endings and value and not value.lower().endswith(endings):
+        return f"found {value}, expected a {' or '.join(endings)} file"
     if type_.kind in VECTORS and max(map(abs, value)) > FLOAT_MAX:
         return f"{as_json(value)} is too large for 32 bits"
     if type_.kind == "color" and min(value) < 0:
@@ -250,6 +327,8 @@ def _expected(type_: Type, value: Any) -> str:
     if type_.kind == "enum":
         hint = suggestion(str(variant_name(value)), type_.members)
         return f"one of {', '.join(type_.members)}{hint}"
+    if type_.kind == "flags":
+        return f"a list of {', '.join(type_.members)}"
     return {
         "bool": "true or false",
         "integer": "a whole number",

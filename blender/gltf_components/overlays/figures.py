@@ -59,9 +59,7 @@ class Components:
                 self.physics = {str(field.path[-1]): field.value for field in fields}
         elif component.name != prefabs.KEY:
             self.marked.append(component)
-        # A sound that is heard everywhere alike has no distances.
-        if component.name != "sound" or place.value.get("sound_spatial") is not False:
-            self.fields += ((color_of(component), *field) for field in _drawn_fields(place))
+        self.fields += ((color_of(component), *field) for field in _drawn_fields(place))
 
     @cached_property
     def splines(self) -> list[Figure]:
@@ -124,7 +122,7 @@ def _drawn_fields(place: Place, figure: str = "") -> Iterator[tuple[str, Place]]
     """Each value below `place` that has a figure. A container passes its figure to its items."""
     type_ = place.type
     # The references of an override belong to the prefab's objects.
-    if place.value is None or place.fault or type_.kind == "overrides":
+    if place.value is None or place.fault or place.is_hidden or type_.kind == "overrides":
         return
     figure = type_.draw or figure
     if _suits(figure, type_):

@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 from bpy.props import EnumProperty, IntProperty, StringProperty
 
-from .. import adopt, project, storage
+from .. import adopt, project, rules, storage
 from ..export.curves import KEY as CURVE_KEY
 from ..model import prefabs, values
 from ..model.place import Path, Place, parse_path
@@ -70,18 +70,23 @@ class _Edit(_OwnerOperator):
 _Item = tuple[str, str, str, str, int]
 
 
-def component_items(with_splines: bool) -> list[_Item]:
-    return _items(project.manifest.table, with_splines)
+def component_items(with_splines: bool, owner_kind: str = "Object") -> list[_Item]:
+    return _items(project.manifest.table, with_splines, owner_kind)
 
 
 # Blender does not keep the strings of dynamic items alive.
 @cache
-def _items(table: Type, with_splines: bool) -> list[_Item]:
+def _items(table: Type, with_splines: bool, owner_kind: str) -> list[_Item]:
     return [
         (member.name, member.type.label, member.type.description, project.icon_of(member), index)
         for index, member in enumerate(table.members.values())
-        if with_splines or member.name != CURVE_KEY
+        if (with_splines or member.name != CURVE_KEY) and not rules.misplacement(member, owner_kind)
     ]
+
+
+def _addable(operator: Any, _context: Any) -> list[_Item]:
+    # An override is for an object, whatever holds the prefab.
+    return component_items(False, operator.owner_type if operator.path == "[]" else "Object")
 
 
 class AddComponent(_Edit, bpy.types.Operator):
@@ -91,7 +96,7 @@ class AddComponent(_Edit, bpy.types.Operator):
     bl_label = "Add Component"
     bl_property = "key"
 
-    key: EnumProperty(name="Component", items=lambda _self, _context: component_items(False))
+    key: EnumProperty(name="Component", items=_addable)
 
     def invoke(self, context: Any, _event: Any) -> set[str]:
         context.window_manager.invoke_search_popup(self)
@@ -100,11 +105,12 @@ class AddComponent(_Edit, bpy.types.Operator):
     def edited(self, place: Place) -> Any:
         if self.key in place.value:
             raise ValueError(f"'{self.key}' is already there")
-        value = values.initial_present(place.type.members[self.key].type)
+        value = values.start(place.type.members[self.key])
         if place.parent is None and not storage.is_own(_owner(self)):
             # A component that a library override had removed returns as the library has it.
             value = storage.read_linked(_owner(self), place.type).value.get(self.key, value)
-        return {**place.value, self.key: value}
+        added = {**place.value, self.key: value}
+        return added if place.parent else rules.with_required(_owner(self), added, self.key)
 
 
 class Remove(_Edit, bpy.types.Operator):
@@ -125,7 +131,10 @@ class Reset(_Edit, bpy.types.Operator):
 
     def edited(self, place: Place) -> Any:
         is_field = place.parent is not None and place.parent.type.kind == "struct"
-        return MISSING if is_field else values.initial(place.type)
+        is_component = place.parent is not None and place.parent.type.kind == "table"
+        return (
+            MISSING if is_field else place.default if is_component else values.initial(place.type)
+        )
 
 
 class Revert(_Edit, bpy.types.Operator):
@@ -156,7 +165,8 @@ class ToggleRemoval(_Edit, bpy.types.Operator):
     bl_label = "Remove from the Prefab"
 
     def edited(self, place: Place) -> Any:
-        return values.initial_present(place.type) if place.is_removal else None
+        component = project.manifest.table.members.get(str(place.path[-1]))
+        return values.start(component) if component and place.is_removal else None
 
 
 class AddItem(_Edit, bpy.types.Operator):
@@ -166,7 +176,7 @@ class AddItem(_Edit, bpy.types.Operator):
     bl_label = "Add Item"
 
     def edited(self, place: Place) -> Any:
-        return [*place.value, values.initial(place.type.items[0])]
+        return [*place.value, values.next_item(place.type, place.value)]
 
 
 class MoveItem(_Edit, bpy.types.Operator):
@@ -197,6 +207,19 @@ def _entry_names(operator: Any, _context: Any, _typed: str) -> list[str]:
         return []
 
 
+def _variant_keys(operator: Any, _context: Any) -> list[tuple[str, str, str]]:
+    try:
+        return _variant_items(_place(operator).type.key)
+    except (KeyError, ValueError):
+        return []
+
+
+@cache
+def _variant_items(type_: Type | None) -> list[tuple[str, str, str]]:
+    variants = type_.members.values() if type_ else ()
+    return [(variant.name, variant.type.label, variant.type.description) for variant in variants]
+
+
 class NameEntry(_Edit, bpy.types.Operator):
     """Name an entry. For an override, that is an object in the prefab"""
 
@@ -208,13 +231,27 @@ class NameEntry(_Edit, bpy.types.Operator):
     old: StringProperty(options={"HIDDEN", "SKIP_SAVE"})
     key: StringProperty(name="Name", search=_entry_names, options={"SKIP_SAVE"})
 
+    # In place of `key`, for a map whose keys are variants.
+    variant: EnumProperty(name="Name", items=_variant_keys, options={"SKIP_SAVE"})
+
     def invoke(self, context: Any, _event: Any) -> Any:
-        self.key = self.old
+        self.key, place = self.old, _place(self)
+        if variants := place.type.key and list(place.type.key.members):
+            unused = (name for name in variants if name == self.old or name not in place.value)
+            self.variant = self.old if self.old in variants else next(unused, variants[0])
         return context.window_manager.invoke_props_dialog(self)
 
+    def draw(self, _context: Any) -> None:
+        self.layout.activate_init = not self.properties.is_property_set("variant")
+        self.layout.prop(self, "key" if self.layout.activate_init else "variant")
+
     def edited(self, place: Place) -> Any:
+        is_variant = self.properties.is_property_set("variant")
+        self.key = self.variant if is_variant else values.conform_key(place.type, self.key)
         if not self.key:
             raise ValueError("an entry needs a name")
+        if fault := values.key_fault(place.type, self.key):
+            raise ValueError(fault)
         renaming = self.properties.is_property_set("old")
         if self.key in place.value and not (renaming and self.key == self.old):
             raise ValueError(f"'{self.key}' is already there")
@@ -267,7 +304,9 @@ class CopyToSelected(_OwnerOperator, bpy.types.Operator):
             try:
                 root = project.components(other)
                 value = _with_paths_moved(place, owner, other)
-                storage.write(other, root.replaced({**root.value, place.path[0]: value}))
+                key = str(place.path[0])
+                components = rules.with_required(other, {**root.value, key: value}, key)
+                storage.write(other, root.replaced(components))
                 copies += 1
             except storage.StorageError as error:
                 self.report({"WARNING"}, f"{storage.describe(other)}: {error}")

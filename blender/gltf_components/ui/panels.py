@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 
-from .. import project, storage
+from .. import project, rules, storage
 from ..model import values
 from ..model.place import Place, path_text
 from ..model.schema import MISSING, UNKNOWN
@@ -26,6 +26,9 @@ class _Painter:
         self.owner = owner
         self.store = owner.gltf_components
 
+    def fault(self, place: Place) -> str | None:
+        return place.fault or rules.fault(self.owner, place)
+
     def button(self, layout: Any, name: str, place: Place, icon: str, **options: Any) -> Any:
         options.setdefault("text", "")
         operator = layout.operator(f"gltf_components.{name}", icon=icon, translate=False, **options)
@@ -40,7 +43,7 @@ class _Painter:
         self.button(header, "collapse", place, arrow, emboss=False)
         title = header.row()
         title.alignment = "LEFT"
-        title.alert = any(below.fault for below in place.walk())
+        title.alert = any(self.fault(below) for below in place.walk())
         component = project.manifest.table.members.get(str(place.path[-1]))
         icon = project.icon_of(component) if component and component.icon else "NONE"
         _label(title, place.type.label or f"{place.path[-1]} (unknown)", place, icon)
@@ -55,6 +58,8 @@ class _Painter:
         self.button(buttons, "remove", place, "X", emboss=False)
         if collapsed:
             return
+        if broken := rules.fault(self.owner, place):
+            _alert(box, broken)
         if place.is_removal:
             box.label(text="Removed from the prefab's object")
         elif place.type is UNKNOWN:
@@ -74,6 +79,9 @@ class _Painter:
         for child in place.children():
             if place.type.kind == "table":
                 self.component(layout, child)
+            # A fault stops the export, so the artist must be able to reach it.
+            elif child.is_hidden and not any(self.fault(below) for below in child.walk()):
+                continue
             elif place.type.kind == "enum" and child.type.kind == "struct" and not child.fault:
                 self.children(layout, child)
             else:
@@ -90,8 +98,10 @@ class _Painter:
             return
         self.widget(row, place)
         self.trailing_buttons(row, place)
-        if fault := place.fault:
-            paragraph(layout, fault[0].upper() + fault[1:], "ERROR", alert=True)
+        # A component's own rules stand at the top of its box.
+        is_component = place.parent is not None and place.parent.type.kind == "table"
+        if fault := place.fault if is_component else self.fault(place):
+            _alert(layout, fault)
         if any(True for _ in place.children()):
             self.children(layout.box().column(), place)
 
@@ -102,7 +112,9 @@ class _Painter:
             self.button(layout, "name_entry", place.parent, "NONE", text=step).old = step
             return
         layout.alignment = "RIGHT"
-        text = str(step + 1) if isinstance(step, int) else place.type.label or step
+        text = place.type.label or str(step)
+        if isinstance(step, int) and not place.parent.type.is_range:
+            text = str(step + 1)
         unit = place.type.unit
         if unit and (unit not in widgets.UNITS or place.type.kind == "integer"):
             text += f" ({unit})"
@@ -144,6 +156,10 @@ class _Painter:
                     and type_.maximum > widgets.INT_MAX
                 ):
                     self.button(row, "edit_text", place, "SMALL_CAPS")
+            case "flags":
+                column = row.column(align=True)
+                for index, flag in enumerate(type_.members.values()):
+                    column.prop(self.store, names.value, index=index, text=flag.type.label)
             case "list":
                 self.button(row, "add_item", place, "ADD", text="Add")
             case "map" | "overrides":
@@ -159,7 +175,7 @@ class _Painter:
     def trailing_buttons(self, row: Any, place: Place) -> None:
         assert place.parent is not None
         container, index = place.parent.type.kind, place.path[-1]
-        if container == "list" and isinstance(index, int):
+        if container == "list" and isinstance(index, int) and not place.parent.type.unique:
             for icon, to in (("TRIA_UP", index - 1), ("TRIA_DOWN", index + 1)):
                 move = self.button(row, "move_item", place.parent, icon, emboss=False)
                 move.index, move.to = index, to
@@ -169,6 +185,10 @@ class _Painter:
             self.button(row, "reset", place, "LOOP_BACK", emboss=False)
         else:
             row.label(icon="BLANK1")
+
+
+def _alert(layout: Any, fault: str) -> None:
+    paragraph(layout, fault[0].upper() + fault[1:], "ERROR", alert=True)
 
 
 def _label(layout: Any, text: str, place: Place, icon: str = "NONE") -> None:

@@ -11,12 +11,13 @@ import contextlib
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, NamedTuple
 
 import bpy
 from bpy import props
 
-from .. import project, storage
+from .. import project, rules, storage
 from ..api import PATH_OPTIONS, Components
 from ..hooks import Hooks
 from ..model import values
@@ -226,6 +227,12 @@ def _value_widget(field: _Field) -> Any:
             return _file_path(field)
         case "enum":
             return _dropdown(field)
+        case "flags" if type_.members:
+            accessors = field.accessors(
+                lambda ticked: [name in ticked for name in type_.members],
+                lambda boxes: list(compress(type_.members, boxes)),
+            )
+            return props.BoolVectorProperty(size=len(type_.members), **accessors)
     return None
 
 
@@ -285,7 +292,7 @@ def _picker(field: _Field, name: str) -> Any:
             store.property_unset(name)
 
     def can_pick(_store: Any, obj: Any) -> bool:
-        return not is_preview(obj)
+        return not is_preview(obj) and (not field.type.target or rules.has(obj, field.type.target))
 
     return props.PointerProperty(
         type=bpy.types.Object, **field.options(), update=picked, poll=can_pick

@@ -1,0 +1,80 @@
+"""The manifest's rules that involve an owner: where a component goes, and what it needs."""
+
+import contextlib
+from typing import Any
+
+import bpy
+
+from . import project, storage
+from .model import prefabs, values
+from .model.place import Place
+from .model.schema import SPLINE_KEY, Member, fold
+
+_OWNERS = {"object": "an object", "material": "a material", "scene": "a scene"}
+
+
+def misplacement(component: Member, owner_kind: str) -> str | None:
+    """Why a component cannot go on an owner of this `storage.kind`, if it cannot."""
+    # What is on a mesh, a bone or a collection ends up on an object.
+    here = owner_kind.lower() if owner_kind in ("Material", "Scene") else "object"
+    if not component.on or here in component.on:
+        return None
+    allowed = " or ".join(_OWNERS.get(kind, kind) for kind in component.on)
+    return f"it goes on {allowed}, not on {_OWNERS[here]}"
+
+
+def has(owner: Any, key: str) -> bool:
+    """Whether the game will find a component on an owner, wherever that is set."""
+    sources = [owner]
+    if isinstance(owner, bpy.types.Object):
+        if key == SPLINE_KEY and owner.type == "CURVE":
+            return True
+        instanced = owner.instance_collection if owner.instance_type == "COLLECTION" else None
+        sources += filter(None, (instanced, owner.data))
+    component = project.manifest.table.members.get(key)
+    spellings = component.spellings if component else {fold(key)}
+    return any(not spellings.isdisjoint(_folded_keys(source)) for source in sources)
+
+
+def _folded_keys(owner: Any) -> set[str]:
+    """Of its custom properties, its components, and the scene of the prefab that it holds."""
+    keys = {fold(key) for key, value in owner.items() if value is not False}
+    path = owner.get(prefabs.KEY)
+    with contextlib.suppress(storage.StorageError, AttributeError):
+        components = project.components(owner).value if storage.has_components(owner) else {}
+        keys.update(map(fold, components))
+        path = components.get(prefabs.KEY, {}).get(prefabs.KEY, path)
+    if path and isinstance(path, str):
+        with contextlib.suppress(OSError, ValueError):
+            keys |= prefabs.read(project.absolute(path, owner)).keys
+    return keys
+
+
+def with_required(owner: Any, components: dict[str, Any], key: str) -> dict[str, Any]:
+    """`components` and all that the one under `key` requires, unless the owner has it somehow."""
+    members = project.manifest.table.members
+    for required in members[key].requires if key in members else ():
+        # A spline comes from a curve, and cannot be added.
+        can_add = required in members and required != SPLINE_KEY
+        if can_add and required not in components and not has(owner, required):
+            components = {**components, required: values.start(members[required])}
+            components = with_required(owner, components, required)
+    return components
+
+
+def fault(owner: Any, place: Place) -> str | None:
+    """Which rule a place in an owner's components breaks, if any."""
+    target = place.value.target if isinstance(place.value, values.Link) else None
+    if target and place.type.target and not has(target, place.type.target):
+        return f"the object '{target.name}' has no '{place.type.target}' component"
+    table = place.parent.type if place.parent else None
+    component = table.members.get(str(place.path[-1])) if table and table.kind == "table" else None
+    if component is None or place.is_removal:
+        return None
+    if place.is_override:
+        return misplacement(component, "Object")
+    kind = storage.kind(owner)
+    # What data or a collection requires may be on each object that uses it.
+    required = component.requires if kind in ("Object", "Material", "Scene") else ()
+    missing = (f"it needs '{key}' beside it" for key in required if not has(owner, key))
+    return misplacement(component, kind) or next(missing, None)
