@@ -2,6 +2,7 @@
 //! is saved.
 
 use std::hash::{BuildHasher, Hash};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use foldhash::quality::{FixedState, FoldHasher};
 use twox_hash::XxHash64;
@@ -32,4 +33,10 @@ impl StableHash {
     pub(crate) fn number(self, number: u64) -> Self {
         Self(XxHash64::oneshot(self.0, &number.to_le_bytes()))
     }
+}
+
+/// A file whose version is not known gets one that nothing else has, so that nothing is reused.
+pub(crate) fn known_or_unique(version: Option<u64>) -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    version.unwrap_or_else(|| hash(("unknown", NEXT.fetch_add(1, Ordering::Relaxed))))
 }

@@ -3,8 +3,8 @@
 //! [`Layers::of`] is the only place that knows that order. The loader builds components from it,
 //! and [`Node::properties`](crate::Node::properties) lists it.
 
-use crate::diagnostic::{Log, Severity};
-use crate::gltf::{Span, label_of};
+use crate::diagnostic::{Log, Severity, code};
+use crate::gltf::{Span, Target, label_of};
 use crate::hash::HashMap;
 use crate::ids::{FileId, InstanceId, MaterialId, NodeId};
 use crate::schema::spelling;
@@ -72,7 +72,14 @@ impl Owner {
             Origin::Light => " (set on its light)",
             Origin::Camera => " (set on its camera)",
             Origin::PrefabScene => " (set on the scene of its prefab)",
+            Origin::Imported => "",
         };
+        let format = at.and_then(|raw| document.format_of(raw.json));
+        problem.details.message.extend(format.map(|format| format!(" (read from {format})")));
+        // A load that has reached a limit has stopped short, whatever the cause.
+        if origin == Origin::Imported && problem.details.code != code::LIMIT_EXCEEDED {
+            problem.details.severity = problem.details.severity.min(Severity::Warning);
+        }
         log.add(&document.path, problem, |diagnostic| {
             diagnostic.prefab_chain = tree.prefab_chain(holder);
             // Finding a line means scanning the file, which a level with only notes is spared.
@@ -133,7 +140,8 @@ impl Layers {
     pub(crate) fn add_prefab_scene(&mut self, tree: &Tree, id: InstanceId) {
         let instance = &tree.instances[id];
         if let Some(top) = instance.top()
-            && !tree.files[instance.file].scene_extras.is_empty()
+            && let file = &tree.files[instance.file]
+            && !(file.scene_extras.is_empty() && file.scene_imported.is_empty())
         {
             self.prefab_scenes.entry(top).or_default().push(id);
         }
@@ -165,23 +173,41 @@ impl Layers {
         // A material or a scene is in no one instance, so its references start from the first.
         let whole_file = Scope::Instance(home.first_instance);
         match owner {
-            Owner::Scene => extras(file, home.scene_extras, Origin::Own, whole_file),
+            Owner::Scene => {
+                extras(file, home.scene_extras, Origin::Own, whole_file);
+                extras(file, home.scene_imported, Origin::Imported, whole_file);
+            }
             Owner::Material(id) => {
-                extras(file, tree.material(id).2.extras, Origin::Own, whole_file)
+                let (_, index, material) = tree.material(id);
+                extras(file, material.extras, Origin::Own, whole_file);
+                let imported = home.document.imported(Target::Material(index));
+                extras(file, imported, Origin::Imported, whole_file);
             }
             Owner::Node(id) => {
-                if let Some(node) = tree.gltf_id(id).map(|node| &home.document.nodes()[node]) {
+                let written = tree.gltf_id(id);
+                if let Some((at, node)) = written.map(|at| (at, &home.document.nodes()[at])) {
                     extras(file, node.extras, Origin::Own, Scope::Node(id));
-                    extras(file, home.document.mesh_extras(node), Origin::Mesh, Scope::Node(id));
+                    extras(file, home.document.mesh_tables(at)[0], Origin::Mesh, Scope::Node(id));
                     if let Some((light, camera)) = home.document.light_and_camera_extras(node) {
                         extras(file, light, Origin::Light, Scope::Node(id));
                         extras(file, camera, Origin::Camera, Scope::Node(id));
                     }
                 }
-                for &instance in self.prefab_scenes.get(&id).into_iter().flatten() {
+                let scenes = self.prefab_scenes.get(&id).map_or(&[][..], Vec::as_slice);
+                for &instance in scenes {
                     let file = tree.instances[instance].file;
                     let table = tree.files[file].scene_extras;
                     extras(file, table, Origin::PrefabScene, Scope::Instance(instance));
+                }
+                if let Some(node) = written.filter(|_| home.document.has_imports()) {
+                    for table in home.document.imported_on(node) {
+                        extras(file, table, Origin::Imported, Scope::Node(id));
+                    }
+                }
+                for &instance in scenes {
+                    let file = tree.instances[instance].file;
+                    let table = tree.files[file].scene_imported;
+                    extras(file, table, Origin::Imported, Scope::Instance(instance));
                 }
             }
         }
@@ -222,6 +248,8 @@ pub struct RawProperty<'a> {
     pub origin: Origin,
     /// The file that it stands in. An edit stands in none.
     pub file: Option<&'a str>,
+    /// The format that it was translated from, if it was [imported](Origin::Imported).
+    pub format: Option<&'static str>,
     pub(crate) file_renumbers: bool,
 }
 
@@ -229,6 +257,7 @@ impl<'a> RawProperty<'a> {
     fn new(key: &'a str, value: Raw<'a>) -> Self {
         let Raw { json, place: Place { document, origin, .. } } = value;
         let file = document.map(|document| &*document.path);
-        Self { key, json, origin, file, file_renumbers: value.renumbers_keys() }
+        let format = document.and_then(|document| document.format_of(json));
+        Self { key, json, origin, file, format, file_renumbers: value.renumbers_keys() }
     }
 }

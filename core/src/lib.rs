@@ -64,6 +64,8 @@ mod tree;
 
 mod layers;
 mod level;
+
+mod import;
 mod registry;
 
 mod load;
@@ -74,8 +76,9 @@ pub mod conformance;
 pub use diagnostic::{Diagnostic, Excerpt, Holder, Problem, Severity};
 pub use field::{AssetPath, Color, NodeKey, NodeRef, Overrides, WithKeys, WithoutKeys};
 pub use glam;
-pub use gltf::{Bounds, MeshData};
+pub use gltf::{Bounds, MeshData, Target};
 pub use gltf_components_macros::{Property, extras_component};
+pub use import::{Import, Importer};
 pub use layers::RawProperty;
 pub use level::{AnyComponent, Changes, Level, Material, Mesh, Node, Owner, Scene};
 pub use limits::Limits;
@@ -100,6 +103,7 @@ pub mod __private {
     pub use serde_json::Value;
     pub use serde_json::value::Serializer;
 
+    pub use crate::import::LinkedImporter;
     pub use crate::registry::{
         Builds, BuildsNot, Check, Hooked, Hooks, IntoCheck, Linked, NestedSteps, as_read,
         build_nested, run_nested,

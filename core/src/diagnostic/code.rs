@@ -14,6 +14,7 @@ pub(crate) const INVALID_JSON: &str = "invalid-json";
 pub(crate) const NOT_FINITE: &str = "not-finite";
 pub(crate) const UNSUPPORTED_VERSION: &str = "unsupported-version";
 pub(crate) const UNKNOWN_EXTENSION: &str = "unknown-extension";
+pub(crate) const NOT_IMPORTED: &str = "not-imported";
 pub(crate) const GPU_INSTANCES: &str = "gpu-instances";
 pub(crate) const INVALID_GLTF: &str = "invalid-gltf";
 pub(crate) const INVALID_HIERARCHY: &str = "invalid-hierarchy";

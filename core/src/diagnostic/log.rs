@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::problem::{Details, Excerpt, Problem, Severity};
 use super::wording::{clip, escape, quote};
-use crate::hash::{HashMap, hash};
+use crate::hash::{HashMap, HashSet, hash};
 
 /// A [`Problem`] and where it is. `Display` gives plain text with control characters escaped.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -95,6 +95,7 @@ pub(crate) struct Log {
     listed: Vec<Diagnostic>,
     by_mistake: HashMap<u64, Vec<usize>>,
     by_code: HashMap<u64, Vec<usize>>,
+    excused: HashSet<u64>,
 }
 
 impl Log {
@@ -131,9 +132,26 @@ impl Log {
         self.listed.iter().filter(|found| found.severity == Severity::Error).cloned()
     }
 
+    /// Makes a warning of each error that lies in or below one of these files, under its holder.
+    pub(crate) fn excuse(&mut self, files: Vec<(Holder, String)>) {
+        self.excused.extend(files.iter().map(|(holder, file)| link_hash(holder, file)));
+    }
+
     /// Returns the errors first, then warnings, then notes, each in the order found.
     pub(crate) fn finish(mut self) -> Vec<Diagnostic> {
+        for found in self.listed.iter_mut().filter(|it| it.severity == Severity::Error) {
+            let chain = &found.prefab_chain;
+            let inner = chain.iter().skip(1).map(|link| &link.file).chain([&found.file]);
+            if chain.iter().zip(inner).any(|(it, file)| self.excused.contains(&link_hash(it, file)))
+            {
+                found.severity = Severity::Warning;
+            }
+        }
         self.listed.sort_by_key(|found| std::cmp::Reverse::<Severity>(found.severity));
         self.listed
     }
+}
+
+fn link_hash(holder: &Holder, file: &str) -> u64 {
+    hash((&holder.file, &holder.node, file))
 }

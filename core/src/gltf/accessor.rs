@@ -109,6 +109,20 @@ impl AccessorReader<'_, '_> {
         }
     }
 
+    /// Reads vectors of three or four numbers, such as rotations.
+    pub(super) fn vectors(&mut self, accessor: &Accessor) -> Result<Vec<Vec4>, Problem> {
+        let scaled = |[x, y, z, w]: [f32; 4]| {
+            accessor.dequantize([x, y, z]).extend(accessor.dequantize([w; 3]).x)
+        };
+        match (accessor.shape.as_str(), accessor.component_type.0) {
+            ("VEC3", _) => Ok(self.positions(accessor)?.iter().map(|v| v.extend(0.0)).collect()),
+            ("VEC4", F32) => self.read(accessor, scaled),
+            ("VEC4", I8) => self.read(accessor, |v: [i8; 4]| scaled(v.map(f32::from))),
+            ("VEC4", I16) => self.read(accessor, |v: [i16; 4]| scaled(v.map(f32::from))),
+            _ => Err(accessor.cannot_hold("vectors")),
+        }
+    }
+
     pub(super) fn matrices(&mut self, accessor: &Accessor) -> Result<Vec<Mat4>, Problem> {
         match (accessor.shape.as_str(), accessor.component_type.0) {
             ("MAT4", F32) => self.read(accessor, |m: [[f32; 4]; 4]| Mat4::from_cols_array_2d(&m)),

@@ -1,10 +1,12 @@
 //! What the loader keeps of a glTF file.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use glam::Affine3A;
 use serde::Deserialize;
 
+use super::imports::Imports;
 use super::json::{Accessor, BufferJson, NodeMeta, Primitive, Skin, Uint, View};
 use super::json_file::JsonFile;
 use super::lists::{Extra, GltfNode, Lists, Span};
@@ -24,6 +26,10 @@ pub(crate) struct Document {
     /// Each distinct key of the file's extras, so that each is looked up in the registry once.
     pub(crate) keys: IdVec<KeyId, Box<str>>,
     pub(super) meta_key: Option<KeyId>,
+    pub(super) used_extensions: Vec<String>,
+    pub(super) required_extensions: Vec<String>,
+    /// What importers added, if anything.
+    pub(super) imports: Option<Box<Imports>>,
     pub(super) lists: Lists,
     pub(crate) meshes: IdVec<MeshId, GltfMesh>,
     pub(crate) materials: Vec<GltfMaterial>,
@@ -61,6 +67,19 @@ pub(crate) struct GltfMaterial {
 impl Document {
     pub(crate) fn nodes(&self) -> &IdVec<GltfNodeId, GltfNode> {
         &self.lists.nodes
+    }
+
+    /// The extensions that the file lists as used or as required, each once.
+    pub(crate) fn extensions(&self) -> impl Iterator<Item = &str> {
+        let all = self.used_extensions.iter().chain(&self.required_extensions);
+        BTreeSet::from_iter(all.map(String::as_str)).into_iter()
+    }
+
+    pub(crate) fn gpu_instanced_nodes(&self) -> impl Iterator<Item = GltfNodeId> {
+        let has_any = self.lists.rare.iter().any(|rare| rare.is_gpu_instanced);
+        let nodes = self.nodes().iter_enumerated().take_while(move |_| has_any);
+        let is_instanced = |node| self.lists.rare(node).is_some_and(|rare| rare.is_gpu_instanced);
+        nodes.filter_map(move |(id, node)| is_instanced(node).then_some(id))
     }
 
     pub(crate) fn scene_names(&self) -> impl Iterator<Item = &str> {
@@ -122,7 +141,7 @@ impl Document {
     }
 
     /// The mesh that gives the node its shape: its own, or what its collection shows.
-    pub(crate) fn shape_mesh(&self, node: &GltfNode) -> Option<MeshId> {
+    pub(super) fn shape_mesh(&self, node: &GltfNode) -> Option<MeshId> {
         node.mesh.or_else(|| {
             let shown = self.is_from_add_on().then(|| self.meta(node).mesh)??.index();
             (shown < self.meshes.len()).then(|| shown.into())
@@ -152,6 +171,8 @@ impl Document {
     pub(crate) fn excerpt(&self, json: &str) -> Option<Excerpt> {
         let (start, extras) = (self.span_of(json)?.range().start, &self.lists.extras);
         let extra = extras.get(extras.partition_point(|extra| extra.value.range().end <= start))?;
+        // An imported value stands nowhere in the file.
+        let extra = Some(extra).filter(|extra| extra.offset > 0)?;
         let offset = extra.offset as usize + start - extra.value.range().start;
         self.json_file.as_ref()?.excerpt(offset, json)
     }

@@ -3,13 +3,13 @@
 use std::cell::OnceCell;
 use std::sync::Arc;
 
-use glam::Affine3A;
+use glam::{Affine3A, Vec4};
 
 use super::accessor::AccessorReader;
 use super::buffer::Buffers;
 use super::document::{Document, label};
-use super::json::Primitive;
-use super::mesh::{Bounds, MeshData, TRIANGLES};
+use super::json::{Primitive, Uint};
+use super::mesh::{Bounds, MeshData, TRIANGLES, invalid};
 use super::pose::{MeshUse, Pose, file_transforms};
 use crate::cache::Cache;
 use crate::diagnostic::{Problem, quote};
@@ -61,6 +61,21 @@ impl Geometry {
         let answer =
             self.reuse_or_read(mesh, store).map_err(|problem| self.name_the_mesh(mesh, problem));
         self.data.entry(mesh).or_insert(answer).clone()
+    }
+
+    /// The vectors of an accessor that belongs to no mesh.
+    pub(crate) fn vectors(
+        &mut self,
+        at: usize,
+        store: &mut MeshStore,
+    ) -> Result<Vec<Vec4>, Problem> {
+        let Self { document, buffers, .. } = self;
+        let accessor = document.accessor(Uint(at as u64))?;
+        if document.is_compressed(accessor) {
+            return Err(invalid("its data is compressed".into()));
+        }
+        store.budget.spend(accessor.count.0)?;
+        AccessorReader { document, buffers }.vectors(accessor)
     }
 
     fn find_bounds(&mut self, mesh: MeshUse, store: &mut MeshStore) -> Answer<Bounds> {

@@ -8,6 +8,7 @@ use super::json::Uint;
 use crate::ids::{GltfNodeId, IdVec, KeyId, MeshId, RareId};
 
 /// A node as its file has it. Each [`Span`] is a part of one of the [`Lists`].
+#[derive(Default)]
 pub(crate) struct GltfNode {
     /// The name, which is empty if the node has none.
     pub(super) name: Span,

@@ -43,7 +43,6 @@ pub(crate) fn read_document(
     }
     version::check(parser.asset.as_ref())?;
     problems.extend(parser.asset.as_ref().and_then(version::unmet_minimum));
-    problems.extend(version::unknown_extensions(&parser.required_extensions));
     let (path, json_file) = (path.to_owned(), Some(json_file));
     Ok(Document { path, json_file, binary, ..parser.finish(problems) })
 }
@@ -54,7 +53,6 @@ struct FileParser {
     /// The nodes, and every table of extras.
     nodes: NodeParser,
     asset: Option<Asset>,
-    required_extensions: Vec<String>,
 }
 
 impl FileParser {
@@ -64,14 +62,18 @@ impl FileParser {
         json_file: &JsonFile,
         limits: &Limits,
     ) -> Result<(), ParseError> {
-        let (Self { document, nodes, asset, required_extensions }, mut seen) = (self, Vec::new());
+        let (Self { document, nodes, asset }, mut seen) = (self, Vec::new());
         stream.object(|stream, key| {
             if seen.iter().any(|earlier| earlier == key) {
                 return Err(stream.error(&format!("`{key}` is there twice")));
             }
             match key {
                 "asset" => *asset = plain(stream)?,
-                "extensionsRequired" => *required_extensions = plain_list(stream)?,
+                "extensionsRequired" => document.required_extensions = plain_list(stream)?,
+                "extensionsUsed" => {
+                    document.used_extensions = lenient(&plain::<Box<RawValue>>(stream)?);
+                    return Ok(());
+                }
                 "scene" => document.default_scene = plain(stream)?,
                 "scenes" => document.scenes = list(stream, |stream, at| scene(stream, nodes, at))?,
                 "nodes" => second_thread::read_nodes(stream, nodes, json_file, limits)?,
@@ -119,11 +121,6 @@ impl FileParser {
             let message = "extras that are not a table hold no properties";
             Problem::note(code::EXTRAS_NOT_A_TABLE, message).with_node(owner)
         }));
-        if document.lists.rare.iter().any(|rare| rare.is_gpu_instanced) {
-            problems.extend(
-                document.nodes().keys().filter_map(|it| gpu_instance_warning(&document, it)),
-            );
-        }
         problems.extend(stray_indices);
         document
     }
@@ -153,11 +150,22 @@ fn drop_stray_indices(document: &mut Document) -> Vec<Problem> {
     problems
 }
 
+/// What is lost of a file's extensions, once its importers have run.
+pub(crate) fn unread_extensions(
+    document: &Document,
+    is_imported: impl Fn(&str) -> bool,
+) -> Vec<Problem> {
+    let mut unread = document.required_extensions.clone();
+    unread.retain(|name| !is_imported(name));
+    let instanced = document.gpu_instanced_nodes();
+    let instanced = instanced.filter_map(|node| gpu_instance_warning(document, node));
+    version::unknown_extensions(&unread).chain(instanced).collect()
+}
+
 /// GPU instances are not nodes, so they have none of their node's components.
 fn gpu_instance_warning(document: &Document, id: GltfNodeId) -> Option<Problem> {
     let node = &document.nodes()[id];
-    document.lists.rare(node).filter(|rare| rare.is_gpu_instanced)?;
-    let tables = [node.extras, document.mesh_extras(node)];
+    let tables = [node.extras, document.mesh_tables(id)[0]];
     let mut extras = tables.into_iter().flat_map(|table| document.extras(table));
     extras.any(|extra| Some(extra.key) != document.meta_key).then(|| {
         let message = "it is drawn as GPU instances, but its components are made only once";

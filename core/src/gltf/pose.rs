@@ -24,7 +24,15 @@ impl MeshUse {
         let node = &document.nodes()[id];
         let rare = document.lists.rare(node);
         let is_posed = rare.is_some_and(|rare| rare.skin.is_some() || rare.weights.is_some());
-        Some(Self { mesh: document.shape_mesh(node)?, posed_by: is_posed.then_some(id) })
+        Some(Self { mesh: document.shape_of(id)?, posed_by: is_posed.then_some(id) })
+    }
+
+    /// The mesh called `name`, or at the index that `#3` gives, as no node poses it.
+    pub(crate) fn named(document: &Document, name: &str) -> Option<Self> {
+        let index = name.strip_prefix('#').and_then(|index| index.parse::<usize>().ok());
+        let by_index = index.filter(|&index| index < document.meshes.len()).map(MeshId::from);
+        let by_name = || document.meshes.position(|mesh| mesh.name.as_deref() == Some(name));
+        Some(Self { mesh: by_index.or_else(by_name)?, posed_by: None })
     }
 
     fn skin(self, document: &Document) -> Option<Uint> {

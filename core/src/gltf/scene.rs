@@ -1,6 +1,7 @@
 //! A scene's nodes in depth-first order, checked to be a tree.
 
 use super::document::{Document, GltfScene};
+use super::imports::Target;
 use super::lists::Span;
 use crate::diagnostic::{Problem, alternatives, code, nearest, quote};
 use crate::ids::{GltfNodeId, IdVec};
@@ -11,6 +12,8 @@ use crate::source::path::composed;
 pub(crate) struct SceneNodes {
     pub(crate) name: Option<String>,
     pub(crate) extras: Span,
+    /// The properties that importers gave it.
+    pub(crate) imported: Span,
     /// Its nodes, depth first.
     pub(crate) nodes: Vec<SceneNode>,
 }
@@ -32,9 +35,9 @@ impl SceneNodes {
         let Some(scene) = choose_scene(document, name)? else {
             return Ok(Self { nodes: walk_all(document, problems), ..Self::default() });
         };
-        let scene = &document.scenes[scene];
+        let (imported, scene) = (document.imported(Target::Scene(scene)), &document.scenes[scene]);
         let nodes = walk(document, scene.roots.iter().map(|root| root.index()), problems);
-        Ok(Self { name: scene.name.clone(), extras: scene.extras, nodes })
+        Ok(Self { name: scene.name.clone(), extras: scene.extras, imported, nodes })
     }
 }
 

@@ -38,6 +38,12 @@ impl Level {
         self.data.tree.files.first()?.document.generator.as_deref()
     }
 
+    /// The path of each glTF file of the level, with each extension that the file lists.
+    pub fn extensions(&self) -> impl Iterator<Item = (&str, &str)> {
+        let documents = self.data.tree.files.iter().map(|file| &file.document);
+        documents.flat_map(|it| it.extensions().map(|name| (&*it.path, name)))
+    }
+
     /// The files that it depends on, found or not: itself, its buffers and its prefabs. Sorted.
     pub fn files(&self) -> impl Iterator<Item = &str> {
         self.data.files.iter().map(String::as_str)

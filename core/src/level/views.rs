@@ -116,7 +116,8 @@ impl<'a> Node<'a> {
 
     /// Its index among that file's nodes. One made by [`Instance::at`](crate::Instance::at) has none.
     pub fn gltf_index(self) -> Option<usize> {
-        self.tree().gltf_id(self.id).map(usize::from)
+        let document = &self.tree().file(self.id).document;
+        self.tree().gltf_id(self.id).filter(|&node| document.is_written(node)).map(usize::from)
     }
 
     /// The index of its mesh among that file's meshes.
@@ -132,8 +133,7 @@ impl<'a> Node<'a> {
     /// The material of each primitive of its mesh.
     pub fn materials(self) -> impl ExactSizeIterator<Item = Option<Material<'a>>> {
         let file = self.tree().file(self.id);
-        let mesh =
-            self.tree().gltf_node(self.id).and_then(|(document, node)| document.shape_mesh(node));
+        let mesh = self.tree().gltf_id(self.id).and_then(|node| file.document.shape_of(node));
         let primitives = mesh.map_or(&[][..], |mesh| &file.document.meshes[mesh].primitives);
         primitives.iter().map(move |primitive| {
             Some(Material { level: self.level, id: file.material_id(primitive.material?.index()) })

@@ -5,6 +5,7 @@ use std::hash::Hasher as _;
 use smallvec::SmallVec;
 
 use super::files::FileCache;
+use super::importing;
 use super::instances::InstanceRequest;
 use super::references::{LevelResolver, References};
 use super::reuse::BuildCache;
@@ -18,7 +19,7 @@ use crate::level::{Inputs, NewComponent, Site, Values};
 use crate::registry::{Context, Effects, Entry, Instance};
 use crate::schema::{ComponentSchema, spelling};
 use crate::tree::Tree;
-use crate::value::{Finding, KeyedValue, Member, Raw, Reader, Reading, Tape};
+use crate::value::{Finding, KeyedValue, Member, Origin, Raw, Reader, Reading, Slot, Tape};
 
 /// Which of an owner's components to build.
 #[derive(Clone, Copy, PartialEq)]
@@ -86,10 +87,10 @@ impl<'a: 't, 't> Builder<'a, 't> {
                 self.settings.registry.entries[component];
             if pass.takes(holds_references) {
                 if !self.copy_earlier_build(component, group, &mut built) {
-                    self.build_one(component, pass, group, &mut reading, &mut built);
+                    self.build_or_fall_back(component, pass, group, &mut reading, &mut built);
                 }
             } else if holds_opaque && pass == Pass::References {
-                self.build_one(component, pass, group, &mut reading, &mut built);
+                self.build_or_fall_back(component, pass, group, &mut reading, &mut built);
             } else {
                 built.waits |= holds_references;
             }
@@ -114,6 +115,33 @@ impl<'a: 't, 't> Builder<'a, 't> {
         built.components.push(NewComponent { id, ty, value, fingerprint: kept.fingerprint });
         built.depends_on_instance |= cx.effects.inputs.contains(Inputs::WORLD_TRANSFORM);
         true
+    }
+
+    /// Builds a component. If that fails and it has imported properties, it is built without them.
+    fn build_or_fall_back(
+        &mut self,
+        id: ComponentId,
+        pass: Pass,
+        members: &[Member<'t>],
+        reading: &mut Reading<'t>,
+        built: &mut Built<'a>,
+    ) {
+        let first = reading.findings.len();
+        self.build_one(id, pass, members, reading, built);
+        let has_failed = reading.findings[first..].iter().any(|it| it.problem.is_error());
+        if !has_failed || !members.iter().any(is_imported) {
+            return;
+        }
+        let mut findings = reading.findings.split_off(first);
+        let own = Vec::from_iter(members.iter().filter(|it| !is_imported(it)).copied());
+        let key = Slot::of_key(self.settings.registry.schema(id));
+        if own.iter().any(|member| member.slot == key) {
+            // The second build finds again what is wrong with the owner's own properties.
+            findings.retain(|finding| importing::origin(finding) == Origin::Imported);
+            self.build_one(id, pass, &own, reading, built);
+        }
+        importing::soften(&mut findings);
+        reading.findings.append(&mut findings);
     }
 
     fn build_one(
@@ -228,6 +256,10 @@ impl<'a: 't, 't> Builder<'a, 't> {
         built.depends_on_instance |= effects.inputs.contains(Inputs::WORLD_TRANSFORM);
         effects
     }
+}
+
+fn is_imported(member: &Member<'_>) -> bool {
+    member.value.place.origin == Origin::Imported
 }
 
 fn context<'c>(

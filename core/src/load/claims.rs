@@ -70,8 +70,11 @@ impl Claims {
 
     /// Whether the scene of `file` has a property that would be read or reported.
     pub(super) fn scene_has_properties(&self, tree: &Tree, file: FileId) -> bool {
-        let extras = tree.files[file].document.extras(tree.files[file].scene_extras);
-        extras.iter().any(|extra| !self.files[file].is_silent(extra))
+        let tables = [tree.files[file].scene_extras, tree.files[file].scene_imported];
+        tables
+            .into_iter()
+            .flat_map(|table| tree.files[file].document.extras(table))
+            .any(|extra| !self.files[file].is_silent(extra))
     }
 
     /// Fills `claimed` with the properties that reach `owner`.
@@ -115,7 +118,7 @@ impl Claims {
 impl FileKeys {
     fn add<'t>(&mut self, tree: &'t Tree, extras: Extras, claimed: &mut Claimed<'t>) {
         let all = tree.files[extras.file].document.extras(extras.table);
-        if extras.origin == Origin::Own {
+        if matches!(extras.origin, Origin::Own | Origin::Imported) {
             return self.add_members(tree, extras, all, claimed);
         }
         let mut audible = self.shared.remove(&extras.table).unwrap_or_else(|| all.to_vec());

@@ -18,7 +18,7 @@ use super::references::References;
 use super::reuse::BuildCache;
 use super::rules::{self, ValueCheck};
 use super::settings::Settings;
-use crate::diagnostic::{Log, Problem, Severity, code};
+use crate::diagnostic::{Holder, Log, Problem, Severity, code};
 use crate::ids::{ComponentId, FileId, IdVec, InstanceId, MaterialId, NodeId, ids_in};
 use crate::layers::{Layers, Owner};
 use crate::level::{
@@ -26,7 +26,7 @@ use crate::level::{
 };
 use crate::source::{Located, path};
 use crate::tree::{FileInstance, Tree};
-use crate::value::Finding;
+use crate::value::{Finding, Origin};
 
 /// Loads as much of a level as is good. Its diagnostics say what is not.
 /// It reuses what it can of the work that made the `earlier` levels.
@@ -53,6 +53,7 @@ pub(super) fn load(settings: &Arc<Settings>, request: LoadRequest, earlier: &[&L
         overrides: OverrideRules::default(),
         references: References::default(),
         templates: Templates::default(),
+        imported_files: Vec::new(),
         spares: (0..components).map(|_| None).collect(),
         waiting: Vec::new(),
         unresolved: Vec::new(),
@@ -103,6 +104,8 @@ struct Driver<'a> {
     overrides: OverrideRules,
     references: References,
     templates: Templates,
+    /// The files that imported properties have brought in, each with its holder.
+    imported_files: Vec<(Holder, String)>,
     spares: IdVec<ComponentId, Option<Box<dyn Values>>>,
     /// The owners that have components for [`Pass::References`].
     waiting: Vec<Draft<'a>>,
@@ -331,6 +334,10 @@ impl<'a> Driver<'a> {
             Owner::Node(holder),
             located.warning.take().map(|warning| request.cause.blame(warning)),
         );
+        if request.cause.value.as_raw().place.origin == Origin::Imported {
+            let link = self.tree.prefab_chain(Some(holder)).pop();
+            self.imported_files.extend(link.map(|link| (link, located.path.clone())));
+        }
         check_nesting(&self.tree, holder, &located.path, limits)?;
         let Some(file) = self.open(&located, None, Some(holder)) else { return Ok(()) };
 
@@ -365,7 +372,10 @@ impl<'a> Driver<'a> {
         }
     }
 
-    fn finish(self, mut kept: KeptWork) -> Level {
+    fn finish(mut self, mut kept: KeptWork) -> Level {
+        if !self.is_over_limit {
+            self.log.excuse(take(&mut self.imported_files));
+        }
         self.builds.finish(&mut kept);
         kept.unresolved = self.unresolved;
         kept.checked = self.checks.iter().map(|(owner, _)| *owner).collect();

@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::io::Read;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
+use super::importing::Importing;
 use super::settings::Settings;
 use crate::cache::Cache;
 use crate::diagnostic::Problem;
+use crate::gltf::unread_extensions;
 use crate::gltf::{Buffers, Document, Geometry, Looks, MeshStore, SceneNodes, read_document};
-use crate::hash::{HashMap, hash};
+use crate::hash::{HashMap, hash, known_or_unique};
 use crate::ids::{FileId, IdVec, NodeId};
 use crate::level::{KeptDocument, KeptWork, LoadRequest};
 use crate::limits::Budget;
@@ -73,12 +74,7 @@ impl FileCache {
 
     /// Finds a file, and records that the level depends on it.
     pub(super) fn locate(&mut self, path: &str) -> Result<Located, Problem> {
-        let located = self.locator.locate(path);
-        let real = located.as_ref().map_or(path, |file| &file.path);
-        if !self.dependencies.contains(real) {
-            self.dependencies.insert(real.to_owned());
-        }
-        located
+        locate_dependency(&mut self.locator, &mut self.dependencies, path)
     }
 
     /// Adds a file to `tree`, unless it is there already. Returns its id if it can be used, and
@@ -155,8 +151,16 @@ impl FileCache {
             return Ok(document);
         }
         let budget = &mut self.json_budget;
-        let document =
-            Arc::new(read_document(&self.source, path, &self.settings.limits, budget, problems)?);
+        let document = read_document(&self.source, path, &self.settings.limits, budget, problems)?;
+        let Self { settings, source, locator, dependencies, meshes, .. } = self;
+        let locate = &mut |path: &str| locate_dependency(locator, dependencies, path);
+        let (document, is_lasting) =
+            Importing { settings, source, locate, meshes, version }.run(document, problems);
+        problems.extend(unread_extensions(&document, |it| settings.registry.reads_extension(it)));
+        let document = Arc::new(document);
+        if !is_lasting {
+            return Ok(document);
+        }
         Ok(self
             .documents
             .insert(version, KeptDocument { document, problems: problems.clone() })
@@ -211,8 +215,15 @@ impl FileCache {
     }
 }
 
-/// A file whose version is not known gets one that nothing else has, so that nothing is reused.
-fn known_or_unique(version: Option<u64>) -> u64 {
-    static NEXT: AtomicU64 = AtomicU64::new(0);
-    version.unwrap_or_else(|| hash(("unknown", NEXT.fetch_add(1, Ordering::Relaxed))))
+fn locate_dependency(
+    locator: &mut Locator,
+    dependencies: &mut BTreeSet<String>,
+    path: &str,
+) -> Result<Located, Problem> {
+    let located = locator.locate(path);
+    let real = located.as_ref().map_or(path, |file| &file.path);
+    if !dependencies.contains(real) {
+        dependencies.insert(real.to_owned());
+    }
+    located
 }

@@ -8,6 +8,7 @@ mod claims;
 mod driver;
 mod feedback;
 mod files;
+mod importing;
 mod instances;
 mod loader;
 mod overrides;

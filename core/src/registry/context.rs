@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use glam::Affine3A;
 
-use crate::diagnostic::{Problem, code};
+use crate::diagnostic::{Problem, code, quote};
 use crate::field::{AssetPath, Overrides};
 use crate::gltf::{Bounds, Document, Geometry, GltfNode, MeshData, MeshStore, MeshUse};
 use crate::hash::{Hasher, hash, hasher};
@@ -45,6 +45,8 @@ pub(crate) struct Effects {
     pub(crate) inputs: Inputs,
     /// Whether it asked for more instances than the level has room for.
     pub(crate) out_of_room: bool,
+    /// The mesh that it chose in place of the object's own.
+    mesh: Option<MeshUse>,
 }
 
 /// A check that holds what it is about, and waits for the finished level.
@@ -54,7 +56,8 @@ impl Effects {
     /// Whether a copy of the component is as good as building it again.
     pub(crate) fn only_read(&self) -> bool {
         let asks_nothing = self.instances.is_empty() && self.checks.is_empty();
-        self.problems.is_empty() && asks_nothing && !self.out_of_room
+        // A copy is checked against the object's own mesh, and no other.
+        self.problems.is_empty() && asks_nothing && !self.out_of_room && self.mesh.is_none()
     }
 }
 
@@ -92,6 +95,19 @@ impl<'a> Context<'a> {
     /// Whether the object has a mesh. A collection instance with physics has one of all it shows.
     pub fn has_mesh(&mut self) -> bool {
         self.mesh().is_some()
+    }
+
+    /// Makes another mesh of the object's file stand for its own, for the rest of this build.
+    /// `name` is the mesh's name, or `#3` for the mesh at index 3.
+    pub fn use_mesh(&mut self, name: &str) -> Result<(), Problem> {
+        self.effects.mesh = Some(MeshUse::named(self.document, name).ok_or_else(|| {
+            let names = self.document.meshes.iter().filter_map(|mesh| mesh.name.as_deref());
+            let message = format!("no mesh of this file is called {}", quote(name));
+            Problem::error(code::DANGLING_REFERENCE, message)
+                .help("check that it is exported too")
+                .did_you_mean(name, names)
+        })?);
+        Ok(())
     }
 
     /// The bounds of the object's mesh, or `None` without any. They cost no reading of vertices,
@@ -173,7 +189,7 @@ impl<'a> Context<'a> {
 
     fn mesh(&mut self) -> Option<MeshUse> {
         let node = self.node.and_then(|node| self.tree.gltf_id(node));
-        let mesh = node.and_then(|node| MeshUse::of(self.document, node));
+        let mesh = self.effects.mesh.or_else(|| MeshUse::of(self.document, node?));
         self.effects.inputs.insert(Inputs::HAS_MESH);
         mesh.is_some().hash(&mut self.fingerprint);
         mesh

@@ -9,6 +9,7 @@ use crate::diagnostic::{readable_error, typos};
 use crate::gltf::META_KEY;
 use crate::hash::HashMap;
 use crate::ids::{ComponentId, IdVec};
+use crate::import::{Importer, LinkedImporter};
 use crate::layers::RawProperty;
 use crate::level::ComponentType;
 use crate::schema::{ComponentSchema, Field, Manifest, Named, spelling};
@@ -34,6 +35,8 @@ pub struct Registry {
     pub(crate) entries: IdVec<ComponentId, Entry>,
     /// Who reads each key, by the key's normalised spelling.
     claims: HashMap<String, Claimant>,
+    /// In the order in which they run.
+    pub(crate) importers: Vec<Importer>,
 }
 
 /// A component *claims* the keys that it reads: its own, and those of its sibling fields.
@@ -58,7 +61,7 @@ impl Registry {
         Self::default()
     }
 
-    /// Every component linked into this program, except those marked `manual`.
+    /// Every component and importer linked into this program, except those marked `manual`.
     ///
     /// A dependency that the program never names is not linked: write `use that_crate as _;`.
     /// On wasm and in a static library that may not be enough, so [`add`](Self::add) each type there.
@@ -71,6 +74,7 @@ impl Registry {
             (&a.key, &a.type_name).cmp(&(&b.key, &b.type_name))
         });
         let mut registry = Self::new();
+        inventory::iter::<LinkedImporter>().for_each(|it| _ = registry.add_importer(it.0));
         let errors: Vec<_> =
             entries.into_iter().filter_map(|entry| Some(registry.insert(entry).err()?.0)).collect();
         if errors.is_empty() { Ok(registry) } else { Err(RegistryError(errors.join("\n"))) }
@@ -101,6 +105,19 @@ impl Registry {
         };
         self.claims.retain(|_, claimant| !Arc::ptr_eq(&claimant.ty, &removed.ty));
         true
+    }
+
+    /// Adds an importer, in place of any other for the same format.
+    pub fn add_importer(&mut self, importer: &Importer) -> &mut Self {
+        self.importers.retain(|other| other.format != importer.format);
+        self.importers.push(*importer);
+        self.importers.sort_by_key(|importer| (importer.is_last, importer.format));
+        self
+    }
+
+    /// Whether an importer answers to the glTF extension `name`.
+    pub fn reads_extension(&self, name: &str) -> bool {
+        self.importers.iter().any(|importer| importer.reads_extension(name))
     }
 
     /// The schema of each component.

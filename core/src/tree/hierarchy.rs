@@ -26,6 +26,7 @@ pub(crate) struct TreeFile {
     pub(crate) document: Arc<Document>,
     pub(crate) scene_name: Option<String>,
     pub(crate) scene_extras: Span,
+    pub(crate) scene_imported: Span,
     /// The first use of the file and its holder, which stand for all uses in a material.
     pub(crate) first_instance: InstanceId,
     pub(crate) first_holder: Option<NodeId>,
@@ -102,6 +103,7 @@ impl Tree {
             document,
             scene_name: scene.name.clone(),
             scene_extras: scene.extras,
+            scene_imported: scene.imported,
             first_instance: self.instances.next_key(),
             first_holder,
             version: 0,

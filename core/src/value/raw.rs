@@ -33,6 +33,8 @@ pub enum Origin {
     Light,
     /// On the node's camera.
     Camera,
+    /// By an [`Importer`](crate::Importer), from another tool's data.
+    Imported,
 }
 
 impl Origin {
