@@ -74,5 +74,8 @@ edits! {
 
 edits! {
     /// Which settings of a body the artist has changed.
-    BodyEdits { body_type, linear_damping, angular_damping, mass, center_of_mass }
+    BodyEdits {
+        body_type, linear_damping, angular_damping, mass, density, center_of_mass,
+        linear_velocity, angular_velocity, gravity_factor
+    }
 }

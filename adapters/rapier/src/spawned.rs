@@ -143,7 +143,6 @@ impl SpawnedLevel {
         let Some(body) = world.bodies.get_mut(handle) else { return false };
         if moved {
             body.set_position(pose_of(self.placement * node.world_transform()), true);
-            body.set_vels(RigidBodyVelocity::zero(), true);
         }
         let edits = BodyEdits::between(old, physics);
         if edits.body_type {
@@ -152,6 +151,19 @@ impl SpawnedLevel {
                 _ => RigidBodyType::Dynamic,
             };
             body.set_body_type(body_type, true);
+        }
+        let (linear, angular) = physics.velocities(self.placement * node.world_transform());
+        if moved {
+            body.set_vels(RigidBodyVelocity { linvel: linear, angvel: angular }, true);
+        }
+        if edits.linear_velocity {
+            body.set_linvel(linear, true);
+        }
+        if edits.angular_velocity {
+            body.set_angvel(angular, true);
+        }
+        if edits.gravity_factor {
+            body.set_gravity_scale(physics.gravity_factor(), true);
         }
         if edits.linear_damping {
             body.set_linear_damping(physics.linear_damping());
@@ -208,7 +220,7 @@ impl SpawnedLevel {
             .get(&node.key())
             .is_some_and(|&given| current != Some(RigidBodyAdditionalMassProps::MassProps(given)));
         let edits = BodyEdits::between(old, physics);
-        if is_the_games && !edits.mass && !edits.center_of_mass {
+        if is_the_games && !edits.mass && !edits.density && !edits.center_of_mass {
             body.recompute_mass_properties_from_colliders(&world.colliders);
             return body.wake_up(true);
         }
@@ -216,7 +228,7 @@ impl SpawnedLevel {
             .center_of_mass()
             .map(|center| self.relative(node, node).transform_point3(center));
         let colliders = body.colliders().iter().map(|&handle| &world.colliders[handle]);
-        let properties = spread_mass(physics.mass(), center, colliders);
+        let properties = spread_mass(physics, center, colliders);
         self.masses.insert(node.key(), properties);
         body.set_additional_mass_properties(properties, true);
         body.recompute_mass_properties_from_colliders(&world.colliders);
@@ -270,10 +282,10 @@ fn affine(pose: Pose) -> Affine3A {
     Affine3A::from_rotation_translation(pose.rotation, pose.translation)
 }
 
-/// The mass properties of a body that weighs `mass` in all, at an even density. Sensors weigh
+/// The mass properties of a body at an even density. Sensors weigh
 /// nothing, unless the body has nothing else.
 fn spread_mass<'a>(
-    mass: f32,
+    physics: &Physics,
     center: Option<Vec3>,
     colliders: impl Iterator<Item = &'a Collider> + Clone,
 ) -> MassProperties {
@@ -282,8 +294,9 @@ fn spread_mass<'a>(
         Some(chosen.map(unit_density_properties).sum::<MassProperties>())
             .filter(|sum| sum.mass() > 0.0)
     };
-    let mut properties = (volume(false).or_else(|| volume(true)))
-        .unwrap_or_else(|| MassProperties::from_ball(1.0, 0.5));
+    let shapes = volume(false).or_else(|| volume(true));
+    let mass = physics.mass_of(shapes.map_or(0.0, |at_unit_density| at_unit_density.mass()));
+    let mut properties = shapes.unwrap_or_else(|| MassProperties::from_ball(1.0, 0.5));
     properties.set_mass(mass, true);
     properties.local_com = center.unwrap_or(properties.local_com);
     properties

@@ -18,6 +18,11 @@ impl Build<PhysicsProperties> for Physics {
             linear_damping: entered.physics_linear_damping,
             angular_damping: entered.physics_angular_damping,
             center_of_mass: entered.physics_center_of_mass,
+            mesh: entered.physics_mesh,
+            density: entered.physics_density,
+            linear_velocity: entered.physics_linear_velocity,
+            angular_velocity: entered.physics_angular_velocity,
+            gravity_factor: entered.physics_gravity_factor,
         };
         Ok(Some(Self {
             body_type: entered.body_type,
@@ -37,6 +42,9 @@ fn mass(entered: &PhysicsProperties, cx: &mut Context<'_>) -> f32 {
     if entered.body_type != BodyType::Dynamic || entered.mass.is_normal() {
         return entered.mass;
     }
+    if entered.physics_density.is_some() {
+        return DEFAULT_MASS;
+    }
     let message = format!("a dynamic body needs a mass, so it was given {DEFAULT_MASS} kg");
     let help = "enter a mass above 0, or make the body STATIC";
     cx.report(Problem::warning("physics-no-mass", message).key("mass").help(help));
@@ -44,6 +52,9 @@ fn mass(entered: &PhysicsProperties, cx: &mut Context<'_>) -> f32 {
 }
 
 fn fit(entered: &PhysicsProperties, cx: &mut Context<'_>) -> Result<Fit, Problem> {
+    if !entered.physics_mesh.is_empty() {
+        cx.use_mesh(&entered.physics_mesh).map_err(|problem| problem.key("physics_mesh"))?;
+    }
     let needs_vertices = entered.shape_type.needs_vertices();
     if needs_vertices && let Some(fit) = fit_vertices(entered, cx)? {
         return Ok(fit);

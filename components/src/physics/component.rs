@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::check::check;
 use super::fit::Fit;
 use super::properties::PhysicsProperties;
-use super::{BodyType, Shape, ShapeType};
+use super::{BodyType, Shape, ShapeType, rotation_of};
 
 /// Makes the object collide, and lets gravity or the game move it.
 #[extras_component(
@@ -47,6 +47,20 @@ pub(super) struct Tuning {
     pub(super) angular_damping: f32,
     #[serde(rename = "physics_center_of_mass", skip_serializing_if = "is_default")]
     pub(super) center_of_mass: Option<Vec3>,
+    #[serde(rename = "physics_mesh", skip_serializing_if = "is_default")]
+    pub(super) mesh: String,
+    #[serde(rename = "physics_density", skip_serializing_if = "is_default")]
+    pub(super) density: Option<f32>,
+    #[serde(rename = "physics_linear_velocity", skip_serializing_if = "is_default")]
+    pub(super) linear_velocity: Vec3,
+    #[serde(rename = "physics_angular_velocity", skip_serializing_if = "is_default")]
+    pub(super) angular_velocity: Vec3,
+    #[serde(rename = "physics_gravity_factor", skip_serializing_if = "is_one")]
+    pub(super) gravity_factor: f32,
+}
+
+fn is_one(value: &f32) -> bool {
+    *value == 1.0
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -59,6 +73,11 @@ pub(super) static UNTUNED: Tuning = Tuning {
     linear_damping: 0.0,
     angular_damping: 0.0,
     center_of_mass: None,
+    mesh: String::new(),
+    density: None,
+    linear_velocity: Vec3::ZERO,
+    angular_velocity: Vec3::ZERO,
+    gravity_factor: 1.0,
 };
 
 impl Physics {
@@ -89,6 +108,7 @@ impl Physics {
     }
 
     /// The mass of the whole body in kilograms, whatever its scale. It is above zero if dynamic.
+    /// A body with a [`density`](Self::density) does not use it.
     pub fn mass(&self) -> f32 {
         self.mass
     }
@@ -141,6 +161,49 @@ impl Physics {
     /// The centre of mass in the node's own space, if the artist set one.
     pub fn center_of_mass(&self) -> Option<Vec3> {
         self.tuning().center_of_mass
+    }
+
+    /// The density in kg/m³, if the body's mass is to come from the volume of its shapes.
+    pub fn density(&self) -> Option<f32> {
+        self.tuning().density
+    }
+
+    /// The mass of the whole body in kilograms, if its shapes have `volume` cubic metres.
+    pub fn mass_of(&self, volume: f32) -> f32 {
+        let by_density = self.density().map(|density| density * volume);
+        by_density.filter(|mass| mass.is_normal()).unwrap_or(self.mass)
+    }
+
+    /// The velocity that a dynamic body starts with, in m/s, before the node's rotation.
+    pub fn linear_velocity(&self) -> Vec3 {
+        self.tuning().linear_velocity
+    }
+
+    /// The spin that a dynamic body starts with, in rad/s, before the node's rotation.
+    pub fn angular_velocity(&self) -> Vec3 {
+        self.tuning().angular_velocity
+    }
+
+    /// The linear and angular velocity that the body starts with under a transform, usually the
+    /// node's world transform. They turn and mirror with it, and are not scaled. Only a dynamic body
+    /// has any.
+    pub fn velocities(&self, transform: Affine3A) -> (Vec3, Vec3) {
+        if self.body_type != BodyType::Dynamic {
+            return (Vec3::ZERO, Vec3::ZERO);
+        }
+        // `rotation_of` leaves a mirror in X, which also reverses the sense of a spin.
+        let sign = if transform.matrix3.determinant() < 0.0 { -1.0 } else { 1.0 };
+        let turn = |vector: Vec3| rotation_of(transform) * vector.with_x(vector.x * sign);
+        (turn(self.linear_velocity()), turn(self.angular_velocity()) * sign)
+    }
+
+    /// What gravity is multiplied by for this body.
+    pub fn gravity_factor(&self) -> f32 {
+        self.tuning().gravity_factor
+    }
+
+    pub(super) fn has_other_mesh(&self) -> bool {
+        !self.tuning().mesh.is_empty()
     }
 
     fn tuning(&self) -> &Tuning {

@@ -85,6 +85,20 @@ pub(super) struct PhysicsProperties {
     /// Shifts the shape from where it was fitted.
     #[extras(blender_axes, unit = "m")]
     pub(super) physics_offset: Vec3,
+    /// The name of another mesh to fit the shape to, such as a simpler one. It is placed as if it
+    /// were this object's mesh. Empty, it is the object's own.
+    pub(super) physics_mesh: String,
+    /// Gives the body a mass by the volume of its shapes, in place of Mass. Water is 1000.
+    #[extras(min = 0.001, unit = "kg/m³")]
+    pub(super) physics_density: Option<f32>,
+    /// The velocity that a dynamic body starts with, along the object's own axes.
+    #[extras(blender_axes, unit = "m/s")]
+    pub(super) physics_linear_velocity: Vec3,
+    /// The spin that a dynamic body starts with, about the object's own axes.
+    #[extras(blender_axes, unit = "rad/s")]
+    pub(super) physics_angular_velocity: Vec3,
+    /// Multiplies gravity for this body: 0 floats, and -1 rises.
+    pub(super) physics_gravity_factor: f32,
 }
 
 pub(super) const DEFAULT_MASS: f32 = 1.0;
@@ -107,6 +121,11 @@ impl Default for PhysicsProperties {
             physics_center_of_mass: None,
             physics_size: None,
             physics_offset: Vec3::ZERO,
+            physics_mesh: String::new(),
+            physics_density: None,
+            physics_linear_velocity: Vec3::ZERO,
+            physics_angular_velocity: Vec3::ZERO,
+            physics_gravity_factor: 1.0,
         }
     }
 }

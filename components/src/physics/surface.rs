@@ -20,9 +20,9 @@ impl Surface {
     ///
     /// A triangle of a [`Geometry::Mesh`](super::Geometry::Mesh) has that of its own material, and
     /// any other shape that of the first material with a tag. Failing that, it is the tag on the
-    /// node itself.
+    /// node itself. The triangles of a `physics_mesh` are not the node's, and count as any other shape.
     pub fn of(node: Node<'_>, triangle: Option<u32>) -> Option<&Self> {
-        let mesh = node.get::<Physics>().and_then(Physics::mesh);
+        let mesh = node.get::<Physics>().filter(|it| !it.has_other_mesh()).and_then(Physics::mesh);
         let mut tags = node.materials().map(|material| material?.get::<Self>());
         let of_material = match mesh.zip(triangle) {
             Some((mesh, triangle)) => tags.nth(mesh.primitive_of(triangle as usize)).flatten(),

@@ -49,6 +49,9 @@ pub struct Event {
 }
 
 impl Bank {
+    /// What stands before the path in an event that names a file.
+    pub const FILE_PREFIX: &str = "file:";
+
     /// Reads the bank at `path` under the loader's asset root, and checks that its clips exist.
     pub fn load(loader: &Loader, path: &str) -> Result<Self, BankError> {
         let fail = |faults| BankError { path: path.to_owned(), faults };
@@ -65,6 +68,27 @@ impl Bank {
             }
         }
         if faults.is_empty() { Ok(bank) } else { Err(fail(faults)) }
+    }
+
+    /// A bank of only the clips that the level names itself. See [`with_files`](Self::with_files).
+    pub fn of_files(loader: &Loader, level: &Level) -> Self {
+        Self { path: level.path().into(), events: BTreeMap::new() }.with_files(loader, level)
+    }
+
+    /// Adds each event of the level that names a file, as `file:sounds/horn.wav` does. That path
+    /// starts at the asset root. A file that is missing is left out.
+    #[must_use]
+    pub fn with_files(mut self, loader: &Loader, level: &Level) -> Self {
+        let on_nodes = level.query::<Sound>().map(|(_, sound)| sound);
+        for Sound { event, .. } in on_nodes.chain(level.scene().get()) {
+            if let Some(clip) = event.strip_prefix(Self::FILE_PREFIX)
+                && !self.events.contains_key(event)
+                && loader.open(clip).is_ok()
+            {
+                self.events.insert(event.clone(), Event { clip: clip.into(), gain: 1.0 });
+            }
+        }
+        self
     }
 
     fn check_entry(
@@ -100,12 +124,15 @@ impl Bank {
 
     /// An error for each sound of the level, on a node or on its scene, whose event is not here.
     ///
-    /// An empty event is left out: the load has warned of it.
+    /// An empty event is left out: the load has warned of it. So is one that names a file.
     pub fn check(&self, level: &Level) -> Vec<Diagnostic> {
         // One slip is often on many nodes, and they all share its suggestion.
         let mut problems = HashMap::new();
         let mut problem_with = |Sound { event, .. }: &Sound| {
-            if event.is_empty() || self.events.contains_key(event) {
+            if event.is_empty()
+                || event.starts_with(Self::FILE_PREFIX)
+                || self.events.contains_key(event)
+            {
                 return None;
             }
             let suggests = problems.len() < MOST_SUGGESTIONS;
