@@ -3,6 +3,8 @@
 use gltf_components::{Diagnostic, Level, Material, Node, Problem, RawProperty, Registry};
 use gltf_components_std::spline::Spline;
 
+use crate::formats::{self, all_properties};
+
 const CODE: &str = "no-components";
 
 /// The add-on's own key, which is no property of an artist's.
@@ -20,12 +22,6 @@ const NOT_EXPORTED: &str = "Blender does not export its own rigid body settings,
 
 pub(crate) fn is_authored(property: &RawProperty<'_>) -> bool {
     property.key != META_KEY
-}
-
-fn all_properties(level: &Level) -> impl Iterator<Item = RawProperty<'_>> {
-    let on_nodes = level.nodes().flat_map(Node::properties);
-    let on_materials = level.materials().flat_map(Material::properties);
-    level.scene().properties().chain(on_materials).chain(on_nodes)
 }
 
 /// The exporter's version is Blender's.
@@ -53,6 +49,10 @@ pub(crate) fn no_components(level: &Level, registry: &Registry, named: bool) -> 
         .peekable();
     let has_curves = components.peek().is_some();
     if level.has_errors() || components.any(|component| component.downcast::<Spline>().is_none()) {
+        return None;
+    }
+    // The format has a warning of its own, or was read, and either way nothing was lost in Blender.
+    if formats::is_from_other_tool(level, registry) {
         return None;
     }
     let mut causes = export_causes(level);
@@ -88,6 +88,16 @@ pub(crate) struct Bare<'a> {
 
 impl Bare<'_> {
     pub(crate) fn causes(&self, node: Option<Node<'_>>, has_other_keys: bool) -> Vec<String> {
+        if formats::is_from_other_tool(self.level, self.registry) {
+            let unread = formats::warnings(self.level, self.registry).into_iter();
+            let mut causes = Vec::from_iter(
+                unread.map(|it| format!("{}: {}", it.message, it.help.unwrap_or_default())),
+            );
+            causes.extend(has_other_keys.then(|| NOT_REGISTERED.to_owned()));
+            causes.extend(node.into_iter().flat_map(|node| self.misplaced(node)));
+            causes.extend(causes.is_empty().then(|| "it has no data that is read".to_owned()));
+            return causes;
+        }
         let mut causes = Vec::from_iter(has_other_keys.then_some(NOT_REGISTERED));
         causes.extend(export_causes(self.level));
         let mut causes: Vec<_> = causes.into_iter().map(str::to_owned).collect();

@@ -15,6 +15,7 @@
 mod arguments;
 mod causes;
 mod commands;
+mod formats;
 mod loading;
 mod manifest;
 mod map;

@@ -21,6 +21,9 @@ mod engines {}
 #[doc = include_str!("../../docs/diagnostics.md")]
 mod diagnostics {}
 
+#[doc = include_str!("../../docs/other-tools.md")]
+mod other_tools {}
+
 #[doc = include_str!("../../docs/other-types.md")]
 mod other_types {}
 

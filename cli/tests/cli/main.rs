@@ -5,6 +5,7 @@ mod support;
 mod answers;
 mod check;
 mod explain;
+mod formats;
 mod inspect;
 mod manifest;
 mod manual;

@@ -2,6 +2,7 @@
 
 mod clips;
 mod control;
+mod khr;
 mod loudness;
 mod reload;
 mod voices;

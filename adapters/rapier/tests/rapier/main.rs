@@ -2,6 +2,7 @@
 
 mod bodies;
 mod instances;
+mod khr;
 mod queries;
 mod reload;
 #[path = "../../../../components/tests/physics/scene.rs"]

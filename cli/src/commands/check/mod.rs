@@ -104,6 +104,7 @@ impl Check {
     fn judge(&self, loaded: Loaded, chosen: Chosen, banks: &mut Banks) -> Verdict {
         let Loaded { root, loader, level } = &loaded;
         let mut diagnostics = level.diagnostics().to_vec();
+        diagnostics.extend(crate::formats::warnings(level, loader.registry()));
         diagnostics.extend(causes::no_components(
             level,
             loader.registry(),

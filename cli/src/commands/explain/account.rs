@@ -40,6 +40,8 @@ pub(super) struct Property<'a> {
     pub(super) value: &'a RawValue,
     pub(super) origin: Origin,
     pub(super) file: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) format: Option<&'a str>,
     pub(super) component: Option<&'a str>,
     pub(super) fate: Fate,
     #[serde(skip)]
@@ -142,8 +144,8 @@ impl<'a> Accountant<'a> {
                 }
             };
             let value = serde_json::from_str(raw.json).unwrap_or(RawValue::NULL);
-            let RawProperty { key, origin, file, .. } = raw;
-            Property { key, value, origin, file, component, fate, field }
+            let RawProperty { key, origin, file, format, .. } = raw;
+            Property { key, value, origin, file, format, component, fate, field }
         };
         raw.into_iter().filter(is_authored).map(describe).collect()
     }

@@ -56,6 +56,7 @@ fn origin(property: &Property<'_>) -> String {
         Origin::Camera => "set on its camera".to_owned(),
         Origin::Override => format!("override in {file}"),
         Origin::PrefabScene => format!("scene of {file}"),
+        Origin::Imported => format!("read from {}", property.format.unwrap_or_default()),
         _ => "set from code".to_owned(),
     }
 }
