@@ -1,4 +1,4 @@
-"""Turning an owner's flat custom properties, and Blender's rigid body settings, into components."""
+"""Turning custom properties, rigid body settings and other tools' data into components."""
 
 import math
 import os
@@ -6,9 +6,10 @@ from typing import Any
 
 import bpy
 
-from . import intake, project, storage
+from . import intake, other_tools, project, storage
 from .export.curves import KEY as CURVE_KEY
 from .model.place import Place
+from .model.reflected import component_of, respell
 from .model.schema import MISSING, Type
 from .model.table import gather
 from .model.values import conform, short_float
@@ -28,6 +29,36 @@ class _PlainValues(dict[str, Any]):
 
 def adopt(owner: Any) -> tuple[list[str], list[str]]:
     """Move what the manifest claims. Returns the components made, and why others were not."""
+    adopted, refused = _adopt_from_other_tools(owner)
+    plain, plain_refused = _adopt_properties(owner)
+    return adopted + plain, refused + plain_refused
+
+
+def _adopt_from_other_tools(owner: Any) -> tuple[list[str], list[str]]:
+    root = project.components(owner)
+    refused: list[str] = []
+    moved: dict[str, other_tools.Found] = {}
+    for found in other_tools.find(owner, root.type, refused):
+        try:
+            component = component_of(root.type, found.path)
+            if component is None:
+                raise ValueError(f"no one component has a type of that name{project.advice()}")
+            if component.name in root.value:
+                raise ValueError("the component is already there")
+            value = respell(component.type, found.read())
+            root = intake.put(root, (component.name,), value, owner)
+        except ValueError as error:
+            refused.append(f"{found.path}: {error}")
+        else:
+            moved[component.name] = found
+    if moved:
+        storage.write(owner, root)
+    for found in moved.values():
+        found.remove()
+    return list(moved), refused
+
+
+def _adopt_properties(owner: Any) -> tuple[list[str], list[str]]:
     # Blender 5 keeps the values of other add-ons' registered properties apart, and they are newer.
     system = getattr(owner, "bl_system_properties_get", lambda: None)()
     groups = [owner] if system is None else [owner, system]

@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 
-from . import rigs, transforms
+from . import collision_meshes, rigs, transforms
 from .assets import META, Json, compact
 from .contents import uid
 from .document import Body, Document
@@ -56,6 +56,7 @@ class Composition:
         self._links, self._meta_links = [""] * len(self._nodes), [""] * len(self._nodes)
         self._extras: dict[Any, Json] = {}
         self._deformed: dict[Shape, DeformedMesh] = {}
+        self._collision: dict[str, Shape | None] = {}
         # All that the assets are made from, besides the nodes.
         self._inputs: Any = None
         self._texts: list[str] = []
@@ -90,10 +91,22 @@ class Composition:
         for table in self._extras.values():
             table.pop(META, None)
         self._references.check_typed(self.problems)
+        self._read_collision_meshes(scene)
+
+    def _read_collision_meshes(self, scene: Any) -> None:
+        on_assets = (compact(table)[1:-1] + "," for table in self._extras.values() if table)
+        tables = {*on_assets, *(members for members, _ in self._node_tables)}
+        self._collision = collision_meshes.read(collision_meshes.named_in(tables))
+        for name in (name for name, shape in self._collision.items() if shape is None):
+            pairs = zip(self._nodes, self._node_tables, strict=True)
+            users = (n.obj for n, (text, _) in pairs if name in collision_meshes.named_in([text]))
+            message = f"{collision_meshes.FIELD}: no mesh with faces is called '{name}'"
+            self.problems.error(next(users, None) or scene, message)
 
     def prepare(self, stage: Stage, samples: Samples, made: Rigs) -> None:
         """Have Blender's exporter make what is missing. May raise ExporterError."""
         uses = {(m, shape.geometry.layout): None for shape in self._users for m in shape.materials}
+        uses |= {(None, shape.geometry.layout): None for shape in self._collision.values() if shape}
         samples.prepare(stage, uses, self._device_users)
         self._deformed = made.meshes(stage, self._users, samples)
         devices = {data: samples.device(data) for data in self._device_users}
@@ -104,7 +117,8 @@ class Composition:
                 obj = node.obj or (node.parent and node.parent.obj)
                 self.problems.warn(obj, f"glTF has no {kind}, so it is an empty", LEAVE_OUT)
         looks = [samples.look(*use) for use in uses]
-        self._inputs = self._extras, looks, devices, list(self._deformed.values()), made.animations
+        meshes = list(self._deformed.values()), collision_meshes.hashes(self._collision)
+        self._inputs = self._extras, looks, devices, meshes, made.animations
 
     def take_over(self, earlier: "Composition", edited: Iterable[SceneNode]) -> bool:
         """Complete this from one of the same tree, if nothing but these nodes and extras differ."""
@@ -126,6 +140,9 @@ class Composition:
         is_binary = self._file.suffix.lower() == ".glb"
         document = Document(None if is_binary else f"{self._file.stem}.files")
         meshes = Meshes(document, samples, extras)
+        # The loader takes the first mesh of a name, and a drawn one may have modifiers.
+        for shape in filter(None, self._collision.values()):
+            meshes.plain(shape)
         self._link_children()
         for shape, users in self._users.items():
             self._link_mesh(document, meshes, shape, deformed.get(shape), users)
@@ -224,11 +241,16 @@ class Composition:
 
     def update(self, edits: list[Edit]) -> bool:
         """Take in new transforms and extras, unless one of them bears on more than its node."""
+        now = collision_meshes.read(self._collision)
+        if collision_meshes.hashes(now) != collision_meshes.hashes(self._collision):
+            return False
         tables = []
         for node, key in edits:
             is_same = node.extras.key == key
             tables.append(self._node_tables[self._indices[node]] if is_same else self._table(node))
             is_contained = is_same or (key in self.known and node.extras.key in self.known)
+            texts = self._node_tables[self._indices[node]][0], tables[-1][0]
+            is_contained &= is_same or not collision_meshes.named_in(texts)
             if node.is_skinned or not is_contained:
                 return False
         for (node, _), table in zip(edits, tables, strict=True):

@@ -92,6 +92,7 @@ class Member:
     # Another field, and the values for which this one is shown.
     shown_if: tuple[str, list[Any]] | None = None
     # The rest are a component's.
+    type_name: str = ""
     layout: str = "value"
     icon: str = ""
     color: Color | None = None
@@ -150,6 +151,7 @@ class Manifest:
         component.layout, component.icon = entry["layout"], entry.get("icon", "")
         component.requires = tuple(entry.get("requires", ()))
         component.on = tuple(entry.get("on", ()))
+        component.type_name = entry.get("type_name", "")
         if color := re.fullmatch("#(..)(..)(..)", entry.get("color", "")):
             red, green, blue = (int(digits, 16) / 255 for digits in color.groups())
             component.color = red, green, blue

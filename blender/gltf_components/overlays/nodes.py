@@ -11,7 +11,7 @@ import bpy
 import numpy as np
 
 from .. import project, storage
-from ..export import contents, curves
+from ..export import collision_meshes, contents, curves
 from ..export.contents import instanced
 from ..model import gltf
 from ..model.gltf import Array, GltfError
@@ -75,6 +75,8 @@ class Walk:
         carrier = around.body_type if is_copy else self._body_type(obj.parent, around.body_type)
         node = self._node(obj.name, matrix, values, carrier, around)
         node.surface = partial(self._surface, obj)
+        if name := (node.components.physics or {}).get(collision_meshes.FIELD):
+            node.surface = partial(self._named_surface, name)
         node.empty_size = obj.empty_display_size if obj.type == "EMPTY" else None
         yield node
         around = replace(around, body_type=node.body_type)
@@ -170,6 +172,12 @@ class Walk:
         ]
         return wires.Surface(*gltf.joined(parts)) if parts else None
 
+    def _named_surface(self, name: str) -> wires.Surface | None:
+        if not (mesh := bpy.data.meshes.get(name)):
+            return None
+        self.read.add(mesh.as_pointer())
+        return _mesh_surface(mesh)
+
     def _instanced_surfaces(self, obj: Any) -> Iterator[tuple[wires.Surface | None, Array]]:
         if collection := instanced(obj):
             yield from ((self._surface(part), matrix) for part, matrix in self._members(collection))
@@ -245,17 +253,20 @@ def _source(maker: Any, shown: Any, mesh_name: str | None) -> Any:
 
 
 def _read_surface(obj: Any) -> wires.Surface | None:
-    mesh = obj.to_mesh()
     try:
-        if mesh is None or not mesh.polygons:
-            return None
-        mesh.calc_loop_triangles()
-        positions = np.empty(len(mesh.vertices) * 3, np.float32)
-        mesh.vertices.foreach_get("co", positions)
-        corners = np.empty(len(mesh.loop_triangles) * 3, np.int32)
-        mesh.loop_triangles.foreach_get("vertices", corners)
+        return _mesh_surface(obj.to_mesh())
     finally:
         obj.to_mesh_clear()
+
+
+def _mesh_surface(mesh: Any) -> wires.Surface | None:
+    if mesh is None or not mesh.polygons:
+        return None
+    mesh.calc_loop_triangles()
+    positions = np.empty(len(mesh.vertices) * 3, np.float32)
+    mesh.vertices.foreach_get("co", positions)
+    corners = np.empty(len(mesh.loop_triangles) * 3, np.int32)
+    mesh.loop_triangles.foreach_get("vertices", corners)
     # Vertices of no face are not exported.
     used, corners = np.unique(corners, return_inverse=True)
     return wires.Surface(positions.reshape(-1, 3)[used].astype(float), corners.reshape(-1, 3))
