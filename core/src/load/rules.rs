@@ -87,10 +87,23 @@ pub(super) fn check(
             }
             for mut problem in problems.drain(..) {
                 let key = schema.blamed_key(problem.details.key.take());
+                if problem.is_error() && is_imported(owner, registry, schema) {
+                    problem = problem.with_severity(Severity::Warning);
+                }
                 owner.log(problem.key(key), log);
             }
         }
     }
+}
+
+/// Whether `owner` has the component only because of another tool's data.
+fn is_imported(owner: Owner<'_>, registry: &Registry, schema: &ComponentSchema) -> bool {
+    let mut keys = owner.properties().into_iter().filter(|property| {
+        registry.reader_of(property).is_some_and(|(reader, field)| {
+            reader.key == schema.key && field.is_none_or(|field| field.name == schema.key)
+        })
+    });
+    keys.next().is_some_and(|key| key.origin == Origin::Imported)
 }
 
 /// Each node, material or scene that has the component of `entry`.

@@ -39,6 +39,10 @@ struct Boost {
     speed: f32,
 }
 
+#[extras_component(key = "shield", requires = "health")]
+#[derive(Clone, Serialize, Deserialize)]
+struct Shield;
+
 #[track_caller]
 fn assert_has_all(node: Value) {
     let level = load(json!({"nodes": [node]}));
@@ -117,6 +121,7 @@ fn what_does_not_arrive_is_named_in_a_warning() {
     for (extras, word) in [
         (json!({"skein": [{"a::Sound": {}}, {"a::Wheel": {}}]}), "`a::Sound`, `a::Wheel`"),
         (json!({"skein": [{"a::Health": "much"}]}), "(read from Skein)"),
+        (json!({"skein": [{"a::Shield": {}}]}), "needs `health`"),
         (json!({"skein": 3}), "cannot be read"),
         (json!({"BlueprintName": "\"Gone\""}), "blueprints/Gone.glb"),
         (json!({"bevy_components": "{"}), "cannot be read"),
