@@ -1,7 +1,9 @@
 """Prefabs, and overrides of what is inside them."""
 
+import json
+
 import bpy
-from harness import Project, add_on, enter, new_cube, new_object, press
+from harness import REPOSITORY, Project, add_on, enter, new_cube, new_object, press
 
 OVERRIDES = ("prefab", "prefab_overrides")
 
@@ -83,6 +85,44 @@ class Prefabs(Project):
         )
         press("adopt", self.holder)
         self.assert_overridden()
+
+    def test_overrides_reach_the_objects_that_they_do_in_the_loader(self):
+        table = json.loads((REPOSITORY / "tests/data/override-rules.json").read_text())
+        for name, document in table["files"].items():
+            (self.assets / name).parent.mkdir(exist_ok=True)
+            (self.assets / name).write_text(json.dumps(document))
+        for case in table["cases"]:
+            with self.subTest(case["what"]):
+                swaps = {
+                    k: path and self.assets / path for k, path in case.get("swaps", {}).items()
+                }
+                contents = add_on("model.prefabs").read(self.assets / case["prefab"], (), swaps)
+                reached = sorted(part.path for part in contents.matches(case["override"]))
+                self.assertEqual(reached, case["reaches"])
+
+    def test_an_override_reaches_into_a_prefab_that_another_swaps_in(self):
+        led = self.export_prefab("props/led.glb", lambda into: new_object("Led", collection=into))
+        self.holder.gltf_components.override("Socket", "prefab", led)
+        self.holder.gltf_components.override("Socket/Led", "boost")
+        self.assertEqual(self.level.export(), [])
+        self.assertIn("boost", self.loaded_components()["Holder/Pole/Socket/Led"])
+
+    def test_an_override_follows_its_object_through_a_rename(self):
+        scene = bpy.data.scenes.new("Sign")
+        pole = new_object("Pole.1", collection=scene.collection)
+        scene.gltf_components_level.export(file := self.assets / "props/sign.glb")
+        components = self.holder.gltf_components
+        components.set("prefab", file)
+        components.override("Pole.1", "boost")
+        self.level.export()
+        pole.name = "Post"
+        new_object("Pole.1", collection=scene.collection)
+        scene.gltf_components_level.export(file)
+        for _ in ("as it was exported", "and exported again"):
+            boosted = [path for path, found in self.loaded_components().items() if "boost" in found]
+            self.assertEqual(boosted, ["Holder/Post"])
+            self.assertEqual(self.level.export(), [])
+        self.assertEqual(list(components.read()["prefab"]["prefab_overrides"]), ["Post"])
 
     def test_the_names_offered_reach_into_nested_prefabs(self):
         names = add_on("model.prefabs").read(self.lamp).targets()

@@ -158,7 +158,7 @@ class Encoder:
         if isinstance(self.owner, (bpy.types.Scene, bpy.types.Material)):
             self.report.error(self.owner, f"{place.parent}: only an object can hold a prefab")
         try:
-            inside = prefabs.read(file, (self.file.resolve(),))
+            inside = read_prefab(place.parent.value, self.owner, self.file)
         except FileNotFoundError:
             self.report.error(self.owner, f"{place.parent}: {_missing(file)}")
             return
@@ -181,6 +181,20 @@ def asset_file(path: str, owner: Any, level: Path) -> Path:
         # With no .blend to be relative to, the path can only mean what it says in the export.
         return level.parent / path.removeprefix("//").replace("\\", "/")
     return project.absolute(path, owner)
+
+
+def read_prefab(component: dict[str, Any], owner: Any, level: Path) -> prefabs.Contents:
+    """What a prefab component brings into `level`. Raises OSError or ValueError."""
+    swaps: dict[str, Path | None] = {}
+    overrides = component.get(prefabs.OVERRIDES)
+    for target, table in overrides.items() if isinstance(overrides, dict) else ():
+        match table:
+            case {prefabs.KEY: {prefabs.KEY: str(path)}} if path:
+                swaps[target] = asset_file(path, owner, level)
+            case {prefabs.KEY: None | {prefabs.KEY: _}}:
+                swaps[target] = None
+    file = asset_file(component[prefabs.KEY], owner, level)
+    return prefabs.read(file, (level.resolve(),), swaps)
 
 
 def claimed(root: Place) -> set[str]:

@@ -16,7 +16,7 @@ from ..model.values import is_finite, short_float
 from . import curves
 from .assets import META, Json
 from .contents import instanced
-from .extras import Encoder, asset_file, claimed, is_claimed
+from .extras import Encoder, claimed, is_claimed, read_prefab
 from .overrides import follow_renames
 from .properties import custom, stamp
 from .references import References
@@ -71,7 +71,7 @@ class Tables:
             case {prefabs.KEY: str(path), prefabs.OVERRIDES: dict(overrides)} if path and overrides:
                 # The encoder reports a prefab that cannot be read.
                 with contextlib.suppress(OSError, ValueError, KeyError):
-                    inside = prefabs.read(asset_file(path, owner, self._file))
+                    inside = read_prefab(root.value[prefabs.KEY], owner, self._file)
                     return follow_renames(owner, root, inside)
         return root, {}
 

@@ -1,22 +1,26 @@
 """The objects inside a prefab file, which are what an override or a typed name can aim at."""
 
 import json
+import re
 import struct
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from .schema import fold
-from .values import from_text
 
 KEY = "prefab"
 OVERRIDES = f"{KEY}_overrides"
 
 # The binary container's header and its first chunk's: magic, version, length, chunk length, type.
 _GLB_HEADER = struct.Struct("<4sIII4s")
+
+
+class _Index(str):
+    """Stands for the name of an unnamed object, as `#3`. Only an exact path can pass through it."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,7 @@ class Part:
 
     def is_meant_by(self, target: str) -> bool:
         """The loader's rule: its name after any of its ancestors, which include every holder."""
-        if not target.endswith(self.names[-1]):
+        if isinstance(self.names[-1], _Index) or not target.endswith(self.names[-1]):
             return False
         if target.startswith("/") and target != self.names[-1]:
             return target == self.path
@@ -52,6 +56,7 @@ class Part:
         readings = {f"/{target}"}
         for index, name in reversed(list(enumerate(self.names))):
             named = {r.removesuffix(f"/{name}") for r in readings if r.endswith(f"/{name}")}
+            named = set() if isinstance(name, _Index) else named
             is_needed = index in self.holders or index == len(self.names) - 1
             readings = named if is_needed else readings | named
         return "" in readings
@@ -71,9 +76,8 @@ class Contents:
     def targets(self) -> list[str]:
         """For each object, a name that an override can use."""
         counts = Counter(part.short_name for part in self.parts)
-        return [
-            part.short_name if counts[part.short_name] == 1 else part.path for part in self.parts
-        ]
+        named = (part for part in self.parts if not isinstance(part.names[-1], _Index))
+        return [part.short_name if counts[part.short_name] == 1 else part.path for part in named]
 
     def target(self, part: Part) -> str:
         """A name by which an override reaches this object alone."""
@@ -83,41 +87,100 @@ class Contents:
         return next((part for part in self.parts if part.ids == ids), None)
 
 
-def read(file: Path, holders: tuple[Path, ...] = ()) -> Contents:
-    """Raises OSError or ValueError if `file` is not glTF or contains itself."""
-    file = file.resolve()
-    if file in holders:
-        raise ValueError("a prefab cannot contain itself")
-    scene_keys, nodes = _parse(file, file.stat().st_mtime_ns)
-    contents = Contents(keys=scene_keys)
-    for part, nested, overrides in nodes:
-        inner = Contents()
-        if nested:
-            path = file.parent / nested.removeprefix("//").replace("\\", "/")
-            inner = read(path, (*holders, file)) if path.is_file() else Contents(missing=[path])
-        contents.missing += inner.missing
-        contents.parts.append(replace(part, keys=part.keys | inner.keys) if inner.keys else part)
-        contents.parts += (_held(below, part, overrides) for below in inner.parts)
+class _Layer(NamedTuple):
+    """One holder's overrides."""
+
+    # Property tables with folded keys, and the ids of their objects, by the override's name.
+    tables: dict[str, Any]
+    ids: dict[str, Any]
+    # Where its paths start.
+    folder: Path
+    # The holder, or None for that of the outermost file.
+    holder: Part | None
+
+    def view(self, part: Part) -> Part:
+        """A part as the holder's own prefab has it."""
+        if self.holder is None:
+            return part
+        depth = len(self.holder.names)
+        holders = tuple(index - depth for index in part.holders if index >= depth)
+        return Part(part.names[depth:], holders, part.keys, part.ids[len(self.holder.ids) :])
+
+    def matches(self, parts: list[Part]) -> Iterator[tuple[int, dict[str, Any]]]:
+        """Each table, with the index of each of one file's parts that it goes to."""
+        views = list(map(self.view, parts))
+        for target, table in self.tables.items():
+            ids = self.ids.get(target)
+            by_id = [index for index, part in enumerate(views) if list(part.ids) == ids]
+            by_name = (index for index, part in enumerate(views) if part.is_meant_by(target))
+            yield from ((index, table) for index in by_id or by_name)
+
+
+def read(
+    file: Path, holders: tuple[Path, ...] = (), swaps: dict[str, Path | None] | None = None
+) -> Contents:
+    """Raises OSError or ValueError if `file` is not glTF or contains itself.
+
+    `swaps` has the prefabs that its holder's overrides give to its objects, or take from them.
+    """
+    contents = Contents()
+    tables = {target: {KEY: path and str(path)} for target, path in (swaps or {}).items()}
+    contents.keys = _expand(contents, file, holders, [_Layer(tables, {}, Path(), None)])
     return contents
 
 
-def _held(part: Part, holder: Part, overrides: dict[str, Any]) -> Part:
-    """A part of a nested prefab, as the file that has its holder sees it."""
-    depth, keys = len(holder.names), part.keys
-    for target, table in overrides.items():
-        if part.is_meant_by(target):
-            keys = keys - {fold(key) for key in _table(table)} | _keys(table)
-    holders = (depth - 1, *(depth + index for index in part.holders))
-    return Part(holder.names + part.names, holders, keys, holder.ids + part.ids)
+def _expand(
+    contents: Contents, file: Path, holders: tuple[Path, ...], layers: list[_Layer]
+) -> frozenset[str]:
+    """Add a file's objects under the last layer's holder, and return its scene's keys."""
+    file, holder = file.resolve(), layers[-1].holder
+    if file in holders:
+        raise ValueError("a prefab cannot contain itself")
+    scene_keys, is_renumbered, nodes = _parse(file, file.stat().st_mtime_ns)
+    parts = [_held(node.part, holder) if holder else node.part for node in nodes]
+    # Each of an object's properties, with the folder that a path in it starts at.
+    tables = [{key: (value, file.parent) for key, value in node.table.items()} for node in nodes]
+    for layer in reversed(layers):
+        for index, table in layer.matches(parts) if layer.tables else ():
+            tables[index] |= {key: (value, layer.folder) for key, value in table.items()}
+    for node, part, table in zip(nodes, parts, tables, strict=True):
+        keys = frozenset(key for key, (value, _) in table.items() if value is not None)
+        place = len(contents.parts)
+        contents.parts.append(replace(part, keys=keys))
+        nested, folder = table.get(KEY, (None, file.parent))
+        if not nested or not isinstance(nested, str):
+            continue
+        path = folder / nested.removeprefix("//").replace("\\", "/")
+        if not path.is_file():
+            contents.missing.append(path)
+            continue
+        overrides, folder = table.get(fold(OVERRIDES), (None, folder))
+        folded = {
+            target: _folded(each, is_renumbered) for target, each in _table(overrides).items()
+        }
+        layer = _Layer(folded, node.targets, folder, part)
+        keys |= _expand(contents, path, (*holders, file), [*layers, layer])
+        contents.parts[place] = replace(part, keys=keys)
+    return scene_keys
 
 
-# An object, the prefab that it names, and its overrides.
-_Node = tuple[Part, str, dict[str, Any]]
+def _held(part: Part, holder: Part) -> Part:
+    """A part of a nested prefab, as the outermost file sees it."""
+    holders = (*holder.holders, len(holder.names) - 1)
+    return Part(holder.names + part.names, holders, part.keys, holder.ids + part.ids)
+
+
+class _Node(NamedTuple):
+    part: Part
+    # Its own properties over its mesh's, by their folded keys.
+    table: dict[str, Any]
+    # The ids of the objects that its overrides are for.
+    targets: dict[str, Any]
 
 
 @lru_cache(maxsize=256)
-def _parse(file: Path, _modified: int) -> tuple[frozenset[str], list[_Node]]:
-    """The keys and the objects of a file's default scene."""
+def _parse(file: Path, _modified: int) -> tuple[frozenset[str], bool, list[_Node]]:
+    """The keys and the objects of a file's default scene, and whether it is from Blender 5."""
     with file.open("rb") as stream:
         text = stream.read(_GLB_HEADER.size)
         if text.startswith(b"glTF") and len(text) == _GLB_HEADER.size:
@@ -126,8 +189,12 @@ def _parse(file: Path, _modified: int) -> tuple[frozenset[str], list[_Node]]:
             text += stream.read()
     try:
         gltf = json.loads(text)
+        version = re.search(r"Blender I/O v(\d+)", gltf.get("asset", {}).get("generator", ""))
+        is_renumbered = version is not None and int(version[1]) >= 5
         scene = (gltf.get("scenes") or [{"nodes": _roots(gltf)}])[gltf.get("scene", 0)]
-        return _keys(scene.get("extras")), list(_nodes(gltf, scene.get("nodes", [])))
+        table = _folded(scene.get("extras"), is_renumbered)
+        keys = frozenset(key for key, value in table.items() if value is not None)
+        return keys, is_renumbered, list(_nodes(gltf, scene.get("nodes", []), is_renumbered))
     except (ValueError, AttributeError, TypeError, LookupError) as error:
         raise ValueError("it is not a glTF file") from error
 
@@ -138,7 +205,7 @@ def _roots(gltf: dict[str, Any]) -> list[int]:
     return [index for index in range(len(nodes)) if index not in children]
 
 
-def _nodes(gltf: dict[str, Any], roots: list[int]) -> Iterator[_Node]:
+def _nodes(gltf: dict[str, Any], roots: list[int], is_renumbered: bool) -> Iterator[_Node]:
     # Each node comes with its ancestors' names, and the ids of the instances among them.
     pending: list[tuple[int, Any, Any]] = [(root, (), ()) for root in reversed(roots)]
     seen = set()
@@ -148,17 +215,13 @@ def _nodes(gltf: dict[str, Any], roots: list[int]) -> Iterator[_Node]:
             raise ValueError("a node has two parents")
         seen.add(index)
         node = gltf["nodes"][index]
-        names = (*above, str(node.get("name", f"#{index}")))
+        names = (*above, str(node["name"]) if "name" in node else _Index(f"#{index}"))
         mesh = gltf["meshes"][node["mesh"]] if "mesh" in node else {}
-        extras = {**_table(mesh.get("extras")), **_table(node.get("extras"))}
-        nested, overrides = extras.get(KEY), extras.get(OVERRIDES)
+        table = _folded(mesh.get("extras"), is_renumbered)
+        table |= _folded(node.get("extras"), is_renumbered)
         meta = _table(_table(node.get("extras")).get("extras_meta"))
         ids = (*around, str(meta.get("id", "")))
-        yield (
-            Part(names, (), _keys(extras), ids),
-            nested if isinstance(nested, str) else "",
-            _table(from_text(overrides) if isinstance(overrides, str) else overrides),
-        )
+        yield _Node(Part(names, (), frozenset(), ids), table, _table(meta.get("targets")))
         around = ids if meta.get("instance") else around
         pending += [(child, names, around) for child in reversed(node.get("children", []))]
 
@@ -167,5 +230,7 @@ def _table(extras: Any) -> dict[str, Any]:
     return extras if isinstance(extras, dict) else {}
 
 
-def _keys(extras: Any) -> frozenset[str]:
-    return frozenset(fold(key) for key, value in _table(extras).items() if value is not None)
+def _folded(extras: Any, is_renumbered: bool) -> dict[str, Any]:
+    """A property table by folded keys. From Blender 5, `mass.001` wins over `mass`."""
+    items = sorted(_table(extras).items(), key=lambda item: item[0].endswith(".001"))
+    return {fold(key.removesuffix(".001") if is_renumbered else key): value for key, value in items}

@@ -20,6 +20,7 @@ mod meshes;
 mod mutation;
 mod nested;
 mod opaque;
+mod override_rules;
 mod paths;
 mod poses;
 mod prefabs;
