@@ -235,6 +235,16 @@ class Control(Shown):
         self.assertEqual(self.stock_export(), [])
         self.assertEqual(sorted(self.extras()), ["Held", "House", "Wall"])
 
+    @unittest.skipIf(bpy.app.version < (4, 2), "collections have no exporters")
+    def test_a_collection_that_is_left_out_can_be_exported_by_itself(self):
+        kit = new_collection("Kit", bpy.context.scene.collection)
+        new_cube("Wall", collection=kit)
+        kit.gltf_components.leave_out = True
+        kit.gltf_components.set("health", 3)
+        self.assertEqual(self.stock_export(collection="Kit"), [])
+        self.assertEqual(list(self.extras()), ["Wall"])
+        self.assertEqual([*self.extras("scenes").values()], [{"health": 3}])
+
     def test_a_cutter_is_reported_and_one_click_leaves_it_out(self):
         wall, cutter = new_cube("Wall"), new_cube("Cutter")
         cutter.location = (1, 1, 1)

@@ -1,6 +1,7 @@
 """The export of one scene to one file, which does again only what a change makes necessary."""
 
-from collections.abc import Callable, Hashable
+import gc
+from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
 
@@ -42,22 +43,25 @@ class Builder:
         if file != self.files.file:
             self.files = LevelFiles(file)
 
-    def build(
-        self, stage: Stage, changes: Changes | None, progress: Callable[[float], None]
-    ) -> Problems:
+    def build(self, stage: Stage, changes: Changes | None) -> Problems:
         """Write the level unless it has errors. May raise OSError and ExporterError.
 
         With `changes` only they are looked at, and an unchanged level is not written again.
         """
+        # An export makes many objects that last, and Python's collector would only walk them again
+        # and again.
+        was_collecting = gc.isenabled()
+        gc.disable()
         try:
-            return self._build(stage, changes, progress)
+            return self._build(stage, changes)
         except BaseException:
             self.forget()
             raise
+        finally:
+            if was_collecting:
+                gc.enable()
 
-    def _build(
-        self, stage: Stage, changes: Changes | None, progress: Callable[[float], None]
-    ) -> Problems:
+    def _build(self, stage: Stage, changes: Changes | None) -> Problems:
         kept = _KEPT_BY_EXPORT if changes is None else _KEPT_BY_LIVE
         self._is_written &= changes is not None
         if (settings := _settings(stage.scene, self.files.file)) != self._settings:
@@ -65,12 +69,12 @@ class Builder:
         if changes is not None and not changes:
             changes.changed |= self._samples.renamed()
         self._entries.update(stage, changes)
-        progress(0.6)
+        stage.progress(0.6)
         problems = self._entries.problems()
         edits = self._entries.take_edits()
         if not self._take_in(changes, edits):
             self._compose(stage, edits, can_complete=not problems.errors)
-        progress(0.9)
+        stage.progress(0.9)
         assert self._composition is not None
         problems |= self._composition.problems
         if not problems.errors and not (self._is_written and self.files.is_intact):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
+from json.encoder import encode_basestring as quoted
 from pathlib import Path
 from typing import Any
 
@@ -234,8 +235,8 @@ class Composition:
     def _text(self, index: int, node: SceneNode) -> str:
         table, meta = self._node_tables[index]
         return (
-            f'{{"name":{compact(node.name)}{_transform(node)}{self._links[index]},"extras":{{'
-            f'{table}{node.extras.members}"{META}":{{"id":{compact(node.id)}{node.extras.meta}'
+            f'{{"name":{quoted(node.name)}{_transform(node)}{self._links[index]},"extras":{{'
+            f'{table}{node.extras.members}"{META}":{{"id":{quoted(node.id)}{node.extras.meta}'
             f"{meta}{self._meta_links[index]}}}}}}}"
         )
 

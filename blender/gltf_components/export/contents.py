@@ -1,6 +1,7 @@
 """Which objects a level has, and which other data-blocks they use."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
+from operator import attrgetter, methodcaller
 from typing import Any
 
 import bpy
@@ -9,10 +10,10 @@ from ..previews import is_preview
 
 _HAS_SESSION_UID = "session_uid" in bpy.types.ID.bl_rna.properties
 
-
-def uid(block: Any) -> int:
-    """A number for a data-block that lasts through renames. Before 4.1 it may not outlast undo."""
-    return int(block.session_uid if _HAS_SESSION_UID else block.as_pointer())
+# A number for a data-block that lasts through renames. Before 4.1 it may not outlast an undo.
+uid: Callable[[Any], int] = (
+    attrgetter("session_uid") if _HAS_SESSION_UID else methodcaller("as_pointer")
+)
 
 
 def scene_key(scene: Any) -> Any:

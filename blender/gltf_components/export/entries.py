@@ -1,7 +1,7 @@
 """A scene's objects as they were last read, and reading again those that have changed."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -18,6 +18,7 @@ from .tree import Tree
 # How many objects each update looks at besides the reported ones, in turn. That finds what Blender
 # does not report, such as a custom property from a script or the renaming of an excluded object.
 _PATROL = 100
+_PROGRESS_STEP = 200
 
 # A node whose transform or extras have changed, and the key that its extras had before.
 Edit = tuple[SceneNode, Hashable]
@@ -72,14 +73,18 @@ class Entries:
         self.shapes.forget(None if changes is None else changes.changed)
         if changes is None or self._has_regrouped(stage.scene, changes):
             self._regroup(stage.scene)
-            objects: Iterable[Any] = self._exported
+            objects: Collection[Any] = self._exported
         else:
             objects = [*self._users_of(touched), *self._patrol(is_idle=not touched)]
 
         level = stage.scene.gltf_components_level
         wanted = {"LIGHT": level.use_lights, "CAMERA": level.use_cameras}
         reader = Reader(self._exported, self.shapes, set(filter(wanted.get, wanted)))
-        signatures = {obj: reader.signature(obj) for obj in objects}
+        signatures = {}
+        for count, obj in enumerate(objects):
+            if count % _PROGRESS_STEP == 0:
+                stage.progress(0.5 * count / len(objects))
+            signatures[obj] = reader.signature(obj)
         if changes is not None and (unreported := self._outdated(signatures) - touched):
             # Other objects may instance those.
             changes.changed |= unreported
@@ -122,8 +127,11 @@ class Entries:
         return found & self._entries.keys()
 
     def _has_regrouped(self, scene: Any, changes: Changes) -> bool:
-        strangers = changes.objects - self._entries.keys()
-        return changes.has_regrouped or bool(strangers) or len(scene.objects) != self._scene_size
+        if changes.has_regrouped or not all(key in self._entries for key in changes.objects):
+            return True
+        # Counting takes milliseconds, which a drag can do without.
+        is_drag = changes.moved and not changes.changed
+        return not is_drag and len(scene.objects) != self._scene_size
 
     def _regroup(self, scene: Any) -> None:
         self._exported, self._scene_size = objects_of(scene), len(scene.objects)

@@ -19,6 +19,9 @@ from .document import Body
 
 # How long a game may take from reading a level to reading its buffers.
 GRACE_SECONDS = 5.0
+# Bevy's watcher passes over the renaming of a file that was created 0.3 s before or more. So a
+# level that took nearly as long to write is touched afterwards.
+_SLOW_WRITE_SECONDS = 0.25
 _NAMED_BY_CONTENT = re.compile(r"[0-9a-f]{16}\.(?:bin|png|jpg|webp)")
 _UNFINISHED = re.compile(r"\.(.+)\.\d+\.unfinished")
 # On Windows a file cannot be replaced while a game has it open, which is never for long.
@@ -59,7 +62,10 @@ class LevelFiles:
                 self.folder.mkdir(exist_ok=True)
                 _replace(self.folder / name, pieces)
                 self._is_ours[name] = True
+        start = time.monotonic()
         _replace(self.file, _glb(text, body.chunk) if self.is_binary else text)
+        if time.monotonic() - start > _SLOW_WRITE_SECONDS:
+            os.utime(self.file)
         self._status = _status(self.file)
         if self._current - body.files.keys():
             self._retired.append((self._current, time.monotonic()))

@@ -137,10 +137,12 @@ class MeshArrays:
         return Geometry(self.hash, self.layout, parts, True)
 
     def _part(self, slot: int, triangles: Array, corners: Array) -> Part:
-        is_used = np.zeros(len(corners), bool)
-        is_used[triangles] = True
-        used = np.flatnonzero(is_used)
-        firsts, merged = _merge(self.vertices[used], corners.take(used, axis=0))
+        if len(triangles) == len(self.triangles):
+            used = np.arange(len(corners))
+            firsts, merged = _merge(self.vertices, corners)
+        else:
+            used = np.unique(triangles)
+            firsts, merged = _merge(self.vertices[used], corners.take(used, axis=0))
         kept = used[firsts]
         # The largest 16-bit index means "restart the strip", so it cannot name a vertex.
         numbering = np.empty(len(corners), "u2" if len(kept) < 0xFFFF else "u4")

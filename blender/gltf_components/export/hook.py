@@ -61,14 +61,16 @@ class Hook:
         self._scenes: dict[int, Any] = {}
         self._materials: list[Any] = []
 
-    def gather_tree_filter_tag_hook(self, tree: Any, _settings: Any) -> None:
+    def gather_tree_filter_tag_hook(self, tree: Any, settings: dict[str, Any]) -> None:
         only = Hook.job.only if Hook.job else None
         if only is not None:
             for node in tree.nodes.values():
                 node.keep_tag = node.blender_object in only
             return
         kept: dict[Any, Container[Any]] = {None: objects_of(bpy.context.scene)}
-        in_scene = set(bpy.context.scene.objects)
+        # A kit that is left out of the level can still be exported by itself.
+        is_part = settings.get("gltf_collection") or settings.get("gltf_active_collection")
+        in_scene = set() if is_part else set(bpy.context.scene.objects)
         for node in tree.nodes.values():
             obj = node.blender_object
             if isinstance(obj, bpy.types.Object):

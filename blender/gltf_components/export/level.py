@@ -1,8 +1,6 @@
 """Export Level: from a scene and a path to a file, or to the reasons why there is none."""
 
 import atexit
-import contextlib
-from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -39,12 +37,12 @@ def export_level(scene: Any, path: str, changes: Changes | None = None) -> Repor
         forget()
         return report
     try:
-        with _progress(shown=changes is None) as progress, Stage(scene) as stage:
+        with Stage(scene, shows_progress=changes is None) as stage:
             if whole.reason(scene):
                 forget()
                 whole.export(stage, file, report)
             else:
-                report |= _build(stage, file, changes, progress)
+                report |= _build(stage, file, changes)
     except OSError as error:
         report.error(None, f"cannot write {file}: {error.strerror}")
     except ExporterError as error:
@@ -102,9 +100,7 @@ def _mistake_in_path(scene: Any, path: str, file: Path) -> str:
     return ""
 
 
-def _build(
-    stage: Stage, file: Path, changes: Changes | None, progress: Callable[[float], None]
-) -> Problems:
+def _build(stage: Stage, file: Path, changes: Changes | None) -> Problems:
     for key in _builders.keys() - set(map(scene_key, bpy.data.scenes)):
         _builders.pop(key).files.clean_up(grace=0)
     if (key := scene_key(stage.scene)) not in _builders:
@@ -112,27 +108,13 @@ def _build(
     builder = _builders[key]
     builder.move_to(file)
     try:
-        problems = builder.build(stage, changes, progress)
+        problems = builder.build(stage, changes)
     except ReferenceError:
         # Something was removed that Blender did not report, and the builder has now forgotten it.
-        problems = builder.build(stage, None, progress)
+        problems = builder.build(stage, None)
     if builder.files.has_retired and not bpy.app.timers.is_registered(_clean_up):
         bpy.app.timers.register(_clean_up, first_interval=GRACE_SECONDS)
     return problems
-
-
-@contextlib.contextmanager
-def _progress(shown: bool) -> Iterator[Callable[[float], None]]:
-    """Yields the function that shows, at the pointer, the share of the work that is done."""
-    manager = bpy.context.window_manager
-    if not shown:
-        yield lambda _: None
-        return
-    manager.progress_begin(0, 1)
-    try:
-        yield manager.progress_update
-    finally:
-        manager.progress_end()
 
 
 def _clean_up(grace: float = GRACE_SECONDS) -> float | None:

@@ -130,7 +130,7 @@ class Reader:
             shape = self.shapes.stored(obj)
             is_plain = not shape.has_tiles
         if is_plain:
-            local = transforms.own_transform(obj)
+            local = transforms.entered_transform(obj)
         elif not obj.visible_get():
             shape = self._hidden_hash(obj)
         if parent and not is_plain:

@@ -111,10 +111,10 @@ def _has_actions(obj: Any) -> bool:
 
 def _export(stage: Stage, objects: Iterable[Any], **options: Any) -> stock.Output:
     """The exporter gets the objects with their ancestors, and with nothing that they instance."""
-    family = list(dict.fromkeys(objects))
-    for obj in family:
-        if obj.parent and obj.parent not in family:
-            family.append(obj.parent)
+    family: dict[Any, None] = {}
+    for obj in objects:
+        while obj and obj not in family:
+            family[obj], obj = None, obj.parent
     stage.rewind()
     stage.keep_poses(family)
     for obj in family:

@@ -25,8 +25,9 @@ class Stage:
     # Whether an export is under way, whose own changes are not the artist's edits.
     is_open = False
 
-    def __init__(self, scene: Any) -> None:
+    def __init__(self, scene: Any, shows_progress: bool = False) -> None:
         self.scene = scene
+        self._shows_progress, self._has_begun = shows_progress, False
         self.window = bpy.context.window or bpy.context.window_manager.windows[0]
         self.view_layer: Any = None
         # Data-blocks that are made for Blender's exporter, and removed on exit.
@@ -58,17 +59,17 @@ class Stage:
 
     def __exit__(self, *_: object) -> None:
         # Any change of structure makes Blender work out the whole scene's dependencies again, which
-        # takes most of a second for 10,000 objects. In this order it does so once.
+        # takes most of a second for 10,000 objects. In this order it does so once. The last step
+        # makes Blender report the export's own changes while they are known for what they are.
+        steps = (self._changes.close, self._remove_scratch, self._put_back, self.depsgraph)
         with self._exit:
-            self._changes.close()
-            if self.scratch:
-                bpy.data.batch_remove(self.scratch)
-                self._show(self.scene, self.view_layer)
-            if self._has_left_frame:
-                self.scene.frame_set(self._frame[0], subframe=self._frame[1])
-            self._put_back()
-            # Blender reports the export's own changes now, while they are known for what they are.
-            self.depsgraph()
+            for step in reversed(steps):
+                self._exit.callback(step)
+
+    def _remove_scratch(self) -> None:
+        if self.scratch:
+            bpy.data.batch_remove(self.scratch)
+            self._show(self.scene, self.view_layer)
 
     def _show(self, scene: Any, view_layer: Any) -> None:
         self.window.scene = scene
@@ -87,6 +88,17 @@ class Stage:
         for obj in objects:
             linked.link(obj)
         return self._scratch_scene
+
+    def progress(self, share: float) -> None:
+        """Show at the pointer how much of an export is done."""
+        manager = bpy.context.window_manager
+        if not self._shows_progress:
+            return
+        if not self._has_begun:
+            self._has_begun = True
+            manager.progress_begin(0, 1)
+            self._exit.callback(manager.progress_end)
+        manager.progress_update(share)
 
     def depsgraph(self) -> Any:
         self.view_layer.update()
@@ -159,6 +171,8 @@ class Stage:
         return value
 
     def _put_back(self) -> None:
+        if self._has_left_frame:
+            self.scene.frame_set(self._frame[0], subframe=self._frame[1])
         for struct, name, value in reversed(self._kept):
             if _value(struct, name) == value:
                 continue

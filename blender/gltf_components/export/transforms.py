@@ -26,10 +26,14 @@ def follows_parent_alone(obj: Any) -> bool:
 
 
 def own_transform(obj: Any) -> Any:
-    """An object's transform from `parent_space`. It must be evaluated, unless it is plain."""
+    """An evaluated object's transform from `parent_space`."""
     if not follows_parent_alone(obj):
         return parent_space(obj).inverted_safe() @ obj.matrix_world
-    # This needs no inverse, so it is exact far from the origin and under a scale of 0.
+    return entered_transform(obj)
+
+
+def entered_transform(obj: Any) -> Any:
+    """`own_transform` without an inverse, so it is exact far away and under a scale of 0."""
     basis = obj.matrix_basis.copy()
     if not basis.determinant():
         scale = [a * b or _TINY for a, b in zip(obj.scale, obj.delta_scale, strict=True)]
