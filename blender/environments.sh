@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Shared by `test` and `lint`: installs what is missing, and nothing on a second run.
+# Shared by the scripts beside it: installs what is missing, and nothing on a second run.
 
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 environments=${GLTF_COMPONENTS_VENVS:-$PWD/.venvs}
@@ -47,4 +47,19 @@ environment() {
     "$python" -m venv "$folder"
     "$folder/bin/pip" install --quiet --no-compile --disable-pip-version-check "$@"
     echo "$*" >"$folder/installed"
+}
+
+# install_bpy VERSION: makes $environments/bpy-VERSION. 4.5 takes the latest patch, and 5.2.0 that one.
+install_bpy() {
+    local python=3.13 wanted=$1
+    [[ $1 != 4.* && $1 != 5.0* ]] || python=3.11
+    [[ $1 == *.*.* ]] || wanted=$1.*
+    apt_install libgl1 libgomp1 libsm6 libxfixes3 libxi6 libxkbcommon0 libxrender1 libxxf86vm1
+    environment "bpy-$1" "$python" "bpy==$wanted"
+}
+
+# program NAME CARGO_ARGUMENT...: builds it, and prints its path.
+program() {
+    cargo build "${@:2}" --message-format json-render-diagnostics |
+        sed -n 's/.*"executable":"\([^"]*\/'"$1"'\)".*/\1/p'
 }

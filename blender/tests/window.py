@@ -13,6 +13,7 @@ sys.path.insert(0, str(Path(__file__).parent))
 import harness  # noqa: E402
 import screen  # noqa: E402
 from harness import new_cube, new_object, select  # noqa: E402
+from running_game import RunningGame  # noqa: E402
 from screen import area, inside  # noqa: E402
 
 # How far below the top of the Properties editor the first component's first field is, and the next.
@@ -281,11 +282,76 @@ def panel(project):
     project.assertFalse(bpy.data.is_dirty, "Save As leaves nothing to save")
 
 
+def live(project):
+    """Drags an object with the mouse, while a game with hecs and rapier follows the level."""
+    bpy.data.batch_remove(list(bpy.data.objects))
+    crate = new_cube("Crate")
+    crate.gltf_components.set("physics")
+    level, file = project.level, project.assets / "live.gltf"
+    level.path, view = str(file), area("VIEW_3D")
+    screen.key("E", view.x + 200, view.y + 200, ctrl=True, shift=True)
+    yield
+    project.assertTrue(file.exists(), "the shortcut exports")
+    game = RunningGame(project.assets, file.name)
+    level.live = True
+    with inside(view):
+        bpy.ops.wm.tool_set_by_id(name="builtin.select")
+        bpy.ops.ed.undo_push(message="Crate")
+    yield
+
+    def assert_followed(when):
+        x, y, z = bpy.data.objects["Crate"].matrix_world.translation
+        found = game.ask("where Crate")
+        project.assert_holds(found["entity"], [x, z, -y], when)
+        np.testing.assert_allclose(found["collider"]["min"][0], x - 1, atol=1e-4, err_msg=when)
+        return found
+
+    x, y = in_view((0, 0, 0))
+    screen.move(x, y)
+    screen.window().event_simulate("LEFTMOUSE", "PRESS", x=x, y=y)
+    places = set()
+    for step in range(1, 6):
+        screen.move(x + 30 * step, y + 10 * step)
+        yield 0.4
+        if step == 3:
+            # A new material makes Live run Blender's exporter in the middle of the drag.
+            crate.data.materials.append(bpy.data.materials.new("Paint"))
+            yield 1.0
+        places.add(tuple(assert_followed("with the button down")["entity"]))
+    screen.window().event_simulate("LEFTMOUSE", "RELEASE", x=x + 150, y=y + 50)
+    yield 0.4
+    project.assertGreaterEqual(len(places), 4, "the game follows during the drag")
+    project.assertIn("materials", harness.read_gltf(file))
+    dropped = assert_followed("dropped")
+    print("The game followed the drag through", sorted(places))
+
+    screen.key("Z", x, y, ctrl=True)
+    yield 0.6
+    project.assertEqual(assert_followed("undone")["entity"], [0, 0, 0])
+    screen.key("Z", x, y, ctrl=True, shift=True)
+    yield 0.6
+    project.assertEqual(assert_followed("redone"), dropped)
+
+    for name, options in (("TAB", {}), ("A", {}), ("G", {}), ("Z", {}), ("TWO", {"unicode": "2"})):
+        screen.key(name, x, y, **options)
+        yield 0.4
+    raised = assert_followed("in Edit Mode")["collider"]["max"][1] - dropped["collider"]["max"][1]
+    project.assertAlmostEqual(raised, 2, delta=1e-4)
+    project.assertEqual(bpy.data.objects["Crate"].mode, "EDIT")
+    for name in ("RET", "TAB"):
+        screen.key(name, x, y)
+        yield
+    level = project.level
+    level.live, level.path = False, "//../assets/levels/level.glb"
+    game.close()
+    bpy.data.objects.remove(bpy.data.objects["Crate"])
+
+
 def session(project):
     # Without an active object, the Properties editor has no Object tab.
     select(new_object("First"))
     yield from screen.arrange(0.6)
-    for part in (many_objects, viewport, prefab_tools, panel):
+    for part in (many_objects, viewport, live, prefab_tools, panel):
         yield from part(project)
     print("The window test passed")
 
