@@ -169,6 +169,8 @@ class RoundTrip(Project):
                 self.assertEqual(self.loaded_components()["Crate"], {"boost": {"boost_speed": 4}})
                 asset = read_gltf(self.file)["asset"]
                 source = {"blend": "../../art/level.blend", "scene": "Scene"}
+                record = asset["extras"]["extras_meta"].pop("record")
+                self.assertEqual(record["components"], ["boost", "team", "weather"])
                 self.assertEqual(asset["extras"], {"extras_meta": {"version": 1, "source": source}})
 
     def test_an_object_loads_as_its_panel_shows_though_its_mesh_has_the_component(self):

@@ -5,7 +5,7 @@ use gltf_components_std::spline::Spline;
 
 use crate::formats::{self, all_properties};
 
-const CODE: &str = "no-components";
+pub(crate) const CODE: &str = "no-components";
 
 /// The add-on's own key, which is no property of an artist's.
 const META_KEY: &str = "extras_meta";
@@ -34,8 +34,17 @@ fn has_custom_properties(level: &Level) -> bool {
     all_properties(level).any(|property| !property.key.starts_with("bezier_curve_"))
 }
 
-/// What may have lost properties on their way out of Blender.
-fn export_causes(level: &Level) -> Vec<&'static str> {
+/// The loader's advice, if it found that another tool has stripped or damaged the level's file.
+fn optimiser_advice(level: &Level) -> Option<&str> {
+    let mut own = level.diagnostics().iter().filter(|it| it.file == level.path());
+    own.find(|it| [CODE, "damaged-level"].contains(&it.code))?.help.as_deref()
+}
+
+/// What may have lost properties on their way from Blender.
+fn export_causes(level: &Level) -> Vec<&str> {
+    if let Some(advice) = optimiser_advice(level) {
+        return vec![advice];
+    }
     let is_5_0 = blender_version(level).is_some_and(|version| version.starts_with("5.0."));
     let causes = [(is_5_0, DROPPED_BY_5_0), (!has_custom_properties(level), EXTRAS_OFF)];
     causes.into_iter().filter_map(|(applies, cause)| applies.then_some(cause)).collect()
@@ -52,7 +61,7 @@ pub(crate) fn no_components(level: &Level, registry: &Registry, named: bool) -> 
         return None;
     }
     // The format has a warning of its own, or was read, and either way nothing was lost in Blender.
-    if formats::is_from_other_tool(level, registry) {
+    if formats::is_from_other_tool(level, registry) || optimiser_advice(level).is_some() {
         return None;
     }
     let mut causes = export_causes(level);

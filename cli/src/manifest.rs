@@ -22,6 +22,7 @@ pub(crate) fn read(path: &Path) -> Result<Manifest, Problem> {
 /// code, so that prefabs are expanded and colliders fitted. The others have only their schemas.
 pub(crate) fn registry(path: &Path, own: Registry) -> Result<Registry, Problem> {
     let (manifest, mut registry) = (read(path)?, own.clone());
+    registry.set_partial(false);
     for schema in own.schemas() {
         if !manifest.components().iter().any(|listed| is_same(listed, schema)) {
             registry.remove(&schema.key);

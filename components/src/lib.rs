@@ -4,3 +4,23 @@ pub mod physics;
 pub mod prefab;
 pub mod sound;
 pub mod spline;
+
+use gltf_components::{Registry, RegistryError};
+
+/// Adds every component of this crate. Unlike [`Registry::linked`] it does not rely on the linker,
+/// so it works on wasm and in a static library too.
+///
+/// ```standalone_crate
+/// let mut registry = gltf_components::Registry::new();
+/// gltf_components_std::register(&mut registry)?;
+/// assert_eq!(registry.manifest(), gltf_components::Registry::linked()?.manifest());
+/// # Ok::<(), gltf_components::RegistryError>(())
+/// ```
+pub fn register(registry: &mut Registry) -> Result<&mut Registry, RegistryError> {
+    registry
+        .add::<physics::Physics>()?
+        .add::<physics::Surface>()?
+        .add::<prefab::Prefab>()?
+        .add::<sound::Sound>()?
+        .add::<spline::Spline>()
+}

@@ -36,8 +36,10 @@
 //!
 //! # Features
 //!
+//! - `draco`, `meshopt`: read the vertices of meshes that are compressed in these ways.
 //! - `hecs`: [spawn](Level::spawn) levels into a `hecs::World`.
 //! - `watch`: a `Watcher` that reloads a level when its files change.
+//! - `web`: on wasm, a source `Web` that loads through `fetch`.
 //! - `glam-0_27`, `glam-0_29` to `glam-0_32`, `glam-0_34`, `mint`: their vectors and rotations as fields.
 //! - `bevy-0_19`: Bevy's vectors and colours as fields, and `Reflect` for ours.
 
@@ -86,6 +88,8 @@ pub use load::{LoadError, Loader, PrefabSpawn, PrefabTemplate};
 pub use registry::{Build, Context, Instance, Register, Registry, RegistryError};
 #[doc(inline)]
 pub use schema::property::{ExtrasComponent, Property};
+#[cfg(all(feature = "web", target_family = "wasm"))]
+pub use source::Web;
 pub use source::{AsyncSource, Memory, ReadSeek, Source};
 pub use value::{CheckedValue, Origin};
 #[cfg(feature = "watch")]

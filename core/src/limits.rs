@@ -72,7 +72,16 @@ impl Budget {
 
     pub(crate) fn spend(&mut self, amount: u64) -> Result<(), Problem> {
         let left = self.left.checked_sub(amount);
-        self.left = left.ok_or_else(|| Problem::limit(self.what, self.limit, self.field))?;
+        self.left = left.ok_or_else(|| self.exceeded())?;
         Ok(())
+    }
+
+    #[cfg(feature = "draco")]
+    pub(crate) fn left(&self) -> u64 {
+        self.left
+    }
+
+    pub(crate) fn exceeded(&self) -> Problem {
+        Problem::limit(self.what, self.limit, self.field)
     }
 }

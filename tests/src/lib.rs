@@ -29,3 +29,6 @@ mod other_types {}
 
 #[doc = include_str!("../../docs/saved-games.md")]
 mod saved_games {}
+
+#[doc = include_str!("../../docs/shipping.md")]
+mod shipping {}

@@ -14,6 +14,7 @@ Json = dict[str, Any]
 Array = Any
 
 META = "extras_meta"
+LIGHTS = "KHR_lights_punctual"
 # What a buffer view holds, as the glTF specification numbers it. Other data has no target.
 VERTICES, INDICES = 34962, 34963
 NUMBER_TYPES = {5120: "i1", 5121: "u1", 5122: "i2", 5123: "u2", 5125: "u4", 5126: "f4"}

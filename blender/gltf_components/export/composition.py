@@ -9,16 +9,17 @@ from typing import Any
 import bpy
 
 from . import collision_meshes, rigs, transforms
-from .assets import META, Json, compact
+from .assets import LIGHTS, META, Json, compact
 from .contents import uid
 from .document import Body, Document
 from .entries import Edit
 from .meshes import Meshes
 from .objects import Fit, SceneNode
+from .record import Record
 from .references import References
 from .report import LEAVE_OUT, Problems
 from .rigs import DeformedMesh, Rigs
-from .samples import LIGHTS, Samples
+from .samples import Samples
 from .shapes import Shape
 from .stage import Stage
 from .tables import Tables, asset_meta
@@ -26,6 +27,9 @@ from .tree import Tree
 
 # A node's members of `extras`, each before a comma, and of `extras_meta`, each after one.
 Table = tuple[str, str]
+
+# The loader tells Blender 5's renamed properties by the words that its exporter uses.
+_GENERATOR = "gltf-components with Blender I/O v{}.{}.{}".format(*bpy.app.version)
 
 
 class Composition:
@@ -62,6 +66,8 @@ class Composition:
         self._inputs: Any = None
         self._texts: list[str] = []
         self._head = ""
+        self._meta: Json = {}
+        self._record = Record(_GENERATOR, len(self._nodes))
         self.body: Body | None = None
 
     def _table(self, node: SceneNode) -> Table:
@@ -130,6 +136,7 @@ class Composition:
             return False
         self._links, self._meta_links = earlier._links, earlier._meta_links
         self._head, self._texts, self.body = earlier._head, earlier._texts, earlier.body
+        self._meta, self._record = earlier._meta, earlier._record
         pairs = zip(self._nodes, self._node_tables, earlier._node_tables, strict=True)
         for node in (*edited, *(node for node, new, old in pairs if new != old)):
             self._texts[self._indices[node]] = self._text(self._indices[node], node)
@@ -157,7 +164,11 @@ class Composition:
                 self._link_device(document, isinstance(data, bpy.types.Light), fields, users)
         self._add_animations(document, made.animations)
         self.body = document.finish(earlier.hashes if earlier else {})
-        self._head = self._top(scene, extras[scene])
+        self._head, self._meta = self._top(scene, extras[scene]), asset_meta(scene, self._file)
+        devices = {
+            data: nodes for data, nodes in self._device_users.items() if samples.device(data)
+        }
+        self._record.add_assets(self._indices, self._users, devices, extras, scene)
         self._texts = [self._text(index, node) for index, node in enumerate(self._nodes)]
 
     def _link(self, nodes: Iterable[SceneNode], members: str) -> None:
@@ -221,22 +232,20 @@ class Composition:
         return not node.copy and not node.is_skinned
 
     def _top(self, scene: Any, extras: Json) -> str:
-        asset = {
-            # The loader tells Blender 5's renamed properties by the words that its exporter uses.
-            "generator": "gltf-components with Blender I/O v{}.{}.{}".format(*bpy.app.version),
-            "version": "2.0",
-            "extras": {META: asset_meta(scene, self._file)},
-        }
         roots = [index for index, node in enumerate(self._nodes) if not node.parent]
         fields = {"name": scene.name, "nodes": roots, "extras": extras}
         listed = [{key: value for key, value in fields.items() if value}]
-        return compact({"asset": asset, "scene": 0, "scenes": listed})[:-1]
+        return _members({"scene": 0, "scenes": listed})
 
     def _text(self, index: int, node: SceneNode) -> str:
         table, meta = self._node_tables[index]
+        table, transform, links = table + node.extras.members, _transform(node), self._links[index]
+        names = node.name, node.parent.name if node.parent else ""
+        has_mesh = bool(node.assets.shape)
+        self._record.set_node(index, names, transform, table, has_mesh, '"children"' in links)
         return (
-            f'{{"name":{quoted(node.name)}{_transform(node)}{self._links[index]},"extras":{{'
-            f'{table}{node.extras.members}"{META}":{{"id":{quoted(node.id)}{node.extras.meta}'
+            f'{{"name":{quoted(node.name)}{transform}{links},"extras":{{'
+            f'{table}"{META}":{{"id":{quoted(node.id)}{node.extras.meta}'
             f"{meta}{self._meta_links[index]}}}}}}}"
         )
 
@@ -264,7 +273,10 @@ class Composition:
         """The JSON, with a line for each node."""
         assert self.body is not None
         nodes = [b',\n"nodes":[\n', ",\n".join(self._texts).encode(), b"]"] if self._texts else []
-        return [self._head.encode(), *nodes, self.body.text, b"}\n"]
+        meta = self._meta | {"record": self._record.json()}
+        asset = {"generator": _GENERATOR, "version": "2.0", "extras": {META: meta}}
+        head = f'{{"asset":{compact(asset)}{self._head}'
+        return [head.encode(), *nodes, self.body.text, b"}\n"]
 
 
 def _members(fields: Json | None) -> str:

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import bpy
 
 from .. import project, storage
-from . import curves, ids, losses
+from . import curves, ids, losses, record
 from .assets import META, Json
 from .contents import is_left_out, members, objects_of
 from .properties import without_private
@@ -161,6 +161,7 @@ class Hook:
             obj for key, (_, obj, bone) in self._nodes.items() if key not in kept and not bone
         )
         losses.check_gpu_instances(dropped, job.report)
+        gltf.asset.extras[META]["record"] = record.of_stock_export(gltf)
 
 
 def _collection_around(tree: Any, node: Any) -> Any:

@@ -11,13 +11,11 @@ import bpy
 import numpy as np
 
 from . import stock
-from .assets import Json, Material
+from .assets import LIGHTS, Json, Material
 from .contents import uid
 from .fingerprint import Fingerprint, fingerprint
 from .geometry import ColorSet, Layout
 from .stage import SCRATCH, Stage
-
-LIGHTS = "KHR_lights_punctual"
 
 
 class Look(NamedTuple):

@@ -98,7 +98,8 @@ fn stand_in(kind: Primitive, half_extents: Vec3, has_mesh: bool) -> Problem {
     let used = format!("so a {} of {x} x {z} x {y} m was used instead", kind.name());
     if has_mesh {
         let message = format!("the mesh is compressed and its vertices cannot be read, {used}");
-        let help = "export without mesh compression, or choose BOX, SPHERE, CAPSULE or CYLINDER";
+        let help = "turn on the `draco` or `meshopt` feature of gltf-components, export without mesh \
+                    compression, or choose BOX, SPHERE, CAPSULE or CYLINDER";
         Problem::warning("physics-compressed-mesh", message).key("shape_type").help(help)
     } else {
         let message = format!("there is no mesh to fit the shape to, {used}");

@@ -9,9 +9,10 @@ use serde_json::{Value, json};
 
 use super::buffer::Buffers;
 use super::document::Document;
-use super::json::{Accessor, Uint};
+use super::json::{Accessor, Uint, View};
 use super::mesh::{Bounds, invalid};
 use crate::diagnostic::{Problem, clip};
+use crate::limits::Budget;
 
 // These are glTF's numbers for the types of an accessor's components.
 const I8: u64 = 5120;
@@ -19,7 +20,7 @@ const U8: u64 = 5121;
 const I16: u64 = 5122;
 const U16: u64 = 5123;
 const U32: u64 = 5125;
-const F32: u64 = 5126;
+pub(super) const F32: u64 = 5126;
 
 impl Document {
     pub(super) fn accessor(&self, index: Uint) -> Result<&Accessor, Problem> {
@@ -32,13 +33,18 @@ impl Document {
         })
     }
 
-    /// Whether the data is compressed. Draco leaves an accessor without a view, and meshopt marks the view.
+    pub(super) fn view(&self, index: Uint) -> Result<&View, Problem> {
+        let missing = || invalid(format!("there is no buffer view {}", index.0));
+        self.views.get(index.index()).ok_or_else(missing)
+    }
+
+    /// Whether the data is compressed, so that it cannot be read through a view. Draco leaves an
+    /// accessor without one, and meshopt marks the view.
     pub(super) fn is_compressed(&self, accessor: &Accessor) -> bool {
         match accessor.buffer_view {
             None => accessor.sparse.is_none() && accessor.count.0 > 0,
-            Some(view) => (self.views.get(view.index()))
-                .and_then(|view| view.extensions.as_ref())
-                .is_some_and(|extensions| extensions.meshopt.is_some()),
+            Some(_) if cfg!(feature = "meshopt") => false,
+            Some(view) => self.view(view).is_ok_and(|view| view.meshopt().is_some()),
         }
     }
 }
@@ -54,7 +60,7 @@ impl Accessor {
         (min.is_finite() && max.is_finite() && min.cmple(max).all()).then_some(Bounds { min, max })
     }
 
-    fn cannot_hold(&self, what: &str) -> Problem {
+    pub(super) fn cannot_hold(&self, what: &str) -> Problem {
         invalid(format!("{what} cannot be {} of type {}", clip(&self.shape), self.component_type.0))
     }
 
@@ -75,10 +81,16 @@ impl Accessor {
 pub(super) struct AccessorReader<'a, 'b> {
     pub(super) document: &'a Document,
     pub(super) buffers: &'b mut Buffers,
+    pub(super) budget: &'b mut Budget,
+    /// The values of the accessors that Draco had packed, in the primitive that is being read.
+    pub(super) decoded: Vec<(&'a Accessor, Vec<f32>)>,
 }
 
 impl AccessorReader<'_, '_> {
     pub(super) fn positions(&mut self, accessor: &Accessor) -> Result<Vec<Vec3>, Problem> {
+        if let Some(values) = self.decoded::<3>(accessor) {
+            return Ok(values.iter().map(|&v| accessor.dequantize(v)).collect());
+        }
         match (accessor.shape.as_str(), accessor.component_type.0) {
             ("VEC3", F32) => self.read(accessor, |v: [f32; 3]| accessor.dequantize(v)),
             ("VEC3", I8) => self.read(accessor, |v: [i8; 3]| accessor.dequantize(v)),
@@ -101,6 +113,9 @@ impl AccessorReader<'_, '_> {
     /// Reads the joints of each vertex, or their weights. Only the ratios of weights count, so
     /// they need not be dequantised.
     pub(super) fn fours(&mut self, accessor: &Accessor) -> Result<Vec<Vec4>, Problem> {
+        if let Some(values) = self.decoded::<4>(accessor) {
+            return Ok(values.iter().map(|&v| v.into()).collect());
+        }
         match (accessor.shape.as_str(), accessor.component_type.0) {
             ("VEC4", F32) => self.read(accessor, |v: [f32; 4]| v.into()),
             ("VEC4", U8) => self.read(accessor, |v: [u8; 4]| v.map(f32::from).into()),
@@ -128,6 +143,11 @@ impl AccessorReader<'_, '_> {
             ("MAT4", F32) => self.read(accessor, |m: [[f32; 4]; 4]| Mat4::from_cols_array_2d(&m)),
             _ => Err(accessor.cannot_hold("matrices")),
         }
+    }
+
+    fn decoded<const N: usize>(&self, accessor: &Accessor) -> Option<&[[f32; N]]> {
+        let (_, values) = self.decoded.iter().find(|(it, _)| std::ptr::eq(*it, accessor))?;
+        (accessor.shape == format!("VEC{N}")).then(|| values.as_chunks().0)
     }
 
     fn read<T: Item, U>(
@@ -209,15 +229,22 @@ impl AccessorReader<'_, '_> {
         size: u64,
     ) -> Result<(Vec<u8>, u64), Problem> {
         const LONGEST_STRIDE: u64 = 252;
-        let view = self.document.views.get(Uint(index).index());
-        let view = view.ok_or_else(|| invalid(format!("there is no buffer view {index}")))?;
+        let view = self.document.view(Uint(index))?;
         let stride = view.byte_stride.map(|stride| stride.0).filter(|&s| s > 0).unwrap_or(size);
         if !(size..=LONGEST_STRIDE).contains(&stride) {
             return Err(invalid(format!("buffer view {index} has a stride of {stride} bytes")));
         }
         let length = stride.saturating_mul(count - 1).saturating_add(size);
+        let too_short = || invalid(format!("{count} elements do not fit in buffer view {index}"));
         if offset.saturating_add(length) > view.byte_length.0 {
-            return Err(invalid(format!("{count} elements do not fit in buffer view {index}")));
+            return Err(too_short());
+        }
+        #[cfg(feature = "meshopt")]
+        if let Some(extension) = view.meshopt() {
+            let decode = |from: &mut _| super::meshopt::decode(extension, from, self.budget);
+            let range = Uint(offset).index()..Uint(offset.saturating_add(length)).index();
+            let bytes = self.buffers.decoded_view(index, decode)?.get(range);
+            return Ok((bytes.ok_or_else(too_short)?.to_vec(), stride));
         }
         let start = view.byte_offset.0.saturating_add(offset);
         Ok((self.buffers.read(view.buffer.index(), start..start.saturating_add(length))?, stride))

@@ -28,6 +28,9 @@ pub(crate) struct Buffers {
     document: Arc<Document>,
     source: Arc<dyn Source>,
     buffers: Vec<Buffer>,
+    /// The compressed views that have been decoded, by index. Many meshes may share one.
+    #[cfg(feature = "meshopt")]
+    views: crate::hash::HashMap<u64, Result<Vec<u8>, Problem>>,
 }
 
 impl Buffers {
@@ -61,7 +64,24 @@ impl Buffers {
             (Some(uri), _) if is_data_uri(uri) => Buffer::Encoded,
             (Some(uri), _) => find_file(index, uri),
         }));
-        Self { document, source, buffers }
+        Self {
+            document,
+            source,
+            buffers,
+            #[cfg(feature = "meshopt")]
+            views: Default::default(),
+        }
+    }
+
+    /// The bytes of a compressed view, which `decode` makes on first use.
+    #[cfg(feature = "meshopt")]
+    pub(super) fn decoded_view(
+        &mut self,
+        index: u64,
+        decode: impl FnOnce(&mut Self) -> Result<Vec<u8>, Problem>,
+    ) -> Result<&[u8], Problem> {
+        let decoded = self.views.remove(&index).unwrap_or_else(|| decode(self));
+        self.views.entry(index).or_insert(decoded).as_deref().map_err(Problem::clone)
     }
 
     pub(super) fn read(&mut self, index: usize, range: Range<u64>) -> Result<Vec<u8>, Problem> {

@@ -10,6 +10,7 @@ use super::imports::Imports;
 use super::json::{Accessor, BufferJson, NodeMeta, Primitive, Skin, Uint, View};
 use super::json_file::JsonFile;
 use super::lists::{Extra, GltfNode, Lists, Span};
+use super::record::Record;
 use crate::diagnostic::Excerpt;
 use crate::hash::hash;
 use crate::ids::{GltfNodeId, IdVec, KeyId, MeshId};
@@ -20,7 +21,10 @@ pub(crate) struct Document {
     pub(crate) path: String,
     pub(super) json_file: Option<JsonFile>,
     pub(crate) generator: Option<String>,
-    /// Whether the file is from Blender 5, which writes an edited value as `key.001` beside a
+    pub(super) record: Option<Record>,
+    /// Whether each `extras_meta.mesh` still means the mesh that the add-on meant.
+    pub(super) trusts_instance_meshes: bool,
+    /// Whether the file may be from Blender 5, which writes an edited value as `key.001` beside a
     /// stale `key`.
     pub(crate) renumbers_keys: bool,
     /// Each distinct key of the file's extras, so that each is looked up in the registry once.
@@ -143,7 +147,7 @@ impl Document {
     /// The mesh that gives the node its shape: its own, or what its collection shows.
     pub(super) fn shape_mesh(&self, node: &GltfNode) -> Option<MeshId> {
         node.mesh.or_else(|| {
-            let shown = self.is_from_add_on().then(|| self.meta(node).mesh)??.index();
+            let shown = self.trusts_instance_meshes.then(|| self.meta(node).mesh)??.index();
             (shown < self.meshes.len()).then(|| shown.into())
         })
     }

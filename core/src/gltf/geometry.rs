@@ -3,12 +3,12 @@
 use std::cell::OnceCell;
 use std::sync::Arc;
 
-use glam::{Affine3A, Vec4};
+use glam::{Affine3A, Vec3, Vec4};
 
 use super::accessor::AccessorReader;
 use super::buffer::Buffers;
 use super::document::{Document, label};
-use super::json::{Primitive, Uint};
+use super::json::{Accessor, Primitive, Uint};
 use super::mesh::{Bounds, MeshData, TRIANGLES, invalid};
 use super::pose::{MeshUse, Pose, file_transforms};
 use crate::cache::Cache;
@@ -53,7 +53,7 @@ impl Geometry {
         self.bounds.entry(mesh).or_insert(answer).clone()
     }
 
-    /// The vertices and triangles of a mesh, or `None` if it is compressed.
+    /// The vertices and triangles of a mesh, or `None` if it is compressed and has no decoder.
     pub(crate) fn data(&mut self, mesh: MeshUse, store: &mut MeshStore) -> Answer<Arc<MeshData>> {
         if let Some(answer) = self.data.get(&mesh) {
             return answer.clone();
@@ -75,11 +75,13 @@ impl Geometry {
             return Err(invalid("its data is compressed".into()));
         }
         store.budget.spend(accessor.count.0)?;
-        AccessorReader { document, buffers }.vectors(accessor)
+        let budget = &mut store.budget;
+        AccessorReader { document, buffers, budget, decoded: Vec::new() }.vectors(accessor)
     }
 
     fn find_bounds(&mut self, mesh: MeshUse, store: &mut MeshStore) -> Answer<Bounds> {
-        let declared = self.declared_bounds(mesh).map_err(|it| self.name_the_mesh(mesh, it))?;
+        let declared =
+            self.declared_bounds(mesh, store).map_err(|it| self.name_the_mesh(mesh, it))?;
         if declared.is_some() && mesh.is_at_rest(&self.document) {
             return Ok(declared);
         }
@@ -88,8 +90,8 @@ impl Geometry {
 
     /// The bounds that the accessors declare, or `None` unless all of them do. For a mesh that is
     /// not at rest they are an estimate.
-    fn declared_bounds(&mut self, mesh: MeshUse) -> Answer<Bounds> {
-        let (pose, AccessorReader { document, .. }) = self.pose(mesh)?;
+    fn declared_bounds(&mut self, mesh: MeshUse, store: &mut MeshStore) -> Answer<Bounds> {
+        let (pose, AccessorReader { document, .. }) = self.pose(mesh, &mut store.budget)?;
         let mut each = Vec::new();
         for primitive in &document.meshes[mesh.mesh].primitives {
             primitive.indices.map(|indices| document.accessor(indices)).transpose()?;
@@ -124,26 +126,17 @@ impl Geometry {
     }
 
     fn read(&mut self, mesh: MeshUse, store: &mut MeshStore) -> Answer<Arc<MeshData>> {
-        let (pose, mut reader) = self.pose(mesh)?;
+        let (pose, mut reader) = self.pose(mesh, &mut store.budget)?;
         let (document, mut data) = (reader.document, MeshData::default());
         for primitive in &document.meshes[mesh.mesh].primitives {
-            let Primitive { attributes, indices, mode, .. } = primitive;
-            if let Some(positions) = attributes.position {
+            if let Some(positions) = primitive.attributes.position {
                 let positions = document.accessor(positions)?;
-                let indices = indices.map(|indices| document.accessor(indices)).transpose()?;
-                if indices.into_iter().chain([positions]).any(|data| document.is_compressed(data)) {
+                let Some(Faces { mut positions, indices, mode }) =
+                    read_faces(primitive, positions, &mut reader)?
+                else {
                     return Ok(None);
-                }
-                let mode = mode.map_or(TRIANGLES, |mode| mode.0);
-                let corners = indices.unwrap_or(positions).count.0;
-                let faces = if mode > TRIANGLES { corners.saturating_sub(2) } else { corners / 3 };
-                store.budget.spend(positions.count.0.saturating_add(faces))?;
-                let mut positions = reader.positions(positions)?;
-                pose.apply(primitive, &mut positions, &mut reader)?;
-                let indices = match indices {
-                    Some(indices) => reader.indices(indices)?,
-                    None => (0..positions.len() as u32).collect(),
                 };
+                pose.apply(primitive, &mut positions, &mut reader)?;
                 data.append(positions, &indices, mode)?;
             }
             data.end_primitive();
@@ -151,9 +144,13 @@ impl Geometry {
         Ok(Some(data.finish()))
     }
 
-    fn pose(&mut self, mesh: MeshUse) -> Result<(Pose<'_>, AccessorReader<'_, '_>), Problem> {
+    fn pose<'a>(
+        &'a mut self,
+        mesh: MeshUse,
+        budget: &'a mut Budget,
+    ) -> Result<(Pose<'a>, AccessorReader<'a, 'a>), Problem> {
         let Self { document, buffers, transforms, .. } = self;
-        let mut reader = AccessorReader { document, buffers };
+        let mut reader = AccessorReader { document, buffers, budget, decoded: Vec::new() };
         let transforms = || transforms.get_or_init(|| file_transforms(document));
         Ok((Pose::new(mesh, &mut reader, transforms)?, reader))
     }
@@ -164,4 +161,43 @@ impl Geometry {
             format!("its mesh {name} cannot be read: {}", problem.details.message);
         problem
     }
+}
+
+/// A primitive as it is stored, before it is posed.
+struct Faces {
+    positions: Vec<Vec3>,
+    indices: Vec<u32>,
+    mode: u64,
+}
+
+/// Reads a primitive, or gives `None` if it is compressed and has no decoder.
+fn read_faces(
+    primitive: &Primitive,
+    positions: &Accessor,
+    reader: &mut AccessorReader<'_, '_>,
+) -> Answer<Faces> {
+    #[cfg(feature = "draco")]
+    if let Some(packed) = super::draco::Packed::of(primitive) {
+        let indices = packed.decode(primitive, reader)?;
+        return Ok(Some(Faces {
+            positions: reader.positions(positions)?,
+            indices,
+            mode: TRIANGLES,
+        }));
+    }
+    let document = reader.document;
+    let indices = primitive.indices.map(|indices| document.accessor(indices)).transpose()?;
+    if indices.into_iter().chain([positions]).any(|data| document.is_compressed(data)) {
+        return Ok(None);
+    }
+    let mode = primitive.mode.map_or(TRIANGLES, |mode| mode.0);
+    let corners = indices.unwrap_or(positions).count.0;
+    let faces = if mode > TRIANGLES { corners.saturating_sub(2) } else { corners / 3 };
+    reader.budget.spend(positions.count.0.saturating_add(faces))?;
+    let positions = reader.positions(positions)?;
+    let indices = match indices {
+        Some(indices) => reader.indices(indices)?,
+        None => (0..positions.len() as u32).collect(),
+    };
+    Ok(Some(Faces { positions, indices, mode }))
 }

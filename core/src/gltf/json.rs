@@ -137,6 +137,8 @@ pub(crate) struct Primitive {
     pub(crate) material: Option<Uint>,
     pub(super) mode: Option<Uint>,
     pub(super) targets: Option<Vec<Attributes>>,
+    #[cfg(feature = "draco")]
+    pub(super) extensions: Option<Box<RawValue>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -191,11 +193,17 @@ pub(super) struct View {
     pub(super) extensions: Option<ViewExtensions>,
 }
 
+impl View {
+    pub(super) fn meshopt(&self) -> Option<&RawValue> {
+        self.extensions.as_ref()?.meshopt.as_deref()
+    }
+}
+
 #[derive(Deserialize)]
 #[serde(expecting = "a buffer view's extensions")]
 pub(super) struct ViewExtensions {
     #[serde(rename = "EXT_meshopt_compression", alias = "KHR_meshopt_compression")]
-    pub(super) meshopt: Option<IgnoredAny>,
+    pub(super) meshopt: Option<Box<RawValue>>,
 }
 
 #[derive(Deserialize)]

@@ -4,7 +4,10 @@ mod accessor;
 mod additions;
 mod buffer;
 mod container;
+mod damage;
 mod document;
+#[cfg(feature = "draco")]
+mod draco;
 mod geometry;
 mod imports;
 mod json;
@@ -12,10 +15,13 @@ mod json_file;
 mod lists;
 mod looks;
 mod mesh;
+#[cfg(feature = "meshopt")]
+mod meshopt;
 mod nodes;
 mod parse;
 mod parse_error;
 mod pose;
+mod record;
 mod scene;
 mod second_thread;
 mod stream;

@@ -12,6 +12,7 @@ use super::json::{Asset, META_KEY, MeshJson, NamedExtras, RootExtensions, SceneJ
 use super::json_file::JsonFile;
 use super::lists::Span;
 use super::nodes::NodeParser;
+use super::record::Record;
 use super::stream::{ParseError, Stream};
 use super::{parse_error, second_thread, version};
 use crate::diagnostic::{Problem, code};
@@ -109,12 +110,17 @@ impl FileParser {
 
     fn finish(self, problems: &mut Vec<Problem>) -> Document {
         let Self { mut document, nodes, asset, .. } = self;
+        document.record = asset.as_ref().and_then(Record::of);
         document.generator = asset.and_then(|asset| asset.generator);
-        document.renumbers_keys = document.generator.as_deref().is_some_and(version::is_blender_5);
+        let exporter =
+            document.record.as_ref().map(|it| &it.generator).or(document.generator.as_ref());
+        document.renumbers_keys = exporter.is_some_and(|name| version::may_be_blender_5(name));
         document.meta_key = nodes.keys.get(META_KEY);
         document.keys = nodes.keys.list;
         document.lists = nodes.lists;
         let stray_indices = drop_stray_indices(&mut document);
+        document.trusts_instance_meshes =
+            document.is_from_add_on() || document.has_kept_instance_meshes();
 
         let node = nodes.node_without_table.map(|node| document.label(node));
         problems.extend(node.into_iter().chain(nodes.other_without_table).map(|owner| {

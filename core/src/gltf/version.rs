@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::container::unsupported_version;
 use super::json::{self, META_KEY};
+use super::record::Optimiser;
 use crate::diagnostic::{Problem, clip, code};
 
 /// The newest `asset.extras.extras_meta.version` that this release reads.
@@ -79,8 +80,10 @@ pub(super) fn unknown_extensions(required: &[String]) -> impl Iterator<Item = Pr
     })
 }
 
-/// Whether `generator` is the exporter of Blender 5 or later. It has Blender's version number.
-pub(super) fn is_blender_5(generator: &str) -> bool {
+/// Whether `generator` is the exporter of Blender 5 or later, which has Blender's version number,
+/// or an optimiser, which hides what exported the file.
+pub(super) fn may_be_blender_5(generator: &str) -> bool {
     let version = generator.split_once("Blender I/O v").map(|(_, version)| version);
     version.and_then(|version| version.split('.').next()?.parse::<u32>().ok()) >= Some(5)
+        || Optimiser::of(generator).is_some()
 }

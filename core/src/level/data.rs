@@ -49,6 +49,8 @@ pub(crate) struct LevelData {
     pub(crate) nodes: Columns<NodeId>,
     pub(crate) materials: Columns<MaterialId>,
     pub(crate) scene: Columns<()>,
+    /// The type of each component that the loader could build.
+    pub(crate) registered: Arc<[TypeId]>,
     pub(crate) files: Arc<BTreeSet<String>>,
     /// When the load began, if it was from a folder. A file that is newer may have been missed.
     #[cfg(feature = "watch")]
@@ -117,6 +119,7 @@ impl LevelData {
             nodes: self.nodes.clone(),
             materials: self.materials.clone(),
             scene: self.scene.clone(),
+            registered: self.registered.clone(),
             files: self.files.clone(),
             #[cfg(feature = "watch")]
             started: self.started,

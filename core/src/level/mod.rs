@@ -3,6 +3,7 @@
 mod changes;
 mod column;
 mod data;
+mod hint;
 mod kept;
 mod owner;
 mod values;
@@ -77,6 +78,9 @@ impl Level {
     /// Every node that has a `T`, with it, in the order of [`nodes`](Self::nodes).
     pub fn query<T: 'static>(&self) -> impl ExactSizeIterator<Item = (Node<'_>, &T)> + Clone {
         let (owners, components) = self.data.nodes.typed();
+        if cfg!(debug_assertions) && owners.is_empty() {
+            self.print_hint(TypeId::of::<T>(), type_name::<T>());
+        }
         owners.iter().map(|&id| Node { level: self, id }).zip(components)
     }
 

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::settings::Settings;
 use crate::diagnostic::{Problem, Severity, clip, code};
-use crate::gltf::{Extra, META_KEY, NodeMeta, Span};
+use crate::gltf::{Document, Extra, META_KEY, NodeMeta, Span};
 use crate::hash::HashMap;
 use crate::ids::{FileId, IdVec, KeyId};
 use crate::layers::{Extras, Layer, Layers, Owner};
@@ -34,6 +34,8 @@ enum Meaning {
     Claimed(Claim),
     /// It is probably a typing mistake for this key.
     NearMiss(Box<str>),
+    /// The artist's manifest had a component with this key, and the registry has none.
+    Unregistered,
     Unknown,
     Meta,
     /// It is on the ignore list, or it is unknown and has had its note.
@@ -61,9 +63,9 @@ impl Claims {
     /// Looks up the keys of the files that `tree` has gained since the last call.
     pub(super) fn add_files(&mut self, tree: &Tree) {
         for file in &tree.files.raw[self.files.len()..] {
-            let keys = file.document.keys.iter();
             let meanings =
-                keys.map(|key| self.meaning(key, file.document.renumbers_keys)).collect();
+                file.document.keys.iter().map(|key| self.meaning_in(&file.document, key));
+            let meanings = meanings.collect();
             self.files.push(FileKeys { meanings, notes: 0, shared: HashMap::default() });
         }
     }
@@ -96,6 +98,17 @@ impl Claims {
             claimed.layers += 1;
         });
         claimed.members.sort_by_key(Member::order);
+    }
+
+    fn meaning_in(&self, document: &Document, key: &str) -> Meaning {
+        match self.meaning(key, document.renumbers_keys) {
+            Meaning::Unknown | Meaning::NearMiss(_)
+                if !self.settings.registry.is_partial && document.lists_component(key) =>
+            {
+                Meaning::Unregistered
+            }
+            meaning => meaning,
+        }
     }
 
     fn meaning(&self, key: &str, file_renumbers: bool) -> Meaning {
@@ -180,6 +193,7 @@ impl<'t> Claimed<'t> {
                     format!("if `{}` is another tool's key, put it on the ignore list", clip(key));
                 Problem::warning(code::NEAR_MISS, message).help(help)
             }
+            Meaning::Unregistered => unregistered(),
             // An override or an edit can be meant only for a component, never for another tool.
             Meaning::Unknown if value.place.origin.is_overlay() => {
                 unknown_key().with_severity(Severity::Warning)
@@ -194,5 +208,14 @@ fn unknown_key() -> Problem {
     Problem::note(code::UNKNOWN_KEY, "no component reads it").help(
         "that is fine if it is another tool's; if it is a component's, \
          the program must link the crate that defines it: `use that_crate as _;`",
+    )
+}
+
+fn unregistered() -> Problem {
+    let message = "it is a component in Blender's manifest, but this program has not registered it";
+    Problem::warning(code::UNKNOWN_KEY, message).help(
+        "add its type with `Registry::add`, or call its crate's `register`, such as \
+         `gltf_components_std::register`. `Registry::linked` needs `use that_crate as _;`, and may \
+         miss a crate on wasm or in a static library. To do without it, put the key on the ignore list",
     )
 }

@@ -386,6 +386,7 @@ impl<'a> Driver<'a> {
             nodes: self.nodes.finish(),
             materials: self.materials.finish(),
             scene: self.scene.finish(),
+            registered: self.settings.registry.entries.iter().map(|it| it.ty.type_id).collect(),
             files: Arc::new(self.files.finish(&mut kept)),
             kept: Arc::new(kept),
             #[cfg(feature = "watch")]

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::importing::Importing;
 use super::settings::Settings;
 use crate::cache::Cache;
-use crate::diagnostic::Problem;
+use crate::diagnostic::{Problem, Severity};
 use crate::gltf::unread_extensions;
 use crate::gltf::{Buffers, Document, Geometry, Looks, MeshStore, SceneNodes, read_document};
 use crate::hash::{HashMap, hash, known_or_unique};
@@ -107,6 +107,9 @@ impl FileCache {
         let version = self.pinned.as_ref().map_or(file.version, |pinned| pinned.pin(&file.path));
         let version = hash((&file.path, known_or_unique(version)));
         let document = self.document(&file.path, version, problems)?;
+        // A prefab may well be a plain model.
+        let severity = if holder.is_some() { Severity::Note } else { Severity::Warning };
+        problems.extend(document.stripped().map(|problem| problem.with_severity(severity)));
         let scene = SceneNodes::new(&document, scene, problems)?;
 
         // From here on the version is of the file and its buffers together.
@@ -152,6 +155,7 @@ impl FileCache {
         }
         let budget = &mut self.json_budget;
         let document = read_document(&self.source, path, &self.settings.limits, budget, problems)?;
+        problems.extend(document.damage(|key| self.settings.reads(&document, key)));
         let Self { settings, source, locator, dependencies, meshes, .. } = self;
         let locate = &mut |path: &str| locate_dependency(locator, dependencies, path);
         let (document, is_lasting) =

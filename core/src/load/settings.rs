@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use crate::gltf::Document;
 use crate::hash::HashSet;
 use crate::limits::Limits;
 use crate::registry::Registry;
+use crate::schema::spelling;
 use crate::source::{Directory, Listings, Source};
 
 /// What a [`Loader`](crate::Loader) has been given.
@@ -20,4 +22,13 @@ pub(super) struct Settings {
     /// Whether to hash the meshes and materials that the add-on has not.
     pub(super) compares_assets: bool,
     pub(super) listings: Listings,
+}
+
+impl Settings {
+    /// Whether a component reads this key of `document`, here or in the artist's manifest.
+    pub(super) fn reads(&self, document: &Document, key: &str) -> bool {
+        let is_claimed = self.registry.claim(key, document.renumbers_keys).is_some();
+        (is_claimed || document.lists_component(key))
+            && !self.ignored.contains(&spelling::normalize(key))
+    }
 }

@@ -122,7 +122,7 @@ impl<'a> Context<'a> {
     }
 
     /// The vertices and triangles of the object's mesh, shared by all that use it.
-    /// `None` if there is no mesh, or it is compressed.
+    /// `None` if there is no mesh, or it is compressed and the `draco` or `meshopt` feature is off.
     pub fn mesh_data(&mut self) -> Result<Option<Arc<MeshData>>, Problem> {
         let Some(mesh) = self.mesh() else { return Ok(None) };
         self.effects.inputs.insert(Inputs::MESH_DATA);

@@ -37,6 +37,7 @@ pub struct Registry {
     claims: HashMap<String, Claimant>,
     /// In the order in which they run.
     pub(crate) importers: Vec<Importer>,
+    pub(crate) is_partial: bool,
 }
 
 /// A component *claims* the keys that it reads: its own, and those of its sibling fields.
@@ -64,7 +65,8 @@ impl Registry {
     /// Every component and importer linked into this program, except those marked `manual`.
     ///
     /// A dependency that the program never names is not linked: write `use that_crate as _;`.
-    /// On wasm and in a static library that may not be enough, so [`add`](Self::add) each type there.
+    /// On wasm and in a static library that may not be enough, so [`add`](Self::add) each type there,
+    /// or call the crate's `register` function.
     pub fn linked() -> Result<Self, RegistryError> {
         let mut entries: Vec<Entry> =
             inventory::iter::<Linked>().map(|linked| linked.0()).collect();
@@ -118,6 +120,14 @@ impl Registry {
     /// Whether an importer answers to the glTF extension `name`.
     pub fn reads_extension(&self, name: &str) -> bool {
         self.importers.iter().any(|importer| importer.reads_extension(name))
+    }
+
+    /// Says whether the registry is meant to lack some of the game's components, as a tool's is.
+    ///
+    /// A component that an artist added and that is not registered is then a note, not a warning.
+    pub fn set_partial(&mut self, is_partial: bool) -> &mut Self {
+        self.is_partial = is_partial;
+        self
     }
 
     /// The schema of each component.

@@ -5,6 +5,8 @@ mod locate;
 pub(crate) mod path;
 mod pinned;
 mod sources;
+#[cfg(all(feature = "web", target_family = "wasm"))]
+mod web;
 
 pub use fetch::AsyncSource;
 pub(crate) use fetch::Fetched;
@@ -14,3 +16,5 @@ pub(crate) use pinned::Pinned;
 pub(crate) use sources::stamp;
 pub(crate) use sources::{Directory, unreadable};
 pub use sources::{Memory, ReadSeek, Source};
+#[cfg(all(feature = "web", target_family = "wasm"))]
+pub use web::Web;

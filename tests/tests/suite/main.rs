@@ -34,6 +34,7 @@ mod rules;
 mod runtime_prefabs;
 mod runtime_types;
 mod saving;
+mod shipping;
 mod structure;
 mod support;
 mod watching;

@@ -184,14 +184,9 @@ fn primitives_are_joined_and_remembered() {
 }
 
 #[test]
-fn a_compressed_mesh_has_bounds_and_no_data() {
-    let draco = Square::plain().set("/accessors/0/bufferView", ());
-    let meshopt =
-        Square::plain().set("/bufferViews/0/extensions", json!({"EXT_meshopt_compression": {}}));
-    for square in [draco, meshopt] {
-        let probe = square.declared().probe();
-        assert_eq!((probe.bounds, probe.data), (Some(SQUARE), None));
-    }
+fn a_mesh_that_has_no_decoder_has_bounds_and_no_data() {
+    let probe = Square::plain().set("/accessors/0/bufferView", ()).declared().probe();
+    assert_eq!((probe.bounds, probe.data), (Some(SQUARE), None));
 }
 
 #[test]

@@ -104,6 +104,9 @@ impl Check {
     fn judge(&self, loaded: Loaded, chosen: Chosen, banks: &mut Banks) -> Verdict {
         let Loaded { root, loader, level } = &loaded;
         let mut diagnostics = level.diagnostics().to_vec();
+        // In a folder, a file without components may well be a plain model.
+        let is_excused = |it: &&mut Diagnostic| it.code == causes::CODE && chosen != Chosen::ByName;
+        diagnostics.iter_mut().filter(is_excused).for_each(|it| it.severity = Severity::Note);
         diagnostics.extend(crate::formats::warnings(level, loader.registry()));
         diagnostics.extend(causes::no_components(
             level,
