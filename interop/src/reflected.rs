@@ -72,7 +72,7 @@ fn set(file: &mut Import<'_>, target: Target, schema: &ComponentSchema, value: V
 /// Spells a reflected value as a property of type `ty`. What does not fit is left for the loader,
 /// which says why.
 fn respell(ty: &Type, value: Value) -> Value {
-    match (ty, value) {
+    match (ty.base(), value) {
         (_, Value::Null) => Value::Null,
         (Type::Marker, Value::Object(table)) if table.is_empty() => json!(true),
         (Type::Optional { item, .. }, value) => respell(item, value),
