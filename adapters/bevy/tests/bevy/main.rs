@@ -8,6 +8,7 @@ mod editing;
 mod keeping;
 mod loading;
 mod looks;
+mod parity;
 mod physics;
 mod reloading;
 mod spawning;
