@@ -33,6 +33,13 @@ pub(super) fn attach(world: &mut World, update: &Update<'_>) {
                 touched.extend(node.descendants().chain([node]).map(Node::index));
             }
             let removed = changes.removed().filter(|node| node.get::<Physics>().is_some());
+            let mut removed = removed.peekable();
+            // Their contacts have gone with their entities, so any body may have rested on one.
+            if removed.peek().is_some() {
+                let mut asleep = world.query_filtered::<Entity, With<Sleeping>>();
+                let bodies = asleep.iter(world).collect();
+                wake(world, bodies);
+            }
             reweighed.extend(removed.filter_map(body_of).map(|(body, _)| body.key()));
         }
     }
@@ -46,6 +53,7 @@ pub(super) fn attach(world: &mut World, update: &Update<'_>) {
             continue;
         }
         reweighed.extend(before.into_iter().chain([node]).filter_map(body_of).map(|it| it.0.key()));
+        wake_neighbours(builder.world, update.entity(node));
         builder.update_body(node, before);
         if let Err(error) = builder.update_collider(node, before) {
             error!("{error}");
@@ -53,6 +61,22 @@ pub(super) fn attach(world: &mut World, update: &Update<'_>) {
     }
     for body in reweighed.into_iter().filter_map(|key| level.node(key)) {
         builder.update_mass(body);
+    }
+}
+
+/// avian lets a body sleep on, even when what it rests on has moved or changed.
+fn wake_neighbours(world: &mut World, collider: Entity) {
+    let Some(contacts) = world.get_resource::<ContactGraph>() else { return };
+    let body = |other| world.get::<ColliderOf>(other).map(|of| of.body);
+    let bodies = contacts.entities_colliding_with(collider).filter_map(body).collect();
+    wake(world, bodies);
+}
+
+fn wake(world: &mut World, bodies: Vec<Entity>) {
+    for body in bodies {
+        if let Ok(mut body) = world.get_entity_mut(body) {
+            body.remove::<Sleeping>();
+        }
     }
 }
 

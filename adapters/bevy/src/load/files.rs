@@ -151,7 +151,9 @@ fn reader<'a>(
 
 fn io_error(error: AssetReaderError) -> io::Error {
     match error {
-        AssetReaderError::NotFound(_) => io::ErrorKind::NotFound.into(),
+        AssetReaderError::NotFound(_) => {
+            io::Error::new(io::ErrorKind::NotFound, "there is no such file")
+        }
         other => io::Error::other(other),
     }
 }

@@ -200,8 +200,11 @@ fn a_reload_changes_what_the_artist_did_and_keeps_what_the_game_did() {
     assert!(game.position(body).abs_diff_eq(Vec3::new(7.0, 0.5, 0.0), 0.02));
     assert_near(game.get::<ComputedMass>(body).unwrap().value(), 40.0);
 
-    game.reload(&level(json!([floor(), {"name": "Crate"}])));
+    let mut lower_floor = floor();
+    lower_floor["translation"][1] = json!(-2.5);
+    game.reload(&level(json!([lower_floor, {"name": "Crate"}])));
     game.simulate(0.1);
+    assert_near(game.probe(7.0, 0.0).unwrap().1, -2.0);
     assert_eq!((game.count::<RigidBody>(), game.count::<Collider>()), (1, 1));
 }
 
@@ -223,6 +226,23 @@ fn a_parent_that_becomes_dynamic_takes_its_shapes_along_and_gives_them_back() {
         let (hit, top, _) = game.probe(1.0, 1.0).unwrap();
         assert_eq!(hit, foot);
         assert_near(top, height - 0.5);
+    }
+}
+
+#[test]
+fn a_sleeping_body_falls_when_the_artist_lowers_or_removes_its_floor() {
+    let shelf = |y: f32| block("Shelf", [0.0, y, 0.0], [2.0, 1.0, 2.0], json!({}));
+    let body = || cube("Crate", [0.0, 3.0, 0.0], json!({}));
+    let mut game = game(level(json!([floor(), body(), shelf(2.0)])));
+    let root = game.spawn("a.gltf");
+    let entity = game.find(root, "Crate");
+    let exports = [(json!([floor(), body(), shelf(1.0)]), 2.0), (json!([floor(), body()]), 0.5)];
+    for (nodes, height) in exports {
+        game.simulate(1.0);
+        assert!(game.get::<Sleeping>(entity).is_some());
+        game.reload(&level(nodes));
+        game.simulate(1.0);
+        assert_near(game.position(entity).y, height);
     }
 }
 
