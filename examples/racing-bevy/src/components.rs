@@ -41,7 +41,7 @@ pub(crate) struct Boost {
 pub(crate) struct Driver {
     /// The car's colour.
     #[serde(default)]
-    pub(crate) color: gltf_components::Color,
+    pub(crate) color: Color,
     /// The hardest that it can turn, brake or speed up on tarmac.
     #[extras(default = 14.0, min = 1.0, unit = "m/s²")]
     pub(crate) grip: f32,

@@ -86,7 +86,7 @@ fn mark_car(
     for (old, _) in markers.iter().filter(|(_, car)| car.parent() == insert.entity) {
         commands.entity(old).despawn();
     }
-    let color = LinearRgba::from_f32_array(drivers.get(insert.entity)?.color.into());
+    let color = drivers.get(insert.entity)?.color;
     commands.spawn((
         (Marker, LAYER, ChildOf(insert.entity), Transform::from_xyz(0.0, 8.0, 0.0)),
         (Mesh3d(assets.add(Sphere::new(7.0).into())), MeshMaterial3d(assets.add(flat(color)))),

@@ -40,8 +40,8 @@ fn paint(
     mut parts: Query<&mut MeshMaterial3d<StandardMaterial>>,
     mut materials: ResMut<Assets<StandardMaterial>>,
 ) -> Result {
-    let color = LinearRgba::from_f32_array(drivers.get(insert.entity)?.color.into());
-    let paint = materials.add(Color::from(color));
+    let color = drivers.get(insert.entity)?.color;
+    let paint = materials.add(color);
     let mut parts = parts.iter_many_mut(children.iter_descendants(insert.entity));
     while let Some(mut material) = parts.fetch_next() {
         material.0 = paint.clone();

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use bevy::prelude::*;
 use gltf_components::schema::Type;
-use gltf_components::{Property, glam};
+use gltf_components::{AssetPath, NodeRef, Property};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -28,22 +28,16 @@ impl Leaf {
                 None$(.or_else(|| via::<$type, $type>(id, Some, Clone::clone)))*
             };
         }
-        macro_rules! vectors {
-            ($($bevy:ty: $ours:ty),*) => {None$(.or_else(|| {
-                let read = |it: $ours| Some(<$bevy>::from_array(it.to_array()));
-                via(id, read, |it: &$bevy| <$ours>::from_array(it.to_array()))
-            }))*};
-        }
-        let direction = |it: glam::Vec3| Dir3::new(it.to_array().into()).ok();
+        let direction = |it: Vec3| Dir3::new(it).ok();
         let seconds = |it: f64| Duration::try_from_secs_f64(it).ok();
 
         as_they_are!(bool, u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, String)
+            .or_else(|| as_they_are!(NodeRef, AssetPath, gltf_components::Color))
             // JSON has no infinity, which is a common default for a limit.
             .or_else(|| via(id, Some, |it: &f32| it.clamp(f32::MIN, f32::MAX)))
             .or_else(|| via(id, Some, |it: &f64| it.clamp(f64::MIN, f64::MAX)))
-            .or_else(|| vectors!(Vec2: glam::Vec2, Vec3: glam::Vec3, Vec3A: glam::Vec3))
-            .or_else(|| vectors!(Vec4: glam::Vec4, Quat: glam::Quat))
-            .or_else(|| via(id, direction, |it| it.to_array().into()))
+            .or_else(|| as_they_are!(Vec2, Vec3, Vec3A, Vec4, Quat))
+            .or_else(|| via(id, direction, Dir3::as_vec3))
             .or_else(|| color::<Color>(id))
             .or_else(|| color::<LinearRgba>(id))
             .or_else(|| color::<Srgba>(id))

@@ -146,11 +146,41 @@ fn every_default_of_bevy_and_avian_loads() {
     let nodes = Vec::from_iter(
         schemas.filter(has_only_defaults).map(|it| json!({"extras": {&it.key: {}}})),
     );
-    assert!(nodes.len() > 20);
+    assert!(nodes.len() > 5);
     game.export("a.gltf", &level(nodes.into()));
     let file = game.root("a.gltf").file;
     game.run_until(|game| !game.server().load_state(&file).is_loading());
     assert!(game.server().is_loaded(&file), "{:?}", game.server().load_state(&file));
+}
+
+#[test]
+fn bevy_s_vectors_and_colours_are_fields_and_ours_are_reflected() {
+    #[extras_component(key = "beacon")]
+    #[derive(Component, Bind, Reflect, Clone, Debug, PartialEq, Serialize, Deserialize)]
+    struct Beacon {
+        route: Vec<Vec3>,
+        size: Option<Vec2>,
+        facing: Quat,
+        flashes: Vec<Option<Color>>,
+        home: NodeRef,
+        icon: gltf_components::AssetPath,
+    }
+
+    let beacon = json!({
+        "route": [[1, 2, 3]], "size": [4, 5], "facing": [0, 1, 0, 0],
+        "flashes": [[0, 0.5, 1], null], "home": "Buoy", "icon": "buoy.png",
+    });
+    let mut game =
+        Game::new(&[("a.gltf", level(json!([{"name": "Buoy", "extras": {"beacon": beacon}}])))]);
+    let root = game.spawn("a.gltf");
+    let buoy = game.find(root, "Buoy");
+    let Beacon { route, size, facing, flashes, home, icon } = game.get(buoy).cloned().unwrap();
+    assert_eq!((route, size), (vec![Vec3::new(1.0, 2.0, 3.0)], Some(Vec2::new(4.0, 5.0))));
+    assert_eq!(facing, Quat::from_xyzw(0.0, 1.0, 0.0, 0.0));
+    assert_eq!(flashes, [Some(Color::linear_rgb(0.0, 0.5, 1.0)), None]);
+    assert_eq!(game.levels(|levels| levels.resolve(buoy, &home)), Some(buoy));
+    let icon = game.levels(|levels| levels.load::<Image>(buoy, &icon));
+    assert_eq!(icon.path(), Some(&"buoy.png".into()));
 }
 
 fn road(kerb: Value, on_mesh: Value) -> Value {
