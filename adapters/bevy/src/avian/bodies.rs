@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use avian3d::prelude::*;
 use bevy::prelude::*;
 use gltf_components::Node;
+use gltf_components::glam::Affine3A;
 use gltf_components_physics::{BodyEdits, ColliderInputs, Error, SettingEdits, ShapeCache};
 use gltf_components_std::physics::{BodyType, Geometry, Physics, Shape, body_of};
 
@@ -15,11 +16,15 @@ use crate::update::Update;
 
 type ColliderComponents =
     (Collider, TriangleSources, Sensor, Friction, Restitution, CollisionEventsEnabled);
-type MassComponents = (Mass, AngularInertia, CenterOfMass, NoAutoComponents);
+type MassComponents = (Mass, GivenMass, AngularInertia, CenterOfMass, NoAutoComponents);
 type NoAutoComponents = (NoAutoMass, NoAutoAngularInertia, NoAutoCenterOfMass);
 
 /// Has avian take the pose of a new body or collider from its `Transform`, and not the reverse.
 const FROM_TRANSFORM: (Position, Rotation) = (Position::PLACEHOLDER, Rotation::PLACEHOLDER);
+
+/// The mass that a body was last given here, which shows if the game has set another.
+#[derive(Component)]
+struct GivenMass(f32);
 
 pub(super) fn attach(world: &mut World, update: &Update<'_>) {
     let level = &update.new.level;
@@ -44,7 +49,10 @@ pub(super) fn attach(world: &mut World, update: &Update<'_>) {
         }
     }
 
-    let mut builder = Builder { world, update, shapes: ShapeCache::default() };
+    let above = std::iter::successors(Some(update.root), |&it| world.get(it).map(ChildOf::parent));
+    let transforms = above.filter_map(|it| world.get::<Transform>(it).copied().map(frame::affine));
+    let placement = transforms.fold(Affine3A::IDENTITY, |below, above| above * below);
+    let mut builder = Builder { world, update, placement, shapes: ShapeCache::default() };
     for node in touched.into_iter().filter_map(|index| level.node_at(index)) {
         let before = update.before(node);
         if before.and_then(ColliderInputs::of) == ColliderInputs::of(node)
@@ -98,6 +106,8 @@ fn local_shape(node: Node<'_>) -> Option<Shape> {
 struct Builder<'a> {
     world: &'a mut World,
     update: &'a Update<'a>,
+    /// Where the game has put the level.
+    placement: Affine3A,
     shapes: ShapeCache<Avian>,
 }
 
@@ -110,10 +120,10 @@ impl Builder<'_> {
         // A body that is moved, or that stops being one, goes back to where the artist has it.
         if moves(old_kind) && (has_moved || !moves(kind)) {
             entity.insert(decompose(node.local_transform()));
-            entity.insert((LinearVelocity::ZERO, AngularVelocity::ZERO));
         }
         if moves(old_kind) && !moves(kind) {
-            entity.remove::<(MassComponents, LinearDamping, AngularDamping)>();
+            entity.remove::<(MassComponents, LinearDamping, AngularDamping, GravityScale)>();
+            entity.insert((LinearVelocity::ZERO, AngularVelocity::ZERO));
         }
         if old_kind != kind {
             // avian sets a body up when it is added, and not when it is replaced.
@@ -130,8 +140,18 @@ impl Builder<'_> {
         if edits.angular_damping {
             entity.insert(AngularDamping(physics.angular_damping()));
         }
-        if edits.mass {
-            entity.insert((Mass(physics.mass()), NoAutoComponents::default()));
+        let (linear, angular) = physics.velocities(self.placement * node.world_transform());
+        if has_moved || edits.linear_velocity {
+            entity.insert(LinearVelocity(to_bevy(linear)));
+        }
+        if has_moved || edits.angular_velocity {
+            entity.insert(AngularVelocity(to_bevy(angular)));
+        }
+        if edits.gravity_factor {
+            entity.insert(GravityScale(physics.gravity_factor()));
+        }
+        if edits.mass || edits.density {
+            entity.remove::<GivenMass>();
         }
         entity.remove::<Sleeping>();
         Some(())
@@ -193,13 +213,7 @@ impl Builder<'_> {
     /// in the body's own shape. Sensors weigh nothing, unless the body has nothing else.
     fn update_mass(&mut self, body: Node<'_>) -> Option<()> {
         let physics = body.get::<Physics>().filter(|it| it.body_type() != BodyType::Static)?;
-        let above = std::iter::successors(Some(self.update.root), |&it| {
-            self.world.get(it).map(ChildOf::parent)
-        });
-        let scale: Vec3 =
-            above.filter_map(|it| Some(self.world.get::<Transform>(it)?.scale)).product();
-        let scale = gltf_components::glam::Affine3A::from_scale(scale.abs().to_array().into());
-
+        let scale = Affine3A::from_scale(self.placement.to_scale_rotation_translation().0.abs());
         let mut parts = [Vec::new(), Vec::new()];
         for node in body.descendants().chain([body]) {
             if let Some(inputs) = ColliderInputs::of(node)
@@ -212,12 +226,16 @@ impl Builder<'_> {
                 parts[usize::from(inputs.physics.is_sensor())].push(collider.mass_properties(1.0));
             }
         }
-        let sums = parts.into_iter().map(|parts| parts.into_iter().sum::<MassProperties3d>());
-        let mut sum = (sums.into_iter().find(|sum| sum.mass > 0.0))
-            .unwrap_or_else(|| Collider::sphere(0.5).mass_properties(1.0));
+        let mut sums = parts.into_iter().map(|parts| parts.into_iter().sum::<MassProperties3d>());
+        let shapes = sums.find(|sum| sum.mass > 0.0);
+        let mass = physics.mass_of(shapes.map_or(0.0, |at_unit_density| at_unit_density.mass));
+        let mut sum = shapes.unwrap_or_else(|| Collider::sphere(0.5).mass_properties(1.0));
 
         let mut entity = self.world.get_entity_mut(self.update.entity(body)).ok()?;
-        // The game may have set another mass.
+        let current = entity.get::<Mass>().map(|mass| mass.0);
+        if entity.get::<GivenMass>().is_none_or(|given| Some(given.0) == current) {
+            entity.insert((Mass(mass), GivenMass(mass), NoAutoComponents::default()));
+        }
         sum.set_mass(entity.get::<Mass>()?.0, true);
         let authored = physics.center_of_mass();
         let center = authored.map(|it| (scale * frame::in_body(body, body)).transform_point3(it));

@@ -34,6 +34,6 @@ pub(super) fn remainder(node: Node<'_>, body: Node<'_>) -> Affine3A {
     Affine3A::from_cols_array(&remainder.to_cols_array().map(round))
 }
 
-fn affine(transform: Transform) -> Affine3A {
+pub(super) fn affine(transform: Transform) -> Affine3A {
     Affine3A::from_cols_array(&transform.compute_affine().to_cols_array())
 }

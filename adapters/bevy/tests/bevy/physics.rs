@@ -117,6 +117,20 @@ fn a_compound_body_spreads_its_whole_mass_evenly() {
     assert_near(inertia.m11, 10.0 / 6.0 + 10.0 * 16.0 + 80.0 * 4.0 / 6.0 + 80.0 * 0.25);
 }
 
+#[test]
+fn a_body_has_its_density_starting_velocity_and_gravity_factor() {
+    let extras = json!({
+        "body_type": "DYNAMIC", "physics_density": 10, "physics_gravity_factor": 0,
+        "physics_linear_velocity": [4, 0, 0],
+    });
+    let mut game = game(level(json!([block("Balloon", [0.0; 3], [2.0; 3], extras)])));
+    let root = game.spawn("a.gltf");
+    let balloon = game.find(root, "Balloon");
+    game.simulate(0.25);
+    assert_near(game.get::<ComputedMass>(balloon).unwrap().value(), 80.0);
+    assert!(game.position(balloon).abs_diff_eq(Vec3::X, 0.1));
+}
+
 /// Two triangles side by side on the ground, of tarmac and of grass, with sides of 1 and 2.
 fn ground(node: Value) -> Value {
     let mut document = level(node);
