@@ -13,7 +13,7 @@ use gltf_components::Registry;
 use gltf_components_bevy::{LevelPlugin, LevelRoot, LevelSpawned, LevelUpdated};
 use serde_json::{Value, json};
 
-const RUNS: usize = 5;
+const RUNS: usize = 3;
 
 /// How often the level has appeared or been updated.
 #[derive(Resource, Default)]
