@@ -192,16 +192,16 @@ def main():
     # The first run of each loads its modules.
     time_exports(100)
     small, (first, memory, again) = time_exports(COUNT // 10), time_exports(COUNT)
-    stock, stock_memory = with_peak(blenders_exporter)
+    stock = seconds(blenders_exporter)
     show(f"{COUNT:,} objects", "Ours", "Against", "Ratio")
-    for what, ours, against, unit in (
-        ("A first export, against Blender's exporter", first, stock, "s"),
-        ("An export after a move, against the same", again, stock, "s"),
-        ("Growth of memory in a first export, against the same", memory, stock_memory, "MB"),
-        ("A first export, against a tenth of the objects", first, small[0], "s"),
-        ("An export after a move, against a tenth of the objects", again, small[2], "s"),
+    for what, ours, against in (
+        ("A first export, against Blender's exporter", first, stock),
+        ("An export after a move, against the same", again, stock),
+        ("A first export, against a tenth of the objects", first, small[0]),
+        ("An export after a move, against a tenth of the objects", again, small[2]),
     ):
-        show(what, f"{ours:.3g} {unit}", f"{against:.3g} {unit}", f"{ours / against:.3g}")
+        show(what, f"{ours:.3g} s", f"{against:.3g} s", f"{ours / against:.3g}")
+    print(f"Blender grew by {memory:.0f} MB in a first export", file=sys.stderr)
     time_live(stock)
     time_scatter()
 
