@@ -122,6 +122,20 @@ class Live(LiveProject):
         bpy.ops.ed.redo()
         self.assertEqual(self.synced().nodes, added)
 
+    def test_what_comes_back_into_the_level_reaches_nested_instances_and_skins(self):
+        inner, outer = make.new_collection("Inner"), make.new_collection("Outer")
+        rigs = make.new_collection("Rigs", bpy.context.scene.collection)
+        bolt = new_cube("Bolt", collection=inner)
+        make.instance_of(inner, "Nested", collection=outer)
+        make.instance_of(outer, "House")
+        body = make.new_skinned("Body", make.new_rig("Rig", rigs))
+        body.parent = None
+        bolt.gltf_components.leave_out = rigs.gltf_components.leave_out = True
+        self.assertEqual((self.synced().named("Bolt"), self.synced().json["skins"]), ([], []))
+        bolt.gltf_components.leave_out = rigs.gltf_components.leave_out = False
+        gltf = self.synced()
+        self.assertEqual((len(gltf.named("Bolt")), len(gltf.json["skins"])), (1, 1))
+
     def test_an_error_keeps_the_last_level_until_it_is_mended(self):
         def is_paused():
             return add_on("live").is_paused(bpy.context.scene)

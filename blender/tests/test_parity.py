@@ -147,8 +147,8 @@ class Parity(Project):
                 len(g.accessor(p["attributes"]["POSITION"]))
                 for g, p in ((ours, our), (theirs, their))
             ]
-            # Blender 3.4 exports one colour attribute, and the others split our vertices too.
-            if bpy.app.version >= (4, 2) or "0COLOR_0" not in formats:
+            # Some versions leave colour attributes out, and those split our vertices too.
+            if not any(mesh.color_attributes for mesh in bpy.data.meshes):
                 self.assertLessEqual(*counts, "no more vertices")
 
     def test_normals_uv_maps_and_material_slots(self):

@@ -71,6 +71,14 @@ class Instances(Shown):
         rock = bpy.data.objects["Boulder"]
         self.assertEqual(ids(), before)
 
+    def test_a_disabled_member_is_scattered_whether_or_not_an_instance_has_it_too(self):
+        kit = new_collection("Kit")
+        new_cube("Rock", collection=kit).hide_viewport = True
+        scatter(new_cube("Field"), kit)
+        self.assertEqual(self.names().count("Rock"), 8)
+        instance_of(kit, "Heap")
+        self.assertEqual(self.names().count("Rock"), 9)
+
     def test_bare_geometry_is_stored_once(self):
         field = make.new_ball("Field", segments=60)
         link, start, end, points, cone = make.geometry_nodes(field, "InstanceOnPoints", "MeshCone")

@@ -72,7 +72,10 @@ class Entries:
             changes = None
         self.shapes.forget(None if changes is None else changes.changed)
         if changes is None or self._has_regrouped(stage.scene, changes):
-            self._regroup(stage.scene)
+            joined_or_left = self._regroup(stage.scene)
+            if changes is not None:
+                changes.changed |= joined_or_left
+                touched |= joined_or_left
             objects: Collection[Any] = self._exported
         else:
             objects = [*self._users_of(touched), *self._patrol(is_idle=not touched)]
@@ -133,12 +136,15 @@ class Entries:
         is_drag = changes.moved and not changes.changed
         return not is_drag and len(scene.objects) != self._scene_size
 
-    def _regroup(self, scene: Any) -> None:
+    def _regroup(self, scene: Any) -> set[int]:
+        """List the level's objects again, and return those that have joined or left it."""
         self._exported, self._scene_size = objects_of(scene), len(scene.objects)
-        keys = list(map(uid, self._exported))
-        if keys != list(self._entries):
-            self._entries = {key: self._entries[key] for key in keys if key in self._entries}
-            self._tree = self._edits = None
+        keys, before = list(map(uid, self._exported)), list(self._entries)
+        if keys == before:
+            return set()
+        self._entries = {key: self._entries[key] for key in keys if key in self._entries}
+        self._tree = self._edits = None
+        return set(keys) ^ set(before)
 
     def _patrol(self, is_idle: bool) -> list[Any]:
         start = self._patrolled if self._patrolled < len(self._exported) else 0

@@ -73,7 +73,9 @@ class Hook:
         in_scene = set() if is_part else set(bpy.context.scene.objects)
         for node in tree.nodes.values():
             obj = node.blender_object
-            if isinstance(obj, bpy.types.Object):
+            if isinstance(obj, bpy.types.Collection) and is_left_out(obj):
+                node.keep_tag = False
+            elif isinstance(obj, bpy.types.Object):
                 collection = _collection_around(tree, node)
                 if collection not in kept:
                     kept[collection] = members(collection)

@@ -186,16 +186,15 @@ class Instances:
             node.parent = parent.bones.get(bone, parent) if parent else maker.node
 
     def _finish(self, entry: Entry) -> None:
-        parents = {node.parent for node in entry.nodes} | {entry.nodes[0]}
-        makers = [node for node in parents if node and node.obj]
-        for obj in {node.obj for node in makers}:
+        for obj in {node.obj for node in entry.nodes if node.obj}:
             if collection := instanced(obj):
                 entry.sources |= self._contents(collection)[2]
             for block in named_by_nodes(obj):
                 entry.sources.add(uid(block))
                 if isinstance(block, bpy.types.Collection):
                     _check_scattered(obj, block, entry)
-        _fit([node for node in makers if not node.assets.shape], entry)
+        parents = {node.parent for node in entry.nodes[1:]}
+        _fit([node for node in parents if node and node.obj and not node.assets.shape], entry)
 
 
 def _check_scattered(obj: Any, collection: Any, entry: Entry) -> None:

@@ -216,7 +216,9 @@ class Reader:
     def _describe(self, obj: Any, armature: Any) -> _Description:
         problems = Problems()
         checks.check_kind(obj, problems)
-        blocks = (obj, obj.data, instanced(obj), armature, getattr(obj.data, "shape_keys", None))
+        blocks = [obj, obj.data, instanced(obj), getattr(obj.data, "shape_keys", None)]
+        # An armature that is left out counts too, since it may come back.
+        blocks.append(obj.type == "MESH" and shapes.armature_of(obj))
         sources = {uid(block) for block in blocks if block}
         extras, assets, child_device = self._extras(obj), NO_ASSETS, None
         if obj.type == "MESH":

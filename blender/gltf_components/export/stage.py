@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 
-from .contents import action_curves, instanced, scenes_shown
+from .contents import action_curves, instanced, named_by_nodes, scenes_shown
 
 # The lists in `bpy.data` whose animation can reach a level.
 _ANIMATED = (
@@ -200,7 +200,7 @@ def _playing() -> Iterator[tuple[Any, Any]]:
 
 
 def _with_instanced(objects: Iterable[Any]) -> set[Any]:
-    """These objects, and the collections and objects that they instance at any depth."""
+    """These objects, and the collections and objects that they instance or scatter at any depth."""
     found, pending = set(), list(objects)
     while pending:
         block = pending.pop()
@@ -210,5 +210,7 @@ def _with_instanced(objects: Iterable[Any]) -> set[Any]:
         if isinstance(block, bpy.types.Collection):
             pending += [*block.objects, *block.children]
         else:
-            pending.append(instanced(block))
+            pending += [instanced(block), *named_by_nodes(block)]
+            for settings in (system.settings for system in block.particle_systems):
+                pending += [settings.instance_object, settings.instance_collection]
     return found
