@@ -187,6 +187,15 @@ class Transforms(Shown):
             bpy.context.scene.frame_set(frame)
             assert_same_picture(gltf.triangles(frame / 24), in_viewport(), f"frame {frame}")
 
+    def test_an_animated_member_under_an_animated_object_is_animated_once(self):
+        kit, ship = new_collection("Kit"), new_cube("Ship")
+        instance_of(kit, "Cargo", parent=ship)
+        for obj in (ship, new_cube("Lid", collection=kit)):
+            animate(obj, "location", (5, (1, 2, 3)), (1, (0, 0, 1)))
+        animations = self.export().json["animations"]
+        self.assertEqual([len(each["channels"]) for each in animations], [1, 1])
+        self.assertEqual(validation_errors(self.file), [])
+
     def test_scrubbing_changes_nothing_and_an_export_keeps_what_is_not_keyed_yet(self):
         lift, rig = new_cube("Lift"), make.new_rig("Rig")
         animate(lift, "location", (-3, (0, 0, 2)), (50, (0, 0, 9)))

@@ -64,8 +64,7 @@ class Hook:
     def gather_tree_filter_tag_hook(self, tree: Any, settings: dict[str, Any]) -> None:
         only = Hook.job.only if Hook.job else None
         if only is not None:
-            for node in tree.nodes.values():
-                node.keep_tag = node.blender_object in only
+            _keep_only(tree, only)
             return
         kept: dict[Any, Container[Any]] = {None: objects_of(bpy.context.scene)}
         # A kit that is left out of the level can still be exported by itself.
@@ -164,6 +163,16 @@ class Hook:
         )
         losses.check_gpu_instances(dropped, job.report)
         gltf.asset.extras[META]["record"] = record.of_stock_export(gltf)
+
+
+def _keep_only(tree: Any, objects: Container[Any]) -> None:
+    """Keep each object's own node and bones, and none of the copies that others make of it."""
+    # The exporter lists each node before its children.
+    for node in tree.nodes.values():
+        obj, above = node.blender_object, tree.nodes.get(node.parent_uuid)
+        node.keep_tag = obj in objects and (
+            above is None or (above.keep_tag and above.blender_object in (obj, obj.parent))
+        )
 
 
 def _collection_around(tree: Any, node: Any) -> Any:
