@@ -21,6 +21,20 @@ pub(crate) struct GltfNode {
     pub(super) scale: [f32; 3],
 }
 
+impl GltfNode {
+    /// The node `{}`.
+    pub(super) const EMPTY: Self = Self {
+        name: Span::EMPTY,
+        mesh: None,
+        children: Span::EMPTY,
+        extras: Span::EMPTY,
+        rare: None,
+        translation: [0.0; 3],
+        rotation: [0.0, 0.0, 0.0, 1.0],
+        scale: [1.0; 3],
+    };
+}
+
 /// The members that few nodes have. They are stored apart, so that the other nodes stay small.
 #[derive(Default)]
 pub(super) struct RareMembers {
@@ -135,6 +149,8 @@ pub(crate) struct Span {
 }
 
 impl Span {
+    const EMPTY: Self = Self { start: 0, end: 0 };
+
     pub(super) fn new(start: usize, end: usize) -> Self {
         debug_assert!(
             start <= end && u32::try_from(end).is_ok(),

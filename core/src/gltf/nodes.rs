@@ -1,15 +1,17 @@
 //! The hot part of the parse: nodes and their extras, read straight into flat lists.
 
 use std::fmt;
+use std::marker::PhantomData;
 
 use glam::{Affine3A, Mat4};
+use memchr::memchr;
 use serde::Deserialize;
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::json::{NodeExtensions, Str, Uint, lenient};
 use super::lists::{Extra, GltfNode, Lists, Span};
-use super::stream::{ParseError, Stream, Window};
+use super::stream::{ParseError, Parser, Stream, Window};
 use crate::hash::HashMap;
 use crate::ids::{GltfNodeId, IdVec, KeyId};
 
@@ -29,13 +31,47 @@ impl NodeParser {
     /// Reads the next node, and fails if that makes more than `limit`.
     pub(super) fn node(&mut self, stream: &mut Stream<'_>, limit: usize) -> Result<(), ParseError> {
         let before = self.lists.lengths();
-        let node = stream.value(|parser, window| {
-            // A try that ran past the window has left part of this node behind.
-            self.lists.truncate(before);
-            OneNode(self, window).deserialize(parser)
-        })?;
+        stream.peek()?;
+        let node = match self.compact_node(stream.window()) {
+            Some((node, end)) => stream.skip_to(end).map(|()| node)?,
+            None => stream.value(|parser, window| {
+                // An earlier try has left part of this node behind.
+                self.lists.truncate(before);
+                OneNode(self, window).deserialize(parser)
+            })?,
+        };
         self.lists.nodes.push(node);
         self.check_count(stream, limit)
+    }
+
+    /// Reads a node as exporters write it: with no white space, and with only the usual members.
+    /// Returns the node and where it ends. Anything else, mistakes included, is left to serde_json,
+    /// which takes twice as long over the numbers of a transform.
+    fn compact_node(&mut self, window: Window<'_>) -> Option<(GltfNode, usize)> {
+        let (mut node, mut rest) = (GltfNode::EMPTY, window.text.strip_prefix('{')?);
+        loop {
+            if skip(&mut rest, "\"translation\":[") {
+                node.translation = numbers(&mut rest)?;
+            } else if skip(&mut rest, "\"rotation\":[") {
+                node.rotation = numbers(&mut rest)?;
+            } else if skip(&mut rest, "\"scale\":[") {
+                node.scale = numbers(&mut rest)?;
+            } else if skip(&mut rest, "\"name\":") {
+                node.name = self.lists.names.push(&value(&mut rest, PhantomData::<Str<'_>>)?.0);
+            } else if skip(&mut rest, "\"mesh\":") {
+                node.mesh = Some(value(&mut rest, PhantomData::<Uint>)?.index().into());
+            } else if skip(&mut rest, "\"extras\":") {
+                node.extras = value(&mut rest, Extras(self, window))??;
+            } else if skip(&mut rest, "\"children\":") {
+                node.children = value(&mut rest, Children(&mut self.lists.children))?;
+            } else {
+                return None;
+            }
+            if !skip(&mut rest, ",") {
+                let end = window.start + window.text.len() - rest.strip_prefix('}')?.len();
+                return Some((node, end));
+            }
+        }
     }
 
     pub(super) fn check_count(&self, stream: &Stream<'_>, limit: usize) -> Result<(), ParseError> {
@@ -64,6 +100,35 @@ impl NodeParser {
         }
         Ok(table.unwrap_or_default())
     }
+}
+
+/// Steps over `prefix` if it comes next.
+#[inline]
+fn skip(rest: &mut &str, prefix: &str) -> bool {
+    rest.strip_prefix(prefix).map(|after| *rest = after).is_some()
+}
+
+fn value<'a, S: DeserializeSeed<'a>>(rest: &mut &'a str, seed: S) -> Option<S::Value> {
+    let mut parser = Parser::from_str(rest);
+    let value = seed.deserialize(&mut parser).ok()?;
+    *rest = &rest[parser.into_iter::<IgnoredAny>().byte_offset()..];
+    Some(value)
+}
+
+/// Reads `1.5,-2,0]`. A form that only Rust allows, such as `.5` or `inf`, is refused.
+fn numbers<const N: usize>(rest: &mut &str) -> Option<[f32; N]> {
+    let mut numbers = [0.0; N];
+    for (index, number) in numbers.iter_mut().enumerate() {
+        let end = memchr(if index + 1 < N { b',' } else { b']' }, rest.as_bytes())?;
+        let text = &rest[..end];
+        let digits = text.strip_prefix('-').unwrap_or(text).as_bytes();
+        let whole = digits.iter().take_while(|byte| byte.is_ascii_digit()).count();
+        let is_json = (whole == 1 || (whole > 1 && digits[0] != b'0'))
+            && matches!(digits[whole..], [] | [b'.', b'0'..=b'9', ..] | [b'e' | b'E', ..]);
+        *number = text.parse::<f64>().ok().filter(|it| is_json && it.is_finite())? as f32;
+        *rest = &rest[end + 1..];
+    }
+    Some(numbers)
 }
 
 /// The distinct keys of a file's extras.
@@ -134,16 +199,7 @@ impl<'a> Visitor<'a> for OneNode<'_, 'a> {
 
     fn visit_map<A: MapAccess<'a>>(self, mut members: A) -> Result<GltfNode, A::Error> {
         let Self(parser, window) = self;
-        let mut node = GltfNode {
-            name: Span::default(),
-            mesh: None,
-            children: Span::default(),
-            extras: Span::default(),
-            rare: None,
-            translation: [0.0; 3],
-            rotation: [0.0, 0.0, 0.0, 1.0],
-            scale: [1.0; 3],
-        };
+        let mut node = GltfNode::EMPTY;
         let id = parser.lists.nodes.next_key();
         parser.unfinished_name = Some(node.name);
         while let Some(member) = members.next_key()? {

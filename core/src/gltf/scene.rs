@@ -1,5 +1,7 @@
 //! A scene's nodes in depth-first order, checked to be a tree.
 
+use glam::Affine3A;
+
 use super::document::{Document, GltfScene};
 use super::imports::Target;
 use super::lists::Span;
@@ -16,6 +18,8 @@ pub(crate) struct SceneNodes {
     pub(crate) imported: Span,
     /// Its nodes, depth first.
     pub(crate) nodes: Vec<SceneNode>,
+    /// The local transform of each of those, or of none.
+    transforms: Vec<Affine3A>,
 }
 
 #[derive(Clone, Copy)]
@@ -37,7 +41,20 @@ impl SceneNodes {
         };
         let (imported, scene) = (document.imported(Target::Scene(scene)), &document.scenes[scene]);
         let nodes = walk(document, scene.roots.iter().map(|root| root.index()), problems);
-        Ok(Self { name: scene.name.clone(), extras: scene.extras, imported, nodes })
+        let (name, transforms) = (scene.name.clone(), Vec::new());
+        Ok(Self { name, extras: scene.extras, imported, nodes, transforms })
+    }
+
+    /// Works out the local transforms now, for a scene that will be placed many times.
+    pub(crate) fn keep_transforms(&mut self, document: &Document) {
+        self.transforms = (0..self.nodes.len()).map(|at| self.transform(document, at)).collect();
+    }
+
+    /// The local transform of the node at `position`. It may not be finite.
+    #[inline]
+    pub(crate) fn transform(&self, document: &Document, position: usize) -> Affine3A {
+        let from_file = || document.transform(&document.nodes()[self.nodes[position].node]);
+        self.transforms.get(position).copied().unwrap_or_else(from_file)
     }
 }
 

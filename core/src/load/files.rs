@@ -110,7 +110,10 @@ impl FileCache {
         // A prefab may well be a plain model.
         let severity = if holder.is_some() { Severity::Note } else { Severity::Warning };
         problems.extend(document.stripped().map(|problem| problem.with_severity(severity)));
-        let scene = SceneNodes::new(&document, scene, problems)?;
+        let mut scene = SceneNodes::new(&document, scene, problems)?;
+        if holder.is_some() {
+            scene.keep_transforms(&document);
+        }
 
         // From here on the version is of the file and its buffers together.
         let (source, mut version) = (self.source.clone(), version);

@@ -136,11 +136,10 @@ impl Tree {
             let node = TreeNode { instance: id, gltf: None, parent: holder };
             last = Some(self.push(node, local, &mut not_finite));
         }
-        for next in &scene.nodes {
+        for (position, next) in scene.nodes.iter().enumerate() {
             // A node's parent is the node before it, or an ancestor of that one.
             let parent = (next.depth..depth).fold(last, |node, _| self.parent(node?));
-            let document = &self.files[file].document;
-            let local = document.transform(&document.nodes()[next.node]);
+            let local = scene.transform(&self.files[file].document, position);
             let node = TreeNode { instance: id, gltf: Some(next.node), parent };
             (last, depth) = (Some(self.push(node, local, &mut not_finite)), next.depth + 1);
         }

@@ -24,7 +24,10 @@ pub(super) fn boolean(raw: Raw<'_>) -> Result<bool, Problem> {
 
 /// Reads a number, or text that is one. The result is infinite if it is too large for an `f64`.
 pub(super) fn number(raw: Raw<'_>) -> Option<f64> {
-    let Some(text) = raw.text() else { return raw.json.parse().ok() };
+    if !raw.json.starts_with('"') {
+        return raw.json.parse().ok();
+    }
+    let text = raw.text()?;
     // Rust would read "NaN" and "inf" too.
     text.trim().parse().ok().filter(|_| text.contains(|c: char| c.is_ascii_digit()))
 }

@@ -229,6 +229,9 @@ impl<'a> Reader<'_, 'a> {
     }
 
     pub(super) fn winning_value(&mut self, ty: &'a Type, given: &[Member<'a>], table: KeyPath<'_>) {
+        if let [only] = given {
+            return self.value(ty, only.value, KeyPath::Key(&table, only.key));
+        }
         self.agreed_value(
             ty,
             winners(given).iter().map(|member| (member.key, member.value)),
