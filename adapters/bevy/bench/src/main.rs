@@ -53,16 +53,17 @@ fn run(folder: &Path, objects: usize, is_ours: bool) -> Result<(Sample, Sample)>
     let mut level = write_level(folder, objects)?;
     let mut app = headless_app(folder)?;
     let server = app.world().resource::<AssetServer>().clone();
+    let path = if is_ours { "level.gltf" } else { "level.gltf#Scene0" };
     if is_ours {
-        app.world_mut().spawn(LevelRoot::new(server.load("level.gltf")));
+        app.world_mut().spawn(LevelRoot::new(server.load(path)));
     } else {
-        app.world_mut().spawn(WorldAssetRoot(server.load("level.gltf#Scene0")));
+        app.world_mut().spawn(WorldAssetRoot(server.load(path)));
     }
     let spawn = time_arrival(&mut app);
 
     level["nodes"][objects / 2]["translation"][1] = json!(5);
     std::fs::write(folder.join("level.gltf"), level.to_string())?;
-    server.reload("level.gltf");
+    server.reload(path);
     Ok((spawn, time_arrival(&mut app)))
 }
 
