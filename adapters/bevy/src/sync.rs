@@ -186,7 +186,7 @@ fn show(
 /// A command for an entity of a level, which sets one of its properties as if the artist had.
 ///
 /// It affects only that instance of the level, and lasts through reloads. It takes a few frames,
-/// and ends in [`LevelUpdated`], or in [`LevelFailed`] with nothing changed.
+/// and ends in [`LevelUpdated`](crate::LevelUpdated), or in [`LevelFailed`] with nothing changed.
 ///
 /// ```
 /// use bevy::prelude::*;
