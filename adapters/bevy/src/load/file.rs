@@ -22,6 +22,9 @@ pub struct LevelFile {
     textures: Vec<Handle<Image>>,
 }
 
+// A released program may rely on this, and nothing pins a field.
+impl Unpin for LevelFile {}
+
 impl LevelFile {
     /// The default scene's nodes and components.
     pub fn level(&self) -> &Level {
