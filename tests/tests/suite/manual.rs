@@ -57,13 +57,31 @@ fn every_page_with_rust_in_it_is_compiled() {
     }
 }
 
+/// A page without its blocks of code.
+fn prose(page: impl AsRef<Path>) -> String {
+    read(page).split("```").step_by(2).collect()
+}
+
+/// The anchor that GitHub gives each heading of a page.
+fn anchors(page: &Path) -> Vec<String> {
+    let anchor = |heading: &str| {
+        let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+        words.chars().filter(|&letter| letter.is_alphanumeric() || "-_".contains(letter)).collect()
+    };
+    prose(page).lines().filter(|line| line.starts_with('#')).map(anchor).collect()
+}
+
 #[test]
-fn every_link_leads_to_a_file() {
+fn every_link_leads_to_a_file_and_a_heading() {
     for page in pages().into_iter().chain(["README.md".to_owned()]) {
-        let (text, folder) = (read(&page), root().join(&page).with_file_name(""));
-        let prose: String = text.split("```").step_by(2).collect();
-        for link in prose.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next()) {
-            assert!(link.starts_with("http") || folder.join(link).exists(), "{page}: {link}");
+        let (text, path) = (prose(&page), root().join(&page));
+        let links = text.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+        for link in links.filter(|link| !link.starts_with("http")) {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
+            assert!(target.exists(), "{page}: {link}");
+            let has_anchor = anchor.is_empty() || anchors(&target).iter().any(|it| it == anchor);
+            assert!(has_anchor, "{page}: {link}");
         }
     }
 }

@@ -41,6 +41,33 @@ fn a_reference_is_a_name_a_pointer_or_nothing() {
 }
 
 #[test]
+fn the_worked_example_of_the_manual_holds() {
+    let page = include_str!("../../../docs/data-format.md");
+    let rows = page.lines().filter(|line| line.starts_with("| `/"));
+    let rows = Vec::from_iter(rows.map(|row| Vec::from_iter(row.split('`').skip(1).step_by(2))));
+    assert!(!rows.is_empty());
+    for row in rows {
+        let [from, reference, expected, ..] = row[..] else { panic!("{row:?}") };
+        let node = |path: &str| {
+            aims(path.rsplit('/').next().unwrap(), if path == from { reference } else { "" })
+        };
+        let room = |name: &str| {
+            let children = ["Door", "Switch"].map(|child| node(&format!("/{name}/{child}")));
+            json!({"name": name, "children": children})
+        };
+        let castle =
+            [node("/Bell"), node("/Gate"), room("EastRoom"), room("WestRoom"), lamp("TowerSpot")];
+        let tower = ["Flag", "Gate", "Guard"].map(|name| node(&format!("/TowerSpot/{name}")));
+        let level = level(json!(castle), json!(tower));
+        if expected.starts_with('/') {
+            assert!(links(&level).contains(&format!("{from} -> {expected}")), "{row:?}");
+        } else {
+            assert_eq!(only(&level).code, expected, "{row:?}");
+        }
+    }
+}
+
+#[test]
 fn each_prefab_instance_resolves_inside_itself_first() {
     let roots = json!([lamp("L1"), lamp("L2"), {"name": "Bulb"}, aims("Eye", "Bulb")]);
     let got = links(&level(roots, json!([aims("Switch", "Bulb"), {"name": "Bulb"}])));
