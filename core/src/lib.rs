@@ -1,8 +1,10 @@
 //! Blender as the level editor of any Rust game.
 //!
-//! Artists set properties on objects and export glTF. Each component type says which key of a
-//! node's `extras` it answers to, and the [`Loader`] turns a file into a [`Level`] of typed
-//! components. Its goals, in order when they conflict:
+//! Artists set properties on objects and export glTF. glTF calls each object a *node*, and keeps
+//! its properties in a JSON object called `extras`. Each component type says which key of `extras`
+//! it reads, and the [`Loader`] turns a file into a [`Level`] of typed components.
+//!
+//! The library has four goals. When they conflict, the earlier one wins:
 //!
 //! 1. Never misread a level. Every mistake is reported, with its file, object and property.
 //! 2. A new component is one Rust type and nothing else.
@@ -33,6 +35,17 @@
 //! }
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! # Words
+//!
+//! - The *asset root* is the folder that [`Loader::new`] is given. No path in a level may leave it.
+//! - A component *claims* the keys that it reads. Two components cannot claim the same key.
+//! - A *prefab* is a glTF file that is placed inside a level. The node that places it is its
+//!   *holder*, and an *override* is a change that a holder makes to its own copy.
+//! - An *owner* is what a component is on: a node, a material or the scene.
+//! - The *manifest* describes a game's components to the Blender add-on.
+//!
+//! The manual is in the repository's `docs` folder, and `docs/glossary.md` has more words.
 //!
 //! # Features
 //!

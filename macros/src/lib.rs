@@ -25,8 +25,8 @@ use syn::{DeriveInput, parse_macro_input};
 /// Makes a struct or an enum a component, and links it into `Registry::linked`.
 ///
 /// The type also derives `Clone`, `Serialize` and `Deserialize`. Its doc comments become the
-/// tooltips in Blender. Each struct or enum nested in it derives [`Property`], where the attributes
-/// of fields are listed.
+/// tooltips in Blender. Each struct or enum nested in it derives [`Property`]. Its fields take the
+/// same `#[extras(...)]` attributes as the fields of such a type.
 ///
 /// ```
 /// use gltf_components::extras_component;
@@ -42,21 +42,12 @@ use syn::{DeriveInput, parse_macro_input};
 /// }
 /// ```
 ///
-/// | Argument | Meaning |
-/// |---|---|
-/// | `key = "boost"` | The key of `extras` that it answers to. Its value is the component. |
-/// | `flag` | The key is a boolean, and the fields stand beside it. |
-/// | `siblings` | The fields stand side by side, and the key is one of them. |
-/// | `alias = "turbo"` | A former key, which still loads. May be repeated. |
-/// | `build` | Pass the component through its `Build` implementation. |
-/// | `build = P` | Read a `P`, and make the component with `Build<P>`. It then needs no `Deserialize`. |
-/// | `check = function` | Call `fn(&Self, Node, &mut Vec<Problem>)` on the finished level. With `Owner` in place of `Node`, it runs for materials and the scene too. |
-/// | `requires = Other`, `requires = [A, "b"]` | Components, by type or by key, that its owner must have too. Blender adds them. |
-/// | `on = "object"`, `on = ["material", "scene"]` | What it can be on. |
-/// | `icon = "SPEAKER"`, `color = "#ff8000"` | One of Blender's icons, and its colour in the viewport. |
-/// | `draw = "radius"` | As on a field, for a component that is one value. |
-/// | `manual` | Leave it out of `Registry::linked`, to be added by hand. |
-/// | `crate = path` | Where `gltf_components` is, if it is renamed or re-exported. |
+/// `key` is the only required argument. It names the property of a node's `extras` that the
+/// component reads. Its value is the whole component, unless `flag` or `siblings` puts the fields
+/// beside it.
+///
+/// The other arguments are `alias`, `build`, `check`, `requires`, `on`, `icon`, `color`, `draw`,
+/// `manual` and `crate`. The manual explains each, in `docs/components.md` under "Arguments".
 #[proc_macro_attribute]
 pub fn extras_component(arguments: TokenStream, item: TokenStream) -> TokenStream {
     component::add_derive(arguments.into(), item.into()).into()
@@ -78,29 +69,17 @@ pub fn extras_component(arguments: TokenStream, item: TokenStream) -> TokenStrea
 /// #[derive(Clone, Serialize, Deserialize)]
 /// struct Chest {
 ///     loot: Loot,
+///     #[extras(default = 1, min = 1, max = 99, alias = "amount")]
+///     count: u8,
 /// }
 /// ```
 ///
-/// | `#[extras(...)]` | On | Meaning |
-/// |---|---|---|
-/// | `default = 10.0`, `default` | field, a newtype's too | The value when it is absent. Otherwise it is required, unless an `Option`. |
-/// | `min = 0`, `max = 1.5` | field | The range of a number, or of each number in it. |
-/// | `unit = "m/s"` | field | Shown in Blender and in messages. |
-/// | `blender_axes` | field | A vector or rotation authored with Z up, and converted on loading. |
-/// | `draw = "radius"` | field | What Blender's viewport draws: `"radius"`, `"box"`, `"point"`, `"direction"` or `"path"`. |
-/// | `target = Door`, `target = "door"` | field | The component that a reference's target must have. |
-/// | `extensions = ["ogg", "wav"]` | field | What a path may end with. |
-/// | `shown_if(mode = Mode::Timed)` | field | Blender shows it only if the field `mode` has that value, or one of a list. |
-/// | `flags` | type | It is a `bitflags!` type, which a level lists by name. |
-/// | `opaque` | field | Hand the JSON to serde as it stands, for another crate's type. |
-/// | `alias = "old"` | field, variant | A former name, which still loads. May be repeated. |
-/// | `crate = path` | type | Where `gltf_components` is. |
+/// A field is required, unless it has a default or is an `Option`. In `#[extras(...)]`, a field
+/// takes `default`, `min`, `max`, `unit`, `alias`, `blender_axes`, `draw`, `target`, `extensions`,
+/// `shown_if` and `opaque`. A variant takes `alias`, and a type takes `flags` and `crate`.
 ///
-/// serde's `rename`, `rename_all`, `rename_all_fields`, `alias`, `default`, `skip`, `transparent`,
-/// `deny_unknown_fields`, `tag`, `content`, `flatten`, `from` and `try_from` are honoured,
-/// as are those that affect only serialising. `with` and
-/// `deserialize_with` need `opaque`, except for `with = "gltf_components::as_vector"`. The rest are
-/// compile errors.
+/// Most of serde's attributes work as usual, and the rest are compile errors. The manual explains
+/// both kinds of attribute, in `docs/components.md` under "Fields".
 #[proc_macro_derive(Property, attributes(extras))]
 pub fn derive_property(input: TokenStream) -> TokenStream {
     schema::derive(&parse_macro_input!(input as DeriveInput)).into()
