@@ -146,9 +146,10 @@ fn component_impl(input: &DeriveInput, arguments: &Arguments) -> TokenStream {
         impl __gltf::ExtrasComponent for #ident {
             fn schema() -> __gltf::schema::ComponentSchema {
                 let layout = __gltf::schema::Layout::#layout;
+                let name = ::core::any::type_name::<Self>();
                 let blank = __gltf::schema::Type::Marker;
                 let schema = __gltf::__private::reading(
-                    __gltf::__private::component::<Self>(#key, &[#(#aliases),*], #doc, layout, blank),
+                    __gltf::__private::component(name, #key, &[#(#aliases),*], #doc, layout, blank),
                     <#read as __gltf::Property>::schema,
                     <#read as __gltf::Property>::own_default(),
                     &[#(#requires),*],

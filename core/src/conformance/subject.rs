@@ -1,5 +1,6 @@
 //! The component under test, and the levels that put properties through it.
 
+use std::any::type_name;
 use std::collections::BTreeSet;
 use std::io::{self, Cursor};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -124,7 +125,7 @@ struct Unbuilt(Value);
 
 impl ExtrasComponent for Unbuilt {
     fn schema() -> ComponentSchema {
-        describe::component::<Self>("unbuilt", &[], "", Layout::Value, Type::Opaque)
+        describe::component(type_name::<Self>(), "unbuilt", &[], "", Layout::Value, Type::Opaque)
     }
 }
 

@@ -50,7 +50,6 @@ pub fn build_nested<P>(
     walk(properties, &mut Nested { outer, cx }, KeyPath::Root) && !has_failed(cx)
 }
 
-#[inline]
 fn has_failed(cx: &Context<'_>) -> bool {
     cx.effects.problems.iter().any(Problem::is_error)
 }

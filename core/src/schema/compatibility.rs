@@ -4,10 +4,11 @@ use std::fmt::Display;
 
 use serde_json::Value;
 
+use super::component::{ComponentSchema, Layout};
 use super::manifest::{Manifest, is_near};
 use super::rules::{OwnerKind, Rule};
 use super::spelling::{self, Named};
-use super::types::{self, ComponentSchema, Field, Float, Layout, Type, Variant};
+use super::types::{self, Field, Float, Type, Variant};
 use crate::diagnostic::{Problem, clip, code};
 use crate::hash::HashMap;
 

@@ -1,14 +1,14 @@
 //! Writing a schema by hand, for [`Registry::add_schema`](crate::Registry::add_schema).
 
+use super::component::{ComponentSchema, Layout};
 use super::describe;
-use super::types::{Absence, ComponentSchema, Field, Layout, Type, Variant};
+use super::types::{Absence, Field, Type, Variant};
 
 impl ComponentSchema {
     /// A component that reads one value under `key`. Its type name is the key until you set one.
     pub fn new(key: impl Into<String>, ty: Type) -> Self {
         let key = key.into();
-        let schema = describe::component::<()>(&key, &[], "", Layout::Value, ty);
-        Self { type_name: key, ..schema }
+        describe::component(&key, &key, &[], "", Layout::Value, ty)
     }
 }
 

@@ -8,14 +8,12 @@ use serde_json::Value;
 
 use super::authored::{any_part, authored};
 use super::bounds::{Filed, Numeric, Referring, Spatial};
+use super::component::{ComponentSchema, DefaultJson, Layout};
 use super::figure::Figure;
 use super::property::Property;
 use super::rules::{Condition, OwnerKind, Rule};
-use super::spelling;
-use super::types::{
-    Absence, ComponentSchema, DefaultJson, Field, Float, Layout, SKIPS_DEFAULTS, Type, Variant,
-    describe_once,
-};
+use super::types::{Absence, Field, Float, Type, Variant};
+use super::{recursion, spelling};
 
 /// Stands in for a field marked `#[extras(opaque)]`.
 pub struct Opaque;
@@ -37,10 +35,11 @@ pub enum Default {
 
 /// Describes `T`, unless it is already being described further out.
 pub fn nested<T: Property + ?Sized>(describe: fn() -> Type) -> Type {
-    describe_once(type_name::<T>(), T::schema, describe)
+    recursion::describe_once(type_name::<T>(), T::schema, describe)
 }
 
-pub fn component<T>(
+pub fn component(
+    type_name: &str,
     key: &str,
     aliases: &[&str],
     doc: &str,
@@ -51,7 +50,7 @@ pub fn component<T>(
     ComponentSchema {
         key,
         aliases,
-        type_name: type_name::<T>().to_owned(),
+        type_name: type_name.to_owned(),
         description,
         layout,
         ty,
@@ -177,7 +176,7 @@ pub fn variant(
 pub fn field(name: &str, aliases: &[&str], doc: &str, ty: Type, default: Default) -> Field {
     let author = |value: serde_json::Result<Value>| authored(&ty, value.unwrap_or_default());
     let (default, serde_knows_it) = match default {
-        _ if SKIPS_DEFAULTS.get() => (None, false),
+        _ if recursion::skips_defaults() => (None, false),
         Default::None => (None, false),
         Default::OfType(value) => (value.map(Ok).map(author), false),
         Default::Serde(value) => (Some(author(value)), true),

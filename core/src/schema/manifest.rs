@@ -3,7 +3,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::types::ComponentSchema;
+use super::component::ComponentSchema;
 
 const FORMAT: &str = "gltf-components-manifest";
 const VERSION: u64 = 1;

@@ -4,6 +4,7 @@
 pub(crate) mod authored;
 pub(crate) mod bounds;
 mod compatibility;
+mod component;
 mod construct;
 pub(crate) mod describe;
 mod figure;
@@ -12,17 +13,17 @@ mod impls;
 mod manifest;
 pub(crate) mod nested;
 pub(crate) mod property;
+mod recursion;
 mod rules;
 pub(crate) mod spelling;
 mod types;
 mod validate;
 
+pub use component::{ComponentSchema, Layout};
 pub use figure::Figure;
 pub use manifest::{Manifest, ManifestError};
 pub(crate) use property::ExtrasComponent;
 pub use rules::{Channels, Condition, OwnerKind, Rule};
 pub(crate) use spelling::Named;
 pub(crate) use types::{Absence, flattened_reader};
-pub use types::{
-    ComponentSchema, Field, Float, Integer, Layout, Recursion, Refined, Type, Variant,
-};
+pub use types::{Field, Float, Integer, Recursion, Refined, Type, Variant};

@@ -3,8 +3,9 @@
 use serde::Serialize;
 use serde_json::Value;
 
+use super::component::ComponentSchema;
 use super::nested::{KeyPath, Nest};
-use super::types::{ComponentSchema, Type};
+use super::types::Type;
 
 /// A type that [`extras_component`](macro@crate::extras_component) has made a component.
 #[diagnostic::on_unimplemented(

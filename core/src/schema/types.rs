@@ -1,6 +1,5 @@
-//! The description of a component and of its fields.
+//! The description of the values that a component reads.
 
-use std::cell::{Cell, RefCell};
 use std::fmt;
 use std::sync::OnceLock;
 
@@ -8,102 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::figure::Figure;
-use super::rules::{Condition, OwnerKind, Rule};
-use super::spelling::{self, Named, first_key};
-
-/// Everything that can be said about a component without building one.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct ComponentSchema {
-    /// The key of `extras` that it answers to.
-    pub key: String,
-    /// Former keys, which still load.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub aliases: Vec<String>,
-    /// The Rust type, with its module path.
-    pub type_name: String,
-    /// Its doc comment.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    pub description: String,
-    /// Where its fields stand.
-    pub layout: Layout,
-    /// What it reads.
-    #[serde(rename = "type")]
-    pub ty: Type,
-    /// The name of one of Blender's icons, such as `SPEAKER`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub icon: Option<String>,
-    /// The colour of its icon and figures in the viewport, as `#rrggbb`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub color: Option<String>,
-    /// What the viewport draws for its value as a whole.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub draw: Option<Figure>,
-    /// The value that a newtype starts with in Blender, and that `true` under its key stands for.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub default: Option<Value>,
-    /// The keys of the components that its owner must have too.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub requires: Vec<String>,
-    /// What it can be on. With none listed, it can be on anything.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub on: Vec<OwnerKind>,
-    /// Whether a `try_from` in it may refuse a value that the schema allows.
-    #[serde(default, skip_serializing_if = "is_false")]
-    pub fallible: bool,
-    #[serde(skip)]
-    pub(super) default_json: DefaultJson,
-}
-
-/// Keeps a default as text, which a tape can borrow.
-#[derive(Clone, Debug, Default)]
-pub(super) struct DefaultJson(OnceLock<String>);
-
-impl PartialEq for DefaultJson {
-    fn eq(&self, _: &Self) -> bool {
-        true
-    }
-}
-
-/// How a component's properties stand in a node's table.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Layout {
-    /// One value under the key: `{"checkpoint": {"order": 1}}`.
-    Value,
-    /// A boolean under the key, and the fields beside it: `{"boost": true, "boost_speed": 25}`.
-    Flag,
-    /// Fields side by side, of which the key is one: `{"prefab": "a.glb", "prefab_overrides": {}}`.
-    Siblings,
-}
-
-impl ComponentSchema {
-    /// The fields that stand directly in a node's table. The value layout has none.
-    pub fn sibling_fields(&self) -> &[Field] {
-        match (self.layout, &self.ty) {
-            (Layout::Flag | Layout::Siblings, Type::Struct { fields, .. }) => fields,
-            _ => &[],
-        }
-    }
-
-    /// Whether it can be on this kind of owner.
-    pub fn can_be_on(&self, kind: OwnerKind) -> bool {
-        self.on.is_empty() || self.on.contains(&kind)
-    }
-
-    /// The text of its default, for the loader to read.
-    pub(crate) fn default_json(&self) -> &str {
-        self.default_json.0.get_or_init(|| self.default.clone().unwrap_or_default().to_string())
-    }
-
-    /// The property to blame for a problem that names one of the fields, or none.
-    pub(crate) fn blamed_key(&self, field: Option<String>) -> String {
-        let Some(field) = field else { return self.key.clone() };
-        let is_nested = self.layout == Layout::Value && first_key(&field) != self.key;
-        if is_nested { spelling::join(&self.key, &field) } else { field }
-    }
-}
+use super::rules::{Condition, Rule};
+use super::spelling::{self, Named};
 
 /// The shape of a property's value.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -425,10 +330,10 @@ pub(crate) fn flattened_reader(fields: &[Field], key: &str) -> Option<usize> {
 }
 
 macro_rules! named {
-    ($($type:ty: $name:ident),*) => {$(
+    ($($type:ty),*) => {$(
         impl Named for $type {
             fn name(&self) -> &str {
-                &self.$name
+                &self.name
             }
 
             fn aliases(&self) -> &[String] {
@@ -438,32 +343,26 @@ macro_rules! named {
     )*};
 }
 
-named!(Field: name, Variant: name, ComponentSchema: key);
+named!(Field, Variant);
 
 /// The place where a type holds itself, unrolled only as deep as values go.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Recursion {
     name: String,
     #[serde(skip)]
-    describe: Option<fn() -> Type>,
+    pub(super) describe: Option<fn() -> Type>,
     #[serde(skip)]
     unrolled: OnceLock<Box<Type>>,
 }
 
 impl Recursion {
-    fn new(name: &str, describe: fn() -> Type) -> Self {
+    pub(super) fn new(name: &str, describe: fn() -> Type) -> Self {
         Self { name: name.to_owned(), describe: Some(describe), unrolled: OnceLock::new() }
     }
 
     /// The type. One read from a manifest is [`Type::Opaque`].
     pub fn get(&self) -> &Type {
         self.unrolled.get_or_init(|| Box::new(self.describe.map_or(Type::Opaque, |f| f())))
-    }
-
-    /// The type, even while it is being described. It has no defaults, since a default can hold
-    /// the type again, without end.
-    pub(super) fn without_defaults(&self) -> Type {
-        self.describe.map_or(Type::Opaque, without_defaults)
     }
 }
 
@@ -479,43 +378,7 @@ impl fmt::Debug for Recursion {
     }
 }
 
-thread_local! {
-    /// The names of the types that are being described, outermost first.
-    static BEING_DESCRIBED: RefCell<Vec<&'static str>> = const { RefCell::new(Vec::new()) };
-    /// Whether fields are being described without their defaults.
-    pub(super) static SKIPS_DEFAULTS: Cell<bool> = const { Cell::new(false) };
-}
-
-fn without_defaults(schema: fn() -> Type) -> Type {
-    let (open, skipped) = (BEING_DESCRIBED.take(), SKIPS_DEFAULTS.replace(true));
-    let ty = schema();
-    BEING_DESCRIBED.set(open);
-    SKIPS_DEFAULTS.set(skipped);
-    ty
-}
-
-/// Calls `describe`, unless the type called `name` is already being described further out.
-pub(super) fn describe_once(
-    name: &'static str,
-    schema: fn() -> Type,
-    describe: fn() -> Type,
-) -> Type {
-    struct Close;
-    impl Drop for Close {
-        fn drop(&mut self) {
-            BEING_DESCRIBED.with_borrow_mut(Vec::pop);
-        }
-    }
-
-    if BEING_DESCRIBED.with_borrow(|open| open.contains(&name)) {
-        return Type::Recursive(Recursion::new(name, schema));
-    }
-    BEING_DESCRIBED.with_borrow_mut(|open| open.push(name));
-    let _close = Close;
-    describe()
-}
-
-fn is_false(flag: &bool) -> bool {
+pub(super) fn is_false(flag: &bool) -> bool {
     !flag
 }
 

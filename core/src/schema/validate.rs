@@ -3,10 +3,11 @@
 use serde_json::Value;
 
 use super::authored::any_part;
+use super::component::{ComponentSchema, Layout};
 use super::figure::Figure;
 use super::rules::{Condition, Rule};
 use super::spelling::{self, Named};
-use super::types::{ComponentSchema, Field, Float, Layout, Refined, Type};
+use super::types::{Field, Float, Refined, Type};
 use crate::hash::HashMap;
 
 impl ComponentSchema {

@@ -6,7 +6,9 @@
 
 use std::borrow::Cow;
 
-use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Error as _, Visitor};
+use serde::de::{
+    self, DeserializeOwned, DeserializeSeed, Deserializer, Error as _, Unexpected, Visitor,
+};
 use serde_json::{Error, Number};
 
 use super::raw;
@@ -83,6 +85,26 @@ enum Event<'t> {
     List(usize),
     Table(usize),
     Variant,
+}
+
+impl Event<'_> {
+    /// The error for a visitor that has no use for this.
+    #[cold]
+    fn unexpected(self, expected: &dyn de::Expected) -> Error {
+        let found = match self {
+            Self::None => Unexpected::Option,
+            Self::Unit => Unexpected::Unit,
+            Self::Bool(value) => Unexpected::Bool(value),
+            Self::Signed(value) => Unexpected::Signed(value),
+            Self::Unsigned(value) => Unexpected::Unsigned(value),
+            Self::Float(value) => Unexpected::Float(value),
+            Self::Text(_) | Self::Unescaped => Unexpected::Other("string"),
+            Self::List(_) => Unexpected::Seq,
+            Self::Table(_) => Unexpected::Map,
+            Self::Variant => Unexpected::Enum,
+        };
+        Error::invalid_type(found, expected)
+    }
 }
 
 impl<'t> Cursor<'t> {
@@ -265,7 +287,7 @@ impl<'t> Deserializer<'t> for &mut Cursor<'t> {
 
     hinted! {
         Any: deserialize_any() deserialize_char() deserialize_str() deserialize_string()
-            deserialize_identifier() deserialize_unit() deserialize_unit_struct(&str)
+            deserialize_unit() deserialize_unit_struct(&str)
             deserialize_seq() deserialize_tuple(usize) deserialize_tuple_struct(&str, usize)
             deserialize_map() deserialize_struct(&str, &[&str]);
         Scalar: deserialize_bool() deserialize_f32() deserialize_f64()
@@ -278,6 +300,17 @@ impl<'t> Deserializer<'t> for &mut Cursor<'t> {
     wide_integers! {
         deserialize_i128 => visit_i128,
         deserialize_u128 => visit_u128,
+    }
+
+    /// Only text or a whole number names a field. Leaving out the rest shortens every struct's code.
+    fn deserialize_identifier<V: Visitor<'t>>(self, visitor: V) -> Result<V::Value, Error> {
+        match self.next(Hint::Any)? {
+            Event::Text(text) => visitor.visit_borrowed_str(text),
+            Event::Unescaped => visitor.visit_str(&self.unescaped),
+            Event::Signed(value) => visitor.visit_i64(value),
+            Event::Unsigned(value) => visitor.visit_u64(value),
+            other => Err(other.unexpected(&visitor)),
+        }
     }
 
     fn deserialize_option<V: Visitor<'t>>(self, visitor: V) -> Result<V::Value, Error> {
