@@ -17,7 +17,7 @@ const MOST_OPEN: usize = 64;
 
 pub(crate) struct Pinned {
     directory: Arc<Directory>,
-    files: Mutex<HashMap<String, Arc<Mutex<File>>>>,
+    files: Mutex<HashMap<String, Arc<File>>>,
 }
 
 impl Pinned {
@@ -30,7 +30,7 @@ impl Pinned {
         let file = self.directory.file(path).ok()?;
         let (version, mut files) = (settled_stamp(&file.metadata().ok()?), lock(&self.files));
         if files.len() < MOST_OPEN {
-            files.insert(path.to_owned(), Arc::new(Mutex::new(file)));
+            files.insert(path.to_owned(), Arc::new(file));
         }
         version
     }
@@ -65,22 +65,39 @@ impl Source for Pinned {
 
 /// One of several readers of a file. Each has a position of its own.
 struct Reader {
-    file: Arc<Mutex<File>>,
+    file: Arc<File>,
     position: u64,
 }
 
 impl Read for Reader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let mut file = lock(&self.file);
-        file.seek(SeekFrom::Start(self.position))?;
-        file.read(buffer).inspect(|&length| self.position += length as u64)
+        read_at(&self.file, buffer, self.position).inspect(|&length| self.position += length as u64)
     }
 }
 
 impl Seek for Reader {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        let mut file = lock(&self.file);
-        file.seek(SeekFrom::Start(self.position))?;
-        file.seek(to).inspect(|&position| self.position = position)
+        let position = match to {
+            SeekFrom::Start(position) => Some(position),
+            SeekFrom::Current(offset) => self.position.checked_add_signed(offset),
+            SeekFrom::End(offset) => self.file.metadata()?.len().checked_add_signed(offset),
+        };
+        self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
+        Ok(self.position)
     }
+}
+
+/// Two threads read one file, and this way neither waits for the other.
+#[cfg(unix)]
+fn read_at(file: &File, buffer: &mut [u8], position: u64) -> io::Result<usize> {
+    std::os::unix::fs::FileExt::read_at(file, buffer, position)
+}
+
+/// The readers of a file share its position here, so they take turns.
+#[cfg(not(unix))]
+fn read_at(mut file: &File, buffer: &mut [u8], position: u64) -> io::Result<usize> {
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = lock(&TURN);
+    file.seek(SeekFrom::Start(position))?;
+    file.read(buffer)
 }
