@@ -151,13 +151,6 @@ impl Layers {
         self.overlays.contains_key(&node)
     }
 
-    /// Whether any table reaches `owner`. Many nodes are only scenery.
-    pub(crate) fn reach(&self, tree: &Tree, owner: Owner) -> bool {
-        let mut any = false;
-        self.of(tree, owner, |_| any = true);
-        any
-    }
-
     /// Calls `visit` with each table that reaches `owner` and is not empty, strongest first.
     pub(crate) fn of<'a>(&'a self, tree: &Tree, owner: Owner, mut visit: impl FnMut(Layer<'a>)) {
         if let Some(overlays) = owner.node().and_then(|node| self.overlays.get(&node)) {
@@ -224,8 +217,7 @@ impl Layers {
                 }
                 Layer::Extras(extras) => {
                     let (document, place) = (&tree.files[extras.file].document, extras.place(tree));
-                    let table = document.extras(extras.table).iter();
-                    let table = table.map(|&extra| document.key_and_json(extra));
+                    let table = document.extras(extras.table).map(|it| document.key_and_json(it));
                     all.extend(table.map(|(key, json)| RawProperty::new(key, Raw { json, place })));
                 }
             }

@@ -44,20 +44,27 @@ static REGISTRY: LazyLock<Registry> = LazyLock::new(|| Registry::linked().unwrap
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     // A form feed, which JSON never holds, starts a second file for the level to refer to.
     let split = bytes.iter().position(|&byte| byte == 0x0C).filter(|_| !bytes.starts_with(b"glTF"));
-    let (level, other) = split.map_or((bytes, &[][..]), |at| (&bytes[..at], &bytes[at + 1..]));
-    let files = Memory::new().with("level.gltf", level).with("props/lamp.gltf", other);
+    let (text, other) = split.map_or((bytes, &[][..]), |at| (&bytes[..at], &bytes[at + 1..]));
+    let files = Memory::new().with("level.gltf", text).with("props/lamp.gltf", other);
 
     let mut limits = Limits::default();
     (limits.nodes, limits.mesh_elements, limits.sampled_points) = (2_000, 20_000, 20_000);
     let loader = Loader::with_source(REGISTRY.clone(), files).limits(limits.clone());
     let level = loader.load_lenient("level.gltf");
     walk(&level);
+    assert!(level.has_errors() || !is_broken_json(text));
 
     limits.threads = 1;
     let again = loader.limits(limits).load_lenient("level.gltf");
     assert_eq!(level.diagnostics(), again.diagnostics());
     assert!(Changes::between(&level, &again).is_empty());
 });
+
+/// The loader reads the commonest forms without serde_json, and must accept nothing more.
+fn is_broken_json(text: &[u8]) -> bool {
+    let is_plain = text.starts_with(b"{") && !text.contains(&0);
+    is_plain && serde_json::from_slice::<serde::de::IgnoredAny>(text).is_err()
+}
 
 fn walk(level: &Level) {
     for diagnostic in level.diagnostics() {

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::document::{Document, label_of};
 use super::imports::{Imports, Target};
-use super::lists::{Extra, GltfNode, Span};
+use super::lists::{GltfNode, Span};
 use crate::hash::HashMap;
 use crate::ids::{GltfNodeId, KeyId, MeshId};
 
@@ -172,11 +172,10 @@ impl Document {
         }
     }
 
-    /// The values are copied too, since [`excerpt`](Self::excerpt) needs them in the extras' order.
+    /// Adds a table with those members of `table` whose keys it `keeps`.
     fn copy_table(&mut self, table: Span, keeps: impl Fn(&str) -> bool) -> Span {
         let start = self.lists.extras.len();
-        for index in table.range() {
-            let extra = self.lists.extras[index];
+        for extra in Vec::from_iter(self.extras(table)) {
             let (key, json) = self.key_and_json(extra);
             if keeps(key) {
                 let (format, json) = (self.format_of(json), json.to_owned());
@@ -186,9 +185,8 @@ impl Document {
         Span::new(start, self.lists.extras.len())
     }
 
-    fn push_extra(&mut self, key: KeyId, json: &str, offset: u32, format: Option<&'static str>) {
-        let value = self.lists.values.push(json);
-        self.lists.extras.push(Extra { key, value, offset });
+    fn push_extra(&mut self, key: KeyId, json: &str, offset: usize, format: Option<&'static str>) {
+        let value = self.lists.extras.push(key, json, offset);
         self.imports_mut().formats.extend(format.map(|format| (value.range(), format)));
     }
 

@@ -144,7 +144,7 @@ impl Audit<'_> {
         let marks = marks.filter_map(|it| u32::from_str_radix(str::from_utf8(it).ok()?, 16).ok());
         let marks = HashSet::from_iter(marks);
         let parents = self.parents();
-        let matters = |table| document.extras(table).iter().any(|it| self.key_matters[it.key]);
+        let matters = |table| document.extras(table).any(|it| self.key_matters[it.key]);
 
         let mut changed = Vec::new();
         let mut is_checked: IdVec<GltfNodeId, bool> = vec![false; nodes.len()].into();

@@ -152,32 +152,35 @@ impl Document {
         })
     }
 
-    pub(crate) fn extras(&self, table: Span) -> &[Extra] {
-        &self.lists.extras[table.range()]
+    pub(crate) fn extras(&self, table: Span) -> impl Iterator<Item = Extra> {
+        self.lists.extras.table(table)
+    }
+
+    /// How many properties of the file have each key.
+    pub(crate) fn key_counts(&self) -> IdVec<KeyId, usize> {
+        let mut counts: IdVec<KeyId, usize> = vec![0; self.keys.len()].into();
+        self.lists.extras.keys().for_each(|key| counts[key] += 1);
+        counts
     }
 
     /// The key and the JSON of one property.
     pub(crate) fn key_and_json(&self, extra: Extra) -> (&str, &str) {
-        (&self.keys[extra.key], self.lists.values.get(extra.value))
+        (&self.keys[extra.key], self.json_at(extra.value))
     }
 
     /// Where `json` lies among this file's property values, if it is a slice of one.
     pub(crate) fn span_of(&self, json: &str) -> Option<Span> {
-        Span::within(&self.lists.values.0, json)
+        Span::within(&self.lists.extras.values.0, json)
     }
 
     /// The reverse of [`span_of`](Self::span_of).
     pub(crate) fn json_at(&self, span: Span) -> &str {
-        self.lists.values.get(span)
+        self.lists.extras.values.get(span)
     }
 
     /// The source around `json`, if that is a slice of one of this file's property values.
     pub(crate) fn excerpt(&self, json: &str) -> Option<Excerpt> {
-        let (start, extras) = (self.span_of(json)?.range().start, &self.lists.extras);
-        let extra = extras.get(extras.partition_point(|extra| extra.value.range().end <= start))?;
-        // An imported value stands nowhere in the file.
-        let extra = Some(extra).filter(|extra| extra.offset > 0)?;
-        let offset = extra.offset as usize + start - extra.value.range().start;
+        let offset = self.lists.extras.offset_in_file(self.span_of(json)?.range().start)?;
         self.json_file.as_ref()?.excerpt(offset, json)
     }
 
@@ -192,8 +195,8 @@ impl Document {
 
     fn meta_in(&self, table: Span) -> Option<&str> {
         let key = self.meta_key?;
-        let extra = self.extras(table).iter().find(|extra| extra.key == key)?;
-        Some(self.lists.values.get(extra.value))
+        let extra = self.extras(table).find(|extra| extra.key == key)?;
+        Some(self.json_at(extra.value))
     }
 
     /// Parses the node's `extras_meta`. Returns the default if it is malformed; `Claims` reports

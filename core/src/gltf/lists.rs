@@ -33,6 +33,12 @@ impl GltfNode {
         rotation: [0.0, 0.0, 0.0, 1.0],
         scale: [1.0; 3],
     };
+
+    /// Whether both have the same translation, rotation and scale, and neither can have a matrix.
+    pub(crate) fn has_same_trs(&self, other: &Self) -> bool {
+        let trs = |node: &Self| (node.translation, node.rotation, node.scale);
+        self.rare.is_none() && other.rare.is_none() && trs(self) == trs(other)
+    }
 }
 
 /// The members that few nodes have. They are stored apart, so that the other nodes stay small.
@@ -52,19 +58,86 @@ pub(super) struct RareMembers {
 #[derive(Clone, Copy)]
 pub(crate) struct Extra {
     pub(crate) key: KeyId,
+    /// Where the value is in [`ExtraList::values`].
     pub(super) value: Span,
-    /// Where the value stood in the file's JSON.
-    pub(super) offset: u32,
+    /// Where the value stood in the file's JSON. It is 0 for a value that an importer made.
+    pub(super) offset: usize,
+}
+
+/// The members of every `extras` object of a file. Those of one object are together.
+#[derive(Default)]
+pub(super) struct ExtraList {
+    members: Vec<StoredExtra>,
+    /// The JSON of each member, in the same order.
+    pub(super) values: Text,
+}
+
+/// An [`Extra`] in twelve bytes. Its value starts where that of the member before it ends.
+#[derive(Clone, Copy)]
+struct StoredExtra {
+    key: KeyId,
+    end: u32,
+    offset: u32,
+}
+
+impl ExtraList {
+    pub(super) fn len(&self) -> usize {
+        self.members.len()
+    }
+
+    /// Adds a member, and returns where its value is.
+    pub(super) fn push(&mut self, key: KeyId, json: &str, offset: usize) -> Span {
+        let value = self.values.push(json);
+        self.members.push(StoredExtra { key, end: value.end, offset: offset as u32 });
+        value
+    }
+
+    pub(super) fn table(&self, table: Span) -> impl Iterator<Item = Extra> {
+        let mut start = self.start_of(table.range().start);
+        self.members[table.range()].iter().map(move |&StoredExtra { key, end, offset }| {
+            let value = Span { start: std::mem::replace(&mut start, end), end };
+            Extra { key, value, offset: offset as usize }
+        })
+    }
+
+    pub(super) fn keys(&self) -> impl Iterator<Item = KeyId> {
+        self.members.iter().map(|member| member.key)
+    }
+
+    /// Where the byte at `position` in the values stood in the file's JSON, if it is from there.
+    pub(super) fn offset_in_file(&self, position: usize) -> Option<usize> {
+        let index = self.members.partition_point(|member| member.end as usize <= position);
+        let offset = Some(self.members.get(index)?.offset).filter(|&offset| offset > 0)?;
+        Some(offset as usize + position - self.start_of(index) as usize)
+    }
+
+    /// Where the value of the member at `index` starts.
+    fn start_of(&self, index: usize) -> u32 {
+        self.members[..index].last().map_or(0, |before| before.end)
+    }
+
+    fn truncate(&mut self, length: usize) {
+        self.values.0.truncate(self.start_of(length) as usize);
+        self.members.truncate(length);
+    }
+
+    fn append(&mut self, later: Self, keys: &IdVec<KeyId, KeyId>) {
+        let before = self.values.push(&later.values.0).start;
+        self.members.extend(later.members.into_iter().map(|member| StoredExtra {
+            key: keys[member.key],
+            end: member.end + before,
+            ..member
+        }));
+    }
 }
 
 #[derive(Default)]
 pub(super) struct Lists {
     pub(super) nodes: IdVec<GltfNodeId, GltfNode>,
     pub(super) children: Vec<GltfNodeId>,
-    pub(super) extras: Vec<Extra>,
+    pub(super) extras: ExtraList,
     pub(super) rare: IdVec<RareId, RareMembers>,
     pub(super) names: Text,
-    pub(super) values: Text,
 }
 
 /// The length of each list that a node adds to while it is being read.
@@ -74,7 +147,6 @@ pub(super) struct Lengths {
     extras: usize,
     rare: usize,
     names: usize,
-    values: usize,
 }
 
 impl Lists {
@@ -107,7 +179,6 @@ impl Lists {
             extras: self.extras.len(),
             rare: self.rare.len(),
             names: self.names.0.len(),
-            values: self.values.0.len(),
         }
     }
 
@@ -116,7 +187,6 @@ impl Lists {
         self.extras.truncate(to.extras);
         self.rare.truncate(to.rare);
         self.names.0.truncate(to.names);
-        self.values.0.truncate(to.values);
     }
 
     /// Adds the lists of a later part of the file. `keys` maps its keys to the ones here.
@@ -129,15 +199,10 @@ impl Lists {
             rare: node.rare.map(|rare| (rare.index() + before.rare).into()),
             ..node
         }));
-        self.extras.extend(later.extras.into_iter().map(|extra| Extra {
-            key: keys[extra.key],
-            value: extra.value.shifted(before.values),
-            ..extra
-        }));
+        self.extras.append(later.extras, keys);
         self.children.extend(later.children);
         self.rare.extend(later.rare);
         self.names.push(&later.names.0);
-        self.values.push(&later.values.0);
     }
 }
 

@@ -3,8 +3,10 @@
 mod accessor;
 mod additions;
 mod buffer;
+mod compact;
 mod container;
 mod damage;
+mod decimal;
 mod document;
 #[cfg(feature = "draco")]
 mod draco;
@@ -29,6 +31,7 @@ mod version;
 
 pub(crate) use additions::{AddedNode, Additions, Repeat};
 pub(crate) use buffer::Buffers;
+pub(crate) use decimal::decimal;
 pub(crate) use document::{Document, GltfMaterial, label, label_of};
 pub(crate) use geometry::{Geometry, MeshStore};
 pub use imports::Target;

@@ -4,14 +4,14 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use glam::{Affine3A, Mat4};
-use memchr::memchr;
 use serde::Deserialize;
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
+use super::compact::Compact;
 use super::json::{NodeExtensions, Str, Uint, lenient};
-use super::lists::{Extra, GltfNode, Lists, Span};
-use super::stream::{ParseError, Parser, Stream, Window};
+use super::lists::{GltfNode, Lists, Span};
+use super::stream::{ParseError, Stream, Window};
 use crate::hash::HashMap;
 use crate::ids::{GltfNodeId, IdVec, KeyId};
 
@@ -46,30 +46,44 @@ impl NodeParser {
 
     /// Reads a node as exporters write it: with no white space, and with only the usual members.
     /// Returns the node and where it ends. Anything else, mistakes included, is left to serde_json,
-    /// which takes twice as long over the numbers of a transform.
+    /// which takes twice as long.
     fn compact_node(&mut self, window: Window<'_>) -> Option<(GltfNode, usize)> {
-        let (mut node, mut rest) = (GltfNode::EMPTY, window.text.strip_prefix('{')?);
+        let (mut node, mut json) = (GltfNode::EMPTY, Compact::new(window));
+        json.expect("{")?;
         loop {
-            if skip(&mut rest, "\"translation\":[") {
-                node.translation = numbers(&mut rest)?;
-            } else if skip(&mut rest, "\"rotation\":[") {
-                node.rotation = numbers(&mut rest)?;
-            } else if skip(&mut rest, "\"scale\":[") {
-                node.scale = numbers(&mut rest)?;
-            } else if skip(&mut rest, "\"name\":") {
-                node.name = self.lists.names.push(&value(&mut rest, PhantomData::<Str<'_>>)?.0);
-            } else if skip(&mut rest, "\"mesh\":") {
-                node.mesh = Some(value(&mut rest, PhantomData::<Uint>)?.index().into());
-            } else if skip(&mut rest, "\"extras\":") {
-                node.extras = value(&mut rest, Extras(self, window))??;
-            } else if skip(&mut rest, "\"children\":") {
-                node.children = value(&mut rest, Children(&mut self.lists.children))?;
+            if json.skip("\"translation\":") {
+                node.translation = json.numbers()?;
+            } else if json.skip("\"rotation\":") {
+                node.rotation = json.numbers()?;
+            } else if json.skip("\"scale\":") {
+                node.scale = json.numbers()?;
+            } else if json.skip("\"name\":") {
+                node.name = self.lists.names.push(&json.text()?);
+            } else if json.skip("\"mesh\":") {
+                node.mesh = Some(json.parse(PhantomData::<Uint>)?.index().into());
+            } else if json.skip("\"extras\":") {
+                node.extras = self.compact_extras(&mut json)?;
+            } else if json.skip("\"children\":") {
+                node.children = json.parse(Children(&mut self.lists.children))?;
             } else {
                 return None;
             }
-            if !skip(&mut rest, ",") {
-                let end = window.start + window.text.len() - rest.strip_prefix('}')?.len();
-                return Some((node, end));
+            if !json.skip(",") {
+                return json.expect("}").map(|()| (node, json.offset()));
+            }
+        }
+    }
+
+    fn compact_extras(&mut self, json: &mut Compact<'_>) -> Option<Span> {
+        let start = self.lists.extras.len();
+        json.expect("{")?;
+        loop {
+            let key = json.text()?;
+            json.expect(":")?;
+            let value = json.unread_value()?;
+            self.lists.extras.push(self.keys.intern(&key), value, json.offset() - value.len());
+            if !json.skip(",") {
+                return json.expect("}").map(|()| Span::new(start, self.lists.extras.len()));
             }
         }
     }
@@ -94,41 +108,12 @@ impl NodeParser {
         owner: impl FnOnce() -> String,
     ) -> serde_json::Result<Span> {
         let Some(extras) = extras else { return Ok(Span::default()) };
-        let table = Extras(self, window).deserialize(extras)?;
+        let table = ExtrasSeed(self, window).deserialize(extras)?;
         if table.is_none() {
             self.other_without_table.get_or_insert_with(owner);
         }
         Ok(table.unwrap_or_default())
     }
-}
-
-/// Steps over `prefix` if it comes next.
-#[inline]
-fn skip(rest: &mut &str, prefix: &str) -> bool {
-    rest.strip_prefix(prefix).map(|after| *rest = after).is_some()
-}
-
-fn value<'a, S: DeserializeSeed<'a>>(rest: &mut &'a str, seed: S) -> Option<S::Value> {
-    let mut parser = Parser::from_str(rest);
-    let value = seed.deserialize(&mut parser).ok()?;
-    *rest = &rest[parser.into_iter::<IgnoredAny>().byte_offset()..];
-    Some(value)
-}
-
-/// Reads `1.5,-2,0]`. A form that only Rust allows, such as `.5` or `inf`, is refused.
-fn numbers<const N: usize>(rest: &mut &str) -> Option<[f32; N]> {
-    let mut numbers = [0.0; N];
-    for (index, number) in numbers.iter_mut().enumerate() {
-        let end = memchr(if index + 1 < N { b',' } else { b']' }, rest.as_bytes())?;
-        let text = &rest[..end];
-        let digits = text.strip_prefix('-').unwrap_or(text).as_bytes();
-        let whole = digits.iter().take_while(|byte| byte.is_ascii_digit()).count();
-        let is_json = (whole == 1 || (whole > 1 && digits[0] != b'0'))
-            && matches!(digits[whole..], [] | [b'.', b'0'..=b'9', ..] | [b'e' | b'E', ..]);
-        *number = text.parse::<f64>().ok().filter(|it| is_json && it.is_finite())? as f32;
-        *rest = &rest[end + 1..];
-    }
-    Some(numbers)
 }
 
 /// The distinct keys of a file's extras.
@@ -216,7 +201,7 @@ impl<'a> Visitor<'a> for OneNode<'_, 'a> {
                 NodeField::Children => {
                     node.children = members.next_value_seed(Children(&mut parser.lists.children))?
                 }
-                NodeField::Extras => match members.next_value_seed(Extras(parser, window))? {
+                NodeField::Extras => match members.next_value_seed(ExtrasSeed(parser, window))? {
                     Some(extras) => node.extras = extras,
                     None => _ = parser.node_without_table.get_or_insert(id),
                 },
@@ -269,8 +254,8 @@ impl<'a> Visitor<'a> for Children<'_> {
 }
 
 /// glTF lets extras be any value. Those that are not an object give `None`.
-struct Extras<'r, 'a>(&'r mut NodeParser, Window<'a>);
-seed!(Extras<'_, 'a>, deserialize_any);
+struct ExtrasSeed<'r, 'a>(&'r mut NodeParser, Window<'a>);
+seed!(ExtrasSeed<'_, 'a>, deserialize_any);
 
 macro_rules! not_a_table {
     ($($method:ident($type:ty))*) => {$(
@@ -280,7 +265,7 @@ macro_rules! not_a_table {
     )*};
 }
 
-impl<'a> Visitor<'a> for Extras<'_, 'a> {
+impl<'a> Visitor<'a> for ExtrasSeed<'_, 'a> {
     type Value = Option<Span>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -293,8 +278,7 @@ impl<'a> Visitor<'a> for Extras<'_, 'a> {
         while let Some((key, value)) = members.next_entry::<Str<'_>, &RawValue>()? {
             let offset = window.start
                 + Span::within(window.text, value.get()).unwrap_or_default().range().start;
-            let (key, value) = (parser.keys.intern(&key.0), parser.lists.values.push(value.get()));
-            parser.lists.extras.push(Extra { key, value, offset: offset as u32 });
+            parser.lists.extras.push(parser.keys.intern(&key.0), value.get(), offset);
         }
         Ok(Some(Span::new(start, parser.lists.extras.len())))
     }

@@ -72,9 +72,7 @@ impl Changes {
             if after.parent(node).map(|it| old_ids[it]) != before.parent(old_node).map(Some) {
                 reparented.push(node);
             }
-            if after.world(node) != before.world(old_node)
-                || after.local(node) != before.local(old_node)
-            {
+            if !after.has_same_transforms(node, before, old_node) {
                 moved.push(node);
             }
         }

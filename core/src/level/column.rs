@@ -15,7 +15,8 @@ use crate::value::CheckedValue;
 pub(crate) struct ComponentType {
     pub(crate) schema: ComponentSchema,
     pub(crate) type_id: TypeId,
-    pub(crate) new_values: fn() -> Box<dyn Values>,
+    /// Makes an empty list, with room for that many components.
+    pub(crate) new_values: fn(usize) -> Box<dyn Values>,
     /// What to write when the component in a row is serialised.
     serializable: fn(&dyn Values, usize) -> &dyn erased_serde::Serialize,
 }
@@ -25,7 +26,7 @@ impl ComponentType {
         Self {
             schema,
             type_id: TypeId::of::<T>(),
-            new_values: || Box::new(Vec::<T>::new()),
+            new_values: |room| Box::new(Vec::<T>::with_capacity(room)),
             serializable: |values, row| &values.typed::<T>()[row],
         }
     }
@@ -37,7 +38,9 @@ impl ComponentType {
         Self {
             schema,
             type_id: TypeId::of::<T>(),
-            new_values: || Box::new(WithProperties::new(Box::new(Vec::<T>::new()))),
+            new_values: |room| {
+                Box::new(WithProperties::new(Box::new(Vec::<T>::with_capacity(room))))
+            },
             serializable: |values, row| values.properties(row).expect("the list keeps them"),
         }
     }
@@ -68,9 +71,12 @@ pub(crate) struct Rows {
 }
 
 impl<O: Copy + Ord> Column<O> {
-    fn new(ty: &Arc<ComponentType>) -> Self {
-        let rows = Rows { ty: ty.clone(), values: (ty.new_values)(), fingerprints: Vec::new() };
-        Self { owners: Vec::new(), rows }
+    fn new(ty: &Arc<ComponentType>, room: usize) -> Self {
+        let (values, fingerprints) = ((ty.new_values)(room), Vec::with_capacity(room));
+        Self {
+            owners: Vec::with_capacity(room),
+            rows: Rows { ty: ty.clone(), values, fingerprints },
+        }
     }
 
     /// Adds a component, which leaves its `value` empty.
@@ -141,8 +147,8 @@ impl<O: Copy + Ord> Columns<O> {
             let ty = changes[0].0;
             let position = self.0.partition_point(|it| it.rows.ty.schema.key < ty.schema.key);
             let old = self.column(ty).is_some().then(|| self.0.remove(position));
+            let mut column = Column::new(ty, old.as_ref().map_or(0, |old| old.owners.len()));
             let mut old = old.iter().flat_map(|old| old.iter()).peekable();
-            let mut column = Column::new(ty);
             for (_, owner, new) in changes {
                 while let Some((other, kept)) = old.next_if(|(other, _)| other <= owner) {
                     if other != *owner {
@@ -182,28 +188,30 @@ impl<O: Copy + Ord> ColumnsBuilder<O> {
         Self((0..components).map(|_| None).collect())
     }
 
-    /// The row that the next component of a type will be in.
-    pub(crate) fn next_row(&self, id: ComponentId) -> usize {
-        self.0[id].as_ref().map_or(0, |column| column.owners.len())
+    /// Starts a column with room for `rows`, which spares copying it as it grows.
+    pub(crate) fn reserve(&mut self, id: ComponentId, ty: &Arc<ComponentType>, rows: usize) {
+        self.0[id].get_or_insert_with(|| Column::new(ty, rows));
     }
 
     /// Adds a component, which leaves its `value` empty.
     pub(crate) fn push(&mut self, owner: O, component: &mut NewComponent<'_>) {
-        self.0[component.id]
-            .get_or_insert_with(|| Column::new(component.ty))
-            .push(owner, component);
+        self.column_for(component).push(owner, component);
     }
 
-    /// Adds a copy of an earlier row.
-    pub(crate) fn push_copy(&mut self, owner: O, id: ComponentId, row: usize) {
-        let Column { owners, rows } = self.0[id].as_mut().expect("the row was pushed");
+    pub(crate) fn push_copy(&mut self, owner: O, component: &NewComponent<'_>) {
+        let Column { owners, rows } = self.column_for(component);
         owners.push(owner);
-        rows.values.push_copy(row);
-        rows.fingerprints.push(rows.fingerprints[row]);
+        component.value.copy_into(0, &mut *rows.values);
+        rows.fingerprints.push(component.fingerprint);
+    }
+
+    fn column_for(&mut self, component: &NewComponent<'_>) -> &mut Column<O> {
+        self.0[component.id].get_or_insert_with(|| Column::new(component.ty, 0))
     }
 
     pub(crate) fn finish(self) -> Columns<O> {
         let mut columns = Vec::from_iter(self.0.into_iter().flatten());
+        columns.retain(|column| !column.owners.is_empty());
         columns.iter_mut().filter(|column| !column.owners.is_sorted()).for_each(Column::sort);
         let has_no_repeat = |column: &Column<O>| column.owners.is_sorted_by(|a, b| a < b);
         debug_assert!(columns.iter().all(has_no_repeat), "an owner has one component of a type");
@@ -218,6 +226,14 @@ pub(crate) struct NewComponent<'a> {
     /// A list of the one value. Unlike a box, it can be used again, so a build need not allocate.
     pub(crate) value: Box<dyn Values>,
     pub(crate) fingerprint: u64,
+}
+
+impl Clone for NewComponent<'_> {
+    fn clone(&self) -> Self {
+        let mut value = (self.ty.new_values)(1);
+        self.value.copy_into(0, &mut *value);
+        Self { value, ..*self }
+    }
 }
 
 /// A component whose type the caller need not know. It can be serialised or downcast.

@@ -12,7 +12,7 @@ mod views;
 use std::any::{Any, TypeId, type_name};
 use std::fmt;
 use std::iter::successors;
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
 pub use changes::Changes;
 pub(crate) use changes::Replacement;
@@ -25,6 +25,7 @@ pub use owner::Owner;
 pub(crate) use values::{Untyped, Values, WithProperties};
 pub use views::{Material, Mesh, Node, Scene};
 
+use crate::cache::lock;
 use crate::diagnostic::{Diagnostic, Log, Problem, Severity};
 use crate::field::{NodeKey, NodeRef};
 
@@ -157,7 +158,7 @@ impl Level {
     /// such as `Vec<usize>`, has one for each function or closure, so two crates never collide.
     pub fn memo<T: Any + Send + Sync>(&self, make: impl FnOnce(&Self) -> T) -> Arc<T> {
         let key = (TypeId::of::<T>(), foreign_maker::<T, _>(&make));
-        let memos = || self.data.memos.lock().unwrap_or_else(PoisonError::into_inner);
+        let memos = || lock(&self.data.memos);
         let known = memos().get(&key).and_then(|memo| memo.clone().downcast().ok());
         // The value is made without the lock, so that it can use other memos.
         known.unwrap_or_else(|| {

@@ -9,7 +9,6 @@ pub(crate) trait Values: Any + Send + Sync {
     fn any(&self, row: usize) -> &dyn Any;
     /// Moves the values of `other` here. Panics unless they are of the same type.
     fn append(&mut self, other: &mut dyn Values);
-    fn push_copy(&mut self, row: usize);
     /// Adds a copy of a row to `other`. Panics unless that is of the same type.
     fn copy_into(&self, row: usize, other: &mut dyn Values);
     fn swap(&mut self, a: usize, b: usize);
@@ -57,10 +56,6 @@ impl<T: Clone + Send + Sync + 'static> Values for Vec<T> {
 
     fn append(&mut self, other: &mut dyn Values) {
         Vec::append(self, other.typed_mut());
-    }
-
-    fn push_copy(&mut self, row: usize) {
-        self.push(self[row].clone());
     }
 
     fn copy_into(&self, row: usize, other: &mut dyn Values) {
@@ -127,11 +122,6 @@ impl Values for WithProperties {
         let other: &mut Self = other.downcast_mut();
         self.values.append(&mut *other.values);
         self.properties.append(&mut other.properties);
-    }
-
-    fn push_copy(&mut self, row: usize) {
-        self.values.push_copy(row);
-        self.properties.push_copy(row);
     }
 
     fn copy_into(&self, row: usize, other: &mut dyn Values) {

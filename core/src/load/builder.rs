@@ -4,18 +4,19 @@ use std::hash::Hasher as _;
 
 use smallvec::SmallVec;
 
+use super::caches::Caches;
+use super::claims::Claimed;
 use super::files::FileCache;
 use super::importing;
 use super::instances::InstanceRequest;
-use super::references::{LevelResolver, References};
-use super::reuse::BuildCache;
+use super::references::LevelResolver;
 use super::rules::{ValueCheck, misplaced};
 use super::settings::Settings;
 use crate::diagnostic::{Problem, Severity, code};
 use crate::hash::hasher;
-use crate::ids::{ComponentId, IdVec};
-use crate::layers::Owner;
-use crate::level::{Inputs, NewComponent, Site, Values};
+use crate::ids::ComponentId;
+use crate::layers::{Layers, Owner};
+use crate::level::{Inputs, NewComponent, Site};
 use crate::registry::{Context, Effects, Entry, Instance};
 use crate::schema::{ComponentSchema, spelling};
 use crate::tree::Tree;
@@ -43,6 +44,9 @@ impl Pass {
 pub(super) struct Built<'a> {
     pub(super) components: SmallVec<[NewComponent<'a>; 2]>,
     pub(super) requests: Vec<InstanceRequest>,
+    /// What there is to say about the keys that no component reads.
+    pub(super) unclaimed: Vec<Finding>,
+    /// What there is to say about the components.
     pub(super) findings: Vec<Finding>,
     pub(super) checks: Vec<ValueCheck>,
     /// The error of the first build that asked for more nodes than the level has room for.
@@ -57,30 +61,40 @@ impl Built<'_> {
     /// Whether copying the components does all that building them again would.
     pub(super) fn is_reusable(&self) -> bool {
         let is_quiet =
-            self.findings.is_empty() && self.checks.is_empty() && self.out_of_room.is_none();
-        is_quiet && self.requests.is_empty() && !self.waits && !self.depends_on_instance
+            self.unclaimed.is_empty() && self.findings.is_empty() && self.out_of_room.is_none();
+        let is_done = self.requests.is_empty() && self.checks.is_empty() && !self.waits;
+        is_quiet && is_done && !self.depends_on_instance
     }
 }
 
-/// What building needs. The mutable parts are only caches.
+/// What building the components of one owner needs.
 pub(super) struct Builder<'a, 't> {
     pub(super) settings: &'a Settings,
     pub(super) tree: &'t Tree,
-    pub(super) files: &'t mut FileCache,
-    pub(super) references: &'t mut References,
     pub(super) site: Option<&'t Site>,
-    pub(super) cache: &'t mut BuildCache,
-    /// For each component, an empty list to build it into.
-    pub(super) spares: &'t mut IdVec<ComponentId, Option<Box<dyn Values>>>,
+    pub(super) caches: &'t mut Caches,
     pub(super) owner: Owner,
     /// How many more nodes the level may have.
     pub(super) room: usize,
 }
 
 impl<'a: 't, 't> Builder<'a, 't> {
-    /// Builds the components of `pass` from the owner's properties, which are sorted by component.
-    pub(super) fn build(&mut self, pass: Pass, members: &[Member<'t>]) -> Built<'a> {
-        let (mut built, mut reading) = (Built::default(), Reading::default());
+    /// Builds the components of `pass` from all the properties that reach the owner.
+    pub(super) fn build(&mut self, pass: Pass, layers: &'t Layers) -> Built<'a> {
+        let mut claimed = Claimed::default();
+        self.caches.claims.sort(self.tree, layers, self.owner, &mut claimed);
+        let mut built = self.build_from(pass, &claimed.members);
+        // An owner that waits is built twice, and is told of its other keys only the first time.
+        if pass != Pass::References {
+            built.unclaimed = claimed.findings;
+        }
+        built
+    }
+
+    /// Builds the components of `pass` from `members`, which are sorted by component.
+    pub(super) fn build_from(&mut self, pass: Pass, members: &[Member<'t>]) -> Built<'a> {
+        let mut built = Built::default();
+        let mut reading = Reading::default();
         for group in members.chunk_by(|a, b| a.component == b.component) {
             let component = group[0].component.expect("a component has claimed it");
             let Entry { holds_references, holds_opaque, .. } =
@@ -106,11 +120,12 @@ impl<'a: 't, 't> Builder<'a, 't> {
         members: &[Member<'_>],
         built: &mut Built<'a>,
     ) -> bool {
-        let Some(key) = self.cache.key(id, members) else { return false };
+        let Caches { files, builds, spares, .. } = self.caches;
+        let Some(key) = builds.key(id, members) else { return false };
         let ty = &self.settings.registry.entries[id].ty;
-        let mut cx = context(self.settings, self.tree, self.files, self.owner, self.room);
-        let Some(kept) = self.cache.get(key, &mut cx) else { return false };
-        let mut value = self.spares[id].take().unwrap_or_else(ty.new_values);
+        let mut cx = context(self.settings, self.tree, files, self.owner, self.room);
+        let Some(kept) = builds.get(key, &mut cx) else { return false };
+        let mut value = spares.take(id, ty);
         kept.value.copy_into(0, &mut *value);
         built.components.push(NewComponent { id, ty, value, fingerprint: kept.fingerprint });
         built.depends_on_instance |= cx.effects.inputs.contains(Inputs::WORLD_TRANSFORM);
@@ -155,9 +170,8 @@ impl<'a: 't, 't> Builder<'a, 't> {
         let Settings { registry, ignored, limits, .. } = self.settings;
         let (tree, schema) = (self.tree, registry.schema(id));
         let entry = &registry.entries[id];
-        let locator = &mut self.files.locator;
-        let resolver =
-            &mut LevelResolver { tree, references: self.references, site: self.site, locator };
+        let Caches { files: FileCache { locator, .. }, references, .. } = self.caches;
+        let resolver = &mut LevelResolver { tree, references, site: self.site, locator };
         let findings = reading.findings.len();
         let mut reader = Reader::new(reading, resolver, ignored, limits.value_depth);
 
@@ -225,9 +239,10 @@ impl<'a: 't, 't> Builder<'a, 't> {
         built: &mut Built<'a>,
     ) -> Effects {
         let entry = &self.settings.registry.entries[id];
-        let mut cx = context(self.settings, self.tree, self.files, self.owner, self.room);
+        let Caches { files, builds, spares, .. } = self.caches;
+        let mut cx = context(self.settings, self.tree, files, self.owner, self.room);
         tape.fingerprint(&mut cx.fingerprint);
-        let mut value = self.spares[id].take().unwrap_or_else(entry.ty.new_values);
+        let mut value = spares.take(id, &entry.ty);
         let is_built = (entry.steps.build)(tape, &mut cx, &mut *value).unwrap_or_else(|problem| {
             cx.report(problem.with_severity(Severity::Error));
             false
@@ -238,7 +253,7 @@ impl<'a: 't, 't> Builder<'a, 't> {
             let component =
                 NewComponent { id, ty: &entry.ty, value, fingerprint: cx.fingerprint.finish() };
             if let Some(members) = members.filter(|_| cx.effects.only_read()) {
-                self.cache.offer(members, &component, &mut cx);
+                builds.offer(members, &component, &mut cx);
             }
             built.components.push(component);
         }

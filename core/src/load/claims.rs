@@ -8,12 +8,12 @@ use super::settings::Settings;
 use crate::diagnostic::{Problem, Severity, clip, code};
 use crate::gltf::{Document, Extra, META_KEY, NodeMeta, Span};
 use crate::hash::HashMap;
-use crate::ids::{FileId, IdVec, KeyId};
+use crate::ids::{ComponentId, FileId, IdVec, KeyId};
 use crate::layers::{Extras, Layer, Layers, Owner};
 use crate::registry::Claim;
 use crate::schema::spelling;
 use crate::tree::Tree;
-use crate::value::{Finding, Member, Origin, Raw};
+use crate::value::{Finding, Member, Origin, Raw, Slot};
 
 /// A file may have any number of other tools' keys, and a few show the pattern.
 const NOTES_IN_A_FILE: usize = 30;
@@ -76,7 +76,21 @@ impl Claims {
         tables
             .into_iter()
             .flat_map(|table| tree.files[file].document.extras(table))
-            .any(|extra| !self.files[file].is_silent(extra))
+            .any(|extra| !self.files[file].is_silent(&extra))
+    }
+
+    /// Each component whose own key is in `file`, with how often.
+    pub(super) fn counts(
+        &self,
+        tree: &Tree,
+        file: FileId,
+    ) -> impl Iterator<Item = (ComponentId, usize)> {
+        let counts = tree.files[file].document.key_counts();
+        self.files[file].meanings.iter().zip(counts).filter_map(|(meaning, count)| {
+            let &Meaning::Claimed(Claim { component, slot, .. }) = meaning else { return None };
+            (slot == Slot::of_key(self.settings.registry.schema(component)))
+                .then_some((component, count))
+        })
     }
 
     /// Fills `claimed` with the properties that reach `owner`.
@@ -134,8 +148,8 @@ impl FileKeys {
         if matches!(extras.origin, Origin::Own | Origin::Imported) {
             return self.add_members(tree, extras, all, claimed);
         }
-        let mut audible = self.shared.remove(&extras.table).unwrap_or_else(|| all.to_vec());
-        self.add_members(tree, extras, &audible, claimed);
+        let mut audible = self.shared.remove(&extras.table).unwrap_or_else(|| all.collect());
+        self.add_members(tree, extras, audible.iter().copied(), claimed);
         audible.retain(|extra| !self.is_silent(extra));
         self.shared.insert(extras.table, audible);
     }
@@ -144,11 +158,11 @@ impl FileKeys {
         &mut self,
         tree: &'t Tree,
         extras: Extras,
-        members: &[Extra],
+        members: impl Iterator<Item = Extra>,
         claimed: &mut Claimed<'t>,
     ) {
         let (document, place) = (&tree.files[extras.file].document, extras.place(tree));
-        for &extra in members {
+        for extra in members {
             let mut meaning = &self.meanings[extra.key];
             if let Meaning::Unknown = meaning {
                 meaning = &Meaning::Unknown;

@@ -1,30 +1,27 @@
 //! The order of the steps of a load. This is the only code that changes the level being made.
 //!
-//! For each owner, [`Layers`] says which tables reach it, [`Claims`] sorts their properties by
-//! component, and a [`Builder`] builds those. The driver then commits what the builder returned.
+//! For each owner, [`Layers`] says which tables reach it, and a [`Builder`] makes components of
+//! their properties. The driver then commits what the builder returned.
 
 use std::any::Any;
-use std::mem::{replace, take};
+use std::mem::take;
 use std::sync::{Arc, Mutex, Weak};
 
 use smallvec::SmallVec;
 
 use super::builder::{Builder, Pass};
-use super::claims::{Claimed, Claims};
-use super::files::FileCache;
-use super::instances::{InstanceRequest, RequestHistory, Templates, check_nesting, root_salt};
+use super::caches::Caches;
+use super::instances::{
+    InstanceRequest, RequestHistory, SharedComponents, check_nesting, root_salt,
+};
 use super::overrides::OverrideRules;
-use super::references::References;
-use super::reuse::BuildCache;
 use super::rules::{self, ValueCheck};
 use super::settings::Settings;
 use crate::diagnostic::{Holder, Log, Problem, Severity, code};
-use crate::ids::{ComponentId, FileId, IdVec, InstanceId, MaterialId, NodeId, ids_in};
+use crate::ids::{FileId, InstanceId, MaterialId, NodeId, ids_in};
 use crate::layers::{Layers, Owner};
-use crate::level::{
-    ColumnsBuilder, KeptWork, Level, LevelData, LoadRequest, NewComponent, Role, Values,
-};
-use crate::source::{Located, path};
+use crate::level::{ColumnsBuilder, KeptWork, Level, LevelData, LoadRequest, NewComponent, Role};
+use crate::source::Located;
 use crate::tree::{FileInstance, Tree};
 use crate::value::{Finding, Origin};
 
@@ -35,7 +32,7 @@ pub(super) fn load(settings: &Arc<Settings>, request: LoadRequest, earlier: &[&L
     let identity = Arc::downgrade(settings) as Weak<dyn Any + Send + Sync>;
     let mut earlier = Vec::from_iter(earlier.iter().map(|level| &*level.data.kept));
     earlier.retain(|kept| kept.settings.as_ref().is_some_and(|it| it.ptr_eq(&identity)));
-    let files = FileCache::new(settings, &request, &earlier);
+    let caches = Caches::new(settings, &request, &earlier);
     let mut driver = Driver {
         settings,
         request,
@@ -47,14 +44,10 @@ pub(super) fn load(settings: &Arc<Settings>, request: LoadRequest, earlier: &[&L
         materials: ColumnsBuilder::new(components),
         scene: ColumnsBuilder::new(components),
         log: Log::default(),
-        files,
-        builds: BuildCache::new(&earlier, components),
-        claims: Claims::new(settings.clone()),
+        caches,
         overrides: OverrideRules::default(),
-        references: References::default(),
-        templates: Templates::default(),
+        shared: SharedComponents::default(),
         imported_files: Vec::new(),
-        spares: (0..components).map(|_| None).collect(),
         waiting: Vec::new(),
         unresolved: Vec::new(),
         checks: Vec::new(),
@@ -66,21 +59,6 @@ pub(super) fn load(settings: &Arc<Settings>, request: LoadRequest, earlier: &[&L
         driver.report_unused_overlays();
     }
     driver.finish(KeptWork { settings: Some(identity), ..KeptWork::default() })
-}
-
-/// Makes the level, and runs each component's `check` on it. `log` has what was found before.
-pub(super) fn check(
-    settings: &Settings,
-    data: LevelData,
-    values: Vec<(Owner, ValueCheck)>,
-    mut log: Log,
-) -> Level {
-    let level = Level { data: Arc::new(data), diagnostics: log.errors().collect() };
-    // A template that lacks components is checked at each spawn, when it has them.
-    if level.data.kept.unresolved.is_empty() || !matches!(level.data.request.role, Role::Template) {
-        rules::check(&level, &settings.registry, values, &mut log);
-    }
-    Level { diagnostics: log.finish().into(), ..level }
 }
 
 struct Driver<'a> {
@@ -98,18 +76,14 @@ struct Driver<'a> {
     log: Log,
 
     // These last only as long as the load.
-    files: FileCache,
-    builds: BuildCache,
-    claims: Claims,
+    caches: Caches,
     overrides: OverrideRules,
-    references: References,
-    templates: Templates,
+    shared: SharedComponents<'a>,
     /// The files that imported properties have brought in, each with its holder.
     imported_files: Vec<(Holder, String)>,
-    spares: IdVec<ComponentId, Option<Box<dyn Values>>>,
     /// The owners that have components for [`Pass::References`].
     waiting: Vec<Draft<'a>>,
-    /// In a template, the owners whose references found no object.
+    /// In a run-time prefab, the owners whose references found no object.
     unresolved: Vec<Owner>,
     checks: Vec<(Owner, ValueCheck)>,
     edited_nodes: usize,
@@ -139,8 +113,7 @@ impl<'a> Driver<'a> {
     /// Opens the level's own file and queues it. Returns whether that worked.
     fn open_level(&mut self) -> bool {
         let LoadRequest { path, scene, .. } = self.request.clone();
-        let mut located = match path::resolve_from_root(&path).and_then(|it| self.files.locate(&it))
-        {
+        let mut located = match self.caches.files.locate_from_root(&path) {
             Ok(located) => located,
             Err(problem) => {
                 self.report_file(&path, None, [problem]);
@@ -152,10 +125,13 @@ impl<'a> Driver<'a> {
         self.request.path = located.path;
         let Some(file) = file else { return false };
 
-        let nodes = NodeId::from(0)..self.files.scene(file).nodes.len().into();
+        let nodes = NodeId::from(0)..self.caches.files.scene(file).nodes.len().into();
         let (holder, component, placement, salt) = (None, None, None, root_salt(&self.request));
         self.tree.queue(FileInstance { file, holder, component, nodes, placement, salt });
         self.overrides.add(&self.tree, InstanceId::LEVEL, None);
+        for (id, count) in self.caches.claims.counts(&self.tree, file) {
+            self.nodes.reserve(id, &self.settings.registry.entries[id].ty, count);
+        }
         true
     }
 
@@ -165,8 +141,8 @@ impl<'a> Driver<'a> {
         scene: Option<&str>,
         holder: Option<NodeId>,
     ) -> Option<FileId> {
-        let (id, problems) = self.files.open(&mut self.tree, file, scene, holder);
-        self.claims.add_files(&self.tree);
+        let (id, problems) = self.caches.files.open(&mut self.tree, file, scene, holder);
+        self.caches.claims.add_files(&self.tree);
         self.report_file(&file.path, holder, problems);
         id
     }
@@ -187,7 +163,7 @@ impl<'a> Driver<'a> {
             if self.waiting.is_empty() || self.is_over_limit {
                 break;
             }
-            self.references.index(&self.tree);
+            self.caches.references.index(&self.tree);
             for draft in take(&mut self.waiting) {
                 self.dispatch(draft, Pass::References);
             }
@@ -200,10 +176,13 @@ impl<'a> Driver<'a> {
     fn expand(&mut self, instance: InstanceId) {
         let FileInstance { file, ref nodes, .. } = self.tree.instances[instance];
         let nodes = ids_in(nodes);
-        for node in self.tree.place(instance, self.files.scene(file)) {
+        for node in self.tree.place(instance, self.caches.files.scene(file)) {
             let problem = Problem::error(code::NOT_FINITE, "its transform is not finite")
                 .help("look for a huge position or scale, or a rotation of all zeros");
             self.report(Owner::Node(node), [Finding { problem, at: None }]);
+        }
+        if instance == InstanceId::LEVEL {
+            self.caches.files.forget_level_scene();
         }
         if !self.request.edits.is_empty() {
             nodes.clone().for_each(|node| self.apply_edits(node));
@@ -213,7 +192,7 @@ impl<'a> Driver<'a> {
     }
 
     fn apply_edits(&mut self, node: NodeId) {
-        let key = self.references.keys(&self.tree)[node];
+        let key = self.caches.references.keys(&self.tree)[node];
         let Some(edits) = self.request.edits.get(&key) else { return };
         self.layers.add_edits(node, edits);
         self.edited_nodes += 1;
@@ -221,21 +200,16 @@ impl<'a> Driver<'a> {
 
     /// Builds a node, or copies the components of the same node in an earlier instance.
     fn build_node(&mut self, file: FileId, node: NodeId) {
-        let owner = Owner::Node(node);
         // The level's own file has one instance, and an overlay is for one instance.
         let may_share = file != FileId::LEVEL && !self.layers.has_overlay(node);
-        let shared = self.tree.gltf_id(node).filter(|_| may_share);
-        if let Some(rows) = shared.and_then(|shared| self.templates.get(file, shared)) {
-            return rows.iter().for_each(|&(id, row)| self.nodes.push_copy(node, id, row));
+        let written = self.tree.gltf_id(node).filter(|_| may_share);
+        if let Some(components) = written.and_then(|written| self.shared.get(file, written)) {
+            return components.iter().for_each(|component| self.nodes.push_copy(node, component));
         }
-        if shared.is_none() && !self.layers.reach(&self.tree, owner) {
-            return;
-        }
-        let mut draft = Draft::new(owner);
+        let mut draft = Draft::new(Owner::Node(node));
         self.build(&mut draft, Pass::Plain);
-        if let Some(shared) = shared.filter(|_| draft.is_reusable) {
-            let rows = draft.components.iter().map(|it| (it.id, self.nodes.next_row(it.id)));
-            self.templates.insert(file, shared, rows.collect());
+        if let Some(written) = written.filter(|_| draft.is_reusable) {
+            self.shared.insert(file, written, draft.components[..].into());
         }
         self.commit_or_hold(draft);
     }
@@ -247,38 +221,35 @@ impl<'a> Driver<'a> {
 
     /// Adds the components of `pass` to `draft`, queues what they instantiate, and reports.
     fn build(&mut self, draft: &mut Draft<'a>, pass: Pass) {
-        let (owner, settings) = (draft.owner, self.settings);
-        let room = if self.is_over_limit { 0 } else { settings.limits.nodes };
-        let room = room.saturating_sub(self.tree.reserved_len());
-        let (mut built, mut unclaimed) = {
-            let Self { tree, layers, claims, files, references, builds: cache, spares, .. } = self;
-            let (mut claimed, site) = (Claimed::default(), self.request.site());
-            claims.sort(tree, layers, owner, &mut claimed);
-            let mut builder =
-                Builder { settings, tree, files, references, site, cache, spares, owner, room };
-            (builder.build(pass, &claimed.members), claimed.findings)
-        };
-        // The keys that no component reads are reported only in the first pass.
-        unclaimed.retain(|_| pass == Pass::Plain);
+        let (owner, room, site) = (draft.owner, self.room(), self.request.site());
+        let Self { settings, ref tree, ref layers, ref mut caches, .. } = *self;
+        let mut built = Builder { settings, tree, site, caches, owner, room }.build(pass, layers);
         draft.waits = built.waits;
-        draft.is_reusable &= built.is_reusable() && unclaimed.is_empty();
-        let out_of_room = built.out_of_room.filter(|_| !replace(&mut self.is_over_limit, true));
+        draft.is_reusable &= built.is_reusable();
+        let out_of_room = built.out_of_room.filter(|_| !self.is_over_limit);
+        self.is_over_limit |= out_of_room.is_some();
 
         if self.instantiate(draft, &built.requests) {
             // The scene of a prefab has properties for its holder, so the holder starts again. It
             // will find the same problems, except for the notes, which are given only once.
-            unclaimed.retain(|finding| finding.problem.details.severity == Severity::Note);
-            self.report(owner, unclaimed);
+            built.unclaimed.retain(|finding| finding.problem.details.severity == Severity::Note);
+            self.report(owner, built.unclaimed);
             draft.components.clear();
             return self.build(draft, Pass::Plain);
         }
-        self.report(owner, unclaimed);
+        self.report(owner, built.unclaimed);
         self.report(owner, built.findings);
         self.report(owner, out_of_room);
         if !built.checks.is_empty() {
             self.checks.extend(built.checks.into_iter().map(|check| (owner, check)));
         }
         draft.components.append(&mut built.components);
+    }
+
+    /// How many more nodes the level may have.
+    fn room(&self) -> usize {
+        let limit = if self.is_over_limit { 0 } else { self.settings.limits.nodes };
+        limit.saturating_sub(self.tree.reserved_len())
     }
 
     fn commit_or_hold(&mut self, draft: Draft<'a>) {
@@ -293,7 +264,7 @@ impl<'a> Driver<'a> {
                 Owner::Material(material) => self.materials.push(material, &mut component),
                 Owner::Scene => self.scene.push((), &mut component),
             }
-            self.spares[component.id] = Some(component.value);
+            self.caches.spares.put_back(component);
         }
     }
 
@@ -315,7 +286,7 @@ impl<'a> Driver<'a> {
         }
         self.tree.instances.raw[first..].iter().any(|instance| {
             instance.top() == Some(holder)
-                && self.claims.scene_has_properties(&self.tree, instance.file)
+                && self.caches.claims.scene_has_properties(&self.tree, instance.file)
         })
     }
 
@@ -329,7 +300,7 @@ impl<'a> Driver<'a> {
         if self.is_over_limit {
             return Ok(());
         }
-        let mut located = self.files.locate(&path::resolve_from_root(instance.path.as_str())?)?;
+        let mut located = self.caches.files.locate_from_root(instance.path.as_str())?;
         self.report(
             Owner::Node(holder),
             located.warning.take().map(|warning| request.cause.blame(warning)),
@@ -342,7 +313,8 @@ impl<'a> Driver<'a> {
         let Some(file) = self.open(&located, None, Some(holder)) else { return Ok(()) };
 
         let (start, placement) = (self.tree.reserved_len(), instance.placement.clone());
-        let end = start + self.files.scene(file).nodes.len() + usize::from(placement.is_some());
+        let end =
+            start + self.caches.files.scene(file).nodes.len() + usize::from(placement.is_some());
         // An empty file adds no node, but its instances take memory all the same.
         if end.max(self.tree.instances.len()) > limits.nodes.min(NodeId::MOST) {
             self.is_over_limit = true;
@@ -361,7 +333,8 @@ impl<'a> Driver<'a> {
         if self.is_over_limit {
             return;
         }
-        let mismatches = self.overrides.mismatches(&self.tree, &mut self.references.suggestions);
+        let mismatches =
+            self.overrides.mismatches(&self.tree, &mut self.caches.references.suggestions);
         for (holder, finding) in mismatches {
             self.report(Owner::Node(holder), [finding]);
         }
@@ -376,7 +349,7 @@ impl<'a> Driver<'a> {
         if !self.is_over_limit {
             self.log.excuse(take(&mut self.imported_files));
         }
-        self.builds.finish(&mut kept);
+        self.caches.builds.finish(&mut kept);
         kept.unresolved = self.unresolved;
         kept.checked = self.checks.iter().map(|(owner, _)| *owner).collect();
         let data = LevelData {
@@ -387,14 +360,14 @@ impl<'a> Driver<'a> {
             materials: self.materials.finish(),
             scene: self.scene.finish(),
             registered: self.settings.registry.entries.iter().map(|it| it.ty.type_id).collect(),
-            files: Arc::new(self.files.finish(&mut kept)),
+            files: Arc::new(self.caches.files.finish(&mut kept)),
             kept: Arc::new(kept),
             #[cfg(feature = "watch")]
             started: self.started,
             indexes: Arc::default(),
             memos: Mutex::default(),
         };
-        check(self.settings, data, self.checks, self.log)
+        rules::check(&self.settings.registry, data, self.checks, self.log)
     }
 
     fn report(&mut self, owner: Owner, findings: impl IntoIterator<Item = Finding>) {

@@ -72,8 +72,17 @@ impl FileCache {
         }
     }
 
+    /// Finds a file by a path from the asset root, which code may have given in any form.
+    pub(super) fn locate_from_root(&mut self, path: &str) -> Result<Located, Problem> {
+        // Most instances are of a file that is open, whose path is known to be resolved.
+        if self.by_path.contains_key(path) {
+            return self.locator.locate(path);
+        }
+        self.locate(&path::resolve_from_root(path)?)
+    }
+
     /// Finds a file, and records that the level depends on it.
-    pub(super) fn locate(&mut self, path: &str) -> Result<Located, Problem> {
+    fn locate(&mut self, path: &str) -> Result<Located, Problem> {
         locate_dependency(&mut self.locator, &mut self.dependencies, path)
     }
 
@@ -206,6 +215,11 @@ impl FileCache {
 
     pub(super) fn scene(&self, file: FileId) -> &SceneNodes {
         &self.files[file].scene
+    }
+
+    /// Frees the list of the level's own nodes. Once they are placed, nothing needs it again.
+    pub(super) fn forget_level_scene(&mut self) {
+        self.files[FileId::LEVEL].scene = SceneNodes::default();
     }
 
     /// The meshes of a file, and what all the files of the load share for reading them.

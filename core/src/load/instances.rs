@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use crate::diagnostic::{Problem, code};
 use crate::hash::{StableHash, hash};
 use crate::ids::{ComponentId, FileId, GltfNodeId, IdVec, NodeId};
-use crate::level::{LoadRequest, Role};
+use crate::level::{LoadRequest, NewComponent, Role};
 use crate::limits::Limits;
 use crate::registry::Instance;
 use crate::source::path::composed;
@@ -90,23 +90,29 @@ pub(super) fn check_nesting(
     Ok(())
 }
 
-/// The components of a node, each as its type and its row in that type's column.
-type Template = Box<[(ComponentId, usize)]>;
+type NodeComponents<'a> = Box<[NewComponent<'a>]>;
 
 /// For the nodes of each prefab, the components that every instance gets alike. They are built for
 /// the first instance, and copied to the others.
 #[derive(Default)]
-pub(super) struct Templates(IdVec<FileId, IdVec<GltfNodeId, Option<Template>>>);
+pub(super) struct SharedComponents<'a>(
+    IdVec<FileId, IdVec<GltfNodeId, Option<NodeComponents<'a>>>>,
+);
 
-impl Templates {
-    pub(super) fn get(&self, file: FileId, node: GltfNodeId) -> Option<&Template> {
+impl<'a> SharedComponents<'a> {
+    pub(super) fn get(&self, file: FileId, node: GltfNodeId) -> Option<&NodeComponents<'a>> {
         self.0.get(file)?.get(node)?.as_ref()
     }
 
-    pub(super) fn insert(&mut self, file: FileId, node: GltfNodeId, rows: Template) {
+    pub(super) fn insert(
+        &mut self,
+        file: FileId,
+        node: GltfNodeId,
+        components: NodeComponents<'a>,
+    ) {
         self.0.resize_with(self.0.len().max(file.index() + 1), IdVec::new);
         let nodes = &mut self.0[file];
         nodes.resize(nodes.len().max(node.index() + 1), None);
-        nodes[node] = Some(rows);
+        nodes[node] = Some(components);
     }
 }

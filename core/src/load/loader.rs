@@ -314,16 +314,16 @@ pub(super) fn add_edit(
     mut value: Value,
     registry: &Registry,
 ) {
-    let claim = |key| registry.claim(key, false).map(|claim| (claim.component, claim.slot));
-    let meaning = |key| claim(key).ok_or_else(|| spelling::normalize(key));
-    let earlier = edits.iter().position(|(other, _)| meaning(other) == meaning(key));
-    let schema = claim(key).map(|(component, _)| registry.schema(component));
-    let earlier = earlier.map(|position| edits.remove(position).1);
+    let claim = |key: &str| registry.claim(key, false).map(|claim| (claim.component, claim.slot));
+    let meaning = |key: &str| claim(key).ok_or_else(|| spelling::normalize(key));
+    let position = edits.iter().position(|(other, _)| meaning(other) == meaning(key));
 
-    if let Some((Layout::Value, Type::Struct { fields, .. })) =
-        schema.map(|schema| (schema.layout, &schema.ty))
+    // A table changes only the fields that it has, so it keeps the earlier edit's other fields.
+    if let Some((_, earlier)) = position.map(|position| edits.remove(position))
         && let Value::Object(table) = &mut value
-        && let Some(Ok(mut kept)) = earlier.map(|json| serde_json::from_str::<Map<_, _>>(&json))
+        && let Some(schema) = claim(key).map(|(component, _)| registry.schema(component))
+        && let (Layout::Value, Type::Struct { fields, .. }) = (schema.layout, &schema.ty)
+        && let Ok(mut kept) = serde_json::from_str::<Map<_, _>>(&earlier)
     {
         let set: Vec<_> = table.keys().map(|name| spelling::find(fields, name)).collect();
         kept.retain(|name, _| !set.contains(&spelling::find(fields, name)));

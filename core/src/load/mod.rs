@@ -4,6 +4,7 @@
 //! each of which has one job and only its own state.
 
 mod builder;
+mod caches;
 mod claims;
 mod driver;
 mod feedback;

@@ -6,26 +6,26 @@
 
 use std::fmt;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use smallvec::SmallVec;
 
 use super::builder::{Builder, Pass};
-use super::claims::{Claimed, Claims};
+use super::caches::Caches;
+use super::claims::Claimed;
 use super::driver;
-use super::files::FileCache;
 use super::loader::{LoadError, Loader, add_edit, refuse_errors, request};
 use super::overrides::only_match;
 use super::prefab_spawn::PrefabSpawn;
-use super::references::References;
 use super::reuse::BuildCache;
-use super::rules::ValueCheck;
+use super::rules::{self, ValueCheck};
 use super::settings::Settings;
+use crate::cache::lock;
 use crate::diagnostic::{Log, Problem};
 use crate::hash::HashMap;
-use crate::ids::{ComponentId, IdVec, NodeId};
+use crate::ids::{ComponentId, NodeId};
 use crate::layers::Owner;
-use crate::level::{Level, LevelData, LoadRequest, Role, Site, Values};
+use crate::level::{Level, LevelData, LoadRequest, Role, Site};
 use crate::value::{Finding, Member, Origin};
 
 impl Loader {
@@ -65,7 +65,7 @@ impl PrefabTemplate {
             return Ok(Level { data, diagnostics: Arc::default() });
         }
 
-        let mut rebuilder = self.rebuilder.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut rebuilder = lock(&self.rebuilder);
         let mut owners = SmallVec::<[Owner; 4]>::from_slice(&template.kept.unresolved);
         owners.extend_from_slice(&template.kept.checked);
         for it in &spawn.overrides {
@@ -81,7 +81,7 @@ impl PrefabTemplate {
         let checks = rebuilder.rebuild(settings, &mut data, &owners, &mut log);
         drop(rebuilder);
         refuse_errors(match checks {
-            Some(checks) => driver::check(settings, data, checks, log),
+            Some(checks) => rules::check(&settings.registry, data, checks, log),
             None => driver::load(settings, data.request, &[&self.level]),
         })
     }
@@ -98,12 +98,9 @@ impl fmt::Debug for PrefabTemplate {
     }
 }
 
-/// Builds single components of one finished level again. It keeps the caches that a load would.
+/// Builds single components of one finished level again.
 struct Rebuilder {
-    files: FileCache,
-    claims: Claims,
-    references: References,
-    spares: IdVec<ComponentId, Option<Box<dyn Values>>>,
+    caches: Caches,
     /// The node at each path that an override has named.
     objects: HashMap<String, NodeId>,
 }
@@ -111,13 +108,11 @@ struct Rebuilder {
 impl Rebuilder {
     fn new(settings: &Arc<Settings>, level: &Level) -> Self {
         let LevelData { tree, request, kept, .. } = &*level.data;
-        let mut files = FileCache::new(settings, request, &[kept]);
-        let (mut claims, mut references) = (Claims::new(settings.clone()), References::default());
-        files.reopen(tree);
-        claims.add_files(tree);
-        references.index(tree);
-        let spares = settings.registry.entries.iter().map(|_| None).collect();
-        Self { files, claims, references, spares, objects: HashMap::default() }
+        let mut caches = Caches::new(settings, request, &[kept]);
+        caches.files.reopen(tree);
+        caches.claims.add_files(tree);
+        caches.references.index(tree);
+        Self { caches, objects: HashMap::default() }
     }
 
     fn find(&mut self, level: &LevelData, path: &str) -> Result<NodeId, Problem> {
@@ -130,9 +125,8 @@ impl Rebuilder {
     }
 
     /// Applies the edits and the site of `level` to `owners`, which are sorted. Returns the checks
-    /// that are due, or `None` if
-    /// it takes a whole load: to change which files are instantiated, or after an error, which may
-    /// only be about a mesh that has not been read.
+    /// that are due, or `None` if it takes a whole load: to change which files are instantiated, or
+    /// after an error, which may only be about a mesh that has not been read.
     fn rebuild(
         &mut self,
         settings: &Settings,
@@ -140,22 +134,22 @@ impl Rebuilder {
         owners: &[Owner],
         log: &mut Log,
     ) -> Option<Vec<(Owner, ValueCheck)>> {
-        let Self { files, claims, references, spares, .. } = self;
+        let caches = &mut self.caches;
         let LevelData { tree, layers, request, kept, .. } = level;
         for node in owners.iter().filter_map(|owner| owner.node()) {
-            if let Some(edits) = request.edits.get(&references.keys(tree)[node]) {
+            if let Some(edits) = request.edits.get(&caches.references.keys(tree)[node]) {
                 layers.add_edits(node, edits);
             }
         }
 
         // A cache that lasted would grow with every spawn that is unlike the others.
-        let cache = &mut BuildCache::new(&[], spares.len());
+        caches.builds = BuildCache::new(&[], settings.registry.entries.len());
         let (site, room) = (request.site(), settings.limits.nodes);
         let (mut nodes, mut materials, mut scene) = (Vec::new(), Vec::new(), Vec::new());
         let mut checks = Vec::new();
         for &owner in owners {
             let mut claimed = Claimed::default();
-            claims.sort(tree, layers, owner, &mut claimed);
+            caches.claims.sort(tree, layers, owner, &mut claimed);
             let is_unresolved = kept.unresolved.contains(&owner);
             let is_checked = kept.checked.contains(&owner);
             let stale = stale_components(settings, &claimed.members, is_unresolved, is_checked);
@@ -167,9 +161,8 @@ impl Rebuilder {
             claimed.findings.retain(is_about_an_edit);
             claimed.findings.into_iter().for_each(|finding| owner.log(tree, finding, log));
 
-            let mut builder =
-                Builder { settings, tree, files, references, site, cache, spares, owner, room };
-            let mut built = builder.build(Pass::All, &claimed.members);
+            let mut builder = Builder { settings, tree, site, caches, owner, room };
+            let mut built = builder.build_from(Pass::All, &claimed.members);
             let has_failed = built.findings.iter().any(|finding| finding.problem.is_error());
             if has_failed || !built.requests.is_empty() || built.out_of_room.is_some() {
                 return None;
@@ -191,7 +184,7 @@ impl Rebuilder {
         level.materials.replace(&mut materials);
         level.scene.replace(&mut scene);
         for emptied in nodes.into_iter().filter_map(|(_, _, new)| new) {
-            spares[emptied.id] = Some(emptied.value);
+            caches.spares.put_back(emptied);
         }
         Some(checks)
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::cache::Cache;
 use crate::hash::{hash, hasher};
 use crate::ids::{ComponentId, IdVec};
-use crate::level::{Inputs, KeptBuild, KeptWork, NewComponent, Values};
+use crate::level::{Inputs, KeptBuild, KeptWork, NewComponent};
 use crate::registry::Context;
 use crate::value::Member;
 
@@ -57,10 +57,9 @@ impl BuildCache {
         if (reads_mesh || is_large(members))
             && let Some(read) = cx.read_again(inputs)
         {
-            let (key, mut value) = (key(component.id, members), (component.ty.new_values)());
-            Values::copy_into(&*component.value, 0, &mut *value);
-            let kept = KeptBuild { value, fingerprint: component.fingerprint };
-            self.reads_meshes[component.id] |= reads_mesh;
+            let NewComponent { id, value, fingerprint, .. } = component.clone();
+            let (key, kept) = (key(id, members), KeptBuild { value, fingerprint });
+            self.reads_meshes[id] |= reads_mesh;
             self.inputs.insert(key, inputs);
             self.builds.insert(hash((key, read)), Arc::new(kept));
         }

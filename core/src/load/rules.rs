@@ -1,8 +1,10 @@
 //! The rules between components, and the components' own checks. Most need the finished level.
 
+use std::sync::Arc;
+
 use crate::diagnostic::{Diagnostic, Log, Problem, Severity, alternatives, code, quote};
 use crate::layers;
-use crate::level::{AnyComponent, Level, Owner};
+use crate::level::{AnyComponent, Level, LevelData, Owner, Role};
 use crate::registry::{Entry, LateCheck, Registry};
 use crate::schema::{ComponentSchema, OwnerKind, spelling};
 use crate::value::{Finding, KeyedValue, Origin, Raw, TargetUse};
@@ -53,13 +55,23 @@ pub(super) fn misplaced(
     Some(Finding::new(problem.key(&schema.key), at))
 }
 
-/// Runs every check of the finished `level`.
+/// Makes the level, and runs every check on it. `log` has what was found before.
 pub(super) fn check(
-    level: &Level,
     registry: &Registry,
+    data: LevelData,
     values: Vec<(layers::Owner, ValueCheck)>,
-    log: &mut Log,
-) {
+    mut log: Log,
+) -> Level {
+    let level = Level { data: Arc::new(data), diagnostics: log.errors().collect() };
+    // A template that lacks components is checked at each spawn, when it has them.
+    if level.data.kept.unresolved.is_empty() || !matches!(level.data.request.role, Role::Template) {
+        check_values(&level, values, &mut log);
+        check_components(&level, registry, &mut log);
+    }
+    Level { diagnostics: log.finish().into(), ..level }
+}
+
+fn check_values(level: &Level, values: Vec<(layers::Owner, ValueCheck)>, log: &mut Log) {
     let mut problems = Vec::new();
     for (owner, ValueCheck { value, check }) in values {
         check(Owner::new(level, owner), &mut problems);
@@ -69,6 +81,10 @@ pub(super) fn check(
             owner.log(&level.data.tree, finding, log);
         }
     }
+}
+
+fn check_components(level: &Level, registry: &Registry, log: &mut Log) {
+    let mut problems = Vec::new();
     for entry in &registry.entries {
         let schema = &entry.ty.schema;
         if entry.steps.check.is_none() && schema.requires.is_empty() {

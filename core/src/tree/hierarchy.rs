@@ -238,6 +238,15 @@ impl Tree {
         Affine3A::from_cols_array(&self.worlds[node])
     }
 
+    /// Whether `node` has the local and the world transform that `twin` has in the `other` tree.
+    pub(crate) fn has_same_transforms(&self, node: NodeId, other: &Self, twin: NodeId) -> bool {
+        // Comparing what the files say spares working out two matrices.
+        let written = self.gltf_node(node).zip(other.gltf_node(twin));
+        let is_written_alike = written.is_some_and(|((_, a), (_, b))| a.has_same_trs(b));
+        self.worlds[node] == other.worlds[twin]
+            && (is_written_alike || self.local(node) == other.local(twin))
+    }
+
     /// Whether this component of `node` has instantiated a file.
     pub(crate) fn holds(&self, node: NodeId, component: ComponentId) -> bool {
         self.instances.iter().any(|it| (it.holder, it.component) == (Some(node), Some(component)))

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::raw::Raw;
 use crate::diagnostic::{Problem, code};
+use crate::gltf::decimal;
 use crate::schema::{Float, Integer};
 
 pub(super) fn expected(what: &str, found: Raw<'_>) -> Problem {
@@ -54,7 +55,10 @@ pub(super) fn integer(range: &Integer, raw: Raw<'_>) -> Result<i128, Problem> {
 pub(super) fn float(range: &Float, raw: Raw<'_>) -> Result<f64, Problem> {
     // Blender's 0.3 is 0.30000001192092896, which must not be above a maximum of 0.3.
     let round = |value: f64| if range.double { value } else { f64::from(value as f32) };
-    let value = round(number(raw).ok_or_else(|| not_a_number("a number", raw))?);
+    let value = match (!range.double).then(|| decimal(raw.json.as_bytes())).flatten() {
+        Some((value, length)) if length == raw.json.len() => value.into(),
+        _ => round(number(raw).ok_or_else(|| not_a_number("a number", raw))?),
+    };
     if !value.is_finite() {
         let bits = if range.double { 64 } else { 32 };
         return Err(Problem::error(

@@ -1,12 +1,13 @@
 //! A value that has been checked and put in its one spelling.
 
 use std::borrow::Cow;
-use std::hash::{Hash, Hasher};
+use std::hash::Hasher;
 use std::rc::Rc;
 
 use smallvec::SmallVec;
 
 use crate::field::{Links, NodeRef};
+use crate::hash::hash;
 use crate::schema::nested::KeyPath;
 
 /// One step through a value. `{"at": [1, 2]}` is `Table(1)`, `Field("at", 0)`, `List(2)` and two numbers.
@@ -90,26 +91,27 @@ fn find(tokens: &mut &[Token<'_>], left: usize, path: KeyPath<'_>) -> Option<Str
 #[inline]
 pub(super) fn fingerprint(tokens: &[Token<'_>], hasher: &mut impl Hasher) {
     for token in tokens {
-        match token {
-            Token::None => hasher.write_u8(0),
-            Token::Unit => hasher.write_u8(1),
-            Token::Bool(value) => hasher.write_u8(2 + u8::from(*value)),
-            Token::Signed(value) => (4_u8, value).hash(hasher),
-            Token::Unsigned(value) => (5_u8, value).hash(hasher),
+        let (kind, content): (u8, u64) = match *token {
+            Token::None => (0, 0),
+            Token::Unit => (1, 0),
+            Token::Bool(value) => (2, value.into()),
+            Token::Signed(value) => (3, value.cast_unsigned()),
+            Token::Unsigned(value) => (4, value),
             // Adding zero turns -0 into 0.
-            Token::Float(value) => (6_u8, (value + 0.0).to_bits()).hash(hasher),
-            Token::List(length) | Token::Table(length) => (7_u8, length).hash(hasher),
-            Token::Text(text) => text.hash(hasher),
-            Token::Field(_, position) => (9_u8, position).hash(hasher),
-            Token::Reference(exact) => NodeRef::identity(exact).hash(hasher),
-            Token::Variant => hasher.write_u8(8),
-            // Re-indenting a file or reordering its keys changes nothing.
-            Token::Opaque(json) | Token::Overrides(json) => {
-                match serde_json::from_str::<serde_json::Value>(json) {
-                    Ok(value) => value.hash(hasher),
-                    Err(_) => json.hash(hasher),
-                }
-            }
-        }
+            Token::Float(value) => (5, (value + 0.0).to_bits()),
+            Token::List(length) | Token::Table(length) => (6, length as u64),
+            Token::Field(_, position) => (7, position.into()),
+            Token::Variant => (8, 0),
+            Token::Text(ref text) => (9, hash(text)),
+            Token::Reference(ref exact) => (10, hash(NodeRef::identity(exact))),
+            Token::Opaque(json) | Token::Overrides(json) => (11, hash_json(json)),
+        };
+        // One write for each token is much quicker than several small ones.
+        hasher.write_u128(u128::from(kind) << 64 | u128::from(content));
     }
+}
+
+/// Hashes what `json` means, so that re-indenting a file or reordering its keys changes nothing.
+fn hash_json(json: &str) -> u64 {
+    serde_json::from_str::<serde_json::Value>(json).map_or_else(|_| hash(json), hash)
 }

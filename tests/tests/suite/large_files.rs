@@ -218,16 +218,28 @@ fn a_second_thread_changes_nothing() {
 /// A node with no white space is read by a shorter way than any other.
 #[test]
 fn white_space_in_a_node_changes_nothing() {
-    let numbers = "0 -0 7 -12.5 0.10000000149011612 1e2 1E-2 2.5e+1 1e39 1e999 123456789012345678901234 \
+    let numbers = "0 -0 7 -12.5 0.10000000149011612 0.00012345678901234567891 9007199791611905 1.5.2 1e2 1E-2 2.5e+1 1e39 1e999 123456789012345678901234 \
                    01 -01 +1 .5 -.5 1. 1.e2 1e - inf NaN null 1,2 1] [1] \"1\" 0x1 1_0";
     let transforms = numbers.split_whitespace().flat_map(|number| {
-        [format!(r#""translation":[{number},1,2]"#), format!(r#""scale":[1,2,{number}]"#)]
+        [
+            format!(r#""translation":[{number},1,2]"#),
+            format!(r#""scale":[1,2,{number}]"#),
+            format!(r#""extras":{{"label":{number}}}"#),
+            format!(r#""extras":{{"label":[1,{number}],"other":[{number},2]}}"#),
+        ]
     });
     let others = [
         r#""name":null"#,
         r#""name":"\u00e9","name":"B""#,
         r#""mesh":1.5"#,
         r#""extras":7"#,
+        r#""extras":{}"#,
+        r#""extras":null"#,
+        r#""extras":{"label":"é",}"#,
+        r#""extras":{"l\u0061bel":"a\"b\\","label":[]}"#,
+        r#""extras":{"label": "x" ,"other":truer}"#,
+        r#""extras":{"label": true,"other":{"a":[1,]}}"#,
+        "\"extras\":{\"label\":\"a\tb\"}",
         r#""extras":{"label":5}"#,
         r#""extras":{"label":"x"},"matrix":null"#,
         r#""children":[1],"rotation":[0,0.6,0,0.8],"other":1"#,
@@ -239,9 +251,18 @@ fn white_space_in_a_node_changes_nothing() {
             [format!(" {{{members}}}"), format!("{{ {members}}}")].map(|node| {
                 let level =
                     load(format!(r#"{{"asset":{{"version":"2.0"}},"nodes":[{node},{{}}]}}"#));
-                let nodes =
-                    level.nodes().map(|it| (it.path(), it.local_transform(), it.get::<Label>()));
-                let found = level.diagnostics().iter().map(|it| (it.code, &it.message, &it.node));
+                let nodes = level.nodes().map(|it| {
+                    (
+                        it.path(),
+                        it.local_transform(),
+                        it.get::<Label>(),
+                        Vec::from_iter(it.properties()),
+                    )
+                });
+                let found = level.diagnostics().iter();
+                let found = found.map(|it| {
+                    (it.code, &it.message, &it.node, it.excerpt.as_ref().map(|it| it.column))
+                });
                 format!("{:?} {:?}", Vec::from_iter(nodes), Vec::from_iter(found))
             });
         assert_eq!(compact, spaced, "{members}");

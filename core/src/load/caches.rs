@@ -1,0 +1,52 @@
+//! What the builds of one level remember from one owner to the next.
+
+use std::sync::Arc;
+
+use super::claims::Claims;
+use super::files::FileCache;
+use super::references::References;
+use super::reuse::BuildCache;
+use super::settings::Settings;
+use crate::ids::{ComponentId, IdVec};
+use crate::level::{ComponentType, KeptWork, LoadRequest, NewComponent, Values};
+
+/// All that building may change. None of it becomes a node or a component of the level.
+pub(super) struct Caches {
+    pub(super) files: FileCache,
+    pub(super) claims: Claims,
+    pub(super) references: References,
+    pub(super) builds: BuildCache,
+    pub(super) spares: Spares,
+}
+
+impl Caches {
+    /// Starts from the work that made the `earlier` levels.
+    pub(super) fn new(
+        settings: &Arc<Settings>,
+        request: &LoadRequest,
+        earlier: &[&KeptWork],
+    ) -> Self {
+        let components = settings.registry.entries.len();
+        Self {
+            files: FileCache::new(settings, request, earlier),
+            claims: Claims::new(settings.clone()),
+            references: References::default(),
+            builds: BuildCache::new(earlier, components),
+            spares: Spares((0..components).map(|_| None).collect()),
+        }
+    }
+}
+
+/// For each component, an empty list to build it into. Reusing those saves an allocation a build.
+pub(super) struct Spares(IdVec<ComponentId, Option<Box<dyn Values>>>);
+
+impl Spares {
+    pub(super) fn take(&mut self, id: ComponentId, ty: &ComponentType) -> Box<dyn Values> {
+        self.0[id].take().unwrap_or_else(|| (ty.new_values)(1))
+    }
+
+    /// Keeps the list of a component that has been moved into a column.
+    pub(super) fn put_back(&mut self, emptied: NewComponent<'_>) {
+        self.0[emptied.id] = Some(emptied.value);
+    }
+}
