@@ -70,6 +70,21 @@ impl InstanceId {
     pub(crate) const LEVEL: Self = Self(NonZeroU32::MIN);
 }
 
+/// Something in a level that can have components.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum OwnerId {
+    Node(NodeId),
+    Material(MaterialId),
+    /// The scene of the level's own file. A prefab's scene gives its properties to the holder.
+    Scene,
+}
+
+impl OwnerId {
+    pub(crate) fn node(self) -> Option<NodeId> {
+        if let Self::Node(node) = self { Some(node) } else { None }
+    }
+}
+
 /// Each id in `range`.
 pub(crate) fn ids_in<I: Copy + From<usize> + Into<usize>>(
     range: &Range<I>,

@@ -6,25 +6,12 @@
 use crate::diagnostic::{Log, Severity, code};
 use crate::gltf::{Span, Target, label_of};
 use crate::hash::HashMap;
-use crate::ids::{FileId, InstanceId, MaterialId, NodeId};
+use crate::ids::{FileId, InstanceId, NodeId, OwnerId};
 use crate::schema::spelling;
 use crate::tree::Tree;
 use crate::value::{Finding, KeyedValue, Origin, OwnedRaw, Place, Raw, Scope};
 
-/// Something that can have components.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Owner {
-    Node(NodeId),
-    Material(MaterialId),
-    /// The scene of the level's own file. A prefab's scene gives its properties to the holder.
-    Scene,
-}
-
-impl Owner {
-    pub(crate) fn node(self) -> Option<NodeId> {
-        if let Self::Node(node) = self { Some(node) } else { None }
-    }
-
+impl OwnerId {
     pub(crate) fn file(self, tree: &Tree) -> FileId {
         match self {
             Self::Node(node) => tree.instance(node).file,
@@ -95,19 +82,19 @@ impl Owner {
 pub(crate) enum Layer<'a> {
     /// An edit from code, or what the overrides of one holder give to one node.
     Overlay(&'a [KeyedValue]),
-    Extras(Extras),
+    Extras(ExtrasLayer),
 }
 
 /// The `extras` of a node, of its mesh, light or camera, of a material or of a scene.
 #[derive(Clone, Copy)]
-pub(crate) struct Extras {
+pub(crate) struct ExtrasLayer {
     pub(crate) file: FileId,
     pub(crate) table: Span,
     pub(crate) origin: Origin,
     scope: Scope,
 }
 
-impl Extras {
+impl ExtrasLayer {
     pub(crate) fn place(self, tree: &Tree) -> Place<'_> {
         let document = Some(&tree.files[self.file].document);
         Place { document, origin: self.origin, scope: self.scope }
@@ -152,13 +139,13 @@ impl Layers {
     }
 
     /// Calls `visit` with each table that reaches `owner` and is not empty, strongest first.
-    pub(crate) fn of<'a>(&'a self, tree: &Tree, owner: Owner, mut visit: impl FnMut(Layer<'a>)) {
+    pub(crate) fn of<'a>(&'a self, tree: &Tree, owner: OwnerId, mut visit: impl FnMut(Layer<'a>)) {
         if let Some(overlays) = owner.node().and_then(|node| self.overlays.get(&node)) {
             overlays.iter().for_each(|table| visit(Layer::Overlay(table)));
         }
         let mut extras = |file, table: Span, origin, scope| {
             if !table.is_empty() {
-                visit(Layer::Extras(Extras { file, table, origin, scope }));
+                visit(Layer::Extras(ExtrasLayer { file, table, origin, scope }));
             }
         };
         let file = owner.file(tree);
@@ -166,17 +153,17 @@ impl Layers {
         // A material or a scene is in no one instance, so its references start from the first.
         let whole_file = Scope::Instance(home.first_instance);
         match owner {
-            Owner::Scene => {
+            OwnerId::Scene => {
                 extras(file, home.scene_extras, Origin::Own, whole_file);
                 extras(file, home.scene_imported, Origin::Imported, whole_file);
             }
-            Owner::Material(id) => {
+            OwnerId::Material(id) => {
                 let (_, index, material) = tree.material(id);
                 extras(file, material.extras, Origin::Own, whole_file);
                 let imported = home.document.imported(Target::Material(index));
                 extras(file, imported, Origin::Imported, whole_file);
             }
-            Owner::Node(id) => {
+            OwnerId::Node(id) => {
                 let written = tree.gltf_id(id);
                 if let Some((at, node)) = written.map(|at| (at, &home.document.nodes()[at])) {
                     extras(file, node.extras, Origin::Own, Scope::Node(id));
@@ -207,7 +194,7 @@ impl Layers {
     }
 
     /// Every property that reaches `owner`. Of two for one key, the one that wins is earlier.
-    pub(crate) fn properties<'a>(&'a self, tree: &'a Tree, owner: Owner) -> Vec<RawProperty<'a>> {
+    pub(crate) fn properties<'a>(&'a self, tree: &'a Tree, owner: OwnerId) -> Vec<RawProperty<'a>> {
         let mut all = Vec::new();
         self.of(tree, owner, |layer| {
             let start = all.len();

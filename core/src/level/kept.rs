@@ -7,8 +7,7 @@ use super::values::Values;
 use crate::cache::Kept;
 use crate::diagnostic::Problem;
 use crate::gltf::{Document, Looks, MeshData};
-use crate::ids::{ComponentId, IdVec};
-use crate::layers::Owner;
+use crate::ids::{ComponentId, IdVec, OwnerId};
 
 #[derive(Default)]
 pub(crate) struct KeptWork {
@@ -21,9 +20,9 @@ pub(crate) struct KeptWork {
     pub(crate) builds: Kept<Arc<KeptBuild>>,
     pub(crate) reads_meshes: IdVec<ComponentId, bool>,
     /// In a [template](super::Role::Template), the owners whose references found no object.
-    pub(crate) unresolved: Vec<Owner>,
+    pub(crate) unresolved: Vec<OwnerId>,
     /// The owners with a value that is checked against the rest of the level, such as a target.
-    pub(crate) checked: Vec<Owner>,
+    pub(crate) checked: Vec<OwnerId>,
 }
 
 #[derive(Clone)]

@@ -6,7 +6,8 @@ use super::column::AnyComponent;
 use super::data::Level;
 use super::views::{Material, Node, Scene};
 use crate::diagnostic::{Log, Problem, escape};
-use crate::layers::{self, RawProperty};
+use crate::ids::OwnerId;
+use crate::layers::RawProperty;
 use crate::value::Finding;
 
 /// What a component is on. A `check` that takes this runs for materials and the scene too.
@@ -40,19 +41,19 @@ impl<'a> Owner<'a> {
         self.find(|component| component.downcast())
     }
 
-    pub(crate) fn new(level: &'a Level, id: layers::Owner) -> Self {
+    pub(crate) fn new(level: &'a Level, id: OwnerId) -> Self {
         match id {
-            layers::Owner::Node(id) => Self::Node(Node { level, id }),
-            layers::Owner::Material(id) => Self::Material(Material { level, id }),
-            layers::Owner::Scene => Self::Scene(Scene(level)),
+            OwnerId::Node(id) => Self::Node(Node { level, id }),
+            OwnerId::Material(id) => Self::Material(Material { level, id }),
+            OwnerId::Scene => Self::Scene(Scene(level)),
         }
     }
 
-    pub(crate) fn id(self) -> layers::Owner {
+    pub(crate) fn id(self) -> OwnerId {
         match self {
-            Self::Node(node) => layers::Owner::Node(node.id),
-            Self::Material(material) => layers::Owner::Material(material.id),
-            Self::Scene(_) => layers::Owner::Scene,
+            Self::Node(node) => OwnerId::Node(node.id),
+            Self::Material(material) => OwnerId::Material(material.id),
+            Self::Scene(_) => OwnerId::Scene,
         }
     }
 
@@ -63,7 +64,7 @@ impl<'a> Owner<'a> {
 
     pub(crate) fn properties(self) -> Vec<RawProperty<'a>> {
         let data = &self.level().data;
-        data.layers.properties(&data.tree, self.id()).into_iter().collect()
+        data.layers.properties(&data.tree, self.id())
     }
 
     pub(crate) fn log(self, problem: Problem, log: &mut Log) {

@@ -8,8 +8,8 @@ use super::column::AnyComponent;
 use super::data::Level;
 use crate::diagnostic::{Diagnostic, Log, Problem, escape};
 use crate::field::{NodeKey, NodeRef};
-use crate::ids::{MaterialId, MeshId, NodeId};
-use crate::layers::{Owner, RawProperty};
+use crate::ids::{MaterialId, MeshId, NodeId, OwnerId};
+use crate::layers::RawProperty;
 use crate::schema::spelling;
 use crate::tree::{Tree, TreeFile};
 
@@ -106,7 +106,7 @@ impl<'a> Node<'a> {
 
     /// Every property that reaches it, read or not. Of two for one key, the earlier wins.
     pub fn properties(self) -> impl Iterator<Item = RawProperty<'a>> {
-        properties(self.level, Owner::Node(self.id))
+        properties(self.level, OwnerId::Node(self.id))
     }
 
     /// The file that it came from, relative to the asset root.
@@ -264,7 +264,7 @@ impl<'a> Material<'a> {
 
     /// Its properties as written, whether or not a component reads them.
     pub fn properties(self) -> impl Iterator<Item = RawProperty<'a>> {
-        properties(self.level, Owner::Material(self.id))
+        properties(self.level, OwnerId::Material(self.id))
     }
 }
 
@@ -302,12 +302,12 @@ impl<'a> Scene<'a> {
 
     /// Its properties as written, whether or not a component reads them.
     pub fn properties(self) -> impl Iterator<Item = RawProperty<'a>> {
-        properties(self.0, Owner::Scene)
+        properties(self.0, OwnerId::Scene)
     }
 
     /// Locates problems that you found in the scene's own components.
     pub fn diagnose(self, problems: impl IntoIterator<Item = Problem>) -> Vec<Diagnostic> {
-        let (label, mut log) = (Owner::Scene.label(&self.0.data.tree), Log::default());
+        let (label, mut log) = (OwnerId::Scene.label(&self.0.data.tree), Log::default());
         for problem in problems {
             log.add(&self.0.data.request.path, problem.with_node(label.clone()), |_| {});
         }
@@ -315,6 +315,6 @@ impl<'a> Scene<'a> {
     }
 }
 
-fn properties(level: &Level, owner: Owner) -> impl Iterator<Item = RawProperty<'_>> {
+fn properties(level: &Level, owner: OwnerId) -> impl Iterator<Item = RawProperty<'_>> {
     level.data.layers.properties(&level.data.tree, owner).into_iter()
 }

@@ -14,8 +14,8 @@ use super::rules::{ValueCheck, misplaced};
 use super::settings::Settings;
 use crate::diagnostic::{Problem, Severity, code};
 use crate::hash::hasher;
-use crate::ids::ComponentId;
-use crate::layers::{Layers, Owner};
+use crate::ids::{ComponentId, OwnerId};
+use crate::layers::Layers;
 use crate::level::{Inputs, NewComponent, Site};
 use crate::registry::{Context, Effects, Entry, Instance};
 use crate::schema::{ComponentSchema, spelling};
@@ -73,7 +73,7 @@ pub(super) struct Builder<'a, 't> {
     pub(super) tree: &'t Tree,
     pub(super) site: Option<&'t Site>,
     pub(super) caches: &'t mut Caches,
-    pub(super) owner: Owner,
+    pub(super) owner: OwnerId,
     /// How many more nodes the level may have.
     pub(super) room: usize,
 }
@@ -281,7 +281,7 @@ fn context<'c>(
     settings: &'c Settings,
     tree: &'c Tree,
     files: &'c mut FileCache,
-    owner: Owner,
+    owner: OwnerId,
     room: usize,
 ) -> Context<'c> {
     let (file, node, limits) = (owner.file(tree), owner.node(), &settings.limits);

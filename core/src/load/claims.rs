@@ -8,8 +8,8 @@ use super::settings::Settings;
 use crate::diagnostic::{Problem, Severity, clip, code};
 use crate::gltf::{Document, Extra, META_KEY, NodeMeta, Span};
 use crate::hash::HashMap;
-use crate::ids::{ComponentId, FileId, IdVec, KeyId};
-use crate::layers::{Extras, Layer, Layers, Owner};
+use crate::ids::{ComponentId, FileId, IdVec, KeyId, OwnerId};
+use crate::layers::{ExtrasLayer, Layer, Layers};
 use crate::registry::Claim;
 use crate::schema::spelling;
 use crate::tree::Tree;
@@ -98,7 +98,7 @@ impl Claims {
         &mut self,
         tree: &'t Tree,
         layers: &'t Layers,
-        owner: Owner,
+        owner: OwnerId,
         claimed: &mut Claimed<'t>,
     ) {
         layers.of(tree, owner, |layer| {
@@ -143,7 +143,7 @@ impl Claims {
 }
 
 impl FileKeys {
-    fn add<'t>(&mut self, tree: &'t Tree, extras: Extras, claimed: &mut Claimed<'t>) {
+    fn add<'t>(&mut self, tree: &'t Tree, extras: ExtrasLayer, claimed: &mut Claimed<'t>) {
         let all = tree.files[extras.file].document.extras(extras.table);
         if matches!(extras.origin, Origin::Own | Origin::Imported) {
             return self.add_members(tree, extras, all, claimed);
@@ -157,7 +157,7 @@ impl FileKeys {
     fn add_members<'t>(
         &mut self,
         tree: &'t Tree,
-        extras: Extras,
+        extras: ExtrasLayer,
         members: impl Iterator<Item = Extra>,
         claimed: &mut Claimed<'t>,
     ) {

@@ -18,8 +18,8 @@ use super::overrides::OverrideRules;
 use super::rules::{self, ValueCheck};
 use super::settings::Settings;
 use crate::diagnostic::{Holder, Log, Problem, Severity, code};
-use crate::ids::{FileId, InstanceId, MaterialId, NodeId, ids_in};
-use crate::layers::{Layers, Owner};
+use crate::ids::{FileId, InstanceId, MaterialId, NodeId, OwnerId, ids_in};
+use crate::layers::Layers;
 use crate::level::{ColumnsBuilder, KeptWork, Level, LevelData, LoadRequest, NewComponent, Role};
 use crate::source::Located;
 use crate::tree::{FileInstance, Tree};
@@ -84,8 +84,8 @@ struct Driver<'a> {
     /// The owners that have components for [`Pass::References`].
     waiting: Vec<Draft<'a>>,
     /// In a run-time prefab, the owners whose references found no object.
-    unresolved: Vec<Owner>,
-    checks: Vec<(Owner, ValueCheck)>,
+    unresolved: Vec<OwnerId>,
+    checks: Vec<(OwnerId, ValueCheck)>,
     edited_nodes: usize,
     /// Whether the level has too many nodes. The load has then failed, and adds no more.
     is_over_limit: bool,
@@ -93,7 +93,7 @@ struct Driver<'a> {
 
 /// An owner with the components that it has so far. They are committed when it has all of them.
 struct Draft<'a> {
-    owner: Owner,
+    owner: OwnerId,
     components: SmallVec<[NewComponent<'a>; 2]>,
     history: RequestHistory,
     /// Whether it has components that wait for [`Pass::References`].
@@ -103,7 +103,7 @@ struct Draft<'a> {
 }
 
 impl Draft<'_> {
-    fn new(owner: Owner) -> Self {
+    fn new(owner: OwnerId) -> Self {
         let (components, history) = Default::default();
         Self { owner, components, history, waits: false, is_reusable: true }
     }
@@ -150,14 +150,14 @@ impl<'a> Driver<'a> {
     /// Builds may instantiate more files, and references need them all, so this goes in rounds.
     fn build_everything(&mut self) {
         let (mut instances, mut materials) = (0, 0);
-        self.dispatch(Draft::new(Owner::Scene), Pass::Plain);
+        self.dispatch(Draft::new(OwnerId::Scene), Pass::Plain);
         loop {
             while instances < self.tree.instances.len() && !self.is_over_limit {
                 self.expand(instances.into());
                 instances += 1;
             }
             while materials < self.tree.material_count() {
-                self.dispatch(Draft::new(Owner::Material(materials.into())), Pass::Plain);
+                self.dispatch(Draft::new(OwnerId::Material(materials.into())), Pass::Plain);
                 materials += 1;
             }
             if self.waiting.is_empty() || self.is_over_limit {
@@ -179,7 +179,7 @@ impl<'a> Driver<'a> {
         for node in self.tree.place(instance, self.caches.files.scene(file)) {
             let problem = Problem::error(code::NOT_FINITE, "its transform is not finite")
                 .help("look for a huge position or scale, or a rotation of all zeros");
-            self.report(Owner::Node(node), [Finding { problem, at: None }]);
+            self.report(OwnerId::Node(node), [Finding { problem, at: None }]);
         }
         if instance == InstanceId::LEVEL {
             self.caches.files.forget_level_scene();
@@ -206,7 +206,7 @@ impl<'a> Driver<'a> {
         if let Some(components) = written.and_then(|written| self.shared.get(file, written)) {
             return components.iter().for_each(|component| self.nodes.push_copy(node, component));
         }
-        let mut draft = Draft::new(Owner::Node(node));
+        let mut draft = Draft::new(OwnerId::Node(node));
         self.build(&mut draft, Pass::Plain);
         if let Some(written) = written.filter(|_| draft.is_reusable) {
             self.shared.insert(file, written, draft.components[..].into());
@@ -260,9 +260,9 @@ impl<'a> Driver<'a> {
     fn commit(&mut self, mut draft: Draft<'a>) {
         while let Some(mut component) = draft.components.pop() {
             match draft.owner {
-                Owner::Node(node) => self.nodes.push(node, &mut component),
-                Owner::Material(material) => self.materials.push(material, &mut component),
-                Owner::Scene => self.scene.push((), &mut component),
+                OwnerId::Node(node) => self.nodes.push(node, &mut component),
+                OwnerId::Material(material) => self.materials.push(material, &mut component),
+                OwnerId::Scene => self.scene.push((), &mut component),
             }
             self.caches.spares.put_back(component);
         }
@@ -302,7 +302,7 @@ impl<'a> Driver<'a> {
         }
         let mut located = self.caches.files.locate_from_root(instance.path.as_str())?;
         self.report(
-            Owner::Node(holder),
+            OwnerId::Node(holder),
             located.warning.take().map(|warning| request.cause.blame(warning)),
         );
         if request.cause.value.as_raw().place.origin == Origin::Imported {
@@ -336,7 +336,7 @@ impl<'a> Driver<'a> {
         let mismatches =
             self.overrides.mismatches(&self.tree, &mut self.caches.references.suggestions);
         for (holder, finding) in mismatches {
-            self.report(Owner::Node(holder), [finding]);
+            self.report(OwnerId::Node(holder), [finding]);
         }
         if self.edited_nodes < self.request.edits.len() {
             let message = "an object that the program edited is not in the level";
@@ -370,7 +370,7 @@ impl<'a> Driver<'a> {
         rules::check(&self.settings.registry, data, self.checks, self.log)
     }
 
-    fn report(&mut self, owner: Owner, findings: impl IntoIterator<Item = Finding>) {
+    fn report(&mut self, owner: OwnerId, findings: impl IntoIterator<Item = Finding>) {
         for finding in findings {
             let is_dangling = finding.problem.details.code == code::DANGLING_REFERENCE;
             if is_dangling && matches!(self.request.role, Role::Template) {

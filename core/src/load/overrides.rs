@@ -25,12 +25,12 @@ struct RuleSet {
     outer: Option<usize>,
     /// The key that the table is written under.
     key: String,
-    rules: Vec<Rule>,
+    rules: Vec<OverrideRule>,
     matcher: PathMatcher,
 }
 
 /// One member of a table of overrides, such as `"Socket/Bulb": {"mass": 5}`.
-struct Rule {
+struct OverrideRule {
     path: String,
     table: OwnedRaw,
     properties: Vec<KeyedValue>,
@@ -56,7 +56,7 @@ impl OverrideRules {
         let members = table.value.as_raw().members().into_iter().flatten();
         let rules = Vec::from_iter(members.map(|(path, table)| {
             let properties = table.with_origin(Origin::Override).members().into_iter().flatten();
-            Rule {
+            OverrideRule {
                 ids: targets.get(&*path).into_iter().flatten().map(|&id| id_hash(id)).collect(),
                 anchor: None,
                 path: path.into_owned(),
@@ -132,7 +132,7 @@ impl OverrideRules {
     }
 }
 
-impl Rule {
+impl OverrideRule {
     /// Follows the rule's ids as far as one instance goes. Returns the object if it is there.
     fn follow_ids(&mut self, nodes: &NodesById) -> Option<NodeId> {
         let mut scope = None;

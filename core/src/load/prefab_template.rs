@@ -23,8 +23,7 @@ use super::settings::Settings;
 use crate::cache::lock;
 use crate::diagnostic::{Log, Problem};
 use crate::hash::HashMap;
-use crate::ids::{ComponentId, NodeId};
-use crate::layers::Owner;
+use crate::ids::{ComponentId, NodeId, OwnerId};
 use crate::level::{Level, LevelData, LoadRequest, Role, Site};
 use crate::value::{Finding, Member, Origin};
 
@@ -66,13 +65,13 @@ impl PrefabTemplate {
         }
 
         let mut rebuilder = lock(&self.rebuilder);
-        let mut owners = SmallVec::<[Owner; 4]>::from_slice(&template.kept.unresolved);
+        let mut owners = SmallVec::<[OwnerId; 4]>::from_slice(&template.kept.unresolved);
         owners.extend_from_slice(&template.kept.checked);
         for it in &spawn.overrides {
             let node = rebuilder.find(template, &it.object).map_err(|it| self.error(it))?;
             let edits = request.edits.entry(template.keys()[node]).or_default();
             add_edit(edits, &it.key, it.value.clone(), &settings.registry);
-            owners.push(Owner::Node(node));
+            owners.push(OwnerId::Node(node));
         }
         owners.sort_unstable();
         owners.dedup();
@@ -131,9 +130,9 @@ impl Rebuilder {
         &mut self,
         settings: &Settings,
         level: &mut LevelData,
-        owners: &[Owner],
+        owners: &[OwnerId],
         log: &mut Log,
-    ) -> Option<Vec<(Owner, ValueCheck)>> {
+    ) -> Option<Vec<(OwnerId, ValueCheck)>> {
         let caches = &mut self.caches;
         let LevelData { tree, layers, request, kept, .. } = level;
         for node in owners.iter().filter_map(|owner| owner.node()) {
@@ -174,9 +173,9 @@ impl Rebuilder {
                 let new = position.map(|position| built.components.swap_remove(position));
                 let ty = &settings.registry.entries[id].ty;
                 match owner {
-                    Owner::Node(node) => nodes.push((ty, node, new)),
-                    Owner::Material(material) => materials.push((ty, material, new)),
-                    Owner::Scene => scene.push((ty, (), new)),
+                    OwnerId::Node(node) => nodes.push((ty, node, new)),
+                    OwnerId::Material(material) => materials.push((ty, material, new)),
+                    OwnerId::Scene => scene.push((ty, (), new)),
                 }
             }
         }

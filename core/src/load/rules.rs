@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::diagnostic::{Diagnostic, Log, Problem, Severity, alternatives, code, quote};
-use crate::layers;
+use crate::ids::OwnerId;
 use crate::level::{AnyComponent, Level, LevelData, Owner, Role};
 use crate::registry::{Entry, LateCheck, Registry};
 use crate::schema::{ComponentSchema, OwnerKind, spelling};
@@ -31,15 +31,11 @@ impl ValueCheck {
 }
 
 /// The reason not to build a component on `owner`. `at` is the value under its key.
-pub(super) fn misplaced(
-    schema: &ComponentSchema,
-    owner: layers::Owner,
-    at: Raw<'_>,
-) -> Option<Finding> {
+pub(super) fn misplaced(schema: &ComponentSchema, owner: OwnerId, at: Raw<'_>) -> Option<Finding> {
     let kind = match owner {
-        layers::Owner::Node(_) => OwnerKind::Object,
-        layers::Owner::Material(_) => OwnerKind::Material,
-        layers::Owner::Scene => OwnerKind::Scene,
+        OwnerId::Node(_) => OwnerKind::Object,
+        OwnerId::Material(_) => OwnerKind::Material,
+        OwnerId::Scene => OwnerKind::Scene,
     };
     if schema.can_be_on(kind) {
         return None;
@@ -59,7 +55,7 @@ pub(super) fn misplaced(
 pub(super) fn check(
     registry: &Registry,
     data: LevelData,
-    values: Vec<(layers::Owner, ValueCheck)>,
+    values: Vec<(OwnerId, ValueCheck)>,
     mut log: Log,
 ) -> Level {
     let level = Level { data: Arc::new(data), diagnostics: log.errors().collect() };
@@ -71,7 +67,7 @@ pub(super) fn check(
     Level { diagnostics: log.finish().into(), ..level }
 }
 
-fn check_values(level: &Level, values: Vec<(layers::Owner, ValueCheck)>, log: &mut Log) {
+fn check_values(level: &Level, values: Vec<(OwnerId, ValueCheck)>, log: &mut Log) {
     let mut problems = Vec::new();
     for (owner, ValueCheck { value, check }) in values {
         check(Owner::new(level, owner), &mut problems);
@@ -131,9 +127,9 @@ fn owners<'a>(
     let nodes = data.nodes.column(ty).into_iter().flat_map(|column| column.iter());
     let materials = data.materials.column(ty).into_iter().flat_map(|column| column.iter());
     let scene = data.scene.column(ty).into_iter().flat_map(|column| column.iter());
-    (nodes.map(|(id, it)| (layers::Owner::Node(id), it)))
-        .chain(materials.map(|(id, it)| (layers::Owner::Material(id), it)))
-        .chain(scene.map(|((), it)| (layers::Owner::Scene, it)))
+    (nodes.map(|(id, it)| (OwnerId::Node(id), it)))
+        .chain(materials.map(|(id, it)| (OwnerId::Material(id), it)))
+        .chain(scene.map(|((), it)| (OwnerId::Scene, it)))
         .map(move |(id, component)| (Owner::new(level, id), component))
 }
 

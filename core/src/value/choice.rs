@@ -1,6 +1,6 @@
 //! Enums: a name, a number, `{"Variant": data}`, or a table with a tag.
 
-use super::entry::Entry;
+use super::entry::TableEntry;
 use super::raw::Raw;
 use super::reader::Reader;
 use super::scalar::{self, expected};
@@ -17,7 +17,7 @@ impl<'a> Reader<'_, 'a> {
         raw: Raw<'a>,
         path: KeyPath<'_>,
     ) -> Result<(), Problem> {
-        match Entry::all(raw, 0) {
+        match TableEntry::all(raw, 0) {
             Some(entries) => self.variant_among(ty, entries, raw, path),
             None => self.bare_variant(ty, choose(ty.variants(), raw)?, Vec::new(), raw, path),
         }
@@ -27,14 +27,14 @@ impl<'a> Reader<'_, 'a> {
     pub(super) fn variant_among(
         &mut self,
         ty: &'a Type,
-        mut entries: Vec<Entry<'a>>,
+        mut entries: Vec<TableEntry<'a>>,
         whole: Raw<'a>,
         path: KeyPath<'_>,
     ) -> Result<(), Problem> {
         let Type::Enum { variants, tag, content } = ty else { unreachable!("it is an enum") };
         let names = || alternatives(variants.iter().map(|variant| variant.name.as_str()));
         if let Some(tag) = tag {
-            let tags = Entry::take(&mut entries, tag);
+            let tags = TableEntry::take(&mut entries, tag);
             if !tags.is_empty() {
                 return self.tagged(ty, content.as_deref(), tags, entries, whole, path);
             }
@@ -61,8 +61,8 @@ impl<'a> Reader<'_, 'a> {
         &mut self,
         ty: &'a Type,
         content: Option<&str>,
-        tags: Vec<Entry<'a>>,
-        mut rest: Vec<Entry<'a>>,
+        tags: Vec<TableEntry<'a>>,
+        mut rest: Vec<TableEntry<'a>>,
         whole: Raw<'a>,
         path: KeyPath<'_>,
     ) -> Result<(), Problem> {
@@ -88,7 +88,7 @@ impl<'a> Reader<'_, 'a> {
             return self.bare_variant(ty, variant, rest, whole, path);
         };
 
-        let data = Entry::take(&mut rest, content);
+        let data = TableEntry::take(&mut rest, content);
         self.report_unknown(&rest, &[&*tag.key, content], path);
         if data.is_empty() {
             return self.bare_variant(ty, variant, Vec::new(), whole, path);
@@ -120,7 +120,7 @@ impl<'a> Reader<'_, 'a> {
         &mut self,
         ty: &'a Type,
         variant: &'a Variant,
-        entries: Vec<Entry<'a>>,
+        entries: Vec<TableEntry<'a>>,
         whole: Raw<'a>,
         path: KeyPath<'_>,
     ) -> Result<(), Problem> {

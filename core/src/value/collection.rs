@@ -3,7 +3,7 @@
 use std::hash::Hasher as _;
 
 use super::choice::choose;
-use super::entry::Entry;
+use super::entry::TableEntry;
 use super::raw::Raw;
 use super::reader::{Reader, exactly};
 use super::scalar::{self, expected};
@@ -137,7 +137,7 @@ impl<'a> Reader<'_, 'a> {
         &mut self,
         key_type: Option<&'a Type>,
         item: &'a Type,
-        entries: Vec<Entry<'a>>,
+        entries: Vec<TableEntry<'a>>,
         path: KeyPath<'_>,
     ) {
         let mut keyed = Vec::with_capacity(entries.len());
@@ -166,7 +166,7 @@ impl<'a> Reader<'_, 'a> {
     }
 }
 
-fn key<'a>(ty: Option<&'a Type>, entry: &Entry<'a>) -> Result<Key<'a>, Problem> {
+fn key<'a>(ty: Option<&'a Type>, entry: &TableEntry<'a>) -> Result<Key<'a>, Problem> {
     Ok(match ty {
         None => Key::Text(entry.key.clone()),
         Some(Type::Integer(range)) => Key::Number(scalar::integer(range, entry.key_as_value())?),

@@ -7,7 +7,7 @@ use crate::gltf::Span;
 use crate::schema::spelling;
 
 /// A member of a table that no field has been found for yet.
-pub(super) struct Entry<'a> {
+pub(super) struct TableEntry<'a> {
     pub(super) key: Cow<'a, str>,
     pub(super) value: Raw<'a>,
     /// Of two entries for one thing, that of the lower layer wins.
@@ -15,7 +15,7 @@ pub(super) struct Entry<'a> {
     table: &'a str,
 }
 
-impl<'a> Entry<'a> {
+impl<'a> TableEntry<'a> {
     /// The members of `table`, if it is one.
     pub(super) fn all(table: Raw<'a>, layer: u32) -> Option<Vec<Self>> {
         raw::members(table.json, |key, json| Self {

@@ -2,7 +2,7 @@
 //!
 //! Such a value is written to the tape as if it had a table of its own, which is then unwrapped.
 
-use super::entry::Entry;
+use super::entry::TableEntry;
 use super::raw::Raw;
 use super::reader::Reader;
 use super::scalar::expected;
@@ -16,7 +16,7 @@ impl<'a> Reader<'_, 'a> {
     pub(super) fn among(
         &mut self,
         ty: &'a Type,
-        entries: Vec<Entry<'a>>,
+        entries: Vec<TableEntry<'a>>,
         whole: Raw<'a>,
         path: KeyPath<'_>,
     ) -> Result<(), Problem> {
@@ -46,7 +46,7 @@ impl<'a> Reader<'_, 'a> {
         &mut self,
         fields: &'a [Field],
         strict: bool,
-        entries: Vec<Entry<'a>>,
+        entries: Vec<TableEntry<'a>>,
         whole: Raw<'a>,
         path: KeyPath<'_>,
     ) {
@@ -76,12 +76,12 @@ impl<'a> Reader<'_, 'a> {
     fn flattened(
         &mut self,
         field: &'a Field,
-        mut entries: Vec<Entry<'a>>,
+        mut entries: Vec<TableEntry<'a>>,
         whole: Raw<'a>,
         path: KeyPath<'_>,
     ) {
         // The manifest's defaults, and an add-on that knows no `flatten`, put it under its name.
-        if let Some(nested) = Entry::take(&mut entries, &field.name).first() {
+        if let Some(nested) = TableEntry::take(&mut entries, &field.name).first() {
             if let Some(rival) = entries.iter().find(|rival| rival.layer <= nested.layer) {
                 self.report_conflict((&nested.key, nested.value), (&rival.key, rival.value), path);
             }
@@ -106,7 +106,7 @@ impl<'a> Reader<'_, 'a> {
 
     pub(super) fn report_unknown(
         &mut self,
-        entries: &[Entry<'a>],
+        entries: &[TableEntry<'a>],
         known: &[&str],
         path: KeyPath<'_>,
     ) {

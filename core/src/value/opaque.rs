@@ -6,7 +6,7 @@
 use std::any::{Any, TypeId};
 use std::rc::Rc;
 
-use super::entry::Entry;
+use super::entry::TableEntry;
 use super::raw::Raw;
 use super::reader::Reader;
 use super::tape::{Tape, Token};
@@ -52,7 +52,7 @@ impl<'a> Reader<'_, 'a> {
         for (index, item) in raw.items().into_iter().flatten().enumerate() {
             self.resolve_within(links, item, KeyPath::Index(&path, index));
         }
-        for entry in Entry::all(raw, 0).into_iter().flatten() {
+        for entry in TableEntry::all(raw, 0).into_iter().flatten() {
             for part in [entry.key_as_value(), entry.value] {
                 self.resolve_within(links, part, KeyPath::Key(&path, &entry.key));
             }

@@ -1,6 +1,6 @@
 //! Reading one value against its type. The files beside this one have the types with parts.
 
-use super::entry::Entry;
+use super::entry::TableEntry;
 use super::raw::{Finding, KeyedValue, Raw};
 use super::scalar::{self, expected};
 use super::tape::{Tape, Token, Tokens};
@@ -147,7 +147,7 @@ impl<'r, 'a> Reader<'r, 'a> {
                 self.list(items.iter(), exactly(items.len(), raw)?.into_iter(), path)
             }
             Type::Map { item, key } => {
-                let entries = Entry::all(raw, 0).ok_or_else(|| expected("a table", raw))?;
+                let entries = TableEntry::all(raw, 0).ok_or_else(|| expected("a table", raw))?;
                 self.map(key.as_deref(), item, entries, path);
             }
             Type::Struct { fields, strict } => {
@@ -178,7 +178,7 @@ impl<'r, 'a> Reader<'r, 'a> {
     }
 
     fn marker(&mut self, raw: Raw<'a>, path: KeyPath<'_>) -> Result<(), Problem> {
-        if let Some(entries) = Entry::all(raw, 0) {
+        if let Some(entries) = TableEntry::all(raw, 0) {
             self.report_unknown(&entries, &[], path);
         } else if !raw.is_null() && scalar::boolean(raw) != Ok(true) {
             return Err(expected("true or {}", raw));

@@ -1,6 +1,6 @@
 //! Matching the members of tables to fields: layouts, spellings, precedence and defaults.
 
-use super::entry::Entry;
+use super::entry::TableEntry;
 use super::raw::{Place, Raw};
 use super::reader::Reader;
 use super::scalar::{self, expected};
@@ -137,7 +137,7 @@ impl<'a> Reader<'_, 'a> {
     ) -> Result<(), Problem> {
         let mut entries = Vec::new();
         for &(layer, table) in tables {
-            match Entry::all(table, layer) {
+            match TableEntry::all(table, layer) {
                 Some(more) if entries.is_empty() => entries = more,
                 Some(more) => entries.extend(more),
                 // Under its key, `true` is the component with every default.
@@ -157,7 +157,7 @@ impl<'a> Reader<'_, 'a> {
         &mut self,
         fields: &[impl Named],
         strict: bool,
-        entry: &Entry<'a>,
+        entry: &TableEntry<'a>,
         path: KeyPath<'_>,
     ) -> Option<Member<'a>> {
         let (stem, renumbered) = entry.stem();

@@ -1,6 +1,6 @@
 //! Vectors, rotations and colours: a list of numbers, or a table of named ones.
 
-use super::entry::Entry;
+use super::entry::TableEntry;
 use super::raw::Raw;
 use super::reader::{Reader, exactly};
 use super::scalar::{self, expected};
@@ -121,7 +121,7 @@ impl<'a> Reader<'_, 'a> {
         static ANY_NUMBER: Type =
             Type::Float(Float { min: None, max: None, unit: None, double: true, duration: false });
 
-        let entries = Entry::all(raw, 0).unwrap_or_default();
+        let entries = TableEntry::all(raw, 0).unwrap_or_default();
         let mut members: Vec<_> =
             entries.iter().filter_map(|it| self.member(names, true, it, path)).collect();
         members.sort_by_key(Member::order);
