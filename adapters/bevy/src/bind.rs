@@ -28,7 +28,8 @@ pub struct Authored<T: ExtrasComponent>(pub T);
 
 /// Tells an `App` which of a level's components to put on entities.
 ///
-/// [`Bind`](crate::Bind) does the same for a type of your own. A type that a level uses and that is
+/// [`level_component`](crate::level_component) and [`Bind`](crate::Bind) do the same for a type of
+/// your own. A type that a level uses and that is
 /// not bound is logged by name, as a warning.
 ///
 /// ```

@@ -5,21 +5,17 @@
 //!
 //! ```no_run
 //! use bevy::prelude::*;
-//! use gltf_components::{Registry, RegistryError, extras_component};
-//! use gltf_components_bevy::{Bind, LevelPlugin, LevelRoot};
-//! use serde::{Deserialize, Serialize};
+//! use gltf_components_bevy::prelude::*;
 //!
-//! #[extras_component(key = "spawn_point")]
-//! #[derive(Component, Bind, Clone, Serialize, Deserialize)]
+//! #[level_component(key = "spawn_point")]
 //! struct SpawnPoint;
 //!
 //! App::new()
-//!     .add_plugins((DefaultPlugins, LevelPlugin::new(Registry::linked()?)))
+//!     .add_plugins((DefaultPlugins, LevelPlugin::default()))
 //!     .add_systems(Startup, |mut commands: Commands, assets: Res<AssetServer>| {
 //!         commands.spawn(LevelRoot::new(assets.load("track.glb")));
 //!     })
 //!     .run();
-//! # Ok::<(), RegistryError>(())
 //! ```
 //!
 //! # Features
@@ -49,17 +45,35 @@ mod update;
 #[cfg(feature = "animation")]
 pub use animation::{Clips, PlayClip};
 pub use bind::{Authored, BindComponents};
-pub use gltf_components_bevy_macros::Bind;
+pub use gltf_components;
+pub use gltf_components_bevy_macros::{Bind, level_component, level_property};
+pub use gltf_components_std;
 pub use load::LevelFile;
 pub use plugin::{LevelPlugin, LevelRegistry, LevelSystems};
 pub use root::{InLevel, LevelFailed, LevelRoot, LevelSpawned, LevelUpdated, Levels};
 pub use sync::EditLevel;
 
-/// What [`Bind`] expands to. Not public API.
+/// What most games need. No name in it is also in Bevy's prelude.
+pub mod prelude {
+    pub use gltf_components::{AssetPath, NodeRef};
+
+    pub use crate::{
+        Authored, LevelFailed, LevelFile, LevelPlugin, LevelRoot, LevelSpawned, LevelUpdated,
+        Levels, level_component, level_property,
+    };
+}
+
+/// What the macros expand to. Not public API.
 #[doc(hidden)]
 pub mod __private {
-    pub use inventory::submit;
+    pub use std::clone::Clone;
 
+    pub use bevy::prelude::Component;
+    pub use gltf_components::Property;
+    pub use inventory::submit;
+    pub use serde::{self, Deserialize, Serialize};
+
+    pub use crate::Bind;
     pub use crate::bind::Linked;
 }
 

@@ -2,16 +2,17 @@
 
 use std::any::TypeId;
 use std::fmt;
-use std::path::PathBuf;
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use bevy::asset::AssetMetaCheck;
+use bevy::asset::{AssetMetaCheck, AssetServerMode};
 use bevy::camera::CameraUpdateSystems;
 use bevy::gltf::extensions::GltfExtensionHandlers;
 use bevy::prelude::*;
 use bevy::reflect::GetTypeRegistration;
 use bevy::tasks::block_on;
-use gltf_components::{Loader, Memory, Registry};
+use gltf_components::{Loader, Memory, Registry, RegistryError};
 use gltf_components_std::physics::{Physics, Surface};
 use gltf_components_std::{prefab::Prefab, sound::Sound, spline::Spline};
 
@@ -30,21 +31,20 @@ use crate::{BindComponents, LevelFile, camera};
 /// ```no_run
 /// use bevy::light::NotShadowCaster;
 /// use bevy::prelude::*;
-/// use gltf_components::Registry;
 /// use gltf_components_bevy::LevelPlugin;
 ///
-/// let levels = LevelPlugin::new(Registry::linked()?)
-///     .offer::<NotShadowCaster>()
-///     .on_meshes::<NotShadowCaster>()
-///     .write_manifest("assets/components.json");
+/// let levels = LevelPlugin::default().offer::<NotShadowCaster>().on_meshes::<NotShadowCaster>();
 /// App::new().add_plugins((DefaultPlugins, levels)).run();
-/// # Ok::<(), gltf_components::RegistryError>(())
 /// ```
 pub struct LevelPlugin(Options);
 
 #[derive(Clone)]
 struct Options {
     registry: Registry,
+    /// Why `registry` is empty, if the linked components do not fit together.
+    conflict: Option<String>,
+    /// Whether a development build writes the manifest and the reports without being asked.
+    tells_blender: bool,
     configure: Arc<dyn Fn(Loader) -> Loader + Send + Sync>,
     offers: Vec<Offer>,
     for_meshes: Vec<TypeId>,
@@ -63,11 +63,27 @@ pub struct LevelSystems;
 #[derive(Resource, Clone, Debug, Deref)]
 pub struct LevelRegistry(Registry);
 
+impl Default for LevelPlugin {
+    /// Builds every component that is linked into the game. If two have the same key, it logs
+    /// that and ends the app with an error.
+    ///
+    /// In a debug build, or when Bevy watches for changes, it also writes what the Blender add-on
+    /// reads into the asset folder: the [manifest](Self::write_manifest), as `components.json`, and
+    /// the [reports](Self::write_reports).
+    fn default() -> Self {
+        let linked = Registry::linked();
+        let conflict = linked.as_ref().err().map(RegistryError::to_string);
+        Self(Options { conflict, tells_blender: true, ..Self::new(linked.unwrap_or_default()).0 })
+    }
+}
+
 impl LevelPlugin {
-    /// Builds the components of this registry.
+    /// Builds the components of this registry, and writes no file unless it is asked to.
     pub fn new(registry: Registry) -> Self {
         Self(Options {
             registry,
+            conflict: None,
+            tells_blender: false,
             configure: Arc::new(|loader| loader),
             offers: Vec::new(),
             for_meshes: Vec::new(),
@@ -142,16 +158,21 @@ impl LevelPlugin {
 
 impl Plugin for LevelPlugin {
     fn build(&self, app: &mut App) {
+        if let Some(conflict) = &self.0.conflict {
+            error!("{conflict}");
+            app.world_mut().write_message(AppExit::error());
+        }
         let handlers = app.world_mut().get_resource_or_init::<GltfExtensionHandlers>().0.clone();
         block_on(handlers.write()).push(Box::new(ExcerptHandler));
 
         let asset_plugins = app.get_added_plugins::<AssetPlugin>();
         let meta_check = asset_plugins.first().map(|it| it.meta_check.clone()).unwrap_or_default();
+        let folder = asset_plugins.first().copied().and_then(asset_folder);
         app.init_asset::<LevelFile>()
             .init_asset::<Attempt>()
             .preregister_asset_loader::<LevelLoader>(&[])
             .register_asset_loader(DependencyLoader)
-            .insert_resource(Unfinished(self.0.clone(), meta_check))
+            .insert_resource(Unfinished { options: self.0.clone(), meta_check, folder })
             // An app that is driven by hand may never finish its plugins.
             .add_systems(First, finish.run_if(resource_exists::<Unfinished>))
             .add_systems(SpawnScene, (clear_removed_roots, poll_feeds).in_set(LevelSystems))
@@ -176,11 +197,52 @@ impl Plugin for LevelPlugin {
 }
 
 #[derive(Resource)]
-struct Unfinished(Options, AssetMetaCheck);
+struct Unfinished {
+    options: Options,
+    meta_check: AssetMetaCheck,
+    folder: Option<PathBuf>,
+}
+
+/// Where the default asset source has its files, on a platform where artists can export to it.
+fn asset_folder(assets: &AssetPlugin) -> Option<PathBuf> {
+    cfg_select! {
+        any(target_family = "wasm", target_os = "android", target_os = "ios") => {
+            _ = assets;
+            None
+        }
+        _ => Some(bevy::asset::io::file::FileAssetReader::get_base_path().join(&assets.file_path)),
+    }
+}
+
+impl Options {
+    /// Has the files for Blender written to the asset folder, unless the game chose another place.
+    fn tell_blender(&mut self, folder: &Path, is_watching: bool) {
+        // After a conflict, the manifest would lose all of the game's components.
+        if !self.tells_blender || self.conflict.is_some() {
+            return;
+        }
+        if is_watching || cfg!(debug_assertions) {
+            // If this fails, so does writing the manifest, which is reported.
+            _ = fs::create_dir_all(folder);
+            self.manifest.get_or_insert_with(|| folder.join("components.json"));
+            self.reports.get_or_insert_with(|| folder.into());
+        }
+        if !is_watching && cfg!(debug_assertions) {
+            info!("levels follow Blender only with Bevy's `file_watcher` feature");
+        }
+    }
+}
 
 /// Completes the registry, now that every plugin has registered its types, and lets loads begin.
 fn finish(world: &mut World) {
-    let Some(Unfinished(options, meta_check)) = world.remove_resource() else { return };
+    let Some(Unfinished { mut options, meta_check, folder }) = world.remove_resource() else {
+        return;
+    };
+    let server = world.resource::<AssetServer>().clone();
+    let is_watching = server.watching_for_changes();
+    if let Some(folder) = &folder {
+        options.tell_blender(folder, is_watching);
+    }
     let Options { mut registry, configure, offers, manifest, reports, .. } = options;
     let types = world.resource::<AppTypeRegistry>().clone();
     for offered in Offer::resolve(&offers, &mut types.write(), &mut registry) {
@@ -189,17 +251,28 @@ fn finish(world: &mut World) {
     let reporter = reports.map(|folder| configure(Loader::new(registry.clone(), folder)));
     // Files come from Bevy, so the loader's own source is empty.
     let loader = configure(Loader::with_source(registry.clone(), Memory::new()));
-    if let Some(path) = manifest
-        && let Err(why) = loader.write_manifest(&path)
-    {
-        warn!("cannot write the manifest to {}: {why}", path.display());
+    if let Some(path) = manifest {
+        match loader.write_manifest(&path) {
+            Ok(true) => info!("wrote the manifest for Blender to {}", path.display()),
+            Ok(false) => {}
+            Err(why) => warn!("cannot write the manifest to {}: {why}", path.display()),
+        }
     }
     world.insert_resource(LevelRegistry(registry));
 
-    let server = world.resource::<AssetServer>().clone();
+    let watched_folder =
+        folder.filter(|_| is_watching && server.mode() == AssetServerMode::Unprocessed);
     let (cache, newest) = default();
-    let services =
-        Arc::new(Services { loader, reporter, server, meta_check, types, cache, newest });
+    let services = Arc::new(Services {
+        loader,
+        reporter,
+        watched_folder,
+        server,
+        meta_check,
+        types,
+        cache,
+        newest,
+    });
     services.server.register_loader(LevelLoader(Arc::downgrade(&services)));
     services.server.register_loader(RequestLoader(Arc::downgrade(&services)));
     world.insert_resource(SharedFeeds::new(services));

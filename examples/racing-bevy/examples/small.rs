@@ -2,19 +2,15 @@
 
 use avian3d::prelude::PhysicsPlugins;
 use bevy::prelude::*;
-use gltf_components::{Registry, extras_component};
-use gltf_components_bevy::{Bind, LevelPlugin, LevelRoot};
-use serde::{Deserialize, Serialize};
+use gltf_components_bevy::prelude::*;
 
 /// Draws this material as lava.
-#[extras_component(key = "lava")]
-#[derive(Component, Bind, Clone, Serialize, Deserialize)]
+#[level_component(key = "lava")]
 struct Lava;
 
-fn main() -> Result<AppExit> {
-    let levels = LevelPlugin::new(Registry::linked()?).write_manifest("assets/components.json");
-    Ok(App::new()
-        .add_plugins((DefaultPlugins, PhysicsPlugins::default(), levels))
+fn main() -> AppExit {
+    App::new()
+        .add_plugins((DefaultPlugins, PhysicsPlugins::default(), LevelPlugin::default()))
         .add_systems(Startup, |mut commands: Commands, assets: Res<AssetServer>| {
             commands.spawn(LevelRoot::new(assets.load("cave.glb")));
         })
@@ -22,5 +18,5 @@ fn main() -> Result<AppExit> {
             let glow = StandardMaterial { emissive: LinearRgba::RED, ..default() };
             commands.entity(lava.entity).insert(MeshMaterial3d(assets.add(glow)));
         })
-        .run())
+        .run()
 }

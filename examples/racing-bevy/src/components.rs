@@ -1,13 +1,10 @@
 //! The game's own components. Each is one type, and gets its panel in Blender from it.
 
 use bevy::prelude::*;
-use gltf_components::{NodeRef, extras_component};
-use gltf_components_bevy::Bind;
-use serde::{Deserialize, Serialize};
+use gltf_components_bevy::prelude::*;
 
 /// Makes this curve the line that the race follows.
-#[extras_component(key = "circuit")]
-#[derive(Component, Bind, Clone, Serialize, Deserialize)]
+#[level_component(key = "circuit", icon = "TIME", color = "#8c9eff")]
 pub(crate) struct Circuit {
     /// The checkpoint on the start line.
     pub(crate) start: NodeRef,
@@ -17,16 +14,14 @@ pub(crate) struct Circuit {
 }
 
 /// A gate that cars must pass. Make it a physics sensor too.
-#[extras_component(key = "checkpoint")]
-#[derive(Component, Bind, Clone, Serialize, Deserialize)]
+#[level_component(key = "checkpoint", icon = "BOOKMARKS", color = "#ff66cc")]
 pub(crate) struct Checkpoint {
     /// The gate after this one.
     pub(crate) next: NodeRef,
 }
 
 /// A pad that makes a car faster. Make it a physics sensor too.
-#[extras_component(key = "boost")]
-#[derive(Component, Bind, Clone, Serialize, Deserialize)]
+#[level_component(key = "boost", icon = "FF", color = "#ff9933")]
 pub(crate) struct Boost {
     /// What it adds to the car's top speed.
     #[extras(default = 10.0, min = 0.0, unit = "m/s")]
@@ -36,8 +31,7 @@ pub(crate) struct Boost {
 }
 
 /// Enters this dynamic body in the race.
-#[extras_component(key = "driver")]
-#[derive(Component, Bind, Clone, Serialize, Deserialize)]
+#[level_component(key = "driver", icon = "AUTO", color = "#4d94ff")]
 pub(crate) struct Driver {
     /// The car's colour.
     #[serde(default)]

@@ -13,7 +13,7 @@ use std::path::{PathBuf, absolute};
 use avian3d::prelude::PhysicsPlugins;
 use bevy::light::NotShadowCaster;
 use bevy::prelude::*;
-use gltf_components::{Registry, glam};
+use gltf_components::glam;
 use gltf_components_bevy::{LevelPlugin, LevelRoot};
 
 const LEVEL: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../racing/assets/race.glb");
@@ -22,12 +22,10 @@ fn main() -> Result<AppExit> {
     let level = absolute(std::env::args().nth(1).unwrap_or(LEVEL.into()))?.canonicalize()?;
     let assets = level.parent().ok_or("the level is not a file")?;
     let file = PathBuf::from(level.strip_prefix(assets)?);
-    let levels = LevelPlugin::new(Registry::linked()?)
+    let levels = LevelPlugin::default()
         .offer::<NotShadowCaster>()
         .on_meshes::<NotShadowCaster>()
-        .sound_bank("sounds.json")
-        .write_manifest(assets.join("components.json"))
-        .write_reports(assets);
+        .sound_bank("sounds.json");
 
     Ok(App::new()
         .add_plugins(

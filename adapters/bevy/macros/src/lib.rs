@@ -1,8 +1,64 @@
-//! The derive macro of `gltf-components-bevy`. Use it through that crate.
+//! The macros of `gltf-components-bevy`. Use them through that crate.
 
 use proc_macro::TokenStream;
-use quote::quote_spanned;
-use syn::{DeriveInput, Error, parse_macro_input};
+use quote::{format_ident, quote, quote_spanned};
+use syn::punctuated::Punctuated;
+use syn::{DeriveInput, Error, Path, Token, parse_macro_input};
+
+/// Makes a struct or an enum a Bevy component that artists add in Blender.
+///
+/// It stands for `#[extras_component(...)]`, whose arguments it takes, and for
+/// `#[derive(Component, Bind, Clone, Serialize, Deserialize)]`. Your crate need not depend on
+/// `gltf-components` or serde. Put any derives of your own below it.
+///
+/// A type that implements one of those traits by hand, or that cannot be deserialised because it
+/// has `build = P`, takes the long form.
+#[proc_macro_attribute]
+pub fn level_component(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    let input = parse_macro_input!(item as DeriveInput);
+    let arguments = proc_macro2::TokenStream::from(arguments);
+    let derives = derives(&input, &["Component", "Bind"]);
+    quote! {
+        #[::gltf_components_bevy::gltf_components::extras_component(
+            crate = ::gltf_components_bevy::gltf_components, #arguments
+        )]
+        #derives
+        #input
+    }
+    .into()
+}
+
+/// Makes a struct or an enum fit to be a field of a [`level_component`](macro@level_component).
+///
+/// It stands for `#[derive(Property, Clone, Serialize, Deserialize)]`.
+#[proc_macro_attribute]
+pub fn level_property(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    parse_macro_input!(arguments as syn::parse::Nothing);
+    let input = parse_macro_input!(item as DeriveInput);
+    let derives = derives(&input, &["Property"]);
+    quote! {
+        #derives
+        #[extras(crate = ::gltf_components_bevy::gltf_components)]
+        #input
+    }
+    .into()
+}
+
+/// Derives `traits` and those that all of a level's data needs, unless the type does so itself.
+fn derives(input: &DeriveInput, traits: &[&str]) -> proc_macro2::TokenStream {
+    let lists = input.attrs.iter().filter(|attribute| attribute.path().is_ident("derive"));
+    // The compiler reports a list that is malformed.
+    let paths = lists.flat_map(|list| {
+        list.parse_args_with(Punctuated::<Path, Token![,]>::parse_terminated).unwrap_or_default()
+    });
+    let own = Vec::from_iter(paths.filter_map(|path| Some(path.segments.last()?.ident.clone())));
+    let wanted = traits.iter().chain(&["Clone", "Serialize", "Deserialize"]);
+    let missing = wanted.map(|name| format_ident!("{name}")).filter(|name| !own.contains(name));
+    quote! {
+        #[derive(#(::gltf_components_bevy::__private::#missing),*)]
+        #[serde(crate = "::gltf_components_bevy::__private::serde")]
+    }
+}
 
 /// Has every `LevelPlugin` put this component on entities, as `app.bind::<T>()` would.
 ///

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use bevy::asset::AssetPath;
+use bevy::asset::io::AssetSourceId;
 use bevy::platform::time::Instant;
 use bevy::prelude::*;
 use bevy::tasks::IoTaskPool;
@@ -14,11 +15,14 @@ use gltf_components::{Diagnostic, Severity};
 use super::file::{LevelFile, LevelLoader};
 use super::files::read_meta;
 use super::job::{Edit, Failure, Job, LoadResult, LoadedLevel, Services, Ticket};
+use super::replaced::Replacements;
 use super::request::{Attempt, Requests};
 
 /// One export can write several files, and Bevy reloads for each. A load that begins this soon
 /// after a reload, and finds nothing new, is taken to be from the same export.
 const SAME_EXPORT: Duration = Duration::from_secs(1);
+/// A reload that has given no result for this long no longer holds up the next one.
+const PATIENCE: Duration = Duration::from_secs(5);
 
 /// The latest results of a [`Feed`]. Each `Arc` is replaced and never changed, so comparing
 /// pointers tells whether a result is new.
@@ -45,6 +49,9 @@ pub(crate) struct Feed {
     /// The latest load that has been seen, and whether it came from `file`.
     seen: Option<(Ticket, bool)>,
     reloaded_at: Option<Instant>,
+    replacements: Option<Replacements>,
+    /// When a replaced file last started a reload.
+    replaced_at: Option<Instant>,
     pub(crate) results: LoadResults,
 }
 
@@ -55,6 +62,8 @@ impl Feed {
         scene: Option<String>,
         services: &Arc<Services>,
     ) -> Self {
+        let is_in_folder = *path.source() == AssetSourceId::Default;
+        let folder = services.watched_folder.clone().filter(|_| is_in_folder);
         let is_reserved = Arc::<AtomicBool>::default();
         let (found, services, asset) = (is_reserved.clone(), services.clone(), path.clone());
         let look_for_meta = async move {
@@ -64,6 +73,8 @@ impl Feed {
         };
         IoTaskPool::get().spawn(look_for_meta).detach();
         Self {
+            replacements: folder.map(Replacements::new),
+            replaced_at: None,
             results: LoadResults { last_good: None, failure: refuse_label(&path) },
             job: Job { scene, ..Job::new(path) },
             file,
@@ -109,11 +120,30 @@ impl Feed {
                     Ok(_) if file_has_failed => server.reload(self.job.path.clone()),
                     // Bevy has logged the failure of the file.
                     Err(failure) if !file_has_failed => error!("{}", failure.message),
+                    Err(_) if server.watching_for_changes() => {
+                        info!("waiting for the next export of {}", self.job.path);
+                    }
                     _ => {}
                 }
             }
         }
         self.poll_edits(server, attempts, requests);
+        self.reload_if_replaced(server);
+    }
+
+    /// Follows a drag with one reload at a time, so that loads never pile up.
+    fn reload_if_replaced(&mut self, server: &AssetServer) {
+        let is_reloading = self.replaced_at.is_some_and(|at| {
+            at.elapsed() < PATIENCE && self.seen.is_none_or(|(seen, _)| seen.time < at)
+        });
+        let Some(replacements) = self.replacements.as_mut().filter(|_| !is_reloading) else {
+            return;
+        };
+        let files = self.results.last_good.iter().flat_map(|loaded| loaded.level.files());
+        if replacements.any(files.chain(self.job.path.path().to_str())) {
+            self.replaced_at = Some(Instant::now());
+            server.reload(self.request.as_ref().and_then(Handle::path).unwrap_or(&self.job.path));
+        }
     }
 
     /// Tries one edit at a time. The request of one that succeeds gives all later results.
@@ -166,7 +196,11 @@ impl Feed {
     fn publish(&mut self, result: &LoadResult) {
         match result {
             Ok(loaded) => {
-                loaded.level.diagnostics().iter().for_each(log);
+                // A drag reloads many times a second, and would repeat the same warnings.
+                let (found, last) = (loaded.level.diagnostics(), self.results.last_good.as_ref());
+                if last.is_none_or(|last| last.level.diagnostics() != found) {
+                    found.iter().for_each(log);
+                }
                 self.results = LoadResults { last_good: Some(loaded.clone()), failure: None };
             }
             Err(failure) => self.results.failure = Some(failure.clone()),

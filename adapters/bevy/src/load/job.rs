@@ -1,6 +1,7 @@
 //! One load of a level, from its files to all that the main thread needs to spawn it.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
@@ -19,6 +20,8 @@ pub(crate) struct Services {
     pub(crate) loader: Loader,
     /// A loader on the folder that the reports for Blender go to.
     pub(crate) reporter: Option<Loader>,
+    /// The folder of the default asset source, if Bevy watches it and loads its files as they are.
+    pub(crate) watched_folder: Option<PathBuf>,
     pub(crate) server: AssetServer,
     pub(crate) meta_check: AssetMetaCheck,
     pub(crate) types: AppTypeRegistry,

@@ -7,6 +7,7 @@ mod feed;
 mod file;
 mod files;
 mod job;
+mod replaced;
 mod request;
 
 pub(crate) use feed::{Feed, LoadResults};

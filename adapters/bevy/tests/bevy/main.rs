@@ -4,6 +4,7 @@ mod animation;
 mod audio;
 mod authoring;
 mod cameras;
+mod defaults;
 mod editing;
 mod keeping;
 mod loading;
@@ -108,6 +109,13 @@ impl Game {
 
     fn export(&self, path: &str, document: &Value) {
         self.write(path, document.to_string());
+    }
+
+    /// Writes beside the file and then renames, as the add-on does.
+    fn replace(&self, path: &str, document: &Value) {
+        self.export("unfinished", document);
+        let folder = self.folder.path();
+        std::fs::rename(folder.join("unfinished"), folder.join(path)).unwrap();
     }
 
     fn root(&self, path: &str) -> LevelRoot {

@@ -74,13 +74,38 @@ fn a_prefab_that_was_missing_is_picked_up_and_then_followed() {
     assert_eq!((game.find(root, "Box"), game.sizes(entity)), (entity, vec![3.0]));
 }
 
+/// Bevy's watcher reports nothing while a file keeps being replaced.
 #[test]
-fn a_file_that_is_renamed_into_place_arrives() {
-    let mut game = Game::new(&[("a.gltf", track(json!(1), 0.0))]);
-    game.spawn("a.gltf");
-    game.export("a.tmp", &track(json!(2), 0.0));
-    std::fs::rename(game.folder.path().join("a.tmp"), game.folder.path().join("a.gltf")).unwrap();
+fn a_drag_is_followed_while_it_lasts() {
+    let holder = |x: f32| {
+        level(json!([
+            {"name": "Spot", "translation": [x, 0, 0], "extras": {"prefab": "props/b.gltf"}},
+        ]))
+    };
+    let content = |x: f32| prop(json!([{"name": "Box", "translation": [x, 0, 0]}]));
+    let mut game = Game::new(&[("a.gltf", holder(0.0)), ("props/b.gltf", content(0.0))]);
+    let root = game.spawn("a.gltf");
+    let drag = |game: &mut Game, file: &str, name: &str, document: &dyn Fn(f32) -> Value| {
+        let entity = game.find(root, name);
+        let (mut x, mut places) = (0.0, Vec::new());
+        game.run_until(|game| {
+            x += 1.0;
+            game.replace(file, &document(x));
+            places.push(game.get::<Transform>(entity).unwrap().translation.x);
+            places.dedup();
+            places.len() > 10
+        });
+        game.run_until(|game| game.get::<Transform>(entity).unwrap().translation.x == x);
+    };
+    drag(&mut game, "a.gltf", "Spot", &holder);
+    drag(&mut game, "props/b.gltf", "Box", &content);
+
+    // An edited level is loaded in another way.
+    let spot = game.find(root, "Spot");
+    EditLevel::new("health", 7).apply(game.entity(spot));
     game.wait_for("1 edited");
+    drag(&mut game, "a.gltf", "Spot", &holder);
+    assert_eq!(game.get(spot), Some(&Health(7)));
 }
 
 #[test]
