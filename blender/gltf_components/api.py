@@ -116,7 +116,7 @@ class Level(bpy.types.PropertyGroup):
 
     manifest: StringProperty(
         name="Manifest",
-        description="The file that the game's `schema` command wrote. Empty for the built-ins",
+        description="The components.json that the game wrote. Empty for only the built-ins",
         subtype="FILE_PATH",
         options=PATH_OPTIONS,
         update=project.manifest_chosen,

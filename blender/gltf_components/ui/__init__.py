@@ -2,10 +2,21 @@
 
 import bpy
 
-from . import editing, exporting, importing, level, panels, prefabs, selection, viewport, widgets
+from . import (
+    connecting,
+    editing,
+    exporting,
+    importing,
+    level,
+    panels,
+    prefabs,
+    selection,
+    viewport,
+    widgets,
+)
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
-    (*editing.CLASSES, *exporting.CLASSES, *level.CLASSES, *panels.CLASSES)
+    (*connecting.CLASSES, *editing.CLASSES, *exporting.CLASSES, *level.CLASSES, *panels.CLASSES)
     + (*prefabs.CLASSES, *selection.CLASSES, *viewport.CLASSES, *importing.CLASSES)
 )
 _HOOKS = (level.HOOKS, prefabs.HOOKS, selection.HOOKS, viewport.HOOKS, importing.HOOKS)

@@ -8,6 +8,7 @@ import bpy
 from .. import game_report, live, project
 from ..export.report import ADOPT, LEAVE_OUT, Problem, Report
 from ..hooks import Hooks
+from . import connecting
 from .exporting import ExportAll, ExportLevel, Fix, SelectObject
 from .text import paragraph
 
@@ -24,18 +25,19 @@ def _draw_level(panel: Any, context: Any) -> None:
     layout, scene = panel.layout, context.scene
     level = scene.gltf_components_level
     layout.use_property_split, layout.use_property_decorate = True, False
+    connecting.draw_button(layout, explains=True)
     layout.prop(level, "manifest")
     if project.error:
         paragraph(layout, project.error, "ERROR", alert=True)
     layout.prop(level, "path")
-    row = layout.row()
+    row = layout.split(factor=0.6)
     row.operator(ExportLevel.bl_idname, icon="EXPORT")
     _draw_switch(row, scene)
     if live.is_paused(scene):
         paragraph(layout, "The game keeps the last good level until this is mended:", "PAUSE")
     _draw_problems(layout, Report.latest.problems if Report.latest else [])
     if report := game_report.read(scene):
-        _draw_game_report(layout, report, is_live=level.live)
+        _draw_game_report(layout, report, scene)
 
 
 def _draw_switch(layout: Any, scene: Any) -> None:
@@ -45,9 +47,10 @@ def _draw_switch(layout: Any, scene: Any) -> None:
     row.prop(scene.gltf_components_level, "live", toggle=True, icon=icon)
 
 
-def _draw_game_report(layout: Any, report: game_report.GameReport, is_live: bool) -> None:
+def _draw_game_report(layout: Any, report: game_report.GameReport, scene: Any) -> None:
     # During a drag the report is always a moment behind, and the words would flicker.
-    which = "an earlier export" if report.is_outdated and not is_live else "the level"
+    is_behind = live.is_paused(scene) if live.is_on(scene) else report.is_outdated
+    which = "an earlier export" if is_behind else "the level"
     if report.is_loaded:
         paragraph(layout, f"The game loaded {which}", "CHECKMARK")
     else:

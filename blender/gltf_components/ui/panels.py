@@ -9,7 +9,7 @@ from .. import project, rules, storage
 from ..model import values
 from ..model.place import Place, path_text
 from ..model.schema import MISSING, UNKNOWN
-from . import editing, widgets
+from . import connecting, editing, widgets
 from .text import paragraph
 
 # The share of a row that its label takes, as in Blender's own panels.
@@ -235,7 +235,20 @@ class _ComponentsPanel:
         return owner is not None and not owner.id_data.is_embedded_data
 
     def draw(self: Any, context: Any) -> None:
+        connecting.draw_button(self.layout)
         draw_components(self.layout, self.owner(context))
+
+
+class SidebarPanel(_ComponentsPanel, bpy.types.Panel):
+    """The active object's components, beside the Level panel."""
+
+    bl_idname = "GLTF_COMPONENTS_PT_object_sidebar"
+    bl_space_type, bl_region_type, bl_category = "VIEW_3D", "UI", "Level"
+    sources = ("object",)
+
+    def draw(self, context: Any) -> None:
+        self.layout.label(text=context.object.name, icon="OBJECT_DATA", translate=False)
+        draw_components(self.layout, context.object)
 
 
 # Each panel's tab in the Properties editor, and its sources.
@@ -257,4 +270,4 @@ CLASSES = tuple(
         {"sources": tuple(sources), "bl_context": tab},
     )
     for tab, *sources in _PANELS
-)
+) + (SidebarPanel,)
