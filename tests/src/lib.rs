@@ -3,6 +3,9 @@
 #[doc = include_str!("../../README.md")]
 mod readme {}
 
+#[doc = include_str!("../../docs/tutorial-hecs.md")]
+mod tutorial_hecs {}
+
 #[doc = include_str!("../../docs/splines.md")]
 mod splines {}
 

@@ -81,3 +81,7 @@ pub mod __private {
 #[cfg(doctest)]
 #[doc = include_str!("../manual.md")]
 mod manual {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../tutorial.md")]
+mod tutorial {}
