@@ -30,22 +30,31 @@ def key(name, x, y, **options):
     window().event_simulate(name, "RELEASE", x=x, y=y)
 
 
-def arrange(share):
-    """Fill the window with a 3D view that has this share of it, and the Object properties."""
+def close_editors():
+    """Fill the window with the 3D view."""
     for kind in ("DOPESHEET_EDITOR", "OUTLINER", "PROPERTIES"):
         with inside(area(kind)):
             bpy.ops.screen.area_close()
         yield
-    with inside(area("VIEW_3D")):
-        bpy.ops.screen.area_split(direction="VERTICAL", factor=share)
-    yield
-    max(window().screen.areas, key=lambda a: a.x).type = "PROPERTIES"
-    # Blender's own panels would push ours out of sight.
+
+
+def hide_blender_s_panels():
+    """They would push ours out of sight."""
     for panel in bpy.types.Panel.__subclasses__():
         if not panel.is_registered or "gltf_components" in panel.__module__:
             continue
         if getattr(panel, "bl_context", "") == "object" or panel.bl_region_type == "UI":
             bpy.utils.unregister_class(panel)
+
+
+def arrange(share):
+    """Fill the window with a 3D view that has this share of it, and the Object properties."""
+    yield from close_editors()
+    with inside(area("VIEW_3D")):
+        bpy.ops.screen.area_split(direction="VERTICAL", factor=share)
+    yield
+    max(window().screen.areas, key=lambda a: a.x).type = "PROPERTIES"
+    hide_blender_s_panels()
     yield
     area("PROPERTIES").spaces[0].context = "OBJECT"
     # The splash screen.
