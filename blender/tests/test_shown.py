@@ -305,6 +305,20 @@ class Control(Shown):
         new_object("Panel", bpy.data.lights.new("Panel", "AREA"))
         self.export("'Panel'", "no area lights")
 
+    def test_components_on_data_that_is_not_exported_are_reported(self):
+        for kind, data in (
+            ("light", bpy.data.lights.new("Spot", "SPOT")),
+            ("light", bpy.data.lights.new("Panel", "AREA")),
+            ("camera", bpy.data.cameras.new("Eye")),
+        ):
+            obj = new_object(data.name, data)
+            data.gltf_components.set("health", 1)
+            self.level.use_lights, self.level.use_cameras = data.name == "Panel", False
+            self.assertIn(f"of its {kind} data are not exported", self.level.export()[-1])
+            data.gltf_components.remove("health")
+            self.assertNotIn("not exported", str(self.level.export()))
+            bpy.data.objects.remove(obj)
+
     def test_a_missing_library_or_linked_collection_is_refused(self):
         kit, library = new_collection("Bridge"), self.folder / "kit.blend"
         new_cube("Deck", collection=kit)

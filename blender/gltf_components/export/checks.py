@@ -65,6 +65,13 @@ def check_kind(obj: Any, problems: Problems) -> None:
         problems.warn(obj, message, ADOPT)
 
 
+def check_without_data(obj: Any, problems: Problems) -> None:
+    """For a light or a camera that is exported as an empty."""
+    if storage.has_components(obj.data):
+        message = f"the components of its {obj.type.lower()} data are not exported"
+        problems.warn(obj, f"{message}; put them on the object")
+
+
 def _physics(obj: Any) -> dict[str, Any] | None:
     """The fields of an object's physics component, from its panel or its custom properties."""
     for owner in filter(None, (obj, obj.data)):

@@ -8,7 +8,7 @@ from typing import Any
 
 import bpy
 
-from . import collision_meshes, rigs, transforms
+from . import checks, collision_meshes, rigs, transforms
 from .assets import LIGHTS, META, Json, compact
 from .contents import uid
 from .document import Body, Document
@@ -123,6 +123,7 @@ class Composition:
             for node in self._device_users[data]:
                 obj = node.obj or (node.parent and node.parent.obj)
                 self.problems.warn(obj, f"glTF has no {kind}, so it is an empty", LEAVE_OUT)
+                checks.check_without_data(obj, self.problems)
         looks = [samples.look(*use) for use in uses]
         meshes = list(self._deformed.values()), collision_meshes.hashes(self._collision)
         self._inputs = self._extras, looks, devices, meshes, made.animations

@@ -229,6 +229,8 @@ class Reader:
             child_device = obj.data
         elif obj.type in self._devices:
             assets = Assets(device=obj.data)
+        elif obj.type in ("LIGHT", "CAMERA"):
+            checks.check_without_data(obj, problems)
         return _Description(assets, extras, child_device, sources, problems)
 
     def _shape(self, obj: Any, armature: Any, problems: Problems) -> Shape | None:
