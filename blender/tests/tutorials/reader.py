@@ -101,11 +101,12 @@ class Reader:
 
     def _start_game(self):
         self.stop_game()
-        program = self.build(self.folder)
+        # The game never ends by itself, so it must die with a test that is killed.
+        command = ["setpriv", "--pdeathsig=KILL", self.build(self.folder)]
         environment = os.environ | {"CARGO_MANIFEST_DIR": str(self.folder), "NO_COLOR": "1"}
         with self.log.open("w") as log:
             options = {"cwd": self.folder, "env": environment, "stdout": log, "stderr": log}
-            self.game, self.quoted = subprocess.Popen([program], **options), 0
+            self.game, self.quoted = subprocess.Popen(command, **options), 0
 
     def _look_for(self, block):
         for line in block.splitlines():
