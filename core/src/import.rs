@@ -6,7 +6,7 @@ use std::fmt;
 use glam::{Affine3A, Vec4};
 use serde_json::Value;
 
-use crate::diagnostic::{Problem, Severity, code};
+use crate::diagnostic::{Problem, code};
 use crate::field::AssetPath;
 use crate::gltf::{AddedNode, Additions, Bounds, Document, Geometry};
 use crate::gltf::{MeshStore, MeshUse, Repeat, Target};
@@ -263,10 +263,9 @@ impl<'a> Import<'a> {
 
     /// Reports a problem with `target`, or with the whole file. An error counts as a warning.
     pub fn report(&mut self, target: impl Into<Option<Target>>, problem: Problem) {
-        let severity = problem.details.severity.min(Severity::Warning);
         let label = target.into().and_then(|target| self.document.target_label(target));
-        let mut problem =
-            label.into_iter().fold(problem.with_severity(severity), Problem::with_node);
+        let mut problem = problem.with_node(label);
+        problem.soften();
         problem.details.key.get_or_insert_with(|| self.format.to_owned());
         self.problems.push(problem);
     }

@@ -3,79 +3,12 @@
 //! [`Layers::of`] is the only place that knows that order. The loader builds components from it,
 //! and [`Node::properties`](crate::Node::properties) lists it.
 
-use crate::diagnostic::{Log, Severity, code};
-use crate::gltf::{Span, Target, label_of};
+use crate::gltf::{Span, Target};
 use crate::hash::HashMap;
 use crate::ids::{FileId, InstanceId, NodeId, OwnerId};
 use crate::schema::spelling;
 use crate::tree::Tree;
-use crate::value::{Finding, KeyedValue, Origin, OwnedRaw, Place, Raw, Scope};
-
-impl OwnerId {
-    pub(crate) fn file(self, tree: &Tree) -> FileId {
-        match self {
-            Self::Node(node) => tree.instance(node).file,
-            Self::Material(material) => tree.material(material).0,
-            Self::Scene => FileId::LEVEL,
-        }
-    }
-
-    /// The node that brought the owner's file into the level.
-    fn holder(self, tree: &Tree) -> Option<NodeId> {
-        match self {
-            Self::Node(node) => tree.instance(node).holder,
-            _ => tree.files[self.file(tree)].first_holder,
-        }
-    }
-
-    /// What messages call the owner.
-    pub(crate) fn label(self, tree: &Tree) -> String {
-        match self {
-            Self::Node(node) => tree.label(node),
-            Self::Material(material) => {
-                let (_, index, material) = tree.material(material);
-                label_of("material", material.name.as_deref(), index)
-            }
-            Self::Scene => {
-                label_of("scene", tree.files.first().and_then(|it| it.scene_name.as_deref()), 0)
-            }
-        }
-    }
-
-    /// Logs a problem with one of the owner's properties, under the file where that is written.
-    pub(crate) fn log(self, tree: &Tree, Finding { problem, at }: Finding, log: &mut Log) {
-        let at = at.as_ref().map(OwnedRaw::as_raw);
-        let home = &tree.files[self.file(tree)].document;
-        let document = at.and_then(|raw| raw.place.document).unwrap_or(home);
-        let origin = at.map_or(Origin::Own, |raw| raw.place.origin);
-        let holder = if origin == Origin::PrefabScene { self.node() } else { self.holder(tree) };
-
-        let mut problem = problem.with_node(self.label(tree));
-        problem.details.message += match origin {
-            Origin::Own => "",
-            Origin::Edit => " (set from code)",
-            Origin::Override => " (set by an override)",
-            Origin::Mesh => " (set on its mesh)",
-            Origin::Light => " (set on its light)",
-            Origin::Camera => " (set on its camera)",
-            Origin::PrefabScene => " (set on the scene of its prefab)",
-            Origin::Imported => "",
-        };
-        let format = at.and_then(|raw| document.format_of(raw.json));
-        problem.details.message.extend(format.map(|format| format!(" (read from {format})")));
-        // A load that has reached a limit has stopped short, whatever the cause.
-        if origin == Origin::Imported && problem.details.code != code::LIMIT_EXCEEDED {
-            problem.details.severity = problem.details.severity.min(Severity::Warning);
-        }
-        log.add(&document.path, problem, |diagnostic| {
-            diagnostic.prefab_chain = tree.prefab_chain(holder);
-            // Finding a line means scanning the file, which a level with only notes is spared.
-            if diagnostic.severity > Severity::Note {
-                diagnostic.excerpt = at.and_then(|raw| document.excerpt(raw.json));
-            }
-        });
-    }
-}
+use crate::value::{KeyedValue, Origin, Place, Raw, Scope};
 
 /// One table of properties.
 #[derive(Clone, Copy)]
@@ -101,7 +34,8 @@ impl ExtrasLayer {
     }
 }
 
-/// The layers that a load adds to those which a node has in its own file.
+/// The layers that a load adds to those which a node has in its own file. An *overlay* is a table
+/// that comes from an edit or from overrides, and it beats all that the files say.
 #[derive(Clone, Default)]
 pub(crate) struct Layers {
     /// The overlays on a node, strongest first.
@@ -126,10 +60,9 @@ impl Layers {
     /// Gives the extras of the scene of `instance` to the node that its roots hang from.
     pub(crate) fn add_prefab_scene(&mut self, tree: &Tree, id: InstanceId) {
         let instance = &tree.instances[id];
-        if let Some(top) = instance.top()
-            && let file = &tree.files[instance.file]
-            && !(file.scene_extras.is_empty() && file.scene_imported.is_empty())
-        {
+        let file = &tree.files[instance.file];
+        let has_properties = !file.scene_extras.is_empty() || !file.scene_imported.is_empty();
+        if has_properties && let Some(top) = instance.top() {
             self.prefab_scenes.entry(top).or_default().push(id);
         }
     }
@@ -149,6 +82,7 @@ impl Layers {
             }
         };
         let file = owner.file(tree);
+        // A level whose file could not be opened still has a scene.
         let Some(home) = tree.files.get(file) else { return };
         // A material or a scene is in no one instance, so its references start from the first.
         let whole_file = Scope::Instance(home.first_instance);
@@ -163,33 +97,49 @@ impl Layers {
                 let imported = home.document.imported(Target::Material(index));
                 extras(file, imported, Origin::Imported, whole_file);
             }
-            OwnerId::Node(id) => {
-                let written = tree.gltf_id(id);
-                if let Some((at, node)) = written.map(|at| (at, &home.document.nodes()[at])) {
-                    extras(file, node.extras, Origin::Own, Scope::Node(id));
-                    extras(file, home.document.mesh_tables(at)[0], Origin::Mesh, Scope::Node(id));
-                    if let Some((light, camera)) = home.document.light_and_camera_extras(node) {
-                        extras(file, light, Origin::Light, Scope::Node(id));
-                        extras(file, camera, Origin::Camera, Scope::Node(id));
-                    }
-                }
-                let scenes = self.prefab_scenes.get(&id).map_or(&[][..], Vec::as_slice);
-                for &instance in scenes {
-                    let file = tree.instances[instance].file;
-                    let table = tree.files[file].scene_extras;
-                    extras(file, table, Origin::PrefabScene, Scope::Instance(instance));
-                }
-                if let Some(node) = written.filter(|_| home.document.has_imports()) {
-                    for table in home.document.imported_on(node) {
-                        extras(file, table, Origin::Imported, Scope::Node(id));
-                    }
-                }
-                for &instance in scenes {
-                    let file = tree.instances[instance].file;
-                    let table = tree.files[file].scene_imported;
-                    extras(file, table, Origin::Imported, Scope::Instance(instance));
-                }
+            OwnerId::Node(id) => self.extras_of_node(tree, id, extras),
+        }
+    }
+
+    /// Calls `extras` with each table that the files have for a node, strongest first.
+    #[inline]
+    fn extras_of_node(
+        &self,
+        tree: &Tree,
+        id: NodeId,
+        mut extras: impl FnMut(FileId, Span, Origin, Scope),
+    ) {
+        let (file, gltf_id) = (tree.instance(id).file, tree.gltf_id(id));
+        let document = &tree.files[file].document;
+        let prefabs = self.prefab_scenes.get(&id).map_or(&[][..], Vec::as_slice);
+
+        if let Some(gltf_id) = gltf_id {
+            let node = &document.nodes()[gltf_id];
+            extras(file, node.extras, Origin::Own, Scope::Node(id));
+            extras(file, document.mesh_tables(gltf_id).extras, Origin::Mesh, Scope::Node(id));
+            if let Some((light, camera)) = document.light_and_camera_extras(node) {
+                extras(file, light, Origin::Light, Scope::Node(id));
+                extras(file, camera, Origin::Camera, Scope::Node(id));
             }
+        }
+        for &prefab in prefabs {
+            let file = tree.instances[prefab].file;
+            let table = tree.files[file].scene_extras;
+            extras(file, table, Origin::PrefabScene, Scope::Instance(prefab));
+        }
+
+        // What importers made of other tools' data lies beneath all of that, in the same order.
+        if let Some(gltf_id) = gltf_id
+            && document.has_imports()
+        {
+            for table in document.imported_on(gltf_id) {
+                extras(file, table, Origin::Imported, Scope::Node(id));
+            }
+        }
+        for &prefab in prefabs {
+            let file = tree.instances[prefab].file;
+            let table = tree.files[file].scene_imported;
+            extras(file, table, Origin::Imported, Scope::Instance(prefab));
         }
     }
 

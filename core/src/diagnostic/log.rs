@@ -95,7 +95,8 @@ pub(crate) struct Log {
     listed: Vec<Diagnostic>,
     by_mistake: HashMap<u64, Vec<usize>>,
     by_code: HashMap<u64, Vec<usize>>,
-    excused: HashSet<u64>,
+    /// The [`link_hash`] of each file that [`soften_errors_in`](Self::soften_errors_in) was given.
+    softened: HashSet<u64>,
 }
 
 impl Log {
@@ -133,8 +134,8 @@ impl Log {
     }
 
     /// Makes a warning of each error that lies in or below one of these files, under its holder.
-    pub(crate) fn excuse(&mut self, files: Vec<(Holder, String)>) {
-        self.excused.extend(files.iter().map(|(holder, file)| link_hash(holder, file)));
+    pub(crate) fn soften_errors_in(&mut self, files: Vec<(Holder, String)>) {
+        self.softened.extend(files.iter().map(|(holder, file)| link_hash(holder, file)));
     }
 
     /// Returns the errors first, then warnings, then notes, each in the order found.
@@ -142,12 +143,15 @@ impl Log {
         for found in self.listed.iter_mut().filter(|it| it.severity == Severity::Error) {
             let chain = &found.prefab_chain;
             let inner = chain.iter().skip(1).map(|link| &link.file).chain([&found.file]);
-            if chain.iter().zip(inner).any(|(it, file)| self.excused.contains(&link_hash(it, file)))
+            if chain
+                .iter()
+                .zip(inner)
+                .any(|(it, file)| self.softened.contains(&link_hash(it, file)))
             {
                 found.severity = Severity::Warning;
             }
         }
-        self.listed.sort_by_key(|found| std::cmp::Reverse::<Severity>(found.severity));
+        self.listed.sort_by_key(|found| std::cmp::Reverse(found.severity));
         self.listed
     }
 }

@@ -117,9 +117,14 @@ impl Problem {
         self
     }
 
-    /// Names the object, material or scene at fault.
-    pub(crate) fn with_node(mut self, node: String) -> Self {
-        self.details.node = Some(node);
+    /// Makes a warning of an error.
+    pub(crate) fn soften(&mut self) {
+        self.details.severity = self.details.severity.min(Severity::Warning);
+    }
+
+    /// Names the object, material or scene at fault, if there is one.
+    pub(crate) fn with_node(mut self, node: impl Into<Option<String>>) -> Self {
+        self.details.node = node.into().or(self.details.node);
         self
     }
 

@@ -39,11 +39,8 @@ impl Links {
         CURRENT.with_borrow(|links| {
             let links = links.as_ref().filter(|it| !it.resolved.contains(&text.as_ptr().addr()))?;
             let mut met = links.met.borrow_mut();
-            met.entry((TypeId::of::<T>(), text.to_owned()))
-                .or_default()
-                .as_ref()?
-                .downcast_ref()
-                .cloned()
+            let answer = met.entry((TypeId::of::<T>(), text.to_owned())).or_default();
+            answer.as_ref()?.downcast_ref().cloned()
         })
     }
 

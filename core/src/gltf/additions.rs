@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::document::{Document, label_of};
-use super::imports::{Imports, Target};
+use super::imports::{Imports, MeshTables, Target};
 use super::lists::{GltfNode, Span};
 use crate::hash::HashMap;
 use crate::ids::{GltfNodeId, KeyId, MeshId};
@@ -62,17 +62,19 @@ impl Document {
         let light = rare.and_then(|rare| Some(Target::Light(rare.light?.index())));
         let camera = rare.and_then(|rare| Some(Target::Camera(rare.camera?.index())));
         let [light, camera] = [light, camera].map(|it| it.map(|it| self.imported(it)));
-        let (own, [_, mesh]) = (self.imported(Target::Node(id.index())), self.mesh_tables(id));
+        let (own, mesh) = (self.imported(Target::Node(id.index())), self.mesh_tables(id).imported);
         [own, mesh, light.unwrap_or_default(), camera.unwrap_or_default()]
     }
 
-    /// The extras of the node's mesh, and the mesh's imported table, as far as they reach the node.
-    pub(crate) fn mesh_tables(&self, id: GltfNodeId) -> [Span; 2] {
+    pub(crate) fn mesh_tables(&self, id: GltfNodeId) -> MeshTables {
         let node = &self.nodes()[id];
-        let Some(imports) = &self.imports else { return [self.mesh_extras(node), Span::default()] };
+        let extras = self.mesh_extras(node);
+        let Some(imports) = &self.imports else {
+            return MeshTables { extras, imported: Span::default() };
+        };
         imports.mesh_tables.get(&id).copied().unwrap_or_else(|| {
             let imported = node.mesh.map(|mesh| self.imported(Target::Mesh(mesh.index())));
-            [self.mesh_extras(node), imported.unwrap_or_default()]
+            MeshTables { extras, imported: imported.unwrap_or_default() }
         })
     }
 
@@ -141,7 +143,7 @@ impl Document {
     fn add_nodes(&mut self, nodes: Vec<AddedNode>) {
         let (lists, mut children) = (&mut self.lists, BTreeMap::<_, Vec<_>>::new());
         for AddedNode { parent, name, transform } in nodes {
-            let mut node = GltfNode { name: lists.names.push(&name), ..GltfNode::default() };
+            let mut node = GltfNode { name: lists.names.push(&name), ..GltfNode::EMPTY };
             lists.rare_mut(&mut node).matrix = Some(transform);
             children.entry(parent).or_default().push(lists.nodes.push_and_get_key(node));
         }
@@ -157,11 +159,13 @@ impl Document {
     /// Moves the properties whose keys are `moved` from `node` to each of its copies.
     fn repeat(&mut self, node: usize, copies: Range<usize>, moved: impl Fn(&str) -> bool) {
         let (id, shape) = (GltfNodeId::from(node), self.shape_of(node.into()));
-        let [mesh, imported_mesh] = self.mesh_tables(id);
-        let all = [self.nodes()[id].extras, self.imported(Target::Node(node)), mesh, imported_mesh];
+        let (own, imported) = (self.nodes()[id].extras, self.imported(Target::Node(node)));
+        let mesh = self.mesh_tables(id);
         for (nodes, is_copy) in [(node..node + 1, false), (copies, true)] {
-            let [own, imported, mesh @ ..] =
-                all.map(|table| self.copy_table(table, |key| moved(key) == is_copy));
+            let mut part_of = |table| self.copy_table(table, |key| moved(key) == is_copy);
+            let (own, imported) = (part_of(own), part_of(imported));
+            let mesh =
+                MeshTables { extras: part_of(mesh.extras), imported: part_of(mesh.imported) };
             for node in nodes {
                 self.lists.nodes.raw[node].extras = own;
                 let imports = self.imports_mut();

@@ -12,6 +12,7 @@ use super::container::{is_lfs_pointer, lfs_pointer, read_range};
 use super::document::Document;
 use super::mesh::invalid;
 use crate::diagnostic::{Problem, Severity, code, quote};
+use crate::hash::{hash, known_or_unique};
 use crate::source::{Located, Source, path, unreadable};
 
 enum Buffer {
@@ -28,6 +29,8 @@ pub(crate) struct Buffers {
     document: Arc<Document>,
     source: Arc<dyn Source>,
     buffers: Vec<Buffer>,
+    /// A hash of the versions of the buffers that are files of their own.
+    files_version: u64,
     /// The compressed views that have been decoded, by index. Many meshes may share one.
     #[cfg(feature = "meshopt")]
     views: crate::hash::HashMap<u64, Result<Vec<u8>, Problem>>,
@@ -41,8 +44,12 @@ impl Buffers {
         mut locate: impl FnMut(&str) -> Result<Located, Problem>,
         problems: &mut Vec<Problem>,
     ) -> Self {
+        let mut files_version = 0;
         let mut find_file = |index: usize, uri: &str| {
-            match path::resolve_uri(&document.path, uri).and_then(|path| locate(&path)) {
+            let located = path::resolve_uri(&document.path, uri).and_then(|path| locate(&path));
+            let version = located.as_ref().ok().map(|file| known_or_unique(file.version));
+            files_version = hash((files_version, version));
+            match located {
                 Ok(Located { path, warning, .. }) => {
                     problems.extend(warning);
                     Buffer::File(path)
@@ -68,9 +75,15 @@ impl Buffers {
             document,
             source,
             buffers,
+            files_version,
             #[cfg(feature = "meshopt")]
-            views: Default::default(),
+            views: crate::hash::HashMap::default(),
         }
+    }
+
+    /// A number that changes when the `document_version` or one of the buffers does.
+    pub(crate) fn version(&self, document_version: u64) -> u64 {
+        hash((document_version, self.files_version))
     }
 
     /// The bytes of a compressed view, which `decode` makes on first use.

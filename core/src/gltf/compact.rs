@@ -32,7 +32,8 @@ impl<'w> Compact<'w> {
     /// Steps over `prefix`, which must come next.
     #[inline]
     pub(super) fn expect(&mut self, prefix: &str) -> Option<()> {
-        self.rest.strip_prefix(prefix).map(|rest| self.rest = rest)
+        self.rest = self.rest.strip_prefix(prefix)?;
+        Some(())
     }
 
     /// Steps over `prefix` if it comes next.
@@ -92,8 +93,8 @@ impl<'w> Compact<'w> {
 
     #[inline]
     fn take(&mut self, length: usize) -> &'w str {
-        let taken;
-        (taken, self.rest) = self.rest.split_at(length);
+        let (taken, rest) = self.rest.split_at(length);
+        self.rest = rest;
         taken
     }
 }
@@ -110,10 +111,11 @@ fn plain_text(json: &[u8]) -> Option<usize> {
 fn plain_numbers(json: &[u8]) -> Option<usize> {
     let mut length = 1;
     loop {
-        length += decimal(&json[length..])?.1 + 1;
-        match json.get(length - 1)? {
-            b',' => {}
-            b']' => return Some(length),
+        let (_, digits) = decimal(&json[length..])?;
+        length += digits;
+        match json.get(length)? {
+            b',' => length += 1,
+            b']' => return Some(length + 1),
             _ => return None,
         }
     }

@@ -6,6 +6,9 @@
 /// A `u64` holds any number with this many digits.
 const MOST_DIGITS: usize = 19;
 
+/// An `f64` would round a longer whole number, which serde_json rounds only to an `f32`.
+const MOST_WHOLE_DIGITS: usize = 15;
+
 const POWERS_OF_TEN: [f64; MOST_DIGITS + 1] = [
     1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16,
     1e17, 1e18, 1e19,
@@ -17,21 +20,26 @@ const POWERS_OF_TEN: [f64; MOST_DIGITS + 1] = [
 #[inline]
 pub(crate) fn decimal(text: &[u8]) -> Option<(f32, usize)> {
     let is_negative = *text.first()? == b'-';
-    let (start, mut significand) = (usize::from(is_negative), 0);
-    let whole = append_digits(&mut significand, &text[start..]);
-    let (mut end, mut places) = (start + whole, 0);
-    // An `f64` would round a longer whole number, which serde_json rounds only to an `f32`.
-    if !(1..=15).contains(&whole) || (whole > 1) & (text[start] == b'0') {
+    let start = usize::from(is_negative);
+    let mut significand = 0;
+    let whole_digits = append_digits(&mut significand, &text[start..]);
+    if !(1..=MOST_WHOLE_DIGITS).contains(&whole_digits) {
         return None;
     }
-    let counted = if significand == 0 { 0 } else { whole };
+    // JSON allows no zero in front of other digits. Unlike `&&`, `&` needs no second branch.
+    if (whole_digits > 1) & (text[start] == b'0') {
+        return None;
+    }
+    // The zero of `0.5` takes no room in the significand.
+    let significant_digits = if significand == 0 { 0 } else { whole_digits };
+    let (mut end, mut places) = (start + whole_digits, 0);
     if text.get(end) == Some(&b'.') {
         places = append_digits(&mut significand, &text[end + 1..]);
         end += 1 + places;
     }
     if text[end - 1] == b'.'
         || matches!(text.get(end), Some(b'e' | b'E'))
-        || counted + places > MOST_DIGITS
+        || significant_digits + places > MOST_DIGITS
     {
         return None;
     }

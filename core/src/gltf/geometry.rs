@@ -40,8 +40,8 @@ pub(crate) struct Geometry {
 
 impl Geometry {
     pub(crate) fn new(document: Arc<Document>, buffers: Buffers, version: u64) -> Self {
-        let (transforms, bounds, data) = Default::default();
-        Self { document, buffers, version, transforms, bounds, data }
+        let (bounds, data) = (HashMap::default(), HashMap::default());
+        Self { document, buffers, version, transforms: OnceCell::new(), bounds, data }
     }
 
     /// The bounds of a mesh, or `None` if it has no vertices.

@@ -24,12 +24,19 @@ pub enum Target {
     Light(usize),
 }
 
+/// The properties of a mesh that reach one node.
+#[derive(Clone, Copy)]
+pub(crate) struct MeshTables {
+    pub(crate) extras: Span,
+    pub(super) imported: Span,
+}
+
 /// What a document keeps of what importers added to it.
 #[derive(Default)]
 pub(super) struct Imports {
     pub(super) tables: HashMap<Target, Span>,
-    /// The nodes that get only a part of their mesh's tables: its extras, and its imported one.
-    pub(super) mesh_tables: HashMap<GltfNodeId, [Span; 2]>,
+    /// The nodes that get only a part of their mesh's tables.
+    pub(super) mesh_tables: HashMap<GltfNodeId, MeshTables>,
     /// The mesh that shapes each copy of a node. No copy draws it.
     pub(super) shapes: HashMap<GltfNodeId, MeshId>,
     /// The format of each imported value, in the order of the document's text.

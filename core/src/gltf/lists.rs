@@ -8,7 +8,6 @@ use super::json::Uint;
 use crate::ids::{GltfNodeId, IdVec, KeyId, MeshId, RareId};
 
 /// A node as its file has it. Each [`Span`] is a part of one of the [`Lists`].
-#[derive(Default)]
 pub(crate) struct GltfNode {
     /// The name, which is empty if the node has none.
     pub(super) name: Span,
@@ -87,11 +86,13 @@ impl ExtraList {
 
     /// Adds a member, and returns where its value is.
     pub(super) fn push(&mut self, key: KeyId, json: &str, offset: usize) -> Span {
+        debug_assert!(u32::try_from(offset).is_ok(), "the JSON limit keeps offsets small");
         let value = self.values.push(json);
         self.members.push(StoredExtra { key, end: value.end, offset: offset as u32 });
         value
     }
 
+    /// The members of one `extras` object.
     pub(super) fn table(&self, table: Span) -> impl Iterator<Item = Extra> {
         let mut start = self.start_of(table.range().start);
         self.members[table.range()].iter().map(move |&StoredExtra { key, end, offset }| {
@@ -107,8 +108,8 @@ impl ExtraList {
     /// Where the byte at `position` in the values stood in the file's JSON, if it is from there.
     pub(super) fn offset_in_file(&self, position: usize) -> Option<usize> {
         let index = self.members.partition_point(|member| member.end as usize <= position);
-        let offset = Some(self.members.get(index)?.offset).filter(|&offset| offset > 0)?;
-        Some(offset as usize + position - self.start_of(index) as usize)
+        let offset = self.members.get(index)?.offset as usize;
+        (offset > 0).then(|| offset + position - self.start_of(index) as usize)
     }
 
     /// Where the value of the member at `index` starts.
@@ -155,7 +156,8 @@ impl Lists {
     }
 
     pub(super) fn rare_mut(&mut self, node: &mut GltfNode) -> &mut RareMembers {
-        let id = *node.rare.get_or_insert_with(|| self.rare.push_and_get_key(Default::default()));
+        let add = || self.rare.push_and_get_key(RareMembers::default());
+        let id = *node.rare.get_or_insert_with(add);
         &mut self.rare[id]
     }
 

@@ -61,7 +61,7 @@ impl Looks {
     ) -> Option<Self> {
         let json = document.json_file.as_ref()?.reader().ok()?;
         let root = &Root::deserialize(&mut serde_json::Deserializer::from_reader(json)).ok()?;
-        let (images, known) = Default::default();
+        let (images, known) = (Vec::new(), HashMap::default());
         let mut comparer = Comparer { root, buffers, hash_image, images, known };
         let mut all = |list, count| Vec::from_iter((0..count).map(|it| comparer.entry(list, it)));
         let meshes = all(List::Meshes, document.meshes.len());

@@ -33,7 +33,10 @@ impl NodeParser {
         let before = self.lists.lengths();
         stream.peek()?;
         let node = match self.compact_node(stream.window()) {
-            Some((node, end)) => stream.skip_to(end).map(|()| node)?,
+            Some((node, end)) => {
+                stream.skip_to(end)?;
+                node
+            }
             None => stream.value(|parser, window| {
                 // An earlier try has left part of this node behind.
                 self.lists.truncate(before);
@@ -69,7 +72,8 @@ impl NodeParser {
                 return None;
             }
             if !json.skip(",") {
-                return json.expect("}").map(|()| (node, json.offset()));
+                json.expect("}")?;
+                return Some((node, json.offset()));
             }
         }
     }
@@ -83,7 +87,8 @@ impl NodeParser {
             let value = json.unread_value()?;
             self.lists.extras.push(self.keys.intern(&key), value, json.offset() - value.len());
             if !json.skip(",") {
-                return json.expect("}").map(|()| Span::new(start, self.lists.extras.len()));
+                json.expect("}")?;
+                return Some(Span::new(start, self.lists.extras.len()));
             }
         }
     }
@@ -276,8 +281,9 @@ impl<'a> Visitor<'a> for ExtrasSeed<'_, 'a> {
         let Self(parser, window) = self;
         let start = parser.lists.extras.len();
         while let Some((key, value)) = members.next_entry::<Str<'_>, &RawValue>()? {
-            let offset = window.start
-                + Span::within(window.text, value.get()).unwrap_or_default().range().start;
+            let in_window = Span::within(window.text, value.get());
+            debug_assert!(in_window.is_some(), "serde_json lends slices of the window");
+            let offset = window.start + in_window.unwrap_or_default().range().start;
             parser.lists.extras.push(parser.keys.intern(&key.0), value.get(), offset);
         }
         Ok(Some(Span::new(start, parser.lists.extras.len())))

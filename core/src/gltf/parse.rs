@@ -40,7 +40,7 @@ pub(crate) fn read_document(
             return Err(limits.too_many_nodes());
         }
         let problem = parse_error::explain(error, stream.window(), &json_file, path);
-        return Err(parser.broken_node(&stream).into_iter().fold(problem, Problem::with_node));
+        return Err(problem.with_node(parser.broken_node(&stream)));
     }
     version::check(parser.asset.as_ref())?;
     problems.extend(parser.asset.as_ref().and_then(version::unmet_minimum));
@@ -63,19 +63,20 @@ impl FileParser {
         json_file: &JsonFile,
         limits: &Limits,
     ) -> Result<(), ParseError> {
-        let (Self { document, nodes, asset }, mut seen) = (self, Vec::new());
+        let Self { document, nodes, asset } = self;
+        let mut seen = Vec::new();
         stream.object(|stream, key| {
             if seen.iter().any(|earlier| earlier == key) {
                 return Err(stream.error(&format!("`{key}` is there twice")));
             }
             match key {
-                "asset" => *asset = plain(stream)?,
-                "extensionsRequired" => document.required_extensions = plain_list(stream)?,
+                "asset" => *asset = deserialize(stream)?,
+                "extensionsRequired" => document.required_extensions = deserialize_list(stream)?,
                 "extensionsUsed" => {
-                    document.used_extensions = lenient(&plain::<Box<RawValue>>(stream)?);
+                    document.used_extensions = lenient(&deserialize::<Box<RawValue>>(stream)?);
                     return Ok(());
                 }
-                "scene" => document.default_scene = plain(stream)?,
+                "scene" => document.default_scene = deserialize(stream)?,
                 "scenes" => document.scenes = list(stream, |stream, at| scene(stream, nodes, at))?,
                 "nodes" => second_thread::read_nodes(stream, nodes, json_file, limits)?,
                 "meshes" => {
@@ -86,15 +87,15 @@ impl FileParser {
                 }
                 "cameras" => document.cameras = devices(stream, nodes, "camera", |it| lenient(it))?,
                 "extensions" => document.lights = devices(stream, nodes, "light", lights)?,
-                "skins" => document.skins = plain_list(stream)?,
-                "accessors" => document.accessors = plain_list(stream)?,
-                "bufferViews" => document.views = plain_list(stream)?,
-                "buffers" => document.buffers = plain_list(stream)?,
+                "skins" => document.skins = deserialize_list(stream)?,
+                "accessors" => document.accessors = deserialize_list(stream)?,
+                "bufferViews" => document.views = deserialize_list(stream)?,
+                "buffers" => document.buffers = deserialize_list(stream)?,
                 // A list is skipped item by item, so that it need not fit in the window.
                 _ if stream.peek()? == Some(b'[') => {
-                    return stream.list(|stream| plain::<IgnoredAny>(stream).map(drop));
+                    return stream.list(|stream| deserialize::<IgnoredAny>(stream).map(drop));
                 }
-                _ => return plain::<IgnoredAny>(stream).map(drop),
+                _ => return deserialize::<IgnoredAny>(stream).map(drop),
             }
             seen.push(key.to_owned());
             Ok(())
@@ -171,7 +172,7 @@ pub(crate) fn unread_extensions(
 /// GPU instances are not nodes, so they have none of their node's components.
 fn gpu_instance_warning(document: &Document, id: GltfNodeId) -> Option<Problem> {
     let node = &document.nodes()[id];
-    let tables = [node.extras, document.mesh_tables(id)[0]];
+    let tables = [node.extras, document.mesh_tables(id).extras];
     let mut extras = tables.into_iter().flat_map(|table| document.extras(table));
     extras.any(|extra| Some(extra.key) != document.meta_key).then(|| {
         let message = "it is drawn as GPU instances, but its components are made only once";
@@ -181,12 +182,12 @@ fn gpu_instance_warning(document: &Document, id: GltfNodeId) -> Option<Problem> 
     })
 }
 
-fn plain<T: DeserializeOwned>(stream: &mut Stream<'_>) -> Result<T, ParseError> {
+fn deserialize<T: DeserializeOwned>(stream: &mut Stream<'_>) -> Result<T, ParseError> {
     stream.value(|parser, _| T::deserialize(parser))
 }
 
-fn plain_list<T: DeserializeOwned>(stream: &mut Stream<'_>) -> Result<Vec<T>, ParseError> {
-    list(stream, |stream, _| plain(stream))
+fn deserialize_list<T: DeserializeOwned>(stream: &mut Stream<'_>) -> Result<Vec<T>, ParseError> {
+    list(stream, |stream, _| deserialize(stream))
 }
 
 /// Reads a list. `item` reads one item, and is told its position.

@@ -116,8 +116,7 @@ fn walk(
             let (lister, count) = (describe(parent), nodes.len());
             let message = format!("{lister} lists node {index}, but there are {count} nodes");
             let problem = Problem::error(code::INVALID_HIERARCHY, message);
-            let parent = parent.map(|parent| document.label(parent));
-            problems.push(parent.into_iter().fold(problem, Problem::with_node));
+            problems.push(problem.with_node(parent.map(|parent| document.label(parent))));
         } else if is_walked[node] {
             let (first, second) = (describe(parents[node]), describe(parent));
             let message = format!("it is a child of both {first} and {second}");

@@ -167,10 +167,12 @@ impl Changes {
 
     /// Nodes whose mesh, or one of whose materials, looks different.
     pub fn redrawn(&self) -> impl Iterator<Item = Node<'_>> {
-        let (mut old_looks, mut new_looks) = Default::default();
+        let (mut old_looks, mut new_looks) = (HashMap::default(), HashMap::default());
         self.new.nodes().filter(move |&node| {
             let before = self.before(node);
-            before.is_some_and(|it| look(it, &mut old_looks) != look(node, &mut new_looks))
+            before.is_some_and(|it| {
+                drawing_hash(it, &mut old_looks) != drawing_hash(node, &mut new_looks)
+            })
         })
     }
 
@@ -189,16 +191,14 @@ impl Changes {
     }
 
     fn tallies(&self) -> impl Iterator<Item = (usize, &str)> {
+        let materials = usize::from(self.materials_changed());
         [
             (self.added.len(), "added"),
             (self.removed.len(), "removed"),
             (self.renamed.len(), "renamed"),
             (self.reparented.len(), "reparented"),
             (self.moved.len(), "moved"),
-            (
-                self.components.len() + self.scene.len() + usize::from(self.materials_changed()),
-                "edited",
-            ),
+            (self.components.len() + self.scene.len() + materials, "edited"),
         ]
         .into_iter()
     }
@@ -240,6 +240,7 @@ fn differences<O: Copy + Ord>(
     to_old: impl Fn(O) -> Option<O>,
 ) -> Vec<(O, Arc<ComponentType>)> {
     let mut found = Vec::new();
+    // The components that are new, or were built from other inputs.
     for column in &new.0 {
         let other = old.column(&column.rows.ty);
         for (owner, component) in column.iter() {
@@ -250,6 +251,7 @@ fn differences<O: Copy + Ord>(
             }
         }
     }
+    // The components that are gone.
     for column in &old.0 {
         let other = new.column(&column.rows.ty);
         for (old_owner, component) in column.iter() {
@@ -264,7 +266,7 @@ fn differences<O: Copy + Ord>(
 }
 
 /// Hashes a node's mesh with its materials. `known` has that for the meshes seen so far.
-fn look(node: Node<'_>, known: &mut HashMap<(FileId, MeshId), u64>) -> Option<u64> {
+fn drawing_hash(node: Node<'_>, known: &mut HashMap<(FileId, MeshId), u64>) -> Option<u64> {
     let (mesh, file) = (node.mesh()?, node.level.data.tree.instance(node.id).file);
     let materials = || Vec::from_iter(node.materials().map(|it| it.map(Material::fingerprint)));
     Some(*known.entry((file, mesh.id)).or_insert_with(|| hash((mesh.fingerprint(), materials()))))

@@ -2,6 +2,7 @@
 
 use std::any::{Any, TypeId};
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
@@ -63,6 +64,7 @@ pub(crate) struct Column<O> {
     pub(crate) rows: Rows,
 }
 
+/// A column without its owners, so that an [`AnyComponent`] needs no type parameter.
 pub(crate) struct Rows {
     pub(crate) ty: Arc<ComponentType>,
     pub(crate) values: Box<dyn Values>,
@@ -86,10 +88,32 @@ impl<O: Copy + Ord> Column<O> {
         self.rows.fingerprints.push(component.fingerprint);
     }
 
-    fn push_copy_of(&mut self, owner: O, component: AnyComponent<'_>) {
+    /// Adds a copy of the component in a `row` of `values`.
+    fn push_copy(&mut self, owner: O, values: &dyn Values, row: usize, fingerprint: u64) {
         self.owners.push(owner);
-        component.rows.values.copy_into(component.row, &mut *self.rows.values);
-        self.rows.fingerprints.push(component.fingerprint());
+        values.copy_into(row, &mut *self.rows.values);
+        self.rows.fingerprints.push(fingerprint);
+    }
+
+    /// A copy of this column with `changes` made, which are sorted by owner.
+    fn changed(&self, changes: &mut [Change<'_, O>]) -> Self {
+        let mut column = Self::new(&self.rows.ty, self.owners.len());
+        let copy = |column: &mut Self, rows: Range<usize>| {
+            for row in rows {
+                let fingerprint = self.rows.fingerprints[row];
+                column.push_copy(self.owners[row], &*self.rows.values, row, fingerprint);
+            }
+        };
+        let mut next_row = 0;
+        for (_, owner, new) in changes {
+            copy(&mut column, next_row..self.owners.partition_point(|other| other < owner));
+            next_row = self.owners.partition_point(|other| other <= owner);
+            if let Some(new) = new {
+                column.push(*owner, new);
+            }
+        }
+        copy(&mut column, next_row..self.owners.len());
+        column
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = (O, AnyComponent<'_>)> {
@@ -109,6 +133,7 @@ impl<O: Copy + Ord> Column<O> {
         AnyComponent { rows: &self.rows, row }
     }
 
+    /// Sorts the rows by owner. The type of the values is not known, so they can only be swapped.
     fn sort(&mut self) {
         let mut sources = Vec::from_iter(0..self.owners.len());
         sources.sort_by_key(|&row| self.owners[row]);
@@ -146,18 +171,10 @@ impl<O: Copy + Ord> Columns<O> {
         for changes in changes.chunk_by_mut(|a, b| Arc::ptr_eq(a.0, b.0)) {
             let ty = changes[0].0;
             let position = self.0.partition_point(|it| it.rows.ty.schema.key < ty.schema.key);
-            let old = self.column(ty).is_some().then(|| self.0.remove(position));
-            let mut column = Column::new(ty, old.as_ref().map_or(0, |old| old.owners.len()));
-            let mut old = old.iter().flat_map(|old| old.iter()).peekable();
-            for (_, owner, new) in changes {
-                while let Some((other, kept)) = old.next_if(|(other, _)| other <= owner) {
-                    if other != *owner {
-                        column.push_copy_of(other, kept);
-                    }
-                }
-                new.iter_mut().for_each(|new| column.push(*owner, new));
-            }
-            old.for_each(|(other, kept)| column.push_copy_of(other, kept));
+            let column = match self.column(ty) {
+                Some(_) => self.0.remove(position).changed(changes),
+                None => Column::new(ty, 0).changed(changes),
+            };
             if !column.owners.is_empty() {
                 self.0.insert(position, Arc::new(column));
             }
@@ -199,10 +216,7 @@ impl<O: Copy + Ord> ColumnsBuilder<O> {
     }
 
     pub(crate) fn push_copy(&mut self, owner: O, component: &NewComponent<'_>) {
-        let Column { owners, rows } = self.column_for(component);
-        owners.push(owner);
-        component.value.copy_into(0, &mut *rows.values);
-        rows.fingerprints.push(component.fingerprint);
+        self.column_for(component).push_copy(owner, &*component.value, 0, component.fingerprint);
     }
 
     fn column_for(&mut self, component: &NewComponent<'_>) -> &mut Column<O> {
@@ -215,6 +229,7 @@ impl<O: Copy + Ord> ColumnsBuilder<O> {
         columns.iter_mut().filter(|column| !column.owners.is_sorted()).for_each(Column::sort);
         let has_no_repeat = |column: &Column<O>| column.owners.is_sorted_by(|a, b| a < b);
         debug_assert!(columns.iter().all(has_no_repeat), "an owner has one component of a type");
+        debug_assert!(columns.is_sorted_by_key(|column| &column.rows.ty.schema.key));
         Columns(columns.into_iter().map(Arc::new).collect())
     }
 }

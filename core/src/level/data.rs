@@ -9,8 +9,8 @@ use super::kept::KeptWork;
 use crate::diagnostic::Diagnostic;
 use crate::field::NodeKey;
 use crate::hash::HashMap;
-use crate::ids::{MaterialId, NodeId};
-use crate::layers::Layers;
+use crate::ids::{MaterialId, NodeId, OwnerId};
+use crate::layers::{Layers, RawProperty};
 use crate::source::Fetched;
 use crate::tree::{Names, NodeKeys, Outline, Search, Tree};
 
@@ -41,7 +41,7 @@ pub struct Level {
     pub(crate) diagnostics: Arc<[Diagnostic]>,
 }
 
-/// What is behind an `Arc` is the same for every spawn of a run-time prefab, which share it.
+/// The content of a level. The spawns of a run-time prefab share the fields that are in an `Arc`.
 pub(crate) struct LevelData {
     pub(crate) request: LoadRequest,
     pub(crate) tree: Arc<Tree>,
@@ -127,6 +127,10 @@ impl LevelData {
             indexes: self.indexes.clone(),
             memos: Mutex::default(),
         }
+    }
+
+    pub(super) fn properties(&self, owner: OwnerId) -> Vec<RawProperty<'_>> {
+        self.layers.properties(&self.tree, owner)
     }
 
     pub(crate) fn keys(&self) -> &NodeKeys {

@@ -130,7 +130,8 @@ impl Level {
             return self.node(key);
         }
         let mut named = self.find_all(reference.name());
-        named.next().filter(|_| named.len() == 0 || !reference.is_unique)
+        // A name that was unique when it was saved must not pick one of several now.
+        if reference.is_unique && named.len() > 1 { None } else { named.next() }
     }
 
     /// The scene, whose components belong to the level as a whole.
@@ -190,12 +191,8 @@ fn foreign_maker<T, F>(_: &F) -> Option<TypeId> {
 
 impl fmt::Debug for Level {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let counts = self
-            .data
-            .nodes
-            .0
-            .iter()
-            .map(|column| (&column.rows.ty.schema.key, column.owners.len()));
+        let columns = self.data.nodes.0.iter();
+        let counts = columns.map(|column| (&column.rows.ty.schema.key, column.owners.len()));
         f.debug_struct("Level")
             .field("path", &self.path())
             .field("nodes", &self.nodes().len())

@@ -63,8 +63,7 @@ impl<'a> Owner<'a> {
     }
 
     pub(crate) fn properties(self) -> Vec<RawProperty<'a>> {
-        let data = &self.level().data;
-        data.layers.properties(&data.tree, self.id())
+        self.level().data.properties(self.id())
     }
 
     pub(crate) fn log(self, problem: Problem, log: &mut Log) {

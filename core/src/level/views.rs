@@ -66,7 +66,7 @@ impl<'a> Node<'a> {
 
     /// Its parent, that one's parent, and so on.
     pub fn ancestors(self) -> impl Iterator<Item = Self> {
-        std::iter::successors(self.parent(), |node| node.parent())
+        self.tree().ancestors(self.id).map(move |id| self.at(id))
     }
 
     /// The nodes directly below it: its own, then the roots of what it instantiates.
@@ -106,7 +106,7 @@ impl<'a> Node<'a> {
 
     /// Every property that reaches it, read or not. Of two for one key, the earlier wins.
     pub fn properties(self) -> impl Iterator<Item = RawProperty<'a>> {
-        properties(self.level, OwnerId::Node(self.id))
+        self.level.data.properties(OwnerId::Node(self.id)).into_iter()
     }
 
     /// The file that it came from, relative to the asset root.
@@ -264,7 +264,7 @@ impl<'a> Material<'a> {
 
     /// Its properties as written, whether or not a component reads them.
     pub fn properties(self) -> impl Iterator<Item = RawProperty<'a>> {
-        properties(self.level, OwnerId::Material(self.id))
+        self.level.data.properties(OwnerId::Material(self.id)).into_iter()
     }
 }
 
@@ -302,7 +302,7 @@ impl<'a> Scene<'a> {
 
     /// Its properties as written, whether or not a component reads them.
     pub fn properties(self) -> impl Iterator<Item = RawProperty<'a>> {
-        properties(self.0, OwnerId::Scene)
+        self.0.data.properties(OwnerId::Scene).into_iter()
     }
 
     /// Locates problems that you found in the scene's own components.
@@ -313,8 +313,4 @@ impl<'a> Scene<'a> {
         }
         log.finish()
     }
-}
-
-fn properties(level: &Level, owner: OwnerId) -> impl Iterator<Item = RawProperty<'_>> {
-    level.data.layers.properties(&level.data.tree, owner).into_iter()
 }

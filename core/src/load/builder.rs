@@ -7,7 +7,6 @@ use smallvec::SmallVec;
 use super::caches::Caches;
 use super::claims::Claimed;
 use super::files::FileCache;
-use super::importing;
 use super::instances::InstanceRequest;
 use super::references::LevelResolver;
 use super::rules::{ValueCheck, misplaced};
@@ -17,17 +16,19 @@ use crate::hash::hasher;
 use crate::ids::{ComponentId, OwnerId};
 use crate::layers::Layers;
 use crate::level::{Inputs, NewComponent, Site};
-use crate::registry::{Context, Effects, Entry, Instance};
+use crate::registry::{Context, Effects, Entry, Instance, LateCheck};
 use crate::schema::{ComponentSchema, spelling};
 use crate::tree::Tree;
-use crate::value::{Finding, KeyedValue, Member, Origin, Raw, Reader, Reading, Slot, Tape};
+use crate::value::{
+    AssetUse, Finding, KeyedValue, Member, Origin, Raw, Reader, Reading, Slot, Tape,
+};
 
 /// Which of an owner's components to build.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Pass {
-    /// Those that hold no reference.
+    /// The components that hold no reference.
     Plain,
-    /// Those that do. They wait until every node that they could mean is there.
+    /// The components that hold one. They wait until every node that they could mean is there.
     References,
     /// Both, in a level whose nodes are all there.
     All,
@@ -39,14 +40,28 @@ impl Pass {
     }
 }
 
+/// What came of reading the properties of one component onto the tape.
+enum ReadOutcome<'t> {
+    /// There is nothing to build: the component is turned off, has an error, or is built already.
+    Nothing,
+    /// The component holds a reference, and waits for [`Pass::References`].
+    Waits,
+    Ready {
+        /// The value under the component's key.
+        at: Raw<'t>,
+        /// Whether the same properties would give the same tape, and no message, on any owner.
+        is_self_contained: bool,
+    },
+}
+
 /// All that came of one pass over one owner.
 #[derive(Default)]
 pub(super) struct Built<'a> {
     pub(super) components: SmallVec<[NewComponent<'a>; 2]>,
     pub(super) requests: Vec<InstanceRequest>,
-    /// What there is to say about the keys that no component reads.
+    /// The problems with the keys that no component reads.
     pub(super) unclaimed: Vec<Finding>,
-    /// What there is to say about the components.
+    /// The problems with the components.
     pub(super) findings: Vec<Finding>,
     pub(super) checks: Vec<ValueCheck>,
     /// The error of the first build that asked for more nodes than the level has room for.
@@ -64,6 +79,21 @@ impl Built<'_> {
             self.unclaimed.is_empty() && self.findings.is_empty() && self.out_of_room.is_none();
         let is_done = self.requests.is_empty() && self.checks.is_empty() && !self.waits;
         is_quiet && is_done && !self.depends_on_instance
+    }
+
+    /// Keeps the checks of a component's targets, and those of the components `nested` in it.
+    fn add_checks(
+        &mut self,
+        nested: Vec<(String, LateCheck)>,
+        reading: &mut Reading<'_>,
+        schema: &ComponentSchema,
+        at: Raw<'_>,
+    ) {
+        self.checks.extend(reading.targets.drain(..).map(ValueCheck::of_target));
+        for (path, check) in nested {
+            let key = schema.blamed_key(Some(path).filter(|path| !path.is_empty()));
+            self.checks.push(ValueCheck { value: KeyedValue::new(key, at), check });
+        }
     }
 }
 
@@ -104,6 +134,7 @@ impl<'a: 't, 't> Builder<'a, 't> {
                     self.build_or_fall_back(component, pass, group, &mut reading, &mut built);
                 }
             } else if holds_opaque && pass == Pass::References {
+                // Only reading an opaque value shows whether it holds a reference.
                 self.build_or_fall_back(component, pass, group, &mut reading, &mut built);
             } else {
                 built.waits |= holds_references;
@@ -141,24 +172,29 @@ impl<'a: 't, 't> Builder<'a, 't> {
         reading: &mut Reading<'t>,
         built: &mut Built<'a>,
     ) {
-        let first = reading.findings.len();
+        let first_finding = reading.findings.len();
         self.build_one(id, pass, members, reading, built);
-        let has_failed = reading.findings[first..].iter().any(|it| it.problem.is_error());
+        let has_failed = reading.findings[first_finding..].iter().any(|it| it.problem.is_error());
         if !has_failed || !members.iter().any(is_imported) {
             return;
         }
-        let mut findings = reading.findings.split_off(first);
+        let mut findings = reading.findings.split_off(first_finding);
         let own = Vec::from_iter(members.iter().filter(|it| !is_imported(it)).copied());
         let key = Slot::of_key(self.settings.registry.schema(id));
         if own.iter().any(|member| member.slot == key) {
             // The second build finds again what is wrong with the owner's own properties.
-            findings.retain(|finding| importing::origin(finding) == Origin::Imported);
+            findings.retain(|finding| finding.origin() == Origin::Imported);
             self.build_one(id, pass, &own, reading, built);
         }
-        importing::soften(&mut findings);
+        // Another tool's data must not fail the load, but a wrong edit or override still does.
+        for finding in findings.iter_mut().filter(|finding| !finding.origin().is_overlay()) {
+            finding.problem.soften();
+        }
         reading.findings.append(&mut findings);
     }
 
+    /// Reads one component and runs its build step. Its problems go to `reading`, and the rest of
+    /// what it makes to `built`.
     fn build_one(
         &mut self,
         id: ComponentId,
@@ -167,75 +203,88 @@ impl<'a: 't, 't> Builder<'a, 't> {
         reading: &mut Reading<'t>,
         built: &mut Built<'a>,
     ) {
+        let (at, is_self_contained) = match self.read(id, pass, members, reading) {
+            ReadOutcome::Ready { at, is_self_contained } => (at, is_self_contained),
+            ReadOutcome::Nothing => return warn_of_missing_files(reading),
+            ReadOutcome::Waits => {
+                built.waits = true;
+                return;
+            }
+        };
+        let Effects { problems, instances, checks, out_of_room, .. } =
+            self.run_build_step(id, &reading.tape, is_self_contained.then_some(members), built);
+
+        let schema = self.settings.registry.schema(id);
+        let blame = |problem| blame(problem, schema, members, at);
+        reading.findings.extend(problems.into_iter().map(blame));
+        if !checks.is_empty() || !reading.targets.is_empty() {
+            built.add_checks(checks, reading, schema, at);
+        }
+        if out_of_room {
+            self.room = 0;
+            built.out_of_room.get_or_insert_with(|| blame(self.settings.limits.too_many_nodes()));
+        }
+        let mut next_asset = 0;
+        for instance in instances {
+            let cause = cause_of(&instance, reading, &mut next_asset);
+            let cause = cause.unwrap_or_else(|| KeyedValue::new(&schema.key, at));
+            let overrides = overrides_of(&instance, reading, &cause);
+            built.requests.push(InstanceRequest { component: id, instance, cause, overrides });
+        }
+        warn_of_missing_files(reading);
+    }
+
+    /// Checks the properties of one component, and writes them to the tape of `reading`.
+    #[inline]
+    fn read(
+        &mut self,
+        id: ComponentId,
+        pass: Pass,
+        members: &[Member<'t>],
+        reading: &mut Reading<'t>,
+    ) -> ReadOutcome<'t> {
         let Settings { registry, ignored, limits, .. } = self.settings;
-        let (tree, schema) = (self.tree, registry.schema(id));
-        let entry = &registry.entries[id];
+        let (entry, schema) = (&registry.entries[id], registry.schema(id));
         let Caches { files: FileCache { locator, .. }, references, .. } = self.caches;
-        let resolver = &mut LevelResolver { tree, references, site: self.site, locator };
-        let findings = reading.findings.len();
+        let resolver = &mut LevelResolver { tree: self.tree, references, site: self.site, locator };
+        let first_finding = reading.findings.len();
         let mut reader = Reader::new(reading, resolver, ignored, limits.value_depth);
+        let at = reader.component(schema, members);
 
-        let mut at = reader.component(schema, members);
-
-        let mut refers = entry.holds_references;
+        let mut holds_references = entry.holds_references;
         if entry.holds_opaque {
-            refers |= at.is_some() && reader.find_links(|tape| _ = (entry.steps.read)(tape));
-            if !pass.takes(refers) {
-                built.waits |= refers;
-                return reader.discard(findings);
+            // Only the type's own `Deserialize` knows which opaque strings are references or paths.
+            let deserialize = |tape: &Tape<'_>| drop((entry.steps.read)(tape));
+            holds_references |= at.is_some() && reader.find_links(deserialize);
+            if !pass.takes(holds_references) {
+                reader.discard(first_finding);
+                return if holds_references { ReadOutcome::Waits } else { ReadOutcome::Nothing };
             }
-            at = at.filter(|_| reader.resolve_links());
+            if at.is_some() && !reader.resolve_links() {
+                return ReadOutcome::Nothing;
+            }
         }
-        if let Some(finding) =
-            at.filter(|_| !schema.on.is_empty()).and_then(|at| misplaced(schema, self.owner, at))
-        {
-            reader.discard(findings);
-            return reading.findings.push(finding);
-        }
+        let Some(at) = at else { return ReadOutcome::Nothing };
 
-        if let Some(at) = at {
-            // What a path or a reference means can change while the properties stay the same.
-            let is_self_contained = reading.assets.is_empty()
-                && !refers
-                && schema.on.is_empty()
-                && reading.findings.len() == findings;
-            let Effects { problems, instances, checks, out_of_room, .. } =
-                self.run_build_step(id, &reading.tape, is_self_contained.then_some(members), built);
-            let blame = |problem| blame(problem, schema, members, at);
-            reading.findings.extend(problems.into_iter().map(blame));
-            if !checks.is_empty() || !reading.targets.is_empty() {
-                built.checks.extend(reading.targets.drain(..).map(ValueCheck::of_target));
-                built.checks.extend(checks.into_iter().map(|(path, check)| {
-                    let key = schema.blamed_key(Some(path).filter(|path| !path.is_empty()));
-                    ValueCheck { value: KeyedValue::new(key, at), check }
-                }));
-            }
-            if out_of_room {
-                self.room = 0;
-                built.out_of_room.get_or_insert_with(|| blame(limits.too_many_nodes()));
-            }
-            let mut next_asset = 0;
-            for instance in instances {
-                let cause = cause_of(&instance, reading, &mut next_asset);
-                let cause = cause.unwrap_or_else(|| KeyedValue::new(&schema.key, at));
-                let overrides = overrides_of(&instance, reading, &cause);
-                built.requests.push(InstanceRequest { component: id, instance, cause, overrides });
-            }
+        let goes_anywhere = schema.on.is_empty();
+        if !goes_anywhere && let Some(finding) = misplaced(schema, self.owner, at) {
+            reader.discard(first_finding);
+            reading.findings.push(finding);
+            return ReadOutcome::Nothing;
         }
-        // A missing file that is not instantiated does not fail the load.
-        for asset in reading.assets.drain(..) {
-            let warning = asset.problem.map(|problem| problem.with_severity(Severity::Warning));
-            reading.findings.extend(warning.map(|warning| asset.written.blame(warning)));
-        }
+        // What a path or a reference means can change while the properties stay the same.
+        let has_links = holds_references || !reading.assets.is_empty();
+        let is_quiet = reading.findings.len() == first_finding;
+        ReadOutcome::Ready { at, is_self_contained: goes_anywhere && is_quiet && !has_links }
     }
 
     /// Runs the component's own code, and adds the component to `built` unless there is an error.
-    /// With `members`, it may be kept for other builds from those same properties.
+    /// With `cache_under`, it may be kept for other builds from those same properties.
     fn run_build_step(
         &mut self,
         id: ComponentId,
         tape: &Tape<'_>,
-        members: Option<&[Member<'_>]>,
+        cache_under: Option<&[Member<'_>]>,
         built: &mut Built<'a>,
     ) -> Effects {
         let entry = &self.settings.registry.entries[id];
@@ -252,7 +301,9 @@ impl<'a: 't, 't> Builder<'a, 't> {
         if is_built && !has_failed {
             let component =
                 NewComponent { id, ty: &entry.ty, value, fingerprint: cx.fingerprint.finish() };
-            if let Some(members) = members.filter(|_| cx.effects.only_read()) {
+            if let Some(members) = cache_under
+                && cx.effects.is_cacheable()
+            {
                 builds.offer(members, &component, &mut cx);
             }
             built.components.push(component);
@@ -273,6 +324,16 @@ impl<'a: 't, 't> Builder<'a, 't> {
     }
 }
 
+/// Reports the problems with paths that no instance has taken over. They do not fail the load.
+#[inline]
+fn warn_of_missing_files(reading: &mut Reading<'_>) {
+    for AssetUse { problem, written, .. } in reading.assets.drain(..) {
+        if let Some(problem) = problem {
+            reading.findings.push(written.blame(problem.with_severity(Severity::Warning)));
+        }
+    }
+}
+
 fn is_imported(member: &Member<'_>) -> bool {
     member.value.place.origin == Origin::Imported
 }
@@ -284,10 +345,19 @@ fn context<'c>(
     owner: OwnerId,
     room: usize,
 ) -> Context<'c> {
-    let (file, node, limits) = (owner.file(tree), owner.node(), &settings.limits);
-    let (document, (geometry, meshes)) = (&tree.files[file].document, files.geometry(file));
-    let (fingerprint, effects) = (hasher(), Effects::default());
-    Context { tree, node, document, geometry, meshes, limits, room, fingerprint, effects }
+    let file = owner.file(tree);
+    let (geometry, meshes) = files.geometry(file);
+    Context {
+        tree,
+        node: owner.node(),
+        document: &tree.files[file].document,
+        geometry,
+        meshes,
+        limits: &settings.limits,
+        room,
+        fingerprint: hasher(),
+        effects: Effects::default(),
+    }
 }
 
 /// Ties a build's problem to the field that it names, or else to `at`, the value under the key.

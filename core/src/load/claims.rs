@@ -13,7 +13,7 @@ use crate::layers::{ExtrasLayer, Layer, Layers};
 use crate::registry::Claim;
 use crate::schema::spelling;
 use crate::tree::Tree;
-use crate::value::{Finding, Member, Origin, Raw, Slot};
+use crate::value::{Finding, KeyedValue, Member, Origin, Raw, Slot};
 
 /// A file may have any number of other tools' keys, and a few show the pattern.
 const NOTES_IN_A_FILE: usize = 30;
@@ -23,7 +23,7 @@ const NOTES_IN_A_FILE: usize = 30;
 pub(super) struct Claimed<'t> {
     /// The properties that a component reads, in their [order](Member::order).
     pub(super) members: SmallVec<[Member<'t>; 12]>,
-    /// What there is to say about the others.
+    /// The problems with the other properties.
     pub(super) findings: Vec<Finding>,
     /// The number of layers so far, which ranks the next one.
     layers: u32,
@@ -50,6 +50,7 @@ pub(super) struct Claims {
 
 struct FileKeys {
     meanings: IdVec<KeyId, Meaning>,
+    /// How many unknown keys have been met.
     notes: usize,
     /// For each table that many nodes share, such as a mesh's, the members that are not silent.
     shared: HashMap<Span, Vec<Extra>>,
@@ -79,8 +80,8 @@ impl Claims {
             .any(|extra| !self.files[file].is_silent(&extra))
     }
 
-    /// Each component whose own key is in `file`, with how often.
-    pub(super) fn counts(
+    /// Each component whose own key is in `file`, with the number of tables that have that key.
+    pub(super) fn component_counts(
         &self,
         tree: &Tree,
         file: FileId,
@@ -104,10 +105,12 @@ impl Claims {
         layers.of(tree, owner, |layer| {
             match layer {
                 Layer::Extras(extras) => self.files[extras.file].add(tree, extras, claimed),
-                Layer::Overlay(table) => table.iter().for_each(|property| {
-                    let (key, value) = (&*property.key, property.value.as_raw());
-                    claimed.add(&self.meaning(key, value.renumbers_keys()), key, value);
-                }),
+                Layer::Overlay(table) => {
+                    for KeyedValue { key, value } in table {
+                        let value = value.as_raw();
+                        claimed.add(&self.meaning(key, value.renumbers_keys()), key, value);
+                    }
+                }
             }
             claimed.layers += 1;
         });
@@ -133,11 +136,10 @@ impl Claims {
             Meaning::Silent
         } else if let Some(claim) = self.settings.registry.claim(key, file_renumbers) {
             Meaning::Claimed(claim)
+        } else if let Some(claimed) = self.settings.registry.near_miss(key) {
+            Meaning::NearMiss(claimed.into())
         } else {
-            self.settings
-                .registry
-                .near_miss(key)
-                .map_or(Meaning::Unknown, |it| Meaning::NearMiss(it.into()))
+            Meaning::Unknown
         }
     }
 }
@@ -148,10 +150,11 @@ impl FileKeys {
         if matches!(extras.origin, Origin::Own | Origin::Imported) {
             return self.add_members(tree, extras, all, claimed);
         }
-        let mut audible = self.shared.remove(&extras.table).unwrap_or_else(|| all.collect());
-        self.add_members(tree, extras, audible.iter().copied(), claimed);
-        audible.retain(|extra| !self.is_silent(extra));
-        self.shared.insert(extras.table, audible);
+        // Many nodes can share one mesh, so its silent keys are passed over only once.
+        let mut members = self.shared.remove(&extras.table).unwrap_or_else(|| all.collect());
+        self.add_members(tree, extras, members.iter().copied(), claimed);
+        members.retain(|extra| !self.is_silent(extra));
+        self.shared.insert(extras.table, members);
     }
 
     fn add_members<'t>(
@@ -165,6 +168,7 @@ impl FileKeys {
         for extra in members {
             let mut meaning = &self.meanings[extra.key];
             if let Meaning::Unknown = meaning {
+                // An unknown key gets its note once in a file, and is silent from then on.
                 meaning = &Meaning::Unknown;
                 self.meanings[extra.key] = Meaning::Silent;
                 self.notes += 1;

@@ -29,9 +29,10 @@ use crate::value::{Finding, Origin};
 /// It reuses what it can of the work that made the `earlier` levels.
 pub(super) fn load(settings: &Arc<Settings>, request: LoadRequest, earlier: &[&Level]) -> Level {
     let components = settings.registry.entries.len();
-    let identity = Arc::downgrade(settings) as Weak<dyn Any + Send + Sync>;
+    // The work of another loader is of no use. A loader is known by the address of its settings.
+    let loader = Arc::downgrade(settings) as Weak<dyn Any + Send + Sync>;
     let mut earlier = Vec::from_iter(earlier.iter().map(|level| &*level.data.kept));
-    earlier.retain(|kept| kept.settings.as_ref().is_some_and(|it| it.ptr_eq(&identity)));
+    earlier.retain(|kept| kept.settings.as_ref().is_some_and(|other| other.ptr_eq(&loader)));
     let caches = Caches::new(settings, &request, &earlier);
     let mut driver = Driver {
         settings,
@@ -58,7 +59,7 @@ pub(super) fn load(settings: &Arc<Settings>, request: LoadRequest, earlier: &[&L
         driver.build_everything();
         driver.report_unused_overlays();
     }
-    driver.finish(KeptWork { settings: Some(identity), ..KeptWork::default() })
+    driver.finish(KeptWork { settings: Some(loader), ..KeptWork::default() })
 }
 
 struct Driver<'a> {
@@ -86,6 +87,7 @@ struct Driver<'a> {
     /// In a run-time prefab, the owners whose references found no object.
     unresolved: Vec<OwnerId>,
     checks: Vec<(OwnerId, ValueCheck)>,
+    /// How many of the nodes that the program edited have been found.
     edited_nodes: usize,
     /// Whether the level has too many nodes. The load has then failed, and adds no more.
     is_over_limit: bool,
@@ -104,7 +106,7 @@ struct Draft<'a> {
 
 impl Draft<'_> {
     fn new(owner: OwnerId) -> Self {
-        let (components, history) = Default::default();
+        let (components, history) = (SmallVec::new(), RequestHistory::default());
         Self { owner, components, history, waits: false, is_reusable: true }
     }
 }
@@ -125,11 +127,16 @@ impl<'a> Driver<'a> {
         self.request.path = located.path;
         let Some(file) = file else { return false };
 
-        let nodes = NodeId::from(0)..self.caches.files.scene(file).nodes.len().into();
-        let (holder, component, placement, salt) = (None, None, None, root_salt(&self.request));
-        self.tree.queue(FileInstance { file, holder, component, nodes, placement, salt });
+        self.tree.queue(FileInstance {
+            file,
+            holder: None,
+            component: None,
+            nodes: NodeId::from(0)..self.caches.files.scene(file).nodes.len().into(),
+            placement: None,
+            salt: root_salt(&self.request),
+        });
         self.overrides.add(&self.tree, InstanceId::LEVEL, None);
-        for (id, count) in self.caches.claims.counts(&self.tree, file) {
+        for (id, count) in self.caches.claims.component_counts(&self.tree, file) {
             self.nodes.reserve(id, &self.settings.registry.entries[id].ty, count);
         }
         true
@@ -149,27 +156,30 @@ impl<'a> Driver<'a> {
 
     /// Builds may instantiate more files, and references need them all, so this goes in rounds.
     fn build_everything(&mut self) {
-        let (mut instances, mut materials) = (0, 0);
-        self.dispatch(Draft::new(OwnerId::Scene), Pass::Plain);
+        let (mut next_instance, mut next_material) = (0, 0);
+        self.build_and_commit(Draft::new(OwnerId::Scene), Pass::Plain);
         loop {
-            while instances < self.tree.instances.len() && !self.is_over_limit {
-                self.expand(instances.into());
-                instances += 1;
+            while next_instance < self.tree.instances.len() && !self.is_over_limit {
+                self.expand(next_instance.into());
+                next_instance += 1;
             }
-            while materials < self.tree.material_count() {
-                self.dispatch(Draft::new(OwnerId::Material(materials.into())), Pass::Plain);
-                materials += 1;
+            while next_material < self.tree.material_count() {
+                let material = OwnerId::Material(next_material.into());
+                self.build_and_commit(Draft::new(material), Pass::Plain);
+                next_material += 1;
             }
             if self.waiting.is_empty() || self.is_over_limit {
                 break;
             }
             self.caches.references.index(&self.tree);
             for draft in take(&mut self.waiting) {
-                self.dispatch(draft, Pass::References);
+                self.build_and_commit(draft, Pass::References);
             }
         }
         // Past the limit no reference is resolved, but what was built is kept for a lenient load.
-        take(&mut self.waiting).into_iter().for_each(|draft| self.commit(draft));
+        for draft in take(&mut self.waiting) {
+            self.commit(draft);
+        }
     }
 
     /// Places the nodes of a queued instance, and gives them their components.
@@ -184,6 +194,7 @@ impl<'a> Driver<'a> {
         if instance == InstanceId::LEVEL {
             self.caches.files.forget_level_scene();
         }
+        // Edits name nodes by key, and a load without any is spared working the keys out.
         if !self.request.edits.is_empty() {
             nodes.clone().for_each(|node| self.apply_edits(node));
         }
@@ -202,21 +213,26 @@ impl<'a> Driver<'a> {
     fn build_node(&mut self, file: FileId, node: NodeId) {
         // The level's own file has one instance, and an overlay is for one instance.
         let may_share = file != FileId::LEVEL && !self.layers.has_overlay(node);
-        let written = self.tree.gltf_id(node).filter(|_| may_share);
-        if let Some(components) = written.and_then(|written| self.shared.get(file, written)) {
-            return components.iter().for_each(|component| self.nodes.push_copy(node, component));
+        let shared_as = self.tree.gltf_id(node).filter(|_| may_share);
+        if let Some(components) = shared_as.and_then(|gltf_id| self.shared.get(file, gltf_id)) {
+            for component in components {
+                self.nodes.push_copy(node, component);
+            }
+            return;
         }
         let mut draft = Draft::new(OwnerId::Node(node));
         self.build(&mut draft, Pass::Plain);
-        if let Some(written) = written.filter(|_| draft.is_reusable) {
-            self.shared.insert(file, written, draft.components[..].into());
+        if let Some(gltf_id) = shared_as
+            && draft.is_reusable
+        {
+            self.shared.insert(file, gltf_id, draft.components[..].into());
         }
-        self.commit_or_hold(draft);
+        self.commit_or_wait(draft);
     }
 
-    fn dispatch(&mut self, mut draft: Draft<'a>, pass: Pass) {
+    fn build_and_commit(&mut self, mut draft: Draft<'a>, pass: Pass) {
         self.build(&mut draft, pass);
-        self.commit_or_hold(draft);
+        self.commit_or_wait(draft);
     }
 
     /// Adds the components of `pass` to `draft`, queues what they instantiate, and reports.
@@ -229,7 +245,8 @@ impl<'a> Driver<'a> {
         let out_of_room = built.out_of_room.filter(|_| !self.is_over_limit);
         self.is_over_limit |= out_of_room.is_some();
 
-        if self.instantiate(draft, &built.requests) {
+        let holder_has_new_properties = self.instantiate(draft, &built.requests);
+        if holder_has_new_properties {
             // The scene of a prefab has properties for its holder, so the holder starts again. It
             // will find the same problems, except for the notes, which are given only once.
             built.unclaimed.retain(|finding| finding.problem.details.severity == Severity::Note);
@@ -252,7 +269,7 @@ impl<'a> Driver<'a> {
         limit.saturating_sub(self.tree.reserved_len())
     }
 
-    fn commit_or_hold(&mut self, draft: Draft<'a>) {
+    fn commit_or_wait(&mut self, draft: Draft<'a>) {
         if draft.waits { self.waiting.push(draft) } else { self.commit(draft) }
     }
 
@@ -276,10 +293,13 @@ impl<'a> Driver<'a> {
         let first = self.tree.instances.len();
         for group in requests.chunk_by(|a, b| a.component == b.component) {
             match draft.history.is_new(group) {
-                Ok(true) => group.iter().for_each(|request| {
-                    let refusal = self.queue(holder, request, &mut draft.history).err();
-                    self.report(draft.owner, refusal.map(|problem| request.cause.blame(problem)));
-                }),
+                Ok(true) => {
+                    for request in group {
+                        if let Err(problem) = self.queue(holder, request, &mut draft.history) {
+                            self.report(draft.owner, [request.cause.blame(problem)]);
+                        }
+                    }
+                }
                 Ok(false) => {}
                 Err(problem) => self.report(draft.owner, [group[0].cause.blame(problem)]),
             }
@@ -290,21 +310,22 @@ impl<'a> Driver<'a> {
         })
     }
 
+    /// Opens the file of a request, and reserves the ids of its nodes. `expand` places them later.
     fn queue(
         &mut self,
         holder: NodeId,
         request: &InstanceRequest,
         history: &mut RequestHistory,
     ) -> Result<(), Problem> {
-        let (Settings { registry, limits, .. }, instance) = (self.settings, &request.instance);
+        let Settings { registry, limits, .. } = self.settings;
+        let instance = &request.instance;
         if self.is_over_limit {
             return Ok(());
         }
         let mut located = self.caches.files.locate_from_root(instance.path.as_str())?;
-        self.report(
-            OwnerId::Node(holder),
-            located.warning.take().map(|warning| request.cause.blame(warning)),
-        );
+        if let Some(warning) = located.warning.take() {
+            self.report(OwnerId::Node(holder), [request.cause.blame(warning)]);
+        }
         if request.cause.value.as_raw().place.origin == Origin::Imported {
             let link = self.tree.prefab_chain(Some(holder)).pop();
             self.imported_files.extend(link.map(|link| (link, located.path.clone())));
@@ -312,9 +333,10 @@ impl<'a> Driver<'a> {
         check_nesting(&self.tree, holder, &located.path, limits)?;
         let Some(file) = self.open(&located, None, Some(holder)) else { return Ok(()) };
 
-        let (start, placement) = (self.tree.reserved_len(), instance.placement.clone());
-        let end =
-            start + self.caches.files.scene(file).nodes.len() + usize::from(placement.is_some());
+        let placement = instance.placement.clone();
+        let count = self.caches.files.scene(file).nodes.len() + usize::from(placement.is_some());
+        let start = self.tree.reserved_len();
+        let end = start + count;
         // An empty file adds no node, but its instances take memory all the same.
         if end.max(self.tree.instances.len()) > limits.nodes.min(NodeId::MOST) {
             self.is_over_limit = true;
@@ -347,7 +369,7 @@ impl<'a> Driver<'a> {
 
     fn finish(mut self, mut kept: KeptWork) -> Level {
         if !self.is_over_limit {
-            self.log.excuse(take(&mut self.imported_files));
+            self.log.soften_errors_in(take(&mut self.imported_files));
         }
         self.caches.builds.finish(&mut kept);
         kept.unresolved = self.unresolved;

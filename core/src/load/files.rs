@@ -8,8 +8,7 @@ use super::importing::Importing;
 use super::settings::Settings;
 use crate::cache::Cache;
 use crate::diagnostic::{Problem, Severity};
-use crate::gltf::unread_extensions;
-use crate::gltf::{Buffers, Document, Geometry, Looks, MeshStore, SceneNodes, read_document};
+use crate::gltf::{self, Buffers, Document, Geometry, Looks, MeshStore, SceneNodes};
 use crate::hash::{HashMap, hash, known_or_unique};
 use crate::ids::{FileId, IdVec, NodeId};
 use crate::level::{KeptDocument, KeptWork, LoadRequest};
@@ -49,7 +48,8 @@ impl FileCache {
         request: &LoadRequest,
         earlier: &[&KeptWork],
     ) -> Self {
-        let (limits, meshes) = (&settings.limits, Cache::new(earlier.iter().map(|it| &it.meshes)));
+        let limits = &settings.limits;
+        let meshes = Cache::new(earlier.iter().map(|work| &work.meshes));
         let directory = settings.directory.clone().filter(|_| request.fetched.is_none());
         let pinned = directory.map(|directory| Arc::new(Pinned::new(directory)));
         let source: Arc<dyn Source> = match (&request.fetched, &pinned) {
@@ -100,7 +100,8 @@ impl FileCache {
             return (known, problems);
         }
         let added = self.add(tree, file, scene, holder, &mut problems);
-        let id = added.map_err(|fatal| problems.push(fatal)).ok();
+        let id = added.as_ref().ok().copied();
+        problems.extend(added.err());
         self.by_path.insert(file.path.clone(), id);
         (id, problems)
     }
@@ -124,14 +125,9 @@ impl FileCache {
             scene.keep_transforms(&document);
         }
 
-        // From here on the version is of the file and its buffers together.
-        let (source, mut version) = (self.source.clone(), version);
-        let locate = |path: &str| {
-            let buffer = self.locate(path);
-            version = hash((version, buffer.as_ref().ok().map(|it| known_or_unique(it.version))));
-            buffer
-        };
-        let mut buffers = Buffers::new(document.clone(), source, locate, problems);
+        let source = self.source.clone();
+        let mut buffers = Buffers::new(document.clone(), source, |it| self.locate(it), problems);
+        let version = buffers.version(version);
         let must_compare = self.settings.compares_assets && !document.has_every_hash();
         let looks = must_compare.then(|| self.looks(&document, version, &mut buffers)).flatten();
 
@@ -154,6 +150,7 @@ impl FileCache {
         }
     }
 
+    /// Parses a file and runs its importers, unless an earlier load did so for this `version`.
     fn document(
         &mut self,
         path: &str,
@@ -166,23 +163,24 @@ impl FileCache {
             return Ok(document);
         }
         let budget = &mut self.json_budget;
-        let document = read_document(&self.source, path, &self.settings.limits, budget, problems)?;
+        let document =
+            gltf::read_document(&self.source, path, &self.settings.limits, budget, problems)?;
         problems.extend(document.damage(|key| self.settings.reads(&document, key)));
         let Self { settings, source, locator, dependencies, meshes, .. } = self;
         let locate = &mut |path: &str| locate_dependency(locator, dependencies, path);
-        let (document, is_lasting) =
+        let (document, is_cacheable) =
             Importing { settings, source, locate, meshes, version }.run(document, problems);
-        problems.extend(unread_extensions(&document, |it| settings.registry.reads_extension(it)));
+        let is_imported = |name: &str| settings.registry.reads_extension(name);
+        problems.extend(gltf::unread_extensions(&document, is_imported));
         let document = Arc::new(document);
-        if !is_lasting {
-            return Ok(document);
+        if is_cacheable {
+            let kept = KeptDocument { document: document.clone(), problems: problems.clone() };
+            self.documents.insert(version, kept);
         }
-        Ok(self
-            .documents
-            .insert(version, KeptDocument { document, problems: problems.clone() })
-            .document)
+        Ok(document)
     }
 
+    /// Hashes the meshes and materials of a file by their bytes, unless nothing has changed.
     fn looks(
         &mut self,
         document: &Document,
@@ -231,7 +229,9 @@ impl FileCache {
     pub(super) fn finish(self, work: &mut KeptWork) -> BTreeSet<String> {
         (work.documents, work.looks) = (self.documents.finish(), self.looks.finish());
         work.meshes = self.meshes.cache.finish();
-        self.pinned.inspect(|pinned| pinned.release());
+        if let Some(pinned) = self.pinned {
+            pinned.release();
+        }
         self.dependencies
     }
 }

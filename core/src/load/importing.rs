@@ -4,13 +4,11 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 
 use super::settings::Settings;
-use crate::diagnostic::{Problem, Severity, code};
-use crate::gltf::{Buffers, Document, Geometry, MeshStore};
-use crate::hash::{hash, known_or_unique};
+use crate::diagnostic::{Problem, code};
+use crate::gltf::{Additions, Buffers, Document, Geometry, MeshStore};
 use crate::import::{Import, ImportHost};
 use crate::registry::Registry;
 use crate::source::{Located, Source};
-use crate::value::{Finding, Origin};
 
 /// The parts of a load that importers use.
 pub(super) struct Importing<'a> {
@@ -38,16 +36,13 @@ impl ImportHost for Host<'_> {
     fn geometry(&mut self) -> (&mut Geometry, &mut MeshStore) {
         let Self { load, document, geometry, used_other_files } = self;
         let geometry = geometry.get_or_insert_with(|| {
-            let mut version = load.version;
             let locate = |path: &str| {
                 *used_other_files = true;
-                let buffer = (load.locate)(path);
-                let found = buffer.as_ref().ok().map(|it| known_or_unique(it.version));
-                version = hash((version, found));
-                buffer
+                (load.locate)(path)
             };
             // The load opens the buffers again, and reports their problems then.
             let buffers = Buffers::new(document.clone(), load.source.clone(), locate, &mut vec![]);
+            let version = buffers.version(load.version);
             Geometry::new(document.clone(), buffers, version)
         });
         (geometry, load.meshes)
@@ -88,7 +83,7 @@ impl Importing<'_> {
             limits,
             host: &mut host,
             format: "",
-            additions: Default::default(),
+            additions: Additions::default(),
             // A place in a document's text is a `u32`.
             room: Some(limits.json_bytes.min(1 << 28)),
             problems: Vec::new(),
@@ -97,33 +92,21 @@ impl Importing<'_> {
             import.format = importer.format;
             (importer.translate)(&mut import);
         }
+        let unreadable = json.get().and_then(|json| json.as_ref().err()).map(String::as_str);
         let too_large = import.room.is_none().then_some("its translation is too large");
-        if let Some(why) = json.get().and_then(|it| it.as_ref().err()).map(|it| &**it).or(too_large)
-        {
+        if let Some(why) = unreadable.or(too_large) {
             let message = format!("the data of other tools was not read: {why}");
             import.report(None, Problem::warning(code::NOT_IMPORTED, message));
-            import.additions = Default::default();
+            import.additions = Additions::default();
         }
         let Import { additions, problems: found, .. } = import;
         problems.extend(found);
 
-        let is_lasting = !host.used_other_files;
+        let is_cacheable = !host.used_other_files;
         drop(host);
         let mut document = Arc::into_inner(document).expect("only the host shared it");
         let renumbers = document.renumbers_keys;
         document.add(additions, |component, key| reads(registry, renumbers, component, key));
-        (document, is_lasting)
+        (document, is_cacheable)
     }
-}
-
-/// Makes warnings of the errors in `findings`, which came of building a component with imported
-/// properties. An edit or an override that is wrong stays an error.
-pub(super) fn soften(findings: &mut [Finding]) {
-    for finding in findings.iter_mut().filter(|it| !origin(it).is_overlay()) {
-        finding.problem.details.severity = finding.problem.details.severity.min(Severity::Warning);
-    }
-}
-
-pub(super) fn origin(finding: &Finding) -> Origin {
-    finding.at.as_ref().map_or(Origin::Own, |at| at.as_raw().place.origin)
 }

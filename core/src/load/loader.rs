@@ -8,14 +8,20 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 
 use super::driver;
+use super::serialized::authored_properties;
 use super::settings::Settings;
 use crate::diagnostic::{Diagnostic, Problem, Severity, escape, readable_error};
 use crate::field::NodeKey;
+use crate::hash::HashSet;
 use crate::level::{Level, LoadRequest};
 use crate::limits::Limits;
 use crate::registry::Registry;
-use crate::schema::{Layout, Type, spelling};
-use crate::source::{AsyncSource, Directory, Fetched, ReadSeek, Source, path, unreadable};
+use crate::schema::property::Property;
+use crate::schema::{ExtrasComponent, Layout, Type, spelling};
+use crate::source::{
+    AsyncSource, Directory, Fetched, Listings, ReadSeek, Source, path, unreadable,
+};
+use crate::value::invalid_value;
 
 /// Loads levels from under one asset root, with one registry. It is cheap to clone.
 ///
@@ -45,10 +51,15 @@ impl Loader {
 
     /// Reads from [`Memory`](crate::Memory), or from a source of your own.
     pub fn with_source(registry: Registry, source: impl Source) -> Self {
-        let (registry, source) = (Arc::new(registry), Arc::new(source));
-        let (directory, limits, ignored, listings, compares_assets) = Default::default();
-        let settings =
-            Settings { registry, source, directory, limits, ignored, listings, compares_assets };
+        let settings = Settings {
+            registry: Arc::new(registry),
+            source: Arc::new(source),
+            directory: None,
+            limits: Limits::default(),
+            ignored: HashSet::default(),
+            compares_assets: false,
+            listings: Listings::default(),
+        };
         Self { settings: Arc::new(settings) }
     }
 
@@ -134,15 +145,21 @@ impl Loader {
         key: &str,
         value: impl Into<Value>,
     ) -> Result<Level, LoadError> {
-        self.edit_properties(level, node, vec![(key.to_owned(), value.into())])
+        self.run(self.edited(level, node, vec![(key.to_owned(), value.into())]), &[level])
     }
 
-    pub(super) fn edit_properties(
+    /// As [`edit`](Self::edit), but gives the node a whole component, in any layout.
+    ///
+    /// The level then has just this value: its vectors are in glTF's axes already, and each of its
+    /// references keeps its node. A type that is built from other properties cannot be given.
+    pub fn edit_component<T: ExtrasComponent + Property>(
         &self,
         level: &Level,
         node: NodeKey,
-        properties: Vec<(String, Value)>,
+        component: &T,
     ) -> Result<Level, LoadError> {
+        let properties = authored_properties(component);
+        let properties = properties.map_err(|error| LoadError::new(level, invalid_value(error)))?;
         self.run(self.edited(level, node, properties), &[level])
     }
 
@@ -200,6 +217,7 @@ impl Loader {
             .await
     }
 
+    /// The request that made `level`, with these properties of one node set.
     fn edited(
         &self,
         level: &Level,
@@ -232,7 +250,8 @@ impl Loader {
         let fetched = Arc::new(Fetched::default());
         let mut wanted = BTreeMap::new();
         // A reload will probably need the same files, and can then be done in one run.
-        if let Some((old, before)) = old.zip(request.fetched.replace(fetched.clone())) {
+        let fetched_before = request.fetched.replace(fetched.clone());
+        if let Some((old, before)) = old.zip(fetched_before) {
             wanted.extend(old.files().map(|path| (path.to_owned(), before.need(path))));
         }
         let mut last = None;

@@ -1,6 +1,8 @@
 //! Matching the overrides of holders to the nodes that they change.
 
+use std::cell::LazyCell;
 use std::collections::VecDeque;
+use std::ops::Deref;
 
 use crate::diagnostic::{Problem, Severity, Suggestions, code, quote};
 use crate::hash::{HashMap, HashSet};
@@ -49,14 +51,17 @@ impl OverrideRules {
         debug_assert_eq!(instance, self.innermost.next_key());
         let holder = tree.instances[instance].holder;
         let outer = holder.and_then(|holder| self.innermost[tree.instance_id(holder)]);
-        let Some((holder, table)) = holder.zip(table) else { return self.innermost.push(outer) };
+        let Some((holder, table)) = holder.zip(table) else {
+            self.innermost.push(outer);
+            return;
+        };
 
         let meta = tree.gltf_node(holder).map(|(document, node)| document.meta(node));
         let targets = meta.unwrap_or_default().targets;
-        let members = table.value.as_raw().members().into_iter().flatten();
-        let rules = Vec::from_iter(members.map(|(path, table)| {
+        let mut rules = Vec::new();
+        for (path, table) in table.value.as_raw().members().unwrap_or_default() {
             let properties = table.with_origin(Origin::Override).members().into_iter().flatten();
-            OverrideRule {
+            rules.push(OverrideRule {
                 ids: targets.get(&*path).into_iter().flatten().map(|&id| id_hash(id)).collect(),
                 anchor: None,
                 path: path.into_owned(),
@@ -64,8 +69,8 @@ impl OverrideRules {
                 table: table.with_origin(Origin::Own).into_owned(),
                 properties: properties.map(|(key, value)| KeyedValue::new(key, value)).collect(),
                 matches: 0,
-            }
-        }));
+            });
+        }
         let matcher = PathMatcher::new(rules.iter().map(|rule| &*rule.path));
         self.innermost.push(Some(self.sets.len()));
         self.sets.push(RuleSet { holder, instance, outer, key: table.key.clone(), rules, matcher });
@@ -74,36 +79,11 @@ impl OverrideRules {
     /// Lays the overrides that reach a placed instance on its nodes, the outermost on top.
     pub(super) fn apply(&mut self, tree: &Tree, instance: InstanceId, layers: &mut Layers) {
         let outwards = std::iter::successors(self.innermost[instance], |&set| self.sets[set].outer);
-        let mut by_id = None;
+        let nodes_by_id = LazyCell::new(|| tree.nodes_by_id(instance));
         for set in Vec::from_iter(outwards).into_iter().rev() {
-            let RuleSet { rules, matcher, instance: within, .. } = &mut self.sets[set];
-            let mut found_by_id = HashMap::<NodeId, Vec<usize>>::default();
-            for (position, rule) in
-                rules.iter_mut().enumerate().filter(|(_, it)| !it.ids.is_empty())
-            {
-                let is_next = rule.anchor.map_or(instance == *within, |anchor| {
-                    tree.instances[instance].holder == Some(anchor)
-                });
-                if is_next
-                    && let Some(node) =
-                        rule.follow_ids(by_id.get_or_insert_with(|| tree.nodes_by_id(instance)))
-                {
-                    found_by_id.entry(node).or_default().push(position);
-                }
-            }
-            for node in ids_in(&tree.instances[instance].nodes) {
-                let mut matched = matcher.matches(tree, node, Some(*within));
-                matched.retain(|&rule| rules[rule].may_match_by_name(tree, node));
-                matched.extend(found_by_id.remove(&node).into_iter().flatten());
-                let mut table = Vec::new();
-                for rule in matched {
-                    rules[rule].matches += 1;
-                    table.extend_from_slice(&rules[rule].properties);
-                }
-                if !table.is_empty() {
-                    layers.add_overlay(node, table);
-                }
-            }
+            let set = &mut self.sets[set];
+            let found_by_id = set.find_by_id(tree, instance, &nodes_by_id);
+            set.apply(tree, instance, found_by_id, layers);
         }
     }
 
@@ -120,6 +100,7 @@ impl OverrideRules {
             let used = rules().filter(|(_, rule)| rule.matches > 0);
             let mut settled: HashSet<_> = used.map(|(set, rule)| (&set.key, &rule.path)).collect();
             for (set, rule) in rules() {
+                // A rule that matched nowhere is reported once, however many instances have it.
                 if rule.matches > 1 || settled.insert((&set.key, &rule.path)) {
                     let problem =
                         mismatch(tree, set.instance, &rule.path, rule.matches, suggestions);
@@ -129,6 +110,54 @@ impl OverrideRules {
             }
         }
         found
+    }
+}
+
+impl RuleSet {
+    /// The nodes of `instance` that rules mean by their ids, each with the positions of those rules.
+    fn find_by_id(
+        &mut self,
+        tree: &Tree,
+        instance: InstanceId,
+        nodes: &impl Deref<Target = NodesById>,
+    ) -> HashMap<NodeId, Vec<usize>> {
+        let mut found = HashMap::<NodeId, Vec<usize>>::default();
+        for (position, rule) in self.rules.iter_mut().enumerate() {
+            let ids_lead_here = match rule.anchor {
+                Some(anchor) => tree.instances[instance].holder == Some(anchor),
+                None => instance == self.instance,
+            };
+            if ids_lead_here
+                && !rule.ids.is_empty()
+                && let Some(node) = rule.follow_ids(nodes)
+            {
+                found.entry(node).or_default().push(position);
+            }
+        }
+        found
+    }
+
+    /// Lays one table on each node of `instance` that a rule matches, by its path or by its ids.
+    fn apply(
+        &mut self,
+        tree: &Tree,
+        instance: InstanceId,
+        mut found_by_id: HashMap<NodeId, Vec<usize>>,
+        layers: &mut Layers,
+    ) {
+        for node in ids_in(&tree.instances[instance].nodes) {
+            let mut matched = self.matcher.matches(tree, node, Some(self.instance));
+            matched.retain(|&rule| self.rules[rule].may_match_by_name(tree, node));
+            matched.extend(found_by_id.remove(&node).into_iter().flatten());
+            let mut table = Vec::new();
+            for rule in matched {
+                self.rules[rule].matches += 1;
+                table.extend_from_slice(&self.rules[rule].properties);
+            }
+            if !table.is_empty() {
+                layers.add_overlay(node, table);
+            }
+        }
     }
 }
 

@@ -25,7 +25,7 @@ use crate::diagnostic::{Log, Problem};
 use crate::hash::HashMap;
 use crate::ids::{ComponentId, NodeId, OwnerId};
 use crate::level::{Level, LevelData, LoadRequest, Role, Site};
-use crate::value::{Finding, Member, Origin};
+use crate::value::{Member, Origin};
 
 impl Loader {
     /// Loads a prefab to [spawn](crate::SpawnedLevels::spawn_prefab) while the game runs.
@@ -56,7 +56,11 @@ impl PrefabTemplate {
     }
 
     /// The level of one spawn.
-    pub(crate) fn vary(&self, spawn: &PrefabSpawn, site: Option<Site>) -> Result<Level, LoadError> {
+    pub(crate) fn level_for(
+        &self,
+        spawn: &PrefabSpawn,
+        site: Option<Site>,
+    ) -> Result<Level, LoadError> {
         let (template, settings) = (&self.level.data, &self.settings);
         let mut request = LoadRequest { role: Role::Spawn(site), ..template.request.clone() };
         if spawn.overrides.is_empty() && template.kept.unresolved.is_empty() {
@@ -157,8 +161,9 @@ impl Rebuilder {
             }
             claimed.members.retain(|it| it.component.is_some_and(|id| stale.contains(&id)));
             // The load has reported the keys that the files have.
-            claimed.findings.retain(is_about_an_edit);
-            claimed.findings.into_iter().for_each(|finding| owner.log(tree, finding, log));
+            for finding in claimed.findings.into_iter().filter(|it| it.origin() == Origin::Edit) {
+                owner.log(tree, finding, log);
+            }
 
             let mut builder = Builder { settings, tree, site, caches, owner, room };
             let mut built = builder.build_from(Pass::All, &claimed.members);
@@ -189,8 +194,9 @@ impl Rebuilder {
     }
 }
 
-/// The components that an edit reaches, and those with references if one `is_unresolved`.
-/// If the owner `is_checked` against the level, it is all of them, since only a build gives the checks.
+/// The components of an owner that a spawn must build again: those that an edit reaches, and those
+/// that may hold a reference if the owner `is_unresolved`. If the owner `is_checked` against the
+/// level, it is all of them, since only a build gives the checks.
 fn stale_components(
     settings: &Settings,
     members: &[Member<'_>],
@@ -203,11 +209,7 @@ fn stale_components(
         let is_edited = group.iter().any(|member| member.value.place.origin == Origin::Edit);
         let entry = &settings.registry.entries[id];
         let may_refer = entry.holds_references || entry.holds_opaque;
-        (is_edited || is_checked || is_unresolved && may_refer).then_some(id)
+        (is_edited || is_checked || (is_unresolved && may_refer)).then_some(id)
     };
     groups.filter_map(stale).collect()
-}
-
-fn is_about_an_edit(finding: &Finding) -> bool {
-    finding.at.as_ref().is_some_and(|at| at.as_raw().place.origin == Origin::Edit)
 }

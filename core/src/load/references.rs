@@ -31,6 +31,7 @@ impl References {
     }
 }
 
+/// Answers a [`Reader`](crate::value::Reader) from the level that is being loaded.
 pub(super) struct LevelResolver<'a> {
     pub(super) tree: &'a Tree,
     pub(super) references: &'a mut References,
@@ -53,20 +54,25 @@ impl<'a> LevelResolver<'a> {
 impl Resolver for LevelResolver<'_> {
     fn node(&mut self, name: &str, at: Raw<'_>) -> Result<NodeRef, Problem> {
         // Code can give a reference as it was serialised, with its key.
-        if let Some(given) = at.place.document.is_none().then(|| NodeRef::parse(name))
-            && given.key.is_some_and(|key| self.has_key(key))
-        {
-            return Ok(given);
+        if at.place.document.is_none() {
+            let given = NodeRef::parse(name);
+            if given.key.is_some_and(|key| self.has_key(key)) {
+                return Ok(given);
+            }
         }
         let sites = self.sites();
         let (tree, References { keys, index, suggestions }) = (self.tree, &mut *self.references);
+        // The search is in the level being loaded, and then in those that it is spawned into.
         let own = index.as_ref().map(|(outline, names)| Search { tree, outline, names });
+        let own = own.map(|search| (search, &*keys, at.place.scope));
         let around = sites.map(|Site { level, near }| {
             let scope = near.map_or(Scope::Instance(InstanceId::LEVEL), Scope::Node);
             (level.data.search(), level.data.keys(), scope)
         });
-        let mut places = own.map(|own| (own, &*keys, at.place.scope)).into_iter().chain(around);
-        let found = places.find_map(|(it, keys, scope)| Some((it, keys, it.resolve(name, scope)?)));
+        let found = own
+            .into_iter()
+            .chain(around)
+            .find_map(|(search, keys, scope)| Some((search, keys, search.resolve(name, scope)?)));
         let Some((search, keys, matches)) = found else {
             let names = tree.ids().filter_map(|node| tree.name(node));
             let message = format!("no object is called {}", quote(name));

@@ -1,31 +1,10 @@
-//! Editing a level with a component as Rust has it, not as an artist would write it.
+//! From a component as Rust has it, to the properties that an artist would write for it.
 
 use serde_json::Value;
 
-use super::loader::{LoadError, Loader};
-use crate::field::{NodeKey, WithKeys};
-use crate::level::Level;
+use crate::field::WithKeys;
 use crate::schema::authored::authored;
-use crate::schema::property::Property;
 use crate::schema::{ComponentSchema, ExtrasComponent, Layout, Type};
-use crate::value::invalid_value;
-
-impl Loader {
-    /// As [`edit`](Self::edit), but gives the node a whole component, in any layout.
-    ///
-    /// The level then has just this value: its vectors are in glTF's axes already, and each of its
-    /// references keeps its node. A type that is built from other properties cannot be given.
-    pub fn edit_component<T: ExtrasComponent + Property>(
-        &self,
-        level: &Level,
-        node: NodeKey,
-        component: &T,
-    ) -> Result<Level, LoadError> {
-        let properties = authored_properties(component);
-        let properties = properties.map_err(|error| LoadError::new(level, invalid_value(error)))?;
-        self.edit_properties(level, node, properties)
-    }
-}
 
 /// The properties that load as `component`.
 pub(super) fn authored_properties<T: ExtrasComponent>(

@@ -54,7 +54,7 @@ pub(crate) type LateCheck = Box<dyn FnOnce(Owner<'_>, &mut Vec<Problem>)>;
 
 impl Effects {
     /// Whether a copy of the component is as good as building it again.
-    pub(crate) fn only_read(&self) -> bool {
+    pub(crate) fn is_cacheable(&self) -> bool {
         let asks_nothing = self.instances.is_empty() && self.checks.is_empty();
         // A copy is checked against the object's own mesh, and no other.
         self.problems.is_empty() && asks_nothing && !self.out_of_room && self.mesh.is_none()

@@ -54,8 +54,8 @@ impl Listings {
 
 impl Locator {
     pub(crate) fn new(source: Arc<dyn Source>, shared: Listings) -> Self {
-        let (folders, answers, suggestions) = Default::default();
-        Self { source, shared, folders, answers, suggestions }
+        let (folders, answers) = (HashMap::default(), HashMap::default());
+        Self { source, shared, folders, answers, suggestions: Suggestions::default() }
     }
 
     pub(crate) fn locate(&mut self, path: &str) -> Result<Located, Problem> {

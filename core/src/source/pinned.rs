@@ -28,7 +28,8 @@ impl Pinned {
     /// Makes `path` mean the file that is there now, and returns that file's version.
     pub(crate) fn pin(&self, path: &str) -> Option<u64> {
         let file = self.directory.file(path).ok()?;
-        let (version, mut files) = (settled_stamp(&file.metadata().ok()?), lock(&self.files));
+        let version = settled_stamp(&file.metadata().ok()?);
+        let mut files = lock(&self.files);
         if files.len() < MOST_OPEN {
             files.insert(path.to_owned(), Arc::new(file));
         }
@@ -44,10 +45,10 @@ impl Pinned {
 impl Source for Pinned {
     fn open(&self, path: &str) -> io::Result<Box<dyn ReadSeek + '_>> {
         let pinned = lock(&self.files).get(path).cloned();
-        pinned.map_or_else(
-            || self.directory.open(path),
-            |file| Ok(Box::new(Reader { file, position: 0 })),
-        )
+        match pinned {
+            Some(file) => Ok(Box::new(Reader { file, position: 0 })),
+            None => self.directory.open(path),
+        }
     }
 
     fn version(&self, path: &str) -> io::Result<Option<u64>> {
@@ -71,7 +72,9 @@ struct Reader {
 
 impl Read for Reader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        read_at(&self.file, buffer, self.position).inspect(|&length| self.position += length as u64)
+        let length = read_at(&self.file, buffer, self.position)?;
+        self.position += length as u64;
+        Ok(length)
     }
 }
 

@@ -27,7 +27,8 @@ pub(crate) struct TreeFile {
     pub(crate) scene_name: Option<String>,
     pub(crate) scene_extras: Span,
     pub(crate) scene_imported: Span,
-    /// The first use of the file and its holder, which stand for all uses in a material.
+    /// The first use of the file, and its holder. All uses share the file's materials, so the
+    /// references and the messages of a material go by these.
     pub(crate) first_instance: InstanceId,
     pub(crate) first_holder: Option<NodeId>,
     /// A number that changes when the file or one of its buffers does.
@@ -52,6 +53,7 @@ pub(crate) struct FileInstance {
     pub(crate) salt: u64,
 }
 
+/// The node that [`Instance::at`](crate::Instance::at) puts between a holder and a file's roots.
 #[derive(Clone, Debug)]
 pub(crate) struct Placement {
     pub(crate) name: String,
@@ -117,6 +119,7 @@ impl Tree {
         self.instances.last().map_or(0, |last| last.nodes.end.index())
     }
 
+    /// Reserves the ids of the nodes of `instance`.
     pub(crate) fn queue(&mut self, instance: FileInstance) -> InstanceId {
         debug_assert_eq!(instance.nodes.start.index(), self.reserved_len());
         self.instances.push_and_get_key(instance)
@@ -131,17 +134,20 @@ impl Tree {
         self.nodes.reserve(scene.nodes.len());
         self.worlds.reserve(scene.nodes.len());
 
-        let (mut not_finite, mut last, mut depth) = (Vec::new(), holder, 0);
+        let mut not_finite = Vec::new();
+        // The node that was placed last, and the depth that a child of it would have.
+        let (mut last, mut child_depth) = (holder, 0);
         if let Some(local) = placement {
             let node = TreeNode { instance: id, gltf: None, parent: holder };
             last = Some(self.push(node, local, &mut not_finite));
         }
         for (position, next) in scene.nodes.iter().enumerate() {
             // A node's parent is the node before it, or an ancestor of that one.
-            let parent = (next.depth..depth).fold(last, |node, _| self.parent(node?));
+            let parent = (next.depth..child_depth).fold(last, |node, _| self.parent(node?));
             let local = scene.transform(&self.files[file].document, position);
             let node = TreeNode { instance: id, gltf: Some(next.node), parent };
-            (last, depth) = (Some(self.push(node, local, &mut not_finite)), next.depth + 1);
+            last = Some(self.push(node, local, &mut not_finite));
+            child_depth = next.depth + 1;
         }
         debug_assert_eq!(self.instances[id].nodes.end, self.nodes.next_key());
         not_finite
@@ -215,14 +221,18 @@ impl Tree {
     }
 
     /// The node and its ancestors below `top`, nearest first.
-    pub(crate) fn line(&self, node: NodeId, top: Option<NodeId>) -> impl Iterator<Item = NodeId> {
+    pub(crate) fn lineage(
+        &self,
+        node: NodeId,
+        top: Option<NodeId>,
+    ) -> impl Iterator<Item = NodeId> {
         std::iter::once(node).chain(self.ancestors(node).take_while(move |&it| Some(it) != top))
     }
 
     /// The exact path from just below `top` down to `node`, such as `/Kit/Door`.
     pub(crate) fn path(&self, node: NodeId, top: Option<NodeId>) -> String {
-        let line = Vec::from_iter(self.line(node, top));
-        line.iter().rev().flat_map(|&node| ["/".to_owned(), self.label(node)]).collect()
+        let lineage = Vec::from_iter(self.lineage(node, top));
+        lineage.iter().rev().flat_map(|&node| ["/".to_owned(), self.label(node)]).collect()
     }
 
     /// The node's local transform, or the identity if that is not finite, which the load reported.
@@ -279,7 +289,8 @@ impl Tree {
     }
 }
 
-/// As `Affine3A::is_finite`, with one test in place of twelve: zero times anything else is NaN.
+/// As `Affine3A::is_finite`, with one test in place of twelve. Zero times a finite number is zero,
+/// and zero times any other is NaN.
 fn is_finite(transform: &Affine3A) -> bool {
     let Affine3A { matrix3: axes, translation } = transform;
     axes.x_axis * 0.0 + axes.y_axis * 0.0 + axes.z_axis * 0.0 + translation * 0.0 == Vec3A::ZERO

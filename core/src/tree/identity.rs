@@ -2,8 +2,6 @@
 //!
 //! docs/saved-games.md states how a key is made. That is stored data, and must never change.
 
-use std::collections::hash_map::Entry;
-
 use serde_json::value::RawValue;
 
 use super::hierarchy::{FileInstance, Tree};
@@ -109,12 +107,10 @@ impl Tree {
 
             let mut id = meta.id.map(|id| AuthoredId { hash: id_hash(id), scope, is_unique: true });
             if let Some(id) = &mut id {
-                match first_with.entry((scope, id.hash)) {
-                    Entry::Vacant(slot) => _ = slot.insert(ids.len()),
-                    Entry::Occupied(first) => {
-                        id.is_unique = false;
-                        ids[*first.get()].iter_mut().for_each(|first| first.is_unique = false);
-                    }
+                let first = *first_with.entry((scope, id.hash)).or_insert(ids.len());
+                // The first node with an id is not in the list yet, so only a repeat finds one.
+                if let Some(Some(first)) = ids.get_mut(first) {
+                    (first.is_unique, id.is_unique) = (false, false);
                 }
             }
             ids.push(id);

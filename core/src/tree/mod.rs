@@ -4,6 +4,7 @@ mod hierarchy;
 mod identity;
 mod names;
 mod outline;
+mod owner;
 mod paths;
 
 pub(crate) use hierarchy::{FileInstance, Placement, Tree, TreeFile};

@@ -47,6 +47,7 @@ impl Names {
     }
 }
 
+/// A tree with the two indexes that every search needs.
 #[derive(Clone, Copy)]
 pub(crate) struct Search<'a> {
     pub(crate) tree: &'a Tree,
@@ -104,15 +105,14 @@ impl<'a> Search<'a> {
     /// The matches in or below `instance` that share the nearest ancestor with `from`.
     fn resolve_in(self, instance: InstanceId, name: &str, from: Option<NodeId>) -> Option<Matches> {
         let top = self.tree.instances[instance].top();
-        let mut groups = [Some(instance), None].into_iter();
-        let Some(group) = groups.find(|&group| !self.named(name, group, top).is_empty()) else {
+        let own_then_any = [Some(instance), None];
+        let has_name = |&only: &Option<InstanceId>| !self.named(name, only, top).is_empty();
+        let Some(only) = own_then_any.into_iter().find(has_name) else {
             return self.matches(self.at_path(name.strip_prefix('/')?, instance), top);
         };
-        let has_one_below = |node| !self.named(name, group, Some(node)).is_empty();
-        self.matches(
-            self.named(name, group, self.outline.climb(self.tree, from, has_one_below)),
-            top,
-        )
+        let has_one_below = |node| !self.named(name, only, Some(node)).is_empty();
+        let nearest = self.outline.climb(self.tree, from, has_one_below);
+        self.matches(self.named(name, only, nearest), top)
     }
 
     /// The nodes called `name` in the subtree of `top`. With `instance`, only that instance's own.

@@ -24,8 +24,9 @@ impl Outline {
             }
         }
 
-        let (mut order, mut subtrees) =
-            (Vec::from_iter(tree.ids()), IdVec::with_capacity(tree.len()));
+        let mut order = Vec::from_iter(tree.ids());
+        let mut subtrees = IdVec::with_capacity(tree.len());
+        // The next free position for a root, and for a child of each node.
         let (mut next_root, mut next_child) = (0, IdVec::<NodeId, _>::with_capacity(tree.len()));
         for (node, size) in tree.ids().zip(sizes) {
             let next = tree.parent(node).map_or(&mut next_root, |parent| &mut next_child[parent]);

@@ -98,10 +98,10 @@ impl PathMatcher {
         if self.exact.is_empty() || Some(node) == top {
             return None;
         }
-        // A line that is cut short here is already too long to match.
-        let line = Vec::from_iter(tree.line(node, top).take(self.most_exact_steps + 1));
+        // A lineage that is cut short here is already too long to match.
+        let lineage = Vec::from_iter(tree.lineage(node, top).take(self.most_exact_steps + 1));
         self.exact
-            .get(&line.iter().rfold(ExactPath::default(), |it, &next| it.join_node(tree, next)))
+            .get(&lineage.iter().rfold(ExactPath::default(), |it, &next| it.join_node(tree, next)))
     }
 
     /// The endings that name `node` after some of its ancestors. `last` names only the node.

@@ -33,7 +33,7 @@ impl CheckedValue {
 
     pub(crate) fn new(tape: &Tape<'_>) -> Result<Self, Problem> {
         let mut references = Vec::new();
-        let json = next_value(&mut tape.0.iter(), &mut references).map_err(invalid_value)?;
+        let json = next_value(&mut tape.tokens.iter(), &mut references).map_err(invalid_value)?;
         references.sort_unstable();
         Ok(Self(Arc::new(Checked { json, references })))
     }
@@ -57,7 +57,7 @@ fn next_value(
         Token::Float(value) => value.into(),
         Token::Text(ref text) => (**text).into(),
         Token::Field(name, _) => name.into(),
-        Token::Reference(ref text) => (**text).into(),
+        Token::Reference(ref text) => text.as_str().into(),
         Token::List(length) => (0..length).map(|_| next()).collect::<Result<_, _>>()?,
         Token::Table(length) => {
             let members = (0..length).map(|_| Ok((key(next()?), next()?)));

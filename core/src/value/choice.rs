@@ -4,6 +4,7 @@ use super::entry::TableEntry;
 use super::raw::Raw;
 use super::reader::Reader;
 use super::scalar::{self, expected};
+use super::table::missing_field;
 use super::tape::Token;
 use crate::diagnostic::{Problem, alternatives, code, nearest, quote};
 use crate::schema::nested::KeyPath;
@@ -18,13 +19,15 @@ impl<'a> Reader<'_, 'a> {
         path: KeyPath<'_>,
     ) -> Result<(), Problem> {
         match TableEntry::all(raw, 0) {
-            Some(entries) => self.variant_among(ty, entries, raw, path),
-            None => self.bare_variant(ty, choose(ty.variants(), raw)?, Vec::new(), raw, path),
+            Some(entries) => self.variant_from_entries(ty, entries, raw, path),
+            None => {
+                self.variant_with_entries(ty, choose(ty.variants(), raw)?, Vec::new(), raw, path)
+            }
         }
     }
 
     /// Reads an enum from members of the table `whole`.
-    pub(super) fn variant_among(
+    pub(super) fn variant_from_entries(
         &mut self,
         ty: &'a Type,
         mut entries: Vec<TableEntry<'a>>,
@@ -39,10 +42,8 @@ impl<'a> Reader<'_, 'a> {
                 return self.tagged(ty, content.as_deref(), tags, entries, whole, path);
             }
             if !matches!(&entries[..], [only] if spelling::find(variants, &only.key).is_some()) {
-                let problem =
-                    Problem::error(code::MISSING_FIELD, "it is missing, and has no default")
-                        .help(format!("add the property {}, which is {}", quote(tag), names()));
-                self.report(problem, whole, KeyPath::Key(&path, tag));
+                let help = format!("add the property {}, which is {}", quote(tag), names());
+                self.report(missing_field().help(help), whole, KeyPath::Key(&path, tag));
                 return Ok(());
             }
         }
@@ -53,7 +54,7 @@ impl<'a> Reader<'_, 'a> {
             return Err(expected(&format!("just one of {}", names()), whole));
         };
         let variant = choose(variants, only.key_as_value())?;
-        self.variant_with(ty, variant, only.value, path);
+        self.variant_with_value(ty, variant, only.value, path);
         Ok(())
     }
 
@@ -85,13 +86,13 @@ impl<'a> Reader<'_, 'a> {
         };
         rest.retain(|entry| entry.layer <= tag.layer || is_read(&entry.key));
         let Some(content) = content else {
-            return self.bare_variant(ty, variant, rest, whole, path);
+            return self.variant_with_entries(ty, variant, rest, whole, path);
         };
 
         let data = TableEntry::take(&mut rest, content);
         self.report_unknown(&rest, &[&*tag.key, content], path);
         if data.is_empty() {
-            return self.bare_variant(ty, variant, Vec::new(), whole, path);
+            return self.variant_with_entries(ty, variant, Vec::new(), whole, path);
         }
         let start = self.start_variant(variant);
         let winners = data.iter().take_while(|rival| rival.rank() == data[0].rank());
@@ -102,7 +103,7 @@ impl<'a> Reader<'_, 'a> {
     }
 
     /// Writes a variant whose data is one value.
-    fn variant_with(
+    fn variant_with_value(
         &mut self,
         ty: &'a Type,
         variant: &'a Variant,
@@ -116,7 +117,7 @@ impl<'a> Reader<'_, 'a> {
     }
 
     /// Writes a variant whose data, if it has any, is made of `entries`.
-    fn bare_variant(
+    fn variant_with_entries(
         &mut self,
         ty: &'a Type,
         variant: &'a Variant,
@@ -128,10 +129,15 @@ impl<'a> Reader<'_, 'a> {
         match (&variant.data, ty) {
             (None, _) if entries.is_empty() => self.push(Token::Unit),
             (data, Type::Enum { tag: Some(_), content: None, .. }) => {
-                self.among(data.as_ref().unwrap_or(&Type::Marker), entries, whole, path)?;
+                self.value_from_entries(
+                    data.as_ref().unwrap_or(&Type::Marker),
+                    entries,
+                    whole,
+                    path,
+                )?;
             }
             (Some(data @ Type::Struct { .. }), _) => {
-                self.among(data, entries, whole, KeyPath::Key(&path, &variant.name))?;
+                self.value_from_entries(data, entries, whole, KeyPath::Key(&path, &variant.name))?;
             }
             (_, Type::Enum { tag: Some(tag), content: Some(content), .. }) => {
                 let form = format!("{{\"{tag}\": \"{}\", \"{content}\": …}}", variant.name);
@@ -160,6 +166,7 @@ impl<'a> Reader<'_, 'a> {
             }
             _ => self.unwrap_table(data),
         };
+        // `Variant, name, members` becomes `Table, tag, Variant, name, Unit, members`.
         self.tokens().insert(data, Token::Unit);
         self.tokens().insert(start, Token::Text(tag.as_str().into()));
         self.tokens().insert(start, Token::Table(members + 1));

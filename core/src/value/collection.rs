@@ -112,7 +112,8 @@ impl<'a> Reader<'_, 'a> {
         path: KeyPath<'_>,
     ) -> Result<(), Problem> {
         const ENDS: [&str; 2] = ["start", "end"];
-        let ends = if raw.is_table() { self.named(&ENDS, raw, path) } else { exactly(2, raw).ok() };
+        let ends =
+            if raw.is_table() { self.named_parts(&ENDS, raw, path) } else { exactly(2, raw).ok() };
         let Some(&[start, end]) = ends.as_deref() else {
             return Err(expected("a range: [start, end]", raw));
         };

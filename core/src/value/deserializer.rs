@@ -110,11 +110,11 @@ impl Event<'_> {
 impl<'t> Cursor<'t> {
     fn new(tape: &'t Tape<'_>) -> Self {
         Self {
-            tokens: &tape.0,
+            tokens: &tape.tokens,
             parts: Vec::new(),
             unescaped: String::new(),
-            current: tape.0.len(),
-            _links: tape.1.as_ref().map(Links::enter),
+            current: tape.tokens.len(),
+            _links: tape.links.as_ref().map(Links::enter),
         }
     }
 
@@ -218,9 +218,9 @@ impl<'t> Cursor<'t> {
             Part::Json(json) if name == RAW_VALUE => Some(json),
             _ => None,
         });
-        let table = json.into_iter().flat_map(|json| [json, RAW_VALUE]);
-        self.parts.extend(table.map(|text| Part::Key(text.into())));
-        json.is_some()
+        let Some(json) = json else { return false };
+        self.parts.extend([Part::Key(json.into()), Part::Key(RAW_VALUE.into())]);
+        true
     }
 
     fn visit<V: Visitor<'t>>(&mut self, hint: Hint, visitor: V) -> Result<V::Value, Error> {
@@ -363,7 +363,9 @@ impl<'c, 't> Items<'c, 't> {
     #[inline]
     fn advance(&mut self) -> bool {
         self.cursor.current = self.start;
-        self.left.checked_sub(1).inspect(|left| self.left = *left).is_some()
+        let Some(left) = self.left.checked_sub(1) else { return false };
+        self.left = left;
+        true
     }
 
     fn finish(&mut self) -> Result<(), Error> {

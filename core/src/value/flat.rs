@@ -13,7 +13,7 @@ use crate::schema::{Field, Type, flattened_reader};
 
 impl<'a> Reader<'_, 'a> {
     /// Reads a value from some members of the table `whole`.
-    pub(super) fn among(
+    pub(super) fn value_from_entries(
         &mut self,
         ty: &'a Type,
         entries: Vec<TableEntry<'a>>,
@@ -22,16 +22,16 @@ impl<'a> Reader<'_, 'a> {
     ) -> Result<(), Problem> {
         match ty {
             Type::Struct { fields, strict } => {
-                self.struct_among(fields, *strict, entries, whole, path)
+                self.struct_from_entries(fields, *strict, entries, whole, path)
             }
-            Type::Enum { .. } => self.variant_among(ty, entries, whole, path)?,
+            Type::Enum { .. } => self.variant_from_entries(ty, entries, whole, path)?,
             Type::Map { item, key } => self.map(key.as_deref(), item, entries, path),
             Type::Opaque => self.map(None, ty, entries, path),
             Type::Optional { .. } if entries.is_empty() => self.push(Token::None),
-            Type::Optional { item } => self.among(item, entries, whole, path)?,
+            Type::Optional { item } => self.value_from_entries(item, entries, whole, path)?,
             // An enum that holds itself would take the same table for its own without end.
             Type::Recursive(inner) if inner.get().variants().is_empty() => {
-                self.among(inner.get(), entries, whole, path)?;
+                self.value_from_entries(inner.get(), entries, whole, path)?;
             }
             Type::Marker => {
                 self.report_unknown(&entries, &[], path);
@@ -42,7 +42,7 @@ impl<'a> Reader<'_, 'a> {
         Ok(())
     }
 
-    pub(super) fn struct_among(
+    pub(super) fn struct_from_entries(
         &mut self,
         fields: &'a [Field],
         strict: bool,
@@ -86,7 +86,7 @@ impl<'a> Reader<'_, 'a> {
                 self.report_conflict((&nested.key, nested.value), (&rival.key, rival.value), path);
             }
             self.value(&field.ty, nested.value, KeyPath::Key(&path, &nested.key));
-        } else if let Err(problem) = self.among(&field.ty, entries, whole, path) {
+        } else if let Err(problem) = self.value_from_entries(&field.ty, entries, whole, path) {
             self.report(problem, whole, path);
         }
     }

@@ -22,6 +22,6 @@ pub use checked::CheckedValue;
 pub(crate) use deserializer::invalid_value;
 pub use raw::Origin;
 pub(crate) use raw::{Finding, KeyedValue, OwnedRaw, Place, Raw, Scope};
-pub(crate) use reader::{Reader, Reading, Resolver, TargetUse};
+pub(crate) use reader::{AssetUse, Reader, Reading, Resolver, TargetUse};
 pub(crate) use table::{Member, Slot};
 pub(crate) use tape::Tape;

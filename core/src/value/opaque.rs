@@ -21,26 +21,20 @@ impl<'a> Reader<'_, 'a> {
             return false;
         }
         let tape = &mut self.output.tape;
-        let resolved = tape.0.iter().filter_map(|token| match token {
+        let resolved = tape.tokens.iter().filter_map(|token| match token {
             Token::Text(text) => Some(&**text),
             Token::Reference(text) => Some(text.as_str()),
             _ => None,
         });
         let links = Rc::new(Links::apart_from(resolved));
-        tape.1 = Some(links.clone());
+        tape.links = Some(links.clone());
         deserialize(tape);
         links.has_met(TypeId::of::<NodeRef>())
     }
 
-    /// Forgets the component, with all that was found after the first `findings`.
-    pub(crate) fn discard(self, findings: usize) {
-        self.output.findings.truncate(findings);
-        self.output.assets.clear();
-    }
-
     /// Resolves what [`find_links`](Self::find_links) found. Returns whether there is no error.
     pub(crate) fn resolve_links(&mut self) -> bool {
-        if let Some(links) = self.output.tape.1.clone().filter(|links| !links.is_empty()) {
+        if let Some(links) = self.output.tape.links.clone().filter(|links| !links.is_empty()) {
             for (key, raw) in std::mem::take(&mut self.output.opaque) {
                 self.resolve_within(&links, raw, KeyPath::Key(&KeyPath::Root, &key));
             }

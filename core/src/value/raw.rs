@@ -74,6 +74,11 @@ impl<'a> Raw<'a> {
         Self { json, place: self.place }
     }
 
+    /// A default that stands in for this value. It is in no file, so its paths start at the root.
+    pub(super) fn with_default(self, json: &'a str) -> Self {
+        Self { json, place: Place { document: None, ..self.place } }
+    }
+
     pub(crate) fn with_origin(self, origin: Origin) -> Self {
         Self { json: self.json, place: Place { origin, ..self.place } }
     }
@@ -198,6 +203,11 @@ impl Finding {
     pub(crate) fn new(problem: Problem, at: Raw<'_>) -> Self {
         Self { problem, at: Some(at.into_owned()) }
     }
+
+    /// Where the value was set. A problem with no value counts as the owner's own.
+    pub(crate) fn origin(&self) -> Origin {
+        self.at.as_ref().map_or(Origin::Own, |at| at.origin)
+    }
 }
 
 /// The content of `json`, if it is a string.
@@ -247,6 +257,8 @@ pub(super) fn members<'a, T>(
         }
     }
 
-    let mut parser = serde_json::Deserializer::from_str(json);
-    json.starts_with('{').then(|| parser.deserialize_map(Members(wrap)).ok())?
+    if !json.starts_with('{') {
+        return None;
+    }
+    serde_json::Deserializer::from_str(json).deserialize_map(Members(wrap)).ok()
 }

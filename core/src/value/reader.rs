@@ -50,6 +50,7 @@ pub(crate) struct AssetUse {
     pub(crate) problem: Option<Problem>,
 }
 
+/// Checks the properties of one component against its schema, and fills a [`Reading`].
 pub(crate) struct Reader<'r, 'a> {
     pub(super) output: &'r mut Reading<'a>,
     resolver: &'r mut dyn Resolver,
@@ -67,16 +68,23 @@ impl<'r, 'a> Reader<'r, 'a> {
         ignored: &'r HashSet<String>,
         depth_limit: usize,
     ) -> Self {
-        output.tape.0.clear();
-        output.tape.1 = None;
+        debug_assert!(output.assets.is_empty(), "the paths of the last component are dealt with");
+        output.tape.tokens.clear();
+        output.tape.links = None;
         output.overrides.clear();
         output.targets.clear();
         output.opaque.clear();
         Self { output, resolver, ignored, depth_limit, errors: 0 }
     }
 
+    /// Forgets the component, with its problems, which start at `first_finding`.
+    pub(crate) fn discard(self, first_finding: usize) {
+        self.output.findings.truncate(first_finding);
+        self.output.assets.clear();
+    }
+
     pub(super) fn tokens(&mut self) -> &mut Tokens<'a> {
-        &mut self.output.tape.0
+        &mut self.output.tape.tokens
     }
 
     /// Writes `raw` to the tape, or records why not and goes on.
@@ -168,11 +176,8 @@ impl<'r, 'a> Reader<'r, 'a> {
 
     fn check_depth(&self, depth: usize) -> Result<(), Problem> {
         if depth > self.depth_limit {
-            return Err(Problem::limit(
-                "the nesting of the value",
-                self.depth_limit,
-                "value_depth",
-            ));
+            let what = "the nesting of the value";
+            return Err(Problem::limit(what, self.depth_limit, "value_depth"));
         }
         Ok(())
     }
@@ -226,6 +231,7 @@ impl<'r, 'a> Reader<'r, 'a> {
         let not_a_name = || expected("the name of an object", raw);
         let name = match raw.members() {
             None => raw.text(),
+            // Blender exports a pointer property as `{"name": "Door", "type": "Object"}`.
             Some(pointer) => {
                 let member = |name: &str| {
                     pointer.iter().find(|(key, _)| spelling::find(&[name], key).is_some())?.1.text()
@@ -250,11 +256,8 @@ impl<'r, 'a> Reader<'r, 'a> {
         self.check_depth(raw.depth())?;
         let tables = raw.members().ok_or_else(|| expected("a table of objects' names", raw))?;
         for (target, table) in tables.iter().filter(|(_, table)| table.members().is_none()) {
-            self.report(
-                expected("a table of properties", *table),
-                *table,
-                KeyPath::Key(&path, target),
-            );
+            let problem = expected("a table of properties", *table);
+            self.report(problem, *table, KeyPath::Key(&path, target));
         }
         // Overrides are kept as text, and half a surrogate pair or 1e999 could never be written back.
         if let Err(error) = serde_json::from_str::<serde_json::Value>(raw.json) {

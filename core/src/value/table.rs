@@ -1,7 +1,7 @@
 //! Matching the members of tables to fields: layouts, spellings, precedence and defaults.
 
 use super::entry::TableEntry;
-use super::raw::{Place, Raw};
+use super::raw::Raw;
 use super::reader::Reader;
 use super::scalar::{self, expected};
 use super::tape::Token;
@@ -35,7 +35,7 @@ impl Slot {
     }
 }
 
-/// A value that is meant for a slot.
+/// A property, or a member of a nested table, that has been matched to a slot.
 #[derive(Clone, Copy)]
 pub(crate) struct Member<'a> {
     /// The component that the slot is in. A member of a nested table needs none.
@@ -108,19 +108,14 @@ impl<'a> Reader<'_, 'a> {
                 self.fields(fields, members, key.value, root)
             }
             (_, Type::Struct { fields, strict }) if keyed.len() > 1 && is_partial(key.value) => {
-                if let Err(problem) = self.structure(fields, *strict, &stacked_tables(keyed), path)
-                {
+                let tables = stacked_tables(keyed);
+                if let Err(problem) = self.structure(fields, *strict, &tables, path) {
                     self.report(problem, key.value, path);
                 }
             }
             // Under its key, `true` is a newtype's default, as it is a struct's.
             (_, ty) if schema.default.is_some() && key.value.json == "true" && !takes_true(ty) => {
-                let json = schema.default_json();
-                self.value(
-                    ty,
-                    Raw { json, place: Place { document: None, ..key.value.place } },
-                    path,
-                );
+                self.value(ty, key.value.with_default(schema.default_json()), path);
             }
             (_, ty) => self.winning_value(ty, keyed, root),
         }
@@ -148,7 +143,7 @@ impl<'a> Reader<'_, 'a> {
                 }
             }
         }
-        self.struct_among(fields, strict, entries, tables[0].1, path);
+        self.struct_from_entries(fields, strict, entries, tables[0].1, path);
         Ok(())
     }
 
@@ -162,13 +157,8 @@ impl<'a> Reader<'_, 'a> {
     ) -> Option<Member<'a>> {
         let (stem, renumbered) = entry.stem();
         if let Some(slot) = spelling::find(fields, stem).map(Slot::field) {
-            return Some(Member::new(
-                slot,
-                entry.layer,
-                renumbered,
-                entry.key_as_written(),
-                entry.value,
-            ));
+            let key = entry.key_as_written();
+            return Some(Member::new(slot, entry.layer, renumbered, key, entry.value));
         }
         if !self.ignored.contains(&spelling::normalize(stem)) {
             let names = || fields.iter().map(Named::name);
@@ -196,9 +186,9 @@ impl<'a> Reader<'_, 'a> {
             if !is_given && (matches!(field.absence, Absence::LeftToSerde) || field.flatten) {
                 continue;
             }
-            let given;
-            (given, members) =
-                members.split_at(members.iter().take_while(|m| m.slot == slot).count());
+            let count = members.iter().take_while(|member| member.slot == slot).count();
+            let (given, rest) = members.split_at(count);
+            members = rest;
             length += 1;
             self.push(Token::Field(&field.name, slot.0));
             if given.is_empty() {
@@ -210,33 +200,25 @@ impl<'a> Reader<'_, 'a> {
         self.tokens()[header] = Token::Table(length);
     }
 
+    /// Writes the default of a field that has no member, or reports that it is missing.
     fn absent(&mut self, field: &'a Field, whole: Raw<'a>, path: KeyPath<'_>) {
         match (&field.absence, &field.ty) {
-            (Absence::Read(json), ty) => {
-                self.value(ty, Raw { json, place: Place { document: None, ..whole.place } }, path);
-            }
+            (Absence::Read(json), ty) => self.value(ty, whole.with_default(json), path),
             (_, Type::Optional { .. }) => self.push(Token::None),
             _ => {
-                let problem =
-                    Problem::error(code::MISSING_FIELD, "it is missing, and has no default");
-                self.report(
-                    problem.help(format!("add the property {}", quote(&field.name))),
-                    whole,
-                    path,
-                );
+                let help = format!("add the property {}", quote(&field.name));
+                self.report(missing_field().help(help), whole, path);
             }
         }
     }
 
+    /// Reads the strongest of the members that are `given` for one slot.
     pub(super) fn winning_value(&mut self, ty: &'a Type, given: &[Member<'a>], table: KeyPath<'_>) {
         if let [only] = given {
             return self.value(ty, only.value, KeyPath::Key(&table, only.key));
         }
-        self.agreed_value(
-            ty,
-            winners(given).iter().map(|member| (member.key, member.value)),
-            table,
-        );
+        let spellings = winners(given).iter().map(|member| (member.key, member.value));
+        self.agreed_value(ty, spellings, table);
     }
 
     /// Reads the first of several spellings of one key, and checks that the others mean the same.
@@ -253,8 +235,8 @@ impl<'a> Reader<'_, 'a> {
         for other in spellings {
             self.value(ty, other.1, KeyPath::Key(&table, other.0));
             // A value that could not be read has been reported, and disagrees with nothing.
-            if self.errors == errors && self.output.tape.0[start..end] != self.output.tape.0[end..]
-            {
+            let tokens = &self.output.tape.tokens;
+            if self.errors == errors && tokens[start..end] != tokens[end..] {
                 self.report_conflict(first, other, table);
             }
             self.tokens().truncate(end);
@@ -282,6 +264,10 @@ impl<'a> Reader<'_, 'a> {
             .help(format!("set `{key}` too, or delete this property"));
         self.report(problem, member.value, KeyPath::Key(&KeyPath::Root, member.key));
     }
+}
+
+pub(super) fn missing_field() -> Problem {
+    Problem::error(code::MISSING_FIELD, "it is missing, and has no default")
 }
 
 /// The members of the best rank, from those for one slot.

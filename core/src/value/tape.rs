@@ -39,9 +39,13 @@ pub(super) enum Token<'a> {
 /// Most components have few tokens, and are read without an allocation.
 pub(super) type Tokens<'a> = SmallVec<[Token<'a>; 32]>;
 
-/// The tokens of one value, and the links in its opaque parts.
+/// One value as a flat list of tokens, which serde reads in place of the JSON.
 #[derive(Default)]
-pub(crate) struct Tape<'a>(pub(super) Tokens<'a>, pub(super) Option<Rc<Links>>);
+pub(crate) struct Tape<'a> {
+    pub(super) tokens: Tokens<'a>,
+    /// The references and paths in its opaque parts, if it has such parts.
+    pub(super) links: Option<Rc<Links>>,
+}
 
 impl Token<'_> {
     #[inline]
@@ -53,23 +57,24 @@ impl Token<'_> {
 impl Tape<'_> {
     /// Hashes the value. Its spelling in the file does not count.
     pub(crate) fn fingerprint(&self, hasher: &mut impl Hasher) {
-        fingerprint(&self.0, hasher);
+        fingerprint(&self.tokens, hasher);
     }
 
     /// The path of the value that has `left` tokens from its start to the end of the tape.
     pub(super) fn path_to(&self, left: usize) -> String {
-        find(&mut &self.0[..], left, KeyPath::Root).unwrap_or_default()
+        find_path(&mut &self.tokens[..], left, KeyPath::Root).unwrap_or_default()
     }
 }
 
 /// Passes over one value, unless the one that [`Tape::path_to`] wants is in it.
-fn find(tokens: &mut &[Token<'_>], left: usize, path: KeyPath<'_>) -> Option<String> {
+fn find_path(tokens: &mut &[Token<'_>], left: usize, path: KeyPath<'_>) -> Option<String> {
     if tokens.len() <= left {
         return Some(path.to_string());
     }
     let pairs = match *tokens.split_off_first()? {
         Token::List(length) => {
-            return (0..length).find_map(|index| find(tokens, left, KeyPath::Index(&path, index)));
+            return (0..length)
+                .find_map(|index| find_path(tokens, left, KeyPath::Index(&path, index)));
         }
         Token::Table(pairs) => pairs,
         Token::Variant => 1,
@@ -84,7 +89,8 @@ fn find(tokens: &mut &[Token<'_>], left: usize, path: KeyPath<'_>) -> Option<Str
             _ => String::new(),
         };
         let path = KeyPath::Key(&path, &key);
-        find(tokens, left, path).or_else(|| find(tokens, left, path))
+        // The first call passes over the key, and the second over its value.
+        find_path(tokens, left, path).or_else(|| find_path(tokens, left, path))
     })
 }
 

@@ -47,7 +47,10 @@ impl<'a> Reader<'_, 'a> {
         let any = Float { double: true, ..Float::default() };
         let Some(mut numbers) = self.numbers(&any, &items, path) else { return Ok(()) };
         if blender_axes {
-            numbers.rotate_left(usize::from(!raw.is_table()));
+            // Blender lists `w` first, and glTF last.
+            if !raw.is_table() {
+                numbers.rotate_left(1);
+            }
             convert_axes(&mut numbers);
         }
         let length = numbers.iter().map(|n| n * n).sum::<f64>().sqrt();
@@ -72,7 +75,8 @@ impl<'a> Reader<'_, 'a> {
         raw: Raw<'a>,
         path: KeyPath<'_>,
     ) -> Result<(), Problem> {
-        let items = raw.items().map(Vec::from_iter).or_else(|| self.named(&CHANNELS, raw, path));
+        let items =
+            raw.items().map(Vec::from_iter).or_else(|| self.named_parts(&CHANNELS, raw, path));
         let items = items.filter(|items| matches!(items.len(), 3 | 4));
         let items =
             items.ok_or_else(|| expected("a colour: 3 or 4 numbers, in linear light", raw))?;
@@ -107,12 +111,12 @@ impl<'a> Reader<'_, 'a> {
         let Some(names) = AXES.get(..size).filter(|_| raw.is_table()) else {
             return exactly(size, raw);
         };
-        let items = self.named(names, raw, path).filter(|items| items.len() == size);
+        let items = self.named_parts(names, raw, path).filter(|items| items.len() == size);
         items.ok_or_else(|| expected(&format!("{size} numbers: {}", names.join(", ")), raw))
     }
 
     /// The members of a table that has the first few of `names` and skips none.
-    pub(super) fn named(
+    pub(super) fn named_parts(
         &mut self,
         names: &[&str],
         raw: Raw<'a>,

@@ -80,7 +80,7 @@ impl<E: Copy + Eq + Hash + Debug> SpawnedLevels<E> {
         let around = host.map(|host| &self.members[&host].spawned);
         let near = around.and_then(|around| around.node(parent));
         let site = around.map(|it| Site { level: it.level().clone(), near: near.map(|it| it.id) });
-        let level = prefab.vary(spawn, site)?;
+        let level = prefab.level_for(spawn, site)?;
 
         let authored = || {
             let placement = around.filter(|_| owner.is_some())?.placement;

@@ -35,18 +35,16 @@ pub(super) struct WatchedFile {
 
 impl WatchedFiles {
     pub(super) fn new(root: &Path, sender: Sender<Notice>) -> io::Result<Self> {
-        let (notifier, files, event_paths, folders, errors, every_error) = Default::default();
-        let (named_root, root) = (std::path::absolute(root)?, root.canonicalize()?);
         let mut new = Self {
-            named_root,
-            root,
-            notifier,
+            named_root: std::path::absolute(root)?,
+            root: root.canonicalize()?,
+            notifier: None,
             sender,
-            files,
-            event_paths,
-            folders,
-            errors,
-            every_error,
+            files: BTreeMap::new(),
+            event_paths: BTreeMap::new(),
+            folders: BTreeSet::new(),
+            errors: Vec::new(),
+            every_error: BTreeSet::new(),
         };
         new.subscribe();
         Ok(new)
@@ -117,7 +115,9 @@ impl WatchedFiles {
         // The folder above the root may be private, and polling then sees the root come back.
         let watch = |it: &PathBuf| notifier.watch(it).err().filter(|_| it.starts_with(&self.root));
         let errors = Vec::from_iter(self.folders.iter().filter_map(watch));
-        errors.first().into_iter().for_each(|error| self.report(error.to_string()));
+        if let Some(error) = errors.first() {
+            self.report(error.to_string());
+        }
     }
 
     /// Whether an event at `path` is for one of the files, or for a folder that holds one. Their
@@ -129,7 +129,9 @@ impl WatchedFiles {
         let names = Vec::from_iter(below.map(|(_, name)| name));
         for name in &names {
             let stamp = stamp_of(&self.root.join(name));
-            self.files.get_mut(*name).into_iter().for_each(|file| file.stamp = stamp);
+            if let Some(file) = self.files.get_mut(*name) {
+                file.stamp = stamp;
+            }
         }
         !names.is_empty()
     }
