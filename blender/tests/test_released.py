@@ -1,56 +1,66 @@
-"""Files that release 0.1 wrote, in Blender 4.2. Never write them again: they must keep opening."""
+"""Files that each release wrote, in Blender 4.2. Never write them again: they must keep opening."""
 
+import json
 import shutil
 import unittest
 
 import bpy
 from harness import REPOSITORY, Project, enter, new_object
 
-ENTERED = {
-    "Crate": {
-        "physics": {"body_type": "DYNAMIC", "shape_type": "CONVEX", "mass": 25},
-        "health": 30,
-    },
-    "Gate": {
-        "checkpoint": {"order": 1, "next": "Crate"},
-        "spawner": {
-            "tint": [1, 0.5, 0, 1],
-            "trigger": {"Near": {"target": "Crate"}},
-            "waves": [{"count": 5, "at": "Crate", "loot": ["sword"]}],
-        },
-    },
-    "Lamp/Pole": {"physics": {"body_type": "DYNAMIC", "mass": 5}},
-}
+SAMPLES = REPOSITORY / "tests/data/released"
+ENTERED = json.loads((SAMPLES / "entered.json").read_text())
 
 needs_4_2 = unittest.skipIf(bpy.app.version < (4, 2), "the .blend is newer than this Blender")
 
 
-class Released(Project):
+class EveryRelease:
+    """The tests that a `Project` runs on the samples of its `release`."""
+
     def setUp(self):
         super().setUp()
-        shutil.copytree(REPOSITORY / "tests/data/released/0.1/blender", self.assets)
+        shutil.copytree(SAMPLES / self.release / "blender", self.assets)
         self.blend, self.file = self.assets / "level.blend", self.assets / "level.glb"
+        self.entered = ENTERED[self.release]
 
     def assert_loads_as_entered(self):
-        loaded = self.loaded_components()
-        self.assert_holds(loaded, ENTERED)
-        self.assertNotIn("sound", loaded["Lamp/Pole"])
-        self.assertEqual(self.extras("materials"), {"Paint": {"team": "Blue"}})
-        self.assertEqual(self.extras("scenes"), {"Scene": {"weather": {"rain": 0.25}}})
-        # A triangle with sides of 3, 4 and 5 m.
-        self.assert_holds(self.load("curves")["curves"], [{"closed": True, "length": 12.0}])
+        self.assert_holds(self.loaded_components(), self.entered["objects"])
+        loaded = self.load()
+        self.assertEqual(
+            [it["components"] for it in loaded["materials"]], [self.entered["material"]]
+        )
+        self.assert_holds(loaded["scene"]["components"], self.entered["scene"])
 
-    def test_the_level_loads(self):
-        self.assert_loads_as_entered()
+    def test_the_levels_load(self):
+        for name in self.entered["levels"]:
+            self.file = self.assets / name
+            self.assert_loads_as_entered()
 
     @needs_4_2
     def test_the_blend_exports_the_same_values_and_ids(self):
+        # The last level is the one that the .blend has as its path.
+        self.file = self.assets / self.entered["levels"][-1]
         frozen = self.extras()
         self.file.unlink()
         bpy.ops.wm.open_mainfile(filepath=str(self.blend))
         self.assertEqual(self.level.export(), [])
         self.assert_loads_as_entered()
         self.assert_holds(self.extras(), frozen)
+
+
+class Folders(unittest.TestCase):
+    def test_each_release_has_its_tests(self):
+        folders = {path.name for path in SAMPLES.iterdir() if path.is_dir()}
+        self.assertEqual({tests.release for tests in EveryRelease.__subclasses__()}, folders)
+
+
+class FirstRelease(EveryRelease, Project):
+    release = "0.1"
+
+    def assert_loads_as_entered(self):
+        super().assert_loads_as_entered()
+        self.assertNotIn("sound", self.loaded_components()["Lamp/Pole"])
+        # A triangle with sides of 3, 4 and 5 m.
+        self.assert_holds(self.load("curves")["curves"], [{"closed": True, "length": 12.0}])
 
     @needs_4_2
     def test_edits_after_an_upgrade_are_exported(self):
@@ -71,3 +81,34 @@ class Released(Project):
         loaded = self.loaded_components()
         self.assertEqual(loaded["Gate"], {"checkpoint": {"order": 1, "next": "Finish"}})
         self.assert_holds(loaded["Crate"], {"physics": {"mass": 80}, "health": 5})
+
+
+class SecondRelease(EveryRelease, Project):
+    release = "0.2"
+
+    @needs_4_2
+    def test_the_settings_are_as_they_were_saved(self):
+        bpy.ops.wm.open_mainfile(filepath=str(self.blend))
+        settings = {"path": "//level.gltf", "export_on_save": True, "live": False}
+        settings |= {"show_prefabs": False, "overlays": "SELECTED"}
+        settings |= {"use_cameras": False, "use_lights": True, "use_animations": False}
+        self.assertEqual({name: getattr(self.level, name) for name in settings}, settings)
+        owners = (*bpy.data.objects, *bpy.data.collections)
+        left_out = [owner.name for owner in owners if owner.gltf_components.leave_out]
+        self.assertEqual(left_out, ["Proxy", "Room"])
+
+    @needs_4_2
+    def test_both_kinds_of_override_follow_an_edit_of_the_kit(self):
+        bpy.ops.wm.open_mainfile(filepath=str(self.assets / "kit.blend"))
+        bpy.data.objects["Pole"].name = "Post"
+        bpy.data.objects["Nest"].gltf_components.set("spawner", radius=1, level=5)
+        self.assertEqual(self.level.export(), [])
+        bpy.ops.wm.save_mainfile()
+        post = {"Lamp/Post": {"physics": {"mass": 5}}}
+        self.assert_holds(self.loaded_components(), post)
+
+        bpy.ops.wm.open_mainfile(filepath=str(self.blend))
+        self.assertEqual(self.level.export(self.file), [])
+        self.assertEqual(list(self.extras()["Lamp"]["prefab_overrides"]), ["Post"])
+        nest = {"Nest": {"spawner": {"radius": 9, "level": 5, "guard": "Lamp"}}}
+        self.assert_holds(self.loaded_components(), post | nest)

@@ -15,7 +15,7 @@ fn gap(a: &Value, b: &Value) -> f64 {
 }
 
 /// The one entity with the last of these names, and the others among its ancestors.
-fn entity<'a>(report: &'a Value, names: &[&str]) -> &'a Value {
+pub(crate) fn entity<'a>(report: &'a Value, names: &[&str]) -> &'a Value {
     let all = list(&report["entities"]);
     let fits = |entity: &&Value| {
         let parent = |child: &&Value| all.get(child["parent"].as_u64()? as usize);

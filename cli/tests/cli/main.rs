@@ -12,4 +12,5 @@ mod manual;
 mod map;
 mod output;
 mod process;
+mod released;
 mod schema;

@@ -22,10 +22,8 @@ fn the_manifest_is_the_registry_and_passes_its_own_check() {
 }
 
 #[test]
-fn the_built_ins_still_read_the_levels_of_the_first_release() {
+fn a_built_in_that_is_removed_breaks_the_levels_of_a_release() {
     let released = data("released/0.1/manifest.json");
-    run(&["schema", "--check", &released]).exits(0);
-
     let mut registry = Registry::linked().unwrap();
     registry.remove("sound");
     let outcome = run_with(registry, &["schema", "--check", &released, "--json"]);

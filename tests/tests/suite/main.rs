@@ -26,6 +26,7 @@ mod poses;
 mod prefabs;
 mod references;
 mod registry;
+mod released;
 mod reload;
 mod reload_properties;
 mod respelling;
