@@ -66,6 +66,12 @@ impl<'a> Reader<'_, 'a> {
             let its = flattened.extract_if(.., |(reader, _)| *reader == at);
             let start = self.tokens().len();
             self.flattened(field, its.map(|(_, entry)| entry).collect(), whole, path);
+            // Its fields join this struct's, so a position no longer tells one from the others.
+            for token in &mut self.tokens()[start..] {
+                if let Token::Field(name, _) = *token {
+                    *token = Token::Text(name.into());
+                }
+            }
             let added = self.unwrap_table(start);
             if let Token::Table(length) = &mut self.tokens()[header] {
                 *length += added;

@@ -20,7 +20,8 @@ pub(super) enum Token<'a> {
     Unsigned(u64),
     Float(f64),
     Text(Cow<'a, str>),
-    /// The name of a struct's field, as a key, with its position, which is quicker to hash.
+    /// The name of a struct's field, as a key. Only its position is hashed, which is quicker, so
+    /// the fields of one table must all be from one struct.
     Field(&'a str, u32),
     /// A reference, in its [exact form](NodeRef::exact).
     Reference(String),

@@ -8,7 +8,7 @@ use std::time::Duration;
 use gltf_components::glam::Vec3;
 use gltf_components::schema::Manifest;
 use gltf_components::{
-    NodeRef, Overrides, Property, Register, Registry, conformance, extras_component,
+    Changes, NodeRef, Overrides, Property, Register, Registry, conformance, extras_component,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -409,4 +409,41 @@ fn an_edit_gives_back_the_component_that_it_was_given() {
     let level = loader.edit_component(&level, key, &lamp).unwrap();
     let node = quiet(&level).find("A").unwrap();
     assert_eq!((node.get(), node.get()), (Some(&turret), Some(&lamp)));
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Property, Serialize, Deserialize)]
+struct Shield {
+    #[serde(default)]
+    armour: u8,
+}
+
+/// `damage` and `armour` are each the first field of their struct. The `Option` keeps the schema
+/// from making one struct of the two.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Property, Serialize, Deserialize)]
+struct Item {
+    #[serde(default)]
+    damage: u8,
+    #[serde(flatten)]
+    shield: Option<Shield>,
+}
+
+#[extras_component(key = "loot", manual)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Loot(HashSet<Item>);
+
+#[test]
+fn a_flattened_field_is_not_taken_for_another_with_the_same_value() {
+    let level = |item: Value| {
+        let file = document(json!([{"name": "Chest", "extras": {"loot": [item]}}]));
+        loader(registry!(Loot), &[("level.gltf", file)]).load("level.gltf").unwrap()
+    };
+    let changes = Changes::between(&level(json!({"damage": 3})), &level(json!({"armour": 3})));
+    assert_eq!(changes.to_string(), "1 edited");
+}
+
+#[test]
+fn a_set_keeps_items_that_differ_only_in_which_flattened_field_is_given() {
+    let loot: Loot = read(json!({"loot": [{"damage": 3}, {"armour": 3}]}));
+    let item = |damage, armour| Item { damage, shield: Some(Shield { armour }) };
+    assert_eq!(loot.0, [item(3, 0), item(0, 3)].into());
 }
