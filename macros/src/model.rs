@@ -233,25 +233,14 @@ fn shape<'a>(
             Field { ident: ident.as_ref(), member, name: name.unwrap_or_default(), ty, attributes };
         field.check(is_named, errors);
         // serde passes over a `PhantomData` when it picks the field of a transparent struct.
-        let is_read = !(field.attributes.skip || transparent && is_type_named(ty, "PhantomData"));
-        kept.extend(is_read.then_some(field));
+        let is_phantom = transparent && is_type_named(ty, "PhantomData");
+        if !field.attributes.skip && !is_phantom {
+            kept.push(field);
+        }
     }
     match fields {
         _ if is_named => {
-            check_distinct(
-                kept.iter()
-                    .filter(|field| field.attributes.flatten.is_none())
-                    .filter_map(|field| Some((field.ident?, &field.name, &field.attributes))),
-                errors,
-            );
-            for (sibling, _) in kept.iter().flat_map(|field| &field.attributes.shown_if) {
-                if !kept
-                    .iter()
-                    .any(|it| it.ident == Some(sibling) && it.attributes.flatten.is_none())
-                {
-                    errors.add(sibling, "no field beside this one is read under that name");
-                }
-            }
+            check_names(&kept, errors);
             Shape::Struct(kept)
         }
         syn::Fields::Unit => Shape::Unit,
@@ -262,6 +251,18 @@ fn shape<'a>(
     }
 }
 
+/// Checks that the names of a struct's fields differ, and that each `shown_if` names one of them.
+fn check_names(fields: &[Field<'_>], errors: &mut Errors) {
+    let unflattened = || fields.iter().filter(|field| field.attributes.flatten.is_none());
+    let names = unflattened().filter_map(|it| Some((it.ident?, &it.name, &it.attributes)));
+    check_distinct(names, errors);
+    for (sibling, _) in fields.iter().flat_map(|field| &field.attributes.shown_if) {
+        if !unflattened().any(|field| field.ident == Some(sibling)) {
+            errors.add(sibling, "no field beside this one is read under that name");
+        }
+    }
+}
+
 /// Returns the name that serde reads. `rename` wins over `rename_all`, which `recase` applies.
 fn serde_name(
     ident: &Ident,
@@ -269,29 +270,15 @@ fn serde_name(
     recase: impl Fn(&str) -> Option<String>,
 ) -> String {
     let written = ident.unraw().to_string();
-    attributes
-        .rename
-        .as_ref()
-        .map(|name| name.value())
-        .or_else(|| recase(&written))
-        .unwrap_or(written)
+    let renamed = attributes.rename.as_ref().map(|name| name.value());
+    renamed.or_else(|| recase(&written)).unwrap_or(written)
 }
 
 impl Field<'_> {
     /// Reports attributes that contradict each other, or that would silently do nothing.
     fn check(&self, is_named: bool, errors: &mut Errors) {
         let attributes = &self.attributes;
-        let range = [
-            attributes.min.to_token_stream(),
-            attributes.max.to_token_stream(),
-            attributes.unit.to_token_stream(),
-        ];
-        let constraint = range
-            .into_iter()
-            .chain([attributes.blender_axes.to_token_stream(), attributes.draw.to_token_stream()])
-            .chain(attributes.target.clone())
-            .chain(attributes.extensions.iter().flatten().map(ToTokens::to_token_stream))
-            .find(|tokens| !tokens.is_empty());
+        let constraint = self.first_constraint();
         let default = attributes.default.as_ref().map(Expr::to_token_stream);
 
         let sibling = attributes.shown_if.as_ref().map(|(sibling, _)| sibling.to_token_stream());
@@ -351,8 +338,21 @@ impl Field<'_> {
         if let Some(figure) = attributes.draw.as_ref().filter(|_| !is_named) {
             errors.add(figure, "`draw` goes on a named field, or in `#[extras_component(...)]`");
         }
+        self.check_range(errors);
+    }
 
-        // Only literals can be compared here, since the value of a constant is not known yet.
+    /// Returns the first attribute that asks the loader to look into the field's value.
+    fn first_constraint(&self) -> Option<TokenStream> {
+        let Attributes { min, max, unit, blender_axes, draw, target, extensions, .. } =
+            &self.attributes;
+        let extension = extensions.iter().flatten().next();
+        let all: [&dyn ToTokens; 7] = [min, max, unit, blender_axes, draw, target, &extension];
+        all.into_iter().map(ToTokens::to_token_stream).find(|tokens| !tokens.is_empty())
+    }
+
+    /// Compares `min`, `max` and `default` if they are literals. A constant has no value yet.
+    fn check_range(&self, errors: &mut Errors) {
+        let attributes = &self.attributes;
         let [min, max, default] = [&attributes.min, &attributes.max, &attributes.default]
             .map(|bound| bound.as_ref().and_then(literal_value));
         let (min, max) = (min.unwrap_or(f64::NEG_INFINITY), max.unwrap_or(f64::INFINITY));
@@ -367,15 +367,13 @@ impl Field<'_> {
     }
 }
 
-/// Returns the value of a number literal. It goes by the text, because `-1` is two tokens.
+/// Returns an expression as `str::parse` needs a number. `-1` is two tokens, and no literal to syn.
+pub(crate) fn number_text(number: &Expr) -> String {
+    number.to_token_stream().to_string().replace([' ', '_'], "")
+}
+
 fn literal_value(number: &Expr) -> Option<f64> {
-    number
-        .to_token_stream()
-        .to_string()
-        .replace([' ', '_'], "")
-        .parse()
-        .ok()
-        .filter(|n: &f64| n.is_finite())
+    number_text(number).parse().ok().filter(|value: &f64| value.is_finite())
 }
 
 /// Returns the form in which the loader compares names: without letter case, spaces, `-` or `_`.

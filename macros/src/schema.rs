@@ -9,7 +9,7 @@ use crate::arguments::Arguments;
 use crate::attributes::Attributes;
 use crate::bounds::generics_with_bounds;
 use crate::errors::Errors;
-use crate::model::{Field, Model, Shape, Variant, is_type_named};
+use crate::model::{Field, Model, Shape, Variant, is_type_named, number_text};
 use crate::nested::build_nested;
 
 pub(crate) fn default_crate() -> Path {
@@ -242,7 +242,7 @@ fn field_type_schema(ty: &syn::Type, attributes: &Attributes) -> TokenStream {
 /// Casts `min` or `max` to `f64`. An integer literal goes through `i128`, since rustc would
 /// otherwise take it for an `i32`, which a large bound overflows.
 fn as_f64(bound: &Expr) -> TokenStream {
-    let is_integer = quote!(#bound).to_string().replace([' ', '_'], "").parse::<i128>().is_ok();
+    let is_integer = number_text(bound).parse::<i128>().is_ok();
     if is_integer { quote!(((#bound) as i128) as f64) } else { quote!((#bound) as f64) }
 }
 
@@ -279,7 +279,7 @@ fn given_default(ty: &syn::Type, attributes: &Attributes) -> Option<(TokenStream
 /// Generates the JSON of a value of a field. A literal need not have the field's very type.
 fn expression_as_json(ty: &syn::Type, attributes: &Attributes, value: &Expr) -> TokenStream {
     let at = value.span().resolved_at(Span::call_site());
-    let digits = quote!(#value).to_string().replace([' ', '_'], "");
+    let digits = number_text(value);
     let is_number = digits.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit())
         && digits.parse::<f64>().is_ok();
     if is_number && attributes.opaque.is_none() {
