@@ -166,10 +166,7 @@ impl<'a> Import<'a> {
 
     /// Whether `key`, however spelt, is in the `extras` of a node or of its mesh.
     pub fn has_own(&self, node: usize, key: &str) -> bool {
-        let Some(node) = self.document.nodes().raw.get(node) else { return false };
-        let tables = [node.extras, self.document.mesh_extras(node)];
-        tables.into_iter().flat_map(|table| self.document.extras(table)).any(|extra| {
-            let typed = &self.document.keys[extra.key];
+        self.own_keys(node).any(|typed| {
             let (typed, _) = spelling::strip_renumbering(typed, self.document.renumbers_keys);
             spelling::find(&[key], typed).is_some()
         })
@@ -233,13 +230,10 @@ impl<'a> Import<'a> {
     /// Whether a node of the file, or its mesh, has a property of the component with this key.
     pub fn has_component(&self, node: usize, component: &str) -> bool {
         let Some(written) = self.document.nodes().raw.get(node) else { return false };
-        let tables = [written.extras, self.document.mesh_extras(written)];
-        let own = tables.into_iter().flat_map(|table| self.document.extras(table));
         let targets = [Some(Target::Node(node)), written.mesh.map(|it| Target::Mesh(it.index()))];
         let imported = targets.into_iter().filter_map(|it| self.additions.properties.get(&it?));
         let imported = imported.flat_map(|table| table.keys().map(String::as_str));
-        let mut keys = own.map(|extra| &*self.document.keys[extra.key]).chain(imported);
-        keys.any(|key| self.host.reads(component, key))
+        self.own_keys(node).chain(imported).any(|key| self.host.reads(component, key))
     }
 
     /// Adds a child at each transform, called `NAME instance 0` and so on. The children have the
@@ -268,6 +262,13 @@ impl<'a> Import<'a> {
         problem.soften();
         problem.details.key.get_or_insert_with(|| self.format.to_owned());
         self.problems.push(problem);
+    }
+
+    /// The keys in the `extras` of a node and of its mesh.
+    fn own_keys(&self, node: usize) -> impl Iterator<Item = &str> {
+        let (document, node) = (self.document, self.document.nodes().raw.get(node));
+        let tables = node.into_iter().flat_map(|node| [node.extras, document.mesh_extras(node)]);
+        tables.flat_map(|table| document.extras(table)).map(|extra| &*document.keys[extra.key])
     }
 
     /// Checks that nodes can be added at `transforms`, and returns the index of the first.

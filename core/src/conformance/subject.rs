@@ -80,7 +80,9 @@ impl<'a> Subject<'a> {
         };
         let mut wholes: Vec<Value> = Vec::new();
         for whole in self.sites.iter().flat_map(at) {
-            wholes.extend((!wholes.contains(&whole)).then_some(whole));
+            if !wholes.contains(&whole) {
+                wholes.push(whole);
+            }
         }
         wholes.into_iter().filter_map(|whole| self.table(&whole).map(|table| (whole, table)))
     }

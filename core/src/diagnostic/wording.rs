@@ -69,7 +69,7 @@ impl Suggestions {
         typed: &str,
         candidates: impl IntoIterator<Item = &'a str>,
     ) -> Option<&'a str> {
-        self.allow().then(|| nearest(typed, candidates))?
+        if self.allow() { nearest(typed, candidates) } else { None }
     }
 }
 

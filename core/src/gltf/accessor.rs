@@ -25,11 +25,8 @@ pub(super) const F32: u64 = 5126;
 impl Document {
     pub(super) fn accessor(&self, index: Uint) -> Result<&Accessor, Problem> {
         self.accessors.get(index.index()).ok_or_else(|| {
-            invalid(format!(
-                "it uses accessor {}, but the file has {}",
-                index.0,
-                self.accessors.len()
-            ))
+            let count = self.accessors.len();
+            invalid(format!("it uses accessor {}, but the file has {count}", index.0))
         })
     }
 
@@ -164,10 +161,8 @@ impl AccessorReader<'_, '_> {
         let items = isolated.accessors().next().and_then(|accessor| {
             Iter::<T>::new(accessor, |buffer| data.get(buffer.index()).map(Vec::as_slice))
         });
-        Ok(items
-            .ok_or_else(|| invalid("an accessor cannot be read".into()))?
-            .map(convert)
-            .collect())
+        let items = items.ok_or_else(|| invalid("an accessor cannot be read".into()))?;
+        Ok(items.map(convert).collect())
     }
 
     /// A glTF document with this accessor alone, and the bytes of its buffers.
@@ -258,7 +253,5 @@ fn check_sparse_indices<'b>(
 ) -> Result<(), Problem> {
     let read = |bytes: &[u8]| bytes.iter().rfold(0, |high, &byte| high << 8 | u64::from(byte));
     let is_sound = indices.map(read).chain([accessor.count.0]).is_sorted_by(|a, b| a < b);
-    is_sound
-        .then_some(())
-        .ok_or_else(|| invalid("sparse indices must rise, and be in range".into()))
+    if is_sound { Ok(()) } else { Err(invalid("sparse indices must rise, and be in range".into())) }
 }

@@ -128,8 +128,8 @@ impl Document {
         for (target, table) in properties {
             let start = self.lists.extras.len();
             for (key, (format, json)) in table {
-                let key = ids.entry(key.into());
-                let key = *key.or_insert_with_key(|key| self.keys.push_and_get_key(key.clone()));
+                let entry = ids.entry(key.into());
+                let key = *entry.or_insert_with_key(|key| self.keys.push_and_get_key(key.clone()));
                 self.push_extra(key, &json, 0, Some(format));
             }
             let table = Span::new(start, self.lists.extras.len());

@@ -11,8 +11,8 @@ use crate::diagnostic::{Problem, clip, code};
 use crate::hash::{HashMap, HashSet};
 use crate::ids::{GltfNodeId, IdVec, KeyId, MeshId};
 
-/// A mark has each number of a transform in steps of this inverse, since tools drop a number that
-/// is nearly its default.
+/// A *mark* is the record's checksum of one node. It rounds each number of the transform to
+/// `1 / STEPS`, since tools drop a number that is nearly its default.
 const STEPS: f64 = 4096.0;
 
 /// A message names this many lost keys, which is enough to see what happened.
@@ -126,8 +126,9 @@ impl Audit<'_> {
         // Components come before their fields.
         lost.sort_by_key(|&(is_field, _)| is_field);
         let mut named = Vec::from_iter(lost.iter().take(KEYS_NAMED).map(|(_, text)| text.clone()));
-        named
-            .extend((lost.len() > KEYS_NAMED).then(|| format!("{} more", lost.len() - KEYS_NAMED)));
+        if lost.len() > KEYS_NAMED {
+            named.push(format!("{} more", lost.len() - KEYS_NAMED));
+        }
         (!named.is_empty()).then(|| format!("has dropped properties: {}", named.join(", ")))
     }
 

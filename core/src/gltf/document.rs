@@ -146,10 +146,11 @@ impl Document {
 
     /// The mesh that gives the node its shape: its own, or what its collection shows.
     pub(super) fn shape_mesh(&self, node: &GltfNode) -> Option<MeshId> {
-        node.mesh.or_else(|| {
-            let shown = self.trusts_instance_meshes.then(|| self.meta(node).mesh)??.index();
-            (shown < self.meshes.len()).then(|| shown.into())
-        })
+        if node.mesh.is_some() || !self.trusts_instance_meshes {
+            return node.mesh;
+        }
+        let shown = self.meta(node).mesh?.index();
+        (shown < self.meshes.len()).then(|| shown.into())
     }
 
     pub(crate) fn extras(&self, table: Span) -> impl Iterator<Item = Extra> {

@@ -55,8 +55,8 @@ pub(super) fn explain(
         Some(word) => (not_finite(text, word.clone()), word),
         None => {
             let help = TYPED_BY_HAND.iter().find(|(start, _)| text[at..].starts_with(start));
-            let problem = Problem::error(code, message);
-            let problem = help.map(|(_, help)| *help).into_iter().fold(problem, Problem::help);
+            let mut problem = Problem::error(code, message);
+            problem.details.help = help.map(|&(_, help)| help.to_owned());
             (problem, at..text.ceil_char_boundary(at + 1))
         }
     };
@@ -94,10 +94,10 @@ fn non_finite_word(text: &str, at: usize) -> Option<Range<usize>> {
 
 fn not_finite(text: &str, word: Range<usize>) -> Problem {
     let key = text[..word.start].rsplit_once(':').and_then(|(key, _)| key.rsplit('"').nth(1));
-    let problem =
-        Problem::error(code::NOT_FINITE, format!("{} is not a finite number", &text[word]))
-            .help("JSON has no NaN or infinity: give it an ordinary value");
-    key.into_iter().fold(problem, Problem::key)
+    let message = format!("{} is not a finite number", &text[word]);
+    let mut problem = Problem::error(code::NOT_FINITE, message);
+    problem.details.key = key.map(str::to_owned);
+    problem.help("JSON has no NaN or infinity: give it an ordinary value")
 }
 
 /// The name of the node that `text` starts with. Blender writes names late, often after the fault.

@@ -4,7 +4,7 @@ use glam::{Affine3A, Vec3};
 
 use super::accessor::AccessorReader;
 use super::document::Document;
-use super::json::{Accessor, Primitive, Uint};
+use super::json::{Accessor, Attributes, Primitive, Uint};
 use super::mesh::{Bounds, invalid};
 use super::scene::walk_all;
 use crate::diagnostic::Problem;
@@ -53,12 +53,12 @@ impl MeshUse {
 /// The transform of each node relative to its file. Joints need not be in the scene.
 pub(super) fn file_transforms(document: &Document) -> IdVec<GltfNodeId, Affine3A> {
     let mut transforms: IdVec<_, _> = vec![Affine3A::IDENTITY; document.nodes().len()].into();
-    let mut line = vec![Affine3A::IDENTITY];
+    let mut lineage = vec![Affine3A::IDENTITY];
     for next in walk_all(document, &mut Vec::new()) {
-        line.truncate(next.depth as usize + 1);
+        lineage.truncate(next.depth as usize + 1);
         let local = document.transform(&document.nodes()[next.node]);
-        transforms[next.node] = line[next.depth as usize] * local;
-        line.push(transforms[next.node]);
+        transforms[next.node] = lineage[next.depth as usize] * local;
+        lineage.push(transforms[next.node]);
     }
     transforms
 }
@@ -103,7 +103,7 @@ impl<'a> Pose<'a> {
         Ok(pose)
     }
 
-    /// Moves the `positions` of `primitive`.
+    /// Moves the `positions` of `primitive` by its morph targets, and then by its skin.
     pub(super) fn apply(
         &self,
         primitive: &Primitive,
@@ -122,11 +122,14 @@ impl<'a> Pose<'a> {
             let moves = positions.iter_mut().zip(reader.positions(offsets)?);
             moves.for_each(|(position, offset)| *position += weight * offset);
         }
+        if self.joints.is_empty() {
+            return Ok(());
+        }
 
-        let it = &primitive.attributes;
-        let sets = [it.joints_0.zip(it.weights_0), it.joints_1.zip(it.weights_1)];
-        let mut sums = vec![(Vec3::ZERO, 0.0); if self.joints.is_empty() { 0 } else { count }];
-        for (joints, weights) in sets.into_iter().flatten().filter(|_| !self.joints.is_empty()) {
+        let Attributes { joints_0, weights_0, joints_1, weights_1, .. } = primitive.attributes;
+        let mut sums = vec![(Vec3::ZERO, 0.0); count];
+        for (joints, weights) in joints_0.zip(weights_0).into_iter().chain(joints_1.zip(weights_1))
+        {
             let joints = reader.fours(per_vertex(joints)?)?;
             let weights = reader.fours(per_vertex(weights)?)?;
             for (vertex, (sum, total)) in sums.iter_mut().enumerate() {

@@ -28,7 +28,8 @@ pub(super) fn read_nodes(
     let (from, limit) = (stream.window().start, limits.nodes);
     let left = json_file.len() - from;
     let may_split = limits.threads > 1 && left >= WORTH_A_THREAD && has_cores();
-    let Some(guess) = may_split.then(|| gap_after(json_file, from + left / 2)).flatten() else {
+    let guess = if may_split { gap_after(json_file, from + left / 2) } else { None };
+    let Some(guess) = guess else {
         return stream.list(|stream| parser.node(stream, limit));
     };
 

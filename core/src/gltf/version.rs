@@ -34,10 +34,8 @@ const RENDERING_EXTENSIONS: &[&str] = &[
 pub(super) fn check(asset: Option<&json::Asset>) -> Result<(), Problem> {
     let Some((asset, version)) = asset.and_then(|asset| Some((asset, asset.version.as_ref()?)))
     else {
-        return Err(Problem::error(
-            code::NOT_GLTF,
-            "this JSON is not glTF: it has no `asset.version`",
-        ));
+        let message = "this JSON is not glTF: it has no `asset.version`";
+        return Err(Problem::error(code::NOT_GLTF, message));
     };
     let version = version.get().trim_matches('"');
     if version.split('.').next() != Some("2") {

@@ -16,7 +16,7 @@ use crate::hash::hasher;
 use crate::ids::{ComponentId, OwnerId};
 use crate::layers::Layers;
 use crate::level::{Inputs, NewComponent, Site};
-use crate::registry::{Context, Effects, Entry, Instance, LateCheck};
+use crate::registry::{Context, Effects, Instance, LateCheck};
 use crate::schema::{ComponentSchema, spelling};
 use crate::tree::Tree;
 use crate::value::{
@@ -104,40 +104,40 @@ pub(super) struct Builder<'a, 't> {
     pub(super) site: Option<&'t Site>,
     pub(super) caches: &'t mut Caches,
     pub(super) owner: OwnerId,
+    pub(super) pass: Pass,
     /// How many more nodes the level may have.
     pub(super) room: usize,
 }
 
 impl<'a: 't, 't> Builder<'a, 't> {
-    /// Builds the components of `pass` from all the properties that reach the owner.
-    pub(super) fn build(&mut self, pass: Pass, layers: &'t Layers) -> Built<'a> {
+    /// Builds the components of the pass from all the properties that reach the owner.
+    pub(super) fn build(&mut self, layers: &'t Layers) -> Built<'a> {
         let mut claimed = Claimed::default();
         self.caches.claims.sort(self.tree, layers, self.owner, &mut claimed);
-        let mut built = self.build_from(pass, &claimed.members);
+        let mut built = self.build_from(&claimed.members);
         // An owner that waits is built twice, and is told of its other keys only the first time.
-        if pass != Pass::References {
+        if self.pass != Pass::References {
             built.unclaimed = claimed.findings;
         }
         built
     }
 
-    /// Builds the components of `pass` from `members`, which are sorted by component.
-    pub(super) fn build_from(&mut self, pass: Pass, members: &[Member<'t>]) -> Built<'a> {
+    /// Builds the components of the pass from `members`, which are sorted by component.
+    pub(super) fn build_from(&mut self, members: &[Member<'t>]) -> Built<'a> {
         let mut built = Built::default();
         let mut reading = Reading::default();
         for group in members.chunk_by(|a, b| a.component == b.component) {
             let component = group[0].component.expect("a component has claimed it");
-            let Entry { holds_references, holds_opaque, .. } =
-                self.settings.registry.entries[component];
-            if pass.takes(holds_references) {
+            let entry = &self.settings.registry.entries[component];
+            if self.pass.takes(entry.holds_references) {
                 if !self.copy_earlier_build(component, group, &mut built) {
-                    self.build_or_fall_back(component, pass, group, &mut reading, &mut built);
+                    self.build_or_fall_back(component, group, &mut reading, &mut built);
                 }
-            } else if holds_opaque && pass == Pass::References {
+            } else if entry.holds_opaque && self.pass == Pass::References {
                 // Only reading an opaque value shows whether it holds a reference.
-                self.build_or_fall_back(component, pass, group, &mut reading, &mut built);
+                self.build_or_fall_back(component, group, &mut reading, &mut built);
             } else {
-                built.waits |= holds_references;
+                built.waits |= entry.holds_references;
             }
         }
         built.findings = std::mem::take(&mut reading.findings);
@@ -167,13 +167,12 @@ impl<'a: 't, 't> Builder<'a, 't> {
     fn build_or_fall_back(
         &mut self,
         id: ComponentId,
-        pass: Pass,
         members: &[Member<'t>],
         reading: &mut Reading<'t>,
         built: &mut Built<'a>,
     ) {
         let first_finding = reading.findings.len();
-        self.build_one(id, pass, members, reading, built);
+        self.build_one(id, members, reading, built);
         let has_failed = reading.findings[first_finding..].iter().any(|it| it.problem.is_error());
         if !has_failed || !members.iter().any(is_imported) {
             return;
@@ -184,7 +183,7 @@ impl<'a: 't, 't> Builder<'a, 't> {
         if own.iter().any(|member| member.slot == key) {
             // The second build finds again what is wrong with the owner's own properties.
             findings.retain(|finding| finding.origin() == Origin::Imported);
-            self.build_one(id, pass, &own, reading, built);
+            self.build_one(id, &own, reading, built);
         }
         // Another tool's data must not fail the load, but a wrong edit or override still does.
         for finding in findings.iter_mut().filter(|finding| !finding.origin().is_overlay()) {
@@ -198,12 +197,11 @@ impl<'a: 't, 't> Builder<'a, 't> {
     fn build_one(
         &mut self,
         id: ComponentId,
-        pass: Pass,
         members: &[Member<'t>],
         reading: &mut Reading<'t>,
         built: &mut Built<'a>,
     ) {
-        let (at, is_self_contained) = match self.read(id, pass, members, reading) {
+        let (at, is_self_contained) = match self.read(id, members, reading) {
             ReadOutcome::Ready { at, is_self_contained } => (at, is_self_contained),
             ReadOutcome::Nothing => return warn_of_missing_files(reading),
             ReadOutcome::Waits => {
@@ -239,7 +237,6 @@ impl<'a: 't, 't> Builder<'a, 't> {
     fn read(
         &mut self,
         id: ComponentId,
-        pass: Pass,
         members: &[Member<'t>],
         reading: &mut Reading<'t>,
     ) -> ReadOutcome<'t> {
@@ -256,7 +253,7 @@ impl<'a: 't, 't> Builder<'a, 't> {
             // Only the type's own `Deserialize` knows which opaque strings are references or paths.
             let deserialize = |tape: &Tape<'_>| drop((entry.steps.read)(tape));
             holds_references |= at.is_some() && reader.find_links(deserialize);
-            if !pass.takes(holds_references) {
+            if !self.pass.takes(holds_references) {
                 reader.discard(first_finding);
                 return if holds_references { ReadOutcome::Waits } else { ReadOutcome::Nothing };
             }
@@ -297,7 +294,7 @@ impl<'a: 't, 't> Builder<'a, 't> {
             false
         });
 
-        let has_failed = cx.effects.problems.iter().any(Problem::is_error);
+        let has_failed = cx.effects.has_failed();
         if is_built && !has_failed {
             let component =
                 NewComponent { id, ty: &entry.ty, value, fingerprint: cx.fingerprint.finish() };

@@ -239,7 +239,7 @@ impl<'a> Driver<'a> {
     fn build(&mut self, draft: &mut Draft<'a>, pass: Pass) {
         let (owner, room, site) = (draft.owner, self.room(), self.request.site());
         let Self { settings, ref tree, ref layers, ref mut caches, .. } = *self;
-        let mut built = Builder { settings, tree, site, caches, owner, room }.build(pass, layers);
+        let mut built = Builder { settings, tree, site, caches, owner, pass, room }.build(layers);
         draft.waits = built.waits;
         draft.is_reusable &= built.is_reusable();
         let out_of_room = built.out_of_room.filter(|_| !self.is_over_limit);

@@ -129,7 +129,7 @@ impl FileCache {
         let mut buffers = Buffers::new(document.clone(), source, |it| self.locate(it), problems);
         let version = buffers.version(version);
         let must_compare = self.settings.compares_assets && !document.has_every_hash();
-        let looks = must_compare.then(|| self.looks(&document, version, &mut buffers)).flatten();
+        let looks = if must_compare { self.looks(&document, version, &mut buffers) } else { None };
 
         let id = tree.add_file(document.clone(), &scene, holder);
         (tree.files[id].version, tree.files[id].looks) = (version, looks);

@@ -8,7 +8,6 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 
 use super::driver;
-use super::serialized::authored_properties;
 use super::settings::Settings;
 use crate::diagnostic::{Diagnostic, Problem, Severity, escape, readable_error};
 use crate::field::NodeKey;
@@ -16,6 +15,7 @@ use crate::hash::HashSet;
 use crate::level::{Level, LoadRequest};
 use crate::limits::Limits;
 use crate::registry::Registry;
+use crate::schema::authored::authored_properties;
 use crate::schema::property::Property;
 use crate::schema::{ExtrasComponent, Layout, Type, spelling};
 use crate::source::{

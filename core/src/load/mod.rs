@@ -18,7 +18,6 @@ mod prefab_template;
 mod references;
 mod reuse;
 mod rules;
-mod serialized;
 mod settings;
 
 pub use loader::{LoadError, Loader};

@@ -4,9 +4,9 @@ use glam::Affine3A;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::serialized::authored_properties;
 use crate::field::Overrides;
 use crate::schema::ExtrasComponent;
+use crate::schema::authored::authored_properties;
 use crate::schema::property::Property;
 
 /// Where to [spawn a prefab](crate::SpawnedLevels::spawn_prefab), and what to change in it.

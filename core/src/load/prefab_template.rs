@@ -165,8 +165,9 @@ impl Rebuilder {
                 owner.log(tree, finding, log);
             }
 
-            let mut builder = Builder { settings, tree, site, caches, owner, room };
-            let mut built = builder.build_from(Pass::All, &claimed.members);
+            let mut builder =
+                Builder { settings, tree, site, caches, owner, pass: Pass::All, room };
+            let mut built = builder.build_from(&claimed.members);
             let has_failed = built.findings.iter().any(|finding| finding.problem.is_error());
             if has_failed || !built.requests.is_empty() || built.out_of_room.is_some() {
                 return None;

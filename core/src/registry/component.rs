@@ -106,7 +106,9 @@ impl<T: 'static> Hooks<T> {
         let steps = Steps {
             read: |tape| Ok(Box::new(tape.deserialize::<P>()?)),
             build: Box::new(move |tape, cx, values| {
-                Ok(build(tape.deserialize()?, cx)?.map(|it| values.typed_mut().push(it)).is_some())
+                let Some(built) = build(tape.deserialize()?, cx)? else { return Ok(false) };
+                values.typed_mut().push(built);
+                Ok(true)
             }),
             check: check.map(|check| check.0),
         };

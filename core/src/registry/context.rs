@@ -53,6 +53,10 @@ pub(crate) struct Effects {
 pub(crate) type LateCheck = Box<dyn FnOnce(Owner<'_>, &mut Vec<Problem>)>;
 
 impl Effects {
+    pub(crate) fn has_failed(&self) -> bool {
+        self.problems.iter().any(Problem::is_error)
+    }
+
     /// Whether a copy of the component is as good as building it again.
     pub(crate) fn is_cacheable(&self) -> bool {
         let asks_nothing = self.instances.is_empty() && self.checks.is_empty();
@@ -154,10 +158,8 @@ impl<'a> Context<'a> {
     /// Fails on a scene or a material, and when the level has no room for more nodes.
     pub fn instantiate(&mut self, instance: Instance) -> Result<(), Problem> {
         if self.node.is_none() {
-            return Err(Problem::error(
-                code::NOT_AN_OBJECT,
-                "only an object can instantiate a file",
-            ));
+            let message = "only an object can instantiate a file";
+            return Err(Problem::error(code::NOT_AN_OBJECT, message));
         }
         if self.effects.instances.len() > self.room {
             self.effects.out_of_room = true;
@@ -172,6 +174,7 @@ impl<'a> Context<'a> {
         self.fingerprint = hasher();
         let has = |input| inputs.contains(input);
         inputs.hash(&mut self.fingerprint);
+        // Reading an input adds it to the fingerprint, so the results themselves are not needed.
         has(Inputs::NAME).then(|| self.name());
         has(Inputs::LOCAL_TRANSFORM).then(|| self.local_transform());
         has(Inputs::WORLD_TRANSFORM).then(|| self.world_transform());

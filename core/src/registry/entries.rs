@@ -164,10 +164,10 @@ impl Registry {
     pub(crate) fn near_miss(&self, key: &str) -> Option<&str> {
         let is_number =
             |suffix: &str| suffix.len() == 3 && suffix.bytes().all(|b| b.is_ascii_digit());
-        let stem = key
-            .rsplit_once('.')
-            .filter(|(_, suffix)| is_number(suffix))
-            .map_or(key, |(stem, _)| stem);
+        let stem = match key.rsplit_once('.') {
+            Some((stem, suffix)) if is_number(suffix) => stem,
+            _ => key,
+        };
         let typed = spelling::normalize(stem);
         let distances = self.claims.iter().filter_map(|(name, claimant)| {
             let tolerance = match name.len() {

@@ -47,11 +47,7 @@ pub fn build_nested<P>(
     outer: TypeId,
     cx: &mut Context<'_>,
 ) -> bool {
-    walk(properties, &mut Nested { outer, cx }, KeyPath::Root) && !has_failed(cx)
-}
-
-fn has_failed(cx: &Context<'_>) -> bool {
-    cx.effects.problems.iter().any(Problem::is_error)
+    walk(properties, &mut Nested { outer, cx }, KeyPath::Root) && !cx.effects.has_failed()
 }
 
 struct Nested<'n, 'a> {

@@ -5,9 +5,12 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+use super::component::{ComponentSchema, Layout};
+use super::property::ExtrasComponent;
 use super::rules::Rule;
 use super::spelling;
 use super::types::{Field, Refined, Type, flattened_reader};
+use crate::field::WithKeys;
 
 /// Blender has Z up and glTF has Y up.
 pub(crate) fn from_blender_axes([x, y, z]: [f64; 3]) -> [f64; 3] {
@@ -25,6 +28,31 @@ fn to_blender_axes([x, y, z]: [f64; 3]) -> [f64; 3] {
 pub(crate) fn authored(ty: &Type, mut value: Value) -> Value {
     each_part(ty, &mut value, &mut rewrite);
     value
+}
+
+/// The properties that load as `component`.
+pub(crate) fn authored_properties<T: ExtrasComponent>(
+    component: &T,
+) -> serde_json::Result<Vec<(String, Value)>> {
+    Ok(properties(&T::schema(), serde_json::to_value(WithKeys(component))?))
+}
+
+/// The properties that load as `value`, which is as serde wrote it.
+fn properties(schema: &ComponentSchema, value: Value) -> Vec<(String, Value)> {
+    let mut value = authored(&schema.ty, value);
+    // A field that serde skipped has its default, and must not keep what the file says.
+    if let (Type::Struct { fields, .. }, Value::Object(table)) = (&schema.ty, &mut value) {
+        for (field, default) in fields.iter().filter_map(|it| Some((it, it.when_absent()?))) {
+            table.entry(&field.name).or_insert_with(|| default.clone());
+        }
+    }
+    let flag = (schema.layout == Layout::Flag).then(|| (schema.key.clone(), true.into()));
+    match value {
+        Value::Object(table) if schema.layout != Layout::Value => {
+            table.into_iter().chain(flag).collect()
+        }
+        value => vec![(schema.key.clone(), value)],
+    }
 }
 
 /// Whether `test` holds for `value` or a part of it.
@@ -52,13 +80,16 @@ pub(crate) fn each_part(ty: &Type, value: &mut Value, visit: &mut dyn FnMut(&Typ
             table.values_mut().for_each(|value| each_part(item, value, visit));
         }
         (Type::Struct { fields, .. }, Value::Object(table)) => table.retain(|name, value| {
-            let field = spelling::find(fields, name).map(|at| &fields[at]);
-            field.inspect(|field| each_part(&field.ty, value, visit)).is_some()
+            let Some(at) = spelling::find(fields, name) else { return false };
+            each_part(&fields[at].ty, value, visit);
+            true
         }),
         (Type::Enum { variants, .. }, Value::Object(table)) => {
             for (name, value) in table {
-                let data = spelling::find(variants, name).and_then(|at| variants[at].data.as_ref());
-                data.into_iter().for_each(|data| each_part(data, value, visit));
+                let variant = spelling::find(variants, name).map(|at| &variants[at]);
+                if let Some(data) = variant.and_then(|variant| variant.data.as_ref()) {
+                    each_part(data, value, visit);
+                }
             }
         }
         _ => {}
@@ -146,9 +177,8 @@ fn reorder_for_blender(list: &mut Vec<Value>) {
 
 /// An `f32` widened to `f64` prints as 0.10000000149011612. People typed 0.1.
 fn shorten(value: &mut Value) {
-    if let Some(short) =
-        value.as_f64().and_then(|long| (long as f32).to_string().parse::<f64>().ok())
-    {
+    let Some(long) = value.as_f64() else { return };
+    if let Ok(short) = (long as f32).to_string().parse::<f64>() {
         *value = short.into();
     }
 }

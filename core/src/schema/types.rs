@@ -323,7 +323,7 @@ pub(crate) fn flattened_reader(fields: &[Field], key: &str) -> Option<usize> {
     if let Some(named) = spelling::find(fields, key) {
         return fields[named].flatten.then_some(named);
     }
-    // A map takes only what no other field reads.
+    // A map takes only what no other field reads. Only a map reads the empty key, so it comes last.
     let readers =
         (0..fields.len()).filter(|&at| fields[at].flatten && fields[at].ty.reads_key(key));
     readers.min_by_key(|&at| fields[at].ty.reads_key(""))

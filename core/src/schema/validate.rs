@@ -7,7 +7,7 @@ use super::component::{ComponentSchema, Layout};
 use super::figure::Figure;
 use super::rules::{Condition, Rule};
 use super::spelling::{self, Named};
-use super::types::{Field, Float, Refined, Type};
+use super::types::{Field, Float, Refined, Type, Variant};
 use crate::hash::HashMap;
 
 impl ComponentSchema {
@@ -52,7 +52,7 @@ fn validate(ty: &Type) -> Result<(), String> {
         Type::Float(Float { duration: true, unit, .. }) if unit.as_deref() != Some("s") => {
             return Err("a `Duration` is in seconds, and can have no other `unit`".into());
         }
-        Type::Map { key: Some(key), .. } if !is_key(key) => {
+        Type::Map { key: Some(key), .. } if !is_map_key(key) => {
             return Err("a map's keys must be text, whole numbers or variants without data".into());
         }
         Type::Refined(Refined { rule, base }) => match (rule, &**base) {
@@ -62,48 +62,49 @@ fn validate(ty: &Type) -> Result<(), String> {
         },
         Type::Enum { variants, tag, content } => {
             distinct(variants)?;
-            let Some(tag) = tag.as_ref().filter(|_| content.is_none()) else {
-                return ty.parts().into_iter().try_for_each(validate);
-            };
-            for (name, data) in variants.iter().filter_map(|it| Some((&it.name, it.data.as_ref()?)))
-            {
-                if !has_members(data) {
-                    return Err(format!(
-                        "the data of `{name}` cannot stand beside a tag; add `serde(content)`"
-                    ));
-                }
-                if matches!(data, Type::Struct { fields, .. } if spelling::find(fields, tag).is_some())
-                {
-                    return Err(format!(
-                        "`{name}` has a field that is spelt as its tag; rename one"
-                    ));
-                }
+            if let (Some(tag), None) = (tag, content) {
+                variants.iter().try_for_each(|variant| validate_beside_tag(variant, tag))?;
             }
         }
-        Type::Struct { fields, .. } => {
-            distinct(fields)?;
-            for field @ Field { name, ty, draw, shown_if, .. } in fields {
-                draw.map_or(Ok(()), |figure| figure.validate(name, ty))?;
-                shown_if.as_ref().map_or(Ok(()), |it| validate_condition(it, field, fields))?;
-                if field.flatten && !has_members(ty) {
-                    return Err(format!(
-                        "only a struct, an enum or a map can be flattened, and `{name}` is none"
-                    ));
-                }
-            }
-            let is_lost = |field: &&Field| {
-                field.default.as_ref().is_some_and(|it| any_part(&field.ty, it, is_not_finite))
-            };
-            if let Some(Field { name, .. }) = fields.iter().find(is_lost) {
-                return Err(format!("the default of `{name}` is not finite; make it an `Option`"));
-            }
-        }
+        Type::Struct { fields, .. } => validate_fields(fields)?,
         _ => {}
     }
     ty.parts().into_iter().try_for_each(validate)
 }
 
-fn is_key(ty: &Type) -> bool {
+/// Checks that the data of a variant can share a table with the `tag` of its enum.
+fn validate_beside_tag(Variant { name, data, .. }: &Variant, tag: &str) -> Result<(), String> {
+    match data {
+        Some(data) if !has_members(data) => {
+            Err(format!("the data of `{name}` cannot stand beside a tag; add `serde(content)`"))
+        }
+        Some(Type::Struct { fields, .. }) if spelling::find(fields, tag).is_some() => {
+            Err(format!("`{name}` has a field that is spelt as its tag; rename one"))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn validate_fields(fields: &[Field]) -> Result<(), String> {
+    distinct(fields)?;
+    for field @ Field { name, ty, draw, shown_if, .. } in fields {
+        draw.map_or(Ok(()), |figure| figure.validate(name, ty))?;
+        shown_if.as_ref().map_or(Ok(()), |it| validate_condition(it, field, fields))?;
+        if field.flatten && !has_members(ty) {
+            return Err(format!(
+                "only a struct, an enum or a map can be flattened, and `{name}` is none"
+            ));
+        }
+    }
+    for Field { name, ty, default, .. } in fields {
+        if default.as_ref().is_some_and(|default| any_part(ty, default, is_not_finite)) {
+            return Err(format!("the default of `{name}` is not finite; make it an `Option`"));
+        }
+    }
+    Ok(())
+}
+
+fn is_map_key(ty: &Type) -> bool {
     match ty {
         Type::Enum { variants, tag: None, .. } => variants.iter().all(|it| it.data.is_none()),
         _ => matches!(ty, Type::Integer(_)),
@@ -129,9 +130,11 @@ fn validate_condition(
         return Err(format!("`{name}` is not always shown, so it needs a default"));
     }
     let sibling = fields.iter().find(|it| it.name == *other);
-    let ty =
-        &sibling.ok_or(format!("`{name}` is shown according to `{other}`, which is no field"))?.ty;
-    let fits = |value: &&Value| match if let Type::Optional { item } = ty { item } else { ty } {
+    let Some(Field { ty, .. }) = sibling else {
+        return Err(format!("`{name}` is shown according to `{other}`, which is no field"));
+    };
+    let when_present = if let Type::Optional { item } = ty { item } else { ty };
+    let fits = |value: &&Value| match when_present {
         _ if value.is_null() => matches!(ty, Type::Optional { .. }),
         Type::Enum { variants, .. } => variants.iter().any(|variant| **value == variant.name),
         Type::Bool => value.is_boolean(),

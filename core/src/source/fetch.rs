@@ -80,10 +80,8 @@ impl Fetched {
             }
             Some(Answer::Exists) if need == Need::Existence => {}
             _ => {
-                _ = wanted
-                    .entry(path.to_owned())
-                    .and_modify(|it| *it = need.max(*it))
-                    .or_insert(need)
+                let most = wanted.entry(path.to_owned()).or_insert(need);
+                *most = need.max(*most);
             }
         }
         Ok(None)

@@ -94,10 +94,8 @@ impl<'a> Reader<'_, 'a> {
         }
         let set = flags.iter().filter(|flag| flag.number & !mask == 0);
         if set.clone().fold(0, |bits, flag| bits | flag.number) != mask {
-            return Err(Problem::error(
-                code::UNKNOWN_VARIANT,
-                format!("{raw} has a bit that is no flag"),
-            ));
+            let message = format!("{raw} has a bit that is no flag");
+            return Err(Problem::error(code::UNKNOWN_VARIANT, message));
         }
         let names: Vec<_> = set.map(|flag| flag.name.as_str()).collect();
         self.push(Token::Text(names.join(" | ").into()));

@@ -53,7 +53,9 @@ impl<'a> Reader<'_, 'a> {
         let (mut members, mut flattened) = (Vec::new(), Vec::new());
         let has_flattened = fields.iter().any(|field| field.flatten);
         for entry in entries {
-            match has_flattened.then(|| flattened_reader(fields, entry.stem().0)).flatten() {
+            let reader =
+                if has_flattened { flattened_reader(fields, entry.stem().0) } else { None };
+            match reader {
                 Some(at) => flattened.push((at, entry)),
                 None => members.extend(self.member(fields, strict, &entry, path)),
             }

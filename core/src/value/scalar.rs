@@ -55,16 +55,15 @@ pub(super) fn integer(range: &Integer, raw: Raw<'_>) -> Result<i128, Problem> {
 pub(super) fn float(range: &Float, raw: Raw<'_>) -> Result<f64, Problem> {
     // Blender's 0.3 is 0.30000001192092896, which must not be above a maximum of 0.3.
     let round = |value: f64| if range.double { value } else { f64::from(value as f32) };
-    let value = match (!range.double).then(|| decimal(raw.json.as_bytes())).flatten() {
+    let quick = if range.double { None } else { decimal(raw.json.as_bytes()) };
+    let value = match quick {
         Some((value, length)) if length == raw.json.len() => value.into(),
         _ => round(number(raw).ok_or_else(|| not_a_number("a number", raw))?),
     };
     if !value.is_finite() {
         let bits = if range.double { 64 } else { 32 };
-        return Err(Problem::error(
-            code::OUT_OF_RANGE,
-            format!("{raw} is too large for {bits} bits"),
-        ));
+        let message = format!("{raw} is too large for {bits} bits");
+        return Err(Problem::error(code::OUT_OF_RANGE, message));
     }
     if range.min.is_some_and(|min| value < round(min))
         || range.max.is_some_and(|max| value > round(max))
@@ -76,8 +75,8 @@ pub(super) fn float(range: &Float, raw: Raw<'_>) -> Result<f64, Problem> {
 
 /// Reads a number of seconds, or the `{secs, nanos}` that serde writes.
 pub(super) fn duration(range: &Float, raw: Raw<'_>) -> Result<Duration, Problem> {
-    if let Some(exact) =
-        raw.is_table().then(|| serde_json::from_str::<Duration>(raw.json).ok()).flatten()
+    if raw.is_table()
+        && let Ok(exact) = serde_json::from_str::<Duration>(raw.json)
     {
         let json = exact.as_secs_f64().to_string();
         return float(range, Raw { json: &json, place: raw.place }).map(|_| exact);

@@ -33,13 +33,14 @@ use crate::load::{LoadError, PrefabSpawn, PrefabTemplate};
 pub struct SpawnedLevels<E> {
     members: BTreeMap<Serial, Member<E>>,
     /// The member that each entity is from, roots included.
-    owners: HashMap<E, Serial>,
+    member_of: HashMap<E, Serial>,
     next: Serial,
 }
 
 /// Numbers the members in the order in which they came.
 type Serial = u64;
 
+/// One spawned level or run-time prefab.
 struct Member<E> {
     spawned: Spawned<E>,
     /// For a prefab, the member that its references lead into.
@@ -51,7 +52,7 @@ struct Member<E> {
 impl<E: Copy + Eq + Hash + Debug> SpawnedLevels<E> {
     /// No levels.
     pub fn new() -> Self {
-        Self { members: BTreeMap::new(), owners: HashMap::default(), next: 0 }
+        Self { members: BTreeMap::new(), member_of: HashMap::default(), next: 0 }
     }
 
     /// Takes charge of a level that has been spawned.
@@ -75,29 +76,31 @@ impl<E: Copy + Eq + Hash + Debug> SpawnedLevels<E> {
             let message = format!("it cannot be spawned under {parent:?}, which is gone");
             return Err(prefab.error(Problem::error(code::MISSING_PARENT, message)));
         }
-        let owner = self.owners.get(&parent).copied();
-        let host = owner.or_else(|| self.members.keys().next().copied());
+        let parent_member = self.member_of.get(&parent).copied();
+        let host = parent_member.or_else(|| self.members.keys().next().copied());
         let around = host.map(|host| &self.members[&host].spawned);
         let near = around.and_then(|around| around.node(parent));
         let site = around.map(|it| Site { level: it.level().clone(), near: near.map(|it| it.id) });
         let level = prefab.level_for(spawn, site)?;
 
         let authored = || {
-            let placement = around.filter(|_| owner.is_some())?.placement;
+            let placement = around.filter(|_| parent_member.is_some())?.placement;
             Some(near.map_or(placement, |near| placement * near.world_transform()))
         };
         let above = world.place_in_world(parent).or_else(authored).unwrap_or(Affine3A::IDENTITY);
         let spawned = level.spawn_root(world, spawn.transform(), above * spawn.transform());
         world.set_parent(spawned.root(), parent);
-        if let Some(owner) = owner.and_then(|owner| self.members.get_mut(&owner)) {
-            owner.guests.insert(self.next, parent);
+        if let Some(parent_member) =
+            parent_member.and_then(|parent_member| self.members.get_mut(&parent_member))
+        {
+            parent_member.guests.insert(self.next, parent);
         }
         Ok(self.add(spawned, host))
     }
 
     /// The level or prefab that an entity is from. It may be that one's root.
     pub fn get(&self, entity: E) -> Option<&Spawned<E>> {
-        Some(&self.members[self.owners.get(&entity)?].spawned)
+        Some(&self.members[self.member_of.get(&entity)?].spawned)
     }
 
     /// The node that an entity is from.
@@ -108,7 +111,7 @@ impl<E: Copy + Eq + Hash + Debug> SpawnedLevels<E> {
     /// The entity that a reference on the entity `from` means: in the same level or prefab, or else
     /// in the one that the prefab was spawned into.
     pub fn resolve(&self, from: E, reference: &NodeRef) -> Option<E> {
-        let own = self.members.get(self.owners.get(&from)?);
+        let own = self.members.get(self.member_of.get(&from)?);
         let mut outwards = std::iter::successors(own, |member| self.members.get(&member.host?));
         outwards.find_map(|member| member.spawned.resolve(reference))
     }
@@ -126,14 +129,14 @@ impl<E: Copy + Eq + Hash + Debug> SpawnedLevels<E> {
         entity: E,
         level: &Level,
     ) -> Option<Changes> {
-        let serial = *self.owners.get(&entity)?;
+        let serial = *self.member_of.get(&entity)?;
         let Member { spawned, guests, .. } = self.members.get_mut(&serial)?;
         let old_entities = spawned.entities.clone();
         let changes = spawned.update(world, level);
-        changes.removed().for_each(|node| _ = self.owners.remove(&old_entities[node.id]));
-        self.owners.extend(changes.added().map(|node| (spawned.entities[node.id], serial)));
+        changes.removed().for_each(|node| _ = self.member_of.remove(&old_entities[node.id]));
+        self.member_of.extend(changes.added().map(|node| (spawned.entities[node.id], serial)));
 
-        let orphans = guests.iter().filter(|(_, parent)| !self.owners.contains_key(parent));
+        let orphans = guests.iter().filter(|(_, parent)| !self.member_of.contains_key(parent));
         let orphans = orphans.map(|(&guest, _)| guest).collect();
         self.remove(world, orphans);
         Some(changes)
@@ -142,7 +145,7 @@ impl<E: Copy + Eq + Hash + Debug> SpawnedLevels<E> {
     /// Despawns the level or prefab that `entity` is from, and every prefab that was spawned under
     /// it. Returns whether there was one.
     pub fn despawn<B: Backend<Entity = E>>(&mut self, world: &mut B, entity: E) -> bool {
-        let serial = self.owners.get(&entity).copied();
+        let serial = self.member_of.get(&entity).copied();
         self.remove(world, serial.into_iter().collect());
         serial.is_some()
     }
@@ -150,7 +153,7 @@ impl<E: Copy + Eq + Hash + Debug> SpawnedLevels<E> {
     fn add(&mut self, spawned: Spawned<E>, host: Option<Serial>) -> &Spawned<E> {
         let serial = self.next;
         self.next += 1;
-        self.owners.extend(spawned.all_entities().map(|entity| (entity, serial)));
+        self.member_of.extend(spawned.all_entities().map(|entity| (entity, serial)));
         let member = Member { spawned, host, guests: BTreeMap::new() };
         &self.members.entry(serial).or_insert(member).spawned
     }
@@ -163,7 +166,7 @@ impl<E: Copy + Eq + Hash + Debug> SpawnedLevels<E> {
             if let Some(host) = member.host.and_then(|host| self.members.get_mut(&host)) {
                 host.guests.remove(&serial);
             }
-            member.spawned.all_entities().for_each(|entity| _ = self.owners.remove(&entity));
+            member.spawned.all_entities().for_each(|entity| _ = self.member_of.remove(&entity));
             pending.extend(member.guests.into_keys());
             gone.push(member.spawned);
         }
