@@ -120,5 +120,10 @@ pub(super) fn fingerprint(tokens: &[Token<'_>], hasher: &mut impl Hasher) {
 
 /// Hashes what `json` means, so that re-indenting a file or reordering its keys changes nothing.
 fn hash_json(json: &str) -> u64 {
+    // A `Value` rounds a whole number beyond 64 bits, so JSON that may have one is hashed as text.
+    let mut numbers = json.split(|c: char| !c.is_ascii_digit() && c != '.');
+    if numbers.any(|number| number.len() > i64::MAX.ilog10() as usize && !number.contains('.')) {
+        return hash(json);
+    }
     serde_json::from_str::<serde_json::Value>(json).map_or_else(|_| hash(json), hash)
 }

@@ -3,7 +3,7 @@
 use gltf_components::glam::{Affine3A, Vec3};
 use gltf_components::hecs::{LocalTransform, Name, Parent, WorldTransform};
 use gltf_components::{
-    Build, Changes, Context, Level, Loader, Node, Problem, Property, extras_component,
+    Build, Changes, Context, Level, Loader, Memory, Node, Problem, Property, extras_component,
 };
 use gltf_components_std::prefab::Prefab;
 use hecs::World;
@@ -185,4 +185,23 @@ fn an_edit_that_only_reorders_values_is_seen_and_the_sign_of_zero_is_not() {
     };
     assert_eq!(edits(json!([null, {"Wait": null}]), json!([{"Wait": null}, null])), 1);
     assert_eq!(edits(json!([{"Wait": 0.0}]), json!([{"Wait": -0.0}])), 0);
+}
+
+#[extras_component(key = "seed", manual)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Seed(#[extras(opaque)] u128);
+
+#[test]
+fn the_last_digit_of_a_number_of_128_bits_is_a_change() {
+    let with = |seed: u128| {
+        let file = format!(
+            r#"{{"asset": {{"version": "2.0"}}, "nodes": [{{"extras": {{"seed": {seed}}}}}]}}"#
+        );
+        let files = Memory::new().with("level.gltf", file);
+        let level = Loader::with_source(registry!(Seed), files).load("level.gltf").unwrap();
+        assert_eq!(level.query::<Seed>().next().unwrap().1, &Seed(seed));
+        level
+    };
+    assert_eq!(Changes::between(&with(1 << 100), &with((1 << 100) + 1)).to_string(), "1 edited");
+    assert_eq!(Changes::between(&with(1 << 100), &with(1 << 100)).to_string(), "no changes");
 }
