@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::failures::{Outcome, ensure};
-use super::samples::Site;
+use super::samples::Spot;
 use super::subject::{GIVE_AN_EXAMPLE, Subject};
 use crate::schema::authored::{authored, each_part};
 use crate::schema::{Field, Type, Variant, spelling};
@@ -20,18 +20,18 @@ pub(super) fn schema(subject: &Subject<'_>) -> Outcome {
             )
         })?;
     }
-    for site in &subject.sites {
-        let Some(table) = subject.table(&site.whole) else { continue };
+    for spot in &subject.spots {
+        let Some(table) = subject.table(&spot.whole) else { continue };
         let Ok(written) = subject.read(&table) else { continue };
-        let unlisted = match site.sampler.ty {
-            Type::Struct { .. } => unlisted_field(subject, site, written),
+        let unlisted = match spot.sampler.ty {
+            Type::Struct { .. } => unlisted_field(subject, spot, written),
             Type::Enum { variants, tag: None, .. } => {
-                unlisted_variant(subject, site, variants, written)
+                unlisted_variant(subject, spot, variants, written)
             }
             _ => None,
         };
         if let Some(name) = unlisted {
-            let path = subject.path(site);
+            let path = subject.path(spot);
             return Err(format!(
                 "serde reads `{name}` in `{path}`, but the schema does not list it"
             ));
@@ -42,12 +42,12 @@ pub(super) fn schema(subject: &Subject<'_>) -> Outcome {
 
 /// Finds a field that serde reads and the schema lacks. serde also writes fields that it does not
 /// read, so each is given nonsense, which only a field that is read refuses.
-fn unlisted_field(subject: &Subject<'_>, site: &Site<'_>, mut written: Value) -> Option<String> {
+fn unlisted_field(subject: &Subject<'_>, spot: &Spot<'_>, mut written: Value) -> Option<String> {
     subject.read_by_serde(&written).ok()?;
-    let names: Vec<_> = site.within(&mut written)?.as_object()?.keys().cloned().collect();
-    names.into_iter().filter(|name| !site.sampler.ty.reads_key(name)).find(|name| {
+    let names: Vec<_> = spot.within(&mut written)?.as_object()?.keys().cloned().collect();
+    names.into_iter().filter(|name| !spot.sampler.ty.reads_key(name)).find(|name| {
         let mut spoilt = written.clone();
-        site.within(&mut spoilt).into_iter().for_each(|table| table[name] = nonsense());
+        spot.within(&mut spoilt).into_iter().for_each(|table| table[name] = nonsense());
         subject.read_by_serde(&spoilt).is_err()
     })
 }
@@ -55,11 +55,11 @@ fn unlisted_field(subject: &Subject<'_>, site: &Site<'_>, mut written: Value) ->
 /// serde lists the variants that it knows when it meets one that it does not.
 fn unlisted_variant(
     subject: &Subject<'_>,
-    site: &Site<'_>,
+    spot: &Spot<'_>,
     variants: &[Variant],
     mut written: Value,
 ) -> Option<String> {
-    *site.within(&mut written)? = json!("?");
+    *spot.within(&mut written)? = json!("?");
     let error = subject.read_by_serde(&written).err()?;
     let mut known = error.split_once("unknown variant `?`")?.1.split('`').skip(1).step_by(2);
     known.find(|name| spelling::find(variants, name).is_none()).map(str::to_owned)
@@ -75,13 +75,13 @@ pub(super) fn defaults(subject: &Subject<'_>) -> Outcome {
     if let Some(table) = subject.schema.default.as_ref().and_then(|it| subject.table(it)) {
         subject.read(&table).map_err(|why| format!("its default is not valid: {why}"))?;
     }
-    for site in &subject.sites {
-        let Some(default) = site.field.and_then(Field::when_absent) else { continue };
-        let path = subject.path(site);
-        let tables = [site.with(default.clone()), site.with_key(None)].map(|v| subject.table(&v));
+    for spot in &subject.spots {
+        let Some(default) = spot.field.and_then(Field::when_absent) else { continue };
+        let path = subject.path(spot);
+        let tables = [spot.with(default.clone()), spot.with_key(None)].map(|v| subject.table(&v));
         let [Some(spelt_out), Some(left_out)] = tables else { continue };
         // What is wrong with the other fields is not the default's fault.
-        if subject.table(&site.whole).is_some_and(|table| subject.read(&table).is_err()) {
+        if subject.table(&spot.whole).is_some_and(|table| subject.read(&table).is_err()) {
             continue;
         }
 

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::agreement::{self, nonsense};
 use super::failures::{Failures, Outcome, ensure};
 use super::finite;
-use super::samples::{Site, has_small_numbers, integer};
+use super::samples::{Spot, has_small_numbers, integer};
 use super::spellings;
 use super::subject::{GIVE_AN_EXAMPLE, HOST, Host, LEVEL, Subject};
 use crate::diagnostic::{Diagnostic, Severity};
@@ -118,23 +118,23 @@ fn clashes(subject: &Subject<'_>) -> Outcome {
 /// Checks that wrong values are refused, with an error that says where they are.
 fn errors(subject: &Subject<'_>) -> Outcome {
     // Fields that share the node's table have no value around them to get wrong.
-    let has_value = |site: &&Site<'_>| !site.is_root() || subject.schema.layout == Layout::Value;
-    for site in subject.sites.iter().filter(has_value) {
+    let has_value = |spot: &&Spot<'_>| !spot.is_root() || subject.schema.layout == Layout::Value;
+    for spot in subject.spots.iter().filter(has_value) {
         let is_required =
-            site.field.is_some_and(|field| field.when_absent().is_none() && !field.flatten);
-        let wrong = wrong_values(site.sampler.ty).into_iter().map(|value| site.with(value));
-        for whole in wrong.chain(is_required.then(|| site.with_key(None))) {
-            subject.table(&whole).map_or(Ok(()), |table| is_refused(subject, site, &table))?;
+            spot.field.is_some_and(|field| field.when_absent().is_none() && !field.flatten);
+        let wrong = wrong_values(spot.sampler.ty).into_iter().map(|value| spot.with(value));
+        for whole in wrong.chain(is_required.then(|| spot.with_key(None))) {
+            subject.table(&whole).map_or(Ok(()), |table| is_refused(subject, spot, &table))?;
         }
-        if *site.sampler.ty == Type::Opaque {
-            is_refused_or_kept(subject, site)?;
+        if *spot.sampler.ty == Type::Opaque {
+            is_refused_or_kept(subject, spot)?;
         }
     }
     Ok(())
 }
 
-fn is_refused(subject: &Subject<'_>, site: &Site<'_>, table: &Value) -> Outcome {
-    let (level, path) = (subject.load(table)?, subject.path(site));
+fn is_refused(subject: &Subject<'_>, spot: &Spot<'_>, table: &Value) -> Outcome {
+    let (level, path) = (subject.load(table)?, subject.path(spot));
     let is_located = |found: &Diagnostic| {
         (found.severity, &*found.file, found.node.as_deref())
             == (Severity::Error, LEVEL, Some(HOST))
@@ -146,11 +146,11 @@ fn is_refused(subject: &Subject<'_>, site: &Site<'_>, table: &Value) -> Outcome 
 }
 
 /// Only serde knows what an opaque value may be, but it must not turn one into another unsaid.
-fn is_refused_or_kept(subject: &Subject<'_>, site: &Site<'_>) -> Outcome {
-    let Some(table) = subject.table(&site.with(nonsense())) else { return Ok(()) };
+fn is_refused_or_kept(subject: &Subject<'_>, spot: &Spot<'_>) -> Outcome {
+    let Some(table) = subject.table(&spot.with(nonsense())) else { return Ok(()) };
     if !subject.load(&table)?.has_errors() {
         let mut found = subject.read(&table)?;
-        let is_kept = site.within(&mut found).is_some_and(|value| *value == nonsense());
+        let is_kept = spot.within(&mut found).is_some_and(|value| *value == nonsense());
         ensure!(is_kept, "{table} gives no error, and reads as {found}");
     }
     Ok(())
@@ -239,10 +239,9 @@ fn build(subject: &Subject<'_>) -> Outcome {
 fn without_defaults(ty: &Type, whole: &Value) -> Value {
     let mut whole = whole.clone();
     if let (Type::Struct { fields, .. }, Some(table)) = (ty, whole.as_object_mut()) {
-        fields
-            .iter()
-            .filter(|it| it.when_absent().is_some())
-            .for_each(|it| _ = table.remove(&it.name));
+        for field in fields.iter().filter(|field| field.when_absent().is_some()) {
+            table.remove(&field.name);
+        }
     }
     whole
 }

@@ -131,7 +131,9 @@ impl<'a> Sampler<'a> {
                 // A set may be described as a list, so the items differ.
                 let mut items: Vec<Value> = Vec::new();
                 for item in (0..3).filter_map(|n| self.item(item, n).nth(n)) {
-                    items.extend((!items.contains(&item)).then_some(item));
+                    if !items.contains(&item) {
+                        items.push(item);
+                    }
                 }
                 let lists = items.first().map(|first| [json!(items), json!([first])]);
                 lists.into_iter().flatten().chain([json!([])]).collect()
@@ -214,7 +216,7 @@ enum Step {
 
 /// One place in a component's value, such as a field or the first item of a list.
 #[derive(Clone)]
-pub(super) struct Site<'a> {
+pub(super) struct Spot<'a> {
     pub(super) sampler: Sampler<'a>,
     /// The field that it is the value of.
     pub(super) field: Option<&'a Field>,
@@ -223,24 +225,24 @@ pub(super) struct Site<'a> {
     steps: Vec<Step>,
 }
 
-impl<'a> Site<'a> {
-    /// Every site, the whole component first. There is none if no value can be made up.
+impl<'a> Spot<'a> {
+    /// Every spot, the whole component first. There is none if no value can be made up.
     pub(super) fn all(sampler: Sampler<'a>) -> Vec<Self> {
         let root =
             sampler.typical().map(|whole| Self { sampler, field: None, whole, steps: Vec::new() });
-        let (mut sites, mut done) = (Vec::from_iter(root), 0);
-        while let Some(site) = sites.get(done) {
-            sites.extend(site.children());
+        let (mut spots, mut done) = (Vec::from_iter(root), 0);
+        while let Some(spot) = spots.get(done) {
+            spots.extend(spot.children());
             done += 1;
         }
-        sites
+        spots
     }
 
     pub(super) fn is_root(&self) -> bool {
         self.steps.is_empty()
     }
 
-    /// The path of the site after `prefix`, as a diagnostic spells it.
+    /// The path of the spot after `prefix`, as a diagnostic spells it.
     pub(super) fn path(&self, prefix: &str) -> String {
         self.steps.iter().fold(prefix.to_owned(), |path, step| match step {
             Step::Key(key) if path.is_empty() => key.clone(),
@@ -300,19 +302,19 @@ impl<'a> Site<'a> {
             }
             Type::Struct { fields, .. } => {
                 let child = |field: &'a Field| {
-                    let site =
+                    let spot =
                         self.child(Some(Step::Key(field.name.clone())), sampler.field(field))?;
-                    Some(Self { field: Some(field), ..site })
+                    Some(Self { field: Some(field), ..spot })
                 };
                 fields.iter().filter_map(child).collect()
             }
             Type::Enum { variants, .. } => {
-                let sites = variants.iter().filter_map(|variant| {
+                let spots = variants.iter().filter_map(|variant| {
                     let chosen =
                         Self { whole: self.with(json!({&variant.name: 0})), ..self.clone() };
                     chosen.child(Some(Step::Key(variant.name.clone())), sampler.data(variant)?)
                 });
-                sites.collect()
+                spots.collect()
             }
             _ => Vec::new(),
         }

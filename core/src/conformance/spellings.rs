@@ -10,18 +10,18 @@ use crate::schema::{Field, Layout, Named, Type, Variant};
 
 pub(super) fn spellings(subject: &Subject<'_>) -> Outcome {
     let tables = |wholes: Vec<Value>| wholes.into_iter().filter_map(|whole| subject.table(&whole));
-    for site in &subject.sites {
-        for value in site.sampler.values() {
+    for spot in &subject.spots {
+        for value in spot.sampler.values() {
             let others =
-                of_value(site.sampler.ty, &value).into_iter().map(|other| site.with(other));
-            read_alike(subject, &site.with(value), tables(others.collect()))?;
+                of_value(spot.sampler.ty, &value).into_iter().map(|other| spot.with(other));
+            read_alike(subject, &spot.with(value), tables(others.collect()))?;
         }
-        let keys = site.field.filter(|field| !field.flatten).into_iter().flat_map(of_key);
-        let renamed = keys.map(|key| site.with_key(Some(&key)));
-        read_alike(subject, &site.whole, tables(renamed.collect()))?;
+        let keys = spot.field.filter(|field| !field.flatten).into_iter().flat_map(of_key);
+        let renamed = keys.map(|key| spot.with_key(Some(&key)));
+        read_alike(subject, &spot.whole, tables(renamed.collect()))?;
     }
 
-    let (key, whole) = (&subject.schema.key, &subject.sites[0].whole);
+    let (key, whole) = (&subject.schema.key, &subject.spots[0].whole);
     let Some(table) = subject.table(whole) else { return Ok(()) };
     let changed = |change: &dyn Fn(&mut Value)| {
         let mut table = table.clone();
@@ -36,12 +36,12 @@ pub(super) fn spellings(subject: &Subject<'_>) -> Outcome {
 }
 
 pub(super) fn order(subject: &Subject<'_>) -> Outcome {
-    for site in &subject.sites {
-        let Some(mut table) = subject.table(&site.whole) else { continue };
+    for spot in &subject.spots {
+        let Some(mut table) = subject.table(&spot.whole) else { continue };
         let reversed = in_reverse(&table);
         table["another tool's key"] = json!({"settings": [1, "two", null]});
         table["~ yet another"] = json!(3);
-        read_alike(subject, &site.whole, [reversed, table.to_string()].into_iter())?;
+        read_alike(subject, &spot.whole, [reversed, table.to_string()].into_iter())?;
     }
     Ok(())
 }

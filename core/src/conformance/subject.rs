@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::failures::{Outcome, ensure};
-use super::samples::{INNER, Sampler, Site, TARGETS};
+use super::samples::{INNER, Sampler, Spot, TARGETS};
 use crate::diagnostic::{Severity, code};
 use crate::level::{ComponentType, Level};
 use crate::limits::Limits;
@@ -23,7 +23,7 @@ pub(super) const GIVE_AN_EXAMPLE: &str = "give an example to `conformance::compo
 
 pub(super) struct Subject<'a> {
     pub(super) schema: &'a ComponentSchema,
-    pub(super) sites: Vec<Site<'a>>,
+    pub(super) spots: Vec<Spot<'a>>,
     pub(super) registry: &'a Registry,
     /// A registry that reads the properties, and does not build.
     unbuilt: Registry,
@@ -41,19 +41,19 @@ impl<'a> Subject<'a> {
         let schema = &entry.ty.schema;
         let example =
             if schema.layout == Layout::Value { &examples[&schema.key] } else { examples };
-        let sites = Site::all(Sampler::new(&schema.ty, example));
-        ensure!(!sites.is_empty(), "no value can be made up for an opaque part; {GIVE_AN_EXAMPLE}");
+        let spots = Spot::all(Sampler::new(&schema.ty, example));
+        ensure!(!spots.is_empty(), "no value can be made up for an opaque part; {GIVE_AN_EXAMPLE}");
 
         // The other components of the registry are not there to be required.
         let mut alone = schema.clone();
         (alone.requires, alone.on) = (Vec::new(), Vec::new());
-        let defaults = sites.iter().filter_map(|site| site.field?.default.as_ref());
+        let defaults = spots.iter().filter_map(|spot| spot.field?.default.as_ref());
         Ok(Self {
             test_level: TestLevel::new(defaults.chain(&schema.default)),
             unbuilt: Unbuilt::registry(entry, alone)?,
             by_serde: Unbuilt::registry(entry, Unbuilt::schema())?,
             schema,
-            sites,
+            spots,
             registry,
         })
     }
@@ -73,13 +73,13 @@ impl<'a> Subject<'a> {
         (!table[key].is_null()).then_some(table)
     }
 
-    /// Each valid value of each site, as the whole and as its table.
+    /// Each valid value of each spot, as the whole and as its table.
     pub(super) fn samples(&self) -> impl Iterator<Item = (Value, Value)> {
-        let at = |site: &Site<'_>| {
-            Vec::from_iter(site.sampler.values().into_iter().map(|v| site.with(v)))
+        let at = |spot: &Spot<'_>| {
+            Vec::from_iter(spot.sampler.values().into_iter().map(|v| spot.with(v)))
         };
         let mut wholes: Vec<Value> = Vec::new();
-        for whole in self.sites.iter().flat_map(at) {
+        for whole in self.spots.iter().flat_map(at) {
             if !wholes.contains(&whole) {
                 wholes.push(whole);
             }
@@ -87,9 +87,9 @@ impl<'a> Subject<'a> {
         wholes.into_iter().filter_map(|whole| self.table(&whole).map(|table| (whole, table)))
     }
 
-    /// The key of a diagnostic about a site.
-    pub(super) fn path(&self, site: &Site<'_>) -> String {
-        site.path(if self.schema.layout == Layout::Value { &self.schema.key } else { "" })
+    /// The key of a diagnostic about a spot.
+    pub(super) fn path(&self, spot: &Spot<'_>) -> String {
+        spot.path(if self.schema.layout == Layout::Value { &self.schema.key } else { "" })
     }
 
     /// A level in which the properties have been read, and not built.

@@ -1,3 +1,5 @@
+//! The manifest: the schemas of a registry as a file.
+
 use std::fmt;
 
 use serde::{Deserialize, Serialize};

@@ -104,9 +104,10 @@ impl Watcher {
             self.known = level.clone();
             self.follow(level);
         }
-        let (start, mut patience) = (Instant::now(), Duration::ZERO);
+        let (start, mut next_wait) = (Instant::now(), Duration::ZERO);
         loop {
-            while let Ok(notice) = self.notices.recv_timeout(mem::take(&mut patience)) {
+            // Only the first notice is waited for. Any others are taken if they are there.
+            while let Ok(notice) = self.notices.recv_timeout(mem::take(&mut next_wait)) {
                 self.take_notice(notice);
             }
             if Instant::now() >= self.next_poll {
@@ -118,7 +119,7 @@ impl Watcher {
             let left = timeout.checked_sub(start.elapsed()).filter(|left| !left.is_zero())?;
             let due = self.due.filter(|_| self.loading.is_none());
             let next = due.map_or(self.next_poll, |due| due.min(self.next_poll));
-            patience = left.min(next.saturating_duration_since(Instant::now()));
+            next_wait = left.min(next.saturating_duration_since(Instant::now()));
         }
     }
 
@@ -155,8 +156,10 @@ impl Watcher {
 
     /// Reloads if that is due. Returns the result, unless another thread is making it.
     fn start_load(&mut self, level: &Level) -> Option<Result<Level, LoadError>> {
-        let has_news = !self.files.errors.is_empty();
-        if self.loading.is_some() || !self.due.map_or(has_news, |due| due <= Instant::now()) {
+        let has_errors_to_tell = !self.files.errors.is_empty();
+        if self.loading.is_some()
+            || !self.due.map_or(has_errors_to_tell, |due| due <= Instant::now())
+        {
             return None;
         }
         self.due = None;

@@ -57,7 +57,9 @@ impl WatchedFiles {
 
     /// Keeps an error for the game, unless it has had the same one.
     pub(super) fn report(&mut self, error: String) {
-        self.errors.extend(self.every_error.insert(error.clone()).then_some(error));
+        if self.every_error.insert(error.clone()) {
+            self.errors.push(error);
+        }
     }
 
     /// Follows `paths` and no others. Returns whether one that was not followed before has been
@@ -82,10 +84,9 @@ impl WatchedFiles {
         let mut was_written = false;
         for path in added {
             let file = self.root.join(path).metadata().ok();
-            self.files
-                .get_mut(*path)
-                .into_iter()
-                .for_each(|it| it.stamp = file.as_ref().map(stamp));
+            if let Some(watched) = self.files.get_mut(*path) {
+                watched.stamp = file.as_ref().map(stamp);
+            }
             was_written |= file.and_then(|file| file.modified().ok()) > newest.data.started;
         }
         was_written
@@ -149,9 +150,9 @@ impl WatchedFiles {
             has_changed |= std::mem::replace(&mut file.stamp, stamp) != stamp;
         }
         if has_changed {
-            self.files
-                .iter_mut()
-                .for_each(|(name, it)| it.real = self.root.join(name).canonicalize().ok());
+            for (name, file) in &mut self.files {
+                file.real = self.root.join(name).canonicalize().ok();
+            }
             self.index();
         }
         has_changed
