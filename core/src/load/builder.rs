@@ -111,15 +111,20 @@ pub(super) struct Builder<'a, 't> {
 
 impl<'a: 't, 't> Builder<'a, 't> {
     /// Builds the components of the pass from all the properties that reach the owner.
-    pub(super) fn build(&mut self, layers: &'t Layers) -> Built<'a> {
+    /// Returns `None` if it has none that matter, as most scenery has.
+    #[inline]
+    pub(super) fn build(&mut self, layers: &'t Layers) -> Option<Built<'a>> {
         let mut claimed = Claimed::default();
         self.caches.claims.sort(self.tree, layers, self.owner, &mut claimed);
+        if claimed.members.is_empty() && claimed.findings.is_empty() {
+            return None;
+        }
         let mut built = self.build_from(&claimed.members);
         // An owner that waits is built twice, and is told of its other keys only the first time.
         if self.pass != Pass::References {
             built.unclaimed = claimed.findings;
         }
-        built
+        Some(built)
     }
 
     /// Builds the components of the pass from `members`, which are sorted by component.

@@ -187,7 +187,7 @@ impl FileKeys {
 }
 
 impl<'t> Claimed<'t> {
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, meaning: &Meaning, key: &'t str, value: Raw<'t>) {
         let Meaning::Claimed(Claim { component, slot, renumbered }) = *meaning else {
             return self.add_unclaimed(meaning, key, value);
@@ -197,6 +197,7 @@ impl<'t> Claimed<'t> {
         self.members.push(member);
     }
 
+    #[inline(never)]
     fn add_unclaimed(&mut self, meaning: &Meaning, key: &str, value: Raw<'_>) {
         let problem = match *meaning {
             Meaning::Claimed(_) | Meaning::Silent => return,

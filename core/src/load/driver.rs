@@ -239,7 +239,8 @@ impl<'a> Driver<'a> {
     fn build(&mut self, draft: &mut Draft<'a>, pass: Pass) {
         let (owner, room, site) = (draft.owner, self.room(), self.request.site());
         let Self { settings, ref tree, ref layers, ref mut caches, .. } = *self;
-        let mut built = Builder { settings, tree, site, caches, owner, pass, room }.build(layers);
+        let mut builder = Builder { settings, tree, site, caches, owner, pass, room };
+        let Some(mut built) = builder.build(layers) else { return };
         draft.waits = built.waits;
         draft.is_reusable &= built.is_reusable();
         let out_of_room = built.out_of_room.filter(|_| !self.is_over_limit);
@@ -260,7 +261,9 @@ impl<'a> Driver<'a> {
         if !built.checks.is_empty() {
             self.checks.extend(built.checks.into_iter().map(|check| (owner, check)));
         }
-        draft.components.append(&mut built.components);
+        while let Some(component) = built.components.pop() {
+            draft.components.push(component);
+        }
     }
 
     /// How many more nodes the level may have.

@@ -151,7 +151,8 @@ impl<'a> Reader<'_, 'a> {
 
     /// Writes what goes before the data of a variant, and returns where on the tape that starts.
     pub(super) fn start_variant(&mut self, variant: &'a Variant) -> usize {
-        self.tokens().extend([Token::Variant, Token::Text(variant.name.as_str().into())]);
+        self.push(Token::Variant);
+        self.push(Token::Text(variant.name.as_str().into()));
         self.tokens().len() - 2
     }
 
