@@ -1,5 +1,6 @@
 """A Blender mesh as glTF vertices and triangles, the same as Blender's exporter would write."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -112,11 +113,19 @@ class MeshArrays:
             return np.zeros((len(self.vertices), 2), np.float32)
         return self._at_corners(attribute, numbers(attribute.data, "vector", width))[:, :2].copy()
 
+    @property
+    def _arrays(self) -> list[Array]:
+        arrays = [self.triangles, self.positions, self.vertices, self.normals]
+        return [*arrays, *self.uvs, *self.colors, *([] if self.slots is None else [self.slots])]
+
     @cached_property
     def hash(self) -> str:
-        arrays = [self.triangles, self.positions, self.vertices, self.normals]
-        arrays += [*self.uvs, *self.colors, *([] if self.slots is None else [self.slots])]
-        return digest([repr((self.layout, [len(array) for array in arrays])).encode(), *arrays])
+        lengths = [len(array) for array in self._arrays]
+        return digest([repr((self.layout, lengths)).encode(), *self._arrays])
+
+    def key(self) -> Hashable:
+        """Tells meshes apart as well as `hash` and in half the time, but only in this process."""
+        return self.layout, *(hash(array.tobytes()) for array in self._arrays)
 
     def encode(self) -> Geometry:
         is_finite = bool(np.isfinite(self.positions).all())

@@ -1,5 +1,6 @@
 """What an object draws: its geometry, with the material of each part."""
 
+from collections.abc import Hashable
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
@@ -50,7 +51,7 @@ class Shapes:
     """Reads meshes, and encodes only those whose data it has not seen."""
 
     def __init__(self) -> None:
-        self._geometries: WeakValueDictionary[str, Geometry] = WeakValueDictionary()
+        self._geometries: WeakValueDictionary[Hashable, Geometry] = WeakValueDictionary()
         # Of meshes as they are stored, by their `uid` and then their materials.
         self._stored: dict[int, dict[tuple[Any, ...], Shape]] = {}
         self._needs: dict[int, Needs] = {}
@@ -101,11 +102,11 @@ class Shapes:
             shown.to_mesh_clear()
 
     def _read(self, mesh: Any, slots: tuple[Any, ...], name: str, owner: Any) -> Shape:
-        wanted = (key for each in slots if each for key in self.needs(each).uv_attributes)
+        wanted = (uv for each in slots if each for uv in self.needs(each).uv_attributes)
         arrays = MeshArrays(mesh, tuple(dict.fromkeys(wanted)))
-        geometry = self._geometries.get(arrays.hash)
+        geometry = self._geometries.get(key := arrays.key())
         if geometry is None:
-            geometry = self._geometries[arrays.hash] = arrays.encode()
+            geometry = self._geometries[key] = arrays.encode()
         slots = slots or (None,)
         materials = tuple(slots[min(part.slot, len(slots) - 1)] for part in geometry.parts)
         has_tiles = any(self.needs(material).has_tiles for material in materials if material)
