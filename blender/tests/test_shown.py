@@ -45,6 +45,16 @@ class Shown(Project):
         )
 
 
+class Faces(Shown):
+    def test_a_folded_quad_is_split_as_in_the_viewport(self):
+        bpy.ops.mesh.primitive_uv_sphere_add()
+        mesh = bpy.context.object.data
+        for pulled in (1, 20, 50):
+            mesh.vertices[pulled].co.z += 4
+            mesh.update()
+            self.assert_as_shown()
+
+
 class Instances(Shown):
     def test_scattered_copies_have_their_sources_components_and_lasting_ids(self):
         rock = new_cube("Rock", collection=new_collection("Kit"))

@@ -86,9 +86,10 @@ class MeshArrays:
         """`uv_attributes` are those that its materials use as UV maps, though they may not be."""
         self._mesh = mesh
         attributes = mesh.attributes
+        # Blender 3.4 splits a folded quad as the viewport does only once it has the normals.
+        self.positions, self.vertices, self.normals = _corners(mesh)
         mesh.calc_loop_triangles()
         self.triangles = numbers(mesh.loop_triangles, "loops", 3, "u4")
-        self.positions, self.vertices, self.normals = _corners(mesh)
         slots = attributes.get("material_index")
         self.slots = numbers(slots.data, "value", 1, "i4") if slots else None
         maps, colors = list(mesh.uv_layers), list(mesh.color_attributes)
