@@ -266,7 +266,9 @@ class Parity(Project):
 
     def test_skins_morph_targets_and_animations(self):
         rig = make.new_rig("Rig")
-        rig.location, rig.data.bones["Arm"]["socket"] = (4, 5, 0), 1
+        rig.location = (4, 5, 0)
+        # Blender's exporter reads the bone's properties, and in 5.3 the pose bone's. We read both.
+        rig.data.bones["Arm"]["socket"] = rig.pose.bones["Arm"]["socket"] = 1
         rig.data.bones["Root"].gltf_components.set("health", 5)
         body = make.new_skinned("Body", rig)
         body.data.materials.append(new_material("Skin"))
