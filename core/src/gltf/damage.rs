@@ -5,7 +5,7 @@
 
 use super::accessor::F32;
 use super::document::Document;
-use super::lists::{GltfNode, Span};
+use super::lists::GltfNode;
 use super::record::{Optimiser, Record};
 use crate::diagnostic::{Problem, clip, code};
 use crate::hash::{HashMap, HashSet};
@@ -106,10 +106,14 @@ impl Audit<'_> {
             [document.mesh_extras(node), light, camera]
         });
         let kinds = [
-            ("objects", "objects", self.count(nodes.map(|node| node.extras))),
-            ("data", "objects' meshes, lights or cameras", self.count(data)),
-            ("materials", "materials", self.count(document.materials.iter().map(|it| it.extras))),
-            ("scenes", "scenes", self.count(document.scenes.iter().map(|it| it.extras))),
+            ("objects", "objects", document.key_counts(nodes.map(|node| node.extras))),
+            ("data", "objects' meshes, lights or cameras", document.key_counts(data)),
+            (
+                "materials",
+                "materials",
+                document.key_counts(document.materials.iter().map(|it| it.extras)),
+            ),
+            ("scenes", "scenes", document.key_counts(document.scenes.iter().map(|it| it.extras))),
         ];
         let mut lost = Vec::new();
         for (kind, owners, counts) in kinds {
@@ -130,12 +134,6 @@ impl Audit<'_> {
             named.push(format!("{} more", lost.len() - KEYS_NAMED));
         }
         (!named.is_empty()).then(|| format!("has dropped properties: {}", named.join(", ")))
-    }
-
-    fn count(&self, tables: impl Iterator<Item = Span>) -> IdVec<KeyId, usize> {
-        let mut counts: IdVec<KeyId, usize> = vec![0; self.key_matters.len()].into();
-        tables.flat_map(|table| self.document.extras(table)).for_each(|it| counts[it.key] += 1);
-        counts
     }
 
     /// The nodes with components, and their ancestors, that the record has no mark of.

@@ -1,7 +1,7 @@
 //! A quick way to read 32-bit numbers, which are most of the text of a large level.
 //!
 //! It does serde_json's arithmetic, so the result is the same, but it takes eight digits in one step
-//! and tests for overflow only once. That also makes it twice as quick as `str::parse`.
+//! and tests for overflow only once.
 
 /// A `u64` holds any number with this many digits.
 const MOST_DIGITS: usize = 19;

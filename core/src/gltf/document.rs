@@ -157,10 +157,15 @@ impl Document {
         self.lists.extras.table(table)
     }
 
-    /// How many properties of the file have each key.
-    pub(crate) fn key_counts(&self) -> IdVec<KeyId, usize> {
+    /// The members of every table of the file, as if they were one table.
+    pub(crate) fn all_extras(&self) -> Span {
+        Span::new(0, self.lists.extras.len())
+    }
+
+    /// How many members of `tables` have each key.
+    pub(crate) fn key_counts(&self, tables: impl IntoIterator<Item = Span>) -> IdVec<KeyId, usize> {
         let mut counts: IdVec<KeyId, usize> = vec![0; self.keys.len()].into();
-        self.lists.extras.keys().for_each(|key| counts[key] += 1);
+        tables.into_iter().flat_map(|table| self.extras(table)).for_each(|it| counts[it.key] += 1);
         counts
     }
 

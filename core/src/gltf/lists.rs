@@ -101,10 +101,6 @@ impl ExtraList {
         })
     }
 
-    pub(super) fn keys(&self) -> impl Iterator<Item = KeyId> {
-        self.members.iter().map(|member| member.key)
-    }
-
     /// Where the byte at `position` in the values stood in the file's JSON, if it is from there.
     pub(super) fn offset_in_file(&self, position: usize) -> Option<usize> {
         let index = self.members.partition_point(|member| member.end as usize <= position);

@@ -86,7 +86,8 @@ impl Claims {
         tree: &Tree,
         file: FileId,
     ) -> impl Iterator<Item = (ComponentId, usize)> {
-        let counts = tree.files[file].document.key_counts();
+        let document = &tree.files[file].document;
+        let counts = document.key_counts([document.all_extras()]);
         self.files[file].meanings.iter().zip(counts).filter_map(|(meaning, count)| {
             let &Meaning::Claimed(Claim { component, slot, .. }) = meaning else { return None };
             (slot == Slot::of_key(self.settings.registry.schema(component)))

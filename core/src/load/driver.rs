@@ -261,6 +261,7 @@ impl<'a> Driver<'a> {
         if !built.checks.is_empty() {
             self.checks.extend(built.checks.into_iter().map(|check| (owner, check)));
         }
+        // `SmallVec::append` is much slower for so few, and their order does not count.
         while let Some(component) = built.components.pop() {
             draft.components.push(component);
         }
