@@ -63,3 +63,14 @@ program() {
     cargo build "${@:2}" --message-format json-render-diagnostics |
         sed -n 's/.*"executable":"\([^"]*\/'"$1"'\)".*/\1/p'
 }
+
+# npm_install NAME PACKAGE...: installs these packages in the environment NAME, unless it has them.
+npm_install() {
+    local folder=$environments/$1
+    shift
+    [ "$(cat "$folder/installed" 2>/dev/null)" != "$*" ] || return 0
+    command -v npm >/dev/null || apt_install nodejs npm
+    mkdir -p "$folder"
+    npm install --silent --no-audit --no-fund --prefix "$folder" "$@"
+    echo "$*" >"$folder/installed"
+}
