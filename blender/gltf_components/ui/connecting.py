@@ -7,12 +7,13 @@ from typing import Any
 import bpy
 
 from .. import project
+from ..model.schema import FORMAT
 from .text import paragraph
 
 _ASSETS = "assets"
 _MANIFESTS = (f"{_ASSETS}/components.json", "components.json")
 # Other tools have a `components.json` too. A manifest names its format in its first lines.
-_FORMAT, _HEAD_BYTES = b'"gltf-components-manifest"', 200
+_FORMAT, _HEAD_BYTES = f'"{FORMAT}"'.encode(), 200
 
 
 def nearest_manifest() -> Path | None:
