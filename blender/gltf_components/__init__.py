@@ -6,10 +6,11 @@ reads them back. `previews` and `overlays` show them in the viewport.
 """
 
 from . import api, game_report, live, overlays, previews, project, relocation, storage, ui
-from .export import ids, level
+from .export import level
 
 # Blender's glTF exporter and importer look for these names on an add-on's top-level module.
-from .export.hook import Hook as glTF2ExportUserExtension
+from .export.blender_exporter.hook import Hook as glTF2ExportUserExtension
+from .export.scene import ids
 from .importing.stock import Hook as glTF2ImportUserExtension
 from .previews import after_export as glTF2_post_export_callback
 from .previews import before_export as glTF2_pre_export_callback

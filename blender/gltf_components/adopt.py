@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 
 from . import intake, other_tools, project, storage
-from .export.curves import KEY as CURVE_KEY
+from .export.scene.curves import KEY as CURVE_KEY
 from .model.place import Place
 from .model.reflected import component_of, respell
 from .model.schema import MISSING, Type

@@ -12,12 +12,12 @@ from typing import Any
 import bpy
 
 from . import project, storage
-from .export import whole
-from .export.contents import scene_key, uid
-from .export.entries import Changes
+from .export.blender_exporter import whole_scene
 from .export.level import export_level
 from .export.report import Report
-from .export.stage import Stage
+from .export.scene.contents import scene_key, uid
+from .export.scene.entries import Changes
+from .export.scene.stage import Stage
 from .hooks import Hooks
 
 _TICK_SECONDS = 1 / 60
@@ -81,7 +81,7 @@ def sync(scene: Any) -> None:
     start = time.monotonic()
     # This makes Blender report the edits that it has not evaluated yet.
     _window().view_layer.update()
-    reason = whole.reason(scene)
+    reason = whole_scene.reason(scene)
     if reason and session.changes is not None and not session.changes and not is_paused(scene):
         return
     if reason and any(obj.mode != "OBJECT" for obj in _window().view_layer.objects):

@@ -275,7 +275,7 @@ def is_rock(obj):
 
 def export_uncached(file):
     """Export the scene with empty caches, and leave the add-on's own as they are."""
-    with add_on("export.stage").Stage(bpy.context.scene) as stage:
+    with add_on("export.scene.stage").Stage(bpy.context.scene) as stage:
         return add_on("export.builder").Builder(file).build(stage, None)
 
 

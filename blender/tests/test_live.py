@@ -65,8 +65,8 @@ class Live(LiveProject):
         self.level.sync()
         self.crate.location.x = 4
         with (
-            unittest.mock.patch.object(add_on("export.shapes"), "MeshArrays", None),
-            unittest.mock.patch.object(add_on("export.stock"), "run", None),
+            unittest.mock.patch.object(add_on("export.meshes.shapes"), "MeshArrays", None),
+            unittest.mock.patch.object(add_on("export.blender_exporter.runner"), "run", None),
             unittest.mock.patch.object(add_on("export.builder"), "Composition", None),
         ):
             self.assertEqual(self.synced().nodes[0]["translation"], [4, 0, 0])

@@ -54,7 +54,7 @@ class RandomScenes(Project):
         self.level.sync()
 
     def test_so_does_each_live_one_from_blenders_reports_alone(self):
-        with unittest.mock.patch.object(add_on("export.entries"), "_PATROL", 0):
+        with unittest.mock.patch.object(add_on("export.scene.entries"), "_PATROL", 0):
             self.assert_never_stale(2000, self.sync, hides=False)
 
     def test_live_finds_what_is_not_reported_once_it_is_idle(self):

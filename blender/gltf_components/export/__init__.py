@@ -2,14 +2,16 @@
 
 Export Level and Live write the file themselves, and keep what they made for the next time:
 
-    contents, stage           which objects are exported, and the state that they are read in
-    geometry, shapes          meshes as vertex data
-    objects, instances        objects as nodes
-    fingerprint, stock        what Blender's exporter has to make again, and running it
-    samples, rigs             what it makes: materials, lights, cameras, skins and animations
-    tables                    components and custom properties as extras
-    assets, document, files   the JSON, the binary data, and the disk
-    builder                   the cache, which does all of this for what has changed
+    level              the way in: checks the path, and keeps a builder for each scene
+    builder            the cache, which does again only what has changed
+    composition        a tree of nodes as the text of a file
+    scene/             which objects are exported, the state that they are read in, their nodes
+    meshes/            vertex data
+    motion/            animations, skins and morph targets
+    looks/             materials, lights and cameras
+    extras/            components and custom properties
+    file/              the JSON, the binary data, and the disk
+    blender_exporter/  running Blender's exporter
 
-File > Export runs Blender's exporter on the whole scene, and `hook` adds the extras.
+File > Export runs Blender's exporter on the whole scene, and our hook adds the extras.
 """

@@ -8,17 +8,18 @@ from typing import Any
 import bpy
 
 from .. import project
-from . import checks, stock
+from .blender_exporter import runner
 from .composition import Composition, Table
-from .contents import scenes_shown, uid
-from .document import Body
-from .entries import Changes, Edit, Entries
-from .files import LevelFiles
-from .properties import stamp
+from .extras.properties import stamp
+from .file.document import Body
+from .file.files import LevelFiles
+from .looks.samples import Samples
+from .motion.rigs import Rigs
 from .report import Problems
-from .rigs import Rigs
-from .samples import Samples
-from .stage import Stage
+from .scene import checks
+from .scene.contents import scenes_shown, uid
+from .scene.entries import Changes, Edit, Entries
+from .scene.stage import Stage
 
 # How many replaced versions of a .gltf keep their files for a while. Live replaces many a second.
 _KEPT_BY_EXPORT, _KEPT_BY_LIVE = 1, 16
@@ -123,6 +124,6 @@ def _settings(scene: Any, file: Path) -> Any:
     return (
         *(file, bpy.data.filepath, project.manifest, scene.name, stamp(scene)),
         *(level.use_cameras, level.use_lights, level.use_animations),
-        *(units.system, units.scale_length, stock.scene_settings(scene)),
+        *(units.system, units.scale_length, runner.scene_settings(scene)),
         *map(uid, scenes_shown(scene)),
     )

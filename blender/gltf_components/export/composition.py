@@ -8,22 +8,24 @@ from typing import Any
 
 import bpy
 
-from . import checks, collision_meshes, rigs, transforms
-from .assets import LIGHTS, META, Json, compact
-from .contents import uid
-from .document import Body, Document
-from .entries import Edit
-from .meshes import Meshes
-from .objects import Fit, SceneNode
-from .record import Record
-from .references import References
+from .extras.references import References
+from .extras.tables import Tables, asset_meta
+from .file.assets import LIGHTS, META, Json, compact
+from .file.document import Body, Document
+from .file.record import Record
+from .looks.samples import Samples
+from .meshes import collision_meshes
+from .meshes.meshes import Meshes
+from .meshes.shapes import Shape
+from .motion import rigs
+from .motion.rigs import DeformedMesh, Rigs
 from .report import LEAVE_OUT, Problems
-from .rigs import DeformedMesh, Rigs
-from .samples import Samples
-from .shapes import Shape
-from .stage import Stage
-from .tables import Tables, asset_meta
-from .tree import Tree
+from .scene import checks, transforms
+from .scene.contents import uid
+from .scene.entries import Edit
+from .scene.objects import Fit, SceneNode
+from .scene.stage import Stage
+from .scene.tree import Tree
 
 # A node's members of `extras`, each before a comma, and of `extras_meta`, each after one.
 Table = tuple[str, str]

@@ -8,14 +8,15 @@ import bpy
 
 from .. import project
 from ..hooks import Hooks
-from . import fingerprint, whole
+from .blender_exporter import whole_scene
+from .blender_exporter.runner import ExporterError
 from .builder import Builder
-from .contents import scene_key, uid
-from .entries import Changes
-from .files import GRACE_SECONDS
+from .file.files import GRACE_SECONDS
 from .report import Problems, Report
-from .stage import Stage
-from .stock import ExporterError
+from .scene import fingerprint
+from .scene.contents import scene_key, uid
+from .scene.entries import Changes
+from .scene.stage import Stage
 
 FORMATS = (".glb", ".gltf")
 
@@ -38,9 +39,9 @@ def export_level(scene: Any, path: str, changes: Changes | None = None) -> Repor
         return report
     try:
         with Stage(scene, shows_progress=changes is None) as stage:
-            if whole.reason(scene):
+            if whole_scene.reason(scene):
                 forget()
-                whole.export(stage, file, report)
+                whole_scene.export(stage, file, report)
             else:
                 report |= _build(stage, file, changes)
     except OSError as error:

@@ -10,7 +10,7 @@ from typing import Any
 import bpy
 
 from .. import previews, project
-from ..export.tables import FORMAT_VERSION
+from ..export.extras.tables import FORMAT_VERSION
 from ..model import gltf
 from . import objects, stock
 from .properties import Properties

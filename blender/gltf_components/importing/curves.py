@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..export.curves import KEY
+from ..export.scene.curves import KEY
 from ..model import splines
 
 # The sine of an angle below which two handles are in line.

@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 
 from .. import project, storage
-from ..export import curves
+from ..export.scene import curves
 from ..model import gltf, values
 from ..model.place import Place
 from ..model.schema import MISSING, UNKNOWN, Member

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..export.curves import KEY as CURVE_KEY
+from ..export.scene.curves import KEY as CURVE_KEY
 from ..model import prefabs
 from ..model.gltf import Array, from_y_up
 from ..model.place import Place

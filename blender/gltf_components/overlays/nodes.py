@@ -11,8 +11,9 @@ import bpy
 import numpy as np
 
 from .. import project, storage
-from ..export import collision_meshes, contents, curves
-from ..export.contents import instanced
+from ..export.meshes import collision_meshes
+from ..export.scene import contents, curves
+from ..export.scene.contents import instanced
 from ..model import gltf
 from ..model.gltf import Array, GltfError
 from ..model.instances import Instance, Piece, merged

@@ -7,9 +7,9 @@ import bpy
 from bpy.props import StringProperty
 
 from .. import adopt, project, storage
-from ..export.contents import instanced
 from ..export.level import export_level, export_scenes
 from ..export.report import ADOPT, Report
+from ..export.scene.contents import instanced
 
 # The shortcut's keymap and item, while the add-on is enabled.
 _shortcuts: list[tuple[Any, Any]] = []

@@ -9,7 +9,7 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty
 
 from .. import previews, project, storage
-from ..export.contents import objects_of
+from ..export.scene.contents import objects_of
 from ..hooks import Hooks
 from ..overlays.nodes import Walk
 from .editing import component_items

@@ -187,7 +187,7 @@ impl Audit<'_> {
         parents
     }
 
-    /// The add-on's `export/record.py` makes the same marks.
+    /// The add-on's `export/file/record.py` makes the same marks.
     fn place_mark(&self, node: &GltfNode, parent: Option<&GltfNode>, has_mesh: bool) -> u32 {
         let mut mark = self.mark(node, parent.and_then(|parent| self.document.name(parent)));
         let mut numbers = [[0; 8]; 10];

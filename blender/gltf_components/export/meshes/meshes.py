@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from . import transforms
-from .assets import INDICES, VERTICES, Accessor, Array, Json, Material, Mesh, Primitive
-from .document import Document
-from .objects import Fit
-from .rigs import DeformedMesh
-from .samples import Samples
+from ..file.assets import INDICES, VERTICES, Accessor, Array, Json, Material, Mesh, Primitive
+from ..file.document import Document
+from ..looks.samples import Samples
+from ..motion.rigs import DeformedMesh
+from ..scene import transforms
+from ..scene.objects import Fit
 from .shapes import Shape
 
 

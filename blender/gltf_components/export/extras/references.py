@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
-from ..model.prefabs import Contents
-from ..model.schema import suggestion
-from .report import Problems
-from .tree import Node, Tree
+from ...model.prefabs import Contents
+from ...model.schema import suggestion
+from ..report import Problems
+from ..scene.tree import Node, Tree
 
 # The nodes that have a name, under each of their ancestors and themselves, and under None.
 _Index = dict[str, dict[Node | None, list[Node]]]

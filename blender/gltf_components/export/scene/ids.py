@@ -5,8 +5,8 @@ from typing import Any
 
 import bpy
 
-from .. import storage
-from ..previews import is_preview
+from ... import storage
+from ...previews import is_preview
 
 
 def derive(seed: str, taken: set[str]) -> str:

@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from .assets import digest
+from ..extras.properties import custom_text
+from ..file.assets import digest
+from ..meshes.geometry import MeshArrays, numbers
 from .contents import action_curves, modifier_inputs, uid
-from .geometry import MeshArrays, numbers
-from .properties import custom_text
 
 # The structs and lists inside a struct whose own settings count.
 _NESTED = {

@@ -7,11 +7,11 @@ from weakref import WeakValueDictionary
 import bpy
 import numpy as np
 
-from .contents import uid
-from .fingerprint import fingerprint
+from ..extras.properties import stamp
+from ..report import Problems
+from ..scene.contents import uid
+from ..scene.fingerprint import fingerprint
 from .geometry import Geometry, MeshArrays, numbers
-from .properties import stamp
-from .report import Problems
 
 
 class Deformed(NamedTuple):

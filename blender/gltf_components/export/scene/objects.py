@@ -6,15 +6,17 @@ from typing import Any, NamedTuple
 
 from mathutils import Matrix
 
-from .. import storage
-from ..previews import is_preview
-from . import checks, curves, shapes, tables, transforms
-from .assets import compact
+from ... import storage
+from ...previews import is_preview
+from ..extras import tables
+from ..extras.properties import stamp
+from ..file.assets import compact
+from ..meshes import shapes
+from ..meshes.shapes import Shape, Shapes
+from ..report import Problems
+from . import checks, curves, transforms
 from .contents import instanced, nearest_parent, uid
 from .fingerprint import fingerprint
-from .properties import stamp
-from .report import Problems
-from .shapes import Shape, Shapes
 from .tree import Node
 
 # The shapes that an instance shows, each with the numbers of its matrix in the instance's space.

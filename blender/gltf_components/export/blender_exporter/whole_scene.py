@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 import bpy
 from mathutils import Matrix
 
-from . import stock, transforms
-from .contents import objects_of
-from .entries import Entries
+from ..report import Problems
+from ..scene import transforms
+from ..scene.contents import objects_of
+from ..scene.entries import Entries
+from ..scene.objects import SceneNode
+from ..scene.stage import Stage
+from . import runner
 from .hook import Job
-from .objects import SceneNode
-from .report import Problems
-from .stage import Stage
 
 # In metres, for a point one metre from an object's origin.
 _TOLERANCE = 1e-3
@@ -28,7 +29,7 @@ class _Drawn(NamedTuple):
 
 def reason(scene: Any) -> str:
     """Why the scene needs Blender's exporter, or nothing if it does not."""
-    if add_ons := stock.hooking_add_ons():
+    if add_ons := runner.hooking_add_ons():
         return f"the add-on {' and '.join(map(repr, add_ons))} takes part in its exports"
     if getattr(scene, "gltf2_KHR_materials_variants_variants", None):
         return "the scene has material variants"
@@ -61,7 +62,7 @@ def export(stage: Stage, file: Path, report: Problems) -> None:
             Job(file, report),
         )
         try:
-            stock.run(
+            runner.run(
                 job,
                 written,
                 export_cameras=level.use_cameras,
@@ -69,7 +70,7 @@ def export(stage: Stage, file: Path, report: Problems) -> None:
                 export_animations=level.use_animations,
                 export_rest_position_armature=False,
             )
-        except stock.ExporterError:
+        except runner.ExporterError:
             # A mistake that the hook has reported is the cause, and says more.
             if not report.errors:
                 raise

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from .. import project
+from ... import project
 from .assets import LIGHTS, META, Json, compact
 
 # A mark has each number of a transform in steps of this inverse, since tools drop a number that is

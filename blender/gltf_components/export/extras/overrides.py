@@ -4,12 +4,12 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from .. import storage
-from ..model import prefabs
-from ..model.place import Place
-from ..model.prefabs import Contents
-from ..model.schema import suggestion
-from .report import Problems
+from ... import storage
+from ...model import prefabs
+from ...model.place import Place
+from ...model.prefabs import Contents
+from ...model.schema import suggestion
+from ..report import Problems
 
 
 def follow_renames(owner: Any, root: Place, inside: Contents) -> tuple[Place, dict[str, list[str]]]:

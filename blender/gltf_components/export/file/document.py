@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
+from ..motion.rigs import Channel, Skin
 from .assets import LIGHTS, META, Accessor, Image, Json, Material, Mesh, View, compact, digest
-from .rigs import Channel, Skin
 
 # In a .gltf, a mesh or an animation of this size has a buffer to itself. Smaller ones share
 # buffers of about this size, so that an edit rewrites little and a game opens few files.

@@ -7,13 +7,14 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Quaternion
 
-from . import stock, transforms
-from .assets import Accessor, Json, Material, Primitive
-from .contents import uid
-from .fingerprint import Fingerprint, fingerprint
-from .samples import Samples
-from .shapes import Shape
-from .stage import Stage
+from ..blender_exporter import runner
+from ..file.assets import Accessor, Json, Material, Primitive
+from ..looks.samples import Samples
+from ..meshes.shapes import Shape
+from ..scene import transforms
+from ..scene.contents import uid
+from ..scene.fingerprint import Fingerprint, fingerprint
+from ..scene.stage import Stage
 
 
 class Skin(NamedTuple):
@@ -90,7 +91,7 @@ class Rigs:
             stage.rewind()
         has_armature = any(obj.pose for obj in objects)
         actions = list(bpy.data.actions) if has_armature else []
-        played = fingerprint(played_by, objects, actions, stock.scene_settings(stage.scene))
+        played = fingerprint(played_by, objects, actions, runner.scene_settings(stage.scene))
         if played != self._played:
             self.animations = _animations(stage, objects) if objects else []
         self._played, self._played_by, self._is_stale = played, played_by, False
@@ -109,7 +110,7 @@ def _has_actions(obj: Any) -> bool:
     return any(each and (each.action or each.nla_tracks) for each in both)
 
 
-def _export(stage: Stage, objects: Iterable[Any], **options: Any) -> stock.Output:
+def _export(stage: Stage, objects: Iterable[Any], **options: Any) -> runner.Output:
     """The exporter gets the objects with their ancestors, and with nothing that they instance."""
     family: dict[Any, None] = {}
     for obj in objects:
@@ -124,10 +125,10 @@ def _export(stage: Stage, objects: Iterable[Any], **options: Any) -> stock.Outpu
         if obj.hide_viewport:
             stage.set(obj, "hide_viewport", False)
     # Without these two options the exporter turns no node, so its transforms are the objects' own.
-    return stock.export_alone(stage, family, export_cameras=False, export_lights=False, **options)
+    return runner.export_alone(stage, family, export_cameras=False, export_lights=False, **options)
 
 
-def _mesh(output: stock.Output, obj: Any) -> DeformedMesh:
+def _mesh(output: runner.Output, obj: Any) -> DeformedMesh:
     mesh, node = output.mesh(obj), output.node(obj)
     primitives = list(map(output.primitive, mesh["primitives"]))
     materials = []
@@ -138,7 +139,7 @@ def _mesh(output: stock.Output, obj: Any) -> DeformedMesh:
     return DeformedMesh(primitives, materials, mesh.get("extras", {}).get("targetNames", []), skin)
 
 
-def _skin(output: stock.Output, skin: Json, primitives: list[Primitive]) -> Skin:
+def _skin(output: runner.Output, skin: Json, primitives: list[Primitive]) -> Skin:
     joints = [output.sources.get(index, (None, ""))[1] for index in skin["joints"]]
     binds = output.accessor(skin["inverseBindMatrices"]).values().copy()
     if not joints[-1]:

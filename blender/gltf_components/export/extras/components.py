@@ -8,14 +8,14 @@ from typing import Any
 
 import bpy
 
-from .. import project, rules, storage
-from ..model import prefabs, tags, values
-from ..model.place import Place
-from ..model.schema import UNKNOWN, fold, suggestion
+from ... import project, rules, storage
+from ...model import prefabs, tags, values
+from ...model.place import Place
+from ...model.schema import UNKNOWN, fold, suggestion
+from ..report import Problems
+from ..scene.tree import Node
 from .overrides import check_override
 from .references import References
-from .report import Problems
-from .tree import Node
 
 
 @dataclass

@@ -10,10 +10,10 @@ from typing import Any
 
 import bpy
 
-from .assets import META, Accessor, Image, Json, Material, Primitive, View, compact, digest
+from ..file.assets import META, Accessor, Image, Json, Material, Primitive, View, compact, digest
+from ..report import Problems
+from ..scene.stage import Stage
 from .hook import Hook, Job
-from .report import Problems
-from .stage import Stage
 
 _OPTIONS = {
     "export_yup": True,
@@ -40,7 +40,7 @@ class ExporterError(Exception):
 
 def hooking_add_ons() -> list[str]:
     """The other add-ons that take part in every run of the exporter."""
-    own = __name__.removesuffix(".export.stock")
+    own = __name__.removesuffix(".export.blender_exporter.runner")
     modules = ((name, sys.modules.get(name)) for name in bpy.context.preferences.addons.keys())  # noqa: SIM118
     return [
         name.rpartition(".")[2]

@@ -9,15 +9,17 @@ from typing import Any, ClassVar
 
 import bpy
 
-from .. import project, storage
-from . import curves, ids, losses, record
-from .assets import META, Json
-from .contents import is_left_out, members, objects_of
-from .properties import without_private
-from .references import References
-from .report import Problems, Report
-from .tables import Tables, asset_meta, empty_meta
-from .tree import Node, Tree
+from ... import project, storage
+from ..extras.properties import without_private
+from ..extras.references import References
+from ..extras.tables import Tables, asset_meta, empty_meta
+from ..file import record
+from ..file.assets import META, Json
+from ..report import Problems, Report
+from ..scene import curves, ids
+from ..scene.contents import is_left_out, members, objects_of
+from ..scene.tree import Node, Tree
+from . import losses
 
 
 @dataclass

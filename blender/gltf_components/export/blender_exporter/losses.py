@@ -6,13 +6,13 @@ from typing import Any
 import bpy
 from mathutils import Matrix
 
-from .. import storage
-from . import checks
-from .checks import has_components
-from .contents import objects_of
-from .report import Problems
-from .tables import has_axes
-from .tree import Tree
+from ... import storage
+from ..extras.tables import has_axes
+from ..report import Problems
+from ..scene import checks
+from ..scene.checks import has_components
+from ..scene.contents import objects_of
+from ..scene.tree import Tree
 
 # The exporter's settings that leave objects out on purpose.
 _FILTERS = ("selected", "visible", "renderable", "active_collection", "collection")

@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 
-from ..previews import is_preview
+from ...previews import is_preview
 
 _HAS_SESSION_UID = "session_uid" in bpy.types.ID.bl_rna.properties
 

@@ -12,12 +12,13 @@ from typing import Any
 import bpy
 from mathutils import Matrix
 
-from .. import storage
-from ..previews import is_preview
-from . import checks, tables
+from ... import storage
+from ...previews import is_preview
+from ..extras import tables
+from ..meshes.shapes import Shape
+from . import checks
 from .contents import collections_in, instanced, members, named_by_nodes, uid
 from .objects import Assets, Entry, Reader, SceneNode, drawn
-from .shapes import Shape
 
 # What Blender fills the unused part of a persistent id with.
 _UNUSED = 2**31 - 1

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
+from ..meshes.shapes import Shapes
+from ..report import Problems
 from . import checks, ids
 from .contents import objects_of, uid
 from .instances import Instances, may_have_instances
 from .objects import Entry, Reader, SceneNode, Signature
-from .report import Problems
-from .shapes import Shapes
 from .stage import Stage
 from .tree import Tree
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import bpy
 
-from .. import storage
-from .assets import META, Json, compact
+from ... import storage
+from ..file.assets import META, Json, compact
 
 # Blender's own settings, and the add-on's storage, which some versions list as custom properties.
 _PRIVATE = {

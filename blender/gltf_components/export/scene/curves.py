@@ -7,8 +7,8 @@ from typing import Any
 import bpy
 from mathutils import Vector
 
-from ..model.values import is_finite, short_float
-from .report import Problems
+from ...model.values import is_finite, short_float
+from ..report import Problems
 
 PREFIX = "bezier_curve_"
 KEY = f"{PREFIX}point"

@@ -9,11 +9,11 @@ from typing import Any
 
 import bpy
 
-from .. import project, storage
-from ..previews import is_preview
+from ... import project, storage
+from ...previews import is_preview
+from ..report import ADOPT, LEAVE_OUT, Problems
 from . import transforms
 from .contents import scenes_shown
-from .report import ADOPT, LEAVE_OUT, Problems
 
 # The types of object that the viewport draws and glTF has no form for.
 _UNSUPPORTED = {

@@ -8,20 +8,20 @@ from typing import Any
 
 import bpy
 
-from .. import project, storage
-from ..model import prefabs
-from ..model.place import Place
-from ..model.schema import Member, Type, fold
-from ..model.values import is_finite, short_float
-from . import curves
-from .assets import META, Json
-from .contents import instanced
-from .extras import Encoder, claimed, is_claimed, read_prefab
+from ... import project, storage
+from ...model import prefabs
+from ...model.place import Place
+from ...model.schema import Member, Type, fold
+from ...model.values import is_finite, short_float
+from ..file.assets import META, Json
+from ..report import Problems
+from ..scene import curves
+from ..scene.contents import instanced
+from ..scene.tree import Node
+from .components import Encoder, claimed, is_claimed, read_prefab
 from .overrides import follow_renames
 from .properties import custom, stamp
 from .references import References
-from .report import Problems
-from .tree import Node
 
 FORMAT_VERSION = 1
 _PHYSICS = "physics"

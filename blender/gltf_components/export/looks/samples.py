@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from . import stock
-from .assets import LIGHTS, Json, Material
-from .contents import uid
-from .fingerprint import Fingerprint, fingerprint
-from .geometry import ColorSet, Layout
-from .stage import SCRATCH, Stage
+from ..blender_exporter import runner
+from ..file.assets import LIGHTS, Json, Material
+from ..meshes.geometry import ColorSet, Layout
+from ..scene.contents import uid
+from ..scene.fingerprint import Fingerprint, fingerprint
+from ..scene.stage import SCRATCH, Stage
 
 
 class Look(NamedTuple):
@@ -71,7 +71,7 @@ class Samples:
                 stage.rewind()
                 self._fingerprints[uid(block)] = fingerprint(block)
                 self._names[uid(block)] = block.name
-        self._settings = stock.scene_settings(stage.scene)
+        self._settings = runner.scene_settings(stage.scene)
         looks = {(self.hash(m), layout): m for m, layout in uses if m or layout.colors}
         wanted = {(self.hash(data), self._settings): data for data in devices}
         new_looks = {key: each for key, each in looks.items() if key not in self._looks}
@@ -90,7 +90,7 @@ class Samples:
         triangles = {key: stand_in(_triangle(each, key[1], stage)) for key, each in looks.items()}
         stands = {key: stand_in(data) for key, data in devices.items()}
         objects = [*triangles.values(), *stands.values()]
-        output = stock.export_alone(
+        output = runner.export_alone(
             stage, objects, export_extras=False, export_cameras=True, export_lights=True
         )
         for key, obj in triangles.items():
@@ -123,7 +123,7 @@ def _triangle(material: Any, layout: Layout, stage: Stage) -> Any:
     return mesh
 
 
-def _look(output: stock.Output, triangle: Any, layout: Layout) -> Look:
+def _look(output: runner.Output, triangle: Any, layout: Layout) -> Look:
     primitives = output.mesh(triangle)["primitives"]
     # A material with UDIM tiles has no primitive where it has no tile.
     if not primitives:
@@ -139,7 +139,7 @@ def _look(output: stock.Output, triangle: Any, layout: Layout) -> Look:
     return Look(output.material(primitives[0]), tuple(color_sets))
 
 
-def _device(output: stock.Output, node: Json) -> Json | None:
+def _device(output: runner.Output, node: Json) -> Json | None:
     gltf = output.json
     for each in (node, *(gltf["nodes"][child] for child in node.get("children", ()))):
         if "camera" in each:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from .assets import INDICES, VERTICES, Accessor, Array, Primitive, digest
+from ..file.assets import INDICES, VERTICES, Accessor, Array, Primitive, digest
 
 # Blender's exporter rounds normals to this many decimals, so that nearly equal corners merge.
 _NORMAL_DECIMALS = 4

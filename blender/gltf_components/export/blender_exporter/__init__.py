@@ -1,0 +1,1 @@
+"""Blender's own glTF exporter: running it, and adding components to what it writes."""

@@ -1,0 +1,1 @@
+"""Components and custom properties as the `extras` of a file."""

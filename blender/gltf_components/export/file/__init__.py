@@ -1,0 +1,1 @@
+"""The glTF file: its JSON, its binary data, and the disk."""

@@ -1,0 +1,1 @@
+"""Animations, skins and morph targets."""
