@@ -132,6 +132,8 @@ class Parity(Project):
             found["light"] = gltf.json["extensions"]["KHR_lights_punctual"]["lights"][
                 light["light"]
             ]
+            # Ours lets through as much light as Blender's cone does, which test_lights.py holds.
+            found["light"].get("spot", {}).pop("innerConeAngle", None)
         return json.loads(json.dumps(found))
 
     def assert_same_vertices(self, ours, theirs, nodes):

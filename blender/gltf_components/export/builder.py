@@ -13,6 +13,7 @@ from .composition import Composition, Table
 from .extras.properties import stamp
 from .file.document import Body
 from .file.files import LevelFiles
+from .looks.devices import Devices
 from .looks.samples import Samples
 from .motion.rigs import Rigs
 from .report import Problems
@@ -29,6 +30,7 @@ class Builder:
     def __init__(self, file: Path) -> None:
         self.files = LevelFiles(file)
         self._entries, self._samples, self._rigs = Entries(), Samples(), Rigs()
+        self._devices = Devices()
         self._composition: Composition | None = None
         self._tables: dict[Hashable, Table] = {}
         self._body: Body | None = None
@@ -73,7 +75,7 @@ class Builder:
         stage.progress(0.6)
         problems = self._entries.problems()
         edits = self._entries.take_edits()
-        if not self._take_in(changes, edits):
+        if not self._take_in(stage, changes, edits):
             self._compose(stage, edits, can_complete=not problems.errors)
         stage.progress(0.9)
         assert self._composition is not None
@@ -84,15 +86,22 @@ class Builder:
             self._is_written = True
         return problems
 
-    def _take_in(self, changes: Changes | None, edits: list[Edit] | None) -> bool:
+    def _take_in(self, stage: Stage, changes: Changes | None, edits: list[Edit] | None) -> bool:
         """Edit the composition if the changes allow it. Returns whether it is up to date."""
         touched = None if changes is None else changes.moved | changes.changed
         are_assets_touched = self._samples.forget(touched) | self._rigs.forget(touched)
+        are_devices_touched = self._devices.forget(touched)
         if changes is None or changes.has_regrouped or are_assets_touched or edits is None:
             return False
         composition = self._composition
         if composition is None or composition.body is None or not composition.update(edits):
             return False
+        if are_devices_touched:
+            earlier = composition.devices_text
+            if not composition.update_devices(stage, self._devices):
+                self._is_written &= not edits
+                return False
+            self._is_written &= composition.devices_text == earlier
         self._is_written &= not edits
         return True
 
@@ -109,7 +118,7 @@ class Builder:
         if can_complete and not composition.problems.errors:
             use_animations = scene.gltf_components_level.use_animations
             self._rigs.animate(stage, self._entries.evaluated_objects() if use_animations else ())
-            composition.prepare(stage, self._samples, self._rigs)
+            composition.prepare(stage, self._samples, self._rigs, self._devices)
             edited = (node for node, _ in edits or ())
             if edits is None or not earlier or not composition.take_over(earlier, edited):
                 composition.complete(scene, self._samples, self._rigs, self._body)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
+from itertools import chain
 from json.encoder import encode_basestring as quoted
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from .extras.tables import Tables, asset_meta
 from .file.assets import LIGHTS, META, Json, compact
 from .file.document import Body, Document
 from .file.record import Record
+from .looks.devices import Device, Devices
 from .looks.samples import Samples
 from .meshes import collision_meshes
 from .meshes.meshes import Meshes
@@ -62,6 +64,9 @@ class Composition:
         # For each node, its members that are indices, and the same in its `extras_meta`.
         self._links, self._meta_links = [""] * len(self._nodes), [""] * len(self._nodes)
         self._extras: dict[Any, Json] = {}
+        self._devices: dict[Any, Device] = {}
+        # The lights and cameras, as members of the file's top object.
+        self.devices_text = b""
         self._deformed: dict[Shape, DeformedMesh] = {}
         self._collision: dict[str, Shape | None] = {}
         # All that the assets are made from, besides the nodes.
@@ -112,14 +117,14 @@ class Composition:
             message = f"{collision_meshes.FIELD}: no mesh with faces is called '{name}'"
             self.problems.error(next(users, None) or scene, message)
 
-    def prepare(self, stage: Stage, samples: Samples, made: Rigs) -> None:
+    def prepare(self, stage: Stage, samples: Samples, made: Rigs, devices: Devices) -> None:
         """Have Blender's exporter make what is missing. May raise ExporterError."""
         uses = {(m, shape.geometry.layout): None for shape in self._users for m in shape.materials}
         uses |= {(None, shape.geometry.layout): None for shape in self._collision.values() if shape}
-        samples.prepare(stage, uses, self._device_users)
+        samples.prepare(stage, uses)
         self._deformed = made.meshes(stage, self._users, samples)
-        devices = {data: samples.device(data) for data in self._device_users}
-        for data in (data for data, fields in devices.items() if fields is None):
+        self._set_devices(devices.read(stage, self._device_users))
+        for data in (data for data, device in self._devices.items() if device.fields is None):
             is_light = isinstance(data, bpy.types.Light)
             kind = f"{data.type.lower()} lights" if is_light else "cameras of its type"
             for node in self._device_users[data]:
@@ -128,7 +133,33 @@ class Composition:
                 checks.check_without_data(obj, self.problems)
         looks = [samples.look(*use) for use in uses]
         meshes = list(self._deformed.values()), collision_meshes.hashes(self._collision)
-        self._inputs = self._extras, looks, devices, meshes, made.animations
+        self._inputs = self._extras, looks, self._listed_devices(), meshes, made.animations
+
+    def _listed_devices(self) -> tuple[list[Any], list[Any]]:
+        """The file's lights and its cameras, each in the order of their indices."""
+        listed = [data for data, device in self._devices.items() if device.fields]
+        lights = [data for data in listed if isinstance(data, bpy.types.Light)]
+        return lights, [data for data in listed if not isinstance(data, bpy.types.Light)]
+
+    def _set_devices(self, devices: dict[Any, Device]) -> None:
+        def whole(data: Any) -> Json:
+            fields, extras = devices[data].fields or {}, self._extras[data]
+            return fields | {"extras": extras} if extras else fields
+
+        self._devices = devices
+        lights, cameras = (list(map(whole, listed)) for listed in self._listed_devices())
+        members = {"cameras": cameras, "extensions": lights and {LIGHTS: {"lights": lights}}}
+        self.devices_text = _members({k: v for k, v in members.items() if v}).encode()
+
+    def update_devices(self, stage: Stage, devices: Devices) -> bool:
+        """Take in the new settings of lights and cameras, unless one bears on more than itself."""
+        now = devices.read(stage, self._device_users)
+        for data, device in now.items():
+            earlier = self._devices[data]
+            if device.stamp != earlier.stamp or bool(device.fields) != bool(earlier.fields):
+                return False
+        self._set_devices(now)
+        return True
 
     def take_over(self, earlier: "Composition", edited: Iterable[SceneNode]) -> bool:
         """Complete this from one of the same tree, if nothing but these nodes and extras differ."""
@@ -161,16 +192,11 @@ class Composition:
             index = meshes.merged(fit)
             for node in users:
                 self._meta_links[self._indices[node]] = f',"mesh":{index}'
-        for data, users in self._device_users.items():
-            if fields := samples.device(data):
-                fields = fields | {"extras": extras[data]} if extras[data] else fields
-                self._link_device(document, isinstance(data, bpy.types.Light), fields, users)
+        self._link_devices(document)
         self._add_animations(document, made.animations)
         self.body = document.finish(earlier.hashes if earlier else {})
         self._head, self._meta = self._top(scene, extras[scene]), asset_meta(scene, self._file)
-        devices = {
-            data: nodes for data, nodes in self._device_users.items() if samples.device(data)
-        }
+        devices = {data: self._device_users[data] for data in chain(*self._listed_devices())}
         self._record.add_assets(self._indices, self._users, devices, extras, scene)
         self._texts = [self._text(index, node) for index, node in enumerate(self._nodes)]
 
@@ -204,13 +230,15 @@ class Composition:
             joints = [self._indices[rig.bones.get(name, rig)] for name in made.skin.joints]
             self._link([node], f',"skin":{document.skin(made.skin, joints)}')
 
-    def _link_device(
-        self, document: Document, is_light: bool, fields: Json, users: list[SceneNode]
-    ) -> None:
-        if is_light:
-            self._link(users, f',"extensions":{{"{LIGHTS}":{{"light":{document.light(fields)}}}}}')
-        else:
-            self._link(users, f',"camera":{document.camera(fields)}')
+    def _link_devices(self, document: Document) -> None:
+        lights, cameras = self._listed_devices()
+        for index, data in enumerate(lights):
+            document.require(LIGHTS)
+            self._link(
+                self._device_users[data], _members({"extensions": {LIGHTS: {"light": index}}})
+            )
+        for index, data in enumerate(cameras):
+            self._link(self._device_users[data], f',"camera":{index}')
 
     def _add_animations(self, document: Document, animations: list[rigs.Animation]) -> None:
         targets: dict[tuple[int, str], list[SceneNode]] = defaultdict(list)
@@ -279,7 +307,7 @@ class Composition:
         meta = self._meta | {"record": self._record.json()}
         asset = {"generator": _GENERATOR, "version": "2.0", "extras": {META: meta}}
         head = f'{{"asset":{compact(asset)}{self._head}'
-        return [head.encode(), *nodes, self.body.text, b"}\n"]
+        return [head.encode(), *nodes, self.devices_text, self.body.text, b"}\n"]
 
 
 def _members(fields: Json | None) -> str:

@@ -1,4 +1,4 @@
-"""All of a glTF file but its nodes: assets get their indices here, and their place in a buffer."""
+"""All of a glTF file but its nodes and devices: assets get their indices, and their buffers."""
 
 import zlib
 from collections import defaultdict
@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import quote
 
 from ..motion.rigs import Channel, Skin
-from .assets import LIGHTS, META, Accessor, Image, Json, Material, Mesh, View, compact, digest
+from .assets import META, Accessor, Image, Json, Material, Mesh, View, compact, digest
 
 # In a .gltf, a mesh or an animation of this size has a buffer to itself. Smaller ones share
 # buffers of about this size, so that an edit rewrites little and a game opens few files.
@@ -115,13 +115,9 @@ class Document:
         self._files[name] = pieces
         return quote(f"{self._folder}/{name}")
 
-    def camera(self, fields: Json) -> int:
-        return self._add("cameras", compact(fields))
-
-    def light(self, fields: Json) -> int:
-        self._used.add(LIGHTS)
-        self._required.add(LIGHTS)
-        return self._add("lights", compact(fields))
+    def require(self, extension: str) -> None:
+        self._used.add(extension)
+        self._required.add(extension)
 
     def skin(self, skin: Skin, joints: list[int]) -> int:
         key = skin.inverse_binds.hash, *joints
@@ -166,10 +162,7 @@ class Document:
         ]
         lists["extensionsUsed"] = list(map(compact, sorted(self._used)))
         lists["extensionsRequired"] = list(map(compact, sorted(self._required)))
-        lights = lists.pop("lights", None)
         text = "".join(f',\n"{name}":[{",".join(items)}]' for name, items in lists.items() if items)
-        if lights:
-            text += f',\n"extensions":{{"{LIGHTS}":{{"lights":[{",".join(lights)}]}}}}'
         chunk = [view.data for view in self._views] if self._folder is None else []
         return Body(text.encode(), chunk, self._files, hashes)
 

@@ -1,4 +1,4 @@
-"""Materials, lights and cameras, which Blender's exporter makes from a small sample of each.
+"""Materials, which Blender's exporter makes from a small sample of each.
 
 A material's sample is one triangle that has the UV maps and colour attributes of the real mesh. So
 the exporter also shows which of them the material uses, by the rules of its own version.
@@ -11,7 +11,7 @@ import bpy
 import numpy as np
 
 from ..blender_exporter import runner
-from ..file.assets import LIGHTS, Json, Material
+from ..file.assets import Material
 from ..meshes.geometry import ColorSet, Layout
 from ..scene.contents import uid
 from ..scene.fingerprint import Fingerprint, fingerprint
@@ -32,10 +32,8 @@ class Samples:
     def __init__(self) -> None:
         self._fingerprints: dict[int, Fingerprint] = {}
         self._names: dict[int, str] = {}
-        # By the hash of a material and a layout, or that of a device and the scene's settings.
+        # By the hash of a material and a layout.
         self._looks: dict[tuple[str, Layout], Look] = {}
-        self._devices: dict[tuple[str, Any], Json | None] = {}
-        self._settings: Any = None
 
     def forget(self, changed: set[int] | None = None) -> bool:
         """Check again what these data-blocks go into, or else all. Returns whether there is any."""
@@ -58,45 +56,28 @@ class Samples:
     def look(self, material: Any, layout: Layout) -> Look:
         return self._looks.get((self.hash(material), layout), _BARE)
 
-    def device(self, data: Any) -> Json | None:
-        """A light's or a camera's JSON without extras, or None if glTF has no such kind."""
-        return self._devices[self.hash(data), self._settings]
-
-    def prepare(
-        self, stage: Stage, uses: Collection[tuple[Any, Layout]], devices: Collection[Any]
-    ) -> None:
+    def prepare(self, stage: Stage, uses: Collection[tuple[Any, Layout]]) -> None:
         """Have all of these ready, and drop the rest."""
-        for block in {*(material for material, _ in uses if material), *devices}:
+        for block in {material for material, _ in uses if material}:
             if uid(block) not in self._fingerprints:
                 stage.rewind()
                 self._fingerprints[uid(block)] = fingerprint(block)
                 self._names[uid(block)] = block.name
-        self._settings = runner.scene_settings(stage.scene)
         looks = {(self.hash(m), layout): m for m, layout in uses if m or layout.colors}
-        wanted = {(self.hash(data), self._settings): data for data in devices}
-        new_looks = {key: each for key, each in looks.items() if key not in self._looks}
-        new_devices = {key: data for key, data in wanted.items() if key not in self._devices}
-        if new_looks or new_devices:
+        if new_looks := {key: each for key, each in looks.items() if key not in self._looks}:
             stage.rewind()
-            self._export(stage, new_looks, new_devices)
+            self._export(stage, new_looks)
         self._looks = {key: self._looks[key] for key in looks}
-        self._devices = {key: self._devices[key] for key in wanted}
 
-    def _export(self, stage: Stage, looks: dict[Any, Any], devices: dict[Any, Any]) -> None:
+    def _export(self, stage: Stage, looks: dict[Any, Any]) -> None:
         def stand_in(data: Any) -> Any:
             stage.scratch.append(obj := bpy.data.objects.new(SCRATCH, data))
             return obj
 
         triangles = {key: stand_in(_triangle(each, key[1], stage)) for key, each in looks.items()}
-        stands = {key: stand_in(data) for key, data in devices.items()}
-        objects = [*triangles.values(), *stands.values()]
-        output = runner.export_alone(
-            stage, objects, export_extras=False, export_cameras=True, export_lights=True
-        )
+        output = runner.export_alone(stage, triangles.values(), export_extras=False)
         for key, obj in triangles.items():
             self._looks[key] = _look(output, obj, key[1])
-        for key, obj in stands.items():
-            self._devices[key] = _device(output, output.node(obj))
 
 
 def _shade(index: int, layout: Layout) -> float:
@@ -137,13 +118,3 @@ def _look(output: runner.Output, triangle: Any, layout: Layout) -> Look:
         sources = tuple(index if index < len(layout.colors) else None for index in indices)
         color_sets.append(ColorSet(sources, color.dtype.name))
     return Look(output.material(primitives[0]), tuple(color_sets))
-
-
-def _device(output: runner.Output, node: Json) -> Json | None:
-    gltf = output.json
-    for each in (node, *(gltf["nodes"][child] for child in node.get("children", ()))):
-        if "camera" in each:
-            return dict(gltf["cameras"][each["camera"]])
-        if light := each.get("extensions", {}).get(LIGHTS):
-            return dict(gltf["extensions"][LIGHTS]["lights"][light["light"]])
-    return None
