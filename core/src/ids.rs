@@ -3,56 +3,19 @@
 use std::num::NonZeroU32;
 use std::ops::Range;
 
-/// A `Vec` that only one type of id can index.
-pub(crate) use typed_index_collections::TiVec as IdVec;
+pub(crate) use gltf_components_file::ids::{GltfNodeId, IdVec, KeyId, MeshId};
 
-macro_rules! ids {
-    ($($(#[$doc:meta])* $name:ident,)*) => {$(
-        $(#[$doc])*
-        // The index is stored plus one, so that an `Option` of it takes only four bytes.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub(crate) struct $name(NonZeroU32);
-
-        impl $name {
-            pub(crate) fn index(self) -> usize {
-                self.0.get() as usize - 1
-            }
-        }
-
-        /// An index too large to store becomes the largest id, which no list is long enough for.
-        impl From<usize> for $name {
-            fn from(index: usize) -> Self {
-                Self(NonZeroU32::MIN.saturating_add(u32::try_from(index).unwrap_or(u32::MAX)))
-            }
-        }
-
-        impl From<$name> for usize {
-            fn from(id: $name) -> usize {
-                id.index()
-            }
-        }
-    )*};
-}
-
-ids! {
-    /// A node of one glTF file.
-    GltfNodeId,
-    /// A mesh of one glTF file.
-    MeshId,
-    /// A distinct key in the extras of one glTF file.
-    KeyId,
-    /// The members that few nodes have, of one node of a glTF file.
-    RareId,
+gltf_components_file::index_types! {
     /// A node of a level. A node of a prefab has one for each instance of that prefab.
-    NodeId,
+    pub(crate) NodeId,
     /// A material of a level or of one of its prefabs.
-    MaterialId,
+    pub(crate) MaterialId,
     /// A file of a level: the level's own, or a prefab.
-    FileId,
+    pub(crate) FileId,
     /// One use of a file in a level.
-    InstanceId,
+    pub(crate) InstanceId,
     /// A component type of a registry.
-    ComponentId,
+    pub(crate) ComponentId,
 }
 
 impl NodeId {

@@ -59,20 +59,16 @@
 // Data passes through the modules in this order, and none uses a later one. The empty lines keep
 // rustfmt from sorting them.
 
-mod hash;
+pub use gltf_components_file as file;
+use gltf_components_file::{cache, diagnostic, document as gltf, hash, limits, source};
+
 mod ids;
 
-mod cache;
-
-mod diagnostic;
 mod field;
-mod limits;
 
 pub mod as_vector;
 pub mod schema;
-mod source;
 
-mod gltf;
 mod value;
 
 mod tree;

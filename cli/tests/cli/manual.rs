@@ -34,7 +34,7 @@ fn the_codes_in_the_sources_are_the_codes_in_the_manual() {
     let adapters =
         fs::read_dir(repository().join("adapters")).unwrap().map(|it| it.unwrap().path());
     let mut in_sources = BTreeSet::new();
-    for folder in ["core", "components", "interop", "cli"]
+    for folder in ["file", "core", "components", "interop", "cli"]
         .map(|name| repository().join(name))
         .into_iter()
         .chain(adapters)

@@ -219,7 +219,8 @@ impl TestLevel {
     fn load(&self, registry: &Registry, host: Host, extras: &str) -> Outcome<Level> {
         let files = AnyFile(self.level(host).replace("\"EXTRAS\"", extras));
         // A build that instantiates as much as it may should soon be stopped.
-        let limits = Limits { nodes: 200 + self.names.len(), ..Limits::default() };
+        let mut limits = Limits::default();
+        limits.nodes = 200 + self.names.len();
         let loader = Loader::with_source(registry.clone(), files).limits(limits);
         catch_unwind(AssertUnwindSafe(|| loader.load_lenient(LEVEL))).map_err(|panic| {
             let owned = panic.downcast_ref::<String>().map(String::as_str);

@@ -13,6 +13,9 @@ use serde_json::{Map, Value};
 pub(crate) use links::{Entered, Links};
 pub use reference::{NodeKey, NodeRef, WithKeys, WithoutKeys};
 
+use crate::diagnostic::Problem;
+use crate::source::path;
+
 /// A file under the asset root. In Blender it gets a file picker.
 ///
 /// A level spells it relative to itself. Once loaded it is relative to the asset root, with `/`
@@ -26,6 +29,11 @@ impl AssetPath {
     /// The path from the asset root.
     pub fn as_str(&self) -> &str {
         &self.0
+    }
+
+    /// Resolves a path that was typed in this file, as an `AssetPath` field is in a level.
+    pub fn resolve(&self, typed: &str) -> Result<Self, Problem> {
+        path::resolve_typed(self.as_str(), typed).map(Self)
     }
 }
 

@@ -196,10 +196,10 @@ fn a_new_rule_is_a_breaking_change_and_dropping_one_is_not() {
             Manifest::from_json(&text.replace(&format!("\"{rule}\":"), "\"unknown\":")).unwrap();
         let first = &new.breaking_changes_since(&old)[0];
         assert_eq!(
-            (first.code(), first.severity(), first.get_key()),
+            (first.code(), first.severity(), first.details.key.as_deref()),
             ("breaking-change", Severity::Error, Some(key))
         );
-        assert!(first.message().starts_with("it ") && first.get_help().is_some());
+        assert!(first.message().starts_with("it ") && first.details.help.is_some());
         assert_eq!(old.breaking_changes_since(&new), []);
     }
 }

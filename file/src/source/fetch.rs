@@ -1,0 +1,101 @@
+//! Files that arrive asynchronously.
+//!
+//! The loader itself never waits. It is run on the files that have arrived, and the ones that it
+//! asked for in vain are then fetched for the next run.
+
+use std::collections::BTreeMap;
+use std::io::{self, Cursor};
+use std::sync::{Arc, Mutex};
+
+use super::sources::{ReadSeek, Source};
+use crate::cache::lock;
+use crate::hash::{HashMap, hash};
+
+/// The files under an asset root, for `Loader::load_async`.
+///
+/// Paths are relative to the root and separated by `/`. An error of the kind `NotFound` means that
+/// there is no such file.
+pub trait AsyncSource {
+    /// Reads a whole file.
+    fn read(&mut self, path: &str) -> impl Future<Output = io::Result<Arc<[u8]>>>;
+
+    /// Succeeds if the file is there. The loader asks this about files that it need not read, such
+    /// as the one that an `AssetPath` names.
+    fn exists(&mut self, path: &str) -> impl Future<Output = io::Result<()>> {
+        async { self.read(path).await.map(drop) }
+    }
+}
+
+/// How much of a file the loader needs.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Need {
+    Existence,
+    Bytes,
+}
+
+enum Answer {
+    Exists,
+    /// The bytes, and their hash.
+    Bytes(Arc<[u8]>, u64),
+    Failed(io::Error),
+}
+
+/// The files that have arrived, as a [`Source`].
+#[derive(Default)]
+pub struct Fetched(Mutex<Files>);
+
+#[derive(Default)]
+struct Files {
+    answers: HashMap<String, Answer>,
+    /// What was asked for and has not arrived.
+    wanted: BTreeMap<String, Need>,
+}
+
+impl Fetched {
+    pub async fn fetch(&self, source: &mut impl AsyncSource, path: String, need: Need) {
+        let answer = match need {
+            Need::Existence => source.exists(&path).await.map(|()| Answer::Exists),
+            Need::Bytes => source.read(&path).await.map(|it| Answer::Bytes(it.clone(), hash(it))),
+        };
+        lock(&self.0).answers.insert(path, answer.unwrap_or_else(Answer::Failed));
+    }
+
+    pub fn take_wanted(&self) -> BTreeMap<String, Need> {
+        std::mem::take(&mut lock(&self.0).wanted)
+    }
+
+    /// How much of `path` has been fetched, which is what another load will probably need too.
+    pub fn need(&self, path: &str) -> Need {
+        let has_bytes = matches!(lock(&self.0).answers.get(path), Some(Answer::Bytes(..)));
+        if has_bytes { Need::Bytes } else { Need::Existence }
+    }
+
+    /// The bytes of a file and their hash. If less than `need` has arrived, the file is wanted.
+    fn get(&self, path: &str, need: Need) -> io::Result<Option<(Arc<[u8]>, u64)>> {
+        let Files { answers, wanted } = &mut *lock(&self.0);
+        match answers.get(path) {
+            Some(Answer::Bytes(bytes, hash)) => return Ok(Some((bytes.clone(), *hash))),
+            Some(Answer::Failed(error)) => {
+                return Err(io::Error::new(error.kind(), error.to_string()));
+            }
+            Some(Answer::Exists) if need == Need::Existence => {}
+            _ => {
+                let most = wanted.entry(path.to_owned()).or_insert(need);
+                *most = need.max(*most);
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl Source for Fetched {
+    fn open(&self, path: &str) -> io::Result<Box<dyn ReadSeek + '_>> {
+        let not_fetched = || io::Error::other("it has not been fetched");
+        Ok(Box::new(Cursor::new(self.get(path, Need::Bytes)?.ok_or_else(not_fetched)?.0)))
+    }
+
+    /// An unknown file counts as there, so that the same run finds out whether it is opened too.
+    fn version(&self, path: &str) -> io::Result<Option<u64>> {
+        Ok(self.get(path, Need::Existence)?.map(|(_, hash)| hash))
+    }
+}

@@ -1,0 +1,125 @@
+//! Finding the file that a path means.
+
+use std::io;
+use std::sync::{Arc, Mutex};
+
+use super::path::{composed, folded};
+use super::sources::{Source, settled_stamp, unreadable};
+use crate::cache::lock;
+use crate::diagnostic::{Problem, Suggestions, code, quote};
+use crate::hash::HashMap;
+
+/// A file that exists.
+#[derive(Clone)]
+pub struct Located {
+    pub path: String,
+    /// What [`Source::version`] gave.
+    pub version: Option<u64>,
+    /// A warning, if the path was asked for in another letter case.
+    pub warning: Option<Problem>,
+}
+
+/// Finds files by listing their folders, so that letter case counts alike on every system.
+pub struct Locator {
+    source: Arc<dyn Source>,
+    shared: Listings,
+    folders: HashMap<String, Option<Arc<Listing>>>,
+    answers: HashMap<String, Result<Located, Problem>>,
+    suggestions: Suggestions,
+}
+
+/// The names in a folder, by their [`folded`] form.
+type Listing = HashMap<String, Vec<String>>;
+
+/// The listings that the loads of one loader share, each with the stamp that its folder had. Without
+/// them, loading every level of a large folder would be quadratic.
+#[derive(Clone, Default)]
+pub struct Listings(Arc<Mutex<HashMap<String, StampedListing>>>);
+
+type StampedListing = (u64, Arc<Listing>);
+
+impl Listings {
+    fn get(&self, source: &dyn Source, folder: &str) -> Option<Arc<Listing>> {
+        let on_disk = source.directory().and_then(|root| root.join(folder).metadata().ok());
+        let Some(stamp) = on_disk.as_ref().and_then(settled_stamp) else {
+            return list(source, folder);
+        };
+        let mut known = lock(&self.0);
+        if known.get(folder).is_none_or(|(then, _)| *then != stamp) {
+            known.insert(folder.to_owned(), (stamp, list(source, folder)?));
+        }
+        Some(known[folder].1.clone())
+    }
+}
+
+impl Locator {
+    pub fn new(source: Arc<dyn Source>, shared: Listings) -> Self {
+        let (folders, answers) = (HashMap::default(), HashMap::default());
+        Self { source, shared, folders, answers, suggestions: Suggestions::default() }
+    }
+
+    pub fn locate(&mut self, path: &str) -> Result<Located, Problem> {
+        if let Some(answer) = self.answers.get(path) {
+            return answer.clone();
+        }
+        let answer = self.search(path);
+        self.answers.insert(path.to_owned(), answer.clone());
+        answer
+    }
+
+    fn search(&mut self, path: &str) -> Result<Located, Problem> {
+        let (found, exists) = self.closest(path);
+        if !exists {
+            let suggestion =
+                (found != path && self.source.version(&found).is_ok()).then_some(&*found);
+            return Err(unreadable(path, &io::ErrorKind::NotFound.into()).suggest(suggestion));
+        }
+        let version = self.source.version(&found).map_err(|error| unreadable(path, &error))?;
+        let warning = (composed(&found) != composed(path)).then(|| {
+            let message = format!("{} differs in letter case from {}", quote(path), quote(&found));
+            Problem::warning(code::LETTER_CASE, message)
+                .help("the file was used, but other tools may not find it: correct the path")
+        });
+        Ok(Located { path: found, version, warning })
+    }
+
+    /// The listed path most like `path`, and whether it differs in letter case at most.
+    fn closest(&mut self, path: &str) -> (String, bool) {
+        let (mut found, mut exists) = (String::new(), true);
+        for part in path.split('/') {
+            let listing = self.folders.entry(found.clone());
+            let listing =
+                listing.or_insert_with(|| self.shared.get(&*self.source, &found)).as_ref();
+            let name = listing.map_or(part, |listing| {
+                match listing.get(&folded(part)).map_or(&[][..], Vec::as_slice) {
+                    [only] => only,
+                    alike if alike.iter().any(|name| name == part) => part,
+                    alike
+                        if let Some(name) =
+                            alike.iter().find(|it| composed(it) == composed(part)) =>
+                    {
+                        name
+                    }
+                    _ => {
+                        exists = false;
+                        let names = listing.values().flatten().map(String::as_str);
+                        self.suggestions.nearest(part, names).unwrap_or(part)
+                    }
+                }
+            });
+            found = if found.is_empty() { name.to_owned() } else { format!("{found}/{name}") };
+        }
+        (found, exists)
+    }
+}
+
+fn list(source: &dyn Source, folder: &str) -> Option<Arc<Listing>> {
+    let mut listing = Listing::default();
+    for name in source.list(folder).ok()? {
+        let alike = listing.entry(folded(&name)).or_default();
+        if !alike.contains(&name) {
+            alike.push(name);
+        }
+    }
+    Some(Arc::new(listing))
+}
