@@ -7,10 +7,10 @@ from typing import Any
 import bpy
 
 from . import intake, other_tools, project, storage
-from .export.scene.curves import KEY as CURVE_KEY
 from .model.place import Place
 from .model.reflected import component_of, respell
 from .model.schema import MISSING, Type
+from .model.splines import KEY as CURVE_KEY
 from .model.table import gather
 from .model.values import conform, short_float
 

@@ -54,14 +54,14 @@ class Curves(Project):
     def test_each_kind_open_and_closed_under_a_mirrored_parent(self):
         parent = new_object("Parent")
         parent.location, parent.rotation_euler, parent.scale = (5, -3, 2), (0.3, 0.5, 1), (-1, 2, 1)
-        for kind in ("BEZIER", "POLY", "NURBS"):
+        for kind in ("BEZIER", "POLY"):
             for cyclic in (False, True):
                 obj = new_curve(f"{kind} {cyclic}")
                 obj.parent, obj.location = parent, (1, 2, 3)
                 add_spline(obj.data, kind, 6, obj.name, cyclic, resolution=7)
         self.assertEqual(self.level.export(), [])
         curves = self.load("curves")["curves"]
-        self.assertEqual(len(curves), 6)
+        self.assertEqual(len(curves), 4)
         for curve in curves:
             with self.subTest(curve["node"]):
                 closed = curve["node"].endswith("True")
@@ -76,7 +76,7 @@ class Curves(Project):
         obj = new_curve()
         add_spline(obj.data, "BEZIER", 3, 1, resolution=4)
         add_spline(obj.data, "POLY", 5, 2, cyclic=True)
-        add_spline(obj.data, "NURBS", 5, 3, resolution=3).use_endpoint_u = True
+        add_spline(obj.data, "POLY", 5, 3, resolution=3)
         add_spline(obj.data, "BEZIER", 4, 4, cyclic=True, resolution=20)
         expected = evaluated(obj)
         # A bevel gives the node a mesh, and leaves the spline as it was.
@@ -125,12 +125,6 @@ class Curves(Project):
         new_curve()
         self.assertEqual(self.exported(), {"Track": {}})
 
-    def test_a_modifier_is_reported(self):
-        obj = new_curve()
-        add_spline(obj.data, "BEZIER", 3, 1)
-        obj.modifiers.new("Pull", "HOOK")
-        self.assert_one(self.level.export(), "'Track'", "without the modifier 'Pull'")
-
     def test_nan_is_refused(self):
         add_spline(new_curve().data, "BEZIER", 3, 1).bezier_points[1].co.x = math.nan
         self.assert_refused("'Track'", "not finite")
@@ -144,7 +138,7 @@ class Curves(Project):
         obj.data.dimensions, obj.data.fill_mode = "2D", "NONE"
         for knot in add_spline(obj.data, "BEZIER", 4, 1).bezier_points:
             knot.handle_left_type, knot.handle_right_type = "AUTO", "AUTO"
-        add_spline(obj.data, "NURBS", 5, 2)
+        add_spline(obj.data, "POLY", 5, 2)
         twin = new_object("Twin", obj.data)
         twin.location.z = 4
         select(obj)

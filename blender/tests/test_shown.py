@@ -234,13 +234,6 @@ class Transforms(Shown):
         wall.modifiers.new("Twice", "ARRAY")
         self.assert_as_shown("'Wall'", "shape keys", "'Twice'")
 
-    def test_a_twist_method_that_a_spline_cannot_have_is_reported(self):
-        make.new_road("Road").data.twist_mode = "Z_UP"
-        self.export("'Road'", "Twist Method")
-        for knot in bpy.data.curves["Road"].splines[0].bezier_points:
-            knot.co.z = 0
-        self.export()
-
 
 class Control(Shown):
     def test_objects_and_collections_can_be_left_out(self):

@@ -7,8 +7,7 @@ from typing import Any
 import bpy
 
 from .. import project, storage
-from ..export.scene import curves
-from ..model import gltf, values
+from ..model import gltf, splines, values
 from ..model.place import Place
 from ..model.schema import MISSING, UNKNOWN, Member
 from ..model.table import gather
@@ -44,7 +43,7 @@ class Properties:
     def _fill_node(self, node: Node) -> None:
         extras = gltf.extras(node.json)
         if node.is_object and node.owner.type == "CURVE":
-            extras = {key: value for key, value in extras.items() if curves.PREFIX not in key}
+            extras = {key: value for key, value in extras.items() if splines.PREFIX not in key}
         below = gltf.extras(self._level.data_of((node.data_node or node).json))
         self._fill(node.owner, extras, node, below)
         if isinstance(targets := node.meta.get("targets"), dict):
@@ -67,7 +66,7 @@ class Properties:
             is_off = value is False and component.type.kind in values.RECORDS
             is_off |= value is None and not component.type.optional
             is_own = any(component is root.type.member(name) for name in used if name in rest)
-            if value is not MISSING and is_own and not is_off and key != curves.KEY:
+            if value is not MISSING and is_own and not is_off and key != splines.KEY:
                 root = root.replaced({**root.value, key: self._restored(component, value, node)})
                 rest = {name: item for name, item in rest.items() if name not in used}
         for place in root.walk():

@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..export.scene.curves import KEY as CURVE_KEY
 from ..model import prefabs
 from ..model.gltf import Array, from_y_up
 from ..model.place import Place
 from ..model.schema import Color, Member, Type
+from ..model.splines import KEY as CURVE_KEY
 from ..model.splines import read as read_splines
 from . import colliders, splines, wires
 

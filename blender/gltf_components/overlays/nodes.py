@@ -12,11 +12,12 @@ import numpy as np
 
 from .. import project, storage
 from ..export.meshes import collision_meshes
-from ..export.scene import contents, curves
+from ..export.scene import contents, splines
 from ..export.scene.contents import instanced
 from ..model import gltf
 from ..model.gltf import Array, GltfError
 from ..model.instances import Instance, Piece, merged
+from ..model.splines import KEY as CURVE_KEY
 from ..model.values import as_json
 from ..previews import holders, is_preview
 from . import figures, wires
@@ -69,8 +70,8 @@ class Walk:
     ) -> Iterator[Node]:
         values, instance = self._values(obj)
         collection = instanced(obj)
-        if obj.type == "CURVE" and (arrays := curves.properties(obj.data)):
-            values[curves.KEY] = arrays
+        if obj.type == "CURVE" and (arrays := splines.as_drawn(obj, self._depsgraph)):
+            values[CURVE_KEY] = arrays
         if not (values or collection or obj.pose):
             return
         carrier = around.body_type if is_copy else self._body_type(obj.parent, around.body_type)

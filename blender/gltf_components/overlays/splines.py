@@ -1,19 +1,15 @@
-"""A spline as the road that the game makes of it, by the rules of `components/src/spline`."""
+"""A spline as the road that the game makes of it."""
 
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from mathutils import Quaternion, Vector
 
+from ..model import banking
 from ..model.gltf import Array
 from ..model.splines import Knots
 from . import wires
 
-# Blender takes a tangent with less horizontal part than this to be vertical.
-_VERTICAL = 1e-4
-# How near a third of the chord a vector handle comes, as a share.
-_VECTOR_HANDLE = 1e-4
 _POINTS_PER_RIB = 4
 
 
@@ -55,62 +51,6 @@ class Road:
 
 def road(curve: Knots) -> Road:
     """`curve` has at least two knots."""
-    at = [*range(len(curve.points)), *([0] if curve.is_cyclic else [])]
-    knots, left, right = curve.points[at], curve.left[at], curve.right[at]
-    # Blender does not subdivide a segment between vector handles.
-    thirds = np.diff(knots, axis=0) / 3
-    strays = np.linalg.norm([right[:-1] - thirds, left[1:] + thirds], axis=2).max(axis=0)
-    counts = np.where(
-        strays <= _VECTOR_HANDLE * np.linalg.norm(thirds, axis=1), 1, curve.resolution
-    )
-    knot_points = [0, *counts.cumsum().tolist()]
-    parameters = np.interp(range(knot_points[-1] + 1), knot_points, range(len(knots)))
-    i = np.minimum(parameters.astype(int), len(knots) - 2)
-    t = (parameters - i)[:, None]
-    s = 1 - t
-    inner = 3 * s * t * (s * (knots + right)[i] + t * (knots + left)[i + 1])
-    points = s**3 * knots[i] + inner + t**3 * knots[i + 1]
-
-    forward = _tangents(points, None if curve.is_cyclic else (right[0], -left[-1]))
-    tilt, radius = (
-        np.interp(parameters, range(len(knots)), values)
-        for values in (curve.tilts[at], curve.radii[at])
-    )
-    level = _carried(forward)
-    if curve.is_cyclic:
-        # What is left of the twist after a lap is spread round the loop.
-        rest = np.arctan2(np.cross(level[-1], level[0]) @ forward[-1], level[-1] @ level[0])
-        tilt = tilt + np.linspace(0, rest, len(tilt))
-    banked = level * np.cos(tilt)[:, None] + np.cross(forward, level) * np.sin(tilt)[:, None]
-    return Road(points, forward, banked * radius[:, None], knot_points)
-
-
-def _tangents(points: Array, ends: tuple[Array, Array] | None) -> Array:
-    """The direction that halves the angle at each point. An open curve ends along its handles."""
-    chords = _unit(np.diff(points, axis=0))
-    before, after = np.concatenate([chords[-1:], chords]), np.concatenate([chords, chords[:1]])
-    tangents = _unit(before + after)
-    if ends:
-        for index, handle in zip((0, -1), ends, strict=True):
-            tangents[index] = _unit(handle) if handle.any() else chords[index]
-    # Repeated points borrow a neighbour's direction.
-    known = np.flatnonzero(tangents.any(axis=1))
-    if not len(known):
-        return tangents + (0, 1, 0)
-    return tangents[known[np.maximum(known.searchsorted(range(len(points)), "right") - 1, 0)]]
-
-
-def _carried(tangents: Array) -> Array:
-    """Which way is right: level at first, then turned as little as the tangents allow."""
-    x, y, _ = tangents[0]
-    found = [Vector((1, 0, 0) if abs(x) + abs(y) < _VERTICAL else (y, -x, 0)).normalized()]
-    for before, after in pairwise(map(Vector, tangents.tolist())):
-        axis = before.cross(after)
-        turn = Quaternion((1 + before.dot(after), *axis)).normalized()
-        found.append(turn @ found[-1] if axis.length else found[-1])
-    return np.array(found)
-
-
-def _unit(vectors: Array) -> Array:
-    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
-    return vectors / np.where(lengths, lengths, 1)
+    found = banking.ribs(curve)
+    across = found.right(curve) * found.blended(curve.radii)[:, None]
+    return Road(found.points, found.forward, across, found.knots)

@@ -7,10 +7,10 @@ import bpy
 from bpy.props import EnumProperty, IntProperty, StringProperty
 
 from .. import adopt, project, rules, storage
-from ..export.scene.curves import KEY as CURVE_KEY
 from ..model import prefabs, values
 from ..model.place import Path, Place, parse_path
 from ..model.schema import MISSING, Type
+from ..model.splines import KEY as CURVE_KEY
 from . import widgets
 
 

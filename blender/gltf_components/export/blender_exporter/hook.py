@@ -16,7 +16,7 @@ from ..extras.tables import Tables, asset_meta, empty_meta
 from ..file import record
 from ..file.assets import META, Json
 from ..report import Problems, Report
-from ..scene import curves, ids
+from ..scene import ids, splines, wires
 from ..scene.contents import is_left_out, members, objects_of
 from ..scene.tree import Node, Tree
 from . import losses
@@ -249,7 +249,8 @@ def _node_extras(node: ExportedNode, tables: Tables, report: Problems) -> Json:
     if obj and obj.type == "EMPTY":
         meta |= empty_meta(obj)
     if obj and obj.type == "CURVE":
-        extras |= curves.checked_properties(obj, report)
+        depsgraph = bpy.context.evaluated_depsgraph_get()
+        extras |= splines.properties(obj, depsgraph, wires.read([obj], depsgraph).get(obj), report)
     return extras
 
 

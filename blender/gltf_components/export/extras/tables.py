@@ -9,13 +9,12 @@ from typing import Any
 import bpy
 
 from ... import project, storage
-from ...model import prefabs
+from ...model import prefabs, splines
 from ...model.place import Place
 from ...model.schema import Member, Type, fold
 from ...model.values import is_finite, short_float
 from ..file.assets import META, Json
 from ..report import Problems
-from ..scene import curves
 from ..scene.contents import instanced
 from ..scene.tree import Node
 from .components import Encoder, claimed, is_claimed, read_prefab
@@ -81,7 +80,7 @@ class Tables:
         extras = self.of(obj, [node], properties)
         if obj.type == "CURVE":
             extras = {
-                k: v for k, v in extras.items() if not fold(k).startswith(fold(curves.PREFIX))
+                k: v for k, v in extras.items() if not fold(k).startswith(fold(splines.PREFIX))
             }
         if not (collection := instanced(obj)):
             return extras

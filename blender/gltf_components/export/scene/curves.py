@@ -1,112 +1,128 @@
-"""A curve object's splines as the arrays of the spline component."""
+"""A curve object's own splines as knots, after its shape keys and what bends its control points."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import bpy
-from mathutils import Vector
+import numpy as np
 
-from ...model.values import is_finite, short_float
-from ..report import Problems
+from ...model import banking
+from ...model.gltf import Array
+from ...model.nurbs import Nurbs
+from ...model.splines import Knots, lengths, unit
 
-PREFIX = "bezier_curve_"
-KEY = f"{PREFIX}point"
-
-
-@dataclass
-class _Knot:
-    point: Any
-    # Offsets from the point.
-    left: Any
-    right: Any
-    tilt: float
-    radius: float
+# The least weight that Blender's panel gives a control point.
+_LEAST_WEIGHT = 1e-4
+_SPLINE_SETTINGS = (
+    *("use_cyclic_u", "use_endpoint_u", "use_bezier_u", "order_u", "resolution_u"),
+    *("tilt_interpolation", "radius_interpolation"),
+)
 
 
-def properties(curve: Any) -> dict[str, Any]:
-    """The properties for curve data; none if it has no points."""
-    splines = [(spline, knots) for spline in curve.splines if (knots := _knots(spline))]
-    knots = [knot for _, knots in splines for knot in knots]
-    if not knots:
-        return {}
-    arrays = {
-        "point": _y_up(knot.point for knot in knots),
-        "handle_left": _y_up(knot.left for knot in knots),
-        "handle_right": _y_up(knot.right for knot in knots),
-        "knot_count": [len(knots) for _, knots in splines],
-        "cyclic": [spline.use_cyclic_u for spline, _ in splines],
-        "resolution": [s.resolution_u if s.type == "BEZIER" else 1 for s, _ in splines],
-        "tilt": [short_float(knot.tilt) for knot in knots],
-        "radius": [short_float(knot.radius) for knot in knots],
-    }
-    return {PREFIX + name: array for name, array in arrays.items()}
+@contextmanager
+def bent(obj: Any, depsgraph: Any) -> Iterator[list[Any]]:
+    """The splines that have control points, with those where Blender has them."""
+    is_bent = obj.modifiers or obj.data.shape_keys or obj.parent_type in ("ARMATURE", "LATTICE")
+    try:
+        curve = obj.to_curve(depsgraph, apply_modifiers=True) if is_bent else obj.data
+        yield [spline for spline in curve.splines if spline.bezier_points or spline.points]
+    finally:
+        obj.to_curve_clear()
 
 
-def checked_properties(obj: Any, problems: Problems) -> dict[str, Any]:
-    """The properties for a curve object, whose mistakes and losses this reports."""
-    curve, arrays = obj.data, properties(obj.data)
-    for modifier in obj.modifiers:
-        if modifier.show_viewport and modifier.type != "ARMATURE":
-            problems.warn(obj, f"its spline is exported without the modifier '{modifier.name}'")
-    if curve.shape_keys:
-        problems.warn(obj, "its spline is exported without shape keys")
-    if not is_finite(arrays):
-        problems.error(obj, "a point of its curve is not finite")
-        return {}
-    if min(arrays.get(f"{PREFIX}radius", [0])) < 0:
-        problems.error(obj, "a point of its curve has a negative radius")
-    if arrays and curve.dimensions == "3D" and _twists_otherwise(curve, arrays):
-        advice = "set Twist Method to Minimum and Smooth to 0"
-        problems.warn(obj, f"its spline is banked with the least twist, unlike the curve; {advice}")
-    return arrays
+def _column(points: Any, name: str, width: int = 1) -> Array:
+    values = np.empty(len(points) * width, np.float32)
+    points.foreach_get(name, values)
+    return values.astype(float).reshape(-1, width) if width > 1 else values.astype(float)
 
 
-def _twists_otherwise(curve: Any, arrays: dict[str, Any]) -> bool:
-    rises = [*arrays[f"{PREFIX}handle_left"][1::3], *arrays[f"{PREFIX}handle_right"][1::3]]
-    is_level = len(set(arrays[KEY][1::3])) == 1 and not any(rises)
-    same = ("MINIMUM", "Z_UP") if is_level else ("MINIMUM",)
-    return curve.twist_mode not in same or curve.twist_smooth > 0
-
-
-def _y_up(vectors: Iterable[Any]) -> list[float]:
-    return [short_float(number) for v in vectors for number in (v.x, v.z, -v.y)]
-
-
-def _knots(spline: Any) -> list[_Knot]:
+def knots(spline: Any) -> Knots:
+    """A spline as the artist entered it, which the game would twist as little as it can."""
+    points, is_cyclic = spline.bezier_points or spline.points, spline.use_cyclic_u
+    tilts, radii = _column(points, "tilt"), _column(points, "radius")
     if spline.type == "BEZIER":
-        return [
-            _Knot(p.co, p.handle_left - p.co, p.handle_right - p.co, p.tilt, p.radius)
-            for p in spline.bezier_points
-        ]
-    points = [p.co.xyz for p in spline.points]
-    tilts_and_radii = [(p.tilt, p.radius, 0.0) for p in spline.points]
-    if spline.type == "NURBS":
-        # Blender blends tilt and radius as it blends positions, but only shows the positions.
-        points, tilts_and_radii = _evaluate(spline, points), _evaluate(spline, tilts_and_radii)
-    knots = [
-        _Knot(point, Vector(), Vector(), tilt, radius)
-        for point, (tilt, radius, _) in zip(points, tilts_and_radii, strict=True)
-    ]
-    # Handles a third of the way along make a cubic that is the straight line, at an even speed.
-    following = knots[1:] + knots[:1] if spline.use_cyclic_u else knots[1:]
-    for start, end in zip(knots, following, strict=False):
-        start.right = (end.point - start.point) / 3
-        end.left = -start.right
-    return knots
+        co, left, right = (_column(points, n, 3) for n in ("co", "handle_left", "handle_right"))
+        return Knots(co, left - co, right - co, tilts, radii, is_cyclic, spline.resolution_u)
+    co, weights = np.hsplit(_column(points, "co", 4), [3])
+    # Blender draws a NURBS that has too few points for its order as straight lines.
+    if spline.type == "NURBS" and len(points) > 1 and not spline.valid_message(0):
+        controls, weights = np.column_stack([co, tilts, radii]), weights[:, 0].clip(_LEAST_WEIGHT)
+        options = spline.order_u, is_cyclic, spline.use_endpoint_u, spline.use_bezier_u
+        return Nurbs(controls, weights, *options).knots(spline.resolution_u)
+    straight = Knots.through(co, radii, is_cyclic)
+    straight.tilts = tilts
+    return straight
 
 
-def _evaluate(spline: Any, points: list[Any]) -> list[Any]:
-    """Blender's own points for a NURBS spline like this one, with other control points."""
+def twisted(obj: Any, spline: Any, curve: Knots) -> Knots:
+    """The knots of a spline, banked as its object's twist method banks it."""
+    data = obj.data
+    if data.dimensions == "2D" or len(curve.points) < 2:
+        return curve
+    if any(each.type == "NODES" and each.show_viewport for each in obj.modifiers):
+        # Geometry nodes know only these two methods, and blend evenly from knot to knot.
+        if data.twist_mode == "MINIMUM":
+            return curve
+        found = banking.ribs(curve)
+        found.level = unit(np.cross(found.forward, (0, 0, 1)))
+        found.level[~found.level.any(axis=1)] = 1, 0, 0
+        ups = np.cross(found.right(curve), found.forward)
+        return banking.banked(curve, banking.ribs(curve), ups, found.blended(curve.radii))
+    has_profile = data.extrude or (data.bevel_mode == "OBJECT" and data.bevel_object)
+    blends_evenly = spline.tilt_interpolation == spline.radius_interpolation == "LINEAR"
+    if data.twist_mode == "MINIMUM" and blends_evenly and not (has_profile or data.twist_smooth):
+        return curve
+    ribbon = drawn_points(spline, twist=data)
+    if len(ribbon) < 4:
+        return curve
+    found = banking.ribs(curve)
+    middles, halves = (ribbon[::2] + ribbon[1::2]) / 2, (ribbon[1::2] - ribbon[::2]) / 2
+    rows = np.column_stack([middles, unit(halves), lengths(halves) - 1])
+    if curve.is_cyclic:
+        # Blender starts the ribbon of some closed curves at their last knot.
+        rows = np.roll(rows, -lengths(middles - curve.points[0]).argmin(), axis=0)
+        rows = np.concatenate([rows, rows[:1]])
+    rows = resampled(rows[:, 3:], rows[:, :3], found.points)
+    return banking.banked(curve, found, rows[:, :3], rows[:, 3].clip(0))
+
+
+def resampled(rows: Array, points: Array, other_points: Array) -> Array:
+    """Rows that belong to the points of a line, at other points along the same line."""
+
+    def shares(line: Array) -> Array:
+        distances = np.concatenate([[0], lengths(np.diff(line, axis=0)).cumsum()])
+        return distances / (distances[-1] or 1)
+
+    known, wanted = shares(points), shares(other_points)
+    return np.column_stack([np.interp(wanted, known, column) for column in rows.T])
+
+
+def drawn_points(spline: Any, twist: Any = None) -> Array:
+    """Blender's own points for a spline by itself.
+
+    With the curve data `twist` there are two for each, below and above it by its radius and 1.
+    """
     # Data in the open file would make Blender rebuild the dependencies of every object.
     with bpy.data.temp_data() as data:
         curve = data.curves.new("gltf_components", "CURVE")
         curve.dimensions = "3D"
-        copy = curve.splines.new("NURBS")
-        copy.points.add(len(points) - 1)
-        for control, original, point in zip(copy.points, spline.points, points, strict=True):
-            control.co = (*point, original.co.w)
-        for name in ("use_cyclic_u", "use_endpoint_u", "use_bezier_u", "order_u", "resolution_u"):
+        copy = curve.splines.new(spline.type)
+        points, copies = spline.bezier_points or spline.points, copy.bezier_points or copy.points
+        copies.add(len(points) - 1)
+        widths = {"co": 4, "tilt": 1, "radius": 1}
+        if spline.type == "BEZIER":
+            widths |= {"co": 3, "handle_left": 3, "handle_right": 3}
+            for point, made in zip(points, copies, strict=True):
+                made.handle_left_type = point.handle_left_type
+                made.handle_right_type = point.handle_right_type
+        for name, width in widths.items():
+            # A radius of 0 would leave no direction to read.
+            copies.foreach_set(name, _column(points, name, width).ravel() + (name == "radius"))
+        for name in _SPLINE_SETTINGS:
             setattr(copy, name, getattr(spline, name))
+        if twist:
+            curve.extrude = 1
+            curve.twist_mode, curve.twist_smooth = twist.twist_mode, twist.twist_smooth
         mesh = data.objects.new("gltf_components", curve).to_mesh()
-        return [vertex.co.copy() for vertex in mesh.vertices] if mesh else []
+        return _column(mesh.vertices, "co", 3) if mesh else np.empty((0, 3))

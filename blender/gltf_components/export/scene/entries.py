@@ -8,11 +8,11 @@ from typing import Any
 
 from ..meshes.shapes import Shapes
 from ..report import Problems
-from . import checks, ids
+from . import checks, ids, wires
 from .contents import objects_of, uid
 from .instances import Instances, may_have_instances
 from .objects import Entry, Reader, SceneNode, Signature
-from .stage import Stage
+from .stage import Stage, _with_instanced
 from .tree import Tree
 
 # How many objects each update looks at besides the reported ones, in turn. That finds what Blender
@@ -164,6 +164,7 @@ class Entries:
         stage.reveal(to_read)
         stage.rewind()
         reader.depsgraph = stage.depsgraph()
+        reader.wires = wires.read(_with_instanced(to_read), reader.depsgraph)
         entries = {obj: reader.entry(obj, signature) for obj, signature in to_read.items()}
         Instances(reader).read({obj: e for obj, e in entries.items() if may_have_instances(obj)})
         for entry in entries.values():

@@ -14,10 +14,11 @@ from ..file.assets import compact
 from ..meshes import shapes
 from ..meshes.shapes import Shape, Shapes
 from ..report import Problems
-from . import checks, curves, transforms
+from . import checks, splines, transforms
 from .contents import instanced, nearest_parent, uid
 from .fingerprint import fingerprint
 from .tree import Node
+from .wires import Wire
 
 # The shapes that an instance shows, each with the numbers of its matrix in the instance's space.
 Fit = tuple[tuple[Shape, tuple[tuple[float, ...], ...]], ...]
@@ -114,6 +115,7 @@ class Reader:
         self._devices = devices
         # Set once the scene is staged. Plain objects are read without it.
         self.depsgraph: Any = None
+        self.wires: dict[Any, Wire] = {}
         self._descriptions: dict[tuple[Any, bool], _Description] = {}
         self._collection_hashes: dict[Any, str] = {}
         self._data_stamps: dict[Any, Hashable] = {}
@@ -226,7 +228,8 @@ class Reader:
         if obj.type == "MESH":
             assets = Assets(self._shape(obj, armature, problems))
         elif obj.type == "CURVE":
-            extras = extras._replace(members=_spline_members(obj, problems))
+            arrays = splines.properties(obj, self.depsgraph, self.wires.get(obj), problems)
+            extras = extras._replace(members=compact(arrays)[1:-1] + "," if arrays else "")
         elif obj.type in self._devices and tables.has_axes(obj):
             child_device = obj.data
         elif obj.type in self._devices:
@@ -276,8 +279,3 @@ def drawn(shape: Shape, obj: Any, problems: Problems) -> Shape | None:
     elif not shape.geometry.parts and storage.has_components(shape.owner):
         problems.warn(shape.owner, "it has components, but no faces to export them with")
     return shape if shape.geometry.parts else None
-
-
-def _spline_members(obj: Any, problems: Problems) -> str:
-    arrays = curves.checked_properties(obj, problems)
-    return compact(arrays)[1:-1] + "," if arrays else ""
