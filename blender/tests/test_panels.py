@@ -96,4 +96,4 @@ class Panels(Project):
         draw = bpy.types.GLTF_COMPONENTS_PT_level.draw
         drawn = buttons(lambda layout: draw(types.SimpleNamespace(layout=layout), bpy.context))
         self.assertIn("Object 'Holder': prefab:", text(drawn))
-        self.assertIn('select_object(name="Holder")', drawn[-1]["operator"])
+        self.assertIn('name="Holder")', drawn[-1]["operator"])

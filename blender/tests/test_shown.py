@@ -38,11 +38,7 @@ class Shown(Project):
     def fix(self):
         """Press the button of the one problem that the panel shows."""
         (problem,) = add_on("export.report").Report.latest.problems
-        bpy.ops.gltf_components.fix(
-            fix=problem.fix,
-            object_name=problem.object_name,
-            collection_name=problem.collection_name,
-        )
+        bpy.ops.gltf_components.fix(kind=problem.kind, owner=problem.owner)
 
 
 class Faces(Shown):

@@ -1,6 +1,9 @@
 """The mistakes that an export finds."""
 
+import re
+from collections import defaultdict
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, ClassVar
 
 import bpy
@@ -9,6 +12,11 @@ from .. import storage
 
 # What a button beside a problem can do about it.
 LEAVE_OUT, ADOPT = "leave_out", "adopt"
+
+# A name in a message. An apostrophe inside a word neither opens nor closes one.
+_QUOTED = re.compile(r"(?<!\w)'.*?'(?!\w)")
+# How many warnings of one kind keep a line each, and how many more a summary names.
+_LISTED = 3
 
 
 @dataclass(frozen=True)
@@ -21,9 +29,21 @@ class Problem:
     object_name: str = ""
     collection_name: str = ""
     fix: str = ""
+    # In a report, the further warnings of its kind that this one stands for.
+    others: tuple["Problem", ...] = ()
+
+    @cached_property
+    def kind(self) -> str:
+        """The same for problems that differ only in the names that they quote."""
+        return _QUOTED.sub("''", self.message)
 
     def __str__(self) -> str:
-        return f"{self.owner}: {self.message}" if self.owner else self.message
+        text = f"{self.owner}: {self.message}" if self.owner else self.message
+        if not self.others:
+            return text
+        owners = list(dict.fromkeys(other.owner for other in self.others if other.owner))
+        named = ", ".join(owners[:_LISTED] + ["..."] * (len(owners) > _LISTED))
+        return f"{text}. And {len(self.others)} more like it{named and ': '}{named}"
 
 
 class Problems(dict[Problem, None]):
@@ -73,7 +93,21 @@ class Report(Problems):
 
     @property
     def problems(self) -> list[Problem]:
-        return sorted(self, key=lambda problem: not problem.is_error)
+        """Each error, and then the warnings, with one line for a kind that has many."""
+        kinds = defaultdict(list)
+        for problem in self:
+            if not problem.is_error:
+                kinds[problem.kind].append(problem)
+        lines = self.errors
+        for first, *others in kinds.values():
+            is_many = len(others) >= _LISTED
+            lines += [replace(first, others=tuple(others))] if is_many else [first, *others]
+        return lines
+
+    def group(self, kind: str, owner: str) -> list[Problem]:
+        """The problems that one line stands for."""
+        lines = (line for line in self.problems if (line.kind, line.owner) == (kind, owner))
+        return [each for line in lines for each in (replace(line, others=()), *line.others)]
 
     def announce(self) -> None:
         """Show the problems of an export that another operator ran."""
@@ -83,8 +117,8 @@ class Report(Problems):
             bpy.context.window_manager.popup_menu(self._draw, title="glTF Components", icon="ERROR")
 
     def _draw(self, menu: Any, _context: Any) -> None:
-        shown = self.problems[:10]
-        for problem in shown:
+        problems = self.problems
+        for problem in problems[:10]:
             menu.layout.label(text=str(problem), icon="CANCEL" if problem.is_error else "ERROR")
-        if len(shown) < len(self):
+        if len(problems) > 10:
             menu.layout.label(text="The Level panel has the rest")

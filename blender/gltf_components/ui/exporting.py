@@ -8,7 +8,7 @@ from bpy.props import StringProperty
 
 from .. import adopt, project, storage
 from ..export.level import export_level, export_scenes
-from ..export.report import ADOPT, Report
+from ..export.report import ADOPT, Problem, Problems, Report
 from ..export.scene.contents import instanced
 
 # The shortcut's keymap and item, while the add-on is enabled.
@@ -64,64 +64,81 @@ class ExportAll(bpy.types.Operator):
         return _finish(self, export_scenes(scenes), f"Scenes exported: {len(scenes)}")
 
 
-class SelectObject(bpy.types.Operator):
-    """Select the object that has this problem"""
+class _OnProblems:
+    """A button beside a line of a report, which acts on all that the line stands for."""
+
+    kind: StringProperty()
+    owner: StringProperty()
+
+    def problems(self) -> list[Problem]:
+        return Report.latest.group(self.kind, self.owner) if Report.latest else []
+
+
+class SelectObject(_OnProblems, bpy.types.Operator):
+    """Select the objects that have this problem"""
 
     bl_idname = "gltf_components.select_object"
     bl_label = "Select Object"
     bl_options = {"UNDO", "INTERNAL"}
 
+    # The game's problems are in no report of an export.
     name: StringProperty()
 
     def execute(self, context: Any) -> set[str]:
         objects = context.view_layer.objects
-        found = objects.get(self.name) or next(filter(self._is_instanced_by, objects), None)
-        if found is None:
+        names = {self.name, *(problem.object_name for problem in self.problems())}
+        found = [obj for obj in objects if obj.name in names]
+        if elsewhere := names - {obj.name for obj in found}:
+            found += [obj for obj in objects if _instances_any(obj, elsewhere)]
+        if not found:
             self.report({"WARNING"}, f"'{self.name}' is not in this view layer")
             return {"CANCELLED"}
         for obj in list(objects.selected):
             obj.select_set(False)
-        objects.active = found
-        found.select_set(True)
+        objects.active = objects.get(self.name) or found[0]
+        for obj in found:
+            obj.select_set(True)
         return {"FINISHED"}
 
-    def _is_instanced_by(self, obj: Any) -> bool:
-        members = collection.all_objects if (collection := instanced(obj)) else ()
-        return any(each.name == self.name or self._is_instanced_by(each) for each in members)
+
+def _instances_any(obj: Any, names: set[str]) -> bool:
+    members = collection.all_objects if (collection := instanced(obj)) else ()
+    return any(each.name in names or _instances_any(each, names) for each in members)
 
 
-class Fix(bpy.types.Operator):
-    """Mend this problem"""
+class Fix(_OnProblems, bpy.types.Operator):
+    """Mend this problem, for all that have it"""
 
     bl_idname = "gltf_components.fix"
     bl_label = "Mend Problem"
     bl_options = {"UNDO", "INTERNAL"}
 
-    fix: StringProperty()
-    object_name: StringProperty()
-    collection_name: StringProperty()
-
     def execute(self, _context: Any) -> set[str]:
-        blocks = bpy.data.objects if self.object_name else bpy.data.collections
-        name = self.object_name or self.collection_name
+        mended = set(map(_remedy, filter(self._mend, self.problems())))
+        for problem in list(report := Report.latest or Problems()):
+            if _remedy(problem) in mended:
+                del report[problem]
+        project.redraw()
+        return {"FINISHED" if mended else "CANCELLED"}
+
+    def _mend(self, problem: Problem) -> bool:
+        blocks = bpy.data.objects if problem.object_name else bpy.data.collections
+        name = problem.object_name or problem.collection_name
         owner = blocks.get((name, None))
         if owner is None or not storage.is_editable(owner):
             self.report({"WARNING"}, f"'{name}' is not in this file; mend it in its own")
-            return {"CANCELLED"}
-        if self.fix == ADOPT:
+            return False
+        if problem.fix == ADOPT:
             for reason in adopt.adopt(owner)[1]:
                 self.report({"WARNING"}, f"{storage.describe(owner)}: not adopted: {reason}")
         else:
             owner.gltf_components.leave_out = True
-        mended = (self.fix, self.object_name, self.collection_name)
-        for problem in list(Report.latest or ()):
-            if (
-                Report.latest
-                and (problem.fix, problem.object_name, problem.collection_name) == mended
-            ):
-                del Report.latest[problem]
-        project.redraw()
-        return {"FINISHED"}
+        return True
+
+
+def _remedy(problem: Problem) -> tuple[str, str, str]:
+    """One remedy can end several problems."""
+    return problem.fix, problem.object_name, problem.collection_name
 
 
 CLASSES = (ExportLevel, ExportAll, SelectObject, Fix)

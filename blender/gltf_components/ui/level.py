@@ -65,14 +65,15 @@ def _draw_problems(layout: Any, problems: Sequence[Problem]) -> None:
         paragraph(row, str(problem), "CANCEL" if problem.is_error else "ERROR", problem.is_error)
         if problem.object_name in bpy.data.objects:
             select = row.operator(SelectObject.bl_idname, text="", icon="RESTRICT_SELECT_OFF")
-            select.name = problem.object_name
-        if problem.fix:
-            button = box.operator(Fix.bl_idname, text=_FIX_LABELS[problem.fix])
-            button.fix = problem.fix
-            button.object_name, button.collection_name = (
+            select.name, select.kind, select.owner = (
                 problem.object_name,
-                problem.collection_name,
+                problem.kind,
+                problem.owner,
             )
+        if problem.fix:
+            count = f" ({len(problem.others) + 1})" if problem.others else ""
+            button = box.operator(Fix.bl_idname, text=_FIX_LABELS[problem.fix] + count)
+            button.kind, button.owner = problem.kind, problem.owner
     if len(problems) > _PROBLEMS_SHOWN:
         layout.label(text=f"And {len(problems) - _PROBLEMS_SHOWN} more")
 
