@@ -91,7 +91,9 @@ def sync(scene: Any) -> None:
         changes, session.changes = session.changes, Changes()
         # Blender reports nothing for a scene that it does not show.
         changes = changes if scene == _window().scene else None
-        report = export_level(scene, scene.gltf_components_level.path, changes)
+        # Later exports may come in the middle of one of a mode's tools, but the first cannot.
+        keeps_mode = session.last_export > -math.inf
+        report = export_level(scene, scene.gltf_components_level.path, changes, keeps_mode)
     session.last_export = time.monotonic()
     session.cost = session.last_export - start
     if report.problems != session.problems:

@@ -16,6 +16,7 @@ from .report import Problems, Report
 from .scene import fingerprint
 from .scene.contents import scene_key, uid
 from .scene.entries import Changes
+from .scene.modes import UnfinishedError
 from .scene.stage import Stage
 
 FORMATS = (".glb", ".gltf")
@@ -24,8 +25,10 @@ FORMATS = (".glb", ".gltf")
 _builders: dict[Any, Builder] = {}
 
 
-def export_level(scene: Any, path: str, changes: Changes | None = None) -> Report:
-    """Write `scene` to `path`, unless the report has errors. Live gives its `changes`."""
+def export_level(
+    scene: Any, path: str, changes: Changes | None = None, keeps_mode: bool = False
+) -> Report:
+    """Write `scene` to `path`, unless the report has errors. The last two are for Live."""
     report = Report()
     file = project.absolute(path)
     project.refresh()
@@ -37,8 +40,9 @@ def export_level(scene: Any, path: str, changes: Changes | None = None) -> Repor
         # The changes are not looked at, so the next export has to look at everything.
         forget()
         return report
+    fingerprint.reports.update(changes.changed if changes else ())
     try:
-        with Stage(scene, shows_progress=changes is None) as stage:
+        with Stage(scene, shows_progress=changes is None, keeps_mode=keeps_mode) as stage:
             if whole_scene.reason(scene):
                 forget()
                 whole_scene.export(stage, file, report)
@@ -46,7 +50,7 @@ def export_level(scene: Any, path: str, changes: Changes | None = None) -> Repor
                 report |= _build(stage, file, changes)
     except OSError as error:
         report.error(None, f"cannot write {file}: {error.strerror}")
-    except ExporterError as error:
+    except (ExporterError, UnfinishedError) as error:
         report.error(None, str(error))
     return report
 
@@ -133,14 +137,14 @@ def close(*_: Any) -> None:
     """Remove the files that no level uses any more, and free the caches."""
     _clean_up(grace=0)
     _builders.clear()
-    fingerprint.image_changes.clear()
+    fingerprint.reports.clear()
 
 
 def _count_image_changes(_scene: Any, depsgraph: Any) -> None:
     if _builders and not Stage.is_open and depsgraph.id_type_updated("IMAGE"):
         changed = (update.id.original for update in depsgraph.updates)
         images = (block for block in changed if isinstance(block, bpy.types.Image))
-        fingerprint.image_changes.update(map(uid, images))
+        fingerprint.reports.update(map(uid, images))
 
 
 _HOOKS = Hooks(

@@ -30,7 +30,6 @@ _HOOK_NAMES = (
 )
 _RENDER_SETTINGS = (
     *("fps", "fps_base", "resolution_x", "resolution_y", "pixel_aspect_x", "pixel_aspect_y"),
-    *("use_simplify", "simplify_subdivision"),
 )
 
 

@@ -5,7 +5,6 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import bpy
 from mathutils import Matrix
 
 from ..report import Problems
@@ -40,10 +39,6 @@ def export(stage: Stage, file: Path, report: Problems) -> None:
     """May raise OSError and ExporterError."""
     scene, level = stage.scene, stage.scene.gltf_components_level
     report.warn(None, f"Blender's own exporter wrote this level, because {reason(scene)}")
-    # The exporter leaves Edit Mode too, but only in its own scene, and a mesh can be in both.
-    for obj in bpy.data.objects:
-        if obj.mode == "EDIT":
-            obj.update_from_editmode()
     entries = Entries()
     entries.update(stage, None)
     entries.check_helpers(scene, report)

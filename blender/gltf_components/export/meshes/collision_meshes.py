@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import bpy
 
+from ..scene.modes import stored_mesh
 from .shapes import Shape, Shapes
 
 FIELD = "physics_mesh"
@@ -19,8 +20,11 @@ def named_in(members: Iterable[str]) -> set[str]:
 def read(names: Iterable[str]) -> dict[str, Shape | None]:
     """Each mesh as it is stored now, or None if there is none with faces."""
     shapes = Shapes()
-    found = {name: bpy.data.meshes.get(name) for name in sorted(names)}
-    return {n: shapes.bare(mesh) if mesh and mesh.polygons else None for n, mesh in found.items()}
+    found: dict[str, Shape | None] = dict.fromkeys(sorted(names))
+    for name in filter(bpy.data.meshes.get, found):
+        with stored_mesh(bpy.data.meshes[name]) as mesh:
+            found[name] = shapes.bare(mesh) if mesh.polygons else None
+    return found
 
 
 def hashes(shapes: dict[str, Shape | None]) -> dict[str, str | None]:

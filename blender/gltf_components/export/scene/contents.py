@@ -69,7 +69,7 @@ def modifier_inputs(modifier: Any) -> Iterator[Any]:
         inputs = properties.inputs
         for name in inputs.bl_rna.properties.keys():  # noqa: SIM118
             yield getattr(getattr(inputs, name), "value", None)
-    else:
+    elif modifier.node_group:
         yield from modifier.values()
 
 

@@ -11,8 +11,9 @@ from ..report import Problems
 from . import checks, ids, wires
 from .contents import objects_of, uid
 from .instances import Instances, may_have_instances
+from .modes import UnfinishedError
 from .objects import Entry, Reader, SceneNode, Signature
-from .stage import Stage, _with_instanced
+from .stage import Stage, with_instanced
 from .tree import Tree
 
 # How many objects each update looks at besides the reported ones, in turn. That finds what Blender
@@ -53,6 +54,8 @@ class Entries:
         self._exported: dict[Any, None] = {}
         self._scene_size = 0
         self._patrolled = 0
+        # The objects that keep their last entry until the artist's mode lets Blender finish them.
+        self._waiting: set[int] = set()
         # Holds the geometry of forgotten entries until they have been read again.
         self._forgotten: list[Entry] = []
         self._tree: Tree | None = None
@@ -67,6 +70,8 @@ class Entries:
 
     def update(self, stage: Stage, changes: Changes | None) -> None:
         """Without `changes` this trusts nothing, and compares every object and mesh."""
+        if changes is not None:
+            changes.changed |= self._waiting
         touched = changes.moved | changes.changed if changes is not None else set()
         if changes is not None and self.shapes.have_needs_changed(touched):
             changes = None
@@ -107,6 +112,12 @@ class Entries:
             elif reached := entry.sources & touched:
                 has_only_moved = reached == {uid(obj)} and reached.isdisjoint(changes.changed)
                 (to_move if has_only_moved and _can_move(entry) else to_read)[obj] = signature
+        self._waiting = set()
+        for obj in list(filter(stage.is_unfinished, to_read | to_move)):
+            if uid(obj) not in self._entries:
+                raise UnfinishedError(f"Live waits for Object Mode, to read '{obj.name}' finished")
+            self._waiting.add(uid(obj))
+            del (to_read if obj in to_read else to_move)[obj]
         if to_read or to_move:
             self._evaluate(stage, reader, to_read, to_move)
         self._forgotten = []
@@ -164,7 +175,7 @@ class Entries:
         stage.reveal(to_read)
         stage.rewind()
         reader.depsgraph = stage.depsgraph()
-        reader.wires = wires.read(_with_instanced(to_read), reader.depsgraph)
+        reader.wires = wires.read(with_instanced(to_read), reader.depsgraph)
         entries = {obj: reader.entry(obj, signature) for obj, signature in to_read.items()}
         Instances(reader).read({obj: e for obj, e in entries.items() if may_have_instances(obj)})
         for entry in entries.values():

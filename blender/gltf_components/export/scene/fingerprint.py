@@ -7,6 +7,8 @@ later Blender adds cannot leave a stale result.
 import contextlib
 import os
 from collections import Counter
+from collections.abc import Callable
+from functools import cache
 from typing import Any, NamedTuple
 
 import bpy
@@ -16,6 +18,7 @@ from ..extras.properties import custom_text
 from ..file.assets import digest
 from ..meshes.geometry import MeshArrays, numbers
 from .contents import action_curves, modifier_inputs, uid
+from .modes import stored_mesh
 
 # The structs and lists inside a struct whose own settings count.
 _NESTED = {
@@ -23,6 +26,8 @@ _NESTED = {
     *("action_slot", "slots", "constraints", "modifiers", "pose", "bones", "key_blocks"),
     *("shape_keys", "splines", "bezier_points", "points", "node_tree", "nodes", "color_ramp"),
     *("elements", "mapping", "curves", "image_user", "texture_mapping", "dof"),
+    *("control_points", "map_curve", "falloff_curve", "custom_profile", "projectors"),
+    *("particle_system", "color_mapping"),
 }
 # Settings that only the interface reads, or that Blender works out from others.
 _IGNORED = (
@@ -36,8 +41,9 @@ _IMAGE_SETTINGS = (
 )
 _KEYFRAME_NUMBERS = {"co": 2, "handle_left": 2, "handle_right": 2, "back": 1, "period": 1}
 
-# How often Blender has reported each image as changed. Reloading one changes none of its settings.
-image_changes: Counter[int] = Counter()
+# How often each data-block has been reported as changed. That stands for the content of a visible
+# mesh, which is slow to read, and shows that an image was reloaded, which changes no setting.
+reports: Counter[int] = Counter()
 _settings_by_type: dict[tuple[type, str], list[tuple[str, str]]] = {}
 
 
@@ -47,29 +53,83 @@ class Fingerprint(NamedTuple):
     sources: frozenset[int]
 
 
+class _Part(NamedTuple):
+    """The hash of some values by themselves, and the data-blocks that they point at."""
+
+    hash: str
+    blocks: list[Any]
+
+
 def fingerprint(*values: Any, without: Any = None, with_meshes: bool = False) -> Fingerprint:
     """Of plain values, arrays, and Blender's structs with the data-blocks that they lead to.
 
     The data-block `without` is passed over, and so are the faces of meshes unless they are wanted.
     """
-    walker = _Walker(with_meshes)
-    if without:
-        walker.seen[uid(without)] = 0
-    for value in values:
-        walker.add(value)
-    return Fingerprint(digest([repr(walker.found).encode()]), frozenset(walker.seen))
+    return Fingerprints(_content if with_meshes else None).of(*values, without=without)
+
+
+class Fingerprints:
+    """Takes fingerprints of data that does not change meanwhile, and reads each block only once."""
+
+    def __init__(self, mesh_of: Callable[[Any], Any] | None = None) -> None:
+        """`mesh_of` gives a value that stands for a mesh object's vertices and faces."""
+        self._mesh_of = mesh_of
+        self._parts: dict[Any, _Part] = {}
+
+    @staticmethod
+    def for_live() -> "Fingerprints":
+        """With meshes, of which it reads only those whose changes Blender does not report."""
+        content = cache(_mesh_hash)
+        return Fingerprints(lambda o: reports[uid(o.data)] if o.visible_get() else content(o.data))
+
+    def of(self, *values: Any, without: Any = None) -> Fingerprint:
+        walker = _Walker(self._mesh_of)
+        walker.add(values)
+        # For each data-block, its place in the order of visits.
+        places = {without: 0} if without else {}
+        parts, found = [walker.part()], []
+        for part in parts:
+            found.append(part.hash)
+            for block in part.blocks:
+                if block not in places:
+                    places[block] = len(places)
+                    parts.append(self._part(block))
+                found.append(str(places[block]))
+        return Fingerprint(digest([" ".join(found).encode()]), frozenset(map(uid, places)))
+
+    def _part(self, block: Any) -> _Part:
+        if block not in self._parts:
+            walker = _Walker(self._mesh_of)
+            walker.add_contents(block)
+            self._parts[block] = walker.part()
+        return self._parts[block]
+
+
+def _content(obj: Any) -> str:
+    return _mesh_hash(obj.data)
+
+
+def _mesh_hash(mesh: Any) -> str:
+    keys = mesh.shape_keys.key_blocks if mesh.shape_keys else ()
+    with stored_mesh(mesh) as stored:
+        return MeshArrays(stored).hash + digest(numbers(key.data, "co", 3) for key in keys)
 
 
 class _Walker:
-    def __init__(self, with_meshes: bool) -> None:
-        self._with_meshes = with_meshes
+    """Lists what values hold, up to the data-blocks that they point at."""
+
+    def __init__(self, mesh_of: Callable[[Any], Any] | None) -> None:
+        self._mesh_of = mesh_of
         self.found: list[Any] = []
-        # For each data-block, its place in the order of visits.
-        self.seen: dict[int, int] = {}
+        self._blocks: list[Any] = []
+
+    def part(self) -> _Part:
+        return _Part(digest([repr(self.found).encode()]), self._blocks)
 
     def add(self, value: Any) -> None:
         if isinstance(value, bpy.types.ID):
-            self._block(value)
+            self.found.append(...)
+            self._blocks.append(value)
         elif isinstance(value, bpy.types.bpy_struct):
             self._struct(value)
         elif hasattr(value, "dtype"):
@@ -83,16 +143,12 @@ class _Walker:
         else:
             self.found.append(value)
 
-    def _block(self, block: Any) -> None:
-        is_new = uid(block) not in self.seen
-        self.found.append(self.seen.setdefault(uid(block), len(self.seen)))
-        if not is_new:
-            return
+    def add_contents(self, block: Any) -> None:
         self.found += [block.name, custom_text(block)]
         if isinstance(block, bpy.types.Image):
             self._image(block)
         elif isinstance(block, bpy.types.Mesh):
-            self.add([block.shape_keys, self._with_meshes and MeshArrays(block).hash])
+            self.add(block.shape_keys)
         elif isinstance(block, bpy.types.Collection):
             self.add([block.instance_offset, block.all_objects])
         elif not isinstance(block, bpy.types.Scene):
@@ -106,7 +162,7 @@ class _Walker:
 
     def _image(self, image: Any) -> None:
         self.add([getattr(image, name) for name in _IMAGE_SETTINGS])
-        self.found += [image.colorspace_settings.name, image_changes[uid(image)]]
+        self.found += [image.colorspace_settings.name, reports[uid(image)]]
         self.found += [digest([each.packed_file.data]) for each in image.packed_files]
         path = bpy.path.abspath(image.filepath, library=image.library)
         for tile in image.tiles:
@@ -121,8 +177,7 @@ class _Walker:
     def _struct(self, struct: Any) -> None:
         if isinstance(struct, bpy.types.ShapeKey):
             self.add([struct.name, struct.mute, struct.relative_key.name])
-            self.add([struct.value, struct.slider_min, struct.slider_max])
-            self.add(self._with_meshes and numbers(struct.data, "co", 3))
+            self.add([struct.value, struct.slider_min, struct.slider_max, struct.vertex_group])
             return
         for name, kind in _settings(struct):
             value = getattr(struct, name)
@@ -144,8 +199,9 @@ class _Walker:
             self.add([numbers(keys, name, width) for name, width in _KEYFRAME_NUMBERS.items()])
             self.found += [(key.interpolation, key.easing, key.amplitude) for key in keys]
             self.add(numbers(struct.sampled_points, "co", 2))
-        elif isinstance(struct, types.Object) and self._with_meshes:
+        elif isinstance(struct, types.Object) and self._mesh_of:
             self.found += [slot.material and uid(slot.material) for slot in struct.material_slots]
+            self.found.append(struct.type == "MESH" and self._mesh_of(struct))
         elif isinstance(struct, types.Bone):
             self.add([struct.matrix_local, struct.length, struct.parent and struct.parent.name])
         elif isinstance(struct, types.PoseBone):
@@ -156,7 +212,7 @@ class _Walker:
             with contextlib.suppress(ValueError):
                 value = struct.id.path_resolve(struct.data_path)
                 self.found.append(value if isinstance(value, int | float) else None)
-        if isinstance(struct, types.Constraint | types.Modifier):
+        if isinstance(struct, types.Constraint | types.Modifier) and not self._mesh_of:
             targets: list[Any] = [getattr(struct, name, None) for name in ("target", "object")]
             for target in targets:
                 if isinstance(target, types.Object) and target.type == "MESH":

@@ -16,7 +16,7 @@ from ..meshes.shapes import Shape, Shapes
 from ..report import Problems
 from . import checks, splines, transforms
 from .contents import instanced, nearest_parent, uid
-from .fingerprint import fingerprint
+from .fingerprint import Fingerprints
 from .tree import Node
 from .wires import Wire
 
@@ -117,6 +117,7 @@ class Reader:
         self.depsgraph: Any = None
         self.wires: dict[Any, Wire] = {}
         self._descriptions: dict[tuple[Any, bool], _Description] = {}
+        self._fingerprints = Fingerprints.for_live()
         self._collection_hashes: dict[Any, str] = {}
         self._data_stamps: dict[Any, Hashable] = {}
 
@@ -145,8 +146,8 @@ class Reader:
         """Blender reports no change to what it does not evaluate, so this has to show it."""
         collection = instanced(obj)
         if collection not in self._collection_hashes:
-            self._collection_hashes[collection] = fingerprint(collection, with_meshes=True).hash
-        own = fingerprint(obj, without=collection, with_meshes=True)
+            self._collection_hashes[collection] = self._fingerprints.of(collection).hash
+        own = self._fingerprints.of(obj, without=collection)
         return own.hash, self._collection_hashes[collection]
 
     def plain_entry(self, obj: Any, signature: Signature) -> Entry:

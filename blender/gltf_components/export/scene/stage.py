@@ -1,22 +1,29 @@
-"""Putting Blender in the state that a level is read in, and back as the artist had it."""
+"""Putting Blender in the state that a level is read in, and back as the artist had it.
+
+A level depends on what the artist made, and never on how it is being viewed or edited. The stage
+alone sees to that, so code that reads through it need not know about any of these:
+
+    Edit, Sculpt and paint modes   left on entry; Live stays in them, and asks `is_unfinished`
+    hidden and disabled objects    `reveal`
+    Simplify                       `reveal`
+    Rest Position, a pinned key    `reveal`
+    the frame, and Tweak Mode      `rewind`
+"""
 
 import contextlib
-import math
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import Any
 
 import bpy
 
-from .contents import action_curves, instanced, named_by_nodes, scenes_shown
+from . import modes
+from .contents import instanced, named_by_nodes, scenes_shown, uid
+from .fingerprint import Fingerprints
+from .timeline import Timeline
 
-# The lists in `bpy.data` whose animation can reach a level.
-_ANIMATED = (
-    *("objects", "shape_keys", "armatures", "meshes", "curves", "lattices", "metaballs"),
-    *("materials", "node_groups", "lights", "cameras"),
-)
 # The name of data-blocks that exist only during an export.
 SCRATCH = ".gltf_components"
-_TRANSFORM = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")
 
 
 class Stage:
@@ -25,46 +32,58 @@ class Stage:
     # Whether an export is under way, whose own changes are not the artist's edits.
     is_open = False
 
-    def __init__(self, scene: Any, shows_progress: bool = False) -> None:
+    def __init__(self, scene: Any, shows_progress: bool = False, keeps_mode: bool = False) -> None:
+        """`keeps_mode` is for Live, which may run in the middle of one of the mode's tools."""
         self.scene = scene
         self._shows_progress, self._has_begun = shows_progress, False
+        self._keeps_mode = keeps_mode
         self.window = bpy.context.window or bpy.context.window_manager.windows[0]
         self.view_layer: Any = None
         # Data-blocks that are made for Blender's exporter, and removed on exit.
         self.scratch: list[Any] = []
         self._scratch_scene: Any = None
         self._exit, self._changes = contextlib.ExitStack(), contextlib.ExitStack()
-        self._is_rewound = self._has_left_frame = False
-        self._frame = scene.frame_current, scene.frame_subframe
-        # Each has a struct, the name of one of its properties, and the value to put back.
-        self._kept: list[tuple[Any, str, Any]] = []
+        self._timeline: Timeline | None = None
+        self._dependencies = Fingerprints()
 
     def __enter__(self) -> "Stage":
+        with contextlib.ExitStack() as self._exit:
+            self._open()
+            self._exit = self._exit.pop_all()
+        return self
+
+    def _open(self) -> None:
         window = self.window
-        # A timer has no window, and Blender's exporter needs one.
+        # A timer has no window, and Blender's operators need one.
         if bpy.context.window is None:
             self._exit.enter_context(bpy.context.temp_override(window=window))
         # Blender reports the artist's last edits now, before they could pass for the export's.
         window.view_layer.update()
         Stage.is_open = True
         self._exit.callback(setattr, Stage, "is_open", False)
+        # And it reports the export's own changes while they are known for what they are.
+        self._exit.callback(window.view_layer.update)
+        if not self._keeps_mode:
+            self._exit.enter_context(modes.left())
         if window.scene != self.scene:
             self._exit.callback(self._show, window.scene, window.view_layer)
             window.scene = self.scene
             # Blender 3.4 has just evaluated the scene, without telling the objects where they are.
-            for block in _with_instanced(self.scene.objects):
+            for block in with_instanced(self.scene.objects):
                 block.update_tag()
         self.view_layer = window.view_layer
-        return self
 
     def __exit__(self, *_: object) -> None:
         # Any change of structure makes Blender work out the whole scene's dependencies again, which
-        # takes most of a second for 10,000 objects. In this order it does so once. The last step
-        # makes Blender report the export's own changes while they are known for what they are.
+        # takes most of a second for 10,000 objects. In this order it does so once.
         steps = (self._changes.close, self._remove_scratch, self._put_back, self.depsgraph)
         with self._exit:
             for step in reversed(steps):
                 self._exit.callback(step)
+
+    def _put_back(self) -> None:
+        if self._timeline:
+            self._timeline.put_back()
 
     def _remove_scratch(self) -> None:
         if self.scratch:
@@ -108,12 +127,31 @@ class Stage:
         behind = (scene.view_layers[0] for scene in scenes_shown(self.scene.background_set))
         return any(obj.visible_get(view_layer=each) for each in (self.view_layer, *behind))
 
+    @cached_property
+    def _unfinished(self) -> frozenset[int]:
+        return frozenset(map(uid, modes.unfinished() if self._keeps_mode else ()))
+
+    def is_unfinished(self, obj: Any) -> bool:
+        """Whether the artist's mode leaves an object unfinished, or one that it uses."""
+        if not self._unfinished:
+            return False
+        return not self._dependencies.of(obj).sources.isdisjoint(self._unfinished)
+
     def reveal(self, objects: Iterable[Any]) -> None:
-        """Have Blender evaluate these objects and list their instances, though they are hidden."""
+        """Have Blender evaluate these objects in full and list their instances, though hidden."""
         objects, view_layer = list(objects), self.view_layer
-        for block in _with_instanced(objects):
+        blocks = with_instanced(objects)
+        for block in blocks:
             if block.hide_viewport:
                 self.set(block, "hide_viewport", False)
+            if getattr(block, "show_only_shape_key", False):
+                self.set(block, "show_only_shape_key", False)
+        for armature in bpy.data.armatures:
+            if armature.pose_position == "REST":
+                self.set(armature, "pose_position", "POSE")
+        # This subdivides the whole scene, so it is not done for objects that cannot need it.
+        if self.scene.render.use_simplify and any(map(_may_be_simplified, blocks)):
+            self.set(self.scene.render, "use_simplify", False)
         # The scene's own collection can be neither excluded nor disabled.
         top = self.scene.collection.objects
         hidden = [obj for obj in objects if not self.is_visible(obj)]
@@ -126,80 +164,56 @@ class Stage:
                 self._changes.callback(obj.hide_set, True, view_layer=view_layer)
 
     def set(self, struct: Any, name: str, value: Any) -> None:
+        """Change a property until the stage closes, or until the `briefly` around this ends."""
         self._changes.callback(setattr, struct, name, getattr(struct, name))
         setattr(struct, name, value)
 
-    def rewind(self) -> None:
-        """Go to the frame where the scene, or an earlier action, starts."""
-        if self._is_rewound:
-            return
-        self._is_rewound = True
-        scene, playing = self.scene, list(_playing())
-        firsts = (math.floor(action.frame_range[0]) for _, action in playing)
-        start = min([scene.frame_start, *firsts])
-        is_there = (scene.frame_current, scene.frame_subframe) == (start, 0)
-        for block, action in playing:
-            for curve in action_curves(action):
-                value = self._keep_path(block, curve.data_path)
-                if isinstance(value, tuple):
-                    value = value[min(curve.array_index, len(value) - 1)]
-                # A change that has no key yet is gone after any scrubbing, so it is not exported.
-                if is_there and isinstance(value, float):
-                    is_there = value == curve.evaluate(start)
-        if not is_there:
-            self._has_left_frame = True
-            scene.frame_set(start)
+    @contextlib.contextmanager
+    def briefly(self) -> Iterator[None]:
+        """What `set` and `reveal` change inside this is undone when it ends."""
+        lasting = self._changes
+        try:
+            with contextlib.ExitStack() as self._changes:
+                yield
+        finally:
+            self._changes = lasting
+
+    def rewind(self) -> Timeline:
+        """Go to `first_frame`, unless that has been done."""
+        self._timeline = self._timeline or Timeline(self.scene)
+        return self._timeline
+
+    @property
+    def first_frame(self) -> int:
+        """The frame that a level stands at: where the scene, or an earlier action, starts."""
+        return self.rewind().first_frame
+
+    def frames(self, numbers: Iterable[float]) -> Iterator[Any]:
+        """The depsgraph at each of these frames. Afterwards the scene is at `first_frame` again."""
+        timeline = self.rewind()
+        for number in numbers:
+            timeline.go_to(number)
+            yield self.view_layer.depsgraph
+        timeline.go_to(timeline.first_frame)
 
     def keep_poses(self, objects: Iterable[Any]) -> None:
-        """Note what Blender's exporter changes while it plays these objects' actions."""
-        self._has_left_frame = True
-        for obj in objects:
-            for struct in (obj, *(obj.pose.bones if obj.pose else ())):
-                self._kept += ((struct, name, _value(struct, name)) for name in _TRANSFORM)
-            keys = getattr(obj.data, "shape_keys", None)
-            self._kept += ((key, "value", key.value) for key in (keys.key_blocks if keys else ()))
+        """Put back on exit these objects' transforms, their bones' and their shape keys' values."""
+        self.rewind().keep_poses(objects)
 
-    def _keep_path(self, block: Any, path: str) -> Any:
-        """Note an animated property's value, which a change of frame overwrites, and return it."""
-        cut = path.rindex('["') if path.endswith('"]') else path.rfind(".")
-        above, name = path[: max(cut, 0)], path[max(cut, 0) :].removeprefix(".")
-        try:
-            struct = block.path_resolve(above) if above else block
-            self._kept.append((struct, name, value := _value(struct, name)))
-        except ValueError:
-            return None
-        return value
-
-    def _put_back(self) -> None:
-        if self._has_left_frame:
-            self.scene.frame_set(self._frame[0], subframe=self._frame[1])
-        for struct, name, value in reversed(self._kept):
-            if _value(struct, name) == value:
-                continue
-            if name.startswith("["):
-                struct[bpy.utils.unescape_identifier(name[2:-2])] = value
-                struct.id_data.update_tag()
-            else:
-                setattr(struct, name, value)
+    def keep_keyed(self, block: Any, action: Any) -> None:
+        """Put back on exit what an action keys, which `block` is about to play."""
+        self.rewind().keep_keyed(block, action)
 
 
-def _value(struct: Any, name: str) -> Any:
-    value = struct.path_resolve(name)
-    return tuple(value) if hasattr(value, "__len__") and not isinstance(value, str) else value
+def _may_be_simplified(block: Any) -> bool:
+    """Whether it has modifiers, or may stand on or hang from a mesh that has some."""
+    obj = block if isinstance(block, bpy.types.Object) else None
+    while obj and not (obj.modifiers or obj.constraints):
+        obj = obj.parent
+    return obj is not None
 
 
-def _playing() -> Iterator[tuple[Any, Any]]:
-    """Each data-block that has an active action, with the action."""
-    for name in _ANIMATED if bpy.data.actions else ():
-        blocks = list(getattr(bpy.data, name))
-        if name in ("materials", "lights"):
-            blocks += [block.node_tree for block in blocks if block.node_tree]
-        for block in blocks:
-            if (animation := block.animation_data) and animation.action:
-                yield block, animation.action
-
-
-def _with_instanced(objects: Iterable[Any]) -> set[Any]:
+def with_instanced(objects: Iterable[Any]) -> set[Any]:
     """These objects, and the collections and objects that they instance or scatter at any depth."""
     found, pending = set(), list(objects)
     while pending:

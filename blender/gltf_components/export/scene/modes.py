@@ -1,0 +1,113 @@
+"""Edit, Sculpt and paint modes, in which Blender may evaluate less than the finished object."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+import bmesh
+import bpy
+
+# Pose Mode evaluates everything, as Object Mode does.
+_COMPLETE = ("OBJECT", "POSE")
+
+
+class UnfinishedError(Exception):
+    """Live needs an object that Blender cannot give in the mode that the artist is in."""
+
+
+def unfinished() -> list[Any]:
+    """The objects that Blender now evaluates otherwise than it would in Object Mode."""
+    edited = {obj.data for obj in bpy.data.objects if obj.mode not in _COMPLETE}
+    users = (obj for obj in bpy.data.objects if obj.data in edited) if edited else ()
+    return list(filter(_is_unfinished, users))
+
+
+def _is_unfinished(obj: Any) -> bool:
+    is_edited = getattr(obj.data, "is_editmode", False)
+    if not is_edited and obj.mode in _COMPLETE:
+        return False
+    # Bones that are being edited deform nothing, and a mode shows the active shape key alone.
+    if obj.type == "ARMATURE" or getattr(obj.data, "shape_keys", None):
+        return True
+    modifiers = [each for each in obj.modifiers if each.show_viewport]
+    if is_edited:
+        # The weights of a skin cannot be read in Edit Mode.
+        is_skinned = obj.parent_type == "ARMATURE"
+        return is_skinned or any(m.type == "ARMATURE" or not m.show_in_editmode for m in modifiers)
+    if obj.mode == "SCULPT" and not obj.use_dynamic_topology_sculpting:
+        skips_modifiers = bpy.context.tool_settings.sculpt.use_deform_only
+        return any(skips_modifiers or each.type == "MULTIRES" for each in modifiers)
+    return bool(modifiers)
+
+
+@contextlib.contextmanager
+def stored_mesh(mesh: Any) -> Iterator[Any]:
+    """A mesh whose arrays can be read. In Edit Mode its own are out of date or missing."""
+    if not mesh.is_editmode:
+        yield mesh
+        return
+    # Data in the open file would make Blender rebuild the dependencies of every object.
+    with bpy.data.temp_data() as data:
+        copy = data.meshes.new(mesh.name)
+        bmesh.from_edit_mesh(mesh).to_mesh(copy)
+        yield copy
+
+
+@contextlib.contextmanager
+def left() -> Iterator[None]:
+    """Inside this every object is finished. Afterwards each is in its mode again."""
+    busy = [obj for obj in bpy.data.objects if obj.mode not in _COMPLETE]
+    if any(obj.use_dynamic_topology_sculpting for obj in busy):
+        bpy.ops.ed.flush_edits()
+    with contextlib.ExitStack() as back:
+        for obj in busy:
+            # Entering Sculpt Mode is slow on a large mesh, so it is left only where that matters.
+            if obj.mode == "EDIT" or _is_unfinished(obj):
+                _leave(obj, busy, back)
+        yield
+
+
+def _leave(obj: Any, busy: list[Any], back: contextlib.ExitStack) -> None:
+    """Several objects can be in Edit Mode together, and they leave it and enter it as one."""
+    layers = (
+        layer for scene in (bpy.context.scene, *bpy.data.scenes) for layer in scene.view_layers
+    )
+    found = (each for each in (bpy.context.view_layer, *layers) if obj in each.objects[:])
+    if (layer := next(found, None)) is None:
+        return
+    mode, has_dynamic_topology = obj.mode, obj.use_dynamic_topology_sculpting
+    in_mode = [each for each in busy if each.mode == mode]
+    with _chosen(obj, [obj], layer):
+        bpy.ops.object.mode_set(mode="OBJECT")
+    together = [each for each in in_mode if each.mode != mode]
+
+    def enter() -> None:
+        with _chosen(obj, together, layer):
+            bpy.ops.object.mode_set(mode=mode)
+            if has_dynamic_topology and not obj.use_dynamic_topology_sculpting:
+                bpy.ops.sculpt.dynamic_topology_toggle()
+
+    back.callback(enter)
+
+
+@contextlib.contextmanager
+def _chosen(active: Any, objects: list[Any], layer: Any) -> Iterator[None]:
+    """Inside this, Blender's operators act on these objects alone, though they may be hidden."""
+    with contextlib.ExitStack() as back:
+        selected = set(layer.objects.selected)
+        for obj in objects:
+            if obj.hide_viewport:
+                obj.hide_viewport = False
+                back.callback(setattr, obj, "hide_viewport", True)
+            if obj.hide_get(view_layer=layer):
+                obj.hide_set(False, view_layer=layer)
+                back.callback(obj.hide_set, True, view_layer=layer)
+        layer.update()
+        for obj in selected ^ set(objects):
+            obj.select_set(obj not in selected, view_layer=layer)
+            back.callback(obj.select_set, obj in selected, view_layer=layer)
+        back.callback(setattr, layer.objects, "active", layer.objects.active)
+        layer.objects.active = active
+        context = {"scene": layer.id_data, "view_layer": layer, "active_object": active}
+        with bpy.context.temp_override(**context, object=active):
+            yield
