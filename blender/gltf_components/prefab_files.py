@@ -11,28 +11,16 @@ import bpy
 from mathutils import Matrix
 
 from . import project, storage
+from .holders import export_file
 from .model import gltf, prefabs
 from .model.place import Place
-from .previews import holders, is_preview
+from .previews import is_preview
 
 SUFFIXES = (".glb", ".gltf")
 
 # The search for prefabs runs while a menu opens, so it has limits.
 _MOST_FOLDERS = 500
 _SKIPPED_FOLDERS = ("target", "node_modules")
-
-
-def export_file(scene: Any) -> Path | None:
-    path = scene.gltf_components_level.path
-    return project.absolute(path, scene) if path else None
-
-
-def held_file(obj: Any) -> Path | None:
-    with contextlib.suppress(gltf.GltfError):
-        match holders.held(obj).get(prefabs.KEY):
-            case {prefabs.KEY: str(path)} if path:
-                return Path(path)
-    return None
 
 
 def near(scene: Any) -> list[Path]:

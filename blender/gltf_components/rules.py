@@ -1,14 +1,13 @@
 """The manifest's rules that involve an owner: where a component goes, and what it needs."""
 
-import contextlib
 from typing import Any
 
 import bpy
 
-from . import project, storage
-from .model import prefabs, values
+from . import holders, project, storage
+from .model import values
 from .model.place import Place
-from .model.schema import SPLINE_KEY, Member, fold
+from .model.schema import SPLINE_KEY, Member
 
 _OWNERS = {"object": "an object", "material": "a material", "scene": "a scene"}
 
@@ -25,29 +24,11 @@ def misplacement(component: Member, owner_kind: str) -> str | None:
 
 def has(owner: Any, key: str) -> bool:
     """Whether the game will find a component on an owner, wherever that is set."""
-    sources = [owner]
-    if isinstance(owner, bpy.types.Object):
-        if key == SPLINE_KEY and owner.type == "CURVE":
-            return True
-        instanced = owner.instance_collection if owner.instance_type == "COLLECTION" else None
-        sources += filter(None, (instanced, owner.data))
-    component = project.manifest.table.members.get(key)
-    spellings = component.spellings if component else {fold(key)}
-    return any(not spellings.isdisjoint(_folded_keys(source)) for source in sources)
-
-
-def _folded_keys(owner: Any) -> set[str]:
-    """Of its custom properties, its components, and the scene of the prefab that it holds."""
-    keys = {fold(key) for key, value in owner.items() if value is not False}
-    path = owner.get(prefabs.KEY)
-    with contextlib.suppress(storage.StorageError, AttributeError):
-        components = project.components(owner).value if storage.has_components(owner) else {}
-        keys.update(map(fold, components))
-        path = components.get(prefabs.KEY, {}).get(prefabs.KEY, path)
-    if path and isinstance(path, str):
-        with contextlib.suppress(OSError, ValueError):
-            keys |= prefabs.read(project.absolute(path, owner)).keys
-    return keys
+    if key == SPLINE_KEY and isinstance(owner, bpy.types.Object) and owner.type == "CURVE":
+        return True
+    if holders.may_hold(owner):
+        holders.library().refresh()
+    return key in holders.read(owner)[0].components
 
 
 def with_required(owner: Any, components: dict[str, Any], key: str) -> dict[str, Any]:

@@ -93,11 +93,15 @@ class Prefabs(Project):
             (self.assets / name).write_text(json.dumps(document))
         for case in table["cases"]:
             with self.subTest(case["what"]):
-                swaps = {
-                    k: path and self.assets / path for k, path in case.get("swaps", {}).items()
-                }
-                contents = add_on("model.prefabs").read(self.assets / case["prefab"], (), swaps)
-                reached = sorted(part.path for part in contents.matches(case["override"]))
+                components = new_object("Case").gltf_components
+                components.set("prefab", self.assets / case["prefab"])
+                for target, path in case.get("swaps", {}).items():
+                    components.override(target, "prefab", path and self.assets / path)
+                components.override(case["override"], "secret")
+                routes = (
+                    add_on("holders").prefab_of(components.id_data).reached_by(case["override"])
+                )
+                reached = sorted(map(add_on("model.references").exact_path, routes))
                 self.assertEqual(reached, case["reaches"])
 
     def test_an_override_reaches_into_a_prefab_that_another_swaps_in(self):
@@ -125,7 +129,7 @@ class Prefabs(Project):
         self.assertEqual(list(components.read()["prefab"]["prefab_overrides"]), ["Post"])
 
     def test_the_names_offered_reach_into_nested_prefabs(self):
-        names = add_on("model.prefabs").read(self.lamp).targets()
+        names = add_on("holders").prefab_of(self.holder).targets()
         self.assertEqual(sorted(names), ["Pole", "Socket", "Socket/Bulb"])
 
     def test_an_override_that_matches_nothing_is_reported(self):
@@ -154,7 +158,7 @@ class Prefabs(Project):
 
     def test_a_prefab_that_is_not_gltf_is_refused(self):
         self.holder.gltf_components.set("prefab", self.blend)
-        self.assert_refused("'Holder'", "not a glTF file")
+        self.assert_refused("'Holder'", "not valid glTF")
 
     def test_a_level_inside_itself_is_refused(self):
         self.level.path = str(self.bulb)
@@ -189,7 +193,7 @@ class Prefabs(Project):
 
         components, file = self.holder.gltf_components, self.export_prefab("props/car.glb", pair)
         components.set("prefab", file)
-        for target in [*add_on("model.prefabs").read(file).targets(), "Left/Wheel"]:
+        for target in [*add_on("holders").prefab_of(self.holder).targets(), "Left/Wheel"]:
             components.override(target, "boost")
         self.assertEqual(self.level.export(), [])
         self.assertIn("boost", self.loaded_components()["Holder/Right/Wheel"])

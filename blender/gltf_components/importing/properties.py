@@ -44,7 +44,7 @@ class Properties:
         extras = gltf.extras(node.json)
         if node.is_object and node.owner.type == "CURVE":
             extras = {key: value for key, value in extras.items() if splines.PREFIX not in key}
-        below = gltf.extras(self._level.data_of((node.data_node or node).json))
+        below = gltf.extras(next(self._level.data_of((node.data_node or node).json), {}))
         self._fill(node.owner, extras, node, below)
         if isinstance(targets := node.meta.get("targets"), dict):
             node.owner.gltf_components.target_ids = json.dumps(targets)
@@ -90,7 +90,7 @@ class Properties:
         for place in [place for place in root.walk() if place.is_set]:
             match place.type.kind, place.value:
                 case "asset", str(path) if path:
-                    file = self._level.path.parent / path.removeprefix("//").replace("\\", "/")
+                    file = gltf.located(path, self._level.path.parent)
                     root = root.find(place.path).replaced(project.portable(str(file)))
                 case "node", str(name) | {"name": str(name)}:
                     root = root.find(place.path).replaced(self._reference(name, node))

@@ -3,6 +3,8 @@
 import base64
 import contextlib
 import json
+import os
+import re
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -24,6 +26,8 @@ META = "extras_meta"
 # What Blender's exporter puts in extras for its importer to read.
 EXPORTERS_EXTRAS = frozenset({"targetNames"})
 
+# The binary container's header and its first chunk's: magic, version, length, chunk length, type.
+_GLB_HEADER = struct.Struct("<4sIII4s")
 _COMPONENT_TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
@@ -35,6 +39,12 @@ _BOX_SIDES = np.array(
 
 class GltfError(ValueError):
     """A file cannot be read. The message names it."""
+
+    @property
+    def missing(self) -> Path | None:
+        """The file, if the trouble is that it does not exist."""
+        cause = self.__cause__
+        return Path(cause.filename) if isinstance(cause, FileNotFoundError) else None
 
 
 @dataclass
@@ -73,6 +83,13 @@ def meta(part: dict[str, Any]) -> dict[str, Any]:
     return found if isinstance(found, dict) else {}
 
 
+def located(path: str, folder: Path) -> Path:
+    """Where a path in a property leads. Blender may have written it, on any system."""
+    if not path.startswith("\\\\"):
+        path = path.replace("\\", "/").removeprefix("//")
+    return Path(os.path.abspath(folder / path))
+
+
 def lights(extensions: dict[str, Any]) -> list[dict[str, Any]]:
     """A file's lights, from its extensions."""
     return list(extensions.get("KHR_lights_punctual", {}).get("lights", []))
@@ -81,15 +98,16 @@ def lights(extensions: dict[str, Any]) -> list[dict[str, Any]]:
 class File:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._binary = memoryview(b"")
         self._buffers: dict[int, memoryview] = {}
         self._meshes: dict[int, list[Primitive]] = {}
-        with self.reading():
-            data = memoryview(path.read_bytes())
-            if bytes(data[:4]) == b"glTF":
-                end = 20 + struct.unpack_from("<I", data, 12)[0]
-                data, self._binary = data[20:end], data[end + 8 :]
-            self.json: dict[str, Any] = json.loads(bytes(data))
+        with self.reading(), path.open("rb") as stream:
+            text = stream.read(_GLB_HEADER.size)
+            if text.startswith(b"glTF"):
+                text = stream.read(min(_GLB_HEADER.unpack(text)[3], path.stat().st_size))
+            else:
+                text += stream.read()
+            self._json_end = stream.tell()
+            self.json: dict[str, Any] = json.loads(text)
             if "asset" not in self.json:
                 raise KeyError("asset")
 
@@ -106,6 +124,17 @@ class File:
             raise GltfError(f"{self.path} is not valid glTF: {error}") from error
         except (LookupError, TypeError, AttributeError) as error:
             raise GltfError(f"{self.path} is not valid glTF ({error!r})") from error
+
+    @cached_property
+    def _binary(self) -> memoryview:
+        """What follows the JSON and the next chunk's header. An export's checks never need it."""
+        return memoryview(self.path.read_bytes())[self._json_end + 8 :]
+
+    @cached_property
+    def renumbers(self) -> bool:
+        """Whether it is from Blender 5, which may put the new value of `mass` in `mass.001`."""
+        version = re.search(r"Blender I/O v(\d+)", self.json["asset"].get("generator", ""))
+        return version is not None and int(version[1]) >= 5
 
     @cached_property
     def scene(self) -> dict[str, Any]:
@@ -138,13 +167,14 @@ class File:
             found[index] = local if parent is None else found[parent] @ local
         return found
 
-    def data_of(self, node: dict[str, Any]) -> dict[str, Any]:
-        """A node's mesh, camera or light, whose extras lie under the node's own."""
-        for key, collection in (("mesh", "meshes"), ("camera", "cameras")):
-            if key in node:
-                return dict(self.json[collection][node[key]])
-        light = node.get("extensions", {}).get("KHR_lights_punctual")
-        return dict(lights(self.json["extensions"])[light["light"]]) if light else {}
+    def data_of(self, node: dict[str, Any]) -> Iterator[dict[str, Any]]:
+        """A node's mesh, light and camera, whose extras lie under the node's own in this order."""
+        if "mesh" in node:
+            yield self.json["meshes"][node["mesh"]]
+        if light := node.get("extensions", {}).get("KHR_lights_punctual"):
+            yield lights(self.json["extensions"])[light["light"]]
+        if "camera" in node:
+            yield self.json["cameras"][node["camera"]]
 
     def side_files(self) -> list[Path]:
         """The buffers and images that are files of their own."""

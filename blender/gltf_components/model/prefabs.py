@@ -1,236 +1,344 @@
-"""The objects inside a prefab file, which are what an override or a typed name can aim at."""
+"""A prefab as one holder has it: its objects, the overrides that reach them, and its own prefabs.
 
+Everything is cached until `Library.refresh` finds that a file has changed, so a thousand holders
+of one prefab read it once.
+"""
+
+import hashlib
 import json
-import re
-import struct
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from .schema import fold
+from . import gltf
+from .gltf import Array, GltfError
+from .layers import Layer, Properties, Table
+from .references import Scope, Unnamed, composed, exact_path, lineage
+from .schema import Type
+from .values import as_json
 
 KEY = "prefab"
 OVERRIDES = f"{KEY}_overrides"
 
-# The binary container's header and its first chunk's: magic, version, length, chunk length, type.
-_GLB_HEADER = struct.Struct("<4sIII4s")
+# Python's stack holds this many with room to spare.
+_DEEPEST = 100
+
+# The way to an object of a prefab: the nested holders around it, and then the object itself.
+Route = tuple["Part", ...]
 
 
-class _Index(str):
-    """Stands for the name of an unnamed object, as `#3`. Only an exact path can pass through it."""
-
-
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Part:
-    """An object in a prefab, or in a prefab nested in it."""
+    """An object of a prefab."""
 
-    # The names from a root of the outermost file down to its own.
-    names: tuple[str, ...]
-    # The places in `names` of the objects that hold a nested prefab on the way.
-    holders: tuple[int, ...]
-    # The folded keys of its properties.
-    keys: frozenset[str]
-    # The ids of the collection instances and holders on the way, then its own. "" stands for none.
-    ids: tuple[str, ...] = ()
+    index: int
+    node: Table
+    name: str
+    parent: "Part | None"
+    # From its own space to its holder's.
+    matrix: Array
+    # Those of the collection instances around it in its file, then its own. "" stands for none.
+    ids: tuple[str, ...]
+    layers: list[Layer]
+    manifest: Type
+    overrides: list["_Override"] = field(default_factory=list)
+    prefab: "Prefab | None" = None
 
-    @property
-    def path(self) -> str:
-        """The exact path from the roots of the outermost file."""
-        return "/" + "/".join(self.names)
-
-    @property
-    def short_name(self) -> str:
-        """Its name; in a nested prefab, `Holder/Name`."""
-        return "/".join(self.names[index] for index in (*self.holders, -1))
-
-    def is_meant_by(self, target: str) -> bool:
-        """The loader's rule: its name after any of its ancestors, which include every holder."""
-        if isinstance(self.names[-1], _Index) or not target.endswith(self.names[-1]):
-            return False
-        if target.startswith("/") and target != self.names[-1]:
-            return target == self.path
-        # A name may hold a `/`, or be an ancestor's too, so every reading is kept open.
-        readings = {f"/{target}"}
-        for index, name in reversed(list(enumerate(self.names))):
-            named = {r.removesuffix(f"/{name}") for r in readings if r.endswith(f"/{name}")}
-            named = set() if isinstance(name, _Index) else named
-            is_needed = index in self.holders or index == len(self.names) - 1
-            readings = named if is_needed else readings | named
-        return "" in readings
+    @cached_property
+    def properties(self) -> Properties:
+        below = [self.prefab.scene] if self.prefab else []
+        return Properties(self.manifest, self.layers + below)
 
 
-@dataclass
-class Contents:
-    parts: list[Part] = field(default_factory=list)
-    # The nested prefabs that do not exist.
-    missing: list[Path] = field(default_factory=list)
-    # The folded keys of its scene's properties, which go to the holder.
-    keys: frozenset[str] = frozenset()
+@dataclass(eq=False)
+class Prefab:
+    file: gltf.File
+    # Changes when the file does.
+    file_key: str
+    # The properties of the file's scene, which go to the holder.
+    scene: Layer
+    # Each after its parent.
+    parts: list[Part]
+    # Its own file, and every one that is nested in it or should be.
+    files: set[Path]
+    # Why nested prefabs are missing.
+    problems: list[GltfError]
 
-    def matches(self, target: str) -> list[Part]:
-        return [part for part in self.parts if part.is_meant_by(target)]
+    @cached_property
+    def key(self) -> str:
+        """Equal for prefabs that look the same."""
+        return _digest(self.file_key, [part.prefab and part.prefab.key for part in self.parts])
+
+    @cached_property
+    def scope(self) -> Scope:
+        inner: dict[Any, Scope] = {part: part.prefab.scope for part in self.parts if part.prefab}
+        return Scope(self.parts, inner.get)
+
+    def routes(self) -> Iterator[Route]:
+        for part in self.parts:
+            yield (part,)
+            yield from ((part, *route) for route in (part.prefab.routes() if part.prefab else ()))
+
+    def reached_by(self, target: str) -> list[Route]:
+        """The objects that get the holder's override of this name."""
+        return self._reached.get(target, [])
+
+    @cached_property
+    def _reached(self) -> dict[str, list[Route]]:
+        found: dict[str, list[Route]] = {}
+        for route in self.routes():
+            for override in route[-1].overrides:
+                # Nested holders have overrides too, which have come through fewer holders.
+                if len(override.way) == len(route) - 1:
+                    found.setdefault(override.target, []).append(route)
+        return found
+
+    def named_by(self, target: str) -> list[Route]:
+        """The objects that an override would reach by its name alone."""
+        return [route for route in self.routes() if _is_named(tuple(map(_names, route)), target)]
+
+    def target(self, route: Route) -> str:
+        """A name by which an override reaches this object alone."""
+        name = _short_name(route)
+        return name if len(self.named_by(name)) == 1 else exact_path(route)
 
     def targets(self) -> list[str]:
         """For each object, a name that an override can use."""
-        counts = Counter(part.short_name for part in self.parts)
-        named = (part for part in self.parts if not isinstance(part.names[-1], _Index))
-        return [part.short_name if counts[part.short_name] == 1 else part.path for part in named]
-
-    def target(self, part: Part) -> str:
-        """A name by which an override reaches this object alone."""
-        return part.short_name if len(self.matches(part.short_name)) == 1 else part.path
-
-    def with_ids(self, ids: tuple[str, ...]) -> Part | None:
-        return next((part for part in self.parts if part.ids == ids), None)
+        named = {r: _short_name(r) for r in self.routes() if not isinstance(r[-1].name, Unnamed)}
+        counts = Counter(named.values())
+        return [name if counts[name] == 1 else exact_path(route) for route, name in named.items()]
 
 
-class _Layer(NamedTuple):
-    """One holder's overrides."""
-
-    # Property tables with folded keys, and the ids of their objects, by the override's name.
-    tables: dict[str, Any]
-    ids: dict[str, Any]
-    # Where its paths start.
-    folder: Path
-    # The holder, or None for that of the outermost file.
-    holder: Part | None
-
-    def view(self, part: Part) -> Part:
-        """A part as the holder's own prefab has it."""
-        if self.holder is None:
-            return part
-        depth = len(self.holder.names)
-        holders = tuple(index - depth for index in part.holders if index >= depth)
-        return Part(part.names[depth:], holders, part.keys, part.ids[len(self.holder.ids) :])
-
-    def matches(self, parts: list[Part]) -> Iterator[tuple[int, dict[str, Any]]]:
-        """Each table, with the index of each of one file's parts that it goes to."""
-        views = list(map(self.view, parts))
-        for target, table in self.tables.items():
-            ids = self.ids.get(target)
-            by_id = [index for index, part in enumerate(views) if list(part.ids) == ids]
-            by_name = (index for index, part in enumerate(views) if part.is_meant_by(target))
-            yield from ((index, table) for index in by_id or by_name)
+def ids_of(route: Route) -> list[str]:
+    return [each for part in route for each in part.ids]
 
 
-def read(
-    file: Path, holders: tuple[Path, ...] = (), swaps: dict[str, Path | None] | None = None
-) -> Contents:
-    """Raises OSError or ValueError if `file` is not glTF or contains itself.
-
-    `swaps` has the prefabs that its holder's overrides give to its objects, or take from them.
-    """
-    contents = Contents()
-    tables = {target: {KEY: path and str(path)} for target, path in (swaps or {}).items()}
-    contents.keys = _expand(contents, file, holders, [_Layer(tables, {}, Path(), None)])
-    return contents
+def _short_name(route: Route) -> str:
+    return "/".join(part.name for part in route)
 
 
-def _expand(
-    contents: Contents, file: Path, holders: tuple[Path, ...], layers: list[_Layer]
-) -> frozenset[str]:
-    """Add a file's objects under the last layer's holder, and return its scene's keys."""
-    file, holder = file.resolve(), layers[-1].holder
-    if file in holders:
-        raise ValueError("a prefab cannot contain itself")
-    scene_keys, is_renumbered, nodes = _parse(file, file.stat().st_mtime_ns)
-    parts = [_held(node.part, holder) if holder else node.part for node in nodes]
-    # Each of an object's properties, with the folder that a path in it starts at.
-    tables = [{key: (value, file.parent) for key, value in node.table.items()} for node in nodes]
-    for layer in reversed(layers):
-        for index, table in layer.matches(parts) if layer.tables else ():
-            tables[index] |= {key: (value, layer.folder) for key, value in table.items()}
-    for node, part, table in zip(nodes, parts, tables, strict=True):
-        keys = frozenset(key for key, (value, _) in table.items() if value is not None)
-        place = len(contents.parts)
-        contents.parts.append(replace(part, keys=keys))
-        nested, folder = table.get(KEY, (None, file.parent))
-        if not nested or not isinstance(nested, str):
+# In each file on the way to an object, the names from a root down to the next holder or the object.
+_Way = tuple[tuple[str, ...], ...]
+
+
+def _names(part: Part) -> tuple[str, ...]:
+    return tuple(step.name for step in reversed([*lineage(part)]))
+
+
+def _is_named(way: _Way, target: str) -> bool:
+    """An object's name may follow any of its ancestors' names, and must follow every holder's."""
+    target = composed(target)
+    if isinstance(way[-1][-1], Unnamed) or not target.endswith(composed(way[-1][-1])):
+        return False
+    if target == composed("".join(f"/{name}" for names in way for name in names)):
+        return True
+    # A name may hold a `/`, or be an ancestor's too, so every reading is kept open.
+    readings = {f"/{target}"}
+    for names in reversed(way):
+        for height, name in enumerate(reversed(names)):
+            step = f"/{composed(name)}"
+            named = {r.removesuffix(step) for r in readings if r.endswith(step)}
+            named = set() if isinstance(name, Unnamed) else named
+            readings = readings | named if height else named
+    return "" in readings
+
+
+@dataclass(frozen=True)
+class _Override:
+    """One entry of a holder's overrides, on its way down through the nested prefabs."""
+
+    target: str
+    layer: Layer = field(compare=False)
+    # What `layer` is made from, by which the library knows an override again.
+    source: tuple[str, Path, int]
+    # The ids that the export recorded, less those that the files above have had.
+    ids: tuple[str, ...]
+    # To the holder of the present file, from the prefab of the holder that has the override.
+    way: _Way = ()
+
+    def follow(self, by_id: dict[tuple[str, ...], Part]) -> tuple[Part | None, tuple[str, ...]]:
+        """The last object that its ids lead to in one file, and the ids that are left."""
+        found = 0
+        while found < len(self.ids) and self.ids[: found + 1] in by_id:
+            found += 1
+        return by_id.get(self.ids[:found]), self.ids[found:]
+
+
+def _apply(override: _Override, parts: list[Part], inner: dict[Part, list[_Override]]) -> None:
+    """Lay an override on the objects of one file, and note where it may reach further."""
+    counts = Counter(part.ids for part in parts if override.ids and all(part.ids))
+    anchor, ids = override.follow({part.ids: part for part in parts if counts[part.ids] == 1})
+    if anchor and not ids:
+        anchor.overrides.append(override)
+        return
+    # Ids beat names, which count only below the last object that an id has found.
+    target = composed(override.target)
+    for part in parts:
+        is_on_the_way = part is anchor or composed(part.name) in target
+        if not is_on_the_way or (anchor and anchor not in lineage(part)):
             continue
-        path = folder / nested.removeprefix("//").replace("\\", "/")
-        if not path.is_file():
-            contents.missing.append(path)
-            continue
-        overrides, folder = table.get(fold(OVERRIDES), (None, folder))
-        folded = {
-            target: _folded(each, is_renumbered) for target, each in _table(overrides).items()
-        }
-        layer = _Layer(folded, node.targets, folder, part)
-        keys |= _expand(contents, path, (*holders, file), [*layers, layer])
-        contents.parts[place] = replace(part, keys=keys)
-    return scene_keys
+        way = (*override.way, _names(part))
+        if part is not anchor and _is_named(way, target):
+            part.overrides.append(override)
+        if part is anchor or f"{composed(part.name)}/" in target:
+            further = replace(override, way=way, ids=ids if part is anchor else ())
+            inner.setdefault(part, []).append(further)
 
 
-def _held(part: Part, holder: Part) -> Part:
-    """A part of a nested prefab, as the outermost file sees it."""
-    holders = (*holder.holders, len(holder.names) - 1)
-    return Part(holder.names + part.names, holders, part.keys, holder.ids + part.ids)
+def file_of(properties: Properties) -> Path | None:
+    """The prefab that a node with these properties holds."""
+    path = properties.components.get(KEY, {}).get(KEY)
+    if not isinstance(path, str) or not path.removeprefix("//"):
+        return None
+    return gltf.located(path, properties.origin((KEY, KEY)).folder)
 
 
-class _Node(NamedTuple):
-    part: Part
-    # Its own properties over its mesh's, by their folded keys.
-    table: dict[str, Any]
-    # The ids of the objects that its overrides are for.
-    targets: dict[str, Any]
+class Library:
+    """The prefab files that have been read, with one manifest's components."""
+
+    def __init__(self, manifest: Type) -> None:
+        self.manifest = manifest
+        # Changes whenever `refresh` finds that a file has.
+        self.version = object()
+        self._signatures: dict[Path, str] = {}
+        self._files: dict[Path, Prefab | GltfError] = {}
+        self._prefabs: dict[tuple[Path, tuple[_Override, ...]], Prefab] = {}
+
+    def refresh(self) -> None:
+        """Forget what has changed on disk."""
+        changed = {path for path, known in self._signatures.items() if _signature(path) != known}
+        if not changed:
+            return
+        for path, read in list(self._files.items()):
+            if isinstance(read, GltfError) or changed & {path, *read.file.side_files()}:
+                del self._files[path]
+        for path in changed:
+            del self._signatures[path]
+        self._prefabs.clear()
+        self.version = object()
+
+    def held(self, layers: list[Layer], targets: Any = None) -> Prefab | None:
+        """The prefab of a node that has these layers, if it has one. Raises GltfError.
+
+        `targets` has the ids of the objects that its overrides are for.
+        """
+        return self._held(layers, targets, [], ())
+
+    def _held(
+        self, layers: list[Layer], targets: Any, outer: list[_Override], around: tuple[Path, ...]
+    ) -> Prefab | None:
+        if not any(KEY in layer.slots for layer in layers):
+            return None
+        properties = Properties(self.manifest, layers)
+        if not (path := file_of(properties)):
+            return None
+        if path in around:
+            raise GltfError(f"a prefab cannot contain itself, and {path} does")
+        if len(around) > _DEEPEST:
+            raise GltfError(f"{path} is nested in more than {_DEEPEST} prefabs")
+        overrides = (*outer, *self._overrides(properties, targets))
+        if (path, overrides) not in self._prefabs:
+            self._prefabs[path, overrides] = self._expand(
+                self._read(path), overrides, (*around, path)
+            )
+        return self._prefabs[path, overrides]
+
+    def _overrides(self, holder: Properties, targets: Any) -> Iterator[_Override]:
+        origin = holder.origin((KEY, OVERRIDES))
+        for target, table in _table(holder.components[KEY].get(OVERRIDES)).items():
+            # In JSON a picked object is its name, so the cache holds nothing of Blender's.
+            text = as_json(_table(table))
+            layer = Layer.read(self.manifest, json.loads(text), origin.folder, origin.renumbers)
+            ids = _table(targets).get(target)
+            yield _Override(
+                target,
+                replace(layer, depth=origin.depth + 1, is_override=True),
+                (text, origin.folder, origin.depth),
+                tuple(map(str, ids)) if isinstance(ids, list) else (),
+            )
+
+    def _expand(
+        self, bare: Prefab, overrides: tuple[_Override, ...], around: tuple[Path, ...]
+    ) -> Prefab:
+        copies: dict[Part | None, Part] = {}
+        for part in bare.parts:
+            copies[part] = replace(part, parent=copies.get(part.parent), overrides=[])
+        prefab = replace(bare, parts=list(copies.values()), files={around[-1]}, problems=[])
+        inner: dict[Part, list[_Override]] = {}
+        for override in overrides:
+            _apply(override, prefab.parts, inner)
+        for part in prefab.parts:
+            above = (replace(o.layer, depth=o.layer.depth + len(o.way)) for o in part.overrides)
+            part.layers = [*above, *part.layers]
+            targets = gltf.meta(part.node).get("targets")
+            try:
+                part.prefab = self._held(part.layers, targets, inner.get(part, []), around)
+            except GltfError as error:
+                prefab.problems.append(error)
+                prefab.files.update(filter(None, [file_of(part.properties)]))
+            if part.prefab:
+                prefab.problems += (p for p in part.prefab.problems if p not in prefab.problems)
+                prefab.files |= part.prefab.files
+        return prefab
+
+    def _read(self, path: Path) -> Prefab:
+        """A file without overrides, and without the prefabs in it."""
+        if path not in self._files:
+            self._signatures[path] = _signature(path)
+            try:
+                file = gltf.File(path)
+                with file.reading():
+                    self._signatures |= {side: _signature(side) for side in file.side_files()}
+                    versions = [self._signatures[each] for each in (path, *file.side_files())]
+                    scene = replace(self._layer(file, file.scene), depth=-1)
+                    parts = list(self._parts(file))
+                self._files[path] = Prefab(file, _digest(path, versions), scene, parts, set(), [])
+            except GltfError as error:
+                self._files[path] = error
+        if isinstance(found := self._files[path], GltfError):
+            raise found.with_traceback(None)
+        return found
+
+    def _parts(self, file: gltf.File) -> Iterator[Part]:
+        parts: dict[int | None, Part] = {}
+        # The ids of the collection instances that a node's children are in.
+        instances: dict[int | None, tuple[str, ...]] = {None: ()}
+        for index, parent in file.walk():
+            node = file.json["nodes"][index]
+            name = str(node["name"]) if "name" in node else Unnamed(f"#{index}")
+            ids = (*instances[parent], str(gltf.meta(node).get("id", "")))
+            instances[index] = ids if gltf.meta(node).get("instance") else instances[parent]
+            layers = [self._layer(file, owner) for owner in (node, *file.data_of(node))]
+            parts[index] = Part(
+                index,
+                node,
+                name,
+                parts.get(parent),
+                file.matrices[index],
+                ids,
+                layers,
+                self.manifest,
+            )
+            yield parts[index]
+
+    def _layer(self, file: gltf.File, owner: Table) -> Layer:
+        return Layer.read(self.manifest, gltf.extras(owner), file.path.parent, file.renumbers)
 
 
-@lru_cache(maxsize=256)
-def _parse(file: Path, _modified: int) -> tuple[frozenset[str], bool, list[_Node]]:
-    """The keys and the objects of a file's default scene, and whether it is from Blender 5."""
-    with file.open("rb") as stream:
-        text = stream.read(_GLB_HEADER.size)
-        if text.startswith(b"glTF") and len(text) == _GLB_HEADER.size:
-            text = stream.read(min(_GLB_HEADER.unpack(text)[3], file.stat().st_size))
-        else:
-            text += stream.read()
+def _table(value: Any) -> Table:
+    return value if isinstance(value, dict) else {}
+
+
+def _signature(path: Path) -> str:
     try:
-        gltf = json.loads(text)
-        version = re.search(r"Blender I/O v(\d+)", gltf.get("asset", {}).get("generator", ""))
-        is_renumbered = version is not None and int(version[1]) >= 5
-        scene = (gltf.get("scenes") or [{"nodes": _roots(gltf)}])[gltf.get("scene", 0)]
-        table = _folded(scene.get("extras"), is_renumbered)
-        keys = frozenset(key for key, value in table.items() if value is not None)
-        return keys, is_renumbered, list(_nodes(gltf, scene.get("nodes", []), is_renumbered))
-    except (ValueError, AttributeError, TypeError, LookupError) as error:
-        raise ValueError("it is not a glTF file") from error
+        status = path.stat()
+    except (OSError, ValueError):
+        return ""
+    return f"{status.st_mtime_ns} {status.st_size} {status.st_ino}"
 
 
-def _roots(gltf: dict[str, Any]) -> list[int]:
-    nodes = gltf.get("nodes", [])
-    children = {child for node in nodes for child in node.get("children", [])}
-    return [index for index in range(len(nodes)) if index not in children]
-
-
-def _nodes(gltf: dict[str, Any], roots: list[int], is_renumbered: bool) -> Iterator[_Node]:
-    # Each node comes with its ancestors' names, and the ids of the instances among them.
-    pending: list[tuple[int, Any, Any]] = [(root, (), ()) for root in reversed(roots)]
-    seen = set()
-    while pending:
-        index, above, around = pending.pop()
-        if index in seen:
-            raise ValueError("a node has two parents")
-        seen.add(index)
-        node = gltf["nodes"][index]
-        names = (*above, str(node["name"]) if "name" in node else _Index(f"#{index}"))
-        mesh = gltf["meshes"][node["mesh"]] if "mesh" in node else {}
-        table = _folded(mesh.get("extras"), is_renumbered)
-        table |= _folded(node.get("extras"), is_renumbered)
-        meta = _table(_table(node.get("extras")).get("extras_meta"))
-        ids = (*around, str(meta.get("id", "")))
-        yield _Node(Part(names, (), frozenset(), ids), table, _table(meta.get("targets")))
-        around = ids if meta.get("instance") else around
-        pending += [(child, names, around) for child in reversed(node.get("children", []))]
-
-
-def _table(extras: Any) -> dict[str, Any]:
-    return extras if isinstance(extras, dict) else {}
-
-
-def _folded(extras: Any, is_renumbered: bool) -> dict[str, Any]:
-    """A property table by folded keys. From Blender 5, `mass.001` wins over `mass`."""
-    items = sorted(_table(extras).items(), key=lambda item: item[0].endswith(".001"))
-    return {fold(key.removesuffix(".001") if is_renumbered else key): value for key, value in items}
+def _digest(*parts: Any) -> str:
+    return hashlib.blake2b(repr(parts).encode(), digest_size=6).hexdigest()

@@ -64,6 +64,8 @@ class Type:
     # The component that a reference's target must have, and what a path may end with.
     target: str = ""
     extensions: tuple[str, ...] = ()
+    # Whether a reference may lead to an object that is not in the level.
+    other_level: bool = False
     # Of a list, flags, a map or overrides; of a tuple, one for each position.
     items: list["Type"] = field(default_factory=list)
     # Fields, variants, components, or the flags that have a tick box.
@@ -192,6 +194,7 @@ class Manifest:
         type_.nonzero, type_.unique = entry.get("nonzero", False), entry.get("unique", False)
         type_.tag, type_.content = entry.get("tag", ""), entry.get("content", "")
         type_.target, type_.extensions = entry.get("target", ""), tuple(entry.get("extensions", ()))
+        type_.other_level = entry.get("other_level", False)
         if kind in ("color", "quaternion"):
             type_.size = 4
         elif kind in ("list", "map"):

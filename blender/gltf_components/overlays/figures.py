@@ -89,7 +89,7 @@ class Node:
     components: Components
     body_type: str
     # Where in the world the object is that a reference names.
-    locate: Callable[[str], Array | None]
+    locate: Callable[[Place], Array | None]
     surface: Callable[[], wires.Surface | None] = lambda: None
     empty_size: float | None = None
 
@@ -175,7 +175,7 @@ def _point(node: Node, place: Place) -> Array | None:
     if place.value is None or any(part.fault for part in place.walk()):
         return None
     if place.type.kind == "node":
-        return node.locate(place.value)
+        return node.locate(place)
     return wires.placed(node.matrix, _vector(place))
 
 

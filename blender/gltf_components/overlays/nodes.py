@@ -1,47 +1,36 @@
 """The nodes that the game gets for an object: itself, its bones, its instances and its prefab."""
 
 import contextlib
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from collections.abc import Iterator
+from functools import partial, reduce
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import bpy
 import numpy as np
 
-from .. import project, storage
+from .. import holders, project, storage
 from ..export.meshes import collision_meshes
 from ..export.scene import contents, splines
 from ..export.scene.contents import instanced
 from ..model import gltf
 from ..model.gltf import Array, GltfError
-from ..model.instances import Instance, Piece, merged
+from ..model.layers import Components, Properties
+from ..model.place import Place
+from ..model.prefabs import Part, Prefab
+from ..model.references import Route, lineage
 from ..model.splines import KEY as CURVE_KEY
 from ..model.values import as_json
-from ..previews import holders, is_preview
+from ..previews import is_preview
 from . import figures, wires
 from .figures import Node
-
-Locate = Callable[[str], Array | None]
+from .level import Level, Placed, scatters
 
 # The types of object that can give the game a mesh.
 _MESHED = ("MESH", "CURVE", "SURFACE", "FONT", "META")
-# A joint's Y, on which shapes stand in the game, runs along its bone.
-_BONE_AXES = gltf.TO_BLENDER.T
 
 _prefab_surfaces: WeakKeyDictionary[gltf.File, dict[int, wires.Surface | None]]
 _prefab_surfaces = WeakKeyDictionary()
-
-
-@dataclass(frozen=True)
-class _Around:
-    """What a node takes from the instances around it."""
-
-    body_type: str
-    locate: Locate
-    # Where each object of those collections is.
-    members: dict[Any, Array]
 
 
 class Walk:
@@ -50,112 +39,95 @@ class Walk:
     def __init__(self, depsgraph: Any, surfaces: dict[int, wires.Surface | None]) -> None:
         """`surfaces` is a cache by the address of a data-block, which the caller keeps fresh."""
         self._depsgraph, self._surfaces = depsgraph, surfaces
+        self._level = Level(depsgraph, self._note)
+        self._owners: dict[Any, tuple[Properties, Prefab | None]] = {}
         # The address of each data-block that was read. The caller may clear it.
         self.read: set[int] = set()
 
     def nodes(self, obj: Any) -> Iterator[Node]:
         """Those of an object of the scene, its own first. A preview has none."""
-        if contents.is_left_out(obj) or obj in self._in_left_out_collections:
-            return
-        around = _Around("STATIC", self._locate_by_name, {})
-        yield from self._object(obj, self._matrix(obj), around)
-        if _makes_copies(obj):
-            carried = replace(around, body_type=self._body_type(obj, "STATIC"))
-            self.read |= {block.as_pointer() for block in contents.named_by_nodes(obj)}
-            for source, matrix in self._copies.get(obj, ()):
-                yield from self._object(source, np.array(matrix), carried, is_copy=True)
+        for block in contents.named_by_nodes(obj):
+            self._note(block)
+        for placed in self._level.nodes(obj):
+            yield from self._node(placed)
 
-    def _object(
-        self, obj: Any, matrix: Array, around: _Around, is_copy: bool = False
-    ) -> Iterator[Node]:
-        values, instance = self._values(obj)
-        collection = instanced(obj)
-        if obj.type == "CURVE" and (arrays := splines.as_drawn(obj, self._depsgraph)):
-            values[CURVE_KEY] = arrays
-        if not (values or collection or obj.pose):
-            return
-        carrier = around.body_type if is_copy else self._body_type(obj.parent, around.body_type)
-        node = self._node(obj.name, matrix, values, carrier, around)
-        node.surface = partial(self._surface, obj)
-        if name := (node.components.physics or {}).get(collision_meshes.FIELD):
-            node.surface = partial(self._named_surface, name)
-        node.empty_size = obj.empty_display_size if obj.type == "EMPTY" else None
-        yield node
-        around = replace(around, body_type=node.body_type)
-        if obj.pose:
-            yield from self._bones(obj, matrix, around)
-        if instance:
-            yield from _pieces(instance, matrix, node.body_type, node.locate)
-        if collection:
-            members = {m: matrix @ local for m, local in self._members(collection)}
-            around = replace(around, members={**around.members, **members})
-            for member, placed in members.items():
-                yield from self._object(member, placed, around)
-
-    def _node(
-        self, name: str, matrix: Array, values: dict[str, Any], carrier: str, around: _Around
-    ) -> Node:
-        targets = {link.name: link.target for _, link in storage.links(values)}
-
-        def locate(reference: str) -> Array | None:
-            if reference not in targets:
-                return around.locate(reference)
-            if targets[reference] in around.members:
-                return around.members[targets[reference]][:3, 3]
-            return None if targets[reference] is None else self._matrix(targets[reference])[:3, 3]
-
-        components = _components(values)
-        return Node(name, matrix, components, components.body_type(carrier), locate)
-
-    def _values(self, obj: Any) -> tuple[dict[str, Any], Instance | None]:
-        """An object's components, with those that it takes from elsewhere, and its prefab."""
-        values: dict[str, Any] = {}
-        for owner in filter(None, (instanced(obj), obj.data, obj)):
-            values |= self.own_values(owner)
-        with contextlib.suppress(GltfError):
-            if values and (instance := holders.instance_of(obj)):
-                return merged(project.manifest.table, instance.components, values), instance
-        return values, None
-
-    def own_values(self, owner: Any) -> dict[str, Any]:
-        """The components that an owner itself has, or none if they cannot be read."""
+    def _note(self, owner: Any) -> None:
         self.read.add(owner.id_data.as_pointer())
-        with contextlib.suppress(storage.StorageError):
-            if storage.has_components(owner):
-                return dict(project.components(owner).value)
-        return {}
 
-    def _body_type(self, obj: Any, outermost: str) -> str:
-        """That of the nearest moving body at or above an object."""
-        while obj:
-            if found := _components(self._values(obj)[0]).body_type(""):
-                return found
-            obj = obj.parent
-        return outermost
+    def _read(self, owner: Any) -> tuple[Properties, Prefab | None]:
+        for source in holders.sources(owner):
+            self._note(source)
+        if owner not in self._owners:
+            self._owners[owner] = holders.read(owner)
+        return self._owners[owner]
 
-    def _bones(self, rig: Any, matrix: Array, around: _Around) -> Iterator[Node]:
-        body_types: dict[str, str] = {}
-        for posed in rig.evaluated_get(self._depsgraph).pose.bones:
-            carrier = body_types.get(posed.parent and posed.parent.name, around.body_type)
-            body_types[posed.name] = carrier
-            if values := self.own_values(rig.data.bones[posed.name]):
-                placed = matrix @ np.array(posed.matrix) @ _BONE_AXES
-                node = self._node(posed.name, placed, values, carrier, around)
-                body_types[posed.name] = node.body_type
-                yield node
+    def own_values(self, owner: Any) -> Components:
+        """The components of a scene or a material."""
+        return self._read(owner)[0].components
 
-    def _matrix(self, obj: Any) -> Array:
-        self.read.add(obj.as_pointer())
-        return np.array(obj.evaluated_get(self._depsgraph).matrix_world)
+    def _node(self, placed: Placed) -> Iterator[Node]:
+        obj, (properties, prefab) = placed.obj, self._read(placed.owner)
+        values, collection = properties.components, obj and instanced(obj)
+        if obj and obj.type == "CURVE":
+            self._note(obj.data)
+            if arrays := splines.as_drawn(obj, self._depsgraph):
+                values = {**values, CURVE_KEY: arrays}
+        if collection:
+            self._level.members(collection)
+        if not (values or collection or (obj and obj.pose)):
+            return
+        components, locate = _components(values), partial(self._locate, (placed,), properties)
+        node = Node(placed.name, placed.matrix(), components, self._body_type(placed), locate)
+        if name := (components.physics or {}).get(collision_meshes.FIELD):
+            node.surface = partial(self._named_surface, name)
+        elif obj:
+            node.surface = partial(self._surface, obj)
+        node.empty_size = obj.empty_display_size if obj and obj.type == "EMPTY" else None
+        yield node
+        if prefab:
+            yield from self._parts(prefab, (placed,), node)
 
-    def _members(self, collection: Any) -> Iterator[tuple[Any, Array]]:
-        """The objects that an instance shows, each with its matrix in the instance's space."""
-        self.read |= {part.as_pointer() for part in (collection, *collection.children_recursive)}
-        self.read |= {member.as_pointer() for member in collection.all_objects}
-        for member in contents.members(collection):
-            matrix = self._matrix(member)
-            matrix[:3, 3] -= np.array(collection.instance_offset)
-            yield member, matrix
+    def _parts(self, prefab: Prefab, around: Route, holder: Node) -> Iterator[Node]:
+        body_types: dict[Part | None, str] = {None: holder.body_type}
+        for part in prefab.parts:
+            body_types[part] = body_types[part.parent]
+            if not part.properties.components:
+                continue
+            components, route = _components(part.properties.components), (*around, part)
+            body_types[part] = components.body_type(body_types[part])
+            locate = partial(self._locate, route, part.properties)
+            node = Node(
+                part.name, holder.matrix @ part.matrix, components, body_types[part], locate
+            )
+            node.surface = partial(_part_surface, prefab.file, part)
+            size = gltf.meta(part.node).get("size")
+            node.empty_size = size if isinstance(size, int | float) else None
+            yield node
+            if part.prefab:
+                yield from self._parts(part.prefab, route, node)
+
+    def _body_type(self, placed: Placed) -> str:
+        """That of the nearest moving body at or above a node."""
+        above = (_components(self._read(node.owner)[0].components) for node in lineage(placed))
+        return next(filter(None, (each.body_type("") for each in above)), "STATIC")
+
+    def _locate(self, route: Any, properties: Properties, reference: Place) -> Array | None:
+        """Where the object is that a reference means, which stands on the end of a route."""
+        depth = properties.origin(reference.path).depth
+        is_in_scene = depth == len(route) - 1
+        if is_in_scene and (picked := _picked(route[0].owner, reference.value)):
+            found: Any = self._level.linked(route[0], *picked) if picked[0] else []
+        else:
+            found = self._level.scope.resolve(reference.value, route, depth)
+        if len(found) != 1:
+            return None
+        placed, *parts = found[0]
+        for above in lineage(placed):
+            self._read(above.owner)
+        # Blender does not keep up the places of what a disabled object instances.
+        if any(instance.obj.hide_viewport for instance in placed.instances()):
+            return None
+        return reduce(np.matmul, (part.matrix for part in parts), placed.matrix())[:3, 3]
 
     def _surface(self, obj: Any) -> wires.Surface | None:
         """What a collider is fitted to: an object's mesh, or else all that it instances."""
@@ -177,13 +149,14 @@ class Walk:
     def _named_surface(self, name: str) -> wires.Surface | None:
         if not (mesh := bpy.data.meshes.get(name)):
             return None
-        self.read.add(mesh.as_pointer())
+        self._note(mesh)
         return _mesh_surface(mesh)
 
     def _instanced_surfaces(self, obj: Any) -> Iterator[tuple[wires.Surface | None, Array]]:
         if collection := instanced(obj):
-            yield from ((self._surface(part), matrix) for part, matrix in self._members(collection))
-        elif _makes_copies(obj):
+            for member in self._level.members(collection):
+                yield self._surface(member), self._level.matrix(member, collection)
+        elif scatters(obj):
             inverse, read = obj.evaluated_get(self._depsgraph).matrix_world.inverted_safe(), {}
             for copy in self._depsgraph.object_instances:
                 if copy.is_instance and copy.parent.original == obj and copy.object.type == "MESH":
@@ -192,66 +165,18 @@ class Walk:
                     if not is_preview(copy.object.original):
                         yield read[key], np.array(inverse @ copy.matrix_world)
 
-    @cached_property
-    def _in_left_out_collections(self) -> set[Any]:
-        marked = (each for each in bpy.data.collections if each.gltf_components.leave_out)
-        found = {obj for collection in marked for obj in collection.all_objects}
-        return found and found - contents.objects_of(self._depsgraph.scene.original).keys()
 
-    @cached_property
-    def _copies(self) -> dict[Any, list[tuple[Any, Any]]]:
-        """The objects that each modifier, particle system or mesh instances, and where."""
-        copies: dict[Any, list[tuple[Any, Any]]] = {}
-        sources: dict[tuple[Any, ...], Any] = {}
-        for copy in self._depsgraph.object_instances:
-            if copy.is_instance:
-                parent, shown = copy.parent.original, copy.object
-                key = parent, shown.original, shown.data and shown.data.name
-                if key not in sources:
-                    source = _source(*key) if _makes_copies(parent) else None
-                    sources[key] = source if source and self._values(source)[0] else None
-                if sources[key]:
-                    copies.setdefault(parent, []).append((sources[key], copy.matrix_world.copy()))
-        return copies
-
-    def _locate_by_name(self, reference: str) -> Array | None:
-        name = reference.rpartition("/")[2]
-        objects = self._depsgraph.scene.objects
-        if obj := objects.get(reference) or objects.get(name):
-            return self._matrix(obj.original)[:3, 3]
-        for holder, instance in self._holders:
-            # A path starts at the level's roots, and so names the holder.
-            is_on_the_way = name == reference or f"/{holder.name}/" in reference
-            if is_on_the_way and (found := _find(instance, name)) is not None:
-                return (self._matrix(holder) @ found)[:3, 3]
-        return None
-
-    @cached_property
-    def _holders(self) -> list[tuple[Any, Instance]]:
-        found = []
-        for obj in self._depsgraph.scene.objects:
-            with contextlib.suppress(GltfError):
-                if instance := holders.instance_of(obj):
-                    found.append((obj, instance))
-        return found
-
-
-def _components(values: dict[str, Any]) -> figures.Components:
+def _components(values: Components) -> figures.Components:
     return figures.components(project.manifest.table, as_json(values))
 
 
-def _makes_copies(obj: Any) -> bool:
-    modifiers = (modifier.type in ("NODES", "PARTICLE_SYSTEM") for modifier in obj.modifiers)
-    return obj.instance_type in ("VERTS", "FACES") or any(modifiers)
-
-
-def _source(maker: Any, shown: Any, mesh_name: str | None) -> Any:
-    """The object whose components a copy has. Of bare geometry, Blender tells only the name."""
-    if shown != maker:
-        return None if is_preview(shown) else shown
-    inputs = (each for each in contents.named_by_nodes(maker) if getattr(each, "data", None))
-    found = [obj for obj in inputs if obj.data.name == mesh_name]
-    return found[0] if len(found) == 1 else None
+def _picked(owner: Any, name: str) -> tuple[Any, bool] | None:
+    """The object of this name in an owner's pickers, and whether that is its collection's."""
+    for source in filter(storage.has_components, holders.sources(owner)):
+        for _, link in storage.links(project.components(source).value):
+            if link.name == name:
+                return link.target, isinstance(source, bpy.types.Collection)
+    return None
 
 
 def _read_surface(obj: Any) -> wires.Surface | None:
@@ -274,47 +199,20 @@ def _mesh_surface(mesh: Any) -> wires.Surface | None:
     return wires.Surface(positions.reshape(-1, 3)[used].astype(float), corners.reshape(-1, 3))
 
 
-def _pieces(instance: Instance, matrix: Array, carrier: str, outer: Locate) -> Iterator[Node]:
-    def locate(reference: str) -> Array | None:
-        found = _find(instance, reference.rpartition("/")[2])
-        return outer(reference) if found is None else (matrix @ found)[:3, 3]
-
-    body_types: dict[Piece | None, str] = {None: carrier}
-    for piece in instance.pieces:
-        body_types[piece] = body_types[piece.parent]
-        if not piece.components:
-            continue
-        components, placed = _components(piece.components), matrix @ piece.matrix
-        body_type = body_types[piece] = components.body_type(body_types[piece])
-        surface = partial(_piece_surface, instance.file, piece)
-        size = piece.meta.get("size")
-        size = size if isinstance(size, int | float) else None
-        yield Node(piece.names[-1], placed, components, body_type, locate, surface, size)
-        if piece.nested:
-            yield from _pieces(piece.nested, placed, body_type, locate)
-
-
-def _piece_surface(file: gltf.File, piece: Piece) -> wires.Surface | None:
+def _part_surface(file: gltf.File, part: Part) -> wires.Surface | None:
     surfaces = _prefab_surfaces.setdefault(file, {})
-    if piece.index not in surfaces:
-        surfaces[piece.index] = None
+    if part.index not in surfaces:
+        surfaces[part.index] = None
         with contextlib.suppress(GltfError), file.reading():
-            if "mesh" in piece.node:
-                primitives = file.shape(piece.index)
+            if "mesh" in part.node:
+                primitives = file.shape(part.index)
             else:
                 # This mesh is all that a collection instance shows.
-                primitives = file.mesh(piece.meta["mesh"]) if "mesh" in piece.meta else []
-            if primitives := [part for part in primitives if len(part.positions)]:
-                surfaces[piece.index] = wires.Surface(*gltf.joined(primitives))
-    return surfaces[piece.index]
-
-
-def _find(instance: Instance, name: str) -> Array | None:
-    """The matrix of the first object of that name in a prefab, or else in those nested in it."""
-    for piece in instance.pieces:
-        if piece.names[-1] == name:
-            return piece.matrix
-    for piece in instance.pieces:
-        if piece.nested and (found := _find(piece.nested, name)) is not None:
-            return piece.matrix @ found
-    return None
+                primitives = (
+                    file.mesh(gltf.meta(part.node)["mesh"])
+                    if "mesh" in gltf.meta(part.node)
+                    else []
+                )
+            if primitives := [each for each in primitives if len(each.positions)]:
+                surfaces[part.index] = wires.Surface(*gltf.joined(primitives))
+    return surfaces[part.index]

@@ -9,11 +9,11 @@ from typing import Any
 
 import bpy
 
-from .. import project, storage
+from .. import holders, project, storage
 from ..hooks import Hooks
 from ..model import prefabs
 from ..model.gltf import GltfError
-from . import holders
+from . import attach
 from .build import Builder
 from .mark import is_preview
 
@@ -29,6 +29,7 @@ problems: list[str] = []
 listeners: list[Callable[[], None]] = []
 
 _is_stale = True
+_files_version = holders.library().version
 _proxy_names: list[str] = []
 # The address of each owner that named a prefab at the last `sync`.
 _holders: set[int] = set()
@@ -39,17 +40,20 @@ def sync(*_: Any) -> None:
     global _is_stale
     _refresh_files()
     scenes = [scene for scene in bpy.data.scenes if _shows_prefabs(scene)]
-    builder, collections, found = Builder(), {}, set()
+    builder, collections, found = Builder(), {}, set[str]()
     _holders.clear()
-    for obj in _candidates(scenes):
-        _holders.update(each.as_pointer() for each in holders.owners(obj))
+    for obj in filter(holders.may_hold, _candidates(scenes)):
+        _holders.update(each.as_pointer() for each in holders.sources(obj))
         try:
-            if instance := holders.instance_of(obj):
-                collections[obj] = builder.collection(instance)
-                found |= instance.problems
+            if prefab := holders.prefab_of(obj):
+                collections[obj] = builder.collection(prefab)
+                found.update(map(str, prefab.problems))
         except GltfError as error:
             found.add(str(error))
-    proxies = holders.attach(collections)
+        except storage.StorageError as error:
+            found.add(f"{storage.describe(obj)}: {error}")
+    found |= builder.problems
+    proxies = attach.attach(collections)
     _remove_all_but(builder.used, proxies)
     _proxy_names[:] = [proxy.name for proxy in proxies]
     if sorted(found) != problems:
@@ -92,7 +96,10 @@ def _remove_all_but(collections: set[Any], proxies: set[Any]) -> None:
 
 
 def _refresh_files() -> bool:
-    changed = holders.library().refresh()
+    global _files_version
+    library = holders.library()
+    library.refresh()
+    changed, _files_version = library.version is not _files_version, library.version
     for listener in listeners if changed else ():
         listener()
     return changed
@@ -101,8 +108,8 @@ def _refresh_files() -> bool:
 def _detach(*_: Any) -> None:
     """Leave the artist's data as it would be without previews, until the next `sync`."""
     if any(map(is_preview, bpy.data.collections)):
-        holders.attach({})
-        if proxies := holders.proxies():
+        attach.attach({})
+        if proxies := attach.proxies():
             bpy.data.batch_remove(proxies)
         _proxy_names.clear()
         _invalidate()
@@ -138,7 +145,7 @@ def _update() -> None:
     if _is_stale:
         sync()
     proxies = list(filter(None, map(bpy.data.objects.get, _proxy_names)))
-    holders.follow_holders(proxies, bpy.context.view_layer)
+    attach.follow_holders(proxies, bpy.context.view_layer)
 
 
 def _poll() -> float:

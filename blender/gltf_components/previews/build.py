@@ -5,17 +5,21 @@ leaves Edit Mode, changes the selection and the scene's settings, and takes the 
 """
 
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import bpy
 import numpy as np
 from mathutils import Matrix
 
 from ..model import gltf
-from ..model.instances import Instance, Piece
+from ..model.prefabs import Part, Prefab
 from .mark import MARK
 
 # A preview's empties only carry things, and this is as small as Blender draws one.
 _NO_SIZE = 1e-4
+
+# A preview is built once, and what it lacks is shown for as long as its file stays the same.
+_unread_images: WeakKeyDictionary[gltf.File, str] = WeakKeyDictionary()
 
 
 def new(collection: Any, name: str, key: str, *arguments: Any) -> Any:
@@ -56,29 +60,32 @@ class Builder:
         }
         # The collections that were asked for, with those nested in them.
         self.used: set[Any] = set()
+        # Why any of them lacks a texture.
+        self.problems: set[str] = set()
 
-    def collection(self, instance: Instance) -> Any:
+    def collection(self, prefab: Prefab) -> Any:
         """Raises GltfError."""
-        collection = self._blocks.get(instance.key)
+        collection = self._blocks.get(prefab.key)
         if collection not in self.used:
-            nested = {p: self.collection(p.nested) for p in instance.pieces if p.nested}
+            nested = {p: self.collection(p.prefab) for p in prefab.parts if p.prefab}
             if collection is None:
-                with instance.file.reading():
-                    collection = self._blocks[instance.key] = self._collection(instance, nested)
+                with prefab.file.reading():
+                    collection = self._blocks[prefab.key] = self._collection(prefab, nested)
             self.used.add(collection)
+            self.problems.update(filter(None, [_unread_images.get(prefab.file)]))
         return collection
 
-    def _collection(self, instance: Instance, nested: dict[Any, Any]) -> Any:
+    def _collection(self, prefab: Prefab, nested: dict[Any, Any]) -> Any:
         objects = []
-        for piece in instance.pieces:
-            if "mesh" in piece.node:
-                mesh = self._mesh(instance, piece)
-                objects.append((new_object(piece.names[-1], instance.key, mesh), piece.matrix))
-            if piece in nested:
-                objects.append((new_object(piece.names[-1], instance.key), piece.matrix))
-                show(objects[-1][0], nested[piece])
-        collection = new(bpy.data.collections, instance.file.path.stem, instance.key)
-        origin = new_object("Origin", instance.key)
+        for part in prefab.parts:
+            if "mesh" in part.node:
+                mesh = self._mesh(prefab, part)
+                objects.append((new_object(part.name, prefab.key, mesh), part.matrix))
+            if part in nested:
+                objects.append((new_object(part.name, prefab.key), part.matrix))
+                show(objects[-1][0], nested[part])
+        collection = new(bpy.data.collections, prefab.file.path.stem, prefab.key)
+        origin = new_object("Origin", prefab.key)
         collection.objects.link(origin)
         for obj, matrix in objects:
             # Of an object's matrices, only this one can hold shear.
@@ -86,13 +93,13 @@ class Builder:
             collection.objects.link(obj)
         return collection
 
-    def _mesh(self, instance: Instance, piece: Piece) -> Any:
+    def _mesh(self, prefab: Prefab, part: Part) -> Any:
         # Each skinned node has a pose of its own.
-        name = f"Skin {piece.index}" if "skin" in piece.node else f"Mesh {piece.node['mesh']}"
-        key = f"{instance.file_key} {name}"
+        name = f"Skin {part.index}" if "skin" in part.node else f"Mesh {part.node['mesh']}"
+        key = f"{prefab.file_key} {name}"
         if key not in self._blocks:
-            primitives = instance.file.shape(piece.index)
-            materials = [self._material(instance, part.material) for part in primitives]
+            primitives = prefab.file.shape(part.index)
+            materials = [self._material(prefab, each.material) for each in primitives]
             mesh = new(bpy.data.meshes, name, key)
             for material in materials:
                 mesh.materials.append(material)
@@ -101,25 +108,25 @@ class Builder:
             self._blocks[key] = mesh
         return self._blocks[key]
 
-    def _material(self, instance: Instance, index: int | None) -> Any:
-        key = f"{instance.file_key} material {index}"
+    def _material(self, prefab: Prefab, index: int | None) -> Any:
+        key = f"{prefab.file_key} material {index}"
         if index is not None and key not in self._blocks:
-            pbr = instance.file.json["materials"][index].get("pbrMetallicRoughness", {})
-            image = self._image(instance, pbr.get("baseColorTexture"))
+            pbr = prefab.file.json["materials"][index].get("pbrMetallicRoughness", {})
+            image = self._image(prefab, pbr.get("baseColorTexture"))
             material = new(bpy.data.materials, f"Material {index}", key)
             _shade(material, pbr, image)
             self._blocks[key] = material
         return self._blocks.get(key)
 
-    def _image(self, instance: Instance, texture: dict[str, Any] | None) -> Any:
-        index = texture and instance.file.json["textures"][texture["index"]].get("source")
-        key = f"{instance.file_key} image {index}"
+    def _image(self, prefab: Prefab, texture: dict[str, Any] | None) -> Any:
+        index = texture and prefab.file.json["textures"][texture["index"]].get("source")
+        key = f"{prefab.file_key} image {index}"
         if isinstance(index, int) and key not in self._blocks:
             try:
-                data = instance.file.image(index)
+                data = prefab.file.image(index)
             except OSError as error:
                 # The shape is still worth showing.
-                instance.problems.add(f"cannot read {error.filename}: {error.strerror}")
+                _unread_images[prefab.file] = f"cannot read {error.filename}: {error.strerror}"
                 return None
             image = self._blocks[key] = new(bpy.data.images, f"Image {index}", key, 1, 1)
             image.pack(data=data, data_len=len(data))
@@ -138,11 +145,11 @@ def _fill(mesh: Any, primitives: list[gltf.Primitive]) -> None:
     faces.foreach_set("loop_start", np.arange(0, triangles.size, 3, dtype=np.int32))
     if bpy.app.version < (4, 0):
         faces.foreach_set("loop_total", np.full(len(faces), 3, np.int32))
-    counts = [len(part.triangles) for part in primitives]
+    counts = [len(each.triangles) for each in primitives]
     faces.foreach_set("material_index", np.arange(len(counts), dtype=np.int32).repeat(counts))
-    has_normals = all(part.normals is not None for part in primitives)
+    has_normals = all(each.normals is not None for each in primitives)
     faces.foreach_set("use_smooth", np.full(len(faces), has_normals))
-    if any(part.uvs is not None for part in primitives):
+    if any(each.uvs is not None for each in primitives):
         uvs = [p.positions[:, :2] * 0 if p.uvs is None else p.uvs for p in primitives]
         corners = np.concatenate(uvs)[triangles].astype(np.float32)
         mesh.uv_layers.new().data.foreach_set("uv", corners.ravel())

@@ -6,8 +6,9 @@ from typing import Any
 import bpy
 from bpy.props import EnumProperty, IntProperty, StringProperty
 
-from .. import adopt, project, rules, storage
-from ..model import prefabs, values
+from .. import adopt, holders, project, rules, storage
+from ..model import values
+from ..model.gltf import GltfError
 from ..model.place import Path, Place, parse_path
 from ..model.schema import MISSING, Type
 from ..model.splines import KEY as CURVE_KEY
@@ -197,14 +198,14 @@ class MoveItem(_Edit, bpy.types.Operator):
 def _entry_names(operator: Any, _context: Any, _typed: str) -> list[str]:
     """For an override, the objects in the prefab."""
     place = _place(operator)
-    path = place.parent.value.get(prefabs.KEY) if place.parent else None
-    if place.type.kind != "overrides" or not path:
+    if place.type.kind != "overrides" or not place.parent:
         return []
-    file = project.absolute(path, _owner(operator))
+    holders.library().refresh()
     try:
-        return prefabs.read(file).targets()
-    except (OSError, ValueError):
+        prefab = holders.prefab_in(place.parent, _owner(operator))
+    except GltfError:
         return []
+    return prefab.targets() if prefab else []
 
 
 def _variant_keys(operator: Any, _context: Any) -> list[tuple[str, str, str]]:

@@ -8,7 +8,7 @@ import bpy
 from bpy.props import BoolProperty
 from mathutils import Matrix
 
-from .. import prefab_files, previews, project
+from .. import holders, prefab_files, previews, project
 from ..hooks import Hooks
 from ..model import gltf
 from .files import ChoosesFile
@@ -36,7 +36,7 @@ class AddPrefab(ChoosesFile, bpy.types.Operator):
         if collection.library or collection.override_library:
             collection = context.scene.collection
         try:
-            if file == prefab_files.export_file(context.scene):
+            if file == holders.export_file(context.scene):
                 raise ValueError(f"{file.name} is this level, and a prefab cannot contain itself")
             gltf.File(file)  # Raises if it is not glTF.
             cursor = Matrix.Translation(context.scene.cursor.location)
@@ -62,7 +62,7 @@ class MakePrefab(ChoosesFile, bpy.types.Operator):
         return bool(context.mode == "OBJECT" and _selection(context))
 
     def invoke(self, context: Any, _event: Any) -> set[str]:
-        level = prefab_files.export_file(context.scene) or Path(bpy.data.filepath or "level")
+        level = holders.export_file(context.scene) or Path(bpy.data.filepath or "level")
         name = bpy.path.clean_name(_selection(context)[0].name).lower()
         self.filepath = str(level.with_name(f"{name}.glb"))
         return self.browse(context)
@@ -97,10 +97,10 @@ class EditPrefab(bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return bool(context.object and prefab_files.held_file(context.object))
+        return bool(context.object and holders.file_of(context.object))
 
     def execute(self, context: Any) -> set[str]:
-        file = prefab_files.held_file(context.object)
+        file = holders.file_of(context.object)
         assert file is not None
         try:
             blend, scene = prefab_files.source(file)

@@ -8,9 +8,12 @@ from typing import Any
 
 import bpy
 
-from ... import project, rules, storage
+from ... import holders, project, rules, storage
 from ...model import prefabs, tags, values
+from ...model.gltf import GltfError, located
+from ...model.layers import written_fields
 from ...model.place import Place
+from ...model.prefabs import Prefab
 from ...model.schema import UNKNOWN, fold, suggestion
 from ..report import Problems
 from ..scene.tree import Node
@@ -72,20 +75,10 @@ class Encoder:
 
     def _written(self, place: Place) -> set[str]:
         """The fields to write. Leaving the rest to the game's defaults keeps files small."""
-        names = set(place.value)
-        if place.is_override:
-            return names
-        members = place.type.members
-        names |= {name for name, member in members.items() if member.required}
-        if len(place.path) == 1:
-            key = str(place.path[0])
-            if project.manifest.table.members[key].layout == "siblings":
-                names.add(key)
-            # What an object leaves out it gets from its data, which is not what its panel shows.
-            data = getattr(self.owner, "data", None)
-            if storage.has_components(data) and f'"{key}"' in str(storage.fingerprint(data)):
-                names |= {name for name, member in members.items() if member.type.kind != "asset"}
-        return names
+        # What an object leaves out it gets from its data, which is not what its panel shows.
+        data = getattr(self.owner, "data", None)
+        is_whole = len(place.path) == 1 and storage.mentions(data, str(place.path[0]))
+        return written_fields(place, is_whole)
 
     def _value(self, place: Place) -> Any:
         if fault := place.fault:
@@ -125,14 +118,15 @@ class Encoder:
     def _reference(self, place: Place) -> str:
         self.is_self_contained = False
         if isinstance(place.value, str):
-            self.references.typed.append((self.owner, self.users, str(place), place.value))
+            self.references.typed.append((self.owner, self.users, place))
             return place.value
         self._check_rules(place)
         try:
             inside = isinstance(self.owner, bpy.types.Collection)
             return self.references.name(self.users, place.value.target, inside)
         except LookupError as error:
-            self.report.error(self.owner, f"{place}: {error}")
+            if not place.type.other_level or self.references.has(place.value.target):
+                self.report.error(self.owner, f"{place}: {error}")
             return str(place.value.name)
 
     def _asset(self, place: Place) -> str:
@@ -142,7 +136,7 @@ class Encoder:
         if project.is_unreachable(place.value):
             self.report.error(self.owner, f"{place}: {place.value} {project.UNREACHABLE}")
             return str(place.value)
-        file = asset_file(place.value, self.owner, self.file)
+        file = located(place.value, _folder(self.owner, self.file))
         if place.path[-1] == prefabs.KEY and place.parent and place.parent.path[-1] == prefabs.KEY:
             self._check_prefab(place, file)
         elif not file.exists():
@@ -158,43 +152,41 @@ class Encoder:
         if isinstance(self.owner, (bpy.types.Scene, bpy.types.Material)):
             self.report.error(self.owner, f"{place.parent}: only an object can hold a prefab")
         try:
-            inside = read_prefab(place.parent.value, self.owner, self.file)
-        except FileNotFoundError:
-            self.report.error(self.owner, f"{place.parent}: {_missing(file)}")
+            prefab = read_prefab(place.parent, self.owner, self.file)
+        except GltfError as error:
+            reason = _missing(file) if error.missing else f"cannot use {file.name}: {error}"
+            self.report.error(self.owner, f"{place.parent}: {reason}")
             return
-        except (OSError, ValueError) as error:
-            self.report.error(self.owner, f"{place.parent}: cannot use {file.name}: {error}")
+        if prefab is None:
             return
-        # A warning, because it is the prefab's own file that needs mending.
-        for nested in inside.missing:
-            self.report.warn(self.owner, f"{place.parent}: in {file.name}, {_missing(nested)}")
-        for holder in self.users:
-            self.references.add_prefab(holder, str(place), inside)
+        if self.file.resolve() in map(Path.resolve, prefab.files):
+            reason = "a prefab cannot contain itself"
+            self.report.error(self.owner, f"{place.parent}: cannot use {file.name}: {reason}")
+            return
+        for problem in prefab.problems:
+            # A warning, because it is the prefab's own file that needs mending.
+            if problem.missing:
+                reason = _missing(problem.missing)
+                self.report.warn(self.owner, f"{place.parent}: in {file.name}, {reason}")
+            else:
+                self.report.error(self.owner, f"{place.parent}: cannot use {file.name}: {problem}")
+        for holder in self.users if len(place.path) == 2 else ():
+            self.references.add_prefab(holder, prefab)
         for overrides in place.parent.children():
             for target in overrides.children() if overrides.type.kind == "overrides" else ():
-                check_override(self.owner, target, file.name, inside, self.report)
+                check_override(self.owner, target, prefab, self.report)
 
 
-def asset_file(path: str, owner: Any, level: Path) -> Path:
-    """Where a path in a component leads, in an export to `level`."""
-    if not bpy.data.filepath and not os.path.isabs(path.removeprefix("//")):
-        # With no .blend to be relative to, the path can only mean what it says in the export.
-        return level.parent / path.removeprefix("//").replace("\\", "/")
-    return project.absolute(path, owner)
+def _folder(owner: Any, level: Path) -> Path:
+    """Where an owner's paths start, in an export to `level`."""
+    # With no .blend to be relative to, a path can only mean what it says in the export.
+    is_placed = bpy.data.filepath or storage.library_of(owner)
+    return project.absolute("//", owner) if is_placed else level.parent
 
 
-def read_prefab(component: dict[str, Any], owner: Any, level: Path) -> prefabs.Contents:
-    """What a prefab component brings into `level`. Raises OSError or ValueError."""
-    swaps: dict[str, Path | None] = {}
-    overrides = component.get(prefabs.OVERRIDES)
-    for target, table in overrides.items() if isinstance(overrides, dict) else ():
-        match table:
-            case {prefabs.KEY: {prefabs.KEY: str(path)}} if path:
-                swaps[target] = asset_file(path, owner, level)
-            case {prefabs.KEY: None | {prefabs.KEY: _}}:
-                swaps[target] = None
-    file = asset_file(component[prefabs.KEY], owner, level)
-    return prefabs.read(file, (level.resolve(),), swaps)
+def read_prefab(component: Place, owner: Any, level: Path) -> Prefab | None:
+    """What a Prefab component brings into `level`. Raises GltfError."""
+    return holders.prefab_in(component, owner, _folder(owner, level))
 
 
 def claimed(root: Place) -> set[str]:

@@ -1,31 +1,18 @@
 """Names and paths of objects, read as the loader will read them."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Sequence
 from typing import Any
 
-from ...model.prefabs import Contents
+from ...model.place import Place
+from ...model.prefabs import Prefab
+from ...model.references import Route, Scope, exact_path
 from ...model.schema import suggestion
 from ..report import Problems
 from ..scene.tree import Node, Tree
 
-# The nodes that have a name, under each of their ancestors and themselves, and under None.
-_Index = dict[str, dict[Node | None, list[Node]]]
 
-
-def _index(named: Iterable[tuple[str, Node]]) -> _Index:
-    index: _Index = {}
-    for name, node in named:
-        for above in (node, *node.ancestors(), None):
-            index.setdefault(name, {}).setdefault(above, []).append(node)
-    return index
-
-
-def _nearest(index: _Index, name: str, source: Node | None) -> list[Node]:
-    below = index.get(name, {})
-    around = (source, *source.ancestors(), None) if source else (None,)
-    return next((below[node] for node in around if node in below), [])
+def _route(user: Node | None) -> Route:
+    return (user,) if user else ()
 
 
 class References:
@@ -33,22 +20,18 @@ class References:
 
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
-        # Both fill up as the nodes are encoded. A typed name has its owner, users and field.
-        self.typed: list[tuple[Any, Sequence[Node | None], str, str]] = []
-        self._prefabs: dict[tuple[Node, str], Contents] = {}
+        # Both fill up as the nodes are encoded. A typed name comes with its owner and its users.
+        self.typed: list[tuple[Any, Sequence[Node | None], Place]] = []
+        self.prefabs: dict[Any, Prefab] = {}
+        # A picked object is in the level's own file, where the prefabs have no say.
+        self._own = Scope(tree.nodes, lambda _node: None)
 
-    @cached_property
-    def _named(self) -> _Index:
-        return _index((node.name, node) for node in self._tree.nodes)
-
-    @cached_property
-    def _paths(self) -> Counter[str]:
-        return Counter(node.path for node in self._tree.nodes)
-
-    def add_prefab(self, holder: Node | None, field: str, contents: Contents) -> None:
+    def add_prefab(self, holder: Node | None, prefab: Prefab) -> None:
         # An object is encoded before its mesh, and wins over it.
-        if holder:
-            self._prefabs.setdefault((holder, field), contents)
+        self.prefabs.setdefault(holder, prefab)
+
+    def has(self, obj: Any) -> bool:
+        return bool(self._tree.nodes_of(obj))
 
     def name(self, users: Sequence[Node | None], target: Any, inside: bool) -> str:
         """What to write for the loader to find `target` from each user; or raises LookupError.
@@ -60,36 +43,28 @@ class References:
             raise LookupError(f"the object '{target.name}' is not in the export")
         nodes = {node for copies in wanted.values() for node in copies}
         node = wanted[users[0]][0]
-        if len(self._named[node.name][None]) == 1:
-            return node.name
-        if len(nodes) == 1 and self._paths[node.path] == 1:
-            return node.path
-        # A mesh is shared, and the name finds the copy nearest to each user.
-        if all(
-            len(copies) == 1 and _nearest(self._named, node.name, user) == copies
-            for user, copies in wanted.items()
-        ):
-            return node.name
+        # Where a name is not unique, a path says more. But on a shared mesh, only the name can find
+        # the copy that is nearest to each user.
+        is_unique = len(self._own.resolve(node.name)) == 1
+        for text in [node.name] if is_unique else [node.path, node.name]:
+            found = {user: self._own.resolve(text, _route(user)) for user in users}
+            if all(len(to) == 1 and found[user] == [(to[0],)] for user, to in wanted.items()):
+                return text
         if len(nodes) > 1:
             raise LookupError(f"'{target.name}' is instanced several times, so it is unclear which")
         raise LookupError(f"a bone or a linked object is called '{target.name}' too; rename one")
 
     def check_typed(self, report: Problems) -> None:
-        if not self.typed:
-            return
-        held = [
-            (holder, part) for (holder, _), inside in self._prefabs.items() for part in inside.parts
-        ]
-        in_prefabs = _index((part.names[-1], holder) for holder, part in held)
-        paths = self._paths + Counter(holder.path + part.path for holder, part in held)
-        for owner, users, field, typed in self.typed:
-            index = self._named if typed in self._named else in_prefabs
-            count = max(len(_nearest(index, typed, user)) for user in users) or paths[typed]
-            if count > 1:
-                example = next(path for path in paths if path.endswith(f"/{typed.lstrip('/')}"))
-                message = f"{count} objects are called '{typed}'; give a path, such as '{example}'"
-                report.error(owner, f"{field}: {message}")
-            elif count == 0:
+        scopes = {holder: prefab.scope for holder, prefab in self.prefabs.items()}
+        scope = Scope(self._tree.nodes, scopes.get)
+        for owner, users, place in self.typed:
+            typed = place.value
+            found = max((scope.resolve(typed, _route(user)) for user in users), key=len)
+            if len(found) > 1:
+                advice = f"give a path, such as '{exact_path(found[0])}'"
+                report.error(owner, f"{place}: {len(found)} objects are called '{typed}'; {advice}")
+            elif not found and not place.type.other_level:
                 # Only a warning, because a prefab may refer to the level that will hold it.
-                hint = suggestion(typed, paths if "/" in typed else {*self._named, *in_prefabs})
-                report.warn(owner, f"{field}: '{typed}' is not in this file or its prefabs{hint}")
+                known = {exact_path(r) if "/" in typed else r[-1].name for r in scope.routes()}
+                hint = suggestion(typed, known)
+                report.warn(owner, f"{place}: '{typed}' is not in this file or its prefabs{hint}")

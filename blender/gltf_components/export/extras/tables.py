@@ -8,8 +8,9 @@ from typing import Any
 
 import bpy
 
-from ... import project, storage
+from ... import holders, project, storage
 from ...model import prefabs, splines
+from ...model.gltf import GltfError
 from ...model.place import Place
 from ...model.schema import Member, Type, fold
 from ...model.values import is_finite, short_float
@@ -33,6 +34,7 @@ class Tables:
         self._references, self._file, self._problems = references, file, problems
         # Counts the tables that had a problem, or that another object or a file can outdate.
         self.dependent = 0
+        holders.library().refresh()
 
     def of(self, owner: Any, users: Sequence[Node | None], properties: Json | None = None) -> Json:
         """`users` get the table, and None stands for the whole file. It may have `extras_meta`."""
@@ -67,11 +69,11 @@ class Tables:
 
     def _with_targets(self, owner: Any, root: Place) -> tuple[Place, dict[str, list[str]]]:
         match root.value.get(prefabs.KEY):
-            case {prefabs.KEY: str(path), prefabs.OVERRIDES: dict(overrides)} if path and overrides:
+            case {prefabs.OVERRIDES: dict(overrides)} if overrides:
                 # The encoder reports a prefab that cannot be read.
-                with contextlib.suppress(OSError, ValueError, KeyError):
-                    inside = read_prefab(root.value[prefabs.KEY], owner, self._file)
-                    return follow_renames(owner, root, inside)
+                with contextlib.suppress(GltfError, KeyError):
+                    if prefab := read_prefab(root.find((prefabs.KEY,)), owner, self._file):
+                        return follow_renames(owner, root, prefab)
         return root, {}
 
     def of_object(self, node: Node, properties: Json | None = None) -> Json:

@@ -18,9 +18,9 @@ struct Boost {
 /// A gate that cars pass in order.
 #[extras_component(key = "checkpoint")]
 #[derive(Clone, Serialize, Deserialize)]
-struct Checkpoint {
+pub(crate) struct Checkpoint {
     order: u32,
-    next: Option<NodeRef>,
+    pub(crate) next: Option<NodeRef>,
 }
 
 #[extras_component(key = "secret")]

@@ -1,4 +1,4 @@
-"""Which prefab an object holds, and how it is made to show a collection.
+"""How a holder is made to show a collection.
 
 An empty instances the collection itself. Any other holder gets a proxy: a child that does.
 A linked collection cannot take a proxy, so each of its instances does.
@@ -11,52 +11,12 @@ import bpy
 from mathutils import Matrix
 
 from .. import project, storage
-from ..model import prefabs
-from ..model.gltf import GltfError
-from ..model.instances import Components, Instance, Library, anchored
 from . import build
 from .mark import MARK, is_preview
 
 _PROXY = "proxy"
 # The custom property that tells one object's proxies apart.
 _STANDS_FOR = "stands_for"
-
-_library = Library(project.manifest.table)
-
-
-def library() -> Library:
-    global _library
-    if _library.table is not project.manifest.table:
-        _library = Library(project.manifest.table)
-    return _library
-
-
-def forget_files() -> None:
-    global _library
-    _library = Library(project.manifest.table)
-
-
-def owners(obj: Any) -> list[Any]:
-    """Those that may give an object a prefab: itself, the collection that it shows, its data."""
-    collection = obj.instance_collection if obj.instance_type == "COLLECTION" else None
-    return [each for each in (obj, collection, obj.data) if storage.mentions(each, prefabs.KEY)]
-
-
-def held(obj: Any) -> Components:
-    """The components that name an object's prefab, with absolute paths. Raises GltfError."""
-    for owner in owners(obj):
-        try:
-            components = project.components(owner).value
-        except storage.StorageError as error:
-            raise GltfError(f"{storage.describe(owner)}: {error}") from error
-        if prefabs.KEY in components:
-            return dict(anchored(components, project.absolute("//", owner)))
-    return {}
-
-
-def instance_of(obj: Any) -> Instance | None:
-    """Raises GltfError."""
-    return library().held_by(held(obj))
 
 
 def proxies() -> list[Any]:
