@@ -12,6 +12,7 @@ from bpy.props import BoolProperty, EnumProperty, PointerProperty, StringPropert
 
 from . import intake, live, previews, project, rules, storage
 from .export.level import export_level
+from .export.looks.study import AUTOMATIC, OFF
 from .model import prefabs, tags, values
 from .model.place import Path, Place
 from .model.schema import MISSING, UNKNOWN, suggestion
@@ -194,6 +195,21 @@ class Level(bpy.types.PropertyGroup):
         return [str(problem) for problem in report.problems]
 
 
+def _bake_setting() -> Any:
+    sizes = (2**power for power in range(4, 14))
+    return EnumProperty(
+        name="Bake",
+        description="How large the textures are, if glTF cannot hold this material as it is",
+        items=[
+            (AUTOMATIC, "Automatic", "Choose from the size of each surface", 0),
+            (OFF, "Off", "Never bake, and keep only what Blender's exporter finds", 1),
+            *((str(size), f"{size} px", "The longer side of each texture", size) for size in sizes),
+        ],
+        options=set(),
+        update=lambda material, _context: material.update_tag(),
+    )
+
+
 def register() -> None:
     bpy.utils.register_class(Components)
     bpy.utils.register_class(Level)
@@ -201,9 +217,11 @@ def register() -> None:
         pointer = PointerProperty(type=Components, override=storage.OVERRIDABLE)
         setattr(getattr(bpy.types, owner), storage.PROPERTY, pointer)
     bpy.types.Scene.gltf_components_level = PointerProperty(type=Level)
+    bpy.types.Material.gltf_components_bake = _bake_setting()
 
 
 def unregister() -> None:
+    del bpy.types.Material.gltf_components_bake
     del bpy.types.Scene.gltf_components_level
     for owner in (*storage.OWNERS, *storage.BONES):
         delattr(getattr(bpy.types, owner), storage.PROPERTY)

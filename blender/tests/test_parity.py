@@ -79,8 +79,10 @@ def channels(gltf):
 
 
 class Parity(Project):
-    def image(self, name, seed=0):
-        return new_image(self.folder / name, seed)
+    def image(self, name, seed=0, space="sRGB"):
+        image = new_image(self.folder / name, seed)
+        image.colorspace_settings.name = space
+        return image
 
     def assert_as_blenders(self, warnings=0):
         """Both forms of file have what Blender's has, and the Khronos validator accepts them."""
@@ -189,6 +191,8 @@ class Parity(Project):
         self.assert_as_blenders()
 
     def test_vertex_colors(self):
+        if bpy.app.version < (4, 2):
+            self.skipTest("the exporter takes the wrong attribute, so these are baked")
         by_name, with_alpha, unused = map(new_material, ("ByName", "WithAlpha", "Unused"))
         add_node(by_name, "VertexColor", "Base Color", layer_name="Second")
         node = add_node(with_alpha, "VertexColor", "Base Color", layer_name="First")
@@ -210,9 +214,15 @@ class Parity(Project):
         mapping.inputs["Scale"].default_value = (2, 3, 1)
         add_node(rich, "UVMap", mapping.inputs[0], uv_map="Detail")
         bumps = add_node(rich, "NormalMap", "Normal")
-        add_node(rich, "TexImage", bumps.inputs["Color"], image=self.image("bumps.png", 1))
         add_node(
-            rich, "TexImage", "Roughness", image=self.image("rough.jpg", 2), extension="EXTEND"
+            rich, "TexImage", bumps.inputs["Color"], image=self.image("bumps.png", 1, "Non-Color")
+        )
+        add_node(
+            rich,
+            "TexImage",
+            "Roughness",
+            image=self.image("rough.jpg", 2, "Non-Color"),
+            extension="EXTEND",
         )
         rich["footsteps"] = "gravel"
         inputs = shader(glass).inputs

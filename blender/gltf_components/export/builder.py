@@ -14,7 +14,7 @@ from .extras.properties import stamp
 from .file.document import Body
 from .file.files import LevelFiles
 from .looks.devices import Devices
-from .looks.samples import Samples
+from .looks.materials import Materials
 from .motion.rigs import Rigs
 from .report import Problems
 from .scene import checks
@@ -29,7 +29,7 @@ _KEPT_BY_EXPORT, _KEPT_BY_LIVE = 1, 16
 class Builder:
     def __init__(self, file: Path) -> None:
         self.files = LevelFiles(file)
-        self._entries, self._samples, self._rigs = Entries(), Samples(), Rigs()
+        self._entries, self._materials, self._rigs = Entries(), Materials(), Rigs()
         self._devices = Devices()
         self._composition: Composition | None = None
         self._tables: dict[Hashable, Table] = {}
@@ -69,8 +69,6 @@ class Builder:
         self._is_written &= changes is not None
         if (settings := _settings(stage.scene, self.files.file)) != self._settings:
             self._settings, self._tables, self._composition, changes = settings, {}, None, None
-        if changes is not None and not changes:
-            changes.changed |= self._samples.renamed()
         self._entries.update(stage, changes)
         stage.progress(0.6)
         problems = self._entries.problems()
@@ -89,7 +87,7 @@ class Builder:
     def _take_in(self, stage: Stage, changes: Changes | None, edits: list[Edit] | None) -> bool:
         """Edit the composition if the changes allow it. Returns whether it is up to date."""
         touched = None if changes is None else changes.moved | changes.changed
-        are_assets_touched = self._samples.forget(touched) | self._rigs.forget(touched)
+        are_assets_touched = self._materials.forget(touched) | self._rigs.forget(touched)
         are_devices_touched = self._devices.forget(touched)
         if changes is None or changes.has_regrouped or are_assets_touched or edits is None:
             return False
@@ -118,10 +116,10 @@ class Builder:
         if can_complete and not composition.problems.errors:
             use_animations = scene.gltf_components_level.use_animations
             self._rigs.animate(stage, self._entries.evaluated_objects() if use_animations else ())
-            composition.prepare(stage, self._samples, self._rigs, self._devices)
+            composition.prepare(stage, self._materials, self._rigs, self._devices)
             edited = (node for node, _ in edits or ())
             if edits is None or not earlier or not composition.take_over(earlier, edited):
-                composition.complete(scene, self._samples, self._rigs, self._body)
+                composition.complete(scene, self._rigs, self._body)
             self._body = composition.body
         # The JSON has the hash of all else, so the same text is the same level.
         self._is_written = composition.body is not None and composition.text() == was

@@ -15,7 +15,7 @@ from .file.assets import LIGHTS, META, Json, compact
 from .file.document import Body, Document
 from .file.record import Record
 from .looks.devices import Device, Devices
-from .looks.samples import Samples
+from .looks.materials import Materials, Piece, Variants
 from .meshes import collision_meshes
 from .meshes.meshes import Meshes
 from .meshes.shapes import Shape
@@ -68,6 +68,7 @@ class Composition:
         # The lights and cameras, as members of the file's top object.
         self.devices_text = b""
         self._deformed: dict[Shape, DeformedMesh] = {}
+        self._variants: dict[Shape, Variants] = {}
         self._collision: dict[str, Shape | None] = {}
         # All that the assets are made from, besides the nodes.
         self._inputs: Any = None
@@ -117,12 +118,11 @@ class Composition:
             message = f"{collision_meshes.FIELD}: no mesh with faces is called '{name}'"
             self.problems.error(next(users, None) or scene, message)
 
-    def prepare(self, stage: Stage, samples: Samples, made: Rigs, devices: Devices) -> None:
+    def prepare(self, stage: Stage, materials: Materials, made: Rigs, devices: Devices) -> None:
         """Have Blender's exporter make what is missing. May raise ExporterError."""
-        uses = {(m, shape.geometry.layout): None for shape in self._users for m in shape.materials}
-        uses |= {(None, shape.geometry.layout): None for shape in self._collision.values() if shape}
-        samples.prepare(stage, uses)
-        self._deformed = made.meshes(stage, self._users, samples)
+        unseen: dict[Shape, list[SceneNode]] = {s: [] for s in self._collision.values() if s}
+        self._variants = materials.prepare(stage, unseen | self._users, self.problems)
+        self._deformed = made.meshes(stage, self._users)
         self._set_devices(devices.read(stage, self._device_users))
         for data in (data for data, device in self._devices.items() if device.fields is None):
             is_light = isinstance(data, bpy.types.Light)
@@ -131,7 +131,7 @@ class Composition:
                 obj = node.obj or (node.parent and node.parent.obj)
                 self.problems.warn(obj, f"glTF has no {kind}, so it is an empty", LEAVE_OUT)
                 checks.check_without_data(obj, self.problems)
-        looks = [samples.look(*use) for use in uses]
+        looks = [list(each.items()) for each in self._variants.values()]
         meshes = list(self._deformed.values()), collision_meshes.hashes(self._collision)
         self._inputs = self._extras, looks, self._listed_devices(), meshes, made.animations
 
@@ -176,20 +176,21 @@ class Composition:
             self._texts[self._indices[node]] = self._text(self._indices[node], node)
         return True
 
-    def complete(self, scene: Any, samples: Samples, made: Rigs, earlier: Body | None) -> None:
+    def complete(self, scene: Any, made: Rigs, earlier: Body | None) -> None:
         """Give every asset its index, and set `body`."""
         extras, deformed = self._extras, self._deformed
         is_binary = self._file.suffix.lower() == ".glb"
         document = Document(None if is_binary else f"{self._file.stem}.files")
-        meshes = Meshes(document, samples, extras)
+        meshes = Meshes(document, extras)
         # The loader takes the first mesh of a name, and a drawn one may have modifiers.
         for shape in filter(None, self._collision.values()):
-            meshes.plain(shape)
+            meshes.plain(shape, next(iter(self._variants[shape])))
         self._link_children()
-        for shape, users in self._users.items():
-            self._link_mesh(document, meshes, shape, deformed.get(shape), users)
+        for shape in self._users:
+            for pieces, users in self._variants[shape].items():
+                self._link_mesh(document, meshes, shape, pieces, deformed.get(shape), users)
         for fit, users in self._fits.items():
-            index = meshes.merged(fit)
+            index = meshes.merged(fit, self._variants)
             for node in users:
                 self._meta_links[self._indices[node]] = f',"mesh":{index}'
         self._link_devices(document)
@@ -217,13 +218,14 @@ class Composition:
         document: Document,
         meshes: Meshes,
         shape: Shape,
+        pieces: tuple[Piece, ...],
         made: DeformedMesh | None,
         users: list[SceneNode],
     ) -> None:
         if not shape.deformed or not made or not made.primitives:
-            self._link(users, f',"mesh":{meshes.plain(shape)}')
+            self._link(users, f',"mesh":{meshes.plain(shape, pieces)}')
             return
-        self._link(users, f',"mesh":{meshes.deformed(shape, made)}')
+        self._link(users, f',"mesh":{meshes.deformed(shape, pieces, made)}')
         for node in users if made.skin else ():
             assert made.skin is not None
             rig: Any = self._tree.copies_for(node, shape.deformed.armature)[0]

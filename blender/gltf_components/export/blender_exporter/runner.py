@@ -10,7 +10,7 @@ from typing import Any
 
 import bpy
 
-from ..file.assets import META, Accessor, Image, Json, Material, Primitive, View, compact, digest
+from ..file.assets import META, Accessor, Image, Json, Material, Primitive, View, compact
 from ..report import Problems
 from ..scene.stage import Stage
 from .hook import Hook, Job
@@ -22,6 +22,9 @@ _OPTIONS = {
     "use_active_scene": True,
     # The stage has chosen the frame.
     "export_current_frame": True,
+    # Engines seldom read WebP or KTX2, so each such image gets a PNG. Blender 5.3 renamed this.
+    "export_image_webp_fallback": True,
+    "export_compressed_images_fallback": True,
 }
 # What the exporter looks for on each enabled add-on's module.
 _HOOK_NAMES = (
@@ -161,7 +164,8 @@ class Output:
             if isinstance(value, dict):
                 value = self._resolved(value)
             elif key == "index":
-                value = self._resolved(self.json["textures"][value])
+                texture = self.json["textures"][value]
+                value = self._resolved({k: v for k, v in texture.items() if k != "extensions"})
             elif key == "sampler":
                 value = self.json["samplers"][value]
             elif key == "source":
@@ -173,6 +177,6 @@ class Output:
         if index not in self._images:
             image = self.json["images"][index]
             view = self._view(image["bufferView"])
-            content = digest([memoryview(view.data)[: view.length]])
-            self._images[index] = Image(image.get("name", ""), image["mimeType"], view, content)
+            data = view.data[: view.length]
+            self._images[index] = Image.of(image.get("name", ""), image["mimeType"], data)
         return self._images[index]

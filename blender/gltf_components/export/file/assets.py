@@ -78,6 +78,14 @@ class Accessor:
         kind, width = NUMBER_TYPES[fields["componentType"]], WIDTHS[fields["type"]]
         return np.frombuffer(self.views[0].data, kind, fields["count"] * width).reshape(-1, width)
 
+    def rows(self, indices: Array) -> "Accessor":
+        """An accessor like this one, of these of its rows."""
+        fields = json.loads(self.template % 0)
+        chosen = Accessor.of(self.values()[indices], self.views[0].target, "min" in fields)
+        if not fields.get("normalized"):
+            chosen.template = chosen.template.replace(',"normalized":true', "")
+        return chosen
+
 
 @dataclass(eq=False)
 class Image:
@@ -85,6 +93,10 @@ class Image:
     mime_type: str
     view: View
     hash: str
+
+    @staticmethod
+    def of(name: str, mime_type: str, data: bytes) -> "Image":
+        return Image(name, mime_type, View(data), digest([data]))
 
 
 @dataclass(eq=False)

@@ -152,12 +152,16 @@ def content(tree: Any) -> str:
         own = fingerprint(node, without=group or image or getattr(node, "object", None))
         found.append((own.hash, group and content(group), image and _image_content(image)))
     names = {node.name for node in nodes}
-    links = [
-        (a.from_node.name, a.from_socket.identifier, a.to_node.name, a.to_socket.identifier)
+    return digest([repr((found, [link for link in links(tree) if link[0] in names])).encode()])
+
+
+def links(tree: Any) -> list[tuple[str, ...]]:
+    """The node and socket at which each link ends, and those at which it starts."""
+    return sorted(
+        (a.to_node.name, a.to_socket.identifier, a.from_node.name, a.from_socket.identifier)
         for a in (tree.links if tree else ())
-        if a.to_node.name in names and not a.is_muted
-    ]
-    return digest([repr((found, sorted(links))).encode()])
+        if not a.is_muted
+    )
 
 
 def _image_content(image: Any) -> list[Any]:

@@ -1,83 +1,135 @@
-"""Materials, which Blender's exporter makes from a small sample of each.
+"""Materials that glTF can hold, which Blender's exporter makes from a small sample of each.
 
 A material's sample is one triangle that has the UV maps and colour attributes of the real mesh. So
 the exporter also shows which of them the material uses, by the rules of its own version.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
 
 from ..blender_exporter import runner
-from ..file.assets import Material
+from ..file.assets import Image, Json, Material
 from ..meshes.geometry import ColorSet, Layout
-from ..scene.contents import uid
-from ..scene.fingerprint import Fingerprint, fingerprint
+from ..scene.fingerprint import fingerprint
 from ..scene.stage import SCRATCH, Stage
+from . import graph, png, primitives
+from .factors import Factors, fraction
+from .patterns import named_input, output_of
+from .study import Study
+
+# The extensions' numbers that glTF allows only from 0 to 1.
+_FRACTIONS = (
+    *("transmissionFactor", "clearcoatFactor", "clearcoatRoughnessFactor", "specularFactor"),
+    *("sheenRoughnessFactor", "anisotropyStrength"),
+)
+_FLAT = Image.of("Flat", "image/png", png.encode(np.array([[(128, 128, 255)]], "u1")))
 
 
-class Look(NamedTuple):
+class Recipe(NamedTuple):
+    """All that the export of a material depends on.
+
+    A run of the exporter makes Blender evaluate the whole scene again. So the numbers that artists
+    change most are kept out of `hash`, and put into what the exporter made earlier.
+    """
+
+    hash: str
+    factors: Factors
+    tiles: tuple[int, ...]
+    # The `uid` of each data-block that went into it.
+    sources: frozenset[int]
+
+    @staticmethod
+    def of(material: Any, study: Study) -> "Recipe":
+        tree, output = material.node_tree, output_of(material)
+        shader = output and graph.source(output.inputs["Surface"])
+        tiles = study.exact.tiles if study.exact else ()
+        if not (study.exact and shader and shader.kind == "BSDF_PRINCIPLED" and not shader.groups):
+            whole = fingerprint(material)
+            return Recipe(whole.hash, Factors(), tiles, whole.sources)
+        factors, sockets = _factors(shader.node)
+        others = [each for each in shader.node.inputs if each not in sockets]
+        rest = fingerprint(
+            material,
+            [node for node in tree.nodes if node != shader.node],
+            [getattr(socket, "default_value", None) for socket in others],
+            graph.links(tree),
+            # The alpha mode follows from these.
+            (factors.alpha == 0, factors.alpha == 1),
+            without=tree,
+        )
+        return Recipe(rest.hash, factors, tiles, rest.sources)
+
+
+def _factors(shader: Any) -> tuple[Factors, list[Any]]:
+    """The numbers that are typed into a Principled BSDF, and the inputs that hold them."""
+    sockets: list[Any] = []
+
+    def typed(*inputs: Any) -> list[Any]:
+        if any(socket.is_linked for socket in inputs):
+            return [None] * len(inputs)
+        sockets.extend(inputs)
+        return [s.default_value[:3] if s.type == "RGBA" else s.default_value for s in inputs]
+
+    names = "Base Color", "Alpha", "Metallic", "Roughness"
+    color, alpha, metal, roughness = (typed(shader.inputs[name])[0] for name in names)
+    tint = shader.inputs["Specular Tint"]
+    # Before Blender 4, the highlight can take on the base colour.
+    if tint.type == "VALUE" and (tint.is_linked or tint.default_value) and color:
+        sockets.remove(shader.inputs["Base Color"])
+    emission = named_input(shader, "Emission Color", "Emission")
+    glow, strength = typed(emission, shader.inputs["Emission Strength"])
+    glow = glow and tuple(each * strength for each in glow)
+    return Factors(color, alpha, metal, roughness, glow), sockets
+
+
+class Sample(NamedTuple):
     """How a material is exported on meshes of one layout."""
 
-    material: Material | None
+    # One, or one for each UDIM tile.
+    materials: tuple[Material | None, ...]
     color_sets: tuple[ColorSet, ...]
+    has_textures: bool = False
 
 
-_BARE = Look(None, ())
+class Use(NamedTuple):
+    # Both are None for a mesh that has colour attributes and no material.
+    material: Any
+    recipe: Recipe | None
+    layout: Layout
+
+    @property
+    def key(self) -> tuple[str, Layout]:
+        return self.recipe.hash if self.recipe else "", self.layout
 
 
 class Samples:
     def __init__(self) -> None:
-        self._fingerprints: dict[int, Fingerprint] = {}
-        self._names: dict[int, str] = {}
-        # By the hash of a material and a layout.
-        self._looks: dict[tuple[str, Layout], Look] = {}
+        self._exported: dict[tuple[str, Layout], Sample] = {}
+        self._finished: dict[tuple[Any, ...], Sample] = {}
 
-    def forget(self, changed: set[int] | None = None) -> bool:
-        """Check again what these data-blocks go into, or else all. Returns whether there is any."""
-        known = self._fingerprints
-        self._fingerprints = {
-            key: each
-            for key, each in known.items()
-            if changed is not None and each.sources.isdisjoint(changed)
-        }
-        return len(self._fingerprints) < len(known)
-
-    def renamed(self) -> set[int]:
-        """Materials with a new name. Blender does not report those of excluded objects."""
-        known = (each for each in bpy.data.materials if uid(each) in self._fingerprints)
-        return {uid(each) for each in known if each.name != self._names[uid(each)]}
-
-    def hash(self, block: Any) -> str:
-        return self._fingerprints[uid(block)].hash if block else ""
-
-    def look(self, material: Any, layout: Layout) -> Look:
-        return self._looks.get((self.hash(material), layout), _BARE)
-
-    def prepare(self, stage: Stage, uses: Collection[tuple[Any, Layout]]) -> None:
-        """Have all of these ready, and drop the rest."""
-        for block in {material for material, _ in uses if material}:
-            if uid(block) not in self._fingerprints:
-                stage.rewind()
-                self._fingerprints[uid(block)] = fingerprint(block)
-                self._names[uid(block)] = block.name
-        looks = {(self.hash(m), layout): m for m, layout in uses if m or layout.colors}
-        if new_looks := {key: each for key, each in looks.items() if key not in self._looks}:
+    def prepare(self, stage: Stage, uses: Collection[Use]) -> dict[Use, Sample]:
+        """Those that are not asked for are dropped. May raise ExporterError."""
+        wanted = {use.key: use for use in uses}
+        if new := [use for key, use in wanted.items() if key not in self._exported]:
             stage.rewind()
-            self._export(stage, new_looks)
-        self._looks = {key: self._looks[key] for key in looks}
+            self._exported |= _export(stage, new)
+        self._exported = {key: self._exported[key] for key in wanted}
+        keys = {use: (use.key, use.recipe and use.recipe.factors) for use in uses}
+        self._finished = {
+            key: self._finished.get(key) or _finished(self._exported[use.key], use)
+            for use, key in keys.items()
+        }
+        return {use: self._finished[key] for use, key in keys.items()}
 
-    def _export(self, stage: Stage, looks: dict[Any, Any]) -> None:
-        def stand_in(data: Any) -> Any:
-            stage.scratch.append(obj := bpy.data.objects.new(SCRATCH, data))
-            return obj
 
-        triangles = {key: stand_in(_triangle(each, key[1], stage)) for key, each in looks.items()}
-        output = runner.export_alone(stage, triangles.values(), export_extras=False)
-        for key, obj in triangles.items():
-            self._looks[key] = _look(output, obj, key[1])
+def _export(stage: Stage, uses: list[Use]) -> dict[tuple[str, Layout], Sample]:
+    objects = [bpy.data.objects.new(SCRATCH, _triangles(use, stage)) for use in uses]
+    stage.scratch += objects
+    output = runner.export_alone(stage, objects, export_extras=False)
+    return {use.key: _sample(output, obj, use) for use, obj in zip(uses, objects, strict=True)}
 
 
 def _shade(index: int, layout: Layout) -> float:
@@ -85,18 +137,26 @@ def _shade(index: int, layout: Layout) -> float:
     return (index + 1) / (len(layout.colors) + 1)
 
 
-def _triangle(material: Any, layout: Layout, stage: Stage) -> Any:
+def _tiles(use: Use) -> tuple[int, ...]:
+    return use.recipe.tiles if use.recipe and use.recipe.tiles else (1001,)
+
+
+def _triangles(use: Use, stage: Stage) -> Any:
+    """One for each tile, whose index is its x."""
+    layout, origins = use.layout, primitives.tile_origins(_tiles(use))
     stage.scratch.append(mesh := bpy.data.meshes.new(SCRATCH))
-    mesh.from_pydata([(0, 0, 0), (1, 0, 0), (0, 1, 0)], [], [(0, 1, 2)])
-    if material:
-        mesh.materials.append(material)
-    for name in layout.uv_maps:
-        mesh.uv_layers.new(name=name)
-    if layout.uv_maps:
-        mesh.uv_layers[layout.render_uv_map].active_render = True
+    corners = np.array([(0.25, 0.25), (0.75, 0.25), (0.25, 0.75)])
+    points = [(x, y, z) for x in range(len(origins)) for y, z in corners]
+    mesh.from_pydata(points, [], np.arange(len(points)).reshape(-1, 3).tolist())
+    if use.material:
+        mesh.materials.append(use.material)
+    # Without a UV map, a texture would get no valid coordinates.
+    for name in layout.uv_maps or ("UVMap",):
+        mesh.uv_layers.new(name=name).data.foreach_set("uv", (origins[:, None] + corners).ravel())
+    mesh.uv_layers[layout.render_uv_map].active_render = True
     for index, (name, data_type, domain) in enumerate(layout.colors):
         colors = mesh.color_attributes.new(name, data_type, domain)
-        colors.data.foreach_set("color", [_shade(index, layout)] * 12)
+        colors.data.foreach_set("color", [_shade(index, layout)] * 4 * len(points))
     if layout.render_color >= 0:
         mesh.color_attributes.render_color_index = layout.render_color
     if layout.active_color >= 0:
@@ -104,17 +164,60 @@ def _triangle(material: Any, layout: Layout, stage: Stage) -> Any:
     return mesh
 
 
-def _look(output: runner.Output, triangle: Any, layout: Layout) -> Look:
-    primitives = output.mesh(triangle)["primitives"]
-    # A material with UDIM tiles has no primitive where it has no tile.
-    if not primitives:
-        return _BARE
-    attributes = primitives[0]["attributes"]
+def _sample(output: runner.Output, obj: Any, use: Use) -> Sample:
+    parts = output.mesh(obj)["primitives"]
+    # A material whose images differ in their tiles has no primitive where one has no tile.
+    if not parts:
+        return Sample((None,) * len(_tiles(use)), ())
+    attributes, count = parts[0]["attributes"], len(use.layout.colors)
     color_sets: list[ColorSet] = []
     while (name := f"COLOR_{len(color_sets)}") in attributes:
         color = output.accessor(attributes[name]).values()[0]
         shades = color / np.iinfo(color.dtype).max if color.dtype.kind == "u" else color
-        indices = (round(float(shade) * (len(layout.colors) + 1)) - 1 for shade in shades)
-        sources = tuple(index if index < len(layout.colors) else None for index in indices)
+        indices = (round(float(shade) * (count + 1)) - 1 for shade in shades)
+        sources = tuple(index if index < count else None for index in indices)
         color_sets.append(ColorSet(sources, color.dtype.name))
-    return Look(output.material(primitives[0]), tuple(color_sets))
+    by_x = {round(output.accessor(p["attributes"]["POSITION"]).values()[0, 0]): p for p in parts}
+    materials = (output.material(by_x.get(x, parts[0])) for x in range(len(_tiles(use))))
+    return Sample(tuple(materials), tuple(color_sets))
+
+
+def _finished(sample: Sample, use: Use) -> Sample:
+    """With its factors, and without what would make the file invalid."""
+    if use.recipe is None or None in sample.materials:
+        return sample
+    materials, has_textures = [], False
+    for material in filter(None, sample.materials):
+        fields = use.recipe.factors.put_in(_valid(material.json, use.layout))
+        extensions = fields.get("extensions", {})
+        needs_tangents = "KHR_materials_anisotropy" in extensions or "clearcoatNormalTexture" in (
+            extensions.get("KHR_materials_clearcoat", ())
+        )
+        # An engine makes tangents only for a material that has a normal map.
+        if needs_tangents:
+            fields.setdefault("normalTexture", {"index": {"source": _FLAT}})
+        has_textures |= any(name.endswith("Texture") for name in _names(fields))
+        materials.append(Material(fields, material.required))
+    return Sample(tuple(materials), sample.color_sets, has_textures)
+
+
+def _valid(fields: Json, layout: Layout) -> Json:
+    valid = {}
+    for name, value in fields.items():
+        if isinstance(value, dict):
+            value = _valid(value, layout)
+        elif name in _FRACTIONS:
+            value = fraction(value)
+        elif name == "ior":
+            value = max(value, 1)
+        elif name == "texCoord" and not 0 <= value < max(len(layout.uv_maps), 1):
+            value = layout.render_uv_map
+        valid[name] = value
+    return valid
+
+
+def _names(fields: Json) -> Iterator[str]:
+    for name, value in fields.items():
+        yield name
+        if isinstance(value, dict):
+            yield from _names(value)

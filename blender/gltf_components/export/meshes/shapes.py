@@ -8,6 +8,8 @@ import bpy
 import numpy as np
 
 from ..extras.properties import stamp
+from ..looks.baking.surface import Surface
+from ..looks.study import Study, surface_for
 from ..report import Problems
 from ..scene.contents import uid
 from ..scene.fingerprint import fingerprint
@@ -15,7 +17,7 @@ from .geometry import Geometry, MeshArrays, numbers
 
 
 class Deformed(NamedTuple):
-    """An object whose mesh Blender's exporter makes, for its skin, shape keys or UDIM tiles."""
+    """An object whose mesh Blender's exporter makes, for its skin or shape keys."""
 
     obj: Any
     # Of all that the exporter reads for it, apart from its materials.
@@ -35,16 +37,9 @@ class Shape(NamedTuple):
     # The data-block whose properties are the mesh's extras, if any, and their `stamp`.
     owner: Any
     stamp: Any
-    # Whether a material has a UDIM image, for which the mesh is split by tile.
-    has_tiles: bool
+    # Only if a material is baked on the mesh itself.
+    surface: Surface | None
     deformed: Deformed | None = None
-
-
-class Needs(NamedTuple):
-    """What a material asks of the meshes that have it."""
-
-    uv_attributes: tuple[str, ...]
-    has_tiles: bool
 
 
 class Shapes:
@@ -54,24 +49,26 @@ class Shapes:
         self._geometries: WeakValueDictionary[Hashable, Geometry] = WeakValueDictionary()
         # Of meshes as they are stored, by their `uid` and then their materials.
         self._stored: dict[int, dict[tuple[Any, ...], Shape]] = {}
-        self._needs: dict[int, Needs] = {}
+        self._studies: dict[int, Study] = {}
 
     def forget(self, changed: set[int] | None = None) -> None:
         """Read these meshes again when they are next asked for, or else everything."""
         if changed is None:
-            self._stored, self._needs = {}, {}
+            self._stored, self._studies = {}, {}
         for key in changed or ():
             self._stored.pop(key, None)
 
-    def needs(self, material: Any) -> Needs:
-        if uid(material) not in self._needs:
-            self._needs[uid(material)] = _needs(material)
-        return self._needs[uid(material)]
+    def _study(self, material: Any) -> Study:
+        if uid(material) not in self._studies:
+            self._studies[uid(material)] = Study.of(material)
+        return self._studies[uid(material)]
 
     def have_needs_changed(self, changed: set[int]) -> bool:
-        known = changed & self._needs.keys()
-        materials = (each for each in bpy.data.materials if uid(each) in known) if known else ()
-        return any(_needs(material) != self._needs[uid(material)] for material in materials)
+        """Whether a material now asks something else of its meshes."""
+        hit = {key for key, each in self._studies.items() if not each.sources.isdisjoint(changed)}
+        before = {key: self._studies.pop(key).needs for key in hit}
+        materials = (each for each in bpy.data.materials if uid(each) in hit) if hit else ()
+        return any(self._study(each).needs != before[uid(each)] for each in materials)
 
     def stored(self, obj: Any) -> Shape:
         """The shape of a mesh object that nothing modifies, which needs no evaluation."""
@@ -102,32 +99,16 @@ class Shapes:
             shown.to_mesh_clear()
 
     def _read(self, mesh: Any, slots: tuple[Any, ...], name: str, owner: Any) -> Shape:
-        wanted = (uv for each in slots if each for uv in self.needs(each).uv_attributes)
+        studies = [self._study(material) for material in slots if material]
+        wanted = (name for each in studies for name in sorted(each.reads.uv_attributes))
         arrays = MeshArrays(mesh, tuple(dict.fromkeys(wanted)))
         geometry = self._geometries.get(key := arrays.key())
         if geometry is None:
             geometry = self._geometries[key] = arrays.encode()
         slots = slots or (None,)
         materials = tuple(slots[min(part.slot, len(slots) - 1)] for part in geometry.parts)
-        has_tiles = any(self.needs(material).has_tiles for material in materials if material)
-        return Shape(name, geometry, materials, owner, owner and stamp(owner), has_tiles)
-
-
-def _needs(material: Any) -> Needs:
-    names, has_tiles = [], False
-    trees = [material.node_tree] if material.node_tree else []
-    for tree in trees:
-        for node in tree.nodes:
-            if node.type == "GROUP" and node.node_tree and node.node_tree not in trees:
-                trees.append(node.node_tree)
-            elif node.type == "TEX_IMAGE" and node.image:
-                has_tiles |= node.image.source == "TILED"
-            elif node.type == "ATTRIBUTE" and node.attribute_name:
-                users = {link.to_node.type for output in node.outputs[:2] for link in output.links}
-                is_vector = node.outputs["Vector"].is_linked
-                if users & {"TEX_IMAGE", "MAPPING"} or (is_vector and users & {"REROUTE", "GROUP"}):
-                    names.append(node.attribute_name)
-    return Needs(tuple(names), has_tiles)
+        surface = surface_for(studies, mesh, arrays, owner)
+        return Shape(name, geometry, materials, owner, owner and stamp(owner), surface)
 
 
 def is_as_stored(obj: Any) -> bool:
@@ -168,8 +149,6 @@ def keeps_shape_keys(obj: Any, problems: Problems) -> bool:
 def deformed(shown: Any, shape: Shape, armature: Any, has_morphs: bool) -> Deformed:
     """`shown` is the evaluated object. A new pose or slider value leaves the hash as it is."""
     obj = shown.original
-    if not armature and not has_morphs:
-        return Deformed(obj, shape.geometry.hash, None, ())
     if obj.data.is_editmode:
         obj.update_from_editmode()
     keys = obj.data.shape_keys.key_blocks if obj.data.shape_keys else ()

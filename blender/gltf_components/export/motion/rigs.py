@@ -9,7 +9,6 @@ from mathutils import Matrix, Quaternion
 
 from ..blender_exporter import runner
 from ..file.assets import Accessor, Json, Material, Primitive
-from ..looks.samples import Samples
 from ..meshes.shapes import Shape
 from ..scene import transforms
 from ..scene.contents import uid
@@ -62,14 +61,8 @@ class Rigs:
         self._is_stale |= is_hit
         return is_hit
 
-    def meshes(
-        self, stage: Stage, shapes: Iterable[Shape], samples: Samples
-    ) -> dict[Shape, DeformedMesh]:
-        keys = {
-            shape: (shape.deformed.hash, *map(samples.hash, shape.materials))
-            for shape in shapes
-            if shape.deformed
-        }
+    def meshes(self, stage: Stage, shapes: Iterable[Shape]) -> dict[Shape, DeformedMesh]:
+        keys = {shape: shape.deformed.hash for shape in shapes if shape.deformed}
         if new := {key: shape.deformed for shape, key in keys.items() if key not in self._meshes}:
             objects = [obj for each in new.values() if each for obj in (each.obj, each.armature)]
             output = _export(stage, filter(None, objects), export_extras=False)

@@ -49,6 +49,9 @@ NO_ASSETS, NO_EXTRAS = Assets(), Extras()
 class SceneNode(Node):
     """A node of the level, as it was last read from the scene."""
 
+    # What Blender makes an instance's random number from. Other nodes have 0.
+    random_id = 0
+
     def __init__(self, name: str, obj: Any, local: Any, parent: "SceneNode | None" = None) -> None:
         super().__init__(name, obj, parent)
         self.parent: SceneNode | None
@@ -133,7 +136,6 @@ class Reader:
         )
         if is_plain and kind == "MESH":
             shape = self.shapes.stored(obj)
-            is_plain = not shape.has_tiles
         if is_plain:
             local = transforms.entered_transform(obj)
         elif not obj.visible_get():
@@ -252,7 +254,7 @@ class Reader:
         if not armature and shapes.armature_of(obj):
             problems.warn(obj, "it is exported as it is posed, since its armature is not with it")
             has_morphs = False
-        if armature or has_morphs or shape.has_tiles:
+        if armature or has_morphs:
             shape = shape._replace(deformed=shapes.deformed(shown, shape, armature, has_morphs))
         return drawn(shape, obj, problems)
 

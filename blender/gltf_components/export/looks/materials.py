@@ -1,0 +1,132 @@
+"""The materials of a level, and its meshes' primitives as each material needs them."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from ..file.assets import Material, Primitive
+from ..meshes.geometry import Layout, Part
+from ..meshes.shapes import Shape
+from ..report import Problems
+from ..scene.contents import uid
+from ..scene.objects import SceneNode
+from ..scene.stage import Stage
+from . import primitives
+from .baking import bakes
+from .baking.bakes import Bakes
+from .baking.plan import uv_index
+from .samples import Recipe, Sample, Samples, Use
+from .study import Study
+
+
+class Piece(NamedTuple):
+    primitive: Primitive
+    # The material in Blender, and in the file.
+    source: Any
+    material: Material | None
+
+
+# The meshes that a shape has in the file, each with its nodes. There are several only if a material
+# depends on the place of its object.
+Variants = dict[tuple[Piece, ...], list[SceneNode]]
+
+_BARE = Sample((None,), ())
+
+
+class Materials:
+    def __init__(self) -> None:
+        # By `uid`.
+        self._known: dict[int, tuple[Study, Recipe]] = {}
+        self._samples, self._bakes = Samples(), Bakes()
+        self._fitted: dict[tuple[Any, ...], list[tuple[Primitive, Material | None]]] = {}
+
+    def forget(self, changed: set[int] | None = None) -> bool:
+        """Check again what these data-blocks go into, or else all. Returns whether to prepare."""
+        known = self._known
+        self._known = {
+            key: (study, recipe)
+            for key, (study, recipe) in known.items()
+            if changed is not None and recipe.sources.isdisjoint(changed)
+        }
+        are_bakes_due = self._bakes.forget(known.keys() - self._known.keys(), not changed)
+        return are_bakes_due or len(self._known) < len(known)
+
+    def _study(self, stage: Stage, material: Any) -> tuple[Study, Recipe]:
+        if uid(material) not in self._known:
+            stage.rewind()
+            study = Study.of(material)
+            self._known[uid(material)] = study, Recipe.of(material, study)
+        return self._known[uid(material)]
+
+    def prepare(
+        self, stage: Stage, users: Mapping[Shape, list[SceneNode]], problems: Problems
+    ) -> dict[Shape, Variants]:
+        """May raise ExporterError, and what a `Baker` does."""
+        sampled: dict[tuple[Any, Layout], Use] = {}
+        baked: dict[tuple[Any, Layout], Study] = {}
+        for key in {(m, s.geometry.layout): None for s in users for m in s.materials}:
+            material, layout = key
+            if material is None:
+                sampled |= {key: Use(None, None, layout)} if layout.colors else {}
+                continue
+            study, recipe = self._study(stage, material)
+            if study.is_baked_on(layout):
+                baked[key] = study
+            else:
+                sampled[key] = Use(material, recipe, layout)
+        to_bake = [
+            bakes.Use(shape, index, study, nodes)
+            for shape, nodes in (users.items() if baked else ())
+            for index, material in enumerate(shape.materials)
+            if (study := baked.get((material, shape.geometry.layout)))  # type: ignore[assignment]
+        ]
+        done = self._bakes.prepare(stage, to_bake, problems)
+        made = self._samples.prepare(stage, sampled.values())
+        samples = {key: made[use] for key, use in sampled.items()}
+        earlier, self._fitted = self._fitted, {}
+        found = {}
+        for shape, nodes in users.items():
+            layout, slots = shape.geometry.layout, []
+            for index, material in enumerate(shape.materials):
+                fitted = done.get((shape, index)) if baked else None
+                if fitted is None:
+                    part, sample = (
+                        shape.geometry.parts[index],
+                        samples.get((material, layout), _BARE),
+                    )
+                    pair = part, sample
+                    self._fitted[pair] = earlier.get(pair) or self._fit(
+                        part, sample, material, layout
+                    )
+                    fitted = {None: self._fitted[pair]}
+                slots.append(fitted)
+            found[shape] = _variants(shape, slots, nodes)
+        return found
+
+    def _fit(
+        self, part: Part, sample: Sample, material: Any, layout: Layout
+    ) -> list[tuple[Primitive, Material | None]]:
+        primitive = part.primitive(sample.color_sets)
+        if sample.has_textures and not layout.uv_maps:
+            primitive = primitives.with_uvs(primitive, 0, primitives.uvs_of(primitive, 0))
+        exact = material and self._known[uid(material)][0].exact
+        if not (exact and exact.tiles):
+            return [(primitive, sample.materials[0])]
+        split = primitives.by_tile(primitive, uv_index(exact.tile_map, layout) or 0, exact.tiles)
+        return [(each, sample.materials[exact.tiles.index(tile)]) for tile, each in split.items()]
+
+
+def _variants(shape: Shape, slots: list[bakes.Fitted], nodes: list[SceneNode]) -> Variants:
+    def pieces(node: SceneNode | None) -> tuple[Piece, ...]:
+        return tuple(
+            Piece(primitive, source, material)
+            for source, fitted in zip(shape.materials, slots, strict=True)
+            for primitive, material in fitted.get(node) or fitted[None]
+        )
+
+    if all(None in fitted for fitted in slots):
+        return {pieces(None): nodes}
+    variants = defaultdict(list)
+    for node in nodes:
+        variants[pieces(node)].append(node)
+    return variants

@@ -1,0 +1,64 @@
+"""Whether a material is baked, and what that asks of the meshes that have it."""
+
+from typing import Any, NamedTuple
+
+import bpy
+
+from ..meshes.geometry import Layout, MeshArrays
+from ..scene.contents import uid
+from . import graph, patterns
+from .baking import plan, reads, surface
+from .baking.reads import Reads
+from .baking.surface import Surface
+from .patterns import Exact
+
+# The choices of a material's Bake setting, besides a size in pixels.
+AUTOMATIC, OFF = "AUTO", "OFF"
+
+
+class Study(NamedTuple):
+    exact: Exact | None
+    reads: Reads
+    setting: str
+    # The `uid` of each data-block that it is made from.
+    sources: frozenset[int]
+
+    @staticmethod
+    def of(material: Any) -> "Study":
+        found, tree = reads.of(material), material.node_tree
+        images = (each.node.image for each in found.patterns if each.node)
+        sources = frozenset(map(uid, (material, *graph.trees(tree), *images)))
+        return Study(patterns.match(material), found, material.gltf_components_bake, sources)
+
+    @property
+    def side(self) -> int | None:
+        """The size of its bakes, if the artist has chosen one."""
+        return int(self.setting) if self.setting.isdigit() else None
+
+    @property
+    def needs(self) -> tuple[Any, ...]:
+        """All that has a bearing on how meshes are read."""
+        found = self.reads
+        if self.setting == OFF or (self.exact and not self.exact.colors):
+            return (found.uv_attributes,)
+        names = found.uv_attributes, found.uv_maps, found.attributes
+        return self.exact, *names, "mesh" in found.flags
+
+    def is_baked_on(self, layout: Layout) -> bool:
+        if self.setting == OFF or self.exact is None:
+            return self.setting != OFF
+        names = [name for name, _, _ in layout.colors]
+        # Blender 3.4's exporter takes the first colour attribute, whichever the material names.
+        if bpy.app.version < (4, 2) and len(names) > 1:
+            names = []
+        return not all(name in names if name else names for name in self.exact.colors)
+
+    def needs_surface(self, layout: Layout) -> bool:
+        return self.is_baked_on(layout) and plan.needs_surface(self.reads, layout)
+
+
+def surface_for(studies: list[Study], mesh: Any, arrays: MeshArrays, owner: Any) -> Surface | None:
+    """The mesh as these materials are baked on it, if any is."""
+    needy = [each for each in studies if each.needs_surface(arrays.layout)]
+    names = {name for each in needy for name in each.reads.attributes}
+    return surface.read(mesh, arrays, names, owner) if needy and len(arrays.triangles) else None
