@@ -1,11 +1,10 @@
 use std::sync::Arc;
 
-use glam::Affine3A;
 use gltf_components::extras_component;
 use serde::Serialize;
 
-use super::Curve;
 use super::properties::SplineProperties;
+use super::{Affine, Curve};
 
 /// The Bézier curves of a curve object, such as a racing line or a camera's path.
 ///
@@ -31,7 +30,12 @@ impl Spline {
     }
 
     /// The curves moved by a transform. Pass the node's world transform for world space.
-    pub fn transformed(&self, transform: Affine3A) -> impl ExactSizeIterator<Item = Curve> {
+    ///
+    /// They take and give the vectors of the same glam as `transform`, such as Bevy's.
+    pub fn transformed<A: Affine>(
+        &self,
+        transform: A,
+    ) -> impl ExactSizeIterator<Item = Curve<A::Vector>> {
         self.curves.iter().map(move |curve| curve.transformed(transform))
     }
 }

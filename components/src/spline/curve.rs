@@ -1,4 +1,5 @@
 use std::fmt;
+use std::marker::PhantomData;
 use std::sync::{Arc, OnceLock};
 
 use glam::{Affine3A, DVec3, Vec3};
@@ -6,7 +7,8 @@ use gltf_components::Bounds;
 use serde::{Serialize, Serializer};
 
 use super::geometry::{Banking, BoxTree, Hit, Place, Ruler, Shape, Window, confine};
-use super::{Frame, Knot, Nearest};
+use super::vector::{our_affine, ours, theirs};
+use super::{Affine, Frame, Knot, Nearest, Vector};
 
 /// Blender's default, and its maximum.
 pub(super) const DEFAULT_RESOLUTION: u32 = 12;
@@ -15,7 +17,7 @@ const MAX_RESOLUTION: u32 = 1024;
 /// One Bézier curve, addressed by distance in metres.
 ///
 /// The knots are local. Every query answers in the space that [`transformed`](Self::transformed)
-/// put the curve in. Distances wrap on a closed curve and clamp on an open one.
+/// put the curve in, and in the [`Vector`] of that transform. Distances wrap on a closed curve and clamp on an open one.
 ///
 /// The first query measures the curve, and later ones allocate nothing. Editing the knots
 /// discards the measurements. A clone is cheap and shares both.
@@ -33,9 +35,10 @@ const MAX_RESOLUTION: u32 = 1024;
 /// assert_eq!((car.distance, car.lateral, car.height), (40.0, 1.5, 0.5));
 /// ```
 #[derive(Clone)]
-pub struct Curve {
+pub struct Curve<V = Vec3> {
     shape: Shape,
     measured: OnceLock<Arc<Measured>>,
+    vectors: PhantomData<V>,
 }
 
 /// What is costly to work out and cheap to ask.
@@ -62,9 +65,15 @@ impl Curve {
         }
         Self::unmeasured(Shape { closed, resolution, knots, transform: Affine3A::IDENTITY })
     }
+}
 
+impl<V: Vector> Curve<V> {
     fn unmeasured(shape: Shape) -> Self {
-        Self { shape, measured: OnceLock::new() }
+        Self { shape, measured: OnceLock::new(), vectors: PhantomData }
+    }
+
+    pub(super) fn cast<W>(self) -> Curve<W> {
+        Curve { shape: self.shape, measured: self.measured, vectors: PhantomData }
     }
 
     /// Sets how many [`points`](Self::points) a segment has, within Blender's range of 1 to 1024.
@@ -75,9 +84,9 @@ impl Curve {
 
     /// This curve moved by `transform`, which may stretch, shear or mirror it.
     #[must_use]
-    pub fn transformed(&self, transform: Affine3A) -> Self {
-        let transform = transform * self.shape.transform;
-        Self::unmeasured(Shape { transform, ..self.shape.clone() })
+    pub fn transformed<A: Affine>(&self, transform: A) -> Curve<A::Vector> {
+        let transform = our_affine(transform) * self.shape.transform;
+        Curve::unmeasured(Shape { transform, ..self.shape.clone() })
     }
 
     /// The same road, with the same banking, driven the other way.
@@ -111,7 +120,8 @@ impl Curve {
     /// Replaces the knots, as when one is added or removed. The curve keeps its transform.
     pub fn set_knots(&mut self, knots: impl IntoIterator<Item = Knot>) {
         let Shape { closed, resolution, transform, .. } = self.shape;
-        *self = Self::new(knots.into_iter().collect(), closed, resolution).transformed(transform);
+        let curve = Curve::new(knots.into_iter().collect(), closed, resolution);
+        *self = curve.transformed(transform).cast();
     }
 
     /// Whether the last knot is joined to the first.
@@ -127,11 +137,12 @@ impl Curve {
     /// The points that Blender evaluates, evenly spaced in each segment's parameter.
     ///
     /// An open curve ends with its last knot. A closed one does not repeat its first.
-    pub fn points(&self) -> impl ExactSizeIterator<Item = Vec3> {
+    pub fn points(&self) -> impl ExactSizeIterator<Item = V> {
         let (shape, steps) = (&self.shape, self.shape.resolution as usize);
         let count = shape.segment_count() * steps + usize::from(!shape.closes());
         (0..count).map(move |index| {
-            shape.world(index / steps).position((index % steps) as f64 / steps as f64).as_vec3()
+            let t = (index % steps) as f64 / steps as f64;
+            theirs(shape.world(index / steps).position(t).as_vec3())
         })
     }
 
@@ -139,14 +150,14 @@ impl Curve {
     ///
     /// That of a closed curve ends where it starts. A tolerance finer than `f32` can show is
     /// raised to that.
-    pub fn polyline(&self, tolerance: f32) -> Vec<Vec3> {
+    pub fn polyline(&self, tolerance: f32) -> Vec<V> {
         let mut points = vec![self.shape.world(0).0[0].as_vec3()];
         for segment in 0..self.shape.segment_count() {
             let cubic = self.shape.world(segment);
             let finest = (cubic.0[0].length() + cubic.size()) * f64::from(f32::EPSILON);
             cubic.flatten(finest.max(tolerance.into()), &mut |point| points.push(point.as_vec3()));
         }
-        points
+        points.into_iter().map(theirs).collect()
     }
 
     /// The tightest box round the centre line.
@@ -175,24 +186,24 @@ impl Curve {
     }
 
     /// The position, directions, curvature and width at a distance.
-    pub fn frame(&self, distance: f32) -> Frame {
-        self.frame_at(self.place(distance))
+    pub fn frame(&self, distance: f32) -> Frame<V> {
+        self.frame_at(self.place(distance)).cast()
     }
 
     /// The nearest place on the whole curve.
     ///
     /// Where a curve crosses itself that may be on the other road. To follow something that
     /// moves, use [`nearest_around`](Self::nearest_around) or a [`Progress`](super::Progress).
-    pub fn nearest(&self, point: Vec3) -> Nearest {
-        self.describe(self.search(point).place, point)
+    pub fn nearest(&self, point: V) -> Nearest<V> {
+        self.describe(self.search(ours(point)).place, point)
     }
 
     /// The nearest place that is within `reach` metres, along the curve, of `distance`.
-    pub fn nearest_around(&self, point: Vec3, distance: f32, reach: f32) -> Nearest {
+    pub fn nearest_around(&self, point: V, distance: f32, reach: f32) -> Nearest<V> {
         let (ruler, wraps) = (self.ruler(), self.is_closed());
         let reach = confine(reach.into(), ruler.length, false);
         let window = Window { centre: self.place(distance), behind: reach, ahead: reach, wraps };
-        self.describe(window.nearest(ruler, point.as_dvec3()).0.place, point)
+        self.describe(window.nearest(ruler, ours(point).as_dvec3()).0.place, point)
     }
 
     pub(super) fn ruler(&self) -> &Ruler {
@@ -214,11 +225,11 @@ impl Curve {
         self.ruler().at_distance(distance.into(), self.is_closed())
     }
 
-    fn describe(&self, place: Place, point: Vec3) -> Nearest {
+    fn describe(&self, place: Place, point: V) -> Nearest<V> {
         let frame = self.frame_at(place);
-        let offset = point - frame.position;
+        let offset = ours(point) - frame.position;
         let (lateral, height) = (offset.dot(frame.right), offset.dot(frame.up));
-        Nearest { distance: place.distance as f32, frame, lateral, height }
+        Nearest { distance: place.distance as f32, frame: frame.cast(), lateral, height }
     }
 
     fn measured(&self) -> &Measured {
@@ -230,19 +241,19 @@ impl Curve {
     }
 }
 
-impl PartialEq for Curve {
+impl<V> PartialEq for Curve<V> {
     fn eq(&self, other: &Self) -> bool {
         self.shape == other.shape
     }
 }
 
-impl Serialize for Curve {
+impl<V> Serialize for Curve<V> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.shape.serialize(serializer)
     }
 }
 
-impl fmt::Debug for Curve {
+impl<V> fmt::Debug for Curve<V> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Shape { closed, resolution, knots, transform } = &self.shape;
         f.debug_struct("Curve")

@@ -1,6 +1,9 @@
+use std::marker::PhantomData;
+
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
-use super::Curve;
+use super::vector::{ours, theirs};
+use super::{Curve, Vector};
 
 /// A view from above that fits a rectangle, without stretching.
 ///
@@ -16,22 +19,33 @@ use super::Curve;
 /// assert_eq!(map.project(Vec3::new(500.0, 3.0, -40.0)), Vec2::new(135.0, 50.0));
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Minimap {
+pub struct Minimap<V = Vec3> {
     world_centre: Vec2,
     map_centre: Vec2,
     scale: f32,
+    vectors: PhantomData<V>,
 }
 
-impl Minimap {
+impl<V: Vector> Minimap<V> {
     /// Centres the curves in the rectangle of `size` whose top left is `corner`, as large as fits.
-    pub fn fit<'a>(curves: impl IntoIterator<Item = &'a Curve>, corner: Vec2, size: Vec2) -> Self {
+    pub fn fit<'a>(
+        curves: impl IntoIterator<Item = &'a Curve<V>>,
+        corner: V::Vec2,
+        size: V::Vec2,
+    ) -> Self {
         let bounds = curves.into_iter().map(Curve::bounds);
-        Self::fit_points(bounds.flat_map(|bounds| [bounds.min, bounds.max]), corner, size)
+        Self::fit_points(
+            bounds.flat_map(|bounds| [bounds.min, bounds.max].map(theirs)),
+            corner,
+            size,
+        )
     }
 
     /// As [`fit`](Self::fit), for any world positions. One or none are drawn at a scale of 1.
-    pub fn fit_points(points: impl IntoIterator<Item = Vec3>, corner: Vec2, size: Vec2) -> Self {
-        let points = points.into_iter().map(Vec3::xz).filter(|point| point.is_finite());
+    pub fn fit_points(points: impl IntoIterator<Item = V>, corner: V::Vec2, size: V::Vec2) -> Self {
+        let [corner, size] = [corner, size].map(|pair| Vec2::from_array(pair.into()));
+        let points =
+            points.into_iter().map(|point| ours(point).xz()).filter(|point| point.is_finite());
         let bounds = points.map(|at| (at, at)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
         let (min, max) = bounds.unwrap_or_default();
         // Halves cannot overflow.
@@ -41,6 +55,7 @@ impl Minimap {
             world_centre: min / 2.0 + max / 2.0,
             map_centre: corner + size / 2.0,
             scale: if scale.is_finite() { scale } else { 1.0 },
+            vectors: PhantomData,
         }
     }
 
@@ -50,12 +65,13 @@ impl Minimap {
     }
 
     /// Where a world position is on the map. It may be outside the rectangle.
-    pub fn project(&self, position: Vec3) -> Vec2 {
-        self.map_centre + (position.xz() - self.world_centre) * self.scale
+    pub fn project(&self, position: V) -> V::Vec2 {
+        let from_centre = (ours(position).xz() - self.world_centre) * self.scale;
+        (self.map_centre + from_centre).to_array().into()
     }
 
     /// The line to draw for a curve, true to a quarter of a map unit.
-    pub fn outline(&self, curve: &Curve) -> Vec<Vec2> {
+    pub fn outline(&self, curve: &Curve<V>) -> Vec<V::Vec2> {
         curve.polyline(0.25 / self.scale).into_iter().map(|point| self.project(point)).collect()
     }
 }

@@ -25,10 +25,14 @@ mod knot;
 mod minimap;
 mod properties;
 mod race;
+mod vector;
 
 pub use component::Spline;
 pub use curve::Curve;
 pub use frame::{Frame, Nearest};
 pub use knot::Knot;
 pub use minimap::Minimap;
-pub use race::{Event, Progress, Rank, SavedProgress, Status, Track, TrackBuilder, TrackError};
+pub use race::{
+    Event, Guidance, Progress, Rank, SavedProgress, Status, Track, TrackBuilder, TrackError,
+};
+pub use vector::{Affine, Vector};

@@ -1,6 +1,7 @@
 //! Curves, tracks and races, through the public API.
 
 mod banking;
+mod branches;
 mod curve;
 mod excursions;
 mod guidance;

@@ -67,7 +67,8 @@ impl Car {
 
 pub(super) fn with_checkpoints<const N: usize>(curve: Curve, distances: [f32; N]) -> Track {
     let positions = distances.map(|distance| curve.frame(distance).position);
-    Track::builder(curve).checkpoints(positions).laps(2).build().unwrap()
+    let builder = Track::builder(curve).checkpoints(positions);
+    builder.clone().laps(2).build().or_else(|_| builder.build()).unwrap()
 }
 
 #[test]

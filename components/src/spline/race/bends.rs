@@ -1,4 +1,6 @@
-use super::route::Route;
+use std::ops::Range;
+
+use crate::spline::Frame;
 
 /// Stations stand a metre apart, but a route has no fewer and no more than these.
 const FEWEST_STATIONS: f64 = 256.0;
@@ -24,19 +26,28 @@ struct Station {
     reach: f32,
 }
 
+/// What a car can do: accelerations in m/s², and a speed.
+#[derive(Clone, Copy)]
+pub(super) struct Limits {
+    pub(super) grip: f64,
+    pub(super) braking: f64,
+    pub(super) top: f64,
+}
+
 impl Bends {
-    pub(super) fn new(route: &Route) -> Self {
-        let count = route.length.ceil().clamp(FEWEST_STATIONS, MOST_STATIONS);
-        let spacing = route.length / count;
+    /// `frame` is the road at a distance, which may be a little before its start or past its end.
+    pub(super) fn new(length: f64, frame: impl Fn(f64) -> Frame) -> Self {
+        let count = length.ceil().clamp(FEWEST_STATIONS, MOST_STATIONS);
+        let spacing = length / count;
         let mut widest = 0.0_f64;
         let survey = |index: usize| {
             let along = index as f64 * spacing;
-            let here = route.frame(along);
+            let here = frame(along);
             widest = widest.max(here.width.into());
             // Chords of more than a small part of a loop would cut across it.
-            let reach = (f64::from(here.width) / 2.0).min(route.length / 16.0).max(spacing);
-            let arriving = here.position - route.frame(along - reach).position;
-            let leaving = route.frame(along + reach).position - here.position;
+            let reach = (f64::from(here.width) / 2.0).min(length / 16.0).max(spacing);
+            let arriving = here.position - frame(along - reach).position;
+            let leaving = frame(along + reach).position - here.position;
             let turn = arriving.cross(leaving).dot(here.up).atan2(arriving.dot(leaving));
             Station { radius: reach as f32 / turn.abs(), reach: reach as f32 }
         };
@@ -44,12 +55,12 @@ impl Bends {
         Self { stations, spacing, widest }
     }
 
-    /// The greatest speed, up to `top`, from which every bend after `along` can still be taken.
-    pub(super) fn speed(&self, along: f64, loops: bool, grip: f64, braking: f64, top: f64) -> f64 {
-        let count = self.stations.len();
-        let first = (along / self.spacing).max(0.0) as usize;
+    /// The greatest speed at `along` from which every bend of a later `stretch` can still be taken.
+    pub(super) fn speed(&self, along: f64, stretch: Range<f64>, loops: bool, car: Limits) -> f64 {
+        let (Limits { grip, braking, top }, count) = (car, self.stations.len());
+        let [first, end] = [stretch.start, stretch.end].map(|at| (at / self.spacing) as usize);
         let mut limit_squared = top * top;
-        for index in first..if loops { first + count } else { count } {
+        for index in first..end.min(if loops { first + count } else { count }) {
             let Station { radius, reach } = self.stations[index % count];
             let ahead = index as f64 * self.spacing - along;
             // The square of the speed that can be shed on the way to a point.

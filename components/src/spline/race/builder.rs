@@ -5,16 +5,19 @@ use std::sync::Arc;
 use glam::Vec3;
 
 use super::bends::Bends;
+use super::branch::Branch;
 use super::checkpoints::{self, APART};
 use super::route::Route;
 use super::track::{Layout, Track};
-use crate::spline::Curve;
+use crate::spline::vector::ours;
+use crate::spline::{Curve, Vector};
 
 /// The settings of a [`Track`], from [`Track::builder`].
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct TrackBuilder {
-    curve: Curve,
+pub struct TrackBuilder<V = Vec3> {
+    curve: Curve<V>,
+    branches: Vec<Curve<V>>,
     start: Option<Vec3>,
     checkpoints: Vec<Vec3>,
     laps: Option<u32>,
@@ -22,15 +25,23 @@ pub struct TrackBuilder {
     top_speed: f32,
 }
 
-impl TrackBuilder {
-    pub(super) fn new(curve: Curve) -> Self {
-        let checkpoints = Vec::new();
-        Self { curve, start: None, checkpoints, laps: None, margin: 5.0, top_speed: 200.0 }
+impl<V: Vector> TrackBuilder<V> {
+    pub(super) fn new(curve: Curve<V>) -> Self {
+        let (branches, checkpoints) = (Vec::new(), Vec::new());
+        Self {
+            curve,
+            branches,
+            start: None,
+            checkpoints,
+            laps: None,
+            margin: 5.0,
+            top_speed: 200.0,
+        }
     }
 
     /// Puts the start line at the place nearest a world position, instead of at the first knot.
-    pub fn start(self, position: Vec3) -> Self {
-        Self { start: Some(position), ..self }
+    pub fn start(self, position: V) -> Self {
+        Self { start: Some(ours(position)), ..self }
     }
 
     /// Sets the checkpoints by their world positions, in the order in which cars pass them.
@@ -38,11 +49,19 @@ impl TrackBuilder {
     /// The first or the last may stand on the start line, and is moved onto it from the wrong side
     /// by up to half the road's width plus the margin. One at a crossing is on the road that keeps
     /// them in order.
-    pub fn checkpoints(self, positions: impl IntoIterator<Item = Vec3>) -> Self {
-        Self { checkpoints: positions.into_iter().collect(), ..self }
+    pub fn checkpoints(self, positions: impl IntoIterator<Item = V>) -> Self {
+        Self { checkpoints: positions.into_iter().map(ours).collect(), ..self }
+    }
+
+    /// Sets the curves that leave the road and rejoin it, such as a pit lane or a legal shortcut.
+    ///
+    /// Both ends of each must be on the road. They are numbered from 0, in this order.
+    pub fn branches(self, curves: impl IntoIterator<Item = Curve<V>>) -> Self {
+        Self { branches: curves.into_iter().collect(), ..self }
     }
 
     /// Sets how many laps finish the race. Without this, a loop is raced for ever.
+    /// An open curve has only one.
     pub fn laps(self, laps: u32) -> Self {
         Self { laps: Some(laps), ..self }
     }
@@ -64,22 +83,23 @@ impl TrackBuilder {
     ///
     /// # Errors
     ///
-    /// If the curve has no length, a setting is out of range, or the start or a checkpoint is off
-    /// the road or out of order.
-    pub fn build(self) -> Result<Track, TrackError> {
+    /// If the curve has no length, a setting is out of range, the start or a checkpoint is off
+    /// the road or out of order, or a branch does not leave the road and rejoin it.
+    pub fn build(self) -> Result<Track<V>, TrackError> {
         require(self.margin >= 0.0, TrackError::Setting("the margin must not be negative"))?;
         require(self.top_speed > 0.0, TrackError::Setting("the top speed must be above zero"))?;
         require(self.laps != Some(0), TrackError::Setting("a race needs at least one lap"))?;
         require(self.curve.length().is_normal(), TrackError::NoLength)?;
 
-        let route = Route::new(self.curve, self.margin.into());
+        let route = Route::new(self.curve.cast(), self.margin.into());
+        require(route.loops || self.laps.is_none_or(|laps| laps == 1), TrackError::NotALoop)?;
         let start = self.start.map(|start| route.search_everywhere(start, route.spot(0.0)));
         require(start.as_ref().is_none_or(|start| start.near_road), TrackError::StartOffRoad)?;
         let line = start.map_or(0.0, |start| start.spot.along());
         let lap_length = if route.loops { route.length } else { route.length - line };
         require(lap_length > APART, TrackError::NoLength)?;
 
-        let bends = Bends::new(&route);
+        let bends = Bends::new(route.length, |along| route.frame(along));
         let mut layout = Layout {
             line,
             lap_length,
@@ -89,9 +109,20 @@ impl TrackBuilder {
             slack: bends.widest + 2.0 * route.margin,
             route,
             bends,
+            branches: Vec::new(),
         };
         layout.checkpoints = checkpoints::place(&layout, &self.checkpoints)?;
-        Ok(Track(Arc::new(layout)))
+        let lines = [0.0].iter().chain(&layout.checkpoints).map(|after_line| line + after_line);
+        let lines: Vec<_> = lines.collect();
+        for (index, curve) in self.branches.into_iter().enumerate() {
+            let branch = Branch::new(index, curve.cast(), &layout.route, &lines, layout.slack)?;
+            layout.branches.push(branch);
+        }
+
+        let routes =
+            [&layout.route].into_iter().chain(layout.branches.iter().map(|branch| &branch.route));
+        let curves = routes.map(|route| route.curve.clone().cast()).collect();
+        Ok(Track { layout: Arc::new(layout), curves })
     }
 }
 
@@ -113,6 +144,12 @@ pub enum TrackError {
     CheckpointOffRoad(usize),
     /// The checkpoint with this index does not come after the one before it.
     CheckpointOutOfOrder(usize),
+    /// Several laps were asked for, and the ends of the curve do not meet.
+    NotALoop,
+    /// An end of the branch with this index is further from the road than the margin.
+    BranchOffRoad(usize),
+    /// The branch with this index ends where it starts.
+    BranchLeadsNowhere(usize),
 }
 
 impl fmt::Display for TrackError {
@@ -120,6 +157,14 @@ impl fmt::Display for TrackError {
         const OFF_ROAD: &str = "is not on the road: move it closer, or widen the track's margin";
         match self {
             Self::NoLength => f.write_str("the track has no length between its start and finish"),
+            Self::NotALoop => f.write_str(
+                "the curve is open, so it has only one lap: close it (Toggle Cyclic in Blender)",
+            ),
+            Self::BranchOffRoad(index) => write!(f, "an end of branch {index} (from 0) {OFF_ROAD}"),
+            Self::BranchLeadsNowhere(index) => write!(
+                f,
+                "branch {index} (from 0) ends where it starts: it must rejoin the road further on"
+            ),
             Self::Setting(rule) => f.write_str(rule),
             Self::StartOffRoad => write!(f, "the start {OFF_ROAD}"),
             Self::CheckpointOffRoad(index) => write!(f, "checkpoint {index} (from 0) {OFF_ROAD}"),

@@ -1,9 +1,11 @@
 //! A curve as a race track, and each car's way round it.
 
 mod bends;
+mod branch;
 mod builder;
 mod checkpoints;
 mod excursion;
+mod guidance;
 mod progress;
 mod report;
 mod route;
@@ -11,6 +13,7 @@ mod saved;
 mod track;
 
 pub use builder::{TrackBuilder, TrackError};
+pub use guidance::Guidance;
 pub use progress::Progress;
 pub use report::{Event, Rank, Status};
 pub use saved::SavedProgress;

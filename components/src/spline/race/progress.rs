@@ -2,17 +2,18 @@ use std::mem::discriminant;
 use std::ops::Range;
 
 use glam::Vec3;
-use serde::{Serialize, Serializer};
 
 use super::excursion::Excursion;
 use super::route::{Sighting, Spot};
-use super::saved::{Bearings, SavedProgress};
 use super::track::Layout;
-use super::{Event, Rank, Status, Track};
-use crate::spline::Frame;
+use super::{Event, Guidance, Rank, Status, Track};
+use crate::spline::vector::ours;
+use crate::spline::{Frame, Vector};
 
 /// Metres that a car must go the other way to have turned round: more than a bounce off a wall.
 const TURNED_ROUND: f64 = 3.0;
+/// The share of each metre driven by which a car's `lead` shrinks.
+const LEAD_FADE: f64 = 0.25;
 
 /// One car's way round a [`Track`].
 ///
@@ -45,42 +46,50 @@ const TURNED_ROUND: f64 = 3.0;
 /// # Ok::<(), gltf_components_std::spline::TrackError>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct Progress {
-    track: Track,
-    status: Status,
+pub struct Progress<V: Vector = Vec3> {
+    pub(super) track: Track<V>,
+    pub(super) status: Status,
     /// Where the car was last on the road: on the route, from the start line, and in the world.
-    spot: Spot,
-    distance: f64,
-    last_on_road: Vec3,
-    position: Vec3,
+    pub(super) spot: Spot,
+    pub(super) distance: f64,
+    pub(super) last_on_road: Vec3,
+    pub(super) branch: Option<usize>,
+    /// Two roads that meet at an angle disagree about a car that is off their centre lines. This is
+    /// added to the distance that the game sees, so that it does not leap at a junction.
+    pub(super) lead: f64,
+    pub(super) position: Vec3,
     /// Empty while the car is in the race.
-    excursion: Excursion,
+    pub(super) excursion: Excursion,
     /// The furthest it has got in the direction it is going.
-    furthest: f64,
-    clock: f64,
-    lap_began: f64,
-    lap_times: Vec<f32>,
-    next_checkpoint: usize,
+    pub(super) furthest: f64,
+    pub(super) clock: f64,
+    pub(super) lap_began: f64,
+    pub(super) lap_times: Vec<f32>,
+    pub(super) next_checkpoint: usize,
     /// Whether it had finished at the last update. An edit to the track can finish a race too.
-    had_finished: bool,
+    pub(super) had_finished: bool,
 }
 
-impl Progress {
+impl<V: Vector> Progress<V> {
     /// Starts the clock for a car at a world position, such as a slot of [`Track::grid`].
     ///
     /// Up to half a lap behind the line, its distance is negative and its first lap is yet to
     /// begin. Where two roads cross, it is on the one nearer to the line; if that is
     /// the wrong one, [`respawn`](Self::respawn) it at its distance.
-    pub fn new(track: &Track, position: Vec3) -> Self {
-        let Layout { route, line, checkpoints, .. } = &*track.0;
-        let Sighting { spot, advance: distance, on_road, .. } = find_on_grid(&track.0, position)
-            .unwrap_or_else(|| route.search_everywhere(position, route.spot(*line)));
+    pub fn new(track: &Track<V>, position: V) -> Self {
+        let (layout, position) = (&*track.layout, ours(position));
+        let Layout { route, line, checkpoints, .. } = layout;
+        let Sighting { spot, advance: distance, on_road, branch, .. } =
+            find_on_grid(layout, position)
+                .unwrap_or_else(|| layout.search_everywhere(position, route.spot(*line)));
         Self {
             track: track.clone(),
             status: if on_road { Status::Racing } else { Status::Lost },
             spot,
             distance,
             last_on_road: position,
+            branch,
+            lead: 0.0,
             position,
             excursion: Excursion::default(),
             furthest: distance,
@@ -95,7 +104,8 @@ impl Progress {
     /// Follows the car to where it is `dt` seconds later, and returns what happened, in order.
     ///
     /// A step in which nothing happens allocates nothing. A position that is not finite is lost.
-    pub fn update(&mut self, position: Vec3, dt: f32) -> Vec<Event> {
+    pub fn update(&mut self, position: V, dt: f32) -> Vec<Event> {
+        let position = ours(position);
         let dt = if dt.is_finite() { f64::from(dt.max(0.0)) } else { 0.0 };
         let Layout { top_speed, slack, .. } = *self.layout();
         let moved = f64::from(position.distance(self.position));
@@ -104,14 +114,22 @@ impl Progress {
         let before = self.distance + self.excursion.flown;
         let mut events = Vec::new();
         let status = if self.excursion.ends_at(&nearby, step, slack) {
-            self.arrive(nearby.spot, self.distance + nearby.advance, position);
-            if moved > step || !matches!(self.status, Status::Racing | Status::WrongWay) {
+            let has_turned_off = nearby.branch != self.branch;
+            self.lead -= self.lead.clamp(-step * LEAD_FADE, step * LEAD_FADE);
+            if has_turned_off && self.status == Status::Racing {
+                self.lead += step - nearby.advance;
+            }
+            self.arrive_at(&nearby, position);
+            if has_turned_off
+                || moved > step
+                || !matches!(self.status, Status::Racing | Status::WrongWay)
+            {
                 self.rejoin(position);
             }
             self.cross_lines(before..self.distance, dt, &mut events);
             self.direction()
         } else {
-            let nearest = self.layout().route.search_everywhere(position, self.spot);
+            let nearest = self.layout().search_everywhere(position, self.spot);
             let is_flying = nearby.above_road && !nearest.on_road;
             self.excursion.flown = if is_flying { nearby.advance } else { 0.0 };
             if is_flying {
@@ -135,96 +153,26 @@ impl Progress {
     /// Pass [`distance`](Self::distance) for where it left the road, or
     /// [`checkpoint_distance`](Self::checkpoint_distance) for its last checkpoint. Nothing is
     /// counted twice. Lines that it is put beyond count at the next update, which is how a game
-    /// allows a shortcut. It goes no more than a lap forwards, and a NaN leaves it where it is.
-    pub fn respawn(&mut self, distance: f32) -> Frame {
-        let Layout { route, line, lap_length, .. } = self.layout();
+    /// allows a shortcut. A car stays on its branch if that has the distance. It goes no more than a lap forwards, and a NaN leaves it where it is.
+    pub fn respawn(&mut self, distance: f32) -> Frame<V> {
+        let Layout { route, branches, line, lap_length, .. } = self.layout();
         let wanted = if distance.is_finite() { distance.into() } else { self.distance };
         let distance = wanted.min(self.distance + lap_length);
-        let (spot, frame) = (route.spot(line + distance), route.frame(line + distance));
+        let along = line + distance;
+        let on_branch = self.branch.map(|index| &branches[index]).and_then(|branch| {
+            let since_fork = branch.since_fork(route, along);
+            let is_bypassed = (0.0..branch.bypassed).contains(&since_fork);
+            is_bypassed.then(|| branch.route.frame(branch.place_for(since_fork)))
+        });
+        let (spot, frame) = (route.spot(along), on_branch.unwrap_or_else(|| route.frame(along)));
+        (self.branch, self.lead) = (on_branch.and(self.branch), 0.0);
         self.arrive(spot, distance, frame.position);
         (self.status, self.position, self.furthest) = (Status::Racing, frame.position, distance);
-        frame
-    }
-
-    /// Moves the race to an edited track, as after a hot reload.
-    ///
-    /// The car keeps its laps, its times and its place in the world. If the number of checkpoints
-    /// is the same it keeps its next one too, and otherwise that is the first ahead of it.
-    pub fn set_track(&mut self, track: &Track) {
-        let old = Bearings::new(self.layout(), self.spot.along());
-        self.track = track.clone();
-        self.follow_edit(&old);
-    }
-
-    /// What a saved game keeps of it. Serialising the `Progress` itself writes the same.
-    pub fn save(&self) -> SavedProgress {
-        let finite = |position: Vec3| position.is_finite().then_some(position);
-        SavedProgress {
-            track: Bearings::new(self.layout(), self.spot.along()),
-            status: self.status,
-            distance: self.distance,
-            last_on_road: finite(self.last_on_road),
-            position: finite(self.position),
-            excursion: self.excursion.clone(),
-            furthest: self.furthest,
-            clock: self.clock,
-            lap_began: self.lap_began,
-            lap_times: self.lap_times.clone(),
-            next_checkpoint: self.next_checkpoint,
-            had_finished: self.had_finished,
-        }
-    }
-
-    /// Goes on with a saved race. If the track was edited since, the car moves to it as in
-    /// [`set_track`](Self::set_track).
-    pub fn restore(track: &Track, saved: SavedProgress) -> Self {
-        // No car can be this far ahead of its laps. A damaged save must not count laps for ever.
-        let most = (saved.lap_times.len() + 1000) as f64 * track.0.lap_length;
-        let mut progress = Self {
-            track: track.clone(),
-            status: saved.status,
-            spot: track.0.route.spot(saved.track.along),
-            distance: saved.distance,
-            last_on_road: saved.last_on_road.unwrap_or(Vec3::NAN),
-            position: saved.position.unwrap_or(Vec3::NAN),
-            excursion: saved.excursion,
-            furthest: saved.furthest,
-            clock: saved.clock,
-            lap_began: saved.lap_began,
-            lap_times: saved.lap_times,
-            next_checkpoint: saved.next_checkpoint.min(track.0.checkpoints.len()),
-            had_finished: saved.had_finished,
-        };
-        if !saved.track.hold_for(&track.0) {
-            progress.follow_edit(&saved.track);
-        }
-        progress.distance = progress.distance.min(most);
-        progress
-    }
-
-    /// Finds the car's place on its track, given where it was on the one before.
-    fn follow_edit(&mut self, old: &Bearings) {
-        let new = &*self.track.0;
-        let route = &new.route;
-        // An edit shifts a place along the curve by about as much as it changes the length.
-        let guess = route.spot(old.along * route.length / old.length);
-        let reach = new.slack + (route.length - old.length).abs();
-        let near = route.search_near(self.last_on_road, guess, reach, reach);
-        let anywhere = route.search_everywhere(self.last_on_road, guess);
-        let spot = if anywhere.on_road && !near.on_road { anywhere.spot } else { near.spot };
-
-        let expected = self.distance * new.lap_length / old.lap_length;
-        let distance = expected + route.shortest(spot.along() - new.line - expected);
-        if new.checkpoints.len() != old.checkpoints {
-            let into_lap = distance - f64::from(self.laps()) * new.lap_length;
-            self.next_checkpoint = new.checkpoints.partition_point(|&at| at < into_lap);
-        }
-        self.furthest += distance - self.distance;
-        (self.spot, self.distance) = (spot, distance);
+        frame.cast()
     }
 
     /// The track that the car is on.
-    pub fn track(&self) -> &Track {
+    pub fn track(&self) -> &Track<V> {
         &self.track
     }
 
@@ -235,7 +183,7 @@ impl Progress {
 
     /// Metres from the start line, over all laps. It is negative on the grid.
     pub fn distance(&self) -> f32 {
-        self.distance as f32
+        (self.distance + self.lead) as f32
     }
 
     /// The [`distance`](Self::distance) of the last checkpoint or start line that it passed.
@@ -275,27 +223,38 @@ impl Progress {
     pub fn rank(&self) -> Rank {
         match self.has_finished() {
             true => Rank { finish_time: self.lap_began, distance: 0.0 },
-            false => Rank { finish_time: f64::INFINITY, distance: self.distance },
+            false => Rank { finish_time: f64::INFINITY, distance: self.distance + self.lead },
         }
     }
 
+    /// The index of the branch that it is on, or left the road from. `None` is the main road.
+    pub fn branch(&self) -> Option<usize> {
+        self.branch
+    }
+
+    /// Advice for a driver who means to take a branch the next time that it comes by.
+    ///
+    /// With `None`, or an index that the track does not have, it keeps to the main road. A car that
+    /// is on a branch always follows that to its end.
+    pub fn via(&self, branch: impl Into<Option<usize>>) -> Guidance<'_, V> {
+        let chosen = branch.into().filter(|&index| index < self.layout().branches.len());
+        Guidance::new(self.layout(), self.spot.along(), self.branch, chosen)
+    }
+
     /// A point to steer at, `look_ahead` metres on and `lateral` metres right of the centre line.
-    pub fn target(&self, look_ahead: f32, lateral: f32) -> Vec3 {
-        self.layout().route.frame(self.spot.along() + f64::from(look_ahead)).offset(lateral)
+    pub fn target(&self, look_ahead: f32, lateral: f32) -> V {
+        self.via(None).target(look_ahead, lateral)
     }
 
     /// The greatest speed from which the car can still take every bend ahead, in m/s.
     ///
-    /// `grip` is the sideways acceleration that it can hold and `braking` its deceleration, both
-    /// in m/s². Bends are measured in the plane of the road; gravity is left out.
+    /// See [`Guidance::safe_speed`].
     pub fn safe_speed(&self, grip: f32, braking: f32) -> f32 {
-        let Layout { route, bends, top_speed, .. } = self.layout();
-        let [grip, braking] = [grip, braking].map(|limit| f64::from(limit.max(0.0)));
-        bends.speed(self.spot.along(), route.loops, grip, braking, *top_speed) as f32
+        self.via(None).safe_speed(grip, braking)
     }
 
-    fn layout(&self) -> &Layout {
-        &self.track.0
+    pub(super) fn layout(&self) -> &Layout {
+        &self.track.layout
     }
 
     fn has_finished(&self) -> bool {
@@ -335,7 +294,13 @@ impl Progress {
         let most = if route.loops { route.length / 2.0 } else { route.length };
         let reach = |earned: f64| (slack + step + earned).min(most);
         let earned = self.excursion.earned;
-        route.search_near(position, self.spot, reach(earned), reach(earned.min(to_checkpoint)))
+        let reach = [reach(earned), reach(earned.min(to_checkpoint))];
+        self.layout().search_near(position, self.spot, self.branch, reach)
+    }
+
+    fn arrive_at(&mut self, found: &Sighting, position: Vec3) {
+        self.arrive(found.spot, self.distance + found.advance, position);
+        self.branch = found.branch;
     }
 
     fn arrive(&mut self, spot: Spot, distance: f64, position: Vec3) {
@@ -349,7 +314,7 @@ impl Progress {
         // The search that found the car may have stopped a little short of it.
         let exact = self.look_nearby(position, 0.0);
         if exact.on_road {
-            self.arrive(exact.spot, self.distance + exact.advance, position);
+            self.arrive_at(&exact, position);
         }
         self.furthest = self.distance;
     }
@@ -383,12 +348,6 @@ impl Progress {
             (self.lap_began, self.next_checkpoint) = (crossed, 0);
             events.push(Event::Lap { number: self.laps(), time, lap_time });
         }
-    }
-}
-
-impl Serialize for Progress {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.save().serialize(serializer)
     }
 }
 

@@ -53,6 +53,10 @@ pub(super) struct Sighting {
     pub(super) on_road: bool,
     /// For a point that is not on the road: whether it is over the road or its margin.
     pub(super) above_road: bool,
+    /// Which branch it is on. `spot` and `advance` are then those of the place that it stands for.
+    pub(super) branch: Option<usize>,
+    /// On the road that it was found on.
+    pub(super) place: Place,
 }
 
 impl Route {
@@ -145,6 +149,20 @@ impl Route {
             (gap <= reach, gap <= reach && heights.contains(&height), is_above)
         };
         let spot = Spot { place, overrun };
-        Sighting { spot, advance: 0.0, gap: hit.gap, near_road, on_road, above_road }
+        Sighting {
+            spot,
+            advance: 0.0,
+            gap: hit.gap,
+            near_road,
+            on_road,
+            above_road,
+            branch: None,
+            place,
+        }
+    }
+
+    /// How far beyond the edge of this road a point that was found on it is, or 0.
+    pub(super) fn beyond_edge(&self, found: &Sighting) -> f64 {
+        (found.gap - f64::from(self.curve.frame_at(found.place).width) / 2.0).max(0.0)
     }
 }
