@@ -8,6 +8,7 @@ Each scene that has an Export To path is exported to it. Scripts in the files ar
 import argparse
 import os
 import sys
+import time
 from pathlib import Path
 
 import bpy  # isort: skip  (the bpy package must be imported before addon_utils)
@@ -67,7 +68,8 @@ def main() -> int:
         blends = list(errors)
     for found in errors.values():
         print(*found, sep="\n", file=sys.stderr)
-    # Closing the last file removes the buffers and images that its levels no longer use.
+    # Closing a file removes the buffers and images that no level has used for five seconds.
+    time.sleep(5)
     bpy.ops.wm.read_homefile(use_empty=True)
     return int(bool(errors))
 

@@ -14,9 +14,11 @@ import bpy
 from . import project, storage
 from .export.blender_exporter import whole_scene
 from .export.level import export_level
+from .export.looks import image_files
 from .export.report import Report
 from .export.scene.contents import scene_key, uid
 from .export.scene.entries import Changes
+from .export.scene.patrol import Patrol
 from .export.scene.stage import Stage
 from .hooks import Hooks
 
@@ -40,10 +42,15 @@ class _Session:
     last_export: float = -math.inf
     cost: float = 0
     problems: list[Any] = field(default_factory=list)
+    patrol: Patrol = field(default_factory=Patrol)
+
+    @property
+    def is_idle(self) -> bool:
+        return self.changes is not None and not self.changes
 
     def is_due(self, now: float) -> bool:
         rested = now - self.last_export
-        if self.changes is not None and not self.changes:
+        if self.is_idle:
             return rested >= max(_IDLE_SECONDS, 20 * self.cost)
         rest = _LONG_REST if self.cost > _SLOW_SECONDS else _REST
         return rested >= rest * self.cost or now - self.last_edit >= _PAUSE_SECONDS
@@ -81,8 +88,11 @@ def sync(scene: Any) -> None:
     start = time.monotonic()
     # This makes Blender report the edits that it has not evaluated yet.
     _window().view_layer.update()
+    if session.is_idle:
+        _look_around(session)
     reason = whole_scene.reason(scene)
-    if reason and session.changes is not None and not session.changes and not is_paused(scene):
+    if reason and session.is_idle and not is_paused(scene):
+        session.last_export = time.monotonic()
         return
     if reason and any(obj.mode != "OBJECT" for obj in _window().view_layer.objects):
         report = Report()
@@ -99,6 +109,15 @@ def sync(scene: Any) -> None:
     if report.problems != session.problems:
         session.problems = report.problems
         project.redraw()
+
+
+def _look_around(session: _Session) -> None:
+    """Note the changes that Blender does not report."""
+    assert session.changes is not None
+    if images := image_files.reload_changed():
+        # This has the whole level checked again, for an image that has gone.
+        _note(Changes(changed=images, has_regrouped=True))
+    session.changes.changed |= session.patrol.changed(_window().view_layer.depsgraph)
 
 
 def _window() -> Any:
@@ -135,6 +154,7 @@ def _is_blender_busy() -> bool:
 def _note(edit: Changes) -> None:
     for session in _sessions.values():
         session.last_edit = time.monotonic()
+        session.patrol.forget(edit.changed)
         if session.changes is not None:
             session.changes.add(edit)
 
@@ -172,7 +192,7 @@ def _regrouped(block: Any) -> None:
 
 def _after_undo(*_: Any) -> None:
     for session in _sessions.values():
-        session.changes = None
+        session.changes, session.patrol = None, Patrol()
 
 
 def _before_load(*_: Any) -> None:

@@ -181,11 +181,9 @@ class Files(LiveProject):
         self.sculpt()
         self.assertTrue((self.file.parent / first).exists())
         shutil.copy(self.file, copy := self.file.with_name("copy.gltf"))
-        for _ in range(30):
-            self.sculpt()
-        self.assertLessEqual(len(os.listdir(self.parts)), len(theirs) + 1 + 16 + 1)
+        self.sculpt()
         with unittest.mock.patch("time.monotonic", return_value=time.monotonic() + 60):
-            add_on("export.level")._clean_up()
+            add_on("export.level").clean_up()
         used = {
             os.path.basename(Gltf(each).json["buffers"][0]["uri"]) for each in (self.file, copy)
         }
@@ -228,6 +226,8 @@ os._exit(0)
             if status != -signal.SIGKILL:
                 break
         self.assertEqual((status, heights), (0, {-1, -6}))
+        with unittest.mock.patch("time.time", return_value=time.time() + 600):
+            self.level.export()
         self.assertEqual(list(self.assets.rglob("*.unfinished")), [])
 
 

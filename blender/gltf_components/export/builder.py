@@ -13,6 +13,7 @@ from .composition import Composition, Table
 from .extras.properties import stamp
 from .file.document import Body
 from .file.files import LevelFiles
+from .looks import image_files
 from .looks.devices import Devices
 from .looks.materials import Materials
 from .motion.rigs import Rigs
@@ -21,9 +22,6 @@ from .scene import checks
 from .scene.contents import scenes_shown, uid
 from .scene.entries import Changes, Edit, Entries
 from .scene.stage import Stage
-
-# How many replaced versions of a .gltf keep their files for a while. Live replaces many a second.
-_KEPT_BY_EXPORT, _KEPT_BY_LIVE = 1, 16
 
 
 class Builder:
@@ -65,7 +63,6 @@ class Builder:
                 gc.enable()
 
     def _build(self, stage: Stage, changes: Changes | None) -> Problems:
-        kept = _KEPT_BY_EXPORT if changes is None else _KEPT_BY_LIVE
         self._is_written &= changes is not None
         if (settings := _settings(stage.scene, self.files.file)) != self._settings:
             self._settings, self._tables, self._composition, changes = settings, {}, None, None
@@ -78,9 +75,13 @@ class Builder:
         stage.progress(0.9)
         assert self._composition is not None
         problems |= self._composition.problems
-        if not problems.errors and not (self._is_written and self.files.is_intact):
+        if problems.errors:
+            return problems
+        if self._is_written:
+            self.files.mend()
+        else:
             assert self._composition.body is not None
-            self.files.write(self._composition.text(), self._composition.body, kept)
+            self.files.write(self._composition.text(), self._composition.body)
             self._is_written = True
         return problems
 
@@ -109,6 +110,7 @@ class Builder:
         composition = Composition(self._entries.tree(), self.files.file, self._tables)
         self._composition, self._tables = composition, composition.known
         checks.check_libraries(composition.problems)
+        image_files.check(scene, self._entries.tree().nodes, composition.problems)
         checks.check_units(scene, composition.problems)
         self._entries.check_helpers(scene, composition.problems)
         composition.add_asset_tables(scene)

@@ -1,6 +1,5 @@
 """Export Level: from a scene and a path to a file, or to the reasons why there is none."""
 
-import atexit
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,8 @@ from ..hooks import Hooks
 from .blender_exporter import whole_scene
 from .blender_exporter.runner import ExporterError
 from .builder import Builder
-from .file.files import GRACE_SECONDS
+from .file.files import GRACE_SECONDS, LevelFiles, destination, link_folder
+from .looks import image_files
 from .report import Problems, Report
 from .scene import fingerprint
 from .scene.contents import scene_key, uid
@@ -23,6 +23,8 @@ FORMATS = (".glb", ".gltf")
 
 # What was made for each scene that has been exported since the file was opened, by `scene_key`.
 _builders: dict[Any, Builder] = {}
+# The levels that have files to remove once a game has had time to read them.
+_untidy: set[LevelFiles] = set()
 
 
 def export_level(
@@ -30,7 +32,7 @@ def export_level(
 ) -> Report:
     """Write `scene` to `path`, unless the report has errors. The last two are for Live."""
     report = Report()
-    file = project.absolute(path)
+    file = destination(project.absolute(path))
     project.refresh()
     if project.error:
         report.error(None, project.error)
@@ -40,7 +42,10 @@ def export_level(
         # The changes are not looked at, so the next export has to look at everything.
         forget()
         return report
-    fingerprint.reports.update(changes.changed if changes else ())
+    if changes is None:
+        image_files.reload_changed()
+    else:
+        fingerprint.reports.update(changes.changed)
     try:
         with Stage(scene, shows_progress=changes is None, keeps_mode=keeps_mode) as stage:
             if whole_scene.reason(scene):
@@ -48,6 +53,7 @@ def export_level(
                 whole_scene.export(stage, file, report)
             else:
                 report |= _build(stage, file, changes)
+        link_folder(project.absolute(path), file)
     except OSError as error:
         report.error(None, f"cannot write {file}: {error.strerror}")
     except (ExporterError, UnfinishedError) as error:
@@ -107,7 +113,7 @@ def _mistake_in_path(scene: Any, path: str, file: Path) -> str:
 
 def _build(stage: Stage, file: Path, changes: Changes | None) -> Problems:
     for key in _builders.keys() - set(map(scene_key, bpy.data.scenes)):
-        _builders.pop(key).files.clean_up(grace=0)
+        del _builders[key]
     if (key := scene_key(stage.scene)) not in _builders:
         _builders[key] = Builder(file)
     builder = _builders[key]
@@ -117,15 +123,20 @@ def _build(stage: Stage, file: Path, changes: Changes | None) -> Problems:
     except ReferenceError:
         # Something was removed that Blender did not report, and the builder has now forgotten it.
         problems = builder.build(stage, None)
-    if builder.files.has_retired and not bpy.app.timers.is_registered(_clean_up):
-        bpy.app.timers.register(_clean_up, first_interval=GRACE_SECONDS)
+    if builder.files.has_unused:
+        _untidy.add(builder.files)
+        if not bpy.app.timers.is_registered(clean_up):
+            bpy.app.timers.register(clean_up, first_interval=GRACE_SECONDS, persistent=True)
     return problems
 
 
-def _clean_up(grace: float = GRACE_SECONDS) -> float | None:
-    for builder in _builders.values():
-        builder.files.clean_up(grace)
-    return GRACE_SECONDS if any(each.files.has_retired for each in _builders.values()) else None
+def clean_up() -> float | None:
+    """Remove the files that no level uses any more. Returns when to do so again, for a timer."""
+    for files in list(_untidy):
+        files.clean_up()
+        if not files.has_unused:
+            _untidy.remove(files)
+    return GRACE_SECONDS if _untidy else None
 
 
 def forget(*_: Any) -> None:
@@ -134,8 +145,8 @@ def forget(*_: Any) -> None:
 
 
 def close(*_: Any) -> None:
-    """Remove the files that no level uses any more, and free the caches."""
-    _clean_up(grace=0)
+    """Free the caches."""
+    clean_up()
     _builders.clear()
     fingerprint.reports.clear()
 
@@ -152,19 +163,17 @@ _HOOKS = Hooks(
         "undo_pre": forget,
         "redo_pre": forget,
         "load_pre": close,
+        "load_post": image_files.start_over,
         "save_post": _after_save,
         "depsgraph_update_post": _count_image_changes,
     },
-    timers=[_clean_up],
+    timers=[clean_up],
 )
 
 
-def register() -> None:
-    _HOOKS.register()
-    atexit.register(close)
+register = _HOOKS.register
 
 
 def unregister() -> None:
-    atexit.unregister(close)
     _HOOKS.unregister()
     close()

@@ -22,102 +22,156 @@ GRACE_SECONDS = 5.0
 # Bevy's watcher passes over the renaming of a file that was created 0.3 s before or more. So a
 # level that took nearly as long to write is touched afterwards.
 _SLOW_WRITE_SECONDS = 0.25
+# No file takes this long from one of its bytes to the next.
+_ABANDONED_SECONDS = 60
 _NAMED_BY_CONTENT = re.compile(r"[0-9a-f]{16}\.(?:bin|png|jpg|webp)")
 _UNFINISHED = re.compile(r"\.(.+)\.\d+\.unfinished")
 # On Windows a file cannot be replaced while a game has it open, which is never for long.
 _REPLACE_PAUSES = (0.005, 0.02, 0.1, 0.4) if os.name == "nt" else ()
 
 
+# What changes whenever a file is written or replaced. None stands for a file that is not there.
+Status = tuple[int, int, int, int] | None
+
+
 class LevelFiles:
-    """One level on disk."""
+    """One level on disk. Another Blender, or a version control system, may be writing it too."""
 
     def __init__(self, file: Path) -> None:
         self.file = file
         self.is_binary = file.suffix.lower() == ".glb"
         self.folder = file.with_name(f"{file.stem}.files")
-        # The files that each recent version uses and when it was replaced, the oldest first.
-        self._retired: list[tuple[set[str], float]] = []
-        self._current: set[str] = set()
-        # Files in the folder that are known to be from an export, or not to be.
-        self._is_ours: dict[str, bool] = {}
-        self._status: Any = None
+        self._status: Status = None
+        # What was last written, and whether it has since been put back over another's version.
+        self._written: tuple[Sequence[bytes], Body] | None = None
+        self._was_restored = False
+        # For each file in the folder that the level does not use, since when by `time.monotonic`.
+        self._unused: dict[str, float] = {}
+        # Whether a file had the content that its name says, when it had this status.
+        self._checked: dict[str, tuple[Status, bool]] = {}
 
     @property
     def is_intact(self) -> bool:
         """Whether the level is still as it was last written."""
-        return self._status is not None and self._status == _status(self.file)
+        return self._status is not None and self._status == status(self.file)
 
     @property
-    def has_retired(self) -> bool:
-        return bool(self._retired)
+    def has_unused(self) -> bool:
+        return bool(self._unused)
 
-    def write(self, text: Sequence[bytes], body: Body, versions_kept: int) -> None:
-        """Raises OSError. The files of some earlier versions stay, for games that are reading."""
+    def write(self, text: Sequence[bytes], body: Body) -> None:
+        """Raises OSError. Earlier versions keep their files a while, for games that read them."""
         self.file.parent.mkdir(parents=True, exist_ok=True)
-        if not self.is_intact:
-            self._take_over()
-        present = _names_in(self.folder)
-        for name, pieces in body.files.items():
-            if name not in present or not self._is_whole(name):
-                self.folder.mkdir(exist_ok=True)
-                _replace(self.folder / name, pieces)
-                self._is_ours[name] = True
+        if self._written and self.is_intact:
+            replaced, before = None, set(self._written[1].files)
+        else:
+            replaced, before = status(self.file), set() if self.is_binary else _used_by(self.file)
+            self._unused = {}
+            self._remove_unfinished()
+        self._write_parts(body)
         start = time.monotonic()
         _replace(self.file, _glb(text, body.chunk) if self.is_binary else text)
         if time.monotonic() - start > _SLOW_WRITE_SECONDS:
             os.utime(self.file)
-        self._status = _status(self.file)
-        if self._current - body.files.keys():
-            self._retired.append((self._current, time.monotonic()))
-        self._current = set(body.files)
-        del self._retired[: max(len(self._retired) - versions_kept, 0)]
-        self.clean_up()
+        self._status, self._written, self._was_restored = status(self.file), (text, body), False
+        if not self.is_binary:
+            # Another Blender may have removed one just before this version came to use it.
+            self._write_parts(body)
+            self._note_unused(body, before, replaced)
+            self.clean_up()
 
-    def _take_over(self) -> None:
-        """Note the level that is there, and remove what a killed Blender left half written."""
-        self._current, self._is_ours = set() if self.is_binary else _used_by(self.file), {}
-        for folder in (self.file.parent, self.folder):
-            for found in filter(None, map(_UNFINISHED.fullmatch, _names_in(folder))):
-                if found[1] == self.file.name or folder == self.folder:
-                    (folder / found[0]).unlink(missing_ok=True)
+    def mend(self) -> None:
+        """Write again what has been lost or damaged since the last `write`. Raises OSError."""
+        if self._written is None:
+            return
+        if self.is_intact:
+            self._write_parts(self._written[1])
+        # Two Live Blenders would otherwise replace each other's version for ever.
+        elif not self._was_restored or not self.file.exists():
+            self.write(*self._written)
+            self._was_restored = True
+
+    def _write_parts(self, body: Body) -> None:
+        for name, pieces in body.files.items():
+            if not self._is_whole(name):
+                self.folder.mkdir(exist_ok=True)
+                _replace(self.folder / name, pieces)
+                self._checked[name] = status(self.folder / name), True
 
     def _is_whole(self, name: str) -> bool:
-        """Whether a file has the content that its name says, which shows that it is ours."""
-        if name not in self._is_ours:
+        """Whether a file has the content that its name says, which also shows that it is ours."""
+        if (now := status(file := self.folder / name)) is None:
+            return False
+        if name not in self._checked or self._checked[name][0] != now:
             try:
-                self._is_ours[name] = name.startswith(digest([(self.folder / name).read_bytes()]))
+                self._checked[name] = now, name.startswith(digest([file.read_bytes()]))
             except OSError:
                 return False
-        return self._is_ours[name]
+        return self._checked[name][1]
 
-    def clean_up(self, grace: float = GRACE_SECONDS) -> None:
-        """Remove the buffers and images that no level has used for `grace` seconds."""
+    def _note_unused(self, body: Body, before: set[str], replaced: Status) -> None:
+        """`before` has the last version's files, and `replaced` its status if it is not ours."""
+        now, earlier, self._unused = time.monotonic(), self._unused, {}
+        for name in filter(_NAMED_BY_CONTENT.fullmatch, _names_in(self.folder) - set(body.files)):
+            self._unused[name] = earlier.get(name, now)
+            # What even the replaced version did not use has been unused since that was written.
+            if replaced and self._status and name not in before:
+                written = max(replaced[0], (status(self.folder / name) or replaced)[0])
+                self._unused[name] -= max(self._status[0] - written, 0) / 1e9
+
+    def _remove_unfinished(self) -> None:
+        """Remove what a killed Blender left half written, and not what a running one writes."""
+        for folder in (self.file.parent, self.folder):
+            for found in filter(None, map(_UNFINISHED.fullmatch, _names_in(folder))):
+                with contextlib.suppress(OSError):
+                    is_old = time.time() - (folder / found[0]).stat().st_mtime > _ABANDONED_SECONDS
+                    if is_old and (found[1] == self.file.name or folder == self.folder):
+                        (folder / found[0]).unlink()
+
+    def clean_up(self) -> None:
+        """Remove the buffers and images that no level has used for `GRACE_SECONDS`."""
+        # Whoever has replaced the level now looks after its folder.
+        if not self.is_intact:
+            self._unused = {}
         now = time.monotonic()
-        self._retired = [each for each in self._retired if now - each[1] < grace]
-        if self.is_binary or not self.is_intact:
-            return
-        unused = _names_in(self.folder).difference(self._current, *(n for n, _ in self._retired))
-        unused = {n for n in unused if _NAMED_BY_CONTENT.fullmatch(n) and self._is_whole(n)}
+        due = {name for name, since in self._unused.items() if now - since >= GRACE_SECONDS}
+        self._unused = {name: since for name, since in self._unused.items() if name not in due}
+        due = set(filter(self._is_whole, due))
         # A copy of the level, made beside it, still uses this folder.
-        for other in self.file.parent.glob("*.[gG][lL][tT][fF]") if unused else ():
-            if other != self.file:
-                unused -= _used_by(other, self.folder.name)
-        for name in unused:
+        for other in self.file.parent.glob("*.[gG][lL][tT][fF]") if due else ():
+            due -= _used_by(other, self.folder.name) if other != self.file else set()
+        for name in due if self.is_intact else ():
             # On Windows a game may have it open. A later export removes it.
             with contextlib.suppress(OSError):
                 (self.folder / name).unlink()
-                del self._is_ours[name]
-        if unused and not self._current:
+                del self._checked[name]
+        if due:
+            # This fails unless the folder is empty.
             with contextlib.suppress(OSError):
                 self.folder.rmdir()
 
 
-def _status(file: Path) -> Any:
+def status(file: Path) -> Status:
     try:
-        status = file.stat()
+        found = file.stat()
     except OSError:
         return None
-    return status.st_ino, status.st_mtime_ns, status.st_size
+    return found.st_mtime_ns, found.st_ctime_ns, found.st_ino, found.st_size
+
+
+def destination(file: Path) -> Path:
+    """The file that an export to this path writes. Replacing a symbolic link would break it."""
+    return Path(os.path.realpath(file)) if os.path.islink(file) else file
+
+
+def link_folder(link: Path, file: Path) -> None:
+    """Let a .gltf that is read through a symbolic link find its other files there too."""
+    folder = LevelFiles(file).folder
+    if link != file and folder.is_dir():
+        # This fails if something has the name already, such as the link from an earlier export.
+        with contextlib.suppress(OSError):
+            way = os.path.relpath(folder, os.path.realpath(link.parent))
+            link.with_name(folder.name).symlink_to(way, target_is_directory=True)
 
 
 def _names_in(folder: Path) -> set[str]:
@@ -125,18 +179,18 @@ def _names_in(folder: Path) -> set[str]:
 
 
 # By a level's path: its status when it was read, and each file that it names with its folder.
-_uses: dict[Path, tuple[Any, list[tuple[str, str]]]] = {}
+_uses: dict[Path, tuple[Status, list[tuple[str, str]]]] = {}
 
 
 def _used_by(level: Path, folder: str | None = None) -> set[str]:
     """The files named by content that a .gltf uses, in any folder or in the one given."""
-    status = _status(level)
-    if _uses.get(level, (None,))[0] != status or level not in _uses:
+    now = status(level)
+    if _uses.get(level, (None,))[0] != now or level not in _uses:
         text = ""
         with contextlib.suppress(OSError):
             text = level.read_text(encoding="utf-8", errors="replace")
         uris = (unquote(uri).rpartition("/") for uri in re.findall(r'"uri"\s*:\s*"([^"]*)"', text))
-        _uses[level] = status, [(above, name) for above, _, name in uris if len(name) < 32]
+        _uses[level] = now, [(above, name) for above, _, name in uris if len(name) < 32]
     return {name for above, name in _uses[level][1] if folder is None or above.endswith(folder)}
 
 

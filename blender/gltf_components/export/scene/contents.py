@@ -1,24 +1,26 @@
 """Which objects a level has, and which other data-blocks they use."""
 
+import os
 from collections.abc import Callable, Container, Iterator
 from operator import attrgetter, methodcaller
+from pathlib import Path
 from typing import Any
 
 import bpy
 
 from ...previews import is_preview
 
-_HAS_SESSION_UID = "session_uid" in bpy.types.ID.bl_rna.properties
+HAS_SESSION_UID = "session_uid" in bpy.types.ID.bl_rna.properties
 
 # A number for a data-block that lasts through renames. Before 4.1 it may not outlast an undo.
 uid: Callable[[Any], int] = (
-    attrgetter("session_uid") if _HAS_SESSION_UID else methodcaller("as_pointer")
+    attrgetter("session_uid") if HAS_SESSION_UID else methodcaller("as_pointer")
 )
 
 
 def scene_key(scene: Any) -> Any:
     """What a scene is known by, through an undo too."""
-    return scene.session_uid if _HAS_SESSION_UID else scene.name_full
+    return scene.session_uid if HAS_SESSION_UID else scene.name_full
 
 
 def scenes_shown(scene: Any) -> Iterator[Any]:
@@ -90,6 +92,17 @@ def named_by_nodes(obj: Any) -> list[Any]:
             values += (s.default_value for s in node.inputs if s.type in ("OBJECT", "COLLECTION"))
     kinds = (bpy.types.Object, bpy.types.Collection)
     return list(dict.fromkeys(value for value in values if isinstance(value, kinds)))
+
+
+def image_paths(image: Any) -> list[Path]:
+    """An image's file, or the file of each of its UDIM tiles."""
+    path = bpy.path.abspath(image.filepath, library=image.library)
+    paths = []
+    for number in [tile.number for tile in image.tiles] or [1001]:
+        row, column = divmod(number - 1001, 10)
+        named = path.replace("<UDIM>", str(number)).replace("<UVTILE>", f"u{column + 1}_v{row + 1}")
+        paths.append(Path(os.path.normpath(named)))
+    return paths
 
 
 def action_curves(action: Any) -> Iterator[Any]:

@@ -5,7 +5,6 @@ later Blender adds cannot leave a stale result.
 """
 
 import contextlib
-import os
 from collections import Counter
 from collections.abc import Callable
 from functools import cache
@@ -17,7 +16,7 @@ import numpy as np
 from ..extras.properties import custom_text
 from ..file.assets import digest
 from ..meshes.geometry import MeshArrays, numbers
-from .contents import action_curves, modifier_inputs, uid
+from .contents import action_curves, image_paths, modifier_inputs, uid
 from .modes import stored_mesh
 
 # The structs and lists inside a struct whose own settings count.
@@ -164,11 +163,10 @@ class _Walker:
         self.add([getattr(image, name) for name in _IMAGE_SETTINGS])
         self.found += [image.colorspace_settings.name, reports[uid(image)]]
         self.found += [digest([each.packed_file.data]) for each in image.packed_files]
-        path = bpy.path.abspath(image.filepath, library=image.library)
-        for tile in image.tiles:
+        for path in image_paths(image):
             with contextlib.suppress(OSError):
-                status = os.stat(path.replace("<UDIM>", str(tile.number)))
-                self.found += [tile.number, status.st_mtime_ns, status.st_size]
+                status = path.stat()
+                self.found += [path.name, status.st_mtime_ns, status.st_size]
         if image.is_dirty:
             pixels = np.empty(len(image.pixels), np.float32)
             image.pixels.foreach_get(pixels)

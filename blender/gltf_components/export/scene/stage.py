@@ -20,7 +20,7 @@ import bpy
 from . import modes
 from .contents import instanced, named_by_nodes, scenes_shown, uid
 from .fingerprint import Fingerprints
-from .timeline import Timeline
+from .timeline import Timeline, copied
 
 # The name of data-blocks that exist only during an export.
 SCRATCH = ".gltf_components"
@@ -165,7 +165,7 @@ class Stage:
 
     def set(self, struct: Any, name: str, value: Any) -> None:
         """Change a property until the stage closes, or until the `briefly` around this ends."""
-        self._changes.callback(setattr, struct, name, getattr(struct, name))
+        self._changes.callback(setattr, struct, name, copied(struct, name))
         setattr(struct, name, value)
 
     @contextlib.contextmanager

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import bpy
+from mathutils import Color, Euler, Matrix, Quaternion, Vector
 
 from .contents import action_curves
 
@@ -14,6 +15,7 @@ _ANIMATED = (
     *("materials", "node_groups", "lights", "cameras", "worlds", "scenes", "particles", "textures"),
 )
 _WITH_NODES = ("materials", "lights", "worlds")
+_ARRAYS = (Vector, Quaternion, Euler, Color, bpy.types.bpy_prop_array)
 _TRANSFORM = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")
 
 
@@ -75,7 +77,7 @@ class Timeline:
                 self._keep(key, "value")
 
     def _keep(self, struct: Any, name: str) -> None:
-        self._kept.setdefault((struct, name), _value(struct, name))
+        self._kept.setdefault((struct, name), copied(struct, name))
 
     def put_back(self) -> None:
         for animation in self._tweaked:
@@ -83,7 +85,7 @@ class Timeline:
         if self._has_left_frame:
             self._scene.frame_set(self._artists_frame[0], subframe=self._artists_frame[1])
         for (struct, name), value in self._kept.items():
-            if _value(struct, name) == value:
+            if copied(struct, name) == value:
                 continue
             if name.startswith("["):
                 struct[bpy.utils.unescape_identifier(name[2:-2])] = value
@@ -119,6 +121,9 @@ def _property(block: Any, path: str) -> tuple[Any, str] | None:
     return block.path_resolve(above) if above else block, name
 
 
-def _value(struct: Any, name: str) -> Any:
+def copied(struct: Any, name: str) -> Any:
+    """A property's value. Blender gives an array as a view, which would follow later changes."""
     value = struct.path_resolve(name)
-    return tuple(value) if hasattr(value, "__len__") and not isinstance(value, str) else value
+    if isinstance(value, Matrix):
+        return value.copy()
+    return tuple(value) if isinstance(value, _ARRAYS) or hasattr(value, "to_list") else value
