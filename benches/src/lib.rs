@@ -1,9 +1,11 @@
 //! Prints the table of `docs/performance.md`. Needs Linux, for peak memory, and Python 3.
 //!
 //! `load-benchmark [ROUNDS]` measures everything. `load-benchmark PIPELINE FILE` takes one sample,
-//! which is what to run under a profiler. `load-benchmark spawns` measures only run-time prefabs.
+//! which is what to run under a profiler. `load-benchmark spawns` measures only run-time prefabs
+//! and edits.
 
 mod baseline;
+mod edits;
 mod levels;
 mod sample;
 mod spawns;
@@ -113,6 +115,8 @@ fn print_spawns(rounds: usize) -> Result<()> {
     let [varied, plain, bare] = spawns::measure(rounds)?;
     row("1,000 varied spawns of a 10-node prefab, against plain ones", varied, plain, "ms", 1.5);
     row("1,000 plain spawns under an entity, against `spawn_at`", plain, bare, "ms", 1.5);
+    let [thousand, hundred] = edits::measure(rounds)?;
+    row("1,000 edits of 1,000 nodes, against 100 of 100", thousand, hundred, "ms", 12.0);
     Ok(())
 }
 

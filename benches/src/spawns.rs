@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use glam::{Affine3A, Vec3};
-use gltf_components::{Loader, Memory, PrefabSpawn, Registry, SpawnedLevels};
+use gltf_components::{Edits, Loader, Memory, PrefabSpawn, Registry, SpawnedLevels};
 use gltf_components_std::physics::Physics;
 use serde_json::{Value, json};
 
@@ -40,18 +40,20 @@ pub(crate) fn measure(rounds: usize) -> Result<[f64; 3]> {
 fn sample(loader: &Loader, way: Way) -> Result<f64> {
     let (mut world, mut levels) = (hecs::World::new(), SpawnedLevels::new());
     let root = levels.insert(loader.load("level")?.spawn(&mut world)).root();
-    let (prefab, mut bare) = (loader.load_prefab("prefab")?, Vec::new());
+    let (prefab, mut bare) = (loader.request("prefab").prefab().load()?, Vec::new());
 
     let start = Instant::now();
     for number in 1..=SPAWNS {
         let at = Affine3A::from_translation(Vec3::X * number as f32);
         let spawn = match way {
             Way::Bare => {
-                bare.push(prefab.level().spawn_at(&mut world, at));
+                bare.push(prefab.spawn_at(&mut world, at));
                 continue;
             }
             Way::Plain => PrefabSpawn::at(at),
-            Way::Varied => PrefabSpawn::at(at).set("Part.0", "mass", MASS + number),
+            Way::Varied => {
+                PrefabSpawn::at(at).edit(Edits::new().set("Part.0", "mass", MASS + number))
+            }
         };
         levels.spawn_prefab(&mut world, &prefab, root, &spawn)?;
     }

@@ -102,7 +102,7 @@ impl Loading {
     pub(crate) fn load_with(&self, loader: Loader, root: PathBuf, level: &Path) -> Loaded {
         let path = from_root(&root, level);
         let level = match &self.scene {
-            Some(scene) => loader.load_scene(path, scene),
+            Some(scene) => loader.request(path).scene(scene).load(),
             None => loader.load(path),
         };
         Loaded { root, loader, level: level.unwrap_or_else(LoadError::into_partial) }

@@ -3,12 +3,13 @@
 //! [`Layers::of`] is the only place that knows that order. The loader builds components from it,
 //! and [`Node::properties`](crate::Node::properties) lists it.
 
+use crate::edits::Edit;
 use crate::gltf::{Span, Target};
 use crate::hash::HashMap;
 use crate::ids::{FileId, InstanceId, NodeId, OwnerId};
 use crate::schema::spelling;
 use crate::tree::Tree;
-use crate::value::{KeyedValue, Origin, Place, Raw, Scope};
+use crate::value::{Form, KeyedValue, Origin, Place, Raw, Scope};
 
 /// One table of properties.
 #[derive(Clone, Copy)]
@@ -30,7 +31,7 @@ pub(crate) struct ExtrasLayer {
 impl ExtrasLayer {
     pub(crate) fn place(self, tree: &Tree) -> Place<'_> {
         let document = Some(&tree.files[self.file].document);
-        Place { document, origin: self.origin, scope: self.scope }
+        Place { document, origin: self.origin, scope: self.scope, form: Form::Authored }
     }
 }
 
@@ -40,6 +41,8 @@ impl ExtrasLayer {
 pub(crate) struct Layers {
     /// The overlays on a node, strongest first.
     overlays: HashMap<NodeId, Vec<Vec<KeyedValue>>>,
+    /// The same for the scene, which only edits reach.
+    scene_overlays: Vec<Vec<KeyedValue>>,
     /// For a holder, the instances whose scenes have extras for it.
     prefab_scenes: HashMap<NodeId, Vec<InstanceId>>,
 }
@@ -50,11 +53,19 @@ impl Layers {
         self.overlays.entry(node).or_default().push(table);
     }
 
-    /// Lays a program's edits, each as key and JSON, on top of all that `node` has.
-    pub(crate) fn add_edits(&mut self, node: NodeId, edits: &[(String, String)]) {
-        let place = Place { document: None, origin: Origin::Edit, scope: Scope::Node(node) };
-        let table = edits.iter().map(|(key, json)| KeyedValue::new(key, Raw { json, place }));
-        self.overlays.entry(node).or_default().insert(0, table.collect());
+    /// Lays a program's edits on top of all that a node or the scene has. Each is a layer of its own.
+    pub(crate) fn add_edits(&mut self, node: Option<NodeId>, edits: &[Edit]) {
+        let (overlays, scope) = match node {
+            Some(node) => (self.overlays.entry(node).or_default(), Scope::Node(node)),
+            None => (&mut self.scene_overlays, Scope::Instance(InstanceId::LEVEL)),
+        };
+        overlays.retain(|table| table[0].value.as_raw().place.origin != Origin::Edit);
+        let tables = edits.iter().rev().filter_map(|edit| {
+            let (form, json) = edit.json().ok()?;
+            let place = Place { document: None, origin: Origin::Edit, scope, form };
+            Some(vec![KeyedValue::new(&edit.key, Raw { json, place })])
+        });
+        overlays.splice(..0, tables);
     }
 
     /// Gives the extras of the scene of `instance` to the node that its roots hang from.
@@ -73,7 +84,12 @@ impl Layers {
 
     /// Calls `visit` with each table that reaches `owner` and is not empty, strongest first.
     pub(crate) fn of<'a>(&'a self, tree: &Tree, owner: OwnerId, mut visit: impl FnMut(Layer<'a>)) {
-        if let Some(overlays) = owner.node().and_then(|node| self.overlays.get(&node)) {
+        let overlays = match owner {
+            OwnerId::Node(node) => self.overlays.get(&node),
+            OwnerId::Scene => Some(&self.scene_overlays),
+            OwnerId::Material(_) => None,
+        };
+        if let Some(overlays) = overlays {
             overlays.iter().for_each(|table| visit(Layer::Overlay(table)));
         }
         let mut extras = |file, table: Span, origin, scope| {

@@ -71,6 +71,8 @@ pub mod schema;
 
 mod value;
 
+mod edits;
+
 mod tree;
 
 mod layers;
@@ -85,7 +87,8 @@ mod world;
 pub mod conformance;
 
 pub use diagnostic::{Diagnostic, Excerpt, Holder, Problem, Severity};
-pub use field::{AssetPath, Color, NodeKey, NodeRef, Overrides, WithKeys, WithoutKeys};
+pub use edits::Edits;
+pub use field::{AssetPath, Color, NodeKey, NodeRef, Overrides, WithoutKeys};
 pub use glam;
 pub use gltf::{Bounds, MeshData, Target};
 pub use gltf_components_macros::{Property, extras_component};
@@ -93,7 +96,7 @@ pub use import::{Import, Importer};
 pub use layers::RawProperty;
 pub use level::{AnyComponent, Changes, Level, Material, Mesh, Node, Owner, Scene};
 pub use limits::Limits;
-pub use load::{LoadError, Loader, PrefabSpawn, PrefabTemplate};
+pub use load::{LoadError, Loader, Request};
 pub use registry::{Build, Context, Instance, Register, Registry, RegistryError};
 #[doc(inline)]
 pub use schema::property::{ExtrasComponent, Property};
@@ -105,7 +108,7 @@ pub use value::{CheckedValue, Origin};
 pub use world::Watcher;
 #[cfg(feature = "hecs")]
 pub use world::hecs;
-pub use world::{Backend, Bindings, Spawned, SpawnedLevels};
+pub use world::{Backend, Bindings, PrefabSpawn, Spawned, SpawnedLevels};
 
 /// What the macros expand to. Not public API.
 #[doc(hidden)]

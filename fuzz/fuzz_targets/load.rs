@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use gltf_components::glam::{Quat, Vec3};
 use gltf_components::{
-    AssetPath, Changes, Color, Level, Limits, Loader, Memory, NodeRef, Property, Registry,
+    LoadError,    AssetPath, Changes, Color, Level, Limits, Loader, Memory, NodeRef, Property, Registry,
     extras_component,
 };
 use gltf_components_std::physics::Physics;
@@ -50,12 +50,12 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut limits = Limits::default();
     (limits.nodes, limits.mesh_elements, limits.sampled_points) = (2_000, 20_000, 20_000);
     let loader = Loader::with_source(REGISTRY.clone(), files).limits(limits.clone());
-    let level = loader.load_lenient("level.gltf");
+    let level = loader.load("level.gltf").unwrap_or_else(LoadError::into_partial);
     walk(&level);
     assert!(level.has_errors() || !is_broken_json(text));
 
     limits.threads = 1;
-    let again = loader.limits(limits).load_lenient("level.gltf");
+    let again = loader.limits(limits).load("level.gltf").unwrap_or_else(LoadError::into_partial);
     assert_eq!(level.diagnostics(), again.diagnostics());
     assert!(Changes::between(&level, &again).is_empty());
 });

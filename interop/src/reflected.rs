@@ -72,11 +72,11 @@ fn set(file: &mut Import<'_>, target: Target, schema: &ComponentSchema, value: V
 /// Spells a reflected value as a property of type `ty`. What does not fit is left for the loader,
 /// which says why.
 fn respell(ty: &Type, value: Value) -> Value {
-    match (ty.base(), value) {
+    match (ty, value) {
         (_, Value::Null) => Value::Null,
         (Type::Marker, Value::Object(table)) if table.is_empty() => json!(true),
         (Type::Optional { item, .. }, value) => respell(item, value),
-        (Type::Color, value) => color(&value).unwrap_or(value),
+        (Type::Color { .. }, value) => color(&value).unwrap_or(value),
         (Type::Vector { blender_axes, .. } | Type::Quaternion { blender_axes, .. }, value) => {
             vector(without_type_name(value), *blender_axes)
         }

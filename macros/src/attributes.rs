@@ -41,6 +41,7 @@ pub(crate) struct Attributes {
     pub(crate) draw: Option<Ident>,
     /// An expression for the key of the component that a reference's target must have.
     pub(crate) target: Option<TokenStream>,
+    pub(crate) other_level: Option<Path>,
     pub(crate) extensions: Option<Vec<LitStr>>,
     /// Another field, and the values for which this one is shown.
     pub(crate) shown_if: Option<(Ident, Vec<Expr>)>,
@@ -107,11 +108,12 @@ impl Attributes {
             (Place::Field, "opaque") => set_once(&mut self.opaque, meta, bare_word(meta)?),
             (Place::Field, "draw") => set_once(&mut self.draw, meta, figure(meta)?),
             (Place::Field, "target") => set_once(&mut self.target, meta, component_key(equals(meta)?)?),
+            (Place::Field, "other_level") => set_once(&mut self.other_level, meta, bare_word(meta)?),
             (Place::Field, "extensions") => set_once(&mut self.extensions, meta, one_or_more(meta, <LitStr as Parse>::parse)?),
             (Place::Field, "shown_if") => set_once(&mut self.shown_if, meta, condition(meta)?),
             (Place::Type, "flags") => set_once(&mut self.flags, meta, bare_word(meta)?),
             (Place::Field, _) => Err(meta.error(
-                "unknown attribute; a field takes `default`, `min`, `max`, `unit`, `alias`, `blender_axes`, `draw`, `target`, `extensions`, `shown_if` and `opaque`",
+                "unknown attribute; a field takes `default`, `min`, `max`, `unit`, `alias`, `blender_axes`, `draw`, `target`, `other_level`, `extensions`, `shown_if` and `opaque`",
             )),
             (Place::Variant, _) => Err(meta.error("unknown attribute; a variant takes only `alias = \"old_name\"`")),
             (Place::Type, _) => Err(meta.error("unknown attribute; a type takes only `crate = path` and `flags`, and the rest go on its fields")),

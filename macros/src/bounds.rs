@@ -35,7 +35,7 @@ pub(crate) fn generics_with_bounds(input: &DeriveInput, model: &Model<'_>) -> Ge
         if attributes.blender_axes.is_some() {
             bounds.push(parse_quote!(#ty: __gltf::__private::Spatial));
         }
-        if attributes.target.is_some() {
+        if attributes.target.is_some() || attributes.other_level.is_some() {
             bounds.push(parse_quote!(#ty: __gltf::__private::Referring));
         }
         if attributes.extensions.is_some() {

@@ -75,8 +75,8 @@ pub fn extras_component(arguments: TokenStream, item: TokenStream) -> TokenStrea
 /// ```
 ///
 /// A field is required, unless it has a default or is an `Option`. In `#[extras(...)]`, a field
-/// takes `default`, `min`, `max`, `unit`, `alias`, `blender_axes`, `draw`, `target`, `extensions`,
-/// `shown_if` and `opaque`. A variant takes `alias`, and a type takes `flags` and `crate`.
+/// takes `default`, `min`, `max`, `unit`, `alias`, `blender_axes`, `draw`, `target`, `other_level`,
+/// `extensions`, `shown_if` and `opaque`. A variant takes `alias`, and a type `flags` and `crate`.
 ///
 /// Most of serde's attributes work as usual, and the rest are compile errors. The manual explains
 /// both kinds of attribute, in `docs/components.md` under "Fields".

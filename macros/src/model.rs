@@ -343,10 +343,12 @@ impl Field<'_> {
 
     /// Returns the first attribute that asks the loader to look into the field's value.
     fn first_constraint(&self) -> Option<TokenStream> {
-        let Attributes { min, max, unit, blender_axes, draw, target, extensions, .. } =
-            &self.attributes;
+        let Attributes {
+            min, max, unit, blender_axes, draw, target, other_level, extensions, ..
+        } = &self.attributes;
         let extension = extensions.iter().flatten().next();
-        let all: [&dyn ToTokens; 7] = [min, max, unit, blender_axes, draw, target, &extension];
+        let all: [&dyn ToTokens; 8] =
+            [min, max, unit, blender_axes, draw, target, other_level, &extension];
         all.into_iter().map(ToTokens::to_token_stream).find(|tokens| !tokens.is_empty())
     }
 

@@ -233,6 +233,9 @@ fn field_type_schema(ty: &syn::Type, attributes: &Attributes) -> TokenStream {
     if let Some(key) = &attributes.target {
         schema = quote!(__gltf::__private::with_target::<#checked_type>(#schema, #key));
     }
+    if attributes.other_level.is_some() {
+        schema = quote!(__gltf::__private::in_other_level::<#checked_type>(#schema));
+    }
     if let Some(extensions) = &attributes.extensions {
         schema = quote!(__gltf::__private::with_extensions::<#checked_type>(#schema, &[#(#extensions),*]));
     }

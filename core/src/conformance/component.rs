@@ -4,14 +4,13 @@ use serde_json::{Value, json};
 
 use super::agreement::{self, nonsense};
 use super::failures::{Failures, Outcome, ensure};
-use super::finite;
 use super::samples::{Spot, has_small_numbers, integer};
 use super::spellings;
 use super::subject::{GIVE_AN_EXAMPLE, HOST, Host, LEVEL, Subject};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::level::{AnyComponent, Level};
 use crate::registry::{Registry, claimed_names};
-use crate::schema::{Float, Layout, Refined, Rule, Type};
+use crate::schema::{Float, Layout, Type, finite};
 
 type Check = fn(&Subject<'_>) -> Outcome;
 
@@ -159,10 +158,10 @@ fn is_refused_or_kept(subject: &Subject<'_>, spot: &Spot<'_>) -> Outcome {
 fn wrong_values(ty: &Type) -> Vec<Value> {
     let mut wrong = match ty {
         Type::Opaque | Type::Optional { .. } | Type::Recursive(_) => return Vec::new(),
-        Type::Refined(Refined { rule: Rule::Extensions(_), .. }) => {
+        Type::Asset { extensions } if !extensions.is_empty() => {
             return vec![json!(5), json!("a.none of the choices")];
         }
-        Type::Refined(refined) => return wrong_values(&refined.base),
+        Type::Node { other_level: true, .. } => return vec![json!(5)],
         Type::Integer(range) if range.nonzero => {
             vec![json!(0), integer(range.min - 1), integer(range.max + 1)]
         }
@@ -173,8 +172,8 @@ fn wrong_values(ty: &Type) -> Vec<Value> {
         }
         Type::Map { key: Some(_), .. } => vec![json!([]), json!({"none of the choices": 1})],
         Type::Text => return vec![json!(5), json!([])],
-        Type::Node => return vec![json!(5), json!("No such object")],
-        Type::Asset => return vec![json!(5), json!("../outside.gltf")],
+        Type::Node { .. } => return vec![json!(5), json!("No such object")],
+        Type::Asset { .. } => return vec![json!(5), json!("../outside.gltf")],
         Type::Bool | Type::Marker => vec![json!(2), json!([])],
         Type::Integer(range) => vec![json!(1.5), integer(range.min - 1), integer(range.max + 1)],
         Type::Float(range) => beyond(range).chain([json!("NaN"), json!([])]).collect(),
@@ -183,7 +182,7 @@ fn wrong_values(ty: &Type) -> Vec<Value> {
             lists.chain([json!(vec![0; size + 1])]).collect()
         }
         Type::Quaternion { .. } => vec![json!([0, 0, 0, 0]), json!([0, 0, 1])],
-        Type::Color => vec![json!([1, 1]), json!([-1, 0, 0])],
+        Type::Color { .. } => vec![json!([1, 1]), json!([-1, 0, 0])],
         Type::Array { length, .. } => vec![json!(vec![0; length + 1])],
         Type::Tuple { items } => vec![json!(vec![0; items.len() + 1])],
         Type::Enum { .. } => vec![json!(0.5), json!({})],

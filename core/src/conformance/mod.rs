@@ -8,7 +8,6 @@ mod backend;
 mod component;
 mod draft;
 mod failures;
-mod finite;
 mod inspect;
 mod samples;
 mod spellings;

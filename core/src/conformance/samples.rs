@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use serde_json::{Map, Value, json};
 
-use crate::schema::{Field, Float, Integer, Refined, Rule, Type, Variant};
+use crate::schema::{Field, Float, Integer, Type, Variant};
 
 /// The objects that a reference can mean.
 pub(super) const TARGETS: [&str; 2] = ["Target", "Other target"];
@@ -115,13 +115,14 @@ impl<'a> Sampler<'a> {
                 [rising].into_iter().chain(floats(number).map(|x| json!(vec![x; *size]))).collect()
             }
             Type::Quaternion { .. } => vec![json!([0.1, -0.3, 0.3, 0.9]), json!([0, 0, 0, 1])],
-            Type::Color => vec![json!([0.25, 0.5, 0.75, 1]), json!([4, 0, 1, 0.5])],
-            Type::Node => TARGETS.map(Value::from).into(),
-            Type::Asset => vec![json!("props/a.gltf"), json!("b c.gltf")],
-            Type::Refined(Refined { rule: Rule::Extensions(extensions), .. }) => {
+            Type::Color { .. } => vec![json!([0.25, 0.5, 0.75, 1]), json!([4, 0, 1, 0.5])],
+            Type::Node { .. } => TARGETS.map(Value::from).into(),
+            Type::Asset { extensions } if extensions.is_empty() => {
+                vec![json!("props/a.gltf"), json!("b c.gltf")]
+            }
+            Type::Asset { extensions } => {
                 extensions.iter().map(|extension| json!(format!("props/a.{extension}"))).collect()
             }
-            Type::Refined(refined) => Self { ty: &refined.base, ..self }.values(),
             Type::Overrides => vec![json!({}), json!({INNER: {"remark": 1}})],
             Type::Optional { .. } => {
                 self.inner().and_then(Self::typical).into_iter().chain([Value::Null]).collect()

@@ -84,7 +84,6 @@ fn of_value(ty: &Type, value: &Value) -> Vec<Value> {
         Type::Bool if *value == true => vec![json!(1), json!(1.0), json!("True")],
         Type::Bool => vec![json!(0), json!(0.0), json!("False")],
         Type::Marker => vec![json!(1), json!({})],
-        Type::Refined(refined) => of_value(&refined.base, value),
         Type::Array { range: true, .. } => vec![json!({"start": value[0], "End": value[1]})],
         Type::List { bits: true, .. } => {
             let names = value.as_array().into_iter().flatten().filter_map(Value::as_str);
@@ -103,11 +102,13 @@ fn of_value(ty: &Type, value: &Value) -> Vec<Value> {
         Type::Integer(_) | Type::Float(_) => of_number(value),
         Type::Vector { .. } | Type::Quaternion { blender_axes: false } => vec![named("xyzw")],
         Type::Quaternion { blender_axes: true } => vec![named("wxyz")],
-        Type::Color if value[3] == 1 => vec![named("rgb"), json!([value[0], value[1], value[2]])],
-        Type::Node => vec![json!({"name": value, "type": "Object"})],
-        Type::Asset => vec![json!(format!("//{text}")), json!(text.replace('/', "\\"))],
+        Type::Color { .. } if value[3] == 1 => {
+            vec![named("rgb"), json!([value[0], value[1], value[2]])]
+        }
+        Type::Node { .. } => vec![json!({"name": value, "type": "Object"})],
+        Type::Asset { .. } => vec![json!(format!("//{text}")), json!(text.replace('/', "\\"))],
         Type::Optional { item }
-            if value.is_null() && matches!(item.base(), Type::Node | Type::Asset) =>
+            if value.is_null() && matches!(**item, Type::Node { .. } | Type::Asset { .. }) =>
         {
             vec![json!("")]
         }

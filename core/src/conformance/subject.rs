@@ -11,9 +11,10 @@ use serde_json::{Value, json};
 use super::failures::{Outcome, ensure};
 use super::samples::{INNER, Sampler, Spot, TARGETS};
 use crate::diagnostic::{Severity, code};
+use crate::field::WithoutKeys;
 use crate::level::{ComponentType, Level};
 use crate::limits::Limits;
-use crate::load::Loader;
+use crate::load::{LoadError, Loader};
 use crate::registry::{Entry, Registry, Steps};
 use crate::schema::{ComponentSchema, ExtrasComponent, Layout, OwnerKind, Type, describe};
 use crate::source::{ReadSeek, Source};
@@ -138,7 +139,8 @@ impl Unbuilt {
         let steps = Steps {
             read,
             build: Box::new(move |tape, _, values| {
-                let value = serde_json::to_value(read(tape)?).map_err(invalid_value)?;
+                let value = serde_json::to_value(WithoutKeys(read(tape)?));
+                let value = value.map_err(invalid_value)?;
                 values.typed_mut().push(Self(value));
                 Ok(true)
             }),
@@ -222,7 +224,10 @@ impl TestLevel {
         let mut limits = Limits::default();
         limits.nodes = 200 + self.names.len();
         let loader = Loader::with_source(registry.clone(), files).limits(limits);
-        catch_unwind(AssertUnwindSafe(|| loader.load_lenient(LEVEL))).map_err(|panic| {
+        catch_unwind(AssertUnwindSafe(|| {
+            loader.load(LEVEL).unwrap_or_else(LoadError::into_partial)
+        }))
+        .map_err(|panic| {
             let owned = panic.downcast_ref::<String>().map(String::as_str);
             let message = owned.or(panic.downcast_ref::<&str>().copied()).unwrap_or_default();
             format!("it panics on {extras}: {message}")

@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize, Serializer, ser};
 use serde_json::{Map, Value};
 
 pub(crate) use links::{Entered, Links};
-pub use reference::{NodeKey, NodeRef, WithKeys, WithoutKeys};
+pub(crate) use reference::Referent;
+pub use reference::{NodeKey, NodeRef, WithoutKeys};
 
 use crate::diagnostic::Problem;
 use crate::source::path;

@@ -55,10 +55,12 @@ impl<'de> Deserialize<'de> for NodeKey {
 /// A reference to another object. In Blender it gets an object picker.
 ///
 /// The loader has checked that it means exactly one node, which
-/// [`Level::resolve`](crate::Level::resolve) gives, after a reload too.
+/// [`Level::resolve`](crate::Level::resolve) gives, after a reload too. With
+/// `#[extras(other_level)]` that node may be missing, and the reference then finds it by its name
+/// [in whichever level has it](crate::SpawnedLevels::resolve).
 ///
-/// It serialises as its name. If the name alone would not lead back to that node, the node's key
-/// follows, as in `Door#9f3c0a17d2b84e65`. To outlast a rename as well, save it [`WithKeys`].
+/// It serialises as its name and its node's key, as in `Door#9f3c0a17d2b84e65`. So in a saved game
+/// it finds that node after a rename, and never finds another.
 ///
 /// ```
 /// # use gltf_components::{Loader, Memory, NodeRef, Registry, extras_component};
@@ -77,13 +79,18 @@ impl<'de> Deserialize<'de> for NodeKey {
 #[derive(Clone, Debug)]
 pub struct NodeRef {
     name: Box<str>,
-    pub(crate) key: Option<NodeKey>,
-    /// Whether the name is taken to mean just one node of the level.
-    pub(crate) is_unique: bool,
+    pub(crate) referent: Referent,
 }
 
-/// Ends the [exact form](NodeRef::exact) of a reference whose name is unique.
-const UNIQUE: char = '=';
+/// How a reference picks its node.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Referent {
+    Key(NodeKey),
+    /// By a name that a file or a saved game has. If several nodes have it, any may be the wrong one.
+    OnlyNamed,
+    /// By a name that the program gave.
+    FirstNamed,
+}
 
 impl NodeRef {
     /// The name as the level spells it.
@@ -91,61 +98,52 @@ impl NodeRef {
         &self.name
     }
 
-    /// A reference to the node with `key`. `is_unique` says whether `name` alone leads there too.
-    pub(crate) fn resolved(name: &str, key: NodeKey, is_unique: bool) -> Self {
-        // A name that ends like a key would be read back as one.
-        let is_unique = is_unique && split(name).is_none();
-        Self { name: name.into(), key: Some(key), is_unique }
+    pub(crate) fn key(&self) -> Option<NodeKey> {
+        if let Referent::Key(key) = self.referent { Some(key) } else { None }
     }
 
-    /// Reads any form in which a reference is written.
+    pub(crate) fn resolved(name: &str, key: NodeKey) -> Self {
+        Self { name: name.into(), referent: Referent::Key(key) }
+    }
+
+    /// A reference to an object that has not been found yet.
+    pub(crate) fn unresolved(name: &str) -> Self {
+        Self { name: name.into(), referent: Referent::OnlyNamed }
+    }
+
+    /// The text from which [`parse`](Self::parse) gives it back. The loader hands serde this.
+    pub(crate) fn saved(&self) -> String {
+        self.key().map_or_else(|| self.name.to_string(), |key| format!("{}#{key}", self.name))
+    }
+
     pub(crate) fn parse(text: &str) -> Self {
-        match split(text) {
-            Some((name, key, is_unique)) => Self { name: name.into(), key: Some(key), is_unique },
-            None => Self { name: text.into(), key: None, is_unique: true },
-        }
+        let keyed = |(name, key)| Some(Self::resolved(name, NodeKey::parse(key)?));
+        text.rsplit_once('#').and_then(keyed).unwrap_or_else(|| Self::unresolved(text))
     }
-
-    /// The text from which [`parse`](Self::parse) gives all of it back. The loader hands serde this.
-    pub(crate) fn exact(&self) -> String {
-        let mut text = self.with_key();
-        text.extend((self.key.is_some() && self.is_unique).then_some(UNIQUE));
-        text
-    }
-
-    /// The part of an [exact form](Self::exact) that other objects' names have no bearing on.
-    pub(crate) fn identity(exact: &str) -> &str {
-        exact.strip_suffix(UNIQUE).unwrap_or(exact)
-    }
-
-    fn with_key(&self) -> String {
-        self.key.map_or_else(|| self.name.to_string(), |key| format!("{}#{key}", self.name))
-    }
-}
-
-/// The name, the key and the mark of a unique name, if `text` has a key.
-fn split(text: &str) -> Option<(&str, NodeKey, bool)> {
-    let (name, key) = NodeRef::identity(text).rsplit_once('#')?;
-    Some((name, NodeKey::parse(key)?, text.ends_with(UNIQUE)))
 }
 
 /// A reference that no loader has seen, which resolves as [`Level::find`](crate::Level::find) does.
 impl From<&str> for NodeRef {
     fn from(name: &str) -> Self {
-        Self { name: name.into(), key: None, is_unique: false }
+        Self { name: name.into(), referent: Referent::FirstNamed }
     }
 }
 
-/// The value that gives this very reference to [`Loader::edit`](crate::Loader::edit).
-impl From<NodeRef> for serde_json::Value {
-    fn from(reference: NodeRef) -> Self {
-        reference.with_key().into()
+impl From<&String> for NodeRef {
+    fn from(name: &String) -> Self {
+        name.as_str().into()
+    }
+}
+
+impl From<&Self> for NodeRef {
+    fn from(reference: &Self) -> Self {
+        reference.clone()
     }
 }
 
 impl PartialEq for NodeRef {
     fn eq(&self, other: &Self) -> bool {
-        (&self.name, self.key) == (&other.name, other.key)
+        (&self.name, self.key()) == (&other.name, other.key())
     }
 }
 
@@ -153,22 +151,26 @@ impl Eq for NodeRef {}
 
 impl Hash for NodeRef {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        (&self.name, self.key).hash(hasher);
+        (&self.name, self.key()).hash(hasher);
     }
 }
 
+/// Displays as its name, or as its key if it has no name.
 impl fmt::Display for NodeRef {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.name.fmt(f)
+        match self.key().filter(|_| self.name.is_empty()) {
+            Some(key) => key.fmt(f),
+            None => self.name.fmt(f),
+        }
     }
 }
 
 impl Serialize for NodeRef {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        if WRITES_KEYS.get().unwrap_or(!self.is_unique) {
-            serializer.serialize_str(&self.with_key())
-        } else {
+        if OMITS_KEYS.get() {
             serializer.serialize_str(&self.name)
+        } else {
+            serializer.serialize_str(&self.saved())
         }
     }
 }
@@ -193,47 +195,28 @@ impl<'de> Deserialize<'de> for NodeRef {
     }
 }
 
-/// Serialises a value with the key of every [`NodeRef`] in it, as a saved game should.
-///
-/// Each reference then finds its node after that is renamed, and never finds another. Read the
-/// value back as it is, with no wrapper.
-///
-/// ```
-/// # fn save(game: &Vec<gltf_components::NodeRef>) -> serde_json::Result<String> {
-/// serde_json::to_string(&gltf_components::WithKeys(game))
-/// # }
-/// ```
-#[derive(Clone, Copy, Debug)]
-pub struct WithKeys<T>(pub T);
-
-/// Serialises a value with only the name of every [`NodeRef`] in it, for people to read.
+/// Serialises a value with only the name of every [`NodeRef`] in it, for people to read, or for
+/// the `extras` of a file.
 #[derive(Clone, Copy, Debug)]
 pub struct WithoutKeys<T>(pub T);
 
-impl<T: Serialize> Serialize for WithKeys<T> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let _restore = Restore(WRITES_KEYS.replace(Some(true)));
-        self.0.serialize(serializer)
-    }
-}
-
 impl<T: Serialize> Serialize for WithoutKeys<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let _restore = Restore(WRITES_KEYS.replace(Some(false)));
+        let _restore = Restore(OMITS_KEYS.replace(true));
         self.0.serialize(serializer)
     }
 }
 
 thread_local! {
-    /// What the innermost wrapper asks for. serde has no other way to tell a nested value.
-    static WRITES_KEYS: Cell<Option<bool>> = const { Cell::new(None) };
+    /// Whether a [`WithoutKeys`] is being serialised. serde has no other way to tell a nested value.
+    static OMITS_KEYS: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Puts [`WRITES_KEYS`] back, after a panic too.
-struct Restore(Option<bool>);
+/// Puts [`OMITS_KEYS`] back, after a panic too.
+struct Restore(bool);
 
 impl Drop for Restore {
     fn drop(&mut self) {
-        WRITES_KEYS.set(self.0);
+        OMITS_KEYS.set(self.0);
     }
 }

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use super::column::Columns;
 use super::kept::KeptWork;
 use crate::diagnostic::Diagnostic;
+use crate::edits::Edit;
 use crate::field::NodeKey;
 use crate::hash::HashMap;
 use crate::ids::{MaterialId, NodeId, OwnerId};
@@ -43,7 +44,7 @@ pub struct Level {
 
 /// The content of a level. The spawns of a run-time prefab share the fields that are in an `Arc`.
 pub(crate) struct LevelData {
-    pub(crate) request: LoadRequest,
+    pub(crate) recipe: Recipe,
     pub(crate) tree: Arc<Tree>,
     pub(crate) layers: Layers,
     pub(crate) nodes: Columns<NodeId>,
@@ -57,33 +58,36 @@ pub(crate) struct LevelData {
     pub(crate) started: Option<std::time::SystemTime>,
     pub(crate) kept: Arc<KeptWork>,
     pub(crate) indexes: Arc<Indexes>,
-    pub(crate) memos: Mutex<HashMap<MemoKey, Arc<dyn Any + Send + Sync>>>,
+    /// Each [memo](Level::memo), under the type of the function that made it.
+    pub(crate) memos: Mutex<HashMap<TypeId, Arc<dyn Any + Send + Sync>>>,
 }
 
-/// What a program asked the loader for. A reload asks for it again.
+/// What a level was made from. A reload makes it from the same again.
 #[derive(Clone, Default)]
-pub(crate) struct LoadRequest {
+pub(crate) struct Recipe {
     pub(crate) path: String,
     pub(crate) scene: Option<String>,
-    /// Each node's edited properties, as key and JSON.
-    pub(crate) edits: HashMap<NodeKey, Vec<(String, String)>>,
+    pub(crate) edits: KeptEdits,
     /// The files, if they came from an asynchronous source and not from the loader's own.
     pub(crate) fetched: Option<Arc<Fetched>>,
     pub(crate) role: Role,
 }
+
+/// The edits of each node, the earliest first. Those of the scene are under `None`.
+pub(crate) type KeptEdits = HashMap<Option<NodeKey>, Vec<Edit>>;
 
 /// What the file is loaded as.
 #[derive(Clone, Default)]
 pub(crate) enum Role {
     #[default]
     Level,
-    /// A run-time prefab that is in no level yet, so a reference may still find no object.
-    Template,
-    /// One spawn of a run-time prefab. It has no site in a world that has no level.
+    /// A prefab that is in no level yet, so a reference may still find no object.
+    Prefab,
+    /// One spawn of a prefab. It has no site in a world that has no level.
     Spawn(Option<Site>),
 }
 
-/// The place that a run-time prefab is spawned into, from which its references lead on.
+/// The place that a prefab is spawned into, from which its references lead on.
 #[derive(Clone)]
 pub(crate) struct Site {
     pub(crate) level: Level,
@@ -91,9 +95,33 @@ pub(crate) struct Site {
     pub(crate) near: Option<NodeId>,
 }
 
-impl LoadRequest {
+impl Recipe {
     pub(crate) fn site(&self) -> Option<&Site> {
         if let Role::Spawn(site) = &self.role { site.as_ref() } else { None }
+    }
+
+    pub(crate) fn is_prefab(&self) -> bool {
+        !matches!(self.role, Role::Level)
+    }
+}
+
+impl Site {
+    /// Takes away the site of this one's level, if nothing else holds that level.
+    fn take_outer(&mut self) -> Option<Self> {
+        match &mut Arc::get_mut(&mut self.level.data)?.recipe.role {
+            Role::Spawn(site) => site.take(),
+            Role::Level | Role::Prefab => None,
+        }
+    }
+}
+
+/// Each link of a chain may be a spawn under the one before. Recursion would overflow the stack.
+impl Drop for Site {
+    fn drop(&mut self) {
+        let mut outer = self.take_outer();
+        while let Some(mut site) = outer {
+            outer = site.take_outer();
+        }
     }
 }
 
@@ -106,14 +134,11 @@ pub(crate) struct Indexes {
     names: OnceLock<Names>,
 }
 
-/// The type of a memo and, unless one crate has both, that of the function that makes it.
-type MemoKey = (TypeId, Option<TypeId>);
-
 impl LevelData {
-    /// A level with the same nodes and components, as the answer to another request.
-    pub(crate) fn share(&self, request: LoadRequest) -> Self {
+    /// A level with the same nodes and components, as what another recipe makes.
+    pub(crate) fn share(&self, recipe: Recipe) -> Self {
         Self {
-            request,
+            recipe,
             tree: self.tree.clone(),
             layers: self.layers.clone(),
             nodes: self.nodes.clone(),

@@ -1,7 +1,7 @@
 //! What a level keeps of the work that made it, so that a reload need not do that work again.
 
 use std::any::Any;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use super::values::Values;
 use crate::cache::Kept;
@@ -12,14 +12,14 @@ use crate::ids::{ComponentId, IdVec, OwnerId};
 #[derive(Default)]
 pub(crate) struct KeptWork {
     /// The settings of the loader that did the work. It is of no use to a loader with others.
-    pub(crate) settings: Option<Weak<dyn Any + Send + Sync>>,
+    pub(crate) settings: Option<Arc<dyn Any + Send + Sync>>,
     pub(crate) documents: Kept<KeptDocument>,
     pub(crate) looks: Kept<(Arc<Looks>, u64)>,
     pub(crate) meshes: Kept<Arc<MeshData>>,
     pub(crate) inputs: Kept<Inputs>,
     pub(crate) builds: Kept<Arc<KeptBuild>>,
     pub(crate) reads_meshes: IdVec<ComponentId, bool>,
-    /// In a [template](super::Role::Template), the owners whose references found no object.
+    /// In a [prefab](super::Role::Prefab), the owners whose references found no object.
     pub(crate) unresolved: Vec<OwnerId>,
     /// The owners with a value that is checked against the rest of the level, such as a target.
     pub(crate) checked: Vec<OwnerId>,

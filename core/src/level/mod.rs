@@ -6,12 +6,12 @@ mod data;
 mod hint;
 mod kept;
 mod owner;
+mod resolve;
 mod values;
 mod views;
 
 use std::any::{Any, TypeId, type_name};
 use std::fmt;
-use std::iter::successors;
 use std::sync::Arc;
 
 pub use changes::Changes;
@@ -19,7 +19,7 @@ pub(crate) use changes::Replacement;
 pub use column::AnyComponent;
 pub(crate) use column::{ColumnsBuilder, ComponentType, NewComponent};
 pub use data::Level;
-pub(crate) use data::{LevelData, LoadRequest, Role, Site};
+pub(crate) use data::{KeptEdits, LevelData, Recipe, Role, Site};
 pub(crate) use kept::{Inputs, KeptBuild, KeptDocument, KeptWork};
 pub use owner::Owner;
 pub(crate) use values::{Untyped, Values, WithProperties};
@@ -27,12 +27,17 @@ pub use views::{Material, Mesh, Node, Scene};
 
 use crate::cache::lock;
 use crate::diagnostic::{Diagnostic, Log, Problem, Severity};
-use crate::field::{NodeKey, NodeRef};
+use crate::field::NodeKey;
 
 impl Level {
     /// The file that it was loaded from, relative to the asset root.
     pub fn path(&self) -> &str {
-        &self.data.request.path
+        &self.data.recipe.path
+    }
+
+    /// Whether it was loaded as a [prefab](crate::Request::prefab), or is a spawn of one.
+    pub fn is_prefab(&self) -> bool {
+        self.data.recipe.is_prefab()
     }
 
     /// What wrote that file, such as `Khronos glTF Blender I/O v4.5.51`.
@@ -51,7 +56,7 @@ impl Level {
         self.data.files.iter().map(String::as_str)
     }
 
-    /// Warnings and notes; after a [lenient load](crate::Loader::load_lenient), errors too.
+    /// Warnings and notes; in a [partial level](crate::LoadError::into_partial), errors too.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.diagnostics
     }
@@ -115,25 +120,6 @@ impl Level {
         Some(Node { level: self, id: self.data.node_with_key(key)? })
     }
 
-    /// The node that a reference means. `None` only if it is from another load and the node is gone,
-    /// or it was read back as a bare name that several nodes now have.
-    ///
-    /// For a [run-time prefab](crate::SpawnedLevels::spawn_prefab), the node may be in the level
-    /// that it was spawned into, as that was then.
-    pub fn resolve(&self, reference: &NodeRef) -> Option<Node<'_>> {
-        let mut outwards = successors(Some(self), |it| Some(&it.data.request.site()?.level));
-        outwards.find_map(|level| level.resolve_within(reference))
-    }
-
-    pub(crate) fn resolve_within(&self, reference: &NodeRef) -> Option<Node<'_>> {
-        if let Some(key) = reference.key {
-            return self.node(key);
-        }
-        let mut named = self.find_all(reference.name());
-        // A name that was unique when it was saved must not pick one of several now.
-        if reference.is_unique && named.len() > 1 { None } else { named.next() }
-    }
-
     /// The scene, whose components belong to the level as a whole.
     pub fn scene(&self) -> Scene<'_> {
         Scene(self)
@@ -155,10 +141,9 @@ impl Level {
     /// A component's `check` runs once for each node. Let it share a table this way, in place of
     /// searching the level every time.
     ///
-    /// A type of your own crate has one value, whichever of your functions makes it. Any other,
-    /// such as `Vec<usize>`, has one for each function or closure, so two crates never collide.
-    pub fn memo<T: Any + Send + Sync>(&self, make: impl FnOnce(&Self) -> T) -> Arc<T> {
-        let key = (TypeId::of::<T>(), foreign_maker::<T, _>(&make));
+    /// Each function or closure has its own value, so two crates never collide.
+    pub fn memo<T: Any + Send + Sync, F: FnOnce(&Self) -> T>(&self, make: F) -> Arc<T> {
+        let key = typeid::of::<F>();
         let memos = || lock(&self.data.memos);
         let known = memos().get(&key).and_then(|memo| memo.clone().downcast().ok());
         // The value is made without the lock, so that it can use other memos.
@@ -178,15 +163,6 @@ impl Level {
         problems.into_iter().for_each(|(node, problem)| node.log(problem, &mut log));
         log.finish()
     }
-}
-
-/// The type of the function `F`, unless it is in the crate that declares `T`.
-fn foreign_maker<T, F>(_: &F) -> Option<TypeId> {
-    let crate_of = |name: &'static str| name.trim_start_matches(['<', '&']).split(':').next();
-    let home = crate_of(type_name::<T>());
-    let is_own =
-        home == crate_of(type_name::<F>()) && !matches!(home, Some("core" | "alloc" | "std"));
-    (!is_own).then(typeid::of::<F>)
 }
 
 impl fmt::Debug for Level {

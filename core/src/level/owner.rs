@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::column::AnyComponent;
-use super::data::Level;
+use super::data::{Level, Site};
 use super::views::{Material, Node, Scene};
 use crate::diagnostic::{Log, Problem, escape};
 use crate::ids::OwnerId;
@@ -79,6 +79,12 @@ impl<'a> Owner<'a> {
             Self::Material(material) => material.components().find_map(test),
             Self::Scene(scene) => scene.components().find_map(test),
         }
+    }
+}
+
+impl From<Owner<'_>> for Site {
+    fn from(parent: Owner<'_>) -> Self {
+        Self { level: parent.level().clone(), near: parent.id().node() }
     }
 }
 

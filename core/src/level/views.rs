@@ -46,7 +46,7 @@ impl<'a> Node<'a> {
 
     /// A reference to it, to put in a component or an override.
     pub fn reference(self) -> NodeRef {
-        NodeRef::resolved(&self.tree().label(self.id), self.key(), false)
+        NodeRef::resolved(&self.tree().label(self.id), self.key())
     }
 
     /// The object's name in Blender.
@@ -284,7 +284,7 @@ impl<'a> Scene<'a> {
         self.0.data.tree.files.first()?.scene_name.as_deref()
     }
 
-    /// The names of the file's other scenes, which [`load_scene`](crate::Loader::load_scene) takes.
+    /// The names of the file's other scenes, which [`Request::scene`](crate::Request::scene) takes.
     pub fn others(self) -> impl Iterator<Item = &'a str> {
         let file = self.0.data.tree.files.first().into_iter();
         file.flat_map(|it| it.document.scene_names()).filter(move |&it| Some(it) != self.name())
@@ -309,7 +309,7 @@ impl<'a> Scene<'a> {
     pub fn diagnose(self, problems: impl IntoIterator<Item = Problem>) -> Vec<Diagnostic> {
         let (label, mut log) = (OwnerId::Scene.label(&self.0.data.tree), Log::default());
         for problem in problems {
-            log.add(&self.0.data.request.path, problem.with_node(label.clone()), |_| {});
+            log.add(&self.0.data.recipe.path, problem.with_node(label.clone()), |_| {});
         }
         log.finish()
     }

@@ -8,7 +8,7 @@ use super::references::References;
 use super::reuse::BuildCache;
 use super::settings::Settings;
 use crate::ids::{ComponentId, IdVec};
-use crate::level::{ComponentType, KeptWork, LoadRequest, NewComponent, Values};
+use crate::level::{ComponentType, KeptWork, NewComponent, Recipe, Values};
 
 /// All that building may change. None of it becomes a node or a component of the level.
 pub(super) struct Caches {
@@ -21,14 +21,10 @@ pub(super) struct Caches {
 
 impl Caches {
     /// Starts from the work that made the `earlier` levels.
-    pub(super) fn new(
-        settings: &Arc<Settings>,
-        request: &LoadRequest,
-        earlier: &[&KeptWork],
-    ) -> Self {
+    pub(super) fn new(settings: &Arc<Settings>, recipe: &Recipe, earlier: &[&KeptWork]) -> Self {
         let components = settings.registry.entries.len();
         Self {
-            files: FileCache::new(settings, request, earlier),
+            files: FileCache::new(settings, recipe, earlier),
             claims: Claims::new(settings.clone()),
             references: References::default(),
             builds: BuildCache::new(earlier, components),

@@ -5,12 +5,13 @@
 
 use std::any::Any;
 use std::mem::take;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex};
 
 use smallvec::SmallVec;
 
 use super::builder::{Builder, Pass};
 use super::caches::Caches;
+use super::editing::{self, NewEdits};
 use super::instances::{
     InstanceRequest, RequestHistory, SharedComponents, check_nesting, root_salt,
 };
@@ -18,25 +19,34 @@ use super::overrides::OverrideRules;
 use super::rules::{self, ValueCheck};
 use super::settings::Settings;
 use crate::diagnostic::{Holder, Log, Problem, Severity, code};
+use crate::edits::Edits;
+use crate::field::NodeKey;
 use crate::ids::{FileId, InstanceId, MaterialId, NodeId, OwnerId, ids_in};
 use crate::layers::Layers;
-use crate::level::{ColumnsBuilder, KeptWork, Level, LevelData, LoadRequest, NewComponent, Role};
+use crate::level::{ColumnsBuilder, KeptWork, Level, LevelData, NewComponent, Recipe, Role};
 use crate::source::Located;
 use crate::tree::{FileInstance, Tree};
 use crate::value::{Finding, Origin};
 
-/// Loads as much of a level as is good. Its diagnostics say what is not.
-/// It reuses what it can of the work that made the `earlier` levels.
-pub(super) fn load(settings: &Arc<Settings>, request: LoadRequest, earlier: &[&Level]) -> Level {
+/// Loads as much of a level as is good, with new `edits` on top of those in the recipe. Its
+/// diagnostics say what is not good. It reuses what it can of the work that made the `earlier` levels.
+pub(super) fn load(
+    settings: &Arc<Settings>,
+    mut recipe: Recipe,
+    edits: &Edits,
+    earlier: &[&Level],
+) -> Level {
     let components = settings.registry.entries.len();
     // The work of another loader is of no use. A loader is known by the address of its settings.
-    let loader = Arc::downgrade(settings) as Weak<dyn Any + Send + Sync>;
+    let loader = settings.clone() as Arc<dyn Any + Send + Sync>;
+    let before = earlier.first().copied();
     let mut earlier = Vec::from_iter(earlier.iter().map(|level| &*level.data.kept));
-    earlier.retain(|kept| kept.settings.as_ref().is_some_and(|other| other.ptr_eq(&loader)));
-    let caches = Caches::new(settings, &request, &earlier);
+    earlier.retain(|kept| kept.settings.as_ref().is_some_and(|other| Arc::ptr_eq(other, &loader)));
+    let caches = Caches::new(settings, &recipe, &earlier);
+    let new_edits = NewEdits::new(edits, &mut recipe.edits, &settings.registry);
     let mut driver = Driver {
         settings,
-        request,
+        recipe,
         #[cfg(feature = "watch")]
         started: settings.source.directory().map(|_| std::time::SystemTime::now()),
         tree: Tree::default(),
@@ -52,12 +62,15 @@ pub(super) fn load(settings: &Arc<Settings>, request: LoadRequest, earlier: &[&L
         waiting: Vec::new(),
         unresolved: Vec::new(),
         checks: Vec::new(),
-        edited_nodes: 0,
+        new_edits,
+        edited_owners: 0,
         is_over_limit: false,
     };
+    let refused = edits.0.iter().filter_map(|edit| edit.json().err());
+    driver.report_file(&driver.recipe.path.clone(), None, refused);
     if driver.open_level() {
         driver.build_everything();
-        driver.report_unused_overlays();
+        driver.report_unused_overlays(before);
     }
     driver.finish(KeptWork { settings: Some(loader), ..KeptWork::default() })
 }
@@ -66,7 +79,7 @@ struct Driver<'a> {
     settings: &'a Settings,
 
     // These become the level.
-    request: LoadRequest,
+    recipe: Recipe,
     #[cfg(feature = "watch")]
     started: Option<std::time::SystemTime>,
     tree: Tree,
@@ -87,8 +100,9 @@ struct Driver<'a> {
     /// In a run-time prefab, the owners whose references found no object.
     unresolved: Vec<OwnerId>,
     checks: Vec<(OwnerId, ValueCheck)>,
-    /// How many of the nodes that the program edited have been found.
-    edited_nodes: usize,
+    new_edits: NewEdits<'a>,
+    /// How many of the owners that the program edited have been found.
+    edited_owners: usize,
     /// Whether the level has too many nodes. The load has then failed, and adds no more.
     is_over_limit: bool,
 }
@@ -114,7 +128,7 @@ impl Draft<'_> {
 impl<'a> Driver<'a> {
     /// Opens the level's own file and queues it. Returns whether that worked.
     fn open_level(&mut self) -> bool {
-        let LoadRequest { path, scene, .. } = self.request.clone();
+        let Recipe { path, scene, .. } = self.recipe.clone();
         let mut located = match self.caches.files.locate_from_root(&path) {
             Ok(located) => located,
             Err(problem) => {
@@ -124,7 +138,7 @@ impl<'a> Driver<'a> {
         };
         self.report_file(&located.path, None, located.warning.take());
         let file = self.open(&located, scene.as_deref(), None);
-        self.request.path = located.path;
+        self.recipe.path = located.path;
         let Some(file) = file else { return false };
 
         self.tree.queue(FileInstance {
@@ -133,7 +147,7 @@ impl<'a> Driver<'a> {
             component: None,
             nodes: NodeId::from(0)..self.caches.files.scene(file).nodes.len().into(),
             placement: None,
-            salt: root_salt(&self.request),
+            salt: root_salt(&self.recipe),
         });
         self.overrides.add(&self.tree, InstanceId::LEVEL, None);
         for (id, count) in self.caches.claims.component_counts(&self.tree, file) {
@@ -157,6 +171,7 @@ impl<'a> Driver<'a> {
     /// Builds may instantiate more files, and references need them all, so this goes in rounds.
     fn build_everything(&mut self) {
         let (mut next_instance, mut next_material) = (0, 0);
+        self.lay_edits(None, None);
         self.build_and_commit(Draft::new(OwnerId::Scene), Pass::Plain);
         loop {
             while next_instance < self.tree.instances.len() && !self.is_over_limit {
@@ -195,7 +210,7 @@ impl<'a> Driver<'a> {
             self.caches.files.forget_level_scene();
         }
         // Edits name nodes by key, and a load without any is spared working the keys out.
-        if !self.request.edits.is_empty() {
+        if !self.recipe.edits.is_empty() || !self.new_edits.is_empty() {
             nodes.clone().for_each(|node| self.apply_edits(node));
         }
         self.overrides.apply(&self.tree, instance, &mut self.layers);
@@ -204,9 +219,17 @@ impl<'a> Driver<'a> {
 
     fn apply_edits(&mut self, node: NodeId) {
         let key = self.caches.references.keys(&self.tree)[node];
-        let Some(edits) = self.request.edits.get(&key) else { return };
+        for edit in self.new_edits.take(&self.tree, node, key) {
+            editing::keep(&mut self.recipe.edits, Some(key), edit, &self.settings.registry);
+        }
+        self.lay_edits(Some(node), Some(key));
+    }
+
+    /// Lays the edits that are kept under `key` on a node, or on the scene.
+    fn lay_edits(&mut self, node: Option<NodeId>, key: Option<NodeKey>) {
+        let Some(edits) = self.recipe.edits.get(&key) else { return };
         self.layers.add_edits(node, edits);
-        self.edited_nodes += 1;
+        self.edited_owners += 1;
     }
 
     /// Builds a node, or copies the components of the same node in an earlier instance.
@@ -237,7 +260,7 @@ impl<'a> Driver<'a> {
 
     /// Adds the components of `pass` to `draft`, queues what they instantiate, and reports.
     fn build(&mut self, draft: &mut Draft<'a>, pass: Pass) {
-        let (owner, room, site) = (draft.owner, self.room(), self.request.site());
+        let (owner, room, site) = (draft.owner, self.room(), self.recipe.site());
         let Self { settings, ref tree, ref layers, ref mut caches, .. } = *self;
         let mut builder = Builder { settings, tree, site, caches, owner, pass, room };
         let Some(mut built) = builder.build(layers) else { return };
@@ -355,7 +378,8 @@ impl<'a> Driver<'a> {
         Ok(())
     }
 
-    fn report_unused_overlays(&mut self) {
+    /// `before` is the level that is being loaded again.
+    fn report_unused_overlays(&mut self, before: Option<&Level>) {
         if self.is_over_limit {
             return;
         }
@@ -364,11 +388,14 @@ impl<'a> Driver<'a> {
         for (holder, finding) in mismatches {
             self.report(OwnerId::Node(holder), [finding]);
         }
-        if self.edited_nodes < self.request.edits.len() {
-            let message = "an object that the program edited is not in the level";
-            let problem = Problem::warning(code::UNMATCHED_OVERRIDE, message);
-            self.log.add(&self.request.path, problem, |_| {});
-        }
+        let (kept, references) = (&mut self.recipe.edits, &mut self.caches.references);
+        let gone = |path: &str| {
+            let key = before?.find(path)?.key();
+            (!references.has_key(key)).then_some(key)
+        };
+        let mut problems = self.new_edits.finish(&self.tree, kept, &self.settings.registry, gone);
+        problems.extend((self.edited_owners < kept.len()).then(editing::object_is_gone));
+        self.report_file(&self.recipe.path.clone(), None, problems);
     }
 
     fn finish(mut self, mut kept: KeptWork) -> Level {
@@ -379,7 +406,7 @@ impl<'a> Driver<'a> {
         kept.unresolved = self.unresolved;
         kept.checked = self.checks.iter().map(|(owner, _)| *owner).collect();
         let data = LevelData {
-            request: self.request,
+            recipe: self.recipe,
             tree: Arc::new(self.tree),
             layers: self.layers,
             nodes: self.nodes.finish(),
@@ -399,7 +426,7 @@ impl<'a> Driver<'a> {
     fn report(&mut self, owner: OwnerId, findings: impl IntoIterator<Item = Finding>) {
         for finding in findings {
             let is_dangling = finding.problem.details.code == code::DANGLING_REFERENCE;
-            if is_dangling && matches!(self.request.role, Role::Template) {
+            if is_dangling && matches!(self.recipe.role, Role::Prefab) {
                 self.unresolved.push(owner);
             } else {
                 owner.log(&self.tree, finding, &mut self.log);

@@ -11,7 +11,7 @@ use crate::diagnostic::{Problem, Severity};
 use crate::gltf::{self, Buffers, Document, Geometry, Looks, MeshStore, SceneNodes};
 use crate::hash::{HashMap, hash, known_or_unique};
 use crate::ids::{FileId, IdVec, NodeId};
-use crate::level::{KeptDocument, KeptWork, LoadRequest};
+use crate::level::{KeptDocument, KeptWork, Recipe};
 use crate::limits::Budget;
 use crate::source::{Located, Locator, Memory, Pinned, Source, path};
 use crate::tree::Tree;
@@ -43,16 +43,12 @@ struct OpenFile {
 }
 
 impl FileCache {
-    pub(super) fn new(
-        settings: &Arc<Settings>,
-        request: &LoadRequest,
-        earlier: &[&KeptWork],
-    ) -> Self {
+    pub(super) fn new(settings: &Arc<Settings>, recipe: &Recipe, earlier: &[&KeptWork]) -> Self {
         let limits = &settings.limits;
         let meshes = Cache::new(earlier.iter().map(|work| &work.meshes));
-        let directory = settings.directory.clone().filter(|_| request.fetched.is_none());
+        let directory = settings.directory.clone().filter(|_| recipe.fetched.is_none());
         let pinned = directory.map(|directory| Arc::new(Pinned::new(directory)));
-        let source: Arc<dyn Source> = match (&request.fetched, &pinned) {
+        let source: Arc<dyn Source> = match (&recipe.fetched, &pinned) {
             (Some(fetched), _) => fetched.clone(),
             (_, Some(pinned)) => pinned.clone(),
             _ => settings.source.clone(),

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use crate::diagnostic::{Problem, code};
 use crate::hash::{StableHash, hash};
 use crate::ids::{ComponentId, FileId, GltfNodeId, IdVec, NodeId};
-use crate::level::{LoadRequest, NewComponent, Role};
+use crate::level::{NewComponent, Recipe};
 use crate::limits::Limits;
 use crate::registry::Instance;
 use crate::source::path::composed;
@@ -63,11 +63,8 @@ impl RequestHistory {
 
 /// The salt of the file that was asked for. A run-time prefab has its own, so that none of its keys
 /// is also one of the level that it is spawned into.
-pub(super) fn root_salt(request: &LoadRequest) -> u64 {
-    match request.role {
-        Role::Level => 0,
-        Role::Template | Role::Spawn(_) => StableHash::default().text(&composed(&request.path)).0,
-    }
+pub(super) fn root_salt(recipe: &Recipe) -> u64 {
+    if recipe.is_prefab() { StableHash::default().text(&composed(&recipe.path)).0 } else { 0 }
 }
 
 /// Refuses to put the file at `path` inside itself, or too deep.

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::collections::VecDeque;
 use std::ops::Deref;
 
-use crate::diagnostic::{Problem, Severity, Suggestions, code, quote};
+use crate::diagnostic::{Problem, Suggestions, code, quote};
 use crate::hash::{HashMap, HashSet};
 use crate::ids::{IdVec, InstanceId, NodeId, ids_in};
 use crate::layers::Layers;
@@ -103,7 +103,7 @@ impl OverrideRules {
                 // A rule that matched nowhere is reported once, however many instances have it.
                 if rule.matches > 1 || settled.insert((&set.key, &rule.path)) {
                     let problem =
-                        mismatch(tree, set.instance, &rule.path, rule.matches, suggestions);
+                        path_mismatch(tree, set.instance, &rule.path, rule.matches, suggestions);
                     let problem = problem.key(format!("{}.{}", set.key, rule.path));
                     found.push((set.holder, Finding { problem, at: Some(rule.table.clone()) }));
                 }
@@ -181,7 +181,8 @@ impl OverrideRule {
     }
 }
 
-fn mismatch(
+/// The problem with a path that has matched no node, or several.
+pub(super) fn path_mismatch(
     tree: &Tree,
     id: InstanceId,
     path: &str,
@@ -200,16 +201,4 @@ fn mismatch(
     Problem::warning(code::UNMATCHED_OVERRIDE, format!("the override matches no object in {file}"))
         .help("for an object in a nested prefab, put its holder in front, as in \"Socket/Bulb\"")
         .suggest(suggestions.nearest(path, names))
-}
-
-/// The one node of a whole tree that an override with this path would reach.
-pub(super) fn only_match(tree: &Tree, path: &str) -> Result<NodeId, Problem> {
-    let (matcher, within) = (PathMatcher::new([path]), InstanceId::LEVEL);
-    let matches = |&node: &NodeId| !matcher.matches(tree, node, Some(within)).is_empty();
-    match Vec::from_iter(tree.ids().filter(matches))[..] {
-        [only] => Ok(only),
-        ref all => Err(mismatch(tree, within, path, all.len(), &mut Suggestions::default())
-            .with_severity(Severity::Error)
-            .key(path)),
-    }
 }

@@ -2,6 +2,7 @@
 
 use crate::diagnostic::{Problem, Suggestions, code, quote};
 use crate::field::{NodeKey, NodeRef};
+use crate::hash::HashSet;
 use crate::ids::InstanceId;
 use crate::level::Site;
 use crate::source::{Locator, path};
@@ -12,6 +13,8 @@ use crate::value::{Raw, Resolver, Scope};
 #[derive(Default)]
 pub(super) struct References {
     keys: NodeKeys,
+    /// The same keys as a set, which only an edit with a reference needs.
+    key_set: HashSet<NodeKey>,
     index: Option<(Outline, Names)>,
     pub(super) suggestions: Suggestions,
 }
@@ -20,6 +23,12 @@ impl References {
     pub(super) fn keys(&mut self, tree: &Tree) -> &NodeKeys {
         tree.extend_keys(&mut self.keys);
         &self.keys
+    }
+
+    /// Whether a node has this key, of those whose keys have been worked out.
+    pub(super) fn has_key(&mut self, key: NodeKey) -> bool {
+        self.key_set.extend(&self.keys.raw[self.key_set.len()..]);
+        self.key_set.contains(&key)
     }
 
     /// Lets references mean every node that `tree` now has.
@@ -42,26 +51,33 @@ pub(super) struct LevelResolver<'a> {
 impl<'a> LevelResolver<'a> {
     /// The site of a run-time prefab, then the site of that one's level, and so on.
     fn sites(&self) -> impl Iterator<Item = &'a Site> + use<'a> {
-        std::iter::successors(self.site, |site| site.level.data.request.site())
+        std::iter::successors(self.site, |site| site.level.data.recipe.site())
     }
 
-    fn has_key(&self, key: NodeKey) -> bool {
-        self.sites().any(|site| site.level.node(key).is_some())
-            || self.references.keys.contains(&key)
+    fn has_key(&mut self, key: NodeKey, other_level: bool) -> bool {
+        self.references.has_key(key)
+            || (!other_level && self.sites().any(|site| site.level.node(key).is_some()))
     }
 }
 
 impl Resolver for LevelResolver<'_> {
-    fn node(&mut self, name: &str, at: Raw<'_>) -> Result<NodeRef, Problem> {
+    fn node(&mut self, name: &str, other_level: bool, at: Raw<'_>) -> Result<NodeRef, Problem> {
         // Code can give a reference as it was serialised, with its key.
-        if at.place.document.is_none() {
-            let given = NodeRef::parse(name);
-            if given.key.is_some_and(|key| self.has_key(key)) {
-                return Ok(given);
-            }
+        let given = at.place.document.is_none().then(|| NodeRef::parse(name));
+        if let Some((key, given)) = given.and_then(|given| Some((given.key()?, given))) {
+            return match self.has_key(key, other_level) {
+                true => Ok(given),
+                false if other_level => Ok(NodeRef::unresolved(given.name())),
+                false => {
+                    let message = format!("the object {} is not there", quote(&given.to_string()));
+                    Err(Problem::error(code::DANGLING_REFERENCE, message))
+                }
+            };
         }
-        let sites = self.sites();
-        let (tree, References { keys, index, suggestions }) = (self.tree, &mut *self.references);
+        // Other levels come and go, so a reference that may lead into one is tied to none of them.
+        let sites = self.sites().take_while(|_| !other_level);
+        let (tree, References { keys, index, suggestions, .. }) =
+            (self.tree, &mut *self.references);
         // The search is in the level being loaded, and then in those that it is spawned into.
         let own = index.as_ref().map(|(outline, names)| Search { tree, outline, names });
         let own = own.map(|search| (search, &*keys, at.place.scope));
@@ -74,6 +90,9 @@ impl Resolver for LevelResolver<'_> {
             .chain(around)
             .find_map(|(search, keys, scope)| Some((search, keys, search.resolve(name, scope)?)));
         let Some((search, keys, matches)) = found else {
+            if other_level {
+                return Ok(NodeRef::unresolved(name));
+            }
             let names = tree.ids().filter_map(|node| tree.name(node));
             let message = format!("no object is called {}", quote(name));
             return Err(Problem::error(code::DANGLING_REFERENCE, message)
@@ -81,9 +100,7 @@ impl Resolver for LevelResolver<'_> {
                 .suggest(suggestions.nearest(name, names)));
         };
         let Some(second) = matches.second else {
-            let is_own = std::ptr::eq(search.tree, tree);
-            let is_unique = is_own && search.means_only(name, matches.first);
-            return Ok(NodeRef::resolved(name, keys[matches.first], is_unique));
+            return Ok(NodeRef::resolved(name, keys[matches.first]));
         };
 
         let message = format!("{} objects are called {}", matches.count, quote(name));

@@ -59,8 +59,8 @@ pub(super) fn check(
     mut log: Log,
 ) -> Level {
     let level = Level { data: Arc::new(data), diagnostics: log.errors().collect() };
-    // A template that lacks components is checked at each spawn, when it has them.
-    if level.data.kept.unresolved.is_empty() || !matches!(level.data.request.role, Role::Template) {
+    // A prefab that lacks components is checked at each spawn, when it has them.
+    if level.data.kept.unresolved.is_empty() || !matches!(level.data.recipe.role, Role::Prefab) {
         check_values(&level, values, &mut log);
         check_components(&level, registry, &mut log);
     }

@@ -2,15 +2,13 @@
 
 use std::time::Duration;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::component::{ComponentSchema, Layout};
-use super::property::ExtrasComponent;
-use super::rules::Rule;
+use super::finite;
 use super::spelling;
-use super::types::{Field, Refined, Type, flattened_reader};
-use crate::field::WithKeys;
+use super::types::{Field, Type, flattened_reader};
 
 /// Blender has Z up and glTF has Y up.
 pub(crate) fn from_blender_axes([x, y, z]: [f64; 3]) -> [f64; 3] {
@@ -31,15 +29,12 @@ pub(crate) fn authored(ty: &Type, mut value: Value) -> Value {
 }
 
 /// The properties that load as `component`.
-pub(crate) fn authored_properties<T: ExtrasComponent>(
-    component: &T,
-) -> serde_json::Result<Vec<(String, Value)>> {
-    Ok(properties(&T::schema(), serde_json::to_value(WithKeys(component))?))
-}
-
-/// The properties that load as `value`, which is as serde wrote it.
-fn properties(schema: &ComponentSchema, value: Value) -> Vec<(String, Value)> {
-    let mut value = authored(&schema.ty, value);
+pub(crate) fn authored_properties(
+    schema: &ComponentSchema,
+    component: &impl Serialize,
+) -> serde_json::Result<Map<String, Value>> {
+    finite::check(component)?;
+    let mut value = authored(&schema.ty, serde_json::to_value(component)?);
     // A field that serde skipped has its default, and must not keep what the file says.
     if let (Type::Struct { fields, .. }, Value::Object(table)) = (&schema.ty, &mut value) {
         for (field, default) in fields.iter().filter_map(|it| Some((it, it.when_absent()?))) {
@@ -47,12 +42,12 @@ fn properties(schema: &ComponentSchema, value: Value) -> Vec<(String, Value)> {
         }
     }
     let flag = (schema.layout == Layout::Flag).then(|| (schema.key.clone(), true.into()));
-    match value {
+    Ok(match value {
         Value::Object(table) if schema.layout != Layout::Value => {
             table.into_iter().chain(flag).collect()
         }
-        value => vec![(schema.key.clone(), value)],
-    }
+        value => Map::from_iter([(schema.key.clone(), value)]),
+    })
 }
 
 /// Whether `test` holds for `value` or a part of it.
@@ -68,7 +63,6 @@ pub(crate) fn each_part(ty: &Type, value: &mut Value, visit: &mut dyn FnMut(&Typ
     visit(ty, value);
     match (ty, value) {
         (Type::Recursive(inner), value) => each_part(&inner.without_defaults(), value, visit),
-        (Type::Refined(refined), value) => each_part(&refined.base, value, visit),
         (Type::Optional { item }, value) if !value.is_null() => each_part(item, value, visit),
         (Type::List { item, .. } | Type::Array { item, .. }, Value::Array(values)) => {
             values.iter_mut().for_each(|value| each_part(item, value, visit));
@@ -102,7 +96,7 @@ fn rewrite(ty: &Type, value: &mut Value) {
     }
     match (ty, value) {
         (Type::Float(number), value) if !number.double => shorten(value),
-        (Type::Color, Value::Array(channels)) => channels.iter_mut().for_each(shorten),
+        (Type::Color { .. }, Value::Array(channels)) => channels.iter_mut().for_each(shorten),
         (
             Type::Vector { blender_axes, .. } | Type::Quaternion { blender_axes },
             Value::Array(list),
@@ -132,7 +126,7 @@ fn reshaped(ty: &Type, value: &Value) -> Option<Value> {
         }
         Type::Array { range: true, .. } => json!([value.get("start")?, value.get("end")?]),
         Type::List { bits: true, .. } => flag_names(value.as_str()?).collect(),
-        Type::Refined(Refined { rule: Rule::Channels(form), .. }) => json!(form.decode(value)?),
+        Type::Color { channels: Some(form) } => json!(form.decode(value)?),
         Type::Enum { variants, tag, content } => {
             let mut table = value.as_object()?.clone();
             let (name, data) = match tag {

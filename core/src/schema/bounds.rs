@@ -20,7 +20,7 @@ pub trait Numeric: Property {}
 pub trait Spatial: Property {}
 
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot take `target`",
+    message = "`{Self}` cannot take `target` or `other_level`",
     label = "not a reference",
     note = "it applies to `NodeRef`, and to containers and newtypes of it"
 )]

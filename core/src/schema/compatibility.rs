@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::component::{ComponentSchema, Layout};
 use super::manifest::{Manifest, is_near};
-use super::rules::{OwnerKind, Rule};
+use super::rules::OwnerKind;
 use super::spelling::{self, Named};
 use super::types::{self, Field, Float, Type, Variant};
 use crate::diagnostic::{Problem, clip, code};
@@ -123,7 +123,7 @@ impl Breaks {
         if let Some(rule) = new_rule(old, new) {
             self.add(path, format!("it now {rule}"), WOULD_NOT_LOAD);
         }
-        match (old.base(), new.base()) {
+        match (old, new) {
             (Optional { item: old }, Optional { item: new }) => self.ty(path, old, new),
             (_, Optional { item }) => self.ty(path, old, item),
             (Integer(old), Integer(new)) => {
@@ -278,7 +278,6 @@ impl Breaks {
 
 /// What `new` demands of a value that `old` did not, apart from its shape and its range.
 fn new_rule(old: &Type, new: &Type) -> Option<String> {
-    let old_rule = if let Type::Refined(old) = old { Some(&old.rule) } else { None };
     Some(match (old, new) {
         (Type::Integer(old), Type::Integer(new)) if new.nonzero && !old.nonzero && old.min <= 0 => {
             "refuses 0".into()
@@ -289,14 +288,21 @@ fn new_rule(old: &Type, new: &Type) -> Option<String> {
         (Type::List { unique: false, .. }, Type::List { unique: true, .. }) => {
             "holds each item only once".into()
         }
-        (_, Type::Refined(new)) if old_rule != Some(&new.rule) => match (old_rule, &new.rule) {
-            (Some(Rule::Extensions(old)), Rule::Extensions(new)) => {
-                format!("refuses .{} files", clip(old.iter().find(|it| !new.contains(it))?))
+        (Type::Asset { extensions: old }, Type::Asset { extensions: new }) if !new.is_empty() => {
+            match old.iter().find(|extension| !new.contains(extension)) {
+                Some(extension) => format!("refuses .{} files", clip(extension)),
+                None if old.is_empty() => "takes only some kinds of file".into(),
+                None => return None,
             }
-            (_, Rule::Extensions(_)) => "takes only some kinds of file".into(),
-            (_, Rule::Target(key)) => format!("needs a target that has `{}`", clip(key)),
-            (_, Rule::Channels(_)) => return None,
-        },
+        }
+        (Type::Node { target: old, .. }, Type::Node { target: new @ Some(key), .. })
+            if old != new =>
+        {
+            format!("needs a target that has `{}`", clip(key))
+        }
+        (Type::Node { other_level: true, .. }, Type::Node { other_level: false, .. }) => {
+            "needs a target in its own level".into()
+        }
         _ => return None,
     })
 }
@@ -389,9 +395,9 @@ fn kind(ty: &Type) -> &'static str {
         Type::Text => "text",
         Type::Vector { .. } => "a vector",
         Type::Quaternion { .. } => "a rotation",
-        Type::Color => "a colour",
-        Type::Node => "a reference",
-        Type::Asset => "a path",
+        Type::Color { .. } => "a colour",
+        Type::Node { .. } => "a reference",
+        Type::Asset { .. } => "a path",
         Type::Optional { .. } => "an optional value",
         Type::List { .. } => "a list",
         Type::Array { .. } => "an array",
@@ -403,6 +409,5 @@ fn kind(ty: &Type) -> &'static str {
         Type::Overrides => "overrides",
         Type::Opaque => "opaque JSON",
         Type::Recursive(_) => "a recursive type",
-        Type::Refined(refined) => kind(&refined.base),
     }
 }

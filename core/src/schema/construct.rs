@@ -94,13 +94,12 @@ impl Type {
             | Self::Text
             | Self::Vector { .. }
             | Self::Quaternion { .. }
-            | Self::Color
-            | Self::Node
-            | Self::Asset
+            | Self::Color { .. }
+            | Self::Node { .. }
+            | Self::Asset { .. }
             | Self::Marker
             | Self::Overrides
             | Self::Opaque
-            | Self::Refined(_)
             | Self::Recursive(_) => {}
         }
     }

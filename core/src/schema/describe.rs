@@ -11,7 +11,7 @@ use super::bounds::{Filed, Numeric, Referring, Spatial};
 use super::component::{ComponentSchema, DefaultJson, Layout};
 use super::figure::Figure;
 use super::property::Property;
-use super::rules::{Condition, OwnerKind, Rule};
+use super::rules::{Condition, OwnerKind};
 use super::types::{Absence, Field, Float, Type, Variant};
 use super::{recursion, spelling};
 
@@ -183,7 +183,7 @@ pub fn field(name: &str, aliases: &[&str], doc: &str, ty: Type, default: Default
         Default::Extras(value) => (Some(author(value)), false),
     };
     // Only the loader can resolve a reference or a path.
-    let is_link = |ty: &Type, _: &Value| matches!(ty.base(), Type::Node | Type::Asset);
+    let is_link = |ty: &Type, _: &Value| matches!(ty, Type::Node { .. } | Type::Asset { .. });
     let absence = match &default {
         None => Absence::NoDefault,
         Some(value) if serde_knows_it && !any_part(&ty, value, is_link) => Absence::LeftToSerde,
@@ -255,18 +255,24 @@ pub fn in_blender_axes<T: Spatial + ?Sized>(mut ty: Type) -> Type {
     ty
 }
 
-pub fn with_target<T: Referring + ?Sized>(ty: Type, key: &str) -> Type {
-    with_rule(ty, Rule::Target(key.to_owned()))
+pub fn with_target<T: Referring + ?Sized>(mut ty: Type, key: &str) -> Type {
+    if let Type::Node { target, .. } = innermost(&mut ty, |_| false) {
+        *target = Some(key.to_owned());
+    }
+    ty
 }
 
-pub fn with_extensions<T: Filed + ?Sized>(ty: Type, extensions: &[&str]) -> Type {
-    let plain = |extension: &&str| extension.trim_start_matches('.').to_lowercase();
-    with_rule(ty, Rule::Extensions(extensions.iter().map(plain).collect()))
+pub fn in_other_level<T: Referring + ?Sized>(mut ty: Type) -> Type {
+    if let Type::Node { other_level, .. } = innermost(&mut ty, |_| false) {
+        *other_level = true;
+    }
+    ty
 }
 
-fn with_rule(mut ty: Type, rule: Rule) -> Type {
-    let inner = innermost(&mut ty, |_| false);
-    *inner = inner.refined(rule);
+pub fn with_extensions<T: Filed + ?Sized>(mut ty: Type, allowed: &[&str]) -> Type {
+    if let Type::Asset { extensions } = innermost(&mut ty, |_| false) {
+        *extensions = allowed.iter().map(|it| it.trim_start_matches('.').to_lowercase()).collect();
+    }
     ty
 }
 

@@ -64,8 +64,8 @@ const _: () = {
 
 #[cfg(feature = "bevy-0_19")]
 const _: () = {
-    use super::rules::{Channels, Rule};
-    describe!(bevy_color::Color => Type::Color.refined(Rule::Channels(Channels::AnySpace)));
-    describe!(bevy_color::LinearRgba => Type::Color.refined(Rule::Channels(Channels::Linear)));
-    describe!(bevy_color::Srgba => Type::Color.refined(Rule::Channels(Channels::Srgb)));
+    use super::rules::Channels;
+    describe!(bevy_color::Color => Type::Color { channels: Some(Channels::AnySpace) });
+    describe!(bevy_color::LinearRgba => Type::Color { channels: Some(Channels::Linear) });
+    describe!(bevy_color::Srgba => Type::Color { channels: Some(Channels::Srgb) });
 };

@@ -5,19 +5,6 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-/// What more there is to say about a reference, a path or a colour.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Rule {
-    /// The target of a reference has the component with this key.
-    Target(String),
-    /// A path ends with one of these, which are in lower case and have no dot in front.
-    Extensions(Vec<String>),
-    /// serde reads a colour in this form. A level spells it as any other colour.
-    Channels(Channels),
-}
-
 /// The forms of Bevy's colours.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -43,7 +30,7 @@ impl Channels {
     }
 
     /// The colour in linear light, if `value` is in this form.
-    pub(super) fn decode(self, value: &Value) -> Option<[f64; 4]> {
+    pub(crate) fn decode(self, value: &Value) -> Option<[f64; 4]> {
         let curve =
             |c: f64| if c <= 0.040_45 { c / 12.92 } else { ((c + 0.055) / 1.055).powf(2.4) };
         let channels = || match Self::NAMES.map(|name| value[name].as_f64()) {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::figure::Figure;
-use super::rules::{Condition, Rule};
+use super::rules::{Channels, Condition};
 use super::spelling::{self, Named};
 
 /// The shape of a property's value.
@@ -43,14 +43,29 @@ pub enum Type {
         blender_axes: bool,
     },
     /// A [`Color`](crate::Color).
-    #[serde(deserialize_with = "without_rule")]
-    Color,
+    #[non_exhaustive]
+    Color {
+        /// The form in which serde reads it, if that is not a list. A level spells all alike.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        channels: Option<Channels>,
+    },
     /// A [`NodeRef`](crate::NodeRef).
-    #[serde(deserialize_with = "without_rule")]
-    Node,
+    #[non_exhaustive]
+    Node {
+        /// The key of a component that its object must have.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        target: Option<String>,
+        /// Whether its object may be in another level, and so need not be there at the load.
+        #[serde(default, skip_serializing_if = "is_false")]
+        other_level: bool,
+    },
     /// An [`AssetPath`](crate::AssetPath).
-    #[serde(deserialize_with = "without_rule")]
-    Asset,
+    #[non_exhaustive]
+    Asset {
+        /// If there are any, the path ends with one. They are in lower case, with no dot in front.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        extensions: Vec<String>,
+    },
     /// A value or `null`.
     #[non_exhaustive]
     Optional {
@@ -124,22 +139,6 @@ pub enum Type {
     Opaque,
     /// A type inside itself.
     Recursive(Recursion),
-    /// A reference, a path or a colour with a rule.
-    #[serde(untagged)]
-    Refined(Refined),
-}
-
-/// A type with a rule. In a manifest the rule is one more member of the type, which an older
-/// release passes over.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Refined {
-    /// What more there is to say.
-    #[serde(flatten)]
-    pub rule: Rule,
-    /// The type without the rule.
-    #[serde(flatten, serialize_with = "through_json")]
-    pub base: Box<Type>,
 }
 
 /// The range and unit of a whole number.
@@ -258,15 +257,6 @@ pub struct Variant {
 }
 
 impl Type {
-    /// The type without its [rule](Refined).
-    pub fn base(&self) -> &Self {
-        if let Self::Refined(refined) = self { &refined.base } else { self }
-    }
-
-    pub(crate) fn refined(&self, rule: Rule) -> Self {
-        Self::Refined(Refined { rule, base: self.base().clone().into() })
-    }
-
     /// The variants, if it is an enum.
     pub(crate) fn variants(&self) -> &[Variant] {
         if let Self::Enum { variants, .. } = self { variants } else { &[] }
@@ -299,7 +289,6 @@ impl Type {
             | Self::List { item, .. }
             | Self::Array { item, .. }
             | Self::Map { item, .. } => vec![item],
-            Self::Refined(refined) => vec![&refined.base],
             Self::Tuple { items } => items.iter().collect(),
             Self::Struct { fields, .. } => fields.iter().map(|field| &field.ty).collect(),
             Self::Enum { variants, .. } => {
@@ -310,7 +299,7 @@ impl Type {
     }
 
     pub(crate) fn holds_references(&self) -> bool {
-        matches!(self, Self::Node) || self.parts().into_iter().any(Self::holds_references)
+        matches!(self, Self::Node { .. }) || self.parts().into_iter().any(Self::holds_references)
     }
 
     pub(crate) fn holds_opaque(&self) -> bool {
@@ -382,26 +371,9 @@ pub(super) fn is_false(flag: &bool) -> bool {
     !flag
 }
 
-/// A type that flattens itself would make the compiler nest serde's adapters without end.
-fn through_json<S: serde::Serializer>(ty: &Type, serializer: S) -> Result<S::Ok, S::Error> {
-    serde_json::to_value(ty).map_err(serde::ser::Error::custom)?.serialize(serializer)
-}
-
 /// Reads `null` as a value that is there.
 fn even_null<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Value>, D::Error> {
     Value::deserialize(deserializer).map(Some)
-}
-
-/// Fails on a type that has a rule, so that serde goes on to try [`Type::Refined`].
-fn without_rule<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<(), D::Error> {
-    #[derive(Deserialize)]
-    struct Members {
-        #[serde(flatten)]
-        rule: Option<Rule>,
-    }
-
-    let has_rule = Members::deserialize(deserializer)?.rule.is_some();
-    if has_rule { Err(serde::de::Error::custom("it has a rule")) } else { Ok(()) }
 }
 
 /// serde cannot buffer an `i128`, as it must under a tag.

@@ -5,9 +5,9 @@ use serde_json::Value;
 use super::authored::any_part;
 use super::component::{ComponentSchema, Layout};
 use super::figure::Figure;
-use super::rules::{Condition, Rule};
+use super::rules::Condition;
 use super::spelling::{self, Named};
-use super::types::{Field, Float, Refined, Type, Variant};
+use super::types::{Field, Float, Type, Variant};
 use crate::hash::HashMap;
 
 impl ComponentSchema {
@@ -55,11 +55,6 @@ fn validate(ty: &Type) -> Result<(), String> {
         Type::Map { key: Some(key), .. } if !is_map_key(key) => {
             return Err("a map's keys must be text, whole numbers or variants without data".into());
         }
-        Type::Refined(Refined { rule, base }) => match (rule, &**base) {
-            (Rule::Target(_), Type::Node) | (Rule::Channels(_), Type::Color) => {}
-            (Rule::Extensions(extensions), Type::Asset) if !extensions.is_empty() => {}
-            _ => return Err(format!("the rule {rule:?} does not suit its type")),
-        },
         Type::Enum { variants, tag, content } => {
             distinct(variants)?;
             if let (Some(tag), None) = (tag, content) {
@@ -153,7 +148,7 @@ fn validate_condition(
 fn is_not_finite(ty: &Type, value: &Value) -> bool {
     match ty {
         Type::Float(_) => value.is_null(),
-        Type::Vector { .. } | Type::Quaternion { .. } | Type::Color => {
+        Type::Vector { .. } | Type::Quaternion { .. } | Type::Color { .. } => {
             value.as_array().is_some_and(|numbers| numbers.contains(&Value::Null))
         }
         _ => false,
@@ -213,6 +208,6 @@ fn is_point(ty: &Type) -> bool {
 }
 
 fn is_path(ty: &Type) -> bool {
-    let is_stop = |item: &Type| is_point(item) || matches!(item.base(), Type::Node);
+    let is_stop = |item: &Type| is_point(item) || matches!(item, Type::Node { .. });
     matches!(ty, Type::List { item, .. } | Type::Array { item, .. } if is_stop(item))
 }

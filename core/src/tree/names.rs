@@ -81,14 +81,6 @@ impl<'a> Search<'a> {
         found
     }
 
-    /// Whether `name`, which may be an exact path, leads from the level to `node` and no other.
-    pub(crate) fn means_only(self, name: &str, node: NodeId) -> bool {
-        match (self.named(name, None, None), name.strip_prefix('/')) {
-            ([], Some(path)) => self.nodes(self.at_path(path, InstanceId::LEVEL)).eq([node]),
-            (named, _) => self.nodes(named).eq([node]),
-        }
-    }
-
     /// What the reference `name` means: in its own file if it can, then in the prefabs below, then
     /// in the same way from its holder.
     pub(crate) fn resolve(self, name: &str, scope: Scope) -> Option<Matches> {

@@ -52,15 +52,15 @@ impl<'a> Reader<'_, 'a> {
             }
         }
         let Some(text) = raw.text() else { return };
-        for (id, ty) in
-            [(TypeId::of::<NodeRef>(), &Type::Node), (TypeId::of::<AssetPath>(), &Type::Asset)]
-        {
+        static NODE: Type = Type::Node { target: None, other_level: false };
+        static ASSET: Type = Type::Asset { extensions: Vec::new() };
+        for (id, ty) in [(TypeId::of::<NodeRef>(), &NODE), (TypeId::of::<AssetPath>(), &ASSET)] {
             links.answer(id, &text, || {
                 // The result stays at the end of the tape, where only the fingerprint sees it.
                 let start = self.tokens().len();
                 self.value(ty, raw, path);
                 Some(match self.tokens().get(start)? {
-                    Token::Reference(exact) => Box::new(NodeRef::parse(exact)) as Box<dyn Any>,
+                    Token::Reference(text) => Box::new(NodeRef::parse(text)) as Box<dyn Any>,
                     Token::Text(path) => Box::new(AssetPath::from(&**path)),
                     _ => return None,
                 })

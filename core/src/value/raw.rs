@@ -13,13 +13,12 @@ use crate::diagnostic::{Problem, clip};
 use crate::gltf::{Document, Span, Str};
 use crate::ids::{InstanceId, NodeId};
 
-/// Where a property was set. Of two values for one key, the earlier origin in this list wins,
-/// except that a light and a camera come directly after a mesh.
+/// Where a property was set. Of two values for one key, the earlier origin in this list wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Origin {
-    /// By the program, through [`Loader::edit`](crate::Loader::edit).
+    /// By the program, through [`Edits`](crate::Edits).
     Edit,
     /// By the holder of a prefab that the node is in.
     Override,
@@ -27,12 +26,12 @@ pub enum Origin {
     Own,
     /// On the node's mesh.
     Mesh,
-    /// On the scene of a file that the node instantiates.
-    PrefabScene,
     /// On the node's light.
     Light,
     /// On the node's camera.
     Camera,
+    /// On the scene of a file that the node instantiates.
+    PrefabScene,
     /// By an [`Importer`](crate::Importer), from another tool's data.
     Imported,
 }
@@ -52,6 +51,15 @@ pub(crate) enum Scope {
     Instance(InstanceId),
 }
 
+/// Whose view of a value its JSON gives. The two differ in `blender_axes` fields and in colours.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Form {
+    /// As an artist enters it, and as files and defaults have it.
+    Authored,
+    /// As the game's own type serialises.
+    Game,
+}
+
 /// Where a value is written.
 #[derive(Clone, Copy)]
 pub(crate) struct Place<'a> {
@@ -59,6 +67,7 @@ pub(crate) struct Place<'a> {
     pub(crate) document: Option<&'a Arc<Document>>,
     pub(crate) origin: Origin,
     pub(crate) scope: Scope,
+    pub(crate) form: Form,
 }
 
 /// A JSON value that is known to be well formed, and not yet read.
@@ -76,20 +85,21 @@ impl<'a> Raw<'a> {
 
     /// A default that stands in for this value. It is in no file, so its paths start at the root.
     pub(super) fn with_default(self, json: &'a str) -> Self {
-        Self { json, place: Place { document: None, ..self.place } }
+        Self { json, place: Place { document: None, form: Form::Authored, ..self.place } }
     }
 
+    /// A part of a table of overrides. An artist wrote that, even if an edit has passed it on.
     pub(crate) fn with_origin(self, origin: Origin) -> Self {
-        Self { json: self.json, place: Place { origin, ..self.place } }
+        Self { json: self.json, place: Place { origin, form: Form::Authored, ..self.place } }
     }
 
     pub(crate) fn into_owned(self) -> OwnedRaw {
-        let Place { document, origin, scope } = self.place;
+        let Place { document, origin, scope, form } = self.place;
         let json = match document.and_then(|document| document.span_of(self.json)) {
             Some(span) => OwnedJson::InDocument(span),
             None => OwnedJson::Copied(self.json.into()),
         };
-        OwnedRaw { json, document: document.cloned(), origin, scope }
+        OwnedRaw { json, document: document.cloned(), origin, scope, form }
     }
 
     pub(super) fn is_null(self) -> bool {
@@ -155,6 +165,7 @@ pub(crate) struct OwnedRaw {
     document: Option<Arc<Document>>,
     origin: Origin,
     scope: Scope,
+    form: Form,
 }
 
 #[derive(Clone)]
@@ -171,7 +182,10 @@ impl OwnedRaw {
             OwnedJson::InDocument(span) => document.expect("a span has a document").json_at(*span),
             OwnedJson::Copied(json) => json,
         };
-        Raw { json, place: Place { document, origin: self.origin, scope: self.scope } }
+        Raw {
+            json,
+            place: Place { document, origin: self.origin, scope: self.scope, form: self.form },
+        }
     }
 }
 
@@ -232,6 +246,11 @@ pub(super) fn items(json: &str) -> Option<Vec<&str>> {
     }
     let items: Vec<&RawValue> = serde_json::from_str(json).ok()?;
     Some(items.into_iter().map(RawValue::get).collect())
+}
+
+/// The keys of `json`, if it is a table.
+pub(crate) fn keys_of_table(json: &str) -> Option<Vec<Cow<'_, str>>> {
+    members(json, |key, _| key)
 }
 
 /// What `wrap` makes of each key and its JSON, if `json` is a table.

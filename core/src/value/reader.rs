@@ -8,12 +8,12 @@ use crate::diagnostic::{Problem, alternatives, code, quote};
 use crate::field::NodeRef;
 use crate::hash::HashSet;
 use crate::schema::nested::KeyPath;
-use crate::schema::{Rule, Type, spelling};
+use crate::schema::{Type, spelling};
 
 /// Finds what a property points to, which lies outside the property table.
 pub(crate) trait Resolver {
-    /// The node that a reference means.
-    fn node(&mut self, name: &str, at: Raw<'_>) -> Result<NodeRef, Problem>;
+    /// The node that a reference means. One that may lead into an `other_level` need find none.
+    fn node(&mut self, name: &str, other_level: bool, at: Raw<'_>) -> Result<NodeRef, Problem>;
 
     /// Turns a typed path into one from the asset root. A file that is missing, or spelt in
     /// another letter case, still gives a path, with a problem beside it.
@@ -132,10 +132,11 @@ impl<'r, 'a> Reader<'r, 'a> {
                 self.vector(*size, number, *blender_axes, raw, path)?;
             }
             Type::Quaternion { blender_axes } => self.quaternion(*blender_axes, raw, path)?,
-            Type::Color => self.color(None, raw, path)?,
-            Type::Node => _ = self.reference(raw)?,
-            Type::Asset => self.asset(&[], raw, path)?,
-            Type::Refined(refined) => self.refined(&refined.rule, raw, path)?,
+            Type::Color { channels } => self.color(*channels, raw, path)?,
+            Type::Node { target, other_level } => {
+                self.reference(target.as_deref(), *other_level, raw, path)?;
+            }
+            Type::Asset { extensions } => self.asset(extensions, raw, path)?,
             Type::Optional { item } if is_nothing(item, raw) => self.push(Token::None),
             Type::Optional { item } => self.try_value(item, raw, path)?,
             Type::List { item, bits: true, .. } => self.bits(item.variants(), raw, path)?,
@@ -192,19 +193,6 @@ impl<'r, 'a> Reader<'r, 'a> {
         Ok(())
     }
 
-    fn refined(&mut self, rule: &'a Rule, raw: Raw<'a>, path: KeyPath<'_>) -> Result<(), Problem> {
-        match rule {
-            Rule::Target(component) => {
-                let target = self.reference(raw)?;
-                let written = KeyedValue::new(path.to_string(), raw);
-                self.output.targets.push(TargetUse { target, component, written });
-                Ok(())
-            }
-            Rule::Extensions(extensions) => self.asset(extensions, raw, path),
-            Rule::Channels(form) => self.color(Some(*form), raw, path),
-        }
-    }
-
     /// Reads a path that ends with one of `extensions`, if there are any.
     fn asset(
         &mut self,
@@ -227,7 +215,14 @@ impl<'r, 'a> Reader<'r, 'a> {
         Ok(())
     }
 
-    fn reference(&mut self, raw: Raw<'a>) -> Result<NodeRef, Problem> {
+    /// Reads a reference, whose object must have the component `needed` if that is given.
+    fn reference(
+        &mut self,
+        needed: Option<&'a str>,
+        other_level: bool,
+        raw: Raw<'a>,
+        path: KeyPath<'_>,
+    ) -> Result<(), Problem> {
         let not_a_name = || expected("the name of an object", raw);
         let name = match raw.members() {
             None => raw.text(),
@@ -246,9 +241,13 @@ impl<'r, 'a> Reader<'r, 'a> {
             }
         };
         let name = name.filter(|name| !name.is_empty()).ok_or_else(not_a_name)?;
-        let reference = self.resolver.node(&name, raw)?;
-        self.push(Token::Reference(reference.exact()));
-        Ok(reference)
+        let target = self.resolver.node(&name, other_level, raw)?;
+        self.push(Token::Reference(target.saved()));
+        if let Some(component) = needed {
+            let written = KeyedValue::new(path.to_string(), raw);
+            self.output.targets.push(TargetUse { target, component, written });
+        }
+        Ok(())
     }
 
     /// Checks only that the overrides are tables. Their properties are read on the nodes they reach.
@@ -277,10 +276,10 @@ pub(super) fn exactly(length: usize, raw: Raw<'_>) -> Result<Vec<Raw<'_>>, Probl
 
 /// Whether `raw` spells the absence of an optional `item`.
 fn is_nothing(item: &Type, raw: Raw<'_>) -> bool {
-    match item.base() {
+    match item {
         _ if raw.is_null() => true,
-        Type::Node => raw.json == "\"\"",
-        Type::Asset => raw.text().is_some_and(|typed| is_blank_path(&typed)),
+        Type::Node { .. } => raw.json == "\"\"",
+        Type::Asset { .. } => raw.text().is_some_and(|typed| is_blank_path(&typed)),
         Type::Marker => scalar::boolean(raw) == Ok(false),
         _ => false,
     }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
-use crate::field::{Links, NodeRef};
+use crate::field::Links;
 use crate::hash::hash;
 use crate::schema::nested::KeyPath;
 
@@ -23,7 +23,7 @@ pub(super) enum Token<'a> {
     /// The name of a struct's field, as a key. Only its position is hashed, which is quicker, so
     /// the fields of one table must all be from one struct.
     Field(&'a str, u32),
-    /// A reference, in its [exact form](NodeRef::exact).
+    /// A reference, as it is saved.
     Reference(String),
     /// That many values follow.
     List(usize),
@@ -110,7 +110,7 @@ pub(super) fn fingerprint(tokens: &[Token<'_>], hasher: &mut impl Hasher) {
             Token::Field(_, position) => (7, position.into()),
             Token::Variant => (8, 0),
             Token::Text(ref text) => (9, hash(text)),
-            Token::Reference(ref exact) => (10, hash(NodeRef::identity(exact))),
+            Token::Reference(ref text) => (10, hash(text)),
             Token::Opaque(json) | Token::Overrides(json) => (11, hash_json(json)),
         };
         // One write for each token is much quicker than several small ones.

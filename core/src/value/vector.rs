@@ -1,7 +1,7 @@
 //! Vectors, rotations and colours: a list of numbers, or a table of named ones.
 
 use super::entry::TableEntry;
-use super::raw::Raw;
+use super::raw::{Form, Raw};
 use super::reader::{Reader, exactly};
 use super::scalar::{self, expected};
 use super::table::{Member, Slot};
@@ -24,8 +24,15 @@ impl<'a> Reader<'_, 'a> {
         path: KeyPath<'_>,
     ) -> Result<(), Problem> {
         let items = self.axes(size, raw, path)?;
-        let Some(mut numbers) = self.numbers(number, &items, path) else { return Ok(()) };
-        if blender_axes {
+        let is_converted = blender_axes && raw.place.form == Form::Game;
+        // The range holds in Blender's axes, and the game's Z is the opposite of Blender's Y.
+        let mirrored = is_converted.then(|| {
+            let [min, max] = [number.max, number.min].map(|end| end.map(|end| 0.0 - end));
+            Float { min, max, ..number.clone() }
+        });
+        let range = |axis| mirrored.as_ref().filter(|_| axis == 2).unwrap_or(number);
+        let Some(mut numbers) = self.numbers(range, &items, path) else { return Ok(()) };
+        if blender_axes && !is_converted {
             convert_axes(&mut numbers);
         }
         self.push_numbers(&numbers);
@@ -45,8 +52,8 @@ impl<'a> Reader<'_, 'a> {
 
         let items = self.axes(4, raw, path)?;
         let any = Float { double: true, ..Float::default() };
-        let Some(mut numbers) = self.numbers(&any, &items, path) else { return Ok(()) };
-        if blender_axes {
+        let Some(mut numbers) = self.numbers(|_| &any, &items, path) else { return Ok(()) };
+        if blender_axes && raw.place.form == Form::Authored {
             // Blender lists `w` first, and glTF last.
             if !raw.is_table() {
                 numbers.rotate_left(1);
@@ -75,22 +82,33 @@ impl<'a> Reader<'_, 'a> {
         raw: Raw<'a>,
         path: KeyPath<'_>,
     ) -> Result<(), Problem> {
+        if let Some(form) = form.filter(|_| raw.place.form == Form::Game)
+            && let Some(linear) =
+                serde_json::from_str(raw.json).ok().and_then(|it| form.decode(&it))
+        {
+            self.push_color(form, linear);
+            return Ok(());
+        }
         let items =
             raw.items().map(Vec::from_iter).or_else(|| self.named_parts(&CHANNELS, raw, path));
         let items = items.filter(|items| matches!(items.len(), 3 | 4));
         let items =
             items.ok_or_else(|| expected("a colour: 3 or 4 numbers, in linear light", raw))?;
         let light = Float { min: Some(0.0), ..Float::default() };
-        let Some(mut numbers) = self.numbers(&light, &items, path) else { return Ok(()) };
+        let Some(mut numbers) = self.numbers(|_| &light, &items, path) else { return Ok(()) };
         numbers.resize(4, 1.0);
         if numbers[3] > 1.0 {
             let message = format!("the alpha must be from 0 to 1, found {}", items[3]);
             return Err(Problem::error(code::OUT_OF_RANGE, message));
         }
-        let (Some(form), Some(&linear)) = (form, numbers.first_chunk()) else {
-            self.push_numbers(&numbers);
-            return Ok(());
-        };
+        match form.zip(numbers.first_chunk()) {
+            Some((form, &linear)) => self.push_color(form, linear),
+            None => self.push_numbers(&numbers),
+        }
+        Ok(())
+    }
+
+    fn push_color(&mut self, form: Channels, linear: [f64; 4]) {
         if form == Channels::AnySpace {
             self.tokens().extend([Token::Variant, Token::Text(Channels::LINEAR_SPACE.into())]);
         }
@@ -98,7 +116,6 @@ impl<'a> Reader<'_, 'a> {
         for (name, number) in Channels::NAMES.into_iter().zip(form.encode(linear)) {
             self.tokens().extend([Token::Text(name.into()), Token::Float(number)]);
         }
-        Ok(())
     }
 
     /// The parts of `[1, 2, 3]` or of `{"x": 1, "y": 2, "z": 3}`.
@@ -141,11 +158,16 @@ impl<'a> Reader<'_, 'a> {
         groups.map(winner).collect()
     }
 
-    /// Reads the numbers. If any is wrong, reports each such and returns `None`.
-    fn numbers(&mut self, range: &Float, items: &[Raw<'a>], path: KeyPath<'_>) -> Option<Vec<f64>> {
+    /// Reads the numbers, each in the range for its position. If any is wrong, reports each such and returns `None`.
+    fn numbers<'f>(
+        &mut self,
+        range: impl Fn(usize) -> &'f Float,
+        items: &[Raw<'a>],
+        path: KeyPath<'_>,
+    ) -> Option<Vec<f64>> {
         let read = |(index, &item)| {
             let report = |problem| self.report(problem, item, KeyPath::Index(&path, index));
-            scalar::float(range, item).map_err(report).ok()
+            scalar::float(range(index), item).map_err(report).ok()
         };
         let numbers: Vec<f64> = items.iter().enumerate().filter_map(read).collect();
         (numbers.len() == items.len()).then_some(numbers)

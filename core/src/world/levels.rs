@@ -5,26 +5,54 @@ use std::fmt::{self, Debug};
 use std::hash::Hash;
 
 use glam::Affine3A;
+use serde::{Deserialize, Serialize};
 
 use super::backend::Backend;
 use super::spawned::Spawned;
 use crate::diagnostic::{Problem, code};
+use crate::edits::Edits;
 use crate::field::NodeRef;
 use crate::hash::HashMap;
-use crate::level::{Changes, Level, Node, Site};
-use crate::load::{LoadError, PrefabSpawn, PrefabTemplate};
+use crate::level::{Changes, Level, Node, Owner};
+use crate::load::LoadError;
+
+/// Where to [spawn a prefab](SpawnedLevels::spawn_prefab), and what to change in it.
+///
+/// It can be serialised, so a saved game can spawn the same again.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct PrefabSpawn {
+    /// Its transform relative to its parent.
+    pub transform: Affine3A,
+    /// How it differs from the prefab.
+    #[serde(rename = "overrides")]
+    pub edits: Edits,
+}
+
+impl PrefabSpawn {
+    /// The prefab as it is, at this transform relative to its parent.
+    pub fn at(transform: Affine3A) -> Self {
+        Self { transform, edits: Edits::new() }
+    }
+
+    /// Makes these changes too.
+    #[must_use]
+    pub fn edit(self, edits: Edits) -> Self {
+        Self { edits: self.edits.then(edits), ..self }
+    }
+}
 
 /// Every level and run-time prefab in a world, so that an entity leads to the one that it is from.
 ///
 /// ```no_run
 /// use gltf_components::glam::{Affine3A, Vec3};
-/// use gltf_components::{Backend, LoadError, Loader, PrefabSpawn, SpawnedLevels};
+/// use gltf_components::{Backend, Edits, LoadError, Loader, PrefabSpawn, SpawnedLevels};
 ///
 /// fn play(loader: &Loader, world: &mut impl Backend) -> Result<(), LoadError> {
 ///     let mut levels = SpawnedLevels::new();
 ///     let fort = levels.insert(loader.load("fort.glb")?.spawn(world)).root();
-///     let turret = loader.load_prefab("turret.glb")?;
-///     let spawn = PrefabSpawn::at(Affine3A::from_translation(Vec3::X)).set("Gun", "damage", 5);
+///     let turret = loader.request("turret.glb").prefab().load()?;
+///     let spawn = PrefabSpawn::at(Affine3A::from_translation(Vec3::X))
+///         .edit(Edits::new().set("Gun", "damage", 5));
 ///     let gun = levels.spawn_prefab(world, &turret, fort, &spawn)?.find("Gun").unwrap();
 ///     assert_eq!(levels.get(gun).unwrap().level().path(), "turret.glb");
 ///     Ok(())
@@ -34,6 +62,8 @@ pub struct SpawnedLevels<E> {
     members: BTreeMap<Serial, Member<E>>,
     /// The member that each entity is from, roots included.
     member_of: HashMap<E, Serial>,
+    /// The members that were inserted, and not spawned as prefabs.
+    levels: BTreeSet<Serial>,
     next: Serial,
 }
 
@@ -49,46 +79,57 @@ struct Member<E> {
     guests: BTreeMap<Serial, E>,
 }
 
+impl<E: Copy + Eq + Hash + Debug> Member<E> {
+    fn tagged(&self) -> (&Level, &Spawned<E>) {
+        (self.spawned.level(), &self.spawned)
+    }
+}
+
 impl<E: Copy + Eq + Hash + Debug> SpawnedLevels<E> {
     /// No levels.
     pub fn new() -> Self {
-        Self { members: BTreeMap::new(), member_of: HashMap::default(), next: 0 }
+        Self {
+            members: BTreeMap::new(),
+            member_of: HashMap::default(),
+            levels: BTreeSet::new(),
+            next: 0,
+        }
     }
 
     /// Takes charge of a level that has been spawned.
     pub fn insert(&mut self, spawned: Spawned<E>) -> &Spawned<E> {
+        self.levels.insert(self.next);
         self.add(spawned, None)
     }
 
     /// Spawns a prefab under `parent`, at the place and with the properties that `spawn` gives.
     ///
     /// A reference that the prefab cannot answer itself is looked up as if `parent` had written it.
-    /// If `parent` is the game's own entity, it leads into the first level here. On an error the
-    /// world is not touched. Warnings are in the diagnostics of the [level](Spawned::level).
+    /// If `parent` is the game's own entity, it leads into the newest level that has the object. On
+    /// an error the world is not touched.
+    ///
+    /// A prefab that has such references must be loaded [as one](crate::Request::prefab).
     pub fn spawn_prefab<B: Backend<Entity = E>>(
         &mut self,
         world: &mut B,
-        prefab: &PrefabTemplate,
+        prefab: &Level,
         parent: E,
         spawn: &PrefabSpawn,
     ) -> Result<&Spawned<E>, LoadError> {
         if !world.contains(parent) {
             let message = format!("it cannot be spawned under {parent:?}, which is gone");
-            return Err(prefab.error(Problem::error(code::MISSING_PARENT, message)));
+            return Err(LoadError::new(prefab, Problem::error(code::MISSING_PARENT, message)));
         }
         let parent_member = self.member_of.get(&parent).copied();
-        let host = parent_member.or_else(|| self.members.keys().next().copied());
-        let around = host.map(|host| &self.members[&host].spawned);
-        let near = around.and_then(|around| around.node(parent));
-        let site = around.map(|it| Site { level: it.level().clone(), near: near.map(|it| it.id) });
-        let level = prefab.level_for(spawn, site)?;
+        let (level, host) = self.level_of_spawn(prefab, parent, &spawn.edits)?;
 
         let authored = || {
-            let placement = around.filter(|_| parent_member.is_some())?.placement;
-            Some(near.map_or(placement, |near| placement * near.world_transform()))
+            let around = self.get(parent)?;
+            let near = around.node(parent).map_or(Affine3A::IDENTITY, Node::world_transform);
+            Some(around.placement * near)
         };
         let above = world.place_in_world(parent).or_else(authored).unwrap_or(Affine3A::IDENTITY);
-        let spawned = level.spawn_root(world, spawn.transform(), above * spawn.transform());
+        let spawned = level.spawn_root(world, spawn.transform, above * spawn.transform);
         world.set_parent(spawned.root(), parent);
         if let Some(parent_member) =
             parent_member.and_then(|parent_member| self.members.get_mut(&parent_member))
@@ -96,6 +137,28 @@ impl<E: Copy + Eq + Hash + Debug> SpawnedLevels<E> {
             parent_member.guests.insert(self.next, parent);
         }
         Ok(self.add(spawned, host))
+    }
+
+    /// The level of a spawn under `parent`, and the member that its references lead into.
+    fn level_of_spawn(
+        &self,
+        prefab: &Level,
+        parent: E,
+        edits: &Edits,
+    ) -> Result<(Level, Option<Serial>), LoadError> {
+        let under = |host: Option<Serial>| {
+            let around = host.map(|host| &self.members[&host].spawned);
+            let owner = around.map(|around| {
+                around.node(parent).map_or(Owner::Scene(around.level().scene()), Owner::Node)
+            });
+            Ok((prefab.for_spawn(edits, owner)?, host))
+        };
+        if let Some(&member) = self.member_of.get(&parent) {
+            return under(Some(member));
+        }
+        let mut newest_first = self.levels.iter().rev().copied();
+        under(newest_first.next())
+            .or_else(|error| newest_first.find_map(|older| under(Some(older)).ok()).ok_or(error))
     }
 
     /// The level or prefab that an entity is from. It may be that one's root.
@@ -110,10 +173,16 @@ impl<E: Copy + Eq + Hash + Debug> SpawnedLevels<E> {
 
     /// The entity that a reference on the entity `from` means: in the same level or prefab, or else
     /// in the one that the prefab was spawned into.
+    ///
+    /// A reference with `other_level` goes on to all the levels here, so it has an entity whenever
+    /// its level is present. So does one in a spawn whose level has been despawned.
     pub fn resolve(&self, from: E, reference: &NodeRef) -> Option<E> {
         let own = self.members.get(self.member_of.get(&from)?);
-        let mut outwards = std::iter::successors(own, |member| self.members.get(&member.host?));
-        outwards.find_map(|member| member.spawned.resolve(reference))
+        let outwards = std::iter::successors(own, |member| self.members.get(&member.host?));
+        let levels = self.levels.iter().map(|level| &self.members[level]);
+        let (node, spawned) =
+            reference.resolve_among(outwards.map(Member::tagged), levels.map(Member::tagged))?;
+        Some(spawned.entities[node.id])
     }
 
     /// Every level and prefab, oldest first.
@@ -163,6 +232,7 @@ impl<E: Copy + Eq + Hash + Debug> SpawnedLevels<E> {
         let mut gone = Vec::new();
         while let Some(serial) = pending.pop_first() {
             let member = self.members.remove(&serial).expect("a guest is a member");
+            self.levels.remove(&serial);
             if let Some(host) = member.host.and_then(|host| self.members.get_mut(&host)) {
                 host.guests.remove(&serial);
             }

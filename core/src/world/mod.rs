@@ -13,7 +13,7 @@ mod watch;
 mod watched_files;
 
 pub use backend::{Backend, Bindings};
-pub use levels::SpawnedLevels;
+pub use levels::{PrefabSpawn, SpawnedLevels};
 pub use spawned::Spawned;
 #[cfg(feature = "watch")]
 pub use watch::Watcher;

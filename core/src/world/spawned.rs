@@ -15,8 +15,8 @@ use crate::level::{Changes, Level, Node, Replacement};
 impl Level {
     /// Makes an entity for each node, under one root entity that has the scene's components.
     ///
-    /// A level can be spawned any number of times. For a prefab with overrides, or with references
-    /// into the level, see [`SpawnedLevels`](crate::SpawnedLevels).
+    /// A level can be spawned any number of times. To put a prefab into a level, see
+    /// [`SpawnedLevels::spawn_prefab`](crate::SpawnedLevels::spawn_prefab).
     pub fn spawn<B: Backend>(&self, world: &mut B) -> Spawned<B::Entity> {
         self.spawn_at(world, Affine3A::IDENTITY)
     }
@@ -90,10 +90,11 @@ impl<E: Copy + Eq + Hash + Debug> Spawned<E> {
         self.level.node(node).map(|node| self.entities[node.id])
     }
 
-    /// The entity that a reference means. For one that may lead out of a run-time prefab, use
+    /// The entity that a reference means. For one that may lead out of a spawn or a level, use
     /// [`SpawnedLevels::resolve`](crate::SpawnedLevels::resolve).
     pub fn resolve(&self, reference: &NodeRef) -> Option<E> {
-        self.level.resolve_within(reference).map(|node| self.entities[node.id])
+        let (node, ()) = reference.resolve_among([(&self.level, ())], [])?;
+        Some(self.entities[node.id])
     }
 
     /// The entity of the node that [`Level::find`] gives.

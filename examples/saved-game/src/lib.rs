@@ -6,8 +6,8 @@ use std::path::Path;
 use gltf_components::glam::{Affine3A, Vec3};
 use gltf_components::hecs::LocalTransform;
 use gltf_components::{
-    Loader, NodeKey, NodeRef, PrefabSpawn, PrefabTemplate, Registry, Spawned, SpawnedLevels,
-    WithKeys, extras_component,
+    Edits, Level, Loader, NodeKey, NodeRef, PrefabSpawn, Registry, Spawned, SpawnedLevels,
+    extras_component,
 };
 use gltf_components_std as _;
 use hecs::{Entity, World};
@@ -65,7 +65,7 @@ pub struct Game {
     /// The level, and the turrets that have been built in it.
     pub levels: SpawnedLevels<Entity>,
     root: Entity,
-    turret: PrefabTemplate,
+    turret: Level,
 }
 
 impl Game {
@@ -75,7 +75,7 @@ impl Game {
         let loader = Loader::new(Registry::linked()?, folder);
         let (mut world, mut levels) = (World::new(), SpawnedLevels::new());
         let root = levels.insert(loader.load("vault.glb")?.spawn(&mut world)).root();
-        Ok(Self { world, levels, root, turret: loader.load_prefab("turret.glb")? })
+        Ok(Self { world, levels, root, turret: loader.request("turret.glb").prefab().load()? })
     }
 
     /// Does what a player might, in the level as it was first released.
@@ -97,9 +97,8 @@ impl Game {
         let under = level.find("Cellar").ok_or("no cellar")?.key();
         let treasure = level.find("Treasure").ok_or("no treasure")?.reference();
         for (x, health) in [(1.0, 7), (2.0, 50)] {
-            let spawn = PrefabSpawn::at(Affine3A::from_translation(Vec3::X * x))
-                .set("Gun", "target", treasure.clone())
-                .set("Gun", "health", 50);
+            let edits = Edits::new().set("Gun", "target", &treasure).set("Gun", "health", 50);
+            let spawn = PrefabSpawn::at(Affine3A::from_translation(Vec3::X * x)).edit(edits);
             let turret = self.build_turret(Built { under, spawn })?.ok_or("no cellar")?;
             let gun = self.levels.get(turret).and_then(|turret| turret.find("Gun"));
             self.world.insert_one(gun.ok_or("no gun")?, Health(health))?;
@@ -113,7 +112,7 @@ impl Game {
             |spawned: &Spawned<_>| Some((self.get(spawned.root())?, self.objects(spawned)));
         let turrets = self.levels.iter().filter_map(turret).collect();
         let save = Save { level: self.objects(self.level()), turrets };
-        Ok(serde_json::to_string_pretty(&WithKeys(save))?)
+        Ok(serde_json::to_string_pretty(&save)?)
     }
 
     /// Puts a saved game onto a new one.

@@ -11,7 +11,7 @@ use super::sources::{ReadSeek, Source};
 use crate::cache::lock;
 use crate::hash::{HashMap, hash};
 
-/// The files under an asset root, for `Loader::load_async`.
+/// The files under an asset root, for `Request::load_async`.
 ///
 /// Paths are relative to the root and separated by `/`. An error of the kind `NotFound` means that
 /// there is no such file.

@@ -12,7 +12,7 @@ use super::fetch::AsyncSource;
 /// What a URL's path cannot hold as it is. A `#` or a `?` in a file's name would end it.
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
-/// The files below a URL, for `Loader::load_async` in a browser, a
+/// The files below a URL, for `Request::load_async` in a browser, a
 /// worker or node.
 #[derive(Clone, Debug)]
 pub struct Web {

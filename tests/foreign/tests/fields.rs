@@ -4,7 +4,8 @@ use bevy_color::{Color, LinearRgba, Srgba};
 use bevy_reflect::{FromReflect, Reflect};
 use gltf_components::schema::Manifest;
 use gltf_components::{
-    AssetPath, Loader, Memory, NodeRef, Property, Register, Registry, conformance, extras_component,
+    AssetPath, LoadError, Loader, Memory, NodeRef, Property, Register, Registry, conformance,
+    extras_component,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -18,8 +19,9 @@ fn read<T: Register>(value: Value) -> Result<T, &'static str> {
     assert_eq!(Manifest::from_json(&json!(manifest).to_string()), Ok(manifest));
 
     let file = json!({"asset": {"version": "2.0"}, "nodes": [{"extras": {"it": value}}]});
-    let level =
-        Loader::with_source(registry, Memory::new().with("a", file.to_string())).load_lenient("a");
+    let level = Loader::with_source(registry, Memory::new().with("a", file.to_string()))
+        .load("a")
+        .unwrap_or_else(LoadError::into_partial);
     let found = level.query::<T>().next().map(|(_, it)| it.clone());
     found.ok_or_else(|| level.diagnostics()[0].code)
 }

@@ -36,7 +36,8 @@ fn a_scene_is_found_by_either_spelling() {
     for (real, typed) in BOTH_WAYS {
         let file =
             json!({"asset": {"version": "2.0"}, "scenes": [{"name": "First"}, {"name": real}]});
-        let level = loader(registry!(), &[("a.gltf", file)]).load_scene("a.gltf", typed).unwrap();
+        let level =
+            loader(registry!(), &[("a.gltf", file)]).request("a.gltf").scene(typed).load().unwrap();
         assert_eq!(level.scene().name(), Some(real));
         assert_eq!(Vec::from_iter(level.scene().others()), ["First"]);
     }

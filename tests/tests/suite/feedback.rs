@@ -7,7 +7,7 @@ use gltf_components::{Diagnostic, Loader, Problem};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::support::{built_ins, document, registry};
+use crate::support::{Requests, built_ins, document, registry};
 
 #[test]
 fn the_manifest_is_written_only_when_it_has_changed() {

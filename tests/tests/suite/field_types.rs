@@ -8,7 +8,7 @@ use std::time::Duration;
 use gltf_components::glam::Vec3;
 use gltf_components::schema::Manifest;
 use gltf_components::{
-    Changes, NodeRef, Overrides, Property, Register, Registry, conformance, extras_component,
+    Changes, Edits, NodeRef, Overrides, Property, Register, Registry, conformance, extras_component,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -405,8 +405,8 @@ fn an_edit_gives_back_the_component_that_it_was_given() {
     let loader = loader(all(), &[("level.gltf", document(json!([{"name": "A", "extras": old}])))]);
     let level = loader.load("level.gltf").unwrap();
     let key = level.find("A").unwrap().key();
-    let level = loader.edit_component(&level, key, &turret).unwrap();
-    let level = loader.edit_component(&level, key, &lamp).unwrap();
+    let level = loader.request(&level).edit(&Edits::new().insert(key, &turret)).load().unwrap();
+    let level = loader.request(&level).edit(&Edits::new().insert(key, &lamp)).load().unwrap();
     let node = quiet(&level).find("A").unwrap();
     assert_eq!((node.get(), node.get()), (Some(&turret), Some(&lamp)));
 }

@@ -10,7 +10,7 @@ use gltf_components::{
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::support::{document, faults, load, loader, only, quiet, registry};
+use crate::support::{Requests, document, faults, load, loader, only, quiet, registry};
 
 /// One copy of a file for each name.
 #[extras_component(key = "row", build, manual)]

@@ -7,7 +7,7 @@ use std::thread::{self, ThreadId};
 use gltf_components::{Level, Limits, Loader, Memory, ReadSeek, Source, extras_component};
 use serde::{Deserialize, Serialize};
 
-use crate::support::{only, quiet, registry};
+use crate::support::{Requests, only, quiet, registry};
 
 #[extras_component(key = "label", manual)]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

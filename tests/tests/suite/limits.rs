@@ -6,7 +6,9 @@ use gltf_components::{Level, Limits, Loader, Memory, ReadSeek, Source};
 use gltf_components_std::sound::Sound;
 use serde_json::{Value, json};
 
-use crate::support::{built_ins, document, faults, glb, load, load_bytes, loader, only, quiet};
+use crate::support::{
+    Requests, built_ins, document, faults, glb, load, load_bytes, loader, only, quiet,
+};
 
 fn holder(path: &str) -> Value {
     json!({"name": "Holder", "extras": {"prefab": path}})

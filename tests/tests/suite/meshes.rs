@@ -9,7 +9,7 @@ use gltf_components::{
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::support::{glb, only, quiet, registry};
+use crate::support::{Requests, glb, only, quiet, registry};
 
 #[extras_component(key = "probe", build = Asked, manual)]
 #[derive(Clone, Serialize)]

@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use serde_json::{Value, json};
 
-use crate::support::{built_ins, glb, seeded};
+use crate::support::{Requests, built_ins, glb, seeded};
 
 const TRACK: &[u8] = include_bytes!("../../data/levels/track-4.5.glb");
 const LAMP: &[u8] = include_bytes!("../../data/levels/props/lamp.glb");

@@ -7,7 +7,7 @@ use gltf_components::{Level, Loader, Memory, Severity};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::support::{built_ins, document, faults, only, quiet};
+use crate::support::{Requests, built_ins, document, faults, only, quiet};
 
 /// The asset root is `assets`, and `secret.gltf` lies beside it.
 fn disk() -> TempDir {

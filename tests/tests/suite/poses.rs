@@ -5,7 +5,7 @@ use gltf_components::{Level, Loader, Memory};
 use serde_json::{Value, json};
 
 use crate::meshes::Probe;
-use crate::support::{glb, only, quiet, registry};
+use crate::support::{Requests, glb, only, quiet, registry};
 
 /// A triangle, two morph targets and a skin. Vertex 0 follows the hip, vertex 1 the knee, and
 /// vertex 2 both. The hip was bound at the origin, and the knee 1 m above.

@@ -11,7 +11,7 @@ use gltf_components_std::prefab::Prefab;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::support::{document, faults, load, loader, only, quiet, registry, seeded};
+use crate::support::{Requests, document, faults, load, loader, only, quiet, registry, seeded};
 
 #[extras_component(key = "light", manual)]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

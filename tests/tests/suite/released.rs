@@ -14,7 +14,7 @@ use gltf_components_std::sound::{Bank, Sound};
 use gltf_components_std::spline::{Curve, Knot, Progress, SavedProgress, Status, Track};
 use serde::{Deserialize, Serialize};
 
-use crate::support::{quiet, registry};
+use crate::support::{Requests, quiet, registry};
 
 #[extras_component(key = "checkpoint", manual)]
 #[derive(Clone, Serialize, Deserialize)]
@@ -92,7 +92,7 @@ fn a_saved_spawn_is_made_again() {
 
     let (mut world, mut levels) = (hecs::World::new(), SpawnedLevels::new());
     let parent = levels.insert(level("glb").spawn(&mut world)).entity(parent).unwrap();
-    let lamp = loader().load_prefab("blender/lamp.glb").unwrap();
+    let lamp = loader().request("blender/lamp.glb").prefab().load().unwrap();
     let spawned = levels.spawn_prefab(&mut world, &lamp, parent, &spawn).unwrap();
     let pole = spawned.entity(spawned_pole).unwrap();
     let parts = world.query_one_mut::<(&Physics, &WorldTransform, &Checkpoint)>(pole);

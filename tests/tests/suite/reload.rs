@@ -10,7 +10,7 @@ use hecs::World;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::support::{document, load_one, loader, registry};
+use crate::support::{Requests, document, load_one, loader, registry};
 
 #[extras_component(key = "coins", manual)]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

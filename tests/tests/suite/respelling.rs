@@ -9,7 +9,7 @@ use proptest::test_runner::TestRng;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::support::{glb, quiet, registry, seeded};
+use crate::support::{Requests, glb, quiet, registry, seeded};
 
 #[derive(Clone, Copy, Debug, PartialEq, Property, Serialize, Deserialize)]
 enum Pace {

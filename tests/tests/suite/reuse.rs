@@ -8,8 +8,8 @@ use std::sync::{Arc, LazyLock, Mutex};
 use std::task::{self, Poll, Waker};
 
 use gltf_components::{
-    AssetPath, AsyncSource, Build, Changes, Context, Level, Loader, Memory, Problem, ReadSeek,
-    Registry, Source, extras_component,
+    AssetPath, AsyncSource, Build, Changes, Context, Edits, Level, Loader, Memory, Problem,
+    ReadSeek, Registry, Source, extras_component,
 };
 use proptest::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::meshes::Probe;
-use crate::support::{document, glb, quiet, registry, seeded};
+use crate::support::{Requests, document, glb, quiet, registry, seeded};
 
 thread_local! {
     static BUILDS: Cell<usize> = const { Cell::new(0) };
@@ -289,7 +289,7 @@ fn an_unrelated_override_does_not_build_a_curve_again() {
 fn an_asynchronous_load_fetches_each_file_once_and_only_those_that_it_reads() {
     let (mut disk, loader) = (Disk::default(), Loader::with_source(components(), Memory::new()));
     DRAFT.export(&disk);
-    let level = block_on(loader.load_async(&mut disk, "level.gltf", None)).unwrap();
+    let level = block_on(loader.request("level.gltf").load_async(&mut disk)).unwrap();
     assert_eq!(disk.0.lock().unwrap().opened.len(), 4);
     assert_eq!(disk.work().0, "lamp.gltf level.gltf peak1.bin peak2.bin");
 
@@ -298,10 +298,11 @@ fn an_asynchronous_load_fetches_each_file_once_and_only_those_that_it_reads() {
     assert_eq!(loader.edit(&level, spot, "prefab", "").unwrap().find("Wire"), None);
     disk.write("cone.gltf", document(json!([{"name": "Cone"}])).to_string());
     assert!(loader.edit(&level, spot, "prefab", "cone.gltf").is_err());
-    let swap = loader.edit_async(&mut disk, &level, spot, "prefab", json!("cone.gltf"));
+    let swap = loader.request(&level).edit(&Edits::new().set(spot, "prefab", "cone.gltf"));
+    let swap = swap.load_async(&mut disk);
     assert!(block_on(swap).unwrap().find("Cone").is_some());
 
-    let error = block_on(loader.load_async(&mut disk, "gone.gltf", None)).unwrap_err();
+    let error = block_on(loader.request("gone.gltf").load_async(&mut disk)).unwrap_err();
     assert_eq!(error.diagnostics()[0].code, "missing-file");
 }
 
@@ -386,10 +387,10 @@ proptest! {
     fn every_reload_equals_a_fresh_load(drafts in prop::collection::vec(drafts(), 8)) {
         let (mut disk, mut reload) = start(&DRAFT, |loader| loader);
         let fetcher = Loader::with_source(components(), Memory::new());
-        let mut fetched = block_on(fetcher.load_async(&mut disk, "level.gltf", None)).unwrap();
+        let mut fetched = block_on(fetcher.request("level.gltf").load_async(&mut disk)).unwrap();
         for draft in drafts {
             let changes = reload(&draft);
-            fetched = block_on(fetcher.reload_async(&mut disk, &fetched)).unwrap();
+            fetched = block_on(fetcher.request(&fetched).load_async(&mut disk)).unwrap();
             let fresh = Loader::with_source(components(), disk.clone()).load("level.gltf").unwrap();
             for level in [changes.level(), &fetched] {
                 prop_assert_eq!(transcript(level), transcript(&fresh));

@@ -7,8 +7,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use gltf_components::glam::{Affine3A, Vec3};
 use gltf_components::hecs::{LocalTransform, Parent, WorldTransform};
 use gltf_components::{
-    Changes, Level, LoadError, Loader, Memory, Node, NodeRef, Overrides, PrefabSpawn,
-    PrefabTemplate, Problem, ReadSeek, Source, Spawned, SpawnedLevels, extras_component,
+    Changes, Edits, Level, LoadError, Loader, Memory, Node, NodeRef, Overrides, PrefabSpawn,
+    Problem, ReadSeek, Source, Spawned, SpawnedLevels, extras_component,
 };
 use gltf_components_std::physics::Physics;
 use hecs::{Entity, World};
@@ -97,13 +97,13 @@ impl Game {
         Self { loader, reads, world, levels, fort }
     }
 
-    fn prefab(&self, path: &str) -> PrefabTemplate {
-        self.loader.load_prefab(path).unwrap()
+    fn prefab(&self, path: &str) -> Level {
+        self.loader.request(path).prefab().load().unwrap()
     }
 
     fn spawn(
         &mut self,
-        prefab: &PrefabTemplate,
+        prefab: &Level,
         parent: Entity,
         spawn: PrefabSpawn,
     ) -> Result<Entity, LoadError> {
@@ -131,14 +131,19 @@ fn plain() -> PrefabSpawn {
     PrefabSpawn::default()
 }
 
+fn with(object: &str, key: &str, value: impl Serialize) -> PrefabSpawn {
+    plain().edit(Edits::new().set(object, key, value))
+}
+
 #[test]
 fn a_prefab_is_spawned_at_a_place_under_an_entity_with_overrides_and_reads_no_file() {
     let mut game = Game::new();
     let (turret, east) = (game.prefab("turret"), game.find(game.fort, "East"));
     let reads = game.reads.load(Ordering::Relaxed);
     let at = Affine3A::from_translation(Vec3::X);
-    let spawn = PrefabSpawn::at(at).set("Gun", "gun", json!({"damage": 9}));
-    let varied = game.spawn(&turret, east, spawn.set("Socket/Bulb", "watts", 60)).unwrap();
+    let edits =
+        Edits::new().set("Gun", "gun", json!({"damage": 9})).set("Socket/Bulb", "watts", 60);
+    let varied = game.spawn(&turret, east, PrefabSpawn::at(at).edit(edits)).unwrap();
     let other = game.spawn(&turret, game.fort, plain()).unwrap();
     assert_eq!(game.reads.load(Ordering::Relaxed), reads);
 
@@ -182,14 +187,14 @@ fn references_lead_into_the_level_from_the_parent() {
     let own = game.spawn(&turret, game.fort, plain()).unwrap();
     assert_eq!(game.guarded_by(game.find(own, "Sight")), Some(game.find(own, "Base")));
     let reference = game.levels.node(base).unwrap().reference();
-    let outer = game.spawn(&turret, game.fort, plain().set("Sight", "guards", reference.clone()));
+    let outer = game.spawn(&turret, game.fort, with("Sight", "guards", reference.clone()));
     let outer = outer.unwrap();
     assert_eq!(game.guarded_by(game.find(outer, "Sight")), Some(base));
     assert_eq!(game.levels.get(outer).unwrap().resolve(&reference), None);
 
     // So does a prefab under an entity of the game's own.
     let player = game.world.spawn(());
-    let carried = game.spawn(&turret, player, plain().set("Sight", "guards", "East")).unwrap();
+    let carried = game.spawn(&turret, player, with("Sight", "guards", "East")).unwrap();
     assert_eq!(game.guarded_by(game.find(carried, "Sight")), Some(game.find(game.fort, "East")));
 }
 
@@ -201,13 +206,13 @@ fn a_bad_spawn_is_an_error_and_leaves_the_world_alone() {
     game.world.despawn(gone).unwrap();
     let (fort, entities) = (game.fort, game.world.len());
     for (prefab, parent, spawn, code) in [
-        (&turret, fort, plain().set("Gun", "gun", json!({"damage": 999})), "out-of-range"),
-        (&turret, fort, plain().set("Gnu", "gun", true), "unmatched-override"),
-        (&turret, fort, plain().set("Bulb", "watts", 1), "unmatched-override"),
-        (&turret, fort, plain().set("Sight", "guards", "Nowhere"), "dangling-reference"),
-        (&turret, fort, plain().set("Sight", "guards", "Cannon"), "guards-a-gun"),
-        (&turret, fort, plain().set("Base", "gun", true), "guards-a-gun"),
-        (&turret, fort, plain().set("Socket", "prefab", "absent"), "missing-file"),
+        (&turret, fort, with("Gun", "gun", json!({"damage": 999})), "out-of-range"),
+        (&turret, fort, with("Gnu", "gun", true), "unmatched-override"),
+        (&turret, fort, with("Bulb", "watts", 1), "unmatched-override"),
+        (&turret, fort, with("Sight", "guards", "Nowhere"), "dangling-reference"),
+        (&turret, fort, with("Sight", "guards", "Cannon"), "guards-a-gun"),
+        (&turret, fort, with("Base", "gun", true), "guards-a-gun"),
+        (&turret, fort, with("Socket", "prefab", "absent"), "missing-file"),
         (&sentry, fort, plain(), "ambiguous-reference"),
         (&turret, gone, plain(), "missing-parent"),
     ] {
@@ -215,7 +220,7 @@ fn a_bad_spawn_is_an_error_and_leaves_the_world_alone() {
     }
     assert_eq!((game.world.len(), game.levels.iter().len()), (entities, 1));
 
-    let misspelt = game.spawn(&turret, fort, plain().set("Gun", "gnu", true)).unwrap();
+    let misspelt = game.spawn(&turret, fort, with("Gun", "gnu", true)).unwrap();
     assert_eq!(faults(game.level(misspelt)), [("near-miss", "gnu")]);
 }
 
@@ -224,7 +229,7 @@ fn a_spawn_takes_components_and_tables_and_can_be_saved() {
     let mut game = Game::new();
     let gun = Gun { damage: 7, aim: Vec3::new(1.0, 2.0, 3.0) };
     let table: Overrides = serde_json::from_value(json!({"Socket": {"prefab": "flag"}})).unwrap();
-    let spawn = plain().set_component("Gun", &gun).unwrap().set_overrides(&table).unwrap();
+    let spawn = plain().edit(Edits::new().insert("Gun", &gun).then(&table));
     let saved: PrefabSpawn = serde_json::from_value(json!(spawn)).unwrap();
     let root = game.spawn(&game.prefab("turret"), game.fort, saved).unwrap();
     assert_eq!(game.get(game.find(root, "Gun")), Some(gun));
@@ -247,7 +252,7 @@ fn a_prefab_goes_with_the_node_or_the_level_that_it_is_under() {
     }
     assert_eq!(game.guarded_by(stays), Some(game.find(game.fort, "West/Core")));
     let well = game.find(game.fort, "Well");
-    let new = game.spawn(&turret, well, plain().set("Sight", "guards", "Well")).unwrap();
+    let new = game.spawn(&turret, well, with("Sight", "guards", "Well")).unwrap();
     assert_eq!(game.guarded_by(game.find(new, "Sight")), Some(well));
 
     let gun = game.find(new, "Gun");
@@ -261,12 +266,72 @@ fn a_prefab_goes_with_the_node_or_the_level_that_it_is_under() {
 fn a_spawn_can_fit_a_collider_to_a_mesh_that_the_prefab_did_not_use() {
     let loader = Loader::new(built_ins(), "../examples/racing/assets");
     let (mut world, mut levels) = (World::new(), SpawnedLevels::new());
-    let (prefab, parent) = (loader.load_prefab("crate.glb").unwrap(), world.spawn(()));
-    let (node, physics) = prefab.level().query::<Physics>().next().unwrap();
+    let (prefab, parent) = (loader.request("crate.glb").prefab().load().unwrap(), world.spawn(()));
+    let (node, physics) = prefab.query::<Physics>().next().unwrap();
     assert!(physics.mesh().is_none());
-    let spawn = plain().set(node.name().unwrap(), "shape_type", "CONVEX");
+    let spawn = with(node.name().unwrap(), "shape_type", "CONVEX");
     let level = levels.spawn_prefab(&mut world, &prefab, parent, &spawn).unwrap().level();
     assert!(level.query::<Physics>().next().unwrap().1.mesh().is_some());
+}
+
+#[test]
+fn after_a_change_of_level_references_go_to_the_new_one() {
+    let mut game = Game::new();
+    let (turret, player) = (game.prefab("turret"), game.world.spawn(()));
+    let sight = |game: &mut Game, name| {
+        let root = game.spawn(&turret, player, with("Sight", "guards", name)).unwrap();
+        game.find(root, "Sight")
+    };
+    let carried = sight(&mut game, "West");
+
+    // While both are there, the newer level comes first, and an older spawn keeps its object.
+    let ruin = game.levels.insert(game.loader.load("ruin").unwrap().spawn(&mut game.world)).root();
+    let [west, east] = ["West", "East"].map(|name| sight(&mut game, name));
+    assert_eq!(game.guarded_by(west), Some(game.find(ruin, "West")));
+    assert_eq!(game.guarded_by(east), Some(game.find(game.fort, "East")));
+    assert_eq!(game.guarded_by(carried), Some(game.find(game.fort, "West")));
+
+    game.levels.despawn(&mut game.world, game.fort);
+    let well = sight(&mut game, "Well");
+    assert_eq!(game.guarded_by(well), Some(game.find(ruin, "Well")));
+    assert_eq!(game.guarded_by(carried), Some(game.find(ruin, "West")));
+    assert_eq!(game.guarded_by(east), None);
+}
+
+#[test]
+fn a_file_that_was_loaded_as_a_level_spawns_as_the_prefab_does() {
+    let mut game = Game::new();
+    let armed = Edits::new().set("Gun", "gun", json!({"damage": 8}));
+    let turret = game.loader.request("turret").edit(&armed).load().unwrap();
+    let edits = Edits::new().set(turret.find("Bulb").unwrap(), "watts", 60);
+    let root = game.spawn(&turret, game.fort, plain().edit(edits)).unwrap();
+    assert_eq!(game.get::<Gun>(game.find(root, "Gun")).unwrap().damage, 8);
+    assert_eq!(game.get::<Lit>(game.find(root, "Bulb")).unwrap().watts, 60);
+    let keys = |level: &Level| Vec::from_iter(level.nodes().map(Node::key));
+    assert_eq!(keys(game.level(root)), keys(&game.prefab("turret")));
+}
+
+#[test]
+fn a_spawn_can_change_the_components_of_its_root() {
+    let mut game = Game::new();
+    let west = game.find(game.fort, "West");
+    let root = game.spawn(&game.prefab("sentry"), west, with("/", "guards", "East")).unwrap();
+    assert_eq!(game.guarded_by(root), Some(game.find(game.fort, "East")));
+    let whole = game.loader.reload(game.level(root)).unwrap();
+    assert!(Changes::between(game.level(root), &whole).is_empty());
+}
+
+#[test]
+fn a_long_chain_of_spawns_is_dropped_on_a_small_stack() {
+    let chain = || {
+        let mut game = Game::new();
+        let flag = game.prefab("flag");
+        let last = (0..5000).fold(game.fort, |up, _| game.spawn(&flag, up, plain()).unwrap());
+        assert_eq!(game.levels.iter().len(), 5001);
+        let last = game.level(last).clone();
+        drop((game, last));
+    };
+    std::thread::Builder::new().stack_size(512 << 10).spawn(chain).unwrap().join().unwrap();
 }
 
 fn any_override() -> impl Strategy<Value = (&'static str, (&'static str, Value))> {
@@ -293,7 +358,7 @@ proptest! {
     #[test]
     fn a_spawn_is_what_a_whole_load_gives(overrides in prop::collection::vec(any_override(), 0..6)) {
         let mut game = Game::new();
-        let set = |spawn: PrefabSpawn, (object, (key, value))| spawn.set(object, key, value);
+        let set = |spawn: PrefabSpawn, (object, (key, value))| spawn.edit(Edits::new().set(object, key, value));
         let spawn = overrides.into_iter().fold(plain(), set);
         let root = game.spawn(&game.prefab("turret"), game.find(game.fort, "East"), spawn).unwrap();
         let (quick, whole) = (game.level(root), &game.loader.reload(game.level(root)).unwrap());

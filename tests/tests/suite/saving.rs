@@ -3,13 +3,13 @@
 use gltf_components::glam::{Affine3A, Quat, Vec3};
 use gltf_components::hecs::{LocalTransform, Name, WorldTransform};
 use gltf_components::{
-    Changes, Level, NodeKey, NodeRef, Registry, WithKeys, WithoutKeys, extras_component,
+    Changes, Edits, Level, NodeKey, NodeRef, Registry, WithoutKeys, extras_component,
 };
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::support::{document, load, loader, quiet, registry};
+use crate::support::{Requests, document, load, loader, quiet, registry};
 
 #[extras_component(key = "opens", manual)]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -46,7 +46,10 @@ fn a_serialised_reference_means_the_same_object() {
         assert_eq!(target(&level, again(opens(&level, switch))).unwrap(), door);
         assert_eq!(json!(WithoutKeys(opens(&level, switch))), "Door");
     }
-    assert_eq!(json!(opens(&level, "C/Switch")), "Hatch");
+    // Even a name that is unique is saved with its key. Without that, it is found by the name.
+    let hatch = level.find("Hatch").unwrap().key();
+    assert_eq!(json!(opens(&level, "C/Switch")), format!("Hatch#{hatch}"));
+    assert_eq!(target(&level, again("Hatch")).unwrap(), "/C/Hatch");
     assert_eq!(target(&level, again(opens(&level, "C/Switch"))).unwrap(), "/C/Hatch");
 
     // A bare name that has become ambiguous finds nothing, rather than the wrong door.
@@ -65,8 +68,8 @@ fn a_name_that_looks_like_a_key_is_still_a_name() {
 }
 
 #[test]
-fn a_reference_saved_with_keys_outlasts_a_rename_and_never_finds_another() {
-    let saved = json!(WithKeys([opens(&rooms(json!([room("A", "Door")])), "Switch")]));
+fn a_saved_reference_outlasts_a_rename_and_never_finds_another() {
+    let saved = json!([opens(&rooms(json!([room("A", "Door")])), "Switch")]);
     let edited = rooms(json!([room("B", "Door"), room("A", "Gate")]));
     assert_eq!(target(&edited, again(&saved[0])).unwrap(), "/A/Gate");
     assert_eq!(target(&rooms(json!([room("B", "Door")])), again(&saved[0])), None);
@@ -146,20 +149,28 @@ fn a_component_is_given_back_to_a_level_as_it_is() {
     let loader = loader(registry!(Wind, Opens), &[("level", document(nodes))]);
     let level = loader.load("level").unwrap();
     let fan = level.find("Fan").unwrap();
-    let same = loader.edit_component(&level, fan.key(), fan.get::<Wind>().unwrap()).unwrap();
+    let same = loader
+        .request(&level)
+        .edit(&Edits::new().insert(fan.key(), fan.get::<Wind>().unwrap()))
+        .load()
+        .unwrap();
     assert!(Changes::between(&level, &same).is_empty());
 
     let gusts = vec![Gust { turn: Quat::from_xyzw(0.0, 0.6, 0.0, 0.8) }];
     let wind = Wind { push: Vec3::new(4.0, 5.0, 6.0), gusts, limit: None };
     for name in ["Fan", "A"] {
-        let edited = loader.edit_component(&level, level.find(name).unwrap().key(), &wind).unwrap();
+        let edited = loader
+            .request(&level)
+            .edit(&Edits::new().insert(level.find(name).unwrap().key(), &wind))
+            .load()
+            .unwrap();
         assert_eq!(quiet(&edited).find(name).unwrap().get(), Some(&wind));
     }
 
     // A's switch is given B's door, by either call.
     let (switch, other) = (level.find("A/Switch").unwrap().key(), opens(&level, "B/Switch"));
     for edited in [
-        loader.edit_component(&level, switch, other),
+        loader.request(&level).edit(&Edits::new().insert(switch, other)).load(),
         loader.edit(&level, switch, "opens", json!(other)),
     ] {
         assert_eq!(opens(&edited.unwrap(), "A/Switch"), other);
@@ -168,12 +179,9 @@ fn a_component_is_given_back_to_a_level_as_it_is() {
 
 #[test]
 fn memos_of_one_common_type_are_kept_apart() {
-    struct Own(usize);
-
     let level = load(Registry::new(), &[("level", document(json!([{"children": [{}]}])))]);
     let count = |level: &Level| vec![level.nodes().len()];
     assert_eq!(*level.memo(count), [2]);
     assert_eq!(*level.memo(|level| vec![level.roots().count()]), [1]);
     assert!(std::sync::Arc::ptr_eq(&level.memo(count), &level.memo(count)));
-    assert_eq!((level.memo(|_| Own(1)).0, level.memo(|_| Own(2)).0), (1, 1));
 }

@@ -9,7 +9,9 @@ use gltf_components_std::physics::{Geometry, Physics};
 use gltf_components_std::sound::Sound;
 use serde_json::{Value, json};
 
-use crate::support::{built_ins, document, faults, load, load_bytes, loud, only, quiet, registry};
+use crate::support::{
+    Requests, built_ins, document, faults, load, load_bytes, loud, only, quiet, registry,
+};
 
 const COMPRESSED: [&str; 3] =
     ["levels/track-4.5-draco.glb", "compressed/track-ext.glb", "compressed/track-edited-khr.glb"];

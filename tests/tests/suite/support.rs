@@ -1,6 +1,8 @@
 //! Small levels, built in memory.
 
-use gltf_components::{Diagnostic, Level, Loader, Memory, Register, Registry, Severity};
+use gltf_components::{
+    Diagnostic, Edits, Level, LoadError, Loader, Memory, NodeRef, Register, Registry, Severity,
+};
 use gltf_components_std::prefab::Prefab;
 use serde_json::{Value, json};
 
@@ -36,6 +38,36 @@ pub(crate) fn document(roots: Value) -> Value {
 pub(crate) fn loader(registry: Registry, files: &[(&str, Value)]) -> Loader {
     let add = |memory: Memory, (path, json): &(&str, Value)| memory.with(*path, json.to_string());
     Loader::with_source(registry, files.iter().fold(Memory::new(), add))
+}
+
+/// The requests that many tests make.
+pub(crate) trait Requests {
+    /// What loads, with the errors among its diagnostics.
+    fn load_lenient(&self, path: impl AsRef<std::path::Path>) -> Level;
+    /// The level with one property set.
+    fn edit(
+        &self,
+        level: &Level,
+        object: impl Into<NodeRef>,
+        key: &str,
+        value: impl serde::Serialize,
+    ) -> Result<Level, LoadError>;
+}
+
+impl Requests for Loader {
+    fn load_lenient(&self, path: impl AsRef<std::path::Path>) -> Level {
+        self.load(path).unwrap_or_else(LoadError::into_partial)
+    }
+
+    fn edit(
+        &self,
+        level: &Level,
+        object: impl Into<NodeRef>,
+        key: &str,
+        value: impl serde::Serialize,
+    ) -> Result<Level, LoadError> {
+        self.request(level).edit(&Edits::new().set(object, key, value)).load()
+    }
 }
 
 /// Loads the first of `files` leniently.

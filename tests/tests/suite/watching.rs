@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::support::{document, registry};
+use crate::support::{Requests, document, registry};
 
 /// Only a failing test waits this long.
 const PATIENCE: Duration = Duration::from_secs(20);

@@ -23,14 +23,14 @@ impl Game {
             gltf_components_std::register(&mut registry)?;
         }
         let (loader, mut server) = (Loader::with_source(registry, Memory::new()), Web::new(root));
-        let level = loader.load_async(&mut server, path, None).await?;
+        let level = loader.request(path).load_async(&mut server).await?;
         let mut world = hecs::World::new();
         let spawned = level.spawn(&mut world);
         Ok(Self { loader, server, world, spawned })
     }
 
     pub async fn reload(&mut self) -> Result<(), JsError> {
-        let level = self.loader.reload_async(&mut self.server, self.spawned.level()).await?;
+        let level = self.loader.request(self.spawned.level()).load_async(&mut self.server).await?;
         self.spawned.update(&mut self.world, &level);
         Ok(())
     }

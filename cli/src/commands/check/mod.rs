@@ -168,7 +168,7 @@ impl Check {
 fn errors_in_other_scenes(loader: &Loader, level: &Level) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
     for scene in level.scene().others() {
-        let Err(failed) = loader.load_scene(level.path(), scene) else { continue };
+        let Err(failed) = loader.request(level.path()).scene(scene).load() else { continue };
         let errors = failed.diagnostics().iter().filter(|found| found.severity == Severity::Error);
         for error in errors.filter(|error| !level.diagnostics().contains(error)) {
             let mut warning = error.clone();

@@ -1,10 +1,10 @@
-//! Finding NaN and infinity in a component. JSON cannot show them, since it writes both as `null`.
+//! Finding NaN and infinity in a value. JSON cannot show them, since it writes both as `null`.
 
 use serde::ser::{self, Error as _, Serialize, Serializer};
 use serde_json::Error;
 
 /// Fails on the first number in `value` that is not finite, and names the fields around it.
-pub(super) fn check(value: &impl Serialize) -> Result<(), Error> {
+pub(crate) fn check(value: &(impl Serialize + ?Sized)) -> Result<(), Error> {
     value.serialize(Finite)
 }
 

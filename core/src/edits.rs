@@ -1,0 +1,206 @@
+//! The changes that a program makes to the objects of a level or of a prefab.
+
+use std::borrow::Cow;
+use std::fmt::{self, Write as _};
+use std::sync::Arc;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
+use serde_json::{Map, Value};
+
+use crate::diagnostic::{Problem, code, quote};
+use crate::field::{NodeRef, Overrides};
+use crate::schema::authored::authored_properties;
+use crate::schema::property::Property;
+use crate::schema::{ExtrasComponent, finite};
+use crate::value::Form;
+
+/// Changes to the properties of objects. They win over what the files say, and a later one wins
+/// over an earlier one.
+///
+/// Give them to a [`Request`](crate::Request) to edit a level, or to a
+/// [`PrefabSpawn`](crate::PrefabSpawn) to vary one spawn. They are checked as a file's values are,
+/// so a wrong one fails the load. They can be serialised, for a saved game.
+///
+/// An *object* is a [`Node`](crate::Node), a [`NodeKey`](crate::NodeKey), a [`NodeRef`], or a name
+/// or path such as `Socket/Bulb`, as in a table of [`Overrides`]. `"/"` is the scene, whose
+/// components are on the root entity.
+///
+/// ```
+/// use gltf_components::{Edits, glam::Vec3};
+///
+/// let edits = Edits::new()
+///     .set("Fan", "wind_push", Vec3::Y)
+///     .set("LampSpot", "prefab", "props/cone.glb")
+///     .remove("Gate", "sound");
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Edits(pub(crate) Vec<Edit>);
+
+/// One property of one object. Saved games hold these fields, in this order.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Edit {
+    pub(crate) object: NodeRef,
+    pub(crate) key: String,
+    value: EditValue,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum EditValue {
+    Json(Form, Arc<str>),
+    /// Why the value could not be written as JSON.
+    Refused(Arc<str>),
+}
+
+impl Edits {
+    /// No changes.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Sets one property to a value as the game has it: Y is up, and a path starts at the asset root.
+    ///
+    /// A table under a struct's key changes only the fields that it names.
+    #[must_use]
+    pub fn set(mut self, object: impl Into<NodeRef>, key: &str, value: impl Serialize) -> Self {
+        self.push(object.into(), key, Form::Game, to_json(&value));
+        self
+    }
+
+    /// Gives an object a whole component, in any layout. A type that is built from other
+    /// properties cannot be given.
+    #[must_use]
+    pub fn insert<T>(mut self, object: impl Into<NodeRef>, component: &T) -> Self
+    where
+        T: ExtrasComponent + Property,
+    {
+        let schema = <T as ExtrasComponent>::schema();
+        self.push_table(object.into(), &schema.key, authored_properties(&schema, component));
+        self
+    }
+
+    /// Takes away the component with this key.
+    #[must_use]
+    pub fn remove(self, object: impl Into<NodeRef>, key: &str) -> Self {
+        self.set(object, key, Value::Null)
+    }
+
+    /// These changes, and then the `later` ones.
+    #[must_use]
+    pub fn then(mut self, later: impl Into<Self>) -> Self {
+        self.extend([later.into()]);
+        self
+    }
+
+    fn push(&mut self, object: NodeRef, key: &str, form: Form, json: serde_json::Result<String>) {
+        let value = match json {
+            Ok(json) => EditValue::Json(form, json.into()),
+            Err(error) => EditValue::Refused(error.to_string().into()),
+        };
+        self.0.push(Edit { object, key: key.into(), value });
+    }
+
+    /// Adds properties in the artist's form. An error is kept under the key `blamed`.
+    fn push_table(
+        &mut self,
+        object: NodeRef,
+        blamed: &str,
+        table: serde_json::Result<Map<String, Value>>,
+    ) {
+        match table {
+            Ok(table) => table.iter().for_each(|(key, value)| {
+                self.push(object.clone(), key, Form::Authored, Ok(value.to_string()));
+            }),
+            Err(error) => self.push(object, blamed, Form::Authored, Err(error)),
+        }
+    }
+}
+
+/// The changes in a table that an artist filled in, such as a field of a spawner. Its paths then
+/// start at the asset root.
+impl From<&Overrides> for Edits {
+    fn from(overrides: &Overrides) -> Self {
+        let mut edits = Self::new();
+        match serde_json::from_str::<Map<_, _>>(overrides.json.as_deref().unwrap_or("{}")) {
+            Ok(tables) => tables.into_iter().for_each(|(object, table)| {
+                edits.push_table(object.as_str().into(), "overrides", Map::deserialize(table));
+            }),
+            Err(error) => edits.push_table(Edit::SCENE.into(), "overrides", Err(error)),
+        }
+        edits
+    }
+}
+
+impl Extend<Self> for Edits {
+    fn extend<I: IntoIterator<Item = Self>>(&mut self, later: I) {
+        self.0.extend(later.into_iter().flat_map(|edits| edits.0));
+    }
+}
+
+impl FromIterator<Self> for Edits {
+    fn from_iter<I: IntoIterator<Item = Self>>(all: I) -> Self {
+        Self(all.into_iter().flat_map(|edits| edits.0).collect())
+    }
+}
+
+impl Edit {
+    /// The path of no steps, which stands for the scene.
+    const SCENE: &str = "/";
+
+    pub(crate) fn is_for_scene(&self) -> bool {
+        self.object.key().is_none() && self.object.name() == Self::SCENE
+    }
+
+    /// The value as JSON, with its form.
+    pub(crate) fn json(&self) -> Result<(Form, &str), Problem> {
+        match &self.value {
+            EditValue::Json(form, json) => Ok((*form, json)),
+            EditValue::Refused(why) => {
+                let object = self.object.to_string();
+                let message = format!("the program cannot set it on {}: {why}", quote(&object));
+                Err(Problem::error(code::INVALID_VALUE, message).key(&*self.key))
+            }
+        }
+    }
+}
+
+/// JSON writes NaN, infinity and a unit struct as `null`, which would remove a component.
+fn to_json(value: &impl Serialize) -> serde_json::Result<String> {
+    finite::check(value)?;
+    let json = serde_json::to_string(value)?;
+    // As a serialiser, a formatter takes a unit struct and refuses `None`.
+    let is_unit_struct =
+        || write!(String::new(), "{}", fmt::from_fn(|f| value.serialize(f))).is_ok();
+    Ok(if json == "null" && is_unit_struct() { "true".into() } else { json })
+}
+
+/// Stands in front of a saved value that is in the game's form. No JSON starts like this.
+const GAME_FORM: &str = "game:";
+
+// The JSON is saved as a string, since a format such as bincode cannot read a `Value` back.
+impl Serialize for EditValue {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&match self {
+            Self::Json(Form::Authored, json) => Cow::Borrowed(&**json),
+            Self::Json(Form::Game, json) => format!("{GAME_FORM}{json}").into(),
+            Self::Refused(why) => return Err(ser::Error::custom(why)),
+        })
+    }
+}
+
+impl<'de> Deserialize<'de> for EditValue {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = String::deserialize(deserializer)?;
+        let (form, json) = match text.strip_prefix(GAME_FORM) {
+            Some(json) => (Form::Game, json),
+            None => (Form::Authored, &*text),
+        };
+        serde_json::from_str::<Value>(json).map_err(de::Error::custom)?;
+        Ok(Self::Json(form, json.trim().into()))
+    }
+}
