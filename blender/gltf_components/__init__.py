@@ -5,7 +5,18 @@ in the .blend, `ui` and `api` edit them, `export` writes them as glTF extras, an
 reads them back. `previews` and `overlays` show them in the viewport.
 """
 
-from . import api, game_report, live, overlays, previews, project, relocation, storage, ui
+from . import (
+    api,
+    game_report,
+    live,
+    overlays,
+    override_backup,
+    previews,
+    project,
+    relocation,
+    storage,
+    ui,
+)
 from .export import level
 
 # Blender's glTF exporter and importer look for these names on an add-on's top-level module.
@@ -34,7 +45,20 @@ bl_info = {
     "category": "Import-Export",
 }
 
-_PARTS = (storage, api, project, relocation, ids, level, live, game_report, previews, overlays, ui)
+_PARTS = (
+    storage,
+    api,
+    project,
+    relocation,
+    ids,
+    level,
+    live,
+    game_report,
+    previews,
+    overlays,
+    override_backup,
+    ui,
+)
 
 
 def register() -> None:

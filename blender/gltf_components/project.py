@@ -62,14 +62,14 @@ def absolute(path: str, owner: Any = None) -> Path:
     path = path.replace("\\", "/")
     if not os.path.isabs(path):
         path = f"//{path}"
-    library = owner and storage.library_of(owner)
-    return Path(os.path.abspath(bpy.path.abspath(path, library=library)))
+    blend = (owner and storage.library_of(owner)) or bpy.data.filepath
+    return Path(os.path.abspath(bpy.path.abspath(path, start=os.path.dirname(blend))))
 
 
 def portable(path: str, owner: Any = None) -> str:
     """How `owner` stores a path: relative to its .blend if it has one, so the project can move."""
     library = owner and storage.library_of(owner)
-    blend = absolute(library.filepath) if library else bpy.data.filepath
+    blend = library or bpy.data.filepath
     if blend and path and not is_unc(path) and (library or not path.startswith("//")):
         # On Windows there is no way from one drive to another.
         with contextlib.suppress(ValueError):

@@ -1,6 +1,8 @@
 """Keeping stored paths right when their data goes to a .blend in another folder.
 
-Blender remaps only its own paths, and does not tell an add-on whether it was asked to.
+Blender remaps only its own paths, and does not tell an add-on whether it was asked to. Nor does
+it tell of Make Local, so linked data is marked with its library beforehand. Its paths go on
+starting there until the file is saved.
 """
 
 import contextlib
@@ -12,6 +14,7 @@ from typing import Any
 import bpy
 
 from . import project, storage
+from .hooks import Hooks
 from .model import values
 from .model.place import Place
 
@@ -72,7 +75,7 @@ def _moved(root: Place, old: str, new: str) -> Place:
 
 def _move_owner(owner: Any, old: str, new: str) -> list[_Revert]:
     # Every save comes here, and in its own folder only an absolute path can change.
-    data = owner.gltf_components.data
+    data = owner.gltf_components.data + owner.gltf_components.changes
     if not data or (old == new and "/" not in data and "\\" not in data):
         return []
     # The owner's panel and the export both report this.
@@ -82,6 +85,24 @@ def _move_owner(owner: Any, old: str, new: str) -> list[_Revert]:
             storage.write(owner, moved)
             return [partial(storage.write, owner, root)]
     return []
+
+
+def _settle(owner: Any, old: str) -> None:
+    """Make the paths of data that has become local start at the open file, and not at `old`."""
+    owner.gltf_components.origin = ""
+    _move_owner(owner, old, _folder(bpy.data.filepath))
+
+
+def _mark_linked(*_: Any) -> None:
+    for owner in storage.owners() if bpy.data.libraries else ():
+        if owner.gltf_components.origin != (library := storage.library_of(owner)):
+            owner.gltf_components.origin = library
+
+
+def _after_update(_scene: Any, depsgraph: Any) -> None:
+    # Linking, overriding and reloading all end in a collection.
+    if depsgraph.id_type_updated("COLLECTION"):
+        _mark_linked()
 
 
 def _move_export_path(scene: Any, old: str, new: str) -> list[_Revert]:
@@ -106,17 +127,18 @@ def _move_file(old: str, new: str) -> list[_Revert]:
     return reverts
 
 
-@bpy.app.handlers.persistent
 def _before_save(target: str | None = None, *_: Any) -> None:
     global _origin, _reverts
     _origin, _reverts = _folder(bpy.data.filepath), []
+    project.refresh()
+    for owner in filter(storage.is_own, storage.owners()):
+        if library := owner.gltf_components.origin:
+            _settle(owner, _folder(library))
     # The startup file has no target.
     if folder := _folder(target or "") if _KNOWS_TARGET else _origin:
-        project.refresh()
         _reverts = _move_file(_origin, folder)
 
 
-@bpy.app.handlers.persistent
 def _after_save(target: str | None = None, *_: Any) -> None:
     folder = _folder(bpy.data.filepath)
     if target and _folder(target) != folder:
@@ -132,7 +154,6 @@ def _after_save(target: str | None = None, *_: Any) -> None:
             bpy.ops.ed.undo_push(message="Remap Component Paths")
 
 
-@bpy.app.handlers.persistent
 def _revert(*_: Any) -> None:
     while _reverts:
         _reverts.pop()()
@@ -148,7 +169,6 @@ def _save_again() -> None:
         preferences.save_version = backups
 
 
-@bpy.app.handlers.persistent
 def _after_import(context: Any, *_: Any) -> None:
     new = _folder(bpy.data.filepath)
     appended = dict(_appended(context))
@@ -162,7 +182,8 @@ def _after_import(context: Any, *_: Any) -> None:
         project.set_manifest_path(own or brought)
     project.refresh()
     for owner, old in appended.items():
-        _move_owner(owner, old, new)
+        _settle(owner, old)
+    _mark_linked()
 
 
 def _appended(context: Any) -> Iterator[tuple[Any, str]]:
@@ -176,22 +197,13 @@ def _appended(context: Any) -> Iterator[tuple[Any, str]]:
                     yield owner, _folder(source)
 
 
-def _handlers() -> list[tuple[Any, Any]]:
-    wanted = {
-        "save_pre": _before_save,
-        "save_post": _after_save,
-        "save_post_fail": _revert,
-        "blend_import_post": _after_import,
-    }
-    handlers = bpy.app.handlers
-    return [(getattr(handlers, name), f) for name, f in wanted.items() if hasattr(handlers, name)]
-
-
-def register() -> None:
-    for handlers, function in _handlers():
-        handlers.append(function)
-
-
-def unregister() -> None:
-    for handlers, function in _handlers():
-        handlers.remove(function)
+_HANDLERS = {
+    "save_pre": _before_save,
+    "save_post": _after_save,
+    "save_post_fail": _revert,
+    "blend_import_post": _after_import,
+    "depsgraph_update_post": _after_update,
+    **dict.fromkeys(("load_post", "undo_post", "redo_post"), _mark_linked),
+}
+_HOOKS = Hooks({name: f for name, f in _HANDLERS.items() if hasattr(bpy.app.handlers, name)})
+register, unregister = _HOOKS.register, _HOOKS.unregister

@@ -9,6 +9,7 @@ follows the library in every other field.
 """
 
 import json
+import os
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import lru_cache
 from typing import Any
@@ -73,6 +74,9 @@ class Store:
     node_name: StringProperty(override=OVERRIDABLE)
     # As JSON, the ids that the objects of its overrides had in their prefab at the last export.
     target_ids: StringProperty(override=OVERRIDABLE)
+    # The library that the paths start at. Linked data gets this once it is loaded, so that it still
+    # knows after Make Local. See `relocation`.
+    origin: StringProperty()
     leave_out: BoolProperty(
         name="Leave Out of Level",
         description="Keep this out of the exported level. Copies that are scattered from it stay",
@@ -145,12 +149,14 @@ def is_own(owner: Any) -> bool:
     return is_editable(owner) and owner.id_data.override_library is None
 
 
-def library_of(owner: Any) -> Any:
-    """The linked file at which an owner's paths start, or None for the open one."""
+def library_of(owner: Any) -> str:
+    """The absolute path of the .blend at which an owner's paths start, or "" for the open one."""
     block = owner.id_data
     while block.override_library and block.override_library.reference:
         block = block.override_library.reference
-    return block.library
+    if block.library:
+        return os.path.abspath(bpy.path.abspath(block.library.filepath))
+    return str(owner.gltf_components.origin) if hasattr(owner, PROPERTY) else ""
 
 
 def fingerprint(owner: Any) -> Hashable:

@@ -1,6 +1,8 @@
 """Objects that are linked from another .blend, and library overrides of them."""
 
 import shutil
+import subprocess
+import sys
 import unittest
 
 import bpy
@@ -93,6 +95,75 @@ class Libraries(Project):
         self.assertEqual(exported["Nest.001"], {"spawner": spawner})
         shown = getattr(*widget(bpy.data.objects["Nest", None], "spawner", "jingle"))
         self.assertEqual(shown, "//assets/bell.ogg")
+
+    def save_without_the_add_on(self, edit="pass"):
+        self.save()
+        script = f"""import bpy, os
+bpy.ops.wm.open_mainfile(filepath={str(self.blend)!r})
+assert not hasattr(bpy.types.Object, "gltf_components")
+{edit}
+bpy.ops.wm.save_mainfile()
+os._exit(0)"""
+        program = bpy.app.binary_path
+        blender = [program, "-b", "--factory-startup", "--python-exit-code", "1", "--python-expr"]
+        command = [*blender, script] if program else [sys.executable, "-c", script]
+        subprocess.run(command, capture_output=True, check=True)
+        bpy.ops.wm.open_mainfile(filepath=str(self.blend))
+
+    def test_a_colleague_without_the_add_on_erases_nothing_of_an_override(self):
+        self.override_twice()
+        nest, other = (bpy.data.objects[name, None] for name in ("Nest", "Nest.001"))
+        nest.gltf_components.set("spawner", radius=9, guard=new_object("Captain"))
+        nest.gltf_components.set("checkpoint", order=1, next=bpy.data.objects["Scout", None])
+        other.gltf_components.set("health", 4)
+        scout = bpy.data.objects["Scout.001", None]
+        scout.override_library.is_system_override = False
+        scout.gltf_components.leave_out = True
+        ids, exported = self.ids(), self.exported()
+        self.assertEqual(exported["Nest.001"]["spawner"]["guard"], "Guard.001")
+        self.save_without_the_add_on('bpy.data.objects["Nest.001", None].name = "Aerie"')
+        exported["Aerie"] = exported.pop("Nest.001")
+        for _ in ("as the colleague left it", "and saved with the add-on again"):
+            self.assertEqual(self.exported(), exported)
+            self.assertEqual(self.ids().keys(), ids.keys())
+            self.assertEqual(list(bpy.data.texts), [])
+            self.reopen()
+
+    def assert_jingles(self):
+        """Each spawner still names the file that its library does, however the level is saved."""
+        steps = (lambda: None, self.reopen)
+        self.blend = self.folder / "elsewhere/deep/main.blend"
+        self.blend.parent.mkdir(parents=True, exist_ok=True)
+        for step in steps:
+            step()
+            jingles = [e["spawner"]["jingle"] for e in self.exported().values() if "spawner" in e]
+            self.assertEqual(set(jingles), {"../horn.ogg"})
+
+    def test_make_local_keeps_paths_leading_to_the_same_files(self):
+        self.link(self.kit)
+        bpy.ops.object.make_local(type="ALL")
+        self.assertIsNone(bpy.data.objects["Nest"].library)
+        self.assert_jingles()
+
+    def test_a_local_copy_after_undo_and_reopening(self):
+        self.link(self.kit)
+        self.reopen()
+        bpy.ops.ed.undo_push()
+        for step in (bpy.ops.ed.undo, lambda: None):
+            bpy.context.scene.collection.objects.link(bpy.data.objects["Nest"].copy())
+            bpy.ops.ed.undo_push()
+            step()
+        bpy.data.objects["Nest", None].name = "Own Nest"
+        self.assert_jingles()
+
+    def test_an_override_that_is_made_local_keeps_its_changes_and_its_paths(self):
+        self.override_twice()
+        nest = bpy.data.objects["Nest", None]
+        nest.gltf_components.set("spawner", radius=9, jingle=self.assets / "horn.ogg")
+        bpy.ops.object.make_local(type="ALL")
+        bpy.data.objects["Nest", None].make_local()
+        self.assert_jingles()
+        self.assertEqual(self.exported()["Nest"]["spawner"]["radius"], 9)
 
     def test_blender_lets_the_artist_use_the_widgets_of_an_override(self):
         self.override_twice()
