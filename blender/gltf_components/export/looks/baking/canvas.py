@@ -10,14 +10,19 @@ from mathutils import Matrix
 from ...file.assets import Array
 from ...meshes.geometry import numbers
 from .. import graph
-from .channels import bypass, constant
+from .channels import bypass, constant, feed
 from .plan import Plan, Sheet, areas
 from .reads import Reads
 from .surface import ATTRIBUTE_TYPES, Surface
 
 # Names that no artist's UV map or attribute has.
-BAKED, _DEFAULT = "gltf_components baked", "gltf_components default"
+BAKED, _DEFAULT, _GENERATED = ("gltf_components " + n for n in ("baked", "default", "generated"))
 _SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], "f4")
+# The textures that read Generated coordinates unless they are given others.
+_PROCEDURAL = (
+    *("TEX_BRICK", "TEX_CHECKER", "TEX_GABOR", "TEX_GRADIENT", "TEX_MAGIC", "TEX_MUSGRAVE"),
+    *("TEX_NOISE", "TEX_VORONOI", "TEX_WAVE"),
+)
 # The pixels between two islands of UVs.
 _GAP = 4
 
@@ -87,7 +92,7 @@ def of_surface(material: Any, surface: Surface, plan: Plan, reads: Reads) -> tup
         for tree in graph.trees(material.node_tree):
             for node in (node for node in tree.nodes if node.type == "TEX_COORD"):
                 node.object = node.object or real
-    mesh = _mesh(surface, surface.generated)
+    mesh = _mesh(surface, surface.positions * stretch)
     # Faces of other slots stay, since they shade those that are baked.
     mesh.materials.append(material)
     mesh.materials.append(_bystander())
@@ -101,9 +106,28 @@ def of_surface(material: Any, surface: Surface, plan: Plan, reads: Reads) -> tup
             _add_uv_map(mesh, name, surface.uv_maps[name])
     _add_uv_map(mesh, BAKED, uvs)
     mesh.uv_layers.active = mesh.uv_layers[BAKED]
-    obj = _new_object(mesh, matrix)
-    _shape(obj, surface, stretch)
-    return obj, uvs
+    if bpy.app.version < (4, 1):
+        mesh.use_auto_smooth = True
+    normals = surface.normals / stretch
+    mesh.normals_split_custom_set(normals / np.linalg.norm(normals, axis=1)[:, None].clip(1e-9))
+    generated = mesh.attributes.new(_GENERATED, "FLOAT_VECTOR", "POINT")
+    generated.data.foreach_set("vector", surface.generated.ravel())
+    _use_generated_attribute(material)
+    return _new_object(mesh, matrix), uvs
+
+
+def _use_generated_attribute(material: Any) -> None:
+    """Cycles would take Generated coordinates from the finished mesh, and not the stored one."""
+    for tree in graph.trees(material.node_tree):
+        attribute = tree.nodes.new("ShaderNodeAttribute")
+        attribute.attribute_name = _GENERATED
+        for node in tree.nodes:
+            if node.type == "TEX_COORD" and not node.mute:
+                bypass(node.outputs["Generated"], attribute.outputs["Vector"])
+            elif node.type in _PROCEDURAL and "Vector" in node.inputs:
+                vector = node.inputs["Vector"]
+                if not graph.source(vector).kind:
+                    feed(vector, attribute.outputs["Vector"])
 
 
 def _mesh(surface: Surface, positions: Array) -> Any:
@@ -120,25 +144,6 @@ def _mesh(surface: Surface, positions: Array) -> Any:
     mesh.polygons.foreach_set("use_smooth", np.ones(len(surface.starts), bool))
     mesh.update(calc_edges=True)
     return mesh
-
-
-def _shape(obj: Any, surface: Surface, stretch: Array) -> None:
-    """Move the vertices to their places. Generated coordinates stay with the first shape key."""
-    mesh = obj.data
-    mesh.use_auto_texspace = False
-    mesh.texspace_location = mesh.texspace_size = (0.5, 0.5, 0.5)
-    positions = (surface.positions * stretch).astype("f4").ravel()
-    obj.shape_key_add()
-    key = obj.shape_key_add()
-    key.data.foreach_set("co", positions)
-    key.value = 1
-    # Custom normals are stored relative to the faces, so those must be in place too.
-    mesh.vertices.foreach_set("co", positions)
-    mesh.update()
-    if bpy.app.version < (4, 1):
-        mesh.use_auto_smooth = True
-    normals = surface.normals / stretch
-    mesh.normals_split_custom_set(normals / np.linalg.norm(normals, axis=1)[:, None].clip(1e-9))
 
 
 def _bystander() -> Any:
