@@ -102,11 +102,13 @@ def _blenvy_table(owner: Any) -> Iterator[Found]:
 
 
 def _blenvy_keys(table: Type, owner: Any) -> Iterator[Found]:
-    """The older form has RON under the exact name of each type."""
+    """The older form has RON under each type's name, as `Player` or `component: player`."""
     for key, value in list(owner.items()):
-        component = component_of(table, key) if isinstance(value, str) else None
-        if component and key == short_name(component.type_name) and _is_ron(component.type, value):
-            yield Found(key, partial(_from_ron, value), partial(_keep, owner, key, None))
+        name = key.removeprefix("component:").strip()
+        name = name[:1].upper() + name[1:]
+        component = component_of(table, name) if isinstance(value, str) else None
+        if component and name == short_name(component.type_name) and _is_ron(component.type, value):
+            yield Found(name, partial(_from_ron, value), partial(_keep, owner, key, None))
 
 
 def _is_ron(type_: Type, text: str) -> bool:

@@ -23,7 +23,7 @@ class Adopting(Project):
 
     def test_blenvy_in_both_forms(self):
         obj = new_object("Nest")
-        spawner = """(tint: Srgba((red: 0.5, green: 1.0, blue: 0.0, alpha: 1.0)),
+        spawner = """(tint: Srgba(Srgba(red: 0.5, green: 1.0, blue: 0.0, alpha: 1.0)),
             cooldown: Some(4.0), trigger: After(0.5), waves: [(count: 2, loot: ["a \\"b\\""]),])"""
         table = {"game::Spawner": spawner, "game::Sentry": "(posts: [Vec3(x:1.0, y:2.0, z:3.0)])"}
         obj["bevy_components"] = json.dumps(table)

@@ -11,7 +11,7 @@ use crate::field::AssetPath;
 use crate::gltf::{AddedNode, Additions, Bounds, Document, Geometry};
 use crate::gltf::{MeshStore, MeshUse, Repeat, Target};
 use crate::hash::HashSet;
-use crate::limits::Limits;
+use crate::limits::{Budget, Limits};
 use crate::schema::{ComponentSchema, spelling};
 use crate::source::path;
 
@@ -19,7 +19,7 @@ use crate::source::path;
 ///
 /// It runs once for each file that uses one of its extensions or keys, and other files pay nothing.
 /// What it sets lies beneath the file's own properties, and is checked, overridden and reloaded as
-/// they are. A problem with it is at most a warning.
+/// they are. A problem with it is at most a warning, unless it is over a [limit](Limits).
 ///
 /// ```
 /// use gltf_components::{Import, Importer, link_importer};
@@ -112,8 +112,10 @@ pub struct Import<'a> {
     pub(crate) host: &'a mut dyn ImportHost,
     pub(crate) format: &'static str,
     pub(crate) additions: Additions,
-    /// How many more bytes of JSON may be set. It is `None` once that has run out.
-    pub(crate) room: Option<usize>,
+    /// For the bytes of JSON that are set, and for what [`spend`](Self::spend) counts.
+    pub(crate) room: Budget,
+    pub(crate) steps: Budget,
+    pub(crate) is_over_a_limit: bool,
     pub(crate) problems: Vec<Problem>,
 }
 
@@ -202,12 +204,18 @@ impl<'a> Import<'a> {
 
     /// Gives `target` a property, spelt as an artist would. It replaces an earlier imported one.
     pub fn set(&mut self, target: Target, key: &str, value: impl Into<Value>) {
-        if let Some(room) = self.room {
-            let json = value.into().to_string();
-            self.room = room.checked_sub(key.len() + json.len());
-            let table = self.additions.properties.entry(target).or_default();
-            table.insert(key.to_owned(), (self.format, json));
+        let json = value.into().to_string();
+        if let Err(problem) = self.room.spend((key.len() + json.len()) as u64) {
+            return self.report(target, problem);
         }
+        let table = self.additions.properties.entry(target).or_default();
+        table.insert(key.to_owned(), (self.format, json));
+    }
+
+    /// Counts things that a small file can multiply, such as instances, against the limit on nodes.
+    /// Call it before the work, and [`report`](Self::report) its error.
+    pub fn spend(&mut self, count: usize) -> Result<(), Problem> {
+        self.steps.spend(count as u64)
     }
 
     /// Takes a key that has been translated out of the target's `extras`.
@@ -255,11 +263,18 @@ impl<'a> Import<'a> {
         Ok(())
     }
 
-    /// Reports a problem with `target`, or with the whole file. An error counts as a warning.
+    /// Reports a problem with `target`, or with the whole file. An error counts as a warning,
+    /// unless it is that of a limit.
     pub fn report(&mut self, target: impl Into<Option<Target>>, problem: Problem) {
+        if self.is_over_a_limit {
+            return;
+        }
+        self.is_over_a_limit = problem.is_limit();
         let label = target.into().and_then(|target| self.document.target_label(target));
         let mut problem = problem.with_node(label);
-        problem.soften();
+        if !self.is_over_a_limit {
+            problem.soften();
+        }
         problem.details.key.get_or_insert_with(|| self.format.to_owned());
         self.problems.push(problem);
     }

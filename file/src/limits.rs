@@ -56,6 +56,21 @@ impl Limits {
     }
 
     #[doc(hidden)]
+    pub fn import_budget(&self) -> Budget {
+        // What is imported is added to a document's text, whose offsets are kept in 32 bits.
+        Budget::new(
+            "the size of imported data in bytes",
+            self.json_bytes.min(1 << 28),
+            "json_bytes",
+        )
+    }
+
+    #[doc(hidden)]
+    pub fn node_budget(&self) -> Budget {
+        Budget::new("the number of imported nodes", self.nodes, "nodes")
+    }
+
+    #[doc(hidden)]
     pub fn mesh_budget(&self) -> Budget {
         Budget::new("the number of vertices and triangles", self.mesh_elements, "mesh_elements")
     }

@@ -52,6 +52,7 @@ struct Positional {
 struct Source {
     audio: Option<usize>,
     gain: Option<f64>,
+    #[serde(alias = "pitchSpeed")]
     playback_rate: Option<Value>,
     #[serde(default, rename = "loop")]
     looping: bool,
@@ -80,6 +81,7 @@ fn add(file: &mut Import<'_>, owner: Target, listed: Owner) -> Result<(), Proble
     for index in listed.emitters.into_iter().chain(listed.emitter) {
         let emitter = entry::<Emitter>(tables, "emitters", index);
         let Ok(emitter) = emitter.map_err(|problem| file.report(owner, problem)) else { continue };
+        file.spend(emitter.sources.len())?;
         if emitter.positional.shape_type.as_deref() == Some("cone") {
             file.report(owner, not_imported("a cone", "the sound is as loud in every direction"));
         }

@@ -50,16 +50,30 @@ pub(crate) fn translate(file: &mut Import<'_>) {
 fn loose_components(file: &mut Import<'_>, target: Target, extras: &Value) -> Vec<(String, Value)> {
     let mut components = Vec::new();
     for (key, value) in extras.as_object().into_iter().flatten() {
-        let is_type = || file.schemas().iter().any(|it| Types::is_named(it, key));
+        let name = type_name(key);
+        let is_type = || file.schemas().iter().any(|it| Types::is_named(it, &name));
         let is_blenvys = BOOKKEEPING.contains(&&**key) || BLENVYS_OWN.contains(&&**key);
-        // A table or a flag is in our own form already.
-        let is_ron = !value.is_object() && !value.is_boolean() && !value.is_null();
+        let is_ron = match value {
+            // A table or a flag is in our own form already.
+            Value::Object(_) | Value::Bool(_) | Value::Null => false,
+            // `health` may be our own key for `Health`, and then has our own spelling of a value.
+            _ if key.eq_ignore_ascii_case(&name) && *key != name => {
+                value.as_str().is_some_and(|text| ron::parse(text).is_ok())
+            }
+            _ => true,
+        };
         if (is_blenvys || is_ron && is_type()) && !file.is_ignored(key) {
             file.consume(target, key);
-            components.push((key.clone(), value.clone()));
+            components.push((if is_blenvys { key.clone() } else { name }, value.clone()));
         }
     }
     components
+}
+
+/// Blenvy reads `player` and `component: player` as the type `Player`.
+fn type_name(key: &str) -> String {
+    let mut letters = key.strip_prefix("component:").unwrap_or(key).trim().chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
 fn table_components(table: &Value) -> Result<BTreeMap<String, Value>, Problem> {

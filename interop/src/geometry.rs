@@ -63,7 +63,7 @@ impl Geometry {
         let meshes = match *self {
             Self { shape: Some(shape), .. } => return Ok(vec![implicit(file, node, shape)?]),
             Self { mesh: Some(mesh), .. } => vec![(mesh, Affine3A::IDENTITY)],
-            Self { node: Some(top), .. } => meshes_below(file, top),
+            Self { node: Some(top), .. } => meshes_below(file, top)?,
             _ => return Err(invalid("the geometry names no shape, mesh or node")),
         };
         if meshes.is_empty() {
@@ -85,16 +85,17 @@ impl Geometry {
 }
 
 /// The mesh of `top` and of each node below it, with its transform relative to `top`.
-fn meshes_below(file: &Import<'_>, top: usize) -> Vec<(usize, Affine3A)> {
+fn meshes_below(file: &mut Import<'_>, top: usize) -> Result<Vec<(usize, Affine3A)>, Problem> {
     let (mut meshes, mut seen) = (Vec::new(), HashSet::from([top]));
     let mut pending = vec![(top, Affine3A::IDENTITY)];
     while let Some((node, transform)) = pending.pop() {
         let json = &file.json()["nodes"][node];
+        file.spend(1)?;
         meshes.extend(index(&json["mesh"]).map(|mesh| (mesh, transform)));
         let below = children(json).filter(|&child| seen.insert(child));
         pending.extend(below.filter_map(|it| Some((it, transform * file.local_transform(it)?))));
     }
-    meshes
+    Ok(meshes)
 }
 
 fn implicit(file: &mut Import<'_>, node: usize, index: usize) -> Result<Part, Problem> {

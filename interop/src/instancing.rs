@@ -5,7 +5,7 @@ use gltf_components::{Import, Problem, Target};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::reading::{invalid, parse};
+use crate::reading::{index, invalid, parse};
 
 pub(crate) const NAME: &str = "EXT_mesh_gpu_instancing";
 
@@ -24,13 +24,27 @@ pub(crate) fn translate(file: &mut Import<'_>) {
     for node in file.gpu_instanced_nodes() {
         if COMPONENTS.iter().any(|component| file.has_component(node, component)) {
             let json = &file.json()["nodes"][node]["extensions"][NAME];
+            if let Err(over_the_limit) = file.spend(count(file.json(), json)) {
+                return file.report(Target::Node(node), over_the_limit);
+            }
             let repeated = transforms(file, json).and_then(|it| file.repeat(node, &it, COMPONENTS));
             repeated.unwrap_or_else(|problem| {
                 let message = format!("its instances get no components: {problem}");
-                file.report(Target::Node(node), invalid(message));
+                file.report(
+                    Target::Node(node),
+                    if problem.is_limit() { problem } else { invalid(message) },
+                );
             });
         }
     }
+}
+
+/// How many instances the accessors say that there are.
+fn count(root: &Value, json: &Value) -> usize {
+    let accessors = json["attributes"].as_object().into_iter().flat_map(|table| table.values());
+    let counts =
+        accessors.filter_map(|accessor| index(&root["accessors"][index(accessor)?]["count"]));
+    counts.max().unwrap_or_default()
 }
 
 fn transforms(file: &mut Import<'_>, json: &Value) -> Result<Vec<Affine3A>, Problem> {

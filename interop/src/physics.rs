@@ -12,6 +12,7 @@ pub(crate) const NAME: &str = "KHR_physics_rigid_bodies";
 
 /// The extension leaves the density to the engine. This is water's, in kg/m³.
 const DENSITY: f32 = 1000.0;
+const DEFAULT_LAYER: &str = "default";
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -182,10 +183,15 @@ impl Body<'_, '_> {
         if filter.not_collide_with_systems.is_some_and(|systems| !systems.is_empty()) {
             self.report(not_imported("`notCollideWithSystems`", "it collides with those too"));
         }
-        // To us an empty list means all, so a layer that nothing is on stands for none.
-        let only = filter.collide_with_systems;
-        let only = only.map(|it| if it.is_empty() { vec!["nothing".to_owned()] } else { it });
-        let lists = [("physics_layers", filter.collision_systems), ("physics_collides_with", only)];
+        // A collider that is in no system passes every filter, and to us it is on the default layer.
+        let layers = |systems: Vec<String>| {
+            let rename = |name| if name == DEFAULT_LAYER { format!("KHR {name}") } else { name };
+            Vec::from_iter(systems.into_iter().map(rename))
+        };
+        let mut only = filter.collide_with_systems.map(layers);
+        only.iter_mut().for_each(|only| only.push(DEFAULT_LAYER.to_owned()));
+        let own = filter.collision_systems.map(layers);
+        let lists = [("physics_layers", own), ("physics_collides_with", only)];
         Ok(lists.into_iter().filter_map(|(key, list)| Some((key, list?.into()))).collect())
     }
 

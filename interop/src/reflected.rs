@@ -126,6 +126,10 @@ fn vector(value: Value, blender_axes: bool) -> Value {
         return value;
     };
     parts[2] = std::mem::replace(&mut parts[1], json!(0.0 - z));
+    if parts.len() == 4 {
+        // Blender's quaternions start with w.
+        parts.rotate_right(1);
+    }
     parts.into()
 }
 
@@ -133,6 +137,8 @@ fn vector(value: Value, blender_axes: bool) -> Value {
 fn color(value: &Value) -> Option<Value> {
     let srgb = value.get("Srgba").or(value.get("Rgba"));
     let table = srgb.or(value.get("LinearRgba")).or(value.get("RgbaLinear")).unwrap_or(value);
+    // Blenvy names both the variant and the struct in it.
+    let table = without_type_name(table.clone());
     let linear = |channel: &str| {
         Some(match table[channel].as_f64()? {
             linear if srgb.is_none() => linear,

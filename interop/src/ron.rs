@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 const DEEPEST: usize = 64;
 
 pub(crate) fn parse(text: &str) -> Result<Value, String> {
-    let mut parser = Parser { rest: text.trim() };
+    let mut parser = Parser { rest: text.trim(), written_keys: 0 };
     let value = if parser.rest.is_empty() { Some(json!({})) } else { parser.value(0) };
     value.filter(|_| parser.rest.is_empty()).ok_or_else(|| {
         let at: String = parser.rest.chars().take(20).collect();
@@ -22,6 +22,8 @@ pub(crate) fn parse(text: &str) -> Result<Value, String> {
 
 struct Parser<'a> {
     rest: &'a str,
+    /// How many keys so far were not text, and had to be written as JSON.
+    written_keys: usize,
 }
 
 impl Parser<'_> {
@@ -45,8 +47,12 @@ impl Parser<'_> {
     fn group(&mut self, end: char, depth: usize) -> Option<Value> {
         let (mut items, mut table) = (Vec::new(), Map::new());
         while !self.eat(end) {
+            let written_before = self.written_keys;
             let first = self.value(depth + 1)?;
             if self.eat(':') {
+                // A key inside a key would be quoted again at each level, which doubles its length.
+                (self.written_keys == written_before).then_some(())?;
+                self.written_keys += usize::from(!first.is_string());
                 let key = first.as_str().map_or_else(|| first.to_string(), str::to_owned);
                 table.insert(key, self.value(depth + 1)?);
             } else {

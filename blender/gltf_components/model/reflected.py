@@ -64,7 +64,8 @@ def _vector(type_: Type, value: Any) -> Any:
 
 def _color(value: dict[str, Any]) -> Any:
     srgb = value.get("Srgba") or value.get("Rgba")
-    table = srgb or value.get("LinearRgba") or value.get("RgbaLinear") or value
+    # Blenvy names both the variant and the struct in it.
+    table = _without_type_name(srgb or value.get("LinearRgba") or value.get("RgbaLinear") or value)
     channels = [table.get(name) for name in _CHANNELS] if isinstance(table, dict) else []
     numbers = [each for each in channels if isinstance(each, int | float)]
     if len(numbers) < len(_CHANNELS):

@@ -47,6 +47,9 @@ def _group(tokens: list[str], end: str) -> Any:
         first = _value(tokens)
         if tokens[-1] == ":":
             tokens.pop()
+            # A key inside a key would be quoted again at each level, which doubles its length.
+            if not isinstance(first, str) and '\\"' in json.dumps(first):
+                raise ValueError("a key has keys that are not text")
             table[first if isinstance(first, str) else json.dumps(first)] = _value(tokens)
         else:
             items.append(first)

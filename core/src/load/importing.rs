@@ -84,19 +84,20 @@ impl Importing<'_> {
             host: &mut host,
             format: "",
             additions: Additions::default(),
-            // A place in a document's text is a `u32`.
-            room: Some(limits.json_bytes.min(1 << 28)),
+            room: limits.import_budget(),
+            steps: limits.node_budget(),
+            is_over_a_limit: false,
             problems: Vec::new(),
         };
         for importer in importers {
             import.format = importer.format;
             (importer.translate)(&mut import);
         }
-        let unreadable = json.get().and_then(|json| json.as_ref().err()).map(String::as_str);
-        let too_large = import.room.is_none().then_some("its translation is too large");
-        if let Some(why) = unreadable.or(too_large) {
+        if let Some(Err(why)) = json.get() {
             let message = format!("the data of other tools was not read: {why}");
             import.report(None, Problem::warning(code::NOT_IMPORTED, message));
+        }
+        if import.is_over_a_limit {
             import.additions = Additions::default();
         }
         let Import { additions, problems: found, .. } = import;

@@ -105,6 +105,11 @@ impl Problem {
             .help(format!("if that is intended, raise the `{field}` limit"))
     }
 
+    /// Whether it says that a load is over one of its [`Limits`](crate::Limits).
+    pub fn is_limit(&self) -> bool {
+        self.details.code == code::LIMIT_EXCEEDED
+    }
+
     #[doc(hidden)]
     pub fn suggest(self, nearest: Option<&str>) -> Self {
         match nearest {

@@ -7,7 +7,7 @@ use crate::{assert_warns, load_with};
 fn radio(emitter: Value, audio: Value) -> Value {
     let sources = json!([
         {"audio": 0, "gain": 0.5, "playbackRate": 2},
-        {"audio": 0, "loop": true, "autoplay": true},
+        {"audio": 0, "pitchSpeed": 3, "loop": true, "autoplay": true},
     ]);
     json!({
         "nodes": [{"name": "Radio", "extensions": {"KHR_audio_emitter": {"emitters": [0]}}}],
@@ -33,6 +33,7 @@ fn each_source_is_a_sound() {
     assert_eq!((first.looping, first.autoplay), (false, false));
     assert_eq!((first.distance_law, first.gain_at(11.0)), (DistanceLaw::Linear, 0.125));
     assert_eq!((second.looping, second.autoplay, second.gain), (true, true, 0.5));
+    assert_eq!(second.pitch, 3.0);
     assert_eq!(child.parent(), level.find("Radio"));
 }
 

@@ -2,6 +2,7 @@
 
 mod audio;
 mod instancing;
+mod limits;
 mod physics;
 mod reflected;
 

@@ -95,7 +95,9 @@ fn motion_material_filter_and_trigger_carry_over() {
     assert_eq!(ball.center_of_mass(), Some(Vec3::new(1.0, 2.0, 3.0)));
     assert_eq!((ball.linear_velocity(), ball.gravity_factor()), (Vec3::new(4.0, 5.0, 6.0), 0.5));
     assert_eq!((ball.friction(), ball.restitution(), ball.is_sensor()), (0.6, 0.25, false));
-    assert_eq!((&*ball.layers()[0], &*ball.collides_with()[0]), ("a", "b"));
+    assert_eq!(ball.layers(), ["a"]);
+    // A collider without a filter is on the default layer, and collides with everything.
+    assert_eq!(ball.collides_with(), ["b", "default"]);
     assert!(physics(&level, "Ball trigger 0").is_sensor());
 }
 

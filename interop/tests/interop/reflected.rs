@@ -1,6 +1,6 @@
 //! Skein and Blenvy.
 
-use glam::Vec3;
+use glam::{Quat, Vec3};
 use gltf_components::{Color, Memory, Property, extras_component};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -95,6 +95,38 @@ fn blenvy_reaches_the_games_types_in_both_its_forms() {
 }
 
 #[test]
+fn blenvys_loose_keys_and_doubly_named_colours_are_read() {
+    let player = r#"(name: "Ann \"A\"", muzzle: (1, 2, 3), target: Some(4.0),
+        tint: Srgba(Srgba(red: 0.5, green: 1.0, blue: 0.0, alpha: 1.0)),
+        moods: [Calm, Angry(level: -2), Tired(0.5)])"#;
+    assert_has_all(json!({"name": "A", "extras": {
+        "player": player, "pickable": "()", "health": 5, "component: Boost": "(speed: 3)",
+        "BlueprintAssets": "(assets: [])",
+    }}));
+}
+
+#[test]
+fn a_rotation_stays_as_bevy_has_it() {
+    #[extras_component(key = "aim")]
+    #[derive(Clone, Serialize, Deserialize)]
+    struct Aim {
+        #[extras(blender_axes)]
+        turn: Quat,
+    }
+
+    for turn in [Quat::IDENTITY, Quat::from_xyzw(0.1, 0.3, 0.5, 0.8).normalize()] {
+        let [x, y, z, w] = turn.to_array();
+        for extras in [
+            json!({"skein": [{"game::Aim": {"turn": turn}}]}),
+            json!({"BlueprintAssets": "()", "Aim": format!("(turn: Quat(x:{x}, y:{y}, z:{z}, w:{w}))")}),
+        ] {
+            let level = load(json!({"nodes": [{"extras": extras}]}));
+            assert!(level.query::<Aim>().next().unwrap().1.turn.abs_diff_eq(turn, 1e-6));
+        }
+    }
+}
+
+#[test]
 fn a_blueprint_is_a_prefab_whose_scene_reaches_the_holder() {
     let door = file(json!({
         "scenes": [{"nodes": [0], "extras": {"BlueprintAssets": "()", "Health": "(5)", "Pickable": ""}}],
@@ -127,6 +159,7 @@ fn what_does_not_arrive_is_named_in_a_warning() {
         (json!({"bevy_components": "{"}), "cannot be read"),
         (blenvy("a::Health", "(5.0"), "RON"),
         (blenvy("a::Health", &"(".repeat(100_000)), "RON"),
+        (blenvy("a::Health", &format!("{}1{}", "{".repeat(40), ":1}".repeat(40))), "RON"),
         (blenvy("blenvy::MaterialInfos", "([])"), "a material in another file"),
     ] {
         assert_warns(&load(json!({"nodes": [{"extras": extras}]})), &[word]);
