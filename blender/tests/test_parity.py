@@ -134,6 +134,7 @@ class Parity(Project):
             found["light"] = gltf.json["extensions"]["KHR_lights_punctual"]["lights"][
                 light["light"]
             ]
+            found["light"]["extras"].pop("render_light", None)
             # Ours lets through as much light as Blender's cone does, which test_lights.py holds.
             found["light"].get("spot", {}).pop("innerConeAngle", None)
         return json.loads(json.dumps(found))

@@ -300,19 +300,20 @@ class Control(Shown):
             self.assertNotIn(part, self.export().json)
         self.assertEqual(self.names(), ["Eye", "Lamp"])
 
-    def test_an_area_light_is_reported(self):
-        new_object("Panel", bpy.data.lights.new("Panel", "AREA"))
-        self.export("'Panel'", "no area lights")
+    def test_a_panoramic_camera_is_reported(self):
+        new_object("Dome", bpy.data.cameras.new("Dome")).data.type = "PANO"
+        self.export("'Dome'", "no cameras of its type")
 
     def test_components_on_data_that_is_not_exported_are_reported(self):
+        (dome := bpy.data.cameras.new("Dome")).type = "PANO"
         for kind, data in (
             ("light", bpy.data.lights.new("Spot", "SPOT")),
-            ("light", bpy.data.lights.new("Panel", "AREA")),
+            ("camera", dome),
             ("camera", bpy.data.cameras.new("Eye")),
         ):
             obj = new_object(data.name, data)
             data.gltf_components.set("health", 1)
-            self.level.use_lights, self.level.use_cameras = data.name == "Panel", False
+            self.level.use_lights, self.level.use_cameras = False, data == dome
             self.assertIn(f"of its {kind} data are not exported", self.level.export()[-1])
             data.gltf_components.remove("health")
             self.assertNotIn("not exported", str(self.level.export()))

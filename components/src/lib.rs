@@ -1,7 +1,8 @@
-//! The built-in components of gltf-components: spline, physics, sound and prefab.
+//! The built-in components of gltf-components: spline, physics, sound, prefab and render.
 
 pub mod physics;
 pub mod prefab;
+pub mod render;
 pub mod sound;
 pub mod spline;
 
@@ -21,6 +22,8 @@ pub fn register(registry: &mut Registry) -> Result<&mut Registry, RegistryError>
         .add::<physics::Physics>()?
         .add::<physics::Surface>()?
         .add::<prefab::Prefab>()?
+        .add::<render::RenderLight>()?
+        .add::<render::RenderWorld>()?
         .add::<sound::Sound>()?
         .add::<spline::Spline>()
 }

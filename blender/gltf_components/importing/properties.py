@@ -7,10 +7,13 @@ from typing import Any
 import bpy
 
 from .. import project, storage
+from ..export.looks.devices import LIGHT_KEY
+from ..export.looks.world import WORLD_KEY
 from ..model import gltf, splines, values
 from ..model.place import Place
 from ..model.schema import MISSING, UNKNOWN, Member
 from ..model.table import gather
+from . import looks
 from .objects import Node
 from .stock import Made
 
@@ -54,6 +57,7 @@ class Properties:
     ) -> None:
         """`below` has the extras of an object's data, from which it takes fields that it lacks."""
         rest = {k: v for k, v in extras.items() if k not in (gltf.META, *gltf.EXPORTERS_EXTRAS)}
+        self._restore_looks(owner, rest)
         if not rest:
             return
         root, table = project.components(owner), {**(below or {}), **rest}
@@ -83,6 +87,18 @@ class Properties:
                     self._warn(
                         owner, f"Blender cannot hold '{key}', so it is left out{project.advice()}"
                     )
+
+    def _restore_looks(self, owner: Any, extras: dict[str, Any]) -> None:
+        """Take out of `extras` the components that stand for Blender's own settings."""
+        try:
+            if isinstance(owner, bpy.types.Light) and (fields := extras.pop(LIGHT_KEY, None)):
+                looks.restore_light(owner, fields)
+            if isinstance(owner, bpy.types.Scene) and (fields := extras.pop(WORLD_KEY, None)):
+                if isinstance(camera := self._reference(fields.get("camera"), None), values.Link):
+                    owner.camera = camera.target
+                looks.restore_world(owner, fields, self._level.path.parent)
+        except (AttributeError, RuntimeError, TypeError, ValueError) as error:
+            self._warn(owner, f"not all of its look could be restored: {error}")
 
     def _restored(self, component: Member, value: Any, node: Node | None) -> Any:
         """A component's value with its paths and references as the .blend keeps them."""

@@ -7,6 +7,8 @@ import bpy
 from bpy.props import EnumProperty, IntProperty, StringProperty
 
 from .. import adopt, holders, project, rules, storage
+from ..export.looks.devices import LIGHT_KEY
+from ..export.looks.world import WORLD_KEY
 from ..model import values
 from ..model.gltf import GltfError
 from ..model.place import Path, Place, parse_path
@@ -81,6 +83,8 @@ def _items(table: Type, with_splines: bool, owner_kind: str) -> list[_Item]:
     return [
         (member.name, member.type.label, member.type.description, project.icon_of(member), index)
         for index, member in enumerate(table.members.values())
+        # Blender has panels of its own for these.
+        if member.name not in (LIGHT_KEY, WORLD_KEY)
         if (with_splines or member.name != CURVE_KEY) and not rules.misplacement(member, owner_kind)
     ]
 

@@ -24,7 +24,8 @@ GRACE_SECONDS = 5.0
 _SLOW_WRITE_SECONDS = 0.25
 # No file takes this long from one of its bytes to the next.
 _ABANDONED_SECONDS = 60
-_NAMED_BY_CONTENT = re.compile(r"[0-9a-f]{16}\.(?:bin|png|jpg|webp)")
+_NAMED_BY_CONTENT = re.compile(r"[0-9a-f]{16}\.(?:bin|png|jpg|webp|hdr)")
+_PATH_BY_CONTENT = re.compile(rf'"([^"]*)/({_NAMED_BY_CONTENT.pattern})"')
 _UNFINISHED = re.compile(r"\.(.+)\.\d+\.unfinished")
 # On Windows a file cannot be replaced while a game has it open, which is never for long.
 _REPLACE_PAUSES = (0.005, 0.02, 0.1, 0.4) if os.name == "nt" else ()
@@ -65,7 +66,7 @@ class LevelFiles:
         if self._written and self.is_intact:
             replaced, before = None, set(self._written[1].files)
         else:
-            replaced, before = status(self.file), set() if self.is_binary else _used_by(self.file)
+            replaced, before = status(self.file), _used_by(self.file)
             self._unused = {}
             self._remove_unfinished()
         self._write_parts(body)
@@ -74,11 +75,10 @@ class LevelFiles:
         if time.monotonic() - start > _SLOW_WRITE_SECONDS:
             os.utime(self.file)
         self._status, self._written, self._was_restored = status(self.file), (text, body), False
-        if not self.is_binary:
-            # Another Blender may have removed one just before this version came to use it.
-            self._write_parts(body)
-            self._note_unused(body, before, replaced)
-            self.clean_up()
+        # Another Blender may have removed one just before this version came to use it.
+        self._write_parts(body)
+        self._note_unused(body, before, replaced)
+        self.clean_up()
 
     def mend(self) -> None:
         """Write again what has been lost or damaged since the last `write`. Raises OSError."""
@@ -138,7 +138,7 @@ class LevelFiles:
         self._unused = {name: since for name, since in self._unused.items() if name not in due}
         due = set(filter(self._is_whole, due))
         # A copy of the level, made beside it, still uses this folder.
-        for other in self.file.parent.glob("*.[gG][lL][tT][fF]") if due else ():
+        for other in _levels_in(self.file.parent) if due else ():
             due -= _used_by(other, self.folder.name) if other != self.file else set()
         for name in due if self.is_intact else ():
             # On Windows a game may have it open. A later export removes it.
@@ -174,6 +174,10 @@ def link_folder(link: Path, file: Path) -> None:
             link.with_name(folder.name).symlink_to(way, target_is_directory=True)
 
 
+def _levels_in(folder: Path) -> list[Path]:
+    return [folder / name for name in _names_in(folder) if name.lower().endswith((".glb", ".gltf"))]
+
+
 def _names_in(folder: Path) -> set[str]:
     return set(os.listdir(folder)) if folder.is_dir() else set()
 
@@ -183,14 +187,17 @@ _uses: dict[Path, tuple[Status, list[tuple[str, str]]]] = {}
 
 
 def _used_by(level: Path, folder: str | None = None) -> set[str]:
-    """The files named by content that a .gltf uses, in any folder or in the one given."""
+    """The files named by content that a level uses, in any folder or in the one given."""
     now = status(level)
     if _uses.get(level, (None,))[0] != now or level not in _uses:
         text = ""
-        with contextlib.suppress(OSError):
-            text = level.read_text(encoding="utf-8", errors="replace")
-        uris = (unquote(uri).rpartition("/") for uri in re.findall(r'"uri"\s*:\s*"([^"]*)"', text))
-        _uses[level] = now, [(above, name) for above, _, name in uris if len(name) < 32]
+        with contextlib.suppress(OSError), level.open("rb") as stream:
+            header = stream.read(20)
+            size = int.from_bytes(header[12:16], "little") if header.startswith(b"glTF") else -1
+            text = stream.read(size).decode(errors="replace")
+        paths = _PATH_BY_CONTENT.findall(text)
+        # A buffer's or an image's path is percent-encoded, and a component's is not.
+        _uses[level] = now, [*paths, *((unquote(above), name) for above, name in paths)]
     return {name for above, name in _uses[level][1] if folder is None or above.endswith(folder)}
 
 
