@@ -8,10 +8,17 @@ import os
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, PointerProperty, StringProperty
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
 
 from . import intake, live, previews, project, rules, storage
-from .export.level import export_level
+from .export.level import export_level, forget
 from .export.looks.study import AUTOMATIC, OFF
 from .model import prefabs, tags, values
 from .model.place import Path, Place
@@ -112,6 +119,12 @@ def _shown(place: Place) -> Any:
     return tags.written(place.type, parts or place.value)
 
 
+class Kept(bpy.types.PropertyGroup):
+    """A collection that is in the level though it is unticked in the Outliner."""
+
+    collection: PointerProperty(type=bpy.types.Collection)
+
+
 class Level(bpy.types.PropertyGroup):
     """A scene's settings as a level."""
 
@@ -166,6 +179,12 @@ class Level(bpy.types.PropertyGroup):
         options=set(),
     )
 
+    also_export: StringProperty(
+        name="Also Export",
+        description="Other add-ons' properties that the game needs, with commas between them",
+        options=set(),
+        update=lambda _level, _context: forget(),
+    )
     export_on_save: BoolProperty(
         name="Export on Save",
         description="Export this scene each time the .blend is saved",
@@ -179,17 +198,35 @@ class Level(bpy.types.PropertyGroup):
         set=lambda level, on: live.switch(level.id_data, on),
     )
 
+    kept: CollectionProperty(type=Kept)
+    # How many migrations the scene has been through.
+    version: IntProperty()
+    # As JSON, the .blend's ledger of ids, and the source that the scene's last export recorded.
+    ids: StringProperty()
+    source: StringProperty()
+
+    def keep_unticked(self, collection: Any, keep: bool = True) -> None:
+        """Keep a collection and those in it in the level while it is unticked in the Outliner."""
+        for index in reversed(range(len(self.kept))):
+            if self.kept[index].collection in (collection, None):
+                self.kept.remove(index)
+        if keep:
+            self.kept.add().collection = collection
+
     def sync(self) -> None:
         """Do at once what the add-on's timers do: update the previews and, with Live on, export."""
         previews.refresh()
         live.sync(self.id_data)
 
-    def export(self, path: str | os.PathLike[str] | None = None) -> list[str]:
+    def export(
+        self, path: str | os.PathLike[str] | None = None, take_over: bool = False
+    ) -> list[str]:
         """Export this scene to `path`, or to the remembered one, and return the warnings.
 
         On errors, raises RuntimeError with all of them and leaves the previous file as it was.
+        A file that another scene or another tool wrote is an error, unless it is taken over.
         """
-        report = export_level(self.id_data, os.fspath(path or self.path))
+        report = export_level(self.id_data, os.fspath(path or self.path), takes_over=take_over)
         if report.errors:
             raise RuntimeError("\n".join(map(str, report.errors)))
         return [str(problem) for problem in report.problems]
@@ -212,6 +249,7 @@ def _bake_setting() -> Any:
 
 def register() -> None:
     bpy.utils.register_class(Components)
+    bpy.utils.register_class(Kept)
     bpy.utils.register_class(Level)
     for owner in (*storage.OWNERS, *storage.BONES):
         pointer = PointerProperty(type=Components, override=storage.OVERRIDABLE)
@@ -226,4 +264,5 @@ def unregister() -> None:
     for owner in (*storage.OWNERS, *storage.BONES):
         delattr(getattr(bpy.types, owner), storage.PROPERTY)
     bpy.utils.unregister_class(Level)
+    bpy.utils.unregister_class(Kept)
     bpy.utils.unregister_class(Components)

@@ -16,7 +16,7 @@ from .export.blender_exporter import whole_scene
 from .export.level import export_level
 from .export.looks import image_files
 from .export.report import Report
-from .export.scene.contents import scene_key, uid
+from .export.scene.contents import collections_of, scene_key, uid
 from .export.scene.entries import Changes
 from .export.scene.patrol import Patrol
 from .export.scene.stage import Stage
@@ -43,6 +43,8 @@ class _Session:
     cost: float = 0
     problems: list[Any] = field(default_factory=list)
     patrol: Patrol = field(default_factory=Patrol)
+    # The `uid` of each collection of the level. Blender's report of unticking one names none.
+    collections: list[int] = field(default_factory=list)
 
     @property
     def is_idle(self) -> bool:
@@ -88,6 +90,9 @@ def sync(scene: Any) -> None:
     start = time.monotonic()
     # This makes Blender report the edits that it has not evaluated yet.
     _window().view_layer.update()
+    before, session.collections = session.collections, list(map(uid, collections_of(scene)))
+    if session.changes is not None and before != session.collections:
+        session.changes.has_regrouped = True
     if session.is_idle:
         _look_around(session)
     reason = whole_scene.reason(scene)

@@ -193,7 +193,10 @@ def diffuse(name):
 @baked
 def box_projection(name):
     bsdf = paint(new_block(name))
-    feed(bsdf, Base_Color=tiles(bsdf, projection="BOX", Vector=mapped(bsdf, "Object", Scale=[0.5] * 3)))
+    feed(
+        bsdf,
+        Base_Color=tiles(bsdf, projection="BOX", Vector=mapped(bsdf, "Object", Scale=[0.5] * 3)),
+    )
 
 
 @baked

@@ -208,7 +208,7 @@ class Adoption(Project):
         select(*bpy.context.scene.objects)
         bpy.ops.gltf_components.adopt()
         self.assertEqual([obj for obj in bpy.data.objects if obj.get("physics")], [])
-        self.level.export()
+        self.level.export(take_over=True)
         self.assert_holds(components(), before)
 
     def test_what_is_off_or_does_not_fit_stays_where_it_is(self):

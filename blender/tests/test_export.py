@@ -81,6 +81,7 @@ class ExportLevel(Project):
             cube.location = (1, 2, 3)
             cube.modifiers.new("Twice", "ARRAY")
         bpy.context.view_layer.layer_collection.children["Excluded"].exclude = True
+        self.level.keep_unticked(bpy.data.collections["Excluded"])
         bpy.data.collections["Disabled"].hide_viewport = True
         bpy.data.objects["Plain"].hide_viewport = True
         self.reopen()

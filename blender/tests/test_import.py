@@ -206,7 +206,7 @@ class Import(Project):
             self.file = self.assets / name
             before = self.as_loaded()["entities"]
             self.import_afresh()
-            self.level.export()
+            self.level.export(take_over=True)
             after = self.as_loaded()["entities"]
             self.assertEqual(len(after), len(before))
             for path in before.keys() & after.keys():
@@ -234,3 +234,23 @@ class Import(Project):
             with self.subTest(reason), self.assertRaisesRegex(RuntimeError, reason):
                 bpy.ops.gltf_components.import_level(filepath=str(self.assets / "bad.gltf"))
             self.assertEqual(list(bpy.data.objects), [])
+
+
+@unittest.skipIf(bpy.app.version < (4, 0), "Debian's glTF importer fails with Debian's NumPy")
+class IntoAScene(Project):
+    def test_a_scene_with_objects_of_its_own_does_not_get_the_file_as_its_path(self):
+        lamp = self.export_prefab("lamp.glb", lambda into: new_cube("Lamp", collection=into))
+        self.level.path = ""
+        new_cube("House")
+        bpy.ops.gltf_components.import_level(filepath=str(lamp))
+        self.assertEqual(self.level.path, "")
+
+    def test_a_scene_gets_its_own_level_back_with_the_ids(self):
+        new_cube("Crate")
+        self.level.export()
+        before = self.extras()
+        bpy.data.objects.remove(bpy.data.objects["Crate"])
+        self.reopen()
+        bpy.ops.gltf_components.import_level(filepath=str(self.file))
+        self.level.export()
+        self.assertEqual(self.extras(), before)

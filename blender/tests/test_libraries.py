@@ -136,6 +136,7 @@ os._exit(0)"""
         self.blend.parent.mkdir(parents=True, exist_ok=True)
         for step in steps:
             step()
+            self.file.unlink(missing_ok=True)
             jingles = [e["spawner"]["jingle"] for e in self.exported().values() if "spawner" in e]
             self.assertEqual(set(jingles), {"../horn.ogg"})
 

@@ -2,7 +2,7 @@
 
 import json
 import shutil
-import unittest
+import unittest.mock
 
 import bpy
 from harness import Project, game_manifest, new_cube, new_object, select
@@ -187,7 +187,7 @@ class Relocation(Project):
         self.start_elsewhere()
         self.append(link=True)
         self.append()
-        self.assertEqual(self.level.export(), [])
+        self.assertEqual(self.level.export(take_over=True), [])
 
     @needs_import
     def test_appending_a_scene_to_a_file_that_was_never_saved(self):
@@ -205,4 +205,6 @@ class Relocation(Project):
         bpy.ops.view3d.copybuffer()
         bpy.data.batch_remove([holder, holder.data, holder.active_material])
         bpy.ops.view3d.pastebuffer()
+        # What is pasted is a new object, with a new id.
+        self.expected[0][0]["extras_meta"]["id"] = unittest.mock.ANY
         self.assert_right()

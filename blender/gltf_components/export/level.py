@@ -5,14 +5,15 @@ from typing import Any
 
 import bpy
 
-from .. import project
+from .. import migrations, project
 from ..hooks import Hooks
 from .blender_exporter import whole_scene
 from .blender_exporter.runner import ExporterError
 from .builder import Builder
+from .file import ownership
 from .file.files import GRACE_SECONDS, LevelFiles, destination, link_folder
 from .looks import image_files
-from .report import Problems, Report
+from .report import TAKE_OVER, Problems, Report
 from .scene import fingerprint
 from .scene.contents import scene_key, uid
 from .scene.entries import Changes
@@ -28,9 +29,17 @@ _untidy: set[LevelFiles] = set()
 
 
 def export_level(
-    scene: Any, path: str, changes: Changes | None = None, keeps_mode: bool = False
+    scene: Any,
+    path: str,
+    changes: Changes | None = None,
+    keeps_mode: bool = False,
+    takes_over: bool = False,
 ) -> Report:
-    """Write `scene` to `path`, unless the report has errors. The last two are for Live."""
+    """Write `scene` to `path`, unless the report has errors.
+
+    `changes` and `keeps_mode` are for Live. `takes_over` replaces the level of another scene.
+    """
+    migrations.catch_up()
     report = Report()
     file = destination(project.absolute(path))
     project.refresh()
@@ -38,6 +47,8 @@ def export_level(
         report.error(None, project.error)
     if mistake := _mistake_in_path(scene, path, file):
         report.error(None, mistake)
+    elif not takes_over and (refusal := ownership.refusal(file, scene)):
+        report.error(scene, refusal, TAKE_OVER if path == scene.gltf_components_level.path else "")
     if report.errors:
         # The changes are not looked at, so the next export has to look at everything.
         forget()
@@ -53,7 +64,9 @@ def export_level(
                 whole_scene.export(stage, file, report)
             else:
                 report |= _build(stage, file, changes)
-        link_folder(project.absolute(path), file)
+        if not report.errors:
+            ownership.note_export(scene, file)
+            link_folder(project.absolute(path), file)
     except OSError as error:
         report.error(None, f"cannot write {file}: {error.strerror}")
     except (ExporterError, UnfinishedError) as error:
@@ -164,6 +177,7 @@ _HOOKS = Hooks(
         "redo_pre": forget,
         "load_pre": close,
         "load_post": image_files.start_over,
+        "save_pre": ownership.before_save,
         "save_post": _after_save,
         "depsgraph_update_post": _count_image_changes,
     },

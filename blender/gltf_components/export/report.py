@@ -11,7 +11,7 @@ import bpy
 from .. import storage
 
 # What a button beside a problem can do about it.
-LEAVE_OUT, ADOPT = "leave_out", "adopt"
+LEAVE_OUT, ADOPT, TAKE_OVER = "leave_out", "adopt", "take_over"
 
 # A name in a message. An apostrophe inside a word neither opens nor closes one.
 _QUOTED = re.compile(r"(?<!\w)'.*?'(?!\w)")
@@ -53,9 +53,9 @@ class Problems(dict[Problem, None]):
     def errors(self) -> list[Problem]:
         return [problem for problem in self if problem.is_error]
 
-    def error(self, owner: Any, message: str) -> None:
-        """The game would refuse the level, or misread it."""
-        self._add(True, owner, message, "")
+    def error(self, owner: Any, message: str, fix: str = "") -> None:
+        """The game would refuse the level or misread it, or writing it would lose work."""
+        self._add(True, owner, message, fix)
 
     def warn(self, owner: Any, message: str, fix: str = "") -> None:
         """The level loads, but may not be what the artist sees."""

@@ -11,6 +11,8 @@ import bpy
 
 from .. import previews, project
 from ..export.extras.tables import FORMAT_VERSION
+from ..export.file import ownership
+from ..export.scene import ids
 from ..model import gltf
 from . import objects, stock
 from .properties import Properties
@@ -32,11 +34,15 @@ def import_level(file: Path, scene: Any) -> list[str]:
     warnings: list[str] = []
     if len(level.json.get("scenes", [])) > 1:
         warnings.append(f"{file.name} has several scenes, and only its default one was imported")
+    was_empty = not scene.objects
+    # A scene that gets its own level back gets the objects' ids back too.
+    if ownership.file_of(scene) == file:
+        ids.release(str(node.meta.get("id")) for node in nodes)
     made = stock.run(level)
     objects.rebuild(nodes, made, warnings)
     Properties(level, nodes, warnings).fill_all(made, scene)
 
-    if not scene.gltf_components_level.path:
+    if was_empty and not scene.gltf_components_level.path:
         scene.gltf_components_level.path = project.portable(str(file))
     bpy.context.view_layer.update()
     previews.sync()

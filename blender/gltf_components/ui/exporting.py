@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import StringProperty
+from bpy.props import BoolProperty, StringProperty
 
 from .. import adopt, project, storage
 from ..export.level import export_level, export_scenes
@@ -51,6 +51,42 @@ class ExportLevel(bpy.types.Operator):
             if bpy.ops.ed.undo_push.poll():
                 bpy.ops.ed.undo_push(message="Export To")
         return _finish(self, export_level(context.scene, level.path), f"Exported {level.path}")
+
+
+class TakeOver(bpy.types.Operator):
+    """Replace the file with this scene's level. What it holds now is lost"""
+
+    bl_idname = "gltf_components.take_over"
+    bl_label = "Take Over File"
+    bl_options = {"INTERNAL"}
+
+    owner: StringProperty(description="The scene as a problem names it", options={"SKIP_SAVE"})
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        return context.window_manager.invoke_confirm(self, event)
+
+    def execute(self, context: Any) -> set[str]:
+        named = (scene for scene in bpy.data.scenes if storage.describe(scene) == self.owner)
+        path = (scene := next(named, context.scene)).gltf_components_level.path
+        return _finish(self, export_level(scene, path, takes_over=True), f"Exported {path}")
+
+
+class KeepUnticked(bpy.types.Operator):
+    """Have this collection in the level, though it is unticked in the Outliner"""
+
+    bl_idname = "gltf_components.keep_unticked"
+    bl_label = "Keep in Level While Unticked"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    name_full: StringProperty()
+    keep: BoolProperty()
+
+    def execute(self, context: Any) -> set[str]:
+        for collection in bpy.data.collections:
+            if collection.name_full == self.name_full:
+                context.scene.gltf_components_level.keep_unticked(collection, self.keep)
+        project.redraw()
+        return {"FINISHED"}
 
 
 class ExportAll(bpy.types.Operator):
@@ -141,7 +177,7 @@ def _remedy(problem: Problem) -> tuple[str, str, str]:
     return problem.fix, problem.object_name, problem.collection_name
 
 
-CLASSES = (ExportLevel, ExportAll, SelectObject, Fix)
+CLASSES = (ExportLevel, TakeOver, KeepUnticked, ExportAll, SelectObject, Fix)
 
 
 def add_shortcut() -> None:

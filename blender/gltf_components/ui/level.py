@@ -6,10 +6,11 @@ from typing import Any
 import bpy
 
 from .. import game_report, live, project
-from ..export.report import ADOPT, LEAVE_OUT, Problem, Report
+from ..export.report import ADOPT, LEAVE_OUT, TAKE_OVER, Problem, Report
+from ..export.scene.contents import is_left_out
 from ..hooks import Hooks
 from . import connecting
-from .exporting import ExportAll, ExportLevel, Fix, SelectObject
+from .exporting import ExportAll, ExportLevel, Fix, KeepUnticked, SelectObject, TakeOver
 from .text import paragraph
 
 _PROBLEMS_SHOWN = 50
@@ -70,7 +71,9 @@ def _draw_problems(layout: Any, problems: Sequence[Problem]) -> None:
                 problem.kind,
                 problem.owner,
             )
-        if problem.fix:
+        if problem.fix == TAKE_OVER:
+            box.operator(TakeOver.bl_idname).owner = problem.owner
+        elif problem.fix:
             count = f" ({len(problem.others) + 1})" if problem.others else ""
             button = box.operator(Fix.bl_idname, text=_FIX_LABELS[problem.fix] + count)
             button.kind, button.owner = problem.kind, problem.owner
@@ -84,8 +87,32 @@ def _draw_options(panel: Any, context: Any) -> None:
     column = layout.column(heading="Include")
     for name in ("use_cameras", "use_lights", "use_animations"):
         column.prop(level, name)
+    layout.prop(level, "also_export")
     layout.prop(level, "export_on_save")
     layout.operator(ExportAll.bl_idname, icon="SCENE_DATA")
+    if unticked := _unticked(context.view_layer):
+        layout.label(text="Keep These Unticked Collections")
+    for collection in unticked:
+        _draw_keep(layout, level, collection, collection.name)
+
+
+def _unticked(view_layer: Any) -> list[Any]:
+    """The outermost unticked collections."""
+    found, pending = [], list(view_layer.layer_collection.children)
+    for listed in pending:
+        if listed.exclude and not is_left_out(listed.collection):
+            found.append(listed.collection)
+        elif not listed.exclude:
+            pending += listed.children
+    return found
+
+
+def _draw_keep(layout: Any, level: Any, collection: Any, text: str) -> None:
+    is_kept = any(each.collection == collection for each in level.kept)
+    row, icon = layout.row(), "CHECKBOX_HLT" if is_kept else "CHECKBOX_DEHLT"
+    row.alignment = "LEFT"
+    button = row.operator(KeepUnticked.bl_idname, text=text, icon=icon, emboss=False)
+    button.name_full, button.keep = collection.name_full, not is_kept
 
 
 def _draw_in_header(header: Any, context: Any) -> None:
@@ -99,6 +126,8 @@ def _draw_in_object_panel(panel: Any, context: Any) -> None:
 
 def _draw_in_collection_panel(panel: Any, context: Any) -> None:
     panel.layout.prop(context.collection.gltf_components, "leave_out")
+    level = context.scene.gltf_components_level
+    _draw_keep(panel.layout, level, context.collection, KeepUnticked.bl_label)
 
 
 def _draw_in_export_menu(menu: Any, _context: Any) -> None:

@@ -152,7 +152,9 @@ class Hook:
             _fill_nodes(gltf, tree, table, done, job.report)
         for mesh in gltf.meshes:
             if id(mesh) not in done:
-                mesh.extras = without_private(mesh.extras) or None
+                mesh.extras = without_private(mesh.extras, bpy.data.meshes.get(mesh.name)) or None
+        for clip in (each for each in gltf.animations if each.extras):
+            clip.extras = without_private(clip.extras, bpy.data.actions.get(clip.name)) or None
         for material in gltf.materials:
             if META in (material.extras or {}):
                 source = self._materials[material.extras[META]]
@@ -238,9 +240,10 @@ def _fill_nodes(gltf: Any, tree: Tree, tables: Tables, done: set[int], report: P
 
 
 def _node_extras(node: ExportedNode, tables: Tables, report: Problems) -> Json:
-    obj, properties = node.obj, without_private(node.gltf.extras)
+    obj, properties = node.obj, without_private(node.gltf.extras, node.obj)
     if node.bone_of:
-        extras = tables.of(node.bone_of.data.bones[node.name], [node], properties)
+        bone, posed = node.bone_of.data.bones[node.name], node.bone_of.pose.bones[node.name]
+        extras = tables.of(bone, [node], without_private(without_private(properties, posed), bone))
     else:
         extras = tables.of_object(node, properties) if obj else properties
     meta = extras[META] = {"id": node.id, **extras.pop(META, {})}
@@ -258,6 +261,6 @@ def _fill(part: Any, owner: Any, users: list[Any], tables: Tables) -> None:
     """Lay an owner's components over the custom properties that the exporter gave its part."""
     # The exporter has made a dictionary of a light by now.
     fields = part if isinstance(part, dict) else vars(part)
-    extras = tables.of(owner, users, without_private(fields.get("extras")))
+    extras = tables.of(owner, users, without_private(fields.get("extras"), owner))
     extras.pop(META, None)
     fields["extras"] = extras or None

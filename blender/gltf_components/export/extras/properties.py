@@ -1,50 +1,153 @@
-"""Custom properties as JSON, the way Blender's exporter writes them."""
+"""Custom properties as JSON, the way Blender's exporter writes them.
 
+Other add-ons keep their settings in the same place, and those must not ship. So a property that an
+add-on has registered is exported only if a component reads it, or the artist has named it.
+"""
+
+import contextlib
+import re
 from collections.abc import Hashable
+from functools import lru_cache
 from typing import Any
 
 import bpy
 
-from ... import storage
+from ... import project, storage
+from ...model.schema import Type, fold
 from ..file.assets import META, Json, compact
 
 # Blender's own settings, and the add-on's storage, which some versions list as custom properties.
-_PRIVATE = {
+_INTERNAL = {
     *("cycles", "cycles_visibility", "cycles_curves", "glTF2ExportSettings", "gltf2_mesh_applied"),
     *("gltf2_KHR_materials_variants_variants", "gltf2_active_variant", "gltf2_variant_mesh_data"),
     *("gltf2_variant_default_materials", META, storage.PROPERTY, f"{storage.PROPERTY}_level"),
 }
-# Blender 5 keeps registered properties apart from custom ones, and 5.2 exports them again.
-_EXPORTS_REGISTERED = bpy.app.version >= (5, 2)
-
-
-def without_private(extras: Json | None) -> Json:
-    return {k: v for k, v in (extras or {}).items() if k.removesuffix(".001") not in _PRIVATE}
+# Where Skein and Blenvy keep the components that the loader's importers read.
+_OTHER_TOOLS = ("skein", "bevy_components")
+# In a group's JSON: the name of a secret that is set, or a path in a home folder.
+_PRIVATE_TEXT = re.compile(
+    r'(password|secret|token|api_?key)":"[^"]|"(\w:)?[/\\]+(home|users|root)[/\\]', re.IGNORECASE
+)
+# No property can hold this.
+_TOO_LARGE = 1 << 2000
 
 
 def custom(owner: Any) -> Json:
+    """An owner's properties that are exported."""
+    return _sorted_out(owner)[0]
+
+
+def suspects(owner: Any) -> list[str]:
+    """The properties that are held back for what they hold, though they may be hand-made."""
+    return _sorted_out(owner)[1]
+
+
+def _sorted_out(owner: Any) -> tuple[Json, list[str]]:
     found: Json = {}
-    registered = owner.bl_system_properties_get() if _EXPORTS_REGISTERED else None
-    for group in (owner, registered) if registered else (owner,):
-        for key in group.keys():  # noqa: SIM118
-            if key in _PRIVATE or (group is registered and key.startswith("gltf")):
-                continue
-            try:
-                found[f"{key}.001" if key in found else key] = _plain(group[key])
-            except TypeError:
-                continue
-    return {key: value for key, value in found.items() if value is not None} if found else found
+    suspected = []
+    for key in owner.keys():  # noqa: SIM118
+        if key not in _INTERNAL and not _is_private(owner, key):
+            found[key] = _as_json(owner[key])
+        elif key not in _INTERNAL and not _is_an_add_ons(owner, key):
+            suspected.append(key)
+    registered = _system_properties(owner)
+    for key in registered.keys():  # noqa: SIM118
+        # Blender 5 copies all of an older file's properties to both places, and then edits one.
+        is_wanted = key not in _INTERNAL and _is_wanted(key)
+        if is_wanted and (_is_registered(owner, key) or _has_fixed_type(registered, key)):
+            found[key] = _as_json(registered[key])
+    return found and {key: value for key, value in found.items() if value is not None}, suspected
+
+
+def without_private(extras: Json | None, owner: Any = None) -> Json:
+    """What may ship of the extras that Blender's exporter, and its hooks, made for an owner."""
+    registered = _system_properties(owner)
+
+    def is_private(key: str) -> bool:
+        if owner and key in owner:
+            return _is_private(owner, key)
+        return key in registered and not _is_wanted(key)
+
+    keys = {key: key.removesuffix(".001") for key in extras or {}}
+    kept = [key for key, name in keys.items() if name not in _INTERNAL and not is_private(name)]
+    return {key: extras[key] for key in kept} if extras else {}
 
 
 def custom_text(owner: Any) -> str:
-    found = custom(owner)
-    return compact(found) if found else ""
+    found, suspected = _sorted_out(owner)
+    return compact([found, suspected]) if found or suspected else ""
 
 
 def stamp(owner: Any) -> Hashable:
     """A value that changes when an owner's components or custom properties do."""
     components = storage.fingerprint(owner) if storage.has_components(owner) else None
     return components, custom_text(owner)
+
+
+def _system_properties(owner: Any) -> Any:
+    """Blender 5 keeps registered properties apart from custom ones."""
+    return (owner and bpy.app.version >= (5, 0) and owner.bl_system_properties_get()) or {}
+
+
+def _is_private(owner: Any, key: str) -> bool:
+    return (_is_an_add_ons(owner, key) or _looks_private(owner[key])) and not _is_wanted(key)
+
+
+def _is_wanted(key: str) -> bool:
+    if key in _OTHER_TOOLS or fold(key) in _keys_read(project.manifest.table):
+        return True
+    lists = (scene.gltf_components_level.also_export for scene in bpy.data.scenes)
+    return any(key == name.strip() for names in lists for name in names.split(","))
+
+
+@lru_cache(maxsize=1)
+def _keys_read(table: Type) -> frozenset[str]:
+    """Every folded key that a component of the manifest, or a field beside it, reads."""
+    components = list(table.members.values())
+    fields = (f for c in components if c.layout != "value" for f in c.type.members.values())
+    return frozenset(name for member in (*components, *fields) for name in member.spellings)
+
+
+def _is_registered(owner: Any, key: str) -> bool:
+    setting = owner.bl_rna.properties.get(key)
+    return bool(setting and setting.is_runtime)
+
+
+def _is_an_add_ons(owner: Any, key: str) -> bool:
+    """Whether an add-on has registered a property, though it may not be enabled now."""
+    if _is_registered(owner, key):
+        return True
+    path = f'["{bpy.utils.escape_identifier(key)}"]'
+    return _has_fixed_type(owner, key) and not owner.is_property_overridable_library(path)
+
+
+def _has_fixed_type(group: Any, key: str) -> bool:
+    """From 4.2 on, Blender fixes the type of registered properties, and of overridable ones.
+
+    It shows that only by its error for a value that has another type, and is also too large.
+    """
+    # Nothing at all can be assigned while a panel is drawn.
+    with contextlib.suppress(OverflowError, AttributeError):
+        try:
+            if bpy.app.version >= (4, 2):
+                group[key] = _TOO_LARGE if hasattr(group[key], "to_dict") else {"": _TOO_LARGE}
+        except TypeError:
+            return True
+    return False
+
+
+def _looks_private(value: Any) -> bool:
+    """Whether this may be the settings of an absent add-on, which an older Blender did not mark."""
+    is_group = isinstance(value, list) or hasattr(value, "to_dict")
+    return is_group and bool(_PRIVATE_TEXT.search(compact(_as_json(value))))
+
+
+def _as_json(value: Any) -> Any:
+    """None for what JSON cannot hold, such as bytes."""
+    try:
+        return _plain(value)
+    except TypeError:
+        return None
 
 
 def _plain(value: Any) -> Any:

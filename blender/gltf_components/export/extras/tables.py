@@ -1,12 +1,9 @@
 """The extras of a node, or of any other part of the file: custom properties, then components."""
 
 import contextlib
-import os
 from collections.abc import Hashable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
-
-import bpy
 
 from ... import holders, project, storage
 from ...model import prefabs, splines
@@ -15,12 +12,13 @@ from ...model.place import Place
 from ...model.schema import Member, Type, fold
 from ...model.values import is_finite, short_float
 from ..file.assets import META, Json
+from ..file.source import source
 from ..report import Problems
 from ..scene.contents import instanced
 from ..scene.tree import Node
 from .components import Encoder, claimed, is_claimed, read_prefab
 from .overrides import follow_renames
-from .properties import custom, stamp
+from .properties import custom, stamp, suspects
 from .references import References
 
 FORMAT_VERSION = 1
@@ -40,6 +38,9 @@ class Tables:
         """`users` get the table, and None stands for the whole file. It may have `extras_meta`."""
         problems = Problems()
         extras = custom(owner) if properties is None else properties
+        for key in suspects(owner) if owner else ():
+            advice = "delete it, or name it in Also Export"
+            problems.warn(owner, f"the custom property '{key}' is left out as private; {advice}")
         for key in [key for key, value in extras.items() if not is_finite(value)]:
             problems.error(owner, f"the custom property '{key}' is not finite")
             # Blender's exporter does not fail on text, and the game refuses it.
@@ -111,13 +112,7 @@ def empty_meta(obj: Any) -> Json:
 
 def asset_meta(scene: Any, file: Path) -> Json:
     """`extras_meta` of the file as a whole."""
-    meta: Json = {"version": FORMAT_VERSION}
-    # On Windows there is no way from one drive to another.
-    with contextlib.suppress(ValueError):
-        if bpy.data.filepath:
-            blend = Path(os.path.relpath(bpy.data.filepath, file.parent)).as_posix()
-            meta["source"] = {"blend": blend, "scene": scene.name}
-    return meta
+    return {"version": FORMAT_VERSION, "source": source(scene, file)}
 
 
 def has_collider(obj: Any) -> bool:

@@ -1,7 +1,7 @@
 """Which objects a level has, and which other data-blocks they use."""
 
 import os
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from operator import attrgetter, methodcaller
 from pathlib import Path
 from typing import Any
@@ -42,14 +42,41 @@ def is_left_out(block: Any) -> bool:
     return block.gltf_components.leave_out or is_preview(block)
 
 
-def members(*collections: Any) -> dict[Any, None]:
-    """The exported objects of some collections, as an ordered set."""
-    found = (obj for top in collections for each in collections_in(top) for obj in each.objects)
-    return {obj: None for obj in found if not is_left_out(obj)}
+def members(collection: Any) -> dict[Any, None]:
+    """The objects that an instance of a collection exports, as an ordered set."""
+    return _objects_in(collections_in(collection))
+
+
+def _objects_in(collections: Iterable[Any]) -> dict[Any, None]:
+    return {obj: None for each in collections for obj in each.objects if not is_left_out(obj)}
 
 
 def objects_of(scene: Any) -> dict[Any, None]:
-    return members(*(shown.collection for shown in scenes_shown(scene)))
+    """The objects of a level, as an ordered set."""
+    return _objects_in(collections_of(scene))
+
+
+def collections_of(scene: Any) -> Iterator[Any]:
+    """The collections whose own objects are in a level."""
+    for shown in scenes_shown(scene):
+        yield from filter(ticked_or_kept(shown).__contains__, collections_in(shown.collection))
+
+
+def ticked_or_kept(scene: Any) -> set[Any]:
+    """The collections that are ticked in the Outliner, or that the scene keeps though unticked.
+
+    Any view layer counts, so that a level does not depend on the one that is shown.
+    """
+    kept = {each.collection for each in scene.gltf_components_level.kept}
+    found = set()
+    pending = [(layer.layer_collection, False) for layer in scene.view_layers]
+    for listed, is_in_kept in pending:
+        # Unticking a collection unticks those in it, and so keeping it keeps them.
+        is_kept = listed.exclude and (is_in_kept or listed.collection in kept)
+        if is_kept or not listed.exclude:
+            found.add(listed.collection)
+        pending += ((child, is_kept) for child in listed.children)
+    return found
 
 
 def instanced(obj: Any) -> Any:

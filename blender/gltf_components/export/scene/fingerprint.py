@@ -227,8 +227,9 @@ def _settings(struct: Any) -> list[tuple[str, str]]:
         for setting in struct.bl_rna.properties:
             name = setting.identifier
             is_ignored = name.startswith(_IGNORED) and name != "is_active_output"
+            # What an add-on has registered goes away when that is disabled.
+            is_ignored |= setting.is_runtime or getattr(setting, "is_deprecated", False)
             # A pose bone's matrix follows from its other settings.
-            is_ignored |= getattr(setting, "is_deprecated", False)
             if is_ignored or name in common or (name == "matrix" and key[1] == "PoseBone"):
                 continue
             if setting.type in ("POINTER", "COLLECTION") and name in _NESTED:
