@@ -60,7 +60,7 @@
 // rustfmt from sorting them.
 
 pub use gltf_components_file as file;
-use gltf_components_file::{cache, diagnostic, document as gltf, hash, limits, source};
+use gltf_components_file::{cache, diagnostic, document, document as gltf, hash, limits, source};
 
 mod ids;
 
@@ -84,17 +84,19 @@ mod registry;
 mod load;
 mod world;
 
+pub mod draw;
+
 pub mod conformance;
 
 pub use diagnostic::{Diagnostic, Excerpt, Holder, Problem, Severity};
+pub use document::{Bounds, MeshData, Target};
 pub use edits::Edits;
 pub use field::{AssetPath, Color, NodeKey, NodeRef, Overrides, WithoutKeys};
 pub use glam;
-pub use gltf::{Bounds, MeshData, Target};
 pub use gltf_components_macros::{Property, extras_component};
 pub use import::{Import, Importer};
 pub use layers::RawProperty;
-pub use level::{AnyComponent, Changes, Level, Material, Mesh, Node, Owner, Scene};
+pub use level::{AnyComponent, Changes, Level, Material, Node, Owner, Scene};
 pub use limits::Limits;
 pub use load::{LoadError, Loader, Request};
 pub use registry::{Build, Context, Instance, Register, Registry, RegistryError};

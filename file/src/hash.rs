@@ -17,6 +17,7 @@ pub fn hasher() -> Hasher {
     FixedState::default().build_hasher()
 }
 
+/// The hash that fingerprints are made with. It is the same for as long as the program runs.
 pub fn hash(value: impl Hash) -> u64 {
     FixedState::default().hash_one(value)
 }

@@ -26,10 +26,18 @@ pub mod source;
 #[doc(hidden)]
 pub mod document;
 
+#[doc(hidden)]
+pub mod assets;
+
+#[doc(inline)]
+pub use assets::{AssetKind, GltfFile, GltfView, NodePose};
 #[doc(inline)]
 pub use diagnostic::{Details, Diagnostic, Excerpt, Holder, Problem, Severity};
 #[doc(inline)]
 pub use document::{Bounds, MeshData, Target};
+pub use gltf;
+#[doc(inline)]
+pub use hash::hash;
 #[doc(inline)]
 pub use limits::Limits;
 #[cfg(all(feature = "web", target_family = "wasm"))]

@@ -4,16 +4,19 @@ use std::any::TypeId;
 use std::fmt;
 use std::sync::Arc;
 
+use super::appearance::{Appearances, motions};
+use super::assets::{Image, Mesh};
 use super::column::{AnyComponent, Columns, ComponentType};
 use super::data::Level;
-use super::views::{Material, Mesh, Node};
-use crate::hash::{HashMap, HashSet, hash};
-use crate::ids::{FileId, IdVec, MeshId, NodeId};
+use super::views::{Material, Node};
+use crate::hash::{HashSet, hash};
+use crate::ids::{IdVec, NodeId};
 
 /// What differs between two loads of a level. It displays as a one-line summary.
 ///
 /// Nodes are matched by [key](Node::key). Except for those [removed](Self::removed), the nodes that
-/// it gives are the new level's, parents first. An added node appears in no other list.
+/// it gives are the new level's, parents first. An added node is in no other list, except for
+/// [`redrawn`](Self::redrawn) and [`reanimated`](Self::reanimated).
 ///
 /// ```
 /// # use gltf_components::{Changes, Loader, Memory, Registry};
@@ -92,9 +95,13 @@ impl Changes {
         }
     }
 
-    /// Whether no node, transform or component differs.
+    /// Whether nothing differs: no node, transform or component, and nothing that is drawn or
+    /// animated. The meshes of another tool's file count as different whenever it has been
+    /// written, unless the loader [compares them](crate::Loader::compare_assets).
     pub fn is_empty(&self) -> bool {
         self.tallies().all(|(count, _)| count == 0)
+            && self.redrawn().next().is_none()
+            && self.reanimated().next().is_none()
     }
 
     /// The level after the changes.
@@ -153,26 +160,52 @@ impl Changes {
         material_fingerprint(&self.old) != material_fingerprint(&self.new)
     }
 
-    /// The meshes that the old level has none like. A renderer need upload only these.
+    /// The meshes to upload: one for each fingerprint that the old level lacks.
     pub fn new_meshes(&self) -> impl Iterator<Item = Mesh<'_>> {
-        let old: HashSet<_> = self.old.meshes().map(Mesh::fingerprint).collect();
-        self.new.meshes().filter(move |mesh| !old.contains(&mesh.fingerprint()))
+        only_in(self.new.meshes(), self.old.meshes(), Mesh::fingerprint)
     }
 
-    /// The materials that the old level has none that looks like.
+    /// The materials to upload: one for each fingerprint that the old level lacks.
     pub fn new_materials(&self) -> impl Iterator<Item = Material<'_>> {
-        let old: HashSet<_> = self.old.materials().map(Material::fingerprint).collect();
-        self.new.materials().filter(move |material| !old.contains(&material.fingerprint()))
+        only_in(self.new.materials(), self.old.materials(), Material::fingerprint)
     }
 
-    /// Nodes whose mesh, or one of whose materials, looks different.
+    /// The images to upload: one for each fingerprint that the old level lacks.
+    pub fn new_images(&self) -> impl Iterator<Item = Image<'_>> {
+        only_in(self.new.images(), self.old.images(), Image::fingerprint)
+    }
+
+    /// The meshes to free: one for each fingerprint that only the old level has.
+    pub fn dropped_meshes(&self) -> impl Iterator<Item = Mesh<'_>> {
+        only_in(self.old.meshes(), self.new.meshes(), Mesh::fingerprint)
+    }
+
+    /// The materials to free: one for each fingerprint that only the old level has.
+    pub fn dropped_materials(&self) -> impl Iterator<Item = Material<'_>> {
+        only_in(self.old.materials(), self.new.materials(), Material::fingerprint)
+    }
+
+    /// The images to free: one for each fingerprint that only the old level has.
+    pub fn dropped_images(&self) -> impl Iterator<Item = Image<'_>> {
+        only_in(self.old.images(), self.new.images(), Image::fingerprint)
+    }
+
+    /// Nodes with another mesh, material, light, camera, skin or morph weight. That includes a new
+    /// node that has any of those, and a node that has lost them.
     pub fn redrawn(&self) -> impl Iterator<Item = Node<'_>> {
-        let (mut old_looks, mut new_looks) = (HashMap::default(), HashMap::default());
-        self.new.nodes().filter(move |&node| {
-            let before = self.before(node);
-            before.is_some_and(|it| {
-                drawing_hash(it, &mut old_looks) != drawing_hash(node, &mut new_looks)
-            })
+        let (mut old, mut new) = (Appearances::default(), Appearances::default());
+        let before = move |node| self.before(node);
+        self.new.nodes().filter(move |&node| before(node).and_then(|it| old.of(it)) != new.of(node))
+    }
+
+    /// Nodes whose [clips](Node::clips) differ, in number, name or keys. That includes a new node
+    /// that has any.
+    pub fn reanimated(&self) -> impl Iterator<Item = Node<'_>> {
+        let (old, new) = (motions(&self.old), motions(&self.new));
+        let has_any = !old.is_empty() || !new.is_empty();
+        let nodes = self.new.nodes().take_while(move |_| has_any);
+        nodes.filter(move |node| {
+            self.old_ids[node.id].and_then(|it| old.get(&it)) != new.get(&node.id)
         })
     }
 
@@ -188,6 +221,12 @@ impl Changes {
             .iter()
             .filter_map(|(_, ty)| Some((None, replacement(&old.scene, &new.scene, ((), ()), ty)?)));
         on_nodes.chain(on_scene)
+    }
+
+    /// Counts the `nodes` that are not new, and whose files have exact fingerprints in both levels.
+    fn count_certain<'a>(&self, nodes: impl Iterator<Item = Node<'a>>) -> usize {
+        let is_exact = |node: Node<'_>| node.tree_file().assets.is_exact();
+        nodes.filter(|&node| is_exact(node) && self.before(node).is_some_and(is_exact)).count()
     }
 
     fn tallies(&self) -> impl Iterator<Item = (usize, &str)> {
@@ -265,11 +304,14 @@ fn differences<O: Copy + Ord>(
     found
 }
 
-/// Hashes a node's mesh with its materials. `known` has that for the meshes seen so far.
-fn drawing_hash(node: Node<'_>, known: &mut HashMap<(FileId, MeshId), u64>) -> Option<u64> {
-    let (mesh, file) = (node.mesh()?, node.level.data.tree.instance(node.id).file);
-    let materials = || Vec::from_iter(node.materials().map(|it| it.map(Material::fingerprint)));
-    Some(*known.entry((file, mesh.id)).or_insert_with(|| hash((mesh.fingerprint(), materials()))))
+/// One of `assets` for each fingerprint that none of `others` has.
+fn only_in<T: Copy>(
+    assets: impl Iterator<Item = T>,
+    others: impl Iterator<Item = T>,
+    fingerprint: fn(T) -> u64,
+) -> impl Iterator<Item = T> {
+    let mut seen: HashSet<_> = others.map(fingerprint).collect();
+    assets.filter(move |&asset| seen.insert(fingerprint(asset)))
 }
 
 /// Hashes the components of all materials. It is a sum, so that their order does not count.
@@ -283,9 +325,16 @@ fn material_fingerprint(level: &Level) -> u64 {
 
 impl fmt::Display for Changes {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let some = self.tallies().filter(|&(count, _)| count > 0);
+        let (redrawn, reanimated) =
+            (self.count_certain(self.redrawn()), self.count_certain(self.reanimated()));
+        let all = self.tallies().chain([(redrawn, "redrawn"), (reanimated, "reanimated")]);
+        let some = all.filter(|&(count, _)| count > 0);
         let parts: Vec<_> = some.map(|(count, what)| format!("{count} {what}")).collect();
-        if parts.is_empty() { f.write_str("no changes") } else { f.write_str(&parts.join(", ")) }
+        match &parts[..] {
+            [] if self.is_empty() => f.write_str("no changes"),
+            [] => f.write_str("meshes, materials or clips may differ"),
+            parts => f.write_str(&parts.join(", ")),
+        }
     }
 }
 

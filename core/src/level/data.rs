@@ -10,7 +10,7 @@ use crate::diagnostic::Diagnostic;
 use crate::edits::Edit;
 use crate::field::NodeKey;
 use crate::hash::HashMap;
-use crate::ids::{MaterialId, NodeId, OwnerId};
+use crate::ids::{FileId, GltfNodeId, IdVec, InstanceId, MaterialId, NodeId, OwnerId};
 use crate::layers::{Layers, RawProperty};
 use crate::source::Fetched;
 use crate::tree::{Names, NodeKeys, Outline, Search, Tree};
@@ -132,6 +132,8 @@ pub(crate) struct Indexes {
     by_key: OnceLock<HashMap<NodeKey, NodeId>>,
     outline: OnceLock<Outline>,
     names: OnceLock<Names>,
+    /// How far each node of each file is from the end of an instance, which is the same in all.
+    from_end: OnceLock<IdVec<FileId, IdVec<GltfNodeId, Option<u32>>>>,
 }
 
 impl LevelData {
@@ -169,6 +171,24 @@ impl LevelData {
     pub(crate) fn node_with_key(&self, key: NodeKey) -> Option<NodeId> {
         let by_key = || self.keys().iter().copied().zip(self.tree.ids()).collect();
         self.indexes.by_key.get_or_init(by_key).get(&key).copied()
+    }
+
+    /// The node that an instance has for a node of its file, if that is in the file's scene.
+    pub(super) fn node_in(&self, instance: InstanceId, node: GltfNodeId) -> Option<NodeId> {
+        let tree = &self.tree;
+        let from_end = self.indexes.from_end.get_or_init(|| {
+            let none = tree.files.iter().map(|file| vec![None; file.document.nodes().len()].into());
+            let mut from_end: IdVec<FileId, IdVec<GltfNodeId, _>> = none.collect();
+            for (id, node) in tree.ids().filter_map(|id| Some((id, tree.gltf_id(id)?))) {
+                let instance = tree.instance(id);
+                from_end[instance.file][node] =
+                    Some((instance.nodes.end.index() - id.index()) as u32);
+            }
+            from_end
+        });
+        let instance = &tree.instances[instance];
+        let index = instance.nodes.end.index() - (*from_end[instance.file].get(node)?)? as usize;
+        (index < tree.len()).then(|| index.into())
     }
 
     pub(super) fn outline(&self) -> &Outline {

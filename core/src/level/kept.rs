@@ -3,10 +3,12 @@
 use std::any::Any;
 use std::sync::Arc;
 
+use gltf_components_file::assets::KeptAssets;
+
 use super::values::Values;
 use crate::cache::Kept;
 use crate::diagnostic::Problem;
-use crate::gltf::{Document, Looks, MeshData};
+use crate::document::{Document, MeshData};
 use crate::ids::{ComponentId, IdVec, OwnerId};
 
 #[derive(Default)]
@@ -14,7 +16,7 @@ pub(crate) struct KeptWork {
     /// The settings of the loader that did the work. It is of no use to a loader with others.
     pub(crate) settings: Option<Arc<dyn Any + Send + Sync>>,
     pub(crate) documents: Kept<KeptDocument>,
-    pub(crate) looks: Kept<(Arc<Looks>, u64)>,
+    pub(crate) assets: KeptAssets,
     pub(crate) meshes: Kept<Arc<MeshData>>,
     pub(crate) inputs: Kept<Inputs>,
     pub(crate) builds: Kept<Arc<KeptBuild>>,

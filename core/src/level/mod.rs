@@ -1,6 +1,9 @@
 //! What a load produces: a tree of nodes, and typed columns of components.
 
+mod appearance;
+mod assets;
 mod changes;
+mod clips;
 mod column;
 mod data;
 mod hint;
@@ -14,8 +17,10 @@ use std::any::{Any, TypeId, type_name};
 use std::fmt;
 use std::sync::Arc;
 
+pub use assets::{Image, Mesh};
 pub use changes::Changes;
 pub(crate) use changes::Replacement;
+pub use clips::AnimationClip;
 pub use column::AnyComponent;
 pub(crate) use column::{ColumnsBuilder, ComponentType, NewComponent};
 pub use data::Level;
@@ -23,7 +28,7 @@ pub(crate) use data::{KeptEdits, LevelData, Recipe, Role, Site};
 pub(crate) use kept::{Inputs, KeptBuild, KeptDocument, KeptWork};
 pub use owner::Owner;
 pub(crate) use values::{Untyped, Values, WithProperties};
-pub use views::{Material, Mesh, Node, Scene};
+pub use views::{Material, Node, Scene};
 
 use crate::cache::lock;
 use crate::diagnostic::{Diagnostic, Log, Problem, Severity};
@@ -128,12 +133,6 @@ impl Level {
     /// The materials of the level and of its prefabs.
     pub fn materials(&self) -> impl ExactSizeIterator<Item = Material<'_>> {
         (0..self.data.tree.material_count()).map(|index| Material { level: self, id: index.into() })
-    }
-
-    /// The meshes of the level and of its prefabs.
-    pub fn meshes(&self) -> impl Iterator<Item = Mesh<'_>> {
-        let files = self.data.tree.files.iter();
-        files.flat_map(|file| file.document.meshes.keys().map(move |id| Mesh { file, id }))
     }
 
     /// A value that is worked out from the whole level on first use, and kept with it.

@@ -8,10 +8,10 @@ use super::column::AnyComponent;
 use super::data::Level;
 use crate::diagnostic::{Diagnostic, Log, Problem, escape};
 use crate::field::{NodeKey, NodeRef};
-use crate::ids::{MaterialId, MeshId, NodeId, OwnerId};
+use crate::ids::{MaterialId, NodeId, OwnerId};
 use crate::layers::RawProperty;
 use crate::schema::spelling;
-use crate::tree::{Tree, TreeFile};
+use crate::tree::Tree;
 
 /// One object of a [`Level`]. It displays as its name.
 ///
@@ -125,21 +125,6 @@ impl<'a> Node<'a> {
         self.tree().gltf_node(self.id)?.1.mesh.map(usize::from)
     }
 
-    /// The mesh that it draws.
-    pub fn mesh(self) -> Option<Mesh<'a>> {
-        Some(Mesh { file: self.tree().file(self.id), id: self.tree().gltf_node(self.id)?.1.mesh? })
-    }
-
-    /// The material of each primitive of its mesh.
-    pub fn materials(self) -> impl ExactSizeIterator<Item = Option<Material<'a>>> {
-        let file = self.tree().file(self.id);
-        let mesh = self.tree().gltf_id(self.id).and_then(|node| file.document.shape_of(node));
-        let primitives = mesh.map_or(&[][..], |mesh| &file.document.meshes[mesh].primitives);
-        primitives.iter().map(move |primitive| {
-            Some(Material { level: self.level, id: file.material_id(primitive.material?.index()) })
-        })
-    }
-
     /// Logs a problem with this node. If the problem names a property, its source is shown.
     pub(crate) fn log(self, problem: Problem, log: &mut Log) {
         let tree = self.tree();
@@ -156,11 +141,11 @@ impl<'a> Node<'a> {
     }
 
     /// Another node of the same level.
-    fn at(self, id: NodeId) -> Self {
+    pub(super) fn at(self, id: NodeId) -> Self {
         Self { id, ..self }
     }
 
-    fn tree(self) -> &'a Tree {
+    pub(super) fn tree(self) -> &'a Tree {
         &self.level.data.tree
     }
 }
@@ -182,43 +167,6 @@ impl fmt::Display for Node<'_> {
 impl fmt::Debug for Node<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Node({self})")
-    }
-}
-
-/// A mesh of a [`Level`] or of one of its prefabs, for a renderer to find in that file.
-#[derive(Clone, Copy)]
-pub struct Mesh<'a> {
-    pub(super) file: &'a TreeFile,
-    pub(super) id: MeshId,
-}
-
-impl<'a> Mesh<'a> {
-    /// Its name in Blender.
-    pub fn name(self) -> Option<&'a str> {
-        self.file.document.meshes[self.id].name.as_deref()
-    }
-
-    /// The file that it came from, relative to the asset root.
-    pub fn file(self) -> &'a str {
-        &self.file.document.path
-    }
-
-    /// Its index among that file's meshes.
-    pub fn gltf_index(self) -> usize {
-        self.id.index()
-    }
-
-    /// A hash of its vertices and faces, for one run of the program. Meshes with the same one can
-    /// share an upload, across reloads too. See [`Loader::compare_assets`](crate::Loader::compare_assets).
-    pub fn fingerprint(self) -> u64 {
-        let extras = self.file.document.meshes[self.id].extras;
-        self.file.fingerprint(extras, self.id.index(), |looks| &looks.meshes)
-    }
-}
-
-impl fmt::Debug for Mesh<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Mesh").field(&self.name()).finish()
     }
 }
 
@@ -244,12 +192,6 @@ impl<'a> Material<'a> {
     /// Its index among that file's materials.
     pub fn gltf_index(self) -> usize {
         self.level.data.tree.material(self.id).1
-    }
-
-    /// A hash of how it is drawn, textures included, as [`Mesh::fingerprint`] is for a mesh.
-    pub fn fingerprint(self) -> u64 {
-        let (file, index, material) = self.level.data.tree.material(self.id);
-        self.level.data.tree.files[file].fingerprint(material.extras, index, |it| &it.materials)
     }
 
     /// Its component of type `T`.

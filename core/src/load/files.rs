@@ -1,14 +1,15 @@
 //! The files of one load. Everything that the loader reads from a [`Source`] passes through here.
 
 use std::collections::BTreeSet;
-use std::io::Read;
 use std::sync::Arc;
+
+use gltf_components_file::assets::AssetStore;
 
 use super::importing::Importing;
 use super::settings::Settings;
 use crate::cache::Cache;
 use crate::diagnostic::{Problem, Severity};
-use crate::gltf::{self, Buffers, Document, Geometry, Looks, MeshStore, SceneNodes};
+use crate::document::{self, Buffers, Document, Geometry, MeshStore, SceneNodes};
 use crate::hash::{HashMap, hash, known_or_unique};
 use crate::ids::{FileId, IdVec, NodeId};
 use crate::level::{KeptDocument, KeptWork, Recipe};
@@ -32,8 +33,7 @@ pub(super) struct FileCache {
     json_budget: Budget,
     meshes: MeshStore,
     documents: Cache<KeptDocument>,
-    /// The looks of a file, with the version of each of its images then.
-    looks: Cache<(Arc<Looks>, u64)>,
+    assets: AssetStore,
 }
 
 /// What a load keeps about a file, beyond what the level will.
@@ -53,6 +53,8 @@ impl FileCache {
             (_, Some(pinned)) => pinned.clone(),
             _ => settings.source.clone(),
         };
+        let kept_assets = earlier.iter().map(|work| &work.assets);
+        let assets = AssetStore::new(settings.assets, limits, source.clone(), kept_assets);
         Self {
             settings: settings.clone(),
             locator: Locator::new(source.clone(), settings.listings.clone()),
@@ -64,7 +66,7 @@ impl FileCache {
             json_budget: limits.json_budget(),
             meshes: MeshStore { budget: limits.mesh_budget(), cache: meshes },
             documents: Cache::new(earlier.iter().map(|work| &work.documents)),
-            looks: Cache::new(earlier.iter().map(|work| &work.looks)),
+            assets,
         }
     }
 
@@ -123,12 +125,12 @@ impl FileCache {
 
         let source = self.source.clone();
         let mut buffers = Buffers::new(document.clone(), source, |it| self.locate(it), problems);
+        let Self { assets, locator, dependencies, .. } = self;
+        let locate = |path: &str| locate_dependency(locator, dependencies, path);
+        let assets = assets.assets(&document, version, &mut buffers, locate, problems)?;
         let version = buffers.version(version);
-        let must_compare = self.settings.compares_assets && !document.has_every_hash();
-        let looks = if must_compare { self.looks(&document, version, &mut buffers) } else { None };
 
-        let id = tree.add_file(document.clone(), &scene, holder);
-        (tree.files[id].version, tree.files[id].looks) = (version, looks);
+        let id = tree.add_file(document.clone(), assets, version, &scene, holder);
         debug_assert_eq!(id, self.files.next_key());
         self.files.push(OpenFile { scene, geometry: Geometry::new(document, buffers, version) });
         Ok(id)
@@ -158,53 +160,22 @@ impl FileCache {
             problems.extend(found);
             return Ok(document);
         }
-        let budget = &mut self.json_budget;
+        let (source, budget) = (self.assets.source_for(path, version)?, &mut self.json_budget);
         let document =
-            gltf::read_document(&self.source, path, &self.settings.limits, budget, problems)?;
+            document::read_document(&source, path, &self.settings.limits, budget, problems)?;
         problems.extend(document.damage(|key| self.settings.reads(&document, key)));
         let Self { settings, source, locator, dependencies, meshes, .. } = self;
         let locate = &mut |path: &str| locate_dependency(locator, dependencies, path);
         let (document, is_cacheable) =
             Importing { settings, source, locate, meshes, version }.run(document, problems);
         let is_imported = |name: &str| settings.registry.reads_extension(name);
-        problems.extend(gltf::unread_extensions(&document, is_imported));
+        problems.extend(document::unread_extensions(&document, is_imported));
         let document = Arc::new(document);
         if is_cacheable {
             let kept = KeptDocument { document: document.clone(), problems: problems.clone() };
             self.documents.insert(version, kept);
         }
         Ok(document)
-    }
-
-    /// Hashes the meshes and materials of a file by their bytes, unless nothing has changed.
-    fn looks(
-        &mut self,
-        document: &Document,
-        version: u64,
-        buffers: &mut Buffers,
-    ) -> Option<Arc<Looks>> {
-        if let Some((looks, images)) = self.looks.get(version)
-            && self.images_version(document, &looks) == images
-        {
-            return Some(looks);
-        }
-        let mut hash_image = |uri: &str| {
-            let (image, mut bytes) = (self.locate_uri(document, uri), Vec::new());
-            let read = image.map(|it| self.source.open(&it.path)?.read_to_end(&mut bytes));
-            hash((read.is_some_and(|read| read.is_ok()), bytes))
-        };
-        let looks = Arc::new(Looks::compare(document, buffers, &mut hash_image)?);
-        let images = self.images_version(document, &looks);
-        Some(self.looks.insert(version, (looks, images)).0)
-    }
-
-    fn images_version(&mut self, document: &Document, looks: &Looks) -> u64 {
-        let version = |uri: &String| Some(known_or_unique(self.locate_uri(document, uri)?.version));
-        hash(Vec::from_iter(looks.images.iter().map(version)))
-    }
-
-    fn locate_uri(&mut self, document: &Document, uri: &str) -> Option<Located> {
-        self.locate(&path::resolve_uri(&document.path, uri).ok()?).ok()
     }
 
     pub(super) fn scene(&self, file: FileId) -> &SceneNodes {
@@ -223,7 +194,7 @@ impl FileCache {
 
     /// Leaves what a reload can use in `work`, and returns the paths that the level depends on.
     pub(super) fn finish(self, work: &mut KeptWork) -> BTreeSet<String> {
-        (work.documents, work.looks) = (self.documents.finish(), self.looks.finish());
+        (work.documents, work.assets) = (self.documents.finish(), self.assets.finish());
         work.meshes = self.meshes.cache.finish();
         if let Some(pinned) = self.pinned {
             pinned.release();

@@ -49,7 +49,7 @@ impl Loader {
             directory: None,
             limits: Limits::default(),
             ignored: HashSet::default(),
-            compares_assets: false,
+            assets: Default::default(),
             listings: Listings::default(),
         };
         Self { settings: Arc::new(settings) }
@@ -70,13 +70,30 @@ impl Loader {
         self
     }
 
-    /// Gives exact [fingerprints](crate::Mesh::fingerprint) to the meshes and materials of files
-    /// that our add-on did not write. That reads all their data and textures, which are then among
-    /// [`Level::files`]. Without it, all the meshes and materials of such a file count as changed
-    /// when the file does.
+    /// Has each level keep its files in memory, with their buffers and images, so that the game can
+    /// [draw](crate::draw) it and sample its clips. A reload shares the files that are unchanged.
+    ///
+    /// It also makes every fingerprint exact, as [`compare_assets`](Self::compare_assets) does.
+    #[must_use]
+    pub fn keep_assets(mut self) -> Self {
+        Arc::make_mut(&mut self.settings).assets.keeps = true;
+        self
+    }
+
+    /// Gives exact [fingerprints](crate::draw::Mesh::fingerprint) to the assets of files that our
+    /// add-on did not write, and keeps none of their data. It reads all their buffers and images,
+    /// which are then among [`Level::files`]. Without it, every mesh, material and clip of such a
+    /// file counts as changed when the file does.
     #[must_use]
     pub fn compare_assets(mut self) -> Self {
-        Arc::make_mut(&mut self.settings).compares_assets = true;
+        Arc::make_mut(&mut self.settings).assets.compares = true;
+        self
+    }
+
+    /// Reads no image that is a file of its own, for an engine that loads those by their paths.
+    #[must_use]
+    pub fn leave_image_files(mut self) -> Self {
+        Arc::make_mut(&mut self.settings).assets.leaves_image_files = true;
         self
     }
 

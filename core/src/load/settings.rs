@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::gltf::Document;
+use gltf_components_file::assets::AssetReading;
+
+use crate::document::Document;
 use crate::hash::HashSet;
 use crate::limits::Limits;
 use crate::registry::Registry;
@@ -19,8 +21,7 @@ pub(super) struct Settings {
     pub(super) limits: Limits,
     /// The keys to pass over, normalised.
     pub(super) ignored: HashSet<String>,
-    /// Whether to hash the meshes and materials that the add-on has not.
-    pub(super) compares_assets: bool,
+    pub(super) assets: AssetReading,
     pub(super) listings: Listings,
 }
 

@@ -4,10 +4,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use glam::{Affine3A, Vec3A};
+use gltf_components_file::assets::Assets;
 
 use crate::diagnostic::Holder;
-use crate::gltf::{self, Document, GltfMaterial, GltfNode, Looks, SceneNodes, Span};
-use crate::hash::hash;
+use crate::document::{self, Document, GltfMaterial, GltfNode, SceneNodes, Span};
 use crate::ids::{ComponentId, FileId, GltfNodeId, IdVec, InstanceId, MaterialId, NodeId};
 
 /// Parents come before their children, and the nodes of one instance are together.
@@ -33,8 +33,7 @@ pub(crate) struct TreeFile {
     pub(crate) first_holder: Option<NodeId>,
     /// A number that changes when the file or one of its buffers does.
     pub(crate) version: u64,
-    /// The hashes of its meshes and materials, if they were compared by their bytes.
-    pub(crate) looks: Option<Arc<Looks>>,
+    pub(crate) assets: Arc<Assets>,
     /// The number of materials in the files before this one.
     materials_before: usize,
 }
@@ -69,17 +68,6 @@ struct TreeNode {
 }
 
 impl TreeFile {
-    /// A hash of how the mesh or material at `index` looks. `compared` picks its list of hashes.
-    pub(crate) fn fingerprint(
-        &self,
-        extras: Span,
-        index: usize,
-        compared: fn(&Looks) -> &Vec<u64>,
-    ) -> u64 {
-        let by_bytes = || self.looks.as_deref().map(|looks| compared(looks)[index]);
-        self.document.content_hash(extras).or_else(by_bytes).unwrap_or(hash((self.version, index)))
-    }
-
     /// The id in the level of the file's material at `index`.
     pub(crate) fn material_id(&self, index: usize) -> MaterialId {
         debug_assert!(index < self.document.materials.len());
@@ -98,6 +86,8 @@ impl Tree {
     pub(crate) fn add_file(
         &mut self,
         document: Arc<Document>,
+        assets: Arc<Assets>,
+        version: u64,
         scene: &SceneNodes,
         first_holder: Option<NodeId>,
     ) -> FileId {
@@ -108,8 +98,8 @@ impl Tree {
             scene_imported: scene.imported,
             first_instance: self.instances.next_key(),
             first_holder,
-            version: 0,
-            looks: None,
+            version,
+            assets,
             materials_before: self.material_count(),
         })
     }
@@ -212,7 +202,7 @@ impl Tree {
 
     /// What messages and exact paths call the node: its name, or `#3` if it has none.
     pub(crate) fn label(&self, node: NodeId) -> String {
-        gltf::label(self.name(node), self.gltf_id(node).map_or(node.index(), usize::from))
+        document::label(self.name(node), self.gltf_id(node).map_or(node.index(), usize::from))
     }
 
     /// The node's parent, that one's parent, and so on.

@@ -22,6 +22,7 @@ pub(crate) const INVALID_GLTF: &str = "invalid-gltf";
 pub(crate) const INVALID_HIERARCHY: &str = "invalid-hierarchy";
 pub(crate) const INVALID_MESH: &str = "invalid-mesh";
 pub(crate) const MISSING_SCENE: &str = "missing-scene";
+pub const ASSETS_NOT_KEPT: &str = "assets-not-kept";
 pub const LIMIT_EXCEEDED: &str = "limit-exceeded";
 
 pub const WRONG_TYPE: &str = "wrong-type";

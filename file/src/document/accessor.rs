@@ -4,11 +4,12 @@
 //! gltf crate, which would parse the file again, and which panics on much that is wrong.
 
 use std::array::from_fn;
+use std::ops::Range;
 
 use glam::{Mat4, Vec3, Vec4};
 
 use super::buffer::Buffers;
-use super::json::{Accessor, Sparse, Uint, View};
+use super::json::{Accessor, BufferView, Sparse, Uint};
 use super::mesh::{Bounds, invalid};
 use super::parsed::Document;
 use crate::diagnostic::{Problem, clip};
@@ -20,24 +21,46 @@ const U8: u64 = 5121;
 const I16: u64 = 5122;
 const U16: u64 = 5123;
 const U32: u64 = 5125;
-pub(super) const F32: u64 = 5126;
+pub(crate) const F32: u64 = 5126;
 
 impl Document {
-    pub(super) fn accessor(&self, index: Uint) -> Result<&Accessor, Problem> {
+    pub(crate) fn accessor(&self, index: Uint) -> Result<&Accessor, Problem> {
         self.accessors.get(index.index()).ok_or_else(|| {
             let count = self.accessors.len();
             invalid(format!("it uses accessor {}, but the file has {count}", index.0))
         })
     }
 
-    pub(super) fn view(&self, index: Uint) -> Result<&View, Problem> {
+    pub(crate) fn view(&self, index: Uint) -> Result<&BufferView, Problem> {
         let missing = || invalid(format!("there is no buffer view {}", index.0));
         self.views.get(index.index()).ok_or_else(missing)
     }
 
+    /// Where `count` elements of `size` bytes each lie in a view, and the stride between them.
+    /// There must be at least one.
+    pub(crate) fn locate_elements(
+        &self,
+        index: Uint,
+        Uint(offset): Uint,
+        count: u64,
+        size: u64,
+    ) -> Result<(Range<u64>, u64), Problem> {
+        const LONGEST_STRIDE: u64 = 252;
+        let view = self.view(index)?;
+        let stride = view.byte_stride.map(|stride| stride.0).filter(|&s| s > 0).unwrap_or(size);
+        if !(size..=LONGEST_STRIDE).contains(&stride) {
+            return Err(invalid(format!("buffer view {} has a stride of {stride} bytes", index.0)));
+        }
+        let end = stride.saturating_mul(count - 1).saturating_add(size).saturating_add(offset);
+        if end > view.byte_length.0 {
+            return Err(too_short(index, count));
+        }
+        Ok((offset..end, stride))
+    }
+
     /// Whether the data is compressed, so that it cannot be read through a view. Draco leaves an
     /// accessor without one, and meshopt marks the view.
-    pub(super) fn is_compressed(&self, accessor: &Accessor) -> bool {
+    pub(crate) fn is_compressed(&self, accessor: &Accessor) -> bool {
         match accessor.buffer_view {
             None => accessor.sparse.is_none() && accessor.count.0 > 0,
             Some(_) if cfg!(feature = "meshopt") => false,
@@ -48,7 +71,7 @@ impl Document {
 
 impl Accessor {
     /// The box from `min` to `max`, if both are there and make one.
-    pub(super) fn bounds(&self) -> Option<Bounds> {
+    pub(crate) fn bounds(&self) -> Option<Bounds> {
         let corner = |values: &Option<Vec<Option<f32>>>| match values.as_deref()? {
             &[x, y, z] => Some([x?, y?, z?]),
             _ => None,
@@ -57,7 +80,7 @@ impl Accessor {
         (min.is_finite() && max.is_finite() && min.cmple(max).all()).then_some(Bounds { min, max })
     }
 
-    pub(super) fn cannot_hold(&self, what: &str) -> Problem {
+    pub(crate) fn cannot_hold(&self, what: &str) -> Problem {
         invalid(format!("{what} cannot be {} of type {}", clip(&self.shape), self.component_type.0))
     }
 
@@ -75,21 +98,41 @@ impl Accessor {
     }
 }
 
-pub(super) struct AccessorReader<'a, 'b> {
-    pub(super) document: &'a Document,
-    pub(super) buffers: &'b mut Buffers,
-    pub(super) budget: &'b mut Budget,
+pub(crate) struct AccessorReader<'a, 'b> {
+    pub(crate) document: &'a Document,
+    pub(crate) buffers: &'b mut Buffers,
+    pub(crate) budget: &'b mut Budget,
     /// The values of the accessors that Draco had packed, in the primitive that is being read.
-    pub(super) decoded: Vec<(&'a Accessor, Vec<f32>)>,
+    pub(crate) decoded: Vec<(&'a Accessor, Vec<f32>)>,
 }
 
-impl AccessorReader<'_, '_> {
-    pub(super) fn positions(&mut self, accessor: &Accessor) -> Result<Vec<Vec3>, Problem> {
+impl<'a, 'b> AccessorReader<'a, 'b> {
+    pub(crate) fn new(
+        document: &'a Document,
+        buffers: &'b mut Buffers,
+        budget: &'b mut Budget,
+    ) -> Self {
+        Self { document, buffers, budget, decoded: Vec::new() }
+    }
+
+    /// Reads the times or the values of an animation, `N` numbers to an element, into one list.
+    pub(crate) fn keys<const N: usize>(&mut self, index: Uint) -> Result<Vec<f32>, Problem> {
+        let accessor = self.document.accessor(index)?;
+        if self.document.is_compressed(accessor) {
+            return Err(invalid("its data is compressed".into()));
+        }
+        self.budget.spend(accessor.count.0)?;
+        let shape = if N == 1 { "SCALAR".to_owned() } else { format!("VEC{N}") };
+        let stored = self.numbers::<N>(accessor, &shape, "keys")?.into_flattened();
+        Ok(stored.into_iter().map(|number| accessor.dequantize([number; 3]).x).collect())
+    }
+
+    pub(crate) fn positions(&mut self, accessor: &Accessor) -> Result<Vec<Vec3>, Problem> {
         let stored = self.numbers(accessor, "VEC3", "positions")?;
         Ok(stored.into_iter().map(|vector| accessor.dequantize(vector)).collect())
     }
 
-    pub(super) fn indices(&mut self, accessor: &Accessor) -> Result<Vec<u32>, Problem> {
+    pub(crate) fn indices(&mut self, accessor: &Accessor) -> Result<Vec<u32>, Problem> {
         match index_size(accessor.component_type).filter(|_| accessor.shape == "SCALAR") {
             Some(size) => self.read(accessor, size, read_index),
             None => Err(accessor.cannot_hold("indices")),
@@ -98,13 +141,13 @@ impl AccessorReader<'_, '_> {
 
     /// Reads the joints of each vertex, or their weights. Only the ratios of weights count, so
     /// they need not be dequantised.
-    pub(super) fn fours(&mut self, accessor: &Accessor) -> Result<Vec<Vec4>, Problem> {
+    pub(crate) fn fours(&mut self, accessor: &Accessor) -> Result<Vec<Vec4>, Problem> {
         let stored = self.numbers(accessor, "VEC4", "joints or weights")?;
         Ok(stored.into_iter().map(Vec4::from).collect())
     }
 
     /// Reads vectors of three or four numbers, such as rotations.
-    pub(super) fn vectors(&mut self, accessor: &Accessor) -> Result<Vec<Vec4>, Problem> {
+    pub(crate) fn vectors(&mut self, accessor: &Accessor) -> Result<Vec<Vec4>, Problem> {
         if accessor.shape == "VEC3" {
             return Ok(self.positions(accessor)?.iter().map(|vector| vector.extend(0.0)).collect());
         }
@@ -114,7 +157,7 @@ impl AccessorReader<'_, '_> {
         Ok(self.numbers(accessor, "VEC4", "vectors")?.into_iter().map(scaled).collect())
     }
 
-    pub(super) fn matrices(&mut self, accessor: &Accessor) -> Result<Vec<Mat4>, Problem> {
+    pub(crate) fn matrices(&mut self, accessor: &Accessor) -> Result<Vec<Mat4>, Problem> {
         if accessor.component_type.0 != F32 {
             return Err(accessor.cannot_hold("matrices"));
         }
@@ -207,32 +250,30 @@ impl AccessorReader<'_, '_> {
     /// The bytes of `count` elements of `size` bytes each, and the stride between them.
     fn bytes(
         &mut self,
-        Uint(index): Uint,
-        Uint(offset): Uint,
+        index: Uint,
+        offset: Uint,
         count: u64,
         size: u64,
     ) -> Result<(Vec<u8>, u64), Problem> {
-        const LONGEST_STRIDE: u64 = 252;
-        let view = self.document.view(Uint(index))?;
-        let stride = view.byte_stride.map(|stride| stride.0).filter(|&s| s > 0).unwrap_or(size);
-        if !(size..=LONGEST_STRIDE).contains(&stride) {
-            return Err(invalid(format!("buffer view {index} has a stride of {stride} bytes")));
-        }
-        let length = stride.saturating_mul(count - 1).saturating_add(size);
-        let too_short = || invalid(format!("{count} elements do not fit in buffer view {index}"));
-        if offset.saturating_add(length) > view.byte_length.0 {
-            return Err(too_short());
-        }
+        let (Range { start, end }, stride) =
+            self.document.locate_elements(index, offset, count, size)?;
+        let view = self.document.view(index)?;
         #[cfg(feature = "meshopt")]
         if let Some(extension) = view.meshopt() {
             let decode = |from: &mut _| super::meshopt::decode(extension, from, self.budget);
-            let range = Uint(offset).index()..Uint(offset.saturating_add(length)).index();
-            let bytes = self.buffers.decoded_view(index, decode)?.get(range);
-            return Ok((bytes.ok_or_else(too_short)?.to_vec(), stride));
+            let bytes = self
+                .buffers
+                .decoded_view(index.0, decode)?
+                .get(Uint(start).index()..Uint(end).index());
+            return Ok((bytes.ok_or_else(|| too_short(index, count))?.to_vec(), stride));
         }
-        let start = view.byte_offset.0.saturating_add(offset);
-        Ok((self.buffers.read(view.buffer.index(), start..start.saturating_add(length))?, stride))
+        let [start, end] = [start, end].map(|at| view.byte_offset.0.saturating_add(at));
+        Ok((self.buffers.read(view.buffer.index(), start..end)?, stride))
     }
+}
+
+fn too_short(Uint(view): Uint, count: u64) -> Problem {
+    invalid(format!("{count} elements do not fit in buffer view {view}"))
 }
 
 /// The bytes in an index of this type, if it is one that indices may have.

@@ -205,8 +205,8 @@ impl Document {
             Target::Mesh(at) => &mut self.meshes.raw.get_mut(at)?.extras,
             Target::Material(at) => &mut self.materials.get_mut(at)?.extras,
             Target::Scene(at) => &mut self.scenes.get_mut(at)?.extras,
-            Target::Camera(at) => self.cameras.get_mut(at)?,
-            Target::Light(at) => self.lights.get_mut(at)?,
+            Target::Camera(at) => &mut self.cameras.get_mut(at)?.extras,
+            Target::Light(at) => &mut self.lights.get_mut(at)?.extras,
         })
     }
 

@@ -5,8 +5,9 @@
 
 use super::accessor::F32;
 use super::lists::GltfNode;
+use super::optimiser::Optimiser;
 use super::parsed::Document;
-use super::record::{Optimiser, Record};
+use super::record::Record;
 use crate::diagnostic::{Problem, clip, code};
 use crate::hash::{HashMap, HashSet};
 use crate::ids::{GltfNodeId, IdVec, KeyId, MeshId};

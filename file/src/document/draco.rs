@@ -59,8 +59,7 @@ impl Packed {
     /// The packed data has counts of its own, so the decoder is held to what the budget has left.
     fn mesh(&self, reader: &mut AccessorReader<'_, '_>) -> Result<Mesh, Problem> {
         let view = reader.document.view(self.buffer_view)?;
-        let range = view.byte_offset.0..view.byte_offset.0.saturating_add(view.byte_length.0);
-        let bytes = reader.buffers.read(view.buffer.index(), range)?;
+        let bytes = reader.buffers.read(view.buffer.index(), view.range())?;
 
         let left = reader.budget.left();
         let limits = DecodeLimits::default()

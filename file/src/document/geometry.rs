@@ -7,10 +7,10 @@ use glam::{Affine3A, Vec3, Vec4};
 
 use super::accessor::AccessorReader;
 use super::buffer::Buffers;
+use super::deformation::{Deformation, MeshUse, file_transforms};
 use super::json::{Accessor, Primitive, Uint};
 use super::mesh::{Bounds, MeshData, TRIANGLES, invalid};
 use super::parsed::{Document, label};
-use super::pose::{MeshUse, Pose, file_transforms};
 use crate::cache::Cache;
 use crate::diagnostic::{Problem, quote};
 use crate::hash::{HashMap, hash};
@@ -72,7 +72,7 @@ impl Geometry {
         }
         store.budget.spend(accessor.count.0)?;
         let budget = &mut store.budget;
-        AccessorReader { document, buffers, budget, decoded: Vec::new() }.vectors(accessor)
+        AccessorReader::new(document, buffers, budget).vectors(accessor)
     }
 
     fn find_bounds(&mut self, mesh: MeshUse, store: &mut MeshStore) -> Answer<Bounds> {
@@ -103,7 +103,7 @@ impl Geometry {
 
     fn reuse_or_read(&mut self, mesh: MeshUse, store: &mut MeshStore) -> Answer<Arc<MeshData>> {
         // The add-on's hash covers the mesh, and not how a node poses it.
-        let content = self.document.content_hash(self.document.meshes[mesh.mesh].extras);
+        let content = self.document.stated_hash(self.document.meshes[mesh.mesh].extras);
         let key = content.filter(|_| mesh.posed_by.is_none()).unwrap_or(hash((self.version, mesh)));
         let data = match store.cache.get(key) {
             Some(data) => {
@@ -144,11 +144,11 @@ impl Geometry {
         &'a mut self,
         mesh: MeshUse,
         budget: &'a mut Budget,
-    ) -> Result<(Pose<'a>, AccessorReader<'a, 'a>), Problem> {
+    ) -> Result<(Deformation<'a>, AccessorReader<'a, 'a>), Problem> {
         let Self { document, buffers, transforms, .. } = self;
-        let mut reader = AccessorReader { document, buffers, budget, decoded: Vec::new() };
+        let mut reader = AccessorReader::new(document, buffers, budget);
         let transforms = || transforms.get_or_init(|| file_transforms(document));
-        Ok((Pose::new(mesh, &mut reader, transforms)?, reader))
+        Ok((Deformation::new(mesh, &mut reader, transforms)?, reader))
     }
 
     fn name_the_mesh(&self, MeshUse { mesh, .. }: MeshUse, mut problem: Problem) -> Problem {

@@ -3,10 +3,13 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
+use std::ops::Range;
 
 use serde::Deserialize;
 use serde::de::{self, Deserializer, IgnoredAny};
 use serde_json::value::RawValue;
+
+use crate::ids::GltfNodeId;
 
 /// The key of `extras` that the Blender add-on keeps for itself.
 pub const META_KEY: &str = "extras_meta";
@@ -58,159 +61,232 @@ pub struct Str<'a>(#[serde(borrow)] pub Cow<'a, str>);
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", expecting = "the asset's description")]
-pub(super) struct Asset {
-    pub(super) version: Option<Box<RawValue>>,
-    pub(super) min_version: Option<Box<RawValue>>,
-    pub(super) generator: Option<String>,
-    pub(super) extras: Option<Box<RawValue>>,
+pub(crate) struct Asset {
+    pub(crate) version: Option<Box<RawValue>>,
+    pub(crate) min_version: Option<Box<RawValue>>,
+    pub(crate) generator: Option<String>,
+    pub(crate) extras: Option<Box<RawValue>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, expecting = "a scene")]
-pub(super) struct SceneJson<'a> {
-    pub(super) name: Option<String>,
-    pub(super) nodes: Option<Vec<Uint>>,
+pub(crate) struct SceneJson<'a> {
+    pub(crate) name: Option<String>,
+    pub(crate) nodes: Option<Vec<Uint>>,
     #[serde(borrow)]
-    pub(super) extras: Option<&'a RawValue>,
+    pub(crate) extras: Option<&'a RawValue>,
 }
 
 /// A material, a camera or a light.
 #[derive(Default, Deserialize)]
 #[serde(default, expecting = "a material, a camera or a light")]
-pub(super) struct NamedExtras<'a> {
-    pub(super) name: Option<String>,
+pub(crate) struct NamedExtras<'a> {
+    pub(crate) name: Option<String>,
     #[serde(borrow)]
-    pub(super) extras: Option<&'a RawValue>,
+    pub(crate) extras: Option<&'a RawValue>,
 }
 
 #[derive(Default, Deserialize)]
-pub(super) struct RootExtensions<'a> {
+pub(crate) struct RootExtensions<'a> {
     #[serde(borrow, rename = "KHR_lights_punctual")]
-    pub(super) lights: Option<Lights<'a>>,
+    pub(crate) lights: Option<Lights<'a>>,
 }
 
 #[derive(Deserialize)]
-pub(super) struct Lights<'a> {
+pub(crate) struct Lights<'a> {
     #[serde(borrow)]
-    pub(super) lights: Vec<NamedExtras<'a>>,
+    pub(crate) lights: Vec<&'a RawValue>,
 }
 
 #[derive(Default, Deserialize)]
-pub(super) struct NodeExtensions {
+pub(crate) struct NodeExtensions {
     #[serde(rename = "KHR_lights_punctual")]
-    pub(super) light: Option<NodeLight>,
+    pub(crate) light: Option<NodeLight>,
     #[serde(rename = "EXT_mesh_gpu_instancing")]
-    pub(super) gpu_instancing: Option<IgnoredAny>,
+    pub(crate) gpu_instancing: Option<IgnoredAny>,
 }
 
 #[derive(Deserialize)]
-pub(super) struct NodeLight {
-    pub(super) light: Uint,
+pub(crate) struct NodeLight {
+    pub(crate) light: Uint,
 }
 
 /// Reads a part of a file that a level can do without. If it is malformed, it counts as absent.
-pub(super) fn lenient<'a, T: Default + Deserialize<'a>>(json: &'a RawValue) -> T {
+pub(crate) fn lenient<'a, T: Default + Deserialize<'a>>(json: &'a RawValue) -> T {
     serde_json::from_str(json.get()).unwrap_or_default()
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", expecting = "a skin")]
-pub(super) struct Skin {
-    pub(super) joints: Vec<Uint>,
-    pub(super) inverse_bind_matrices: Option<Uint>,
+pub(crate) struct Skin {
+    pub(crate) joints: Vec<Uint>,
+    pub(crate) inverse_bind_matrices: Option<Uint>,
+    pub(crate) extras: Option<Box<RawValue>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct ImageJson<'a> {
+    pub(crate) name: Option<String>,
+    #[serde(borrow)]
+    pub(crate) uri: Option<&'a RawValue>,
+    pub(crate) buffer_view: Option<Uint>,
+    pub(crate) extras: Option<Box<RawValue>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct AnimationJson {
+    pub(crate) name: Option<String>,
+    channels: Vec<AnimationChannel>,
+    samplers: Vec<AnimationSampler>,
+    pub(crate) extras: Option<Box<RawValue>>,
+}
+
+impl AnimationJson {
+    /// The channels that move one of a file's nodes. Those of extensions are left out.
+    pub(crate) fn node_channels(
+        &self,
+        node_count: usize,
+    ) -> impl Iterator<Item = (GltfNodeId, AnimatedProperty, Option<&AnimationSampler>)> {
+        self.channels.iter().filter_map(move |AnimationChannel { sampler, target }| {
+            let node = target.node.map(Uint::index).filter(|&node| node < node_count)?;
+            let property = match target.path.as_str() {
+                "translation" => AnimatedProperty::Translation,
+                "rotation" => AnimatedProperty::Rotation,
+                "scale" => AnimatedProperty::Scale,
+                "weights" => AnimatedProperty::Weights,
+                _ => return None,
+            };
+            Some((node.into(), property, self.samplers.get(sampler.index())))
+        })
+    }
+}
+
+#[derive(Deserialize)]
+struct AnimationChannel {
+    sampler: Uint,
+    target: ChannelTarget,
+}
+
+#[derive(Deserialize)]
+struct ChannelTarget {
+    node: Option<Uint>,
+    path: String,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum AnimatedProperty {
+    Translation,
+    Rotation,
+    Scale,
+    Weights,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct AnimationSampler {
+    pub(crate) input: Uint,
+    pub(crate) output: Uint,
+    pub(crate) interpolation: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, expecting = "a mesh")]
-pub(super) struct MeshJson<'a> {
-    pub(super) name: Option<String>,
-    pub(super) primitives: Vec<Primitive>,
-    pub(super) weights: Option<Vec<f32>>,
+pub(crate) struct MeshJson<'a> {
+    pub(crate) name: Option<String>,
+    pub(crate) primitives: Vec<Primitive>,
+    pub(crate) weights: Option<Vec<f32>>,
     #[serde(borrow)]
-    pub(super) extras: Option<&'a RawValue>,
+    pub(crate) extras: Option<&'a RawValue>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, expecting = "a mesh primitive")]
 pub struct Primitive {
-    pub(super) attributes: Attributes,
-    pub(super) indices: Option<Uint>,
+    pub(crate) attributes: Attributes,
+    pub(crate) indices: Option<Uint>,
     pub material: Option<Uint>,
-    pub(super) mode: Option<Uint>,
-    pub(super) targets: Option<Vec<Attributes>>,
+    pub(crate) mode: Option<Uint>,
+    pub(crate) targets: Option<Vec<Attributes>>,
     #[cfg(feature = "draco")]
-    pub(super) extensions: Option<Box<RawValue>>,
+    pub(crate) extensions: Option<Box<RawValue>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "UPPERCASE", expecting = "vertex attributes")]
-pub(super) struct Attributes {
-    pub(super) position: Option<Uint>,
-    pub(super) joints_0: Option<Uint>,
-    pub(super) weights_0: Option<Uint>,
-    pub(super) joints_1: Option<Uint>,
-    pub(super) weights_1: Option<Uint>,
+pub(crate) struct Attributes {
+    pub(crate) position: Option<Uint>,
+    pub(crate) joints_0: Option<Uint>,
+    pub(crate) weights_0: Option<Uint>,
+    pub(crate) joints_1: Option<Uint>,
+    pub(crate) weights_1: Option<Uint>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", expecting = "an accessor")]
-pub(super) struct Accessor {
-    pub(super) buffer_view: Option<Uint>,
-    pub(super) byte_offset: Uint,
-    pub(super) component_type: Uint,
-    pub(super) normalized: bool,
-    pub(super) count: Uint,
+pub(crate) struct Accessor {
+    pub(crate) buffer_view: Option<Uint>,
+    pub(crate) byte_offset: Uint,
+    pub(crate) component_type: Uint,
+    pub(crate) normalized: bool,
+    pub(crate) count: Uint,
     #[serde(rename = "type")]
-    pub(super) shape: String,
+    pub(crate) shape: String,
     /// JavaScript writes an infinite bound as `null`.
-    pub(super) min: Option<Vec<Option<f32>>>,
-    pub(super) max: Option<Vec<Option<f32>>>,
-    pub(super) sparse: Option<Box<Sparse>>,
+    pub(crate) min: Option<Vec<Option<f32>>>,
+    pub(crate) max: Option<Vec<Option<f32>>>,
+    pub(crate) sparse: Option<Box<Sparse>>,
 }
 
 #[derive(Deserialize)]
 #[serde(expecting = "a sparse accessor")]
-pub(super) struct Sparse {
-    pub(super) count: Uint,
-    pub(super) indices: SparsePart,
-    pub(super) values: SparsePart,
+pub(crate) struct Sparse {
+    pub(crate) count: Uint,
+    pub(crate) indices: SparseArray,
+    pub(crate) values: SparseArray,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", expecting = "part of a sparse accessor")]
-pub(super) struct SparsePart {
-    pub(super) buffer_view: Uint,
-    pub(super) byte_offset: Uint,
-    pub(super) component_type: Uint,
+pub(crate) struct SparseArray {
+    pub(crate) buffer_view: Uint,
+    pub(crate) byte_offset: Uint,
+    pub(crate) component_type: Uint,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", expecting = "a buffer view")]
-pub(super) struct View {
-    pub(super) buffer: Uint,
-    pub(super) byte_offset: Uint,
-    pub(super) byte_length: Uint,
-    pub(super) byte_stride: Option<Uint>,
-    pub(super) extensions: Option<ViewExtensions>,
+pub(crate) struct BufferView {
+    pub(crate) buffer: Uint,
+    pub(crate) byte_offset: Uint,
+    pub(crate) byte_length: Uint,
+    pub(crate) byte_stride: Option<Uint>,
+    pub(crate) extensions: Option<ViewExtensions>,
 }
 
-impl View {
-    pub(super) fn meshopt(&self) -> Option<&RawValue> {
+impl BufferView {
+    /// Where it lies in its buffer.
+    pub(crate) fn range(&self) -> Range<u64> {
+        self.byte_offset.0..self.byte_offset.0.saturating_add(self.byte_length.0)
+    }
+
+    pub(crate) fn meshopt(&self) -> Option<&RawValue> {
         self.extensions.as_ref()?.meshopt.as_deref()
     }
 }
 
 #[derive(Deserialize)]
 #[serde(expecting = "a buffer view's extensions")]
-pub(super) struct ViewExtensions {
+pub(crate) struct ViewExtensions {
     #[serde(rename = "EXT_meshopt_compression", alias = "KHR_meshopt_compression")]
-    pub(super) meshopt: Option<Box<RawValue>>,
+    pub(crate) meshopt: Option<Box<RawValue>>,
 }
 
 #[derive(Deserialize)]
 #[serde(expecting = "a buffer")]
-pub(super) struct BufferJson {
-    pub(super) uri: Option<String>,
+pub(crate) struct BufferJson {
+    pub(crate) uri: Option<String>,
+    pub(crate) extras: Option<Box<RawValue>>,
 }
 
 /// What the Blender add-on says about a node, under `extras_meta`.
@@ -223,8 +299,14 @@ pub struct NodeMeta<'a> {
     /// Whether the node instances a collection, whose ids then need be unique only below it.
     pub instance: bool,
     /// A mesh that no node draws, of all that this node's collection shows.
-    pub(super) mesh: Option<Uint>,
+    pub(crate) mesh: Option<Uint>,
     /// For a key of the node's overrides, the ids on the way to the object that it means.
     #[serde(borrow)]
     pub targets: BTreeMap<String, Vec<&'a RawValue>>,
+}
+
+/// What it says about a mesh, an image or another asset.
+#[derive(Deserialize)]
+pub(crate) struct AssetMeta<'a> {
+    pub(crate) hash: &'a str,
 }

@@ -24,6 +24,10 @@ impl JsonFile {
         (self.json.end - self.json.start) as usize
     }
 
+    pub(super) fn range(&self) -> Range<usize> {
+        self.json.start as usize..self.json.end as usize
+    }
+
     pub(super) fn open_at(&self, offset: usize) -> io::Result<Box<dyn ReadSeek + '_>> {
         let mut file = self.source.open(&self.path)?;
         file.seek(SeekFrom::Start(self.json.start + offset as u64))?;

@@ -124,6 +124,6 @@ pub(super) const TRIANGLES: u64 = 4;
 const STRIP: u64 = 5;
 const FAN: u64 = 6;
 
-pub(super) fn invalid(message: String) -> Problem {
+pub(crate) fn invalid(message: String) -> Problem {
     Problem::error(code::INVALID_MESH, message)
 }

@@ -1,4 +1,9 @@
 //! One glTF file, read as far as its nodes and their raw extras. Vertices wait until asked for.
+//!
+//! `parse` streams the JSON once through a small window, and keeps a [`Document`]: the nodes in flat
+//! lists, each property as unread text, and the few members that lead to vertices. The rest is
+//! skipped and forgotten, and a message that shows the source reads that part again. Importers then
+//! make their `additions`, after which the document never changes and loads can share it.
 
 mod accessor;
 mod additions;
@@ -7,38 +12,41 @@ mod compact;
 mod container;
 mod damage;
 mod decimal;
+mod deformation;
 #[cfg(feature = "draco")]
 mod draco;
 mod geometry;
 mod imports;
-mod json;
+pub(crate) mod json;
 mod json_file;
 mod lists;
-mod looks;
 mod mesh;
 #[cfg(feature = "meshopt")]
 mod meshopt;
 mod nodes;
+mod optimiser;
 mod parse;
 mod parse_error;
 mod parsed;
-mod pose;
 mod record;
 mod scene;
 mod second_thread;
 mod stream;
 mod version;
 
+pub(crate) use accessor::AccessorReader;
 pub use additions::{AddedNode, Additions, Repeat};
 pub use buffer::Buffers;
+pub(crate) use buffer::{check_not_lfs_pointer, decode_data_uri};
 pub use decimal::decimal;
+pub use deformation::MeshUse;
 pub use geometry::{Geometry, MeshStore};
 pub use imports::{MeshTables, Target};
 pub use json::{META_KEY, NodeMeta, Primitive, Str, Uint};
 pub use lists::{Extra, GltfNode, Span};
-pub use looks::Looks;
+pub(crate) use mesh::invalid as invalid_mesh;
 pub use mesh::{Bounds, MeshData};
 pub use parse::{read_document, unread_extensions};
-pub use parsed::{Document, GltfMaterial, GltfMesh, label, label_of};
-pub use pose::MeshUse;
+pub(crate) use parsed::GltfImage;
+pub use parsed::{Attachments, Document, GltfMaterial, GltfMesh, label, label_of};
 pub use scene::{SceneNode, SceneNodes};

@@ -1,18 +1,24 @@
 //! From a file to a [`Document`], in one pass over its JSON that keeps only what the loader reads.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::value::RawValue;
 
+use super::buffer::is_data_uri;
 use super::container::Container;
-use super::json::{Asset, META_KEY, MeshJson, NamedExtras, RootExtensions, SceneJson, lenient};
+use super::json::{
+    Asset, ImageJson, META_KEY, MeshJson, NamedExtras, RootExtensions, SceneJson, lenient,
+};
 use super::json_file::JsonFile;
 use super::lists::Span;
 use super::nodes::NodeParser;
-use super::parsed::{Document, GltfMaterial, GltfMesh, GltfScene, label, label_of};
-use super::record::Record;
+use super::parsed::{
+    Document, GltfAnimation, GltfDevice, GltfImage, GltfMaterial, GltfMesh, GltfScene, label,
+    label_of,
+};
+use super::record::{Record, moved_files};
 use super::stream::{ParseError, Stream};
 use super::{parse_error, second_thread, version};
 use crate::diagnostic::{Problem, code};
@@ -91,6 +97,17 @@ impl FileParser {
                 "accessors" => document.accessors = deserialize_list(stream)?,
                 "bufferViews" => document.views = deserialize_list(stream)?,
                 "buffers" => document.buffers = deserialize_list(stream)?,
+                // A level can do without these two, so no fault in them fails the load.
+                "images" if stream.peek()? == Some(b'[') => {
+                    document.images = list(stream, |stream, _| image(stream))?;
+                    return Ok(());
+                }
+                "animations" if stream.peek()? == Some(b'[') => {
+                    let animation = |json| GltfAnimation { json, parsed: OnceLock::new() };
+                    document.animations =
+                        list(stream, |stream, _| deserialize(stream).map(animation))?;
+                    return Ok(());
+                }
                 // A list is skipped item by item, so that it need not fit in the window.
                 _ if stream.peek()? == Some(b'[') => {
                     return stream.list(|stream| deserialize::<IgnoredAny>(stream).map(drop));
@@ -112,6 +129,7 @@ impl FileParser {
     fn finish(self, problems: &mut Vec<Problem>) -> Document {
         let Self { mut document, nodes, asset, .. } = self;
         document.record = asset.as_ref().and_then(Record::of);
+        document.moved = asset.as_ref().map(moved_files).unwrap_or_default();
         document.generator = asset.and_then(|asset| asset.generator);
         let exporter =
             document.record.as_ref().map(|it| &it.generator).or(document.generator.as_ref());
@@ -235,22 +253,41 @@ fn material(
     })
 }
 
-/// Reads the extras of each camera or light that `find` finds in the next value.
+fn image(stream: &mut Stream<'_>) -> Result<GltfImage, ParseError> {
+    stream.value(|parser, window| {
+        let ImageJson { name, uri, buffer_view, extras } =
+            lenient(Deserialize::deserialize(parser)?);
+        let mut image = GltfImage { name, file_uri: None, data_uri: None, buffer_view, extras };
+        match uri {
+            Some(uri) if is_data_uri(uri.get().trim_start_matches('"')) => {
+                let within = Span::within(window.text, uri.get()).unwrap_or_default().range();
+                image.data_uri = Some(window.start + within.start..window.start + within.end);
+            }
+            _ => image.file_uri = uri.and_then(lenient),
+        }
+        Ok(image)
+    })
+}
+
+/// Reads each camera or light that `find` finds in the next value.
 fn devices(
     stream: &mut Stream<'_>,
     nodes: &mut NodeParser,
     kind: &str,
-    find: impl Fn(&RawValue) -> Vec<NamedExtras<'_>>,
-) -> Result<Vec<Span>, ParseError> {
+    find: impl Fn(&RawValue) -> Vec<&RawValue>,
+) -> Result<Vec<GltfDevice>, ParseError> {
     stream.value(|parser, window| {
         let all = find(Deserialize::deserialize(parser)?).into_iter().enumerate();
-        all.map(|(index, NamedExtras { name, extras })| {
-            nodes.split_extras(extras, window, || label_of(kind, name.as_deref(), index))
+        all.map(|(index, json)| {
+            let NamedExtras { name, extras } = lenient(json);
+            let owner = || label_of(kind, name.as_deref(), index);
+            let extras = nodes.split_extras(extras, window, owner)?;
+            Ok(GltfDevice { json: json.to_owned(), extras })
         })
         .collect()
     })
 }
 
-fn lights(extensions: &RawValue) -> Vec<NamedExtras<'_>> {
+fn lights(extensions: &RawValue) -> Vec<&RawValue> {
     lenient::<RootExtensions<'_>>(extensions).lights.map(|it| it.lights).unwrap_or_default()
 }

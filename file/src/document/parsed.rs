@@ -1,13 +1,17 @@
 //! What the loader keeps of a glTF file.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
+use std::sync::OnceLock;
 
-use glam::Affine3A;
+use glam::{Affine3A, Quat, Vec3};
 use serde::Deserialize;
+use serde_json::value::RawValue;
 
 use super::imports::Imports;
-use super::json::{Accessor, BufferJson, NodeMeta, Primitive, Skin, Uint, View};
+use super::json::{
+    Accessor, AnimationJson, AssetMeta, BufferJson, BufferView, NodeMeta, Primitive, Skin, Uint,
+};
 use super::json_file::JsonFile;
 use super::lists::{Extra, GltfNode, Lists, Span};
 use super::record::Record;
@@ -22,50 +26,82 @@ pub struct Document {
     pub(super) json_file: Option<JsonFile>,
     pub generator: Option<String>,
     pub(super) record: Option<Record>,
+    /// For each prefab that has been moved, its path now and its first path, as this file types them.
+    pub moved: BTreeMap<String, String>,
     /// Whether each `extras_meta.mesh` still means the mesh that the add-on meant.
-    pub(super) trusts_instance_meshes: bool,
+    pub(crate) trusts_instance_meshes: bool,
     /// Whether the file may be from Blender 5, which writes an edited value as `key.001` beside a
     /// stale `key`.
     pub renumbers_keys: bool,
     /// Each distinct key of the file's extras, so that each is looked up in the registry once.
     pub keys: IdVec<KeyId, Box<str>>,
-    pub(super) meta_key: Option<KeyId>,
-    pub(super) used_extensions: Vec<String>,
-    pub(super) required_extensions: Vec<String>,
+    pub(crate) meta_key: Option<KeyId>,
+    pub(crate) used_extensions: Vec<String>,
+    pub(crate) required_extensions: Vec<String>,
     /// What importers added, if anything.
     pub(super) imports: Option<Box<Imports>>,
     pub(super) lists: Lists,
     pub meshes: IdVec<MeshId, GltfMesh>,
     pub materials: Vec<GltfMaterial>,
-    /// The extras of each camera, and of each light.
-    pub(super) cameras: Vec<Span>,
-    pub(super) lights: Vec<Span>,
-    pub(super) skins: Vec<Skin>,
-    pub(super) default_scene: Option<Uint>,
-    pub(super) scenes: Vec<GltfScene>,
-    pub(super) accessors: Vec<Accessor>,
-    pub(super) views: Vec<View>,
-    pub(super) buffers: Vec<BufferJson>,
+    pub(crate) cameras: Vec<GltfDevice>,
+    pub(crate) lights: Vec<GltfDevice>,
+    pub(crate) images: Vec<GltfImage>,
+    pub(crate) animations: Vec<GltfAnimation>,
+    pub(crate) skins: Vec<Skin>,
+    pub(crate) default_scene: Option<Uint>,
+    pub(crate) scenes: Vec<GltfScene>,
+    pub(crate) accessors: Vec<Accessor>,
+    pub(crate) views: Vec<BufferView>,
+    pub(crate) buffers: Vec<BufferJson>,
     /// Where a `.glb` has its binary chunk.
-    pub(super) binary: Option<Range<u64>>,
+    pub(crate) binary: Option<Range<u64>>,
 }
 
-pub(super) struct GltfScene {
-    pub(super) name: Option<String>,
-    pub(super) roots: Vec<Uint>,
-    pub(super) extras: Span,
+pub(crate) struct GltfScene {
+    pub(crate) name: Option<String>,
+    pub(crate) roots: Vec<Uint>,
+    pub(crate) extras: Span,
 }
 
 pub struct GltfMesh {
     pub name: Option<String>,
     pub primitives: Vec<Primitive>,
-    pub(super) weights: Vec<f32>,
+    pub(crate) weights: Vec<f32>,
     pub extras: Span,
 }
 
 pub struct GltfMaterial {
     pub name: Option<String>,
     pub extras: Span,
+}
+
+/// A camera or a light.
+pub(crate) struct GltfDevice {
+    pub(crate) json: Box<RawValue>,
+    pub(crate) extras: Span,
+}
+
+pub(crate) struct GltfImage {
+    pub(crate) name: Option<String>,
+    pub(crate) file_uri: Option<String>,
+    /// Where its URI is in the file's JSON, if that holds the image itself. It may be very long.
+    pub(crate) data_uri: Option<Range<usize>>,
+    pub(crate) buffer_view: Option<Uint>,
+    pub(crate) extras: Option<Box<RawValue>>,
+}
+
+/// What a node has beside a mesh, each by its index in the file.
+#[derive(Clone, Copy, Default)]
+pub struct Attachments {
+    pub light: Option<usize>,
+    pub camera: Option<usize>,
+    pub skin: Option<usize>,
+}
+
+/// An animation, which is parsed on first use.
+pub(crate) struct GltfAnimation {
+    pub(super) json: Box<RawValue>,
+    pub(super) parsed: OnceLock<Option<AnimationJson>>,
 }
 
 impl Document {
@@ -97,7 +133,7 @@ impl Document {
     }
 
     /// What messages call a node.
-    pub(super) fn label(&self, node: GltfNodeId) -> String {
+    pub(crate) fn label(&self, node: GltfNodeId) -> String {
         label(self.name(&self.lists.nodes[node]), node.index())
     }
 
@@ -105,6 +141,49 @@ impl Document {
     #[inline]
     pub fn transform(&self, node: &GltfNode) -> Affine3A {
         self.lists.transform(node)
+    }
+
+    /// The node's scale, rotation and translation, which an animation replaces one by one.
+    pub(crate) fn rest_pose(&self, node: GltfNodeId) -> (Vec3, Quat, Vec3) {
+        let node = &self.nodes()[node];
+        match self.lists.rare(node).and_then(|rare| rare.matrix) {
+            Some(matrix) => matrix.to_scale_rotation_translation(),
+            None => {
+                let rotation = glam::Vec4::from(node.rotation).try_normalize();
+                let rotation = rotation.map_or(Quat::IDENTITY, Quat::from_vec4);
+                (node.scale.into(), rotation, node.translation.into())
+            }
+        }
+    }
+
+    /// The indices of the node's light, camera and skin.
+    #[inline]
+    pub fn attachments(&self, node: &GltfNode) -> Attachments {
+        let Some(rare) = self.lists.rare(node) else { return Attachments::default() };
+        let within = |index: Option<Uint>, count| index.map(Uint::index).filter(|&it| it < count);
+        Attachments {
+            light: within(rare.light, self.lights.len()),
+            camera: within(rare.camera, self.cameras.len()),
+            skin: within(rare.skin, self.skins.len()),
+        }
+    }
+
+    /// The nodes that are the joints of a skin. They may be out of range.
+    pub fn joints(&self, skin: usize) -> impl ExactSizeIterator<Item = GltfNodeId> {
+        self.skins[skin].joints.iter().map(|joint| joint.index().into())
+    }
+
+    /// The weights of the morph targets of the node's mesh: its own, or else the mesh's.
+    #[inline]
+    pub fn morph_weights<'a>(&'a self, node: &GltfNode) -> &'a [f32] {
+        let own = self.lists.rare(node).and_then(|rare| rare.weights.as_deref());
+        node.mesh.map_or(&[], |mesh| own.unwrap_or(&self.meshes[mesh].weights))
+    }
+
+    /// The animation at `index`, unless it is malformed.
+    pub(crate) fn animation(&self, index: usize) -> Option<&AnimationJson> {
+        let GltfAnimation { json, parsed } = self.animations.get(index)?;
+        parsed.get_or_init(|| serde_json::from_str(json.get()).ok()).as_ref()
     }
 
     /// The extras of the node's mesh, which are empty if it has no mesh.
@@ -116,7 +195,7 @@ impl Document {
     /// The extras of the node's light and of its camera, if it may have either.
     #[inline]
     pub fn light_and_camera_extras(&self, node: &GltfNode) -> Option<(Span, Span)> {
-        let of = |all: &[Span], index: Option<Uint>| all.get(index?.index()).copied();
+        let of = |all: &[GltfDevice], index: Option<Uint>| Some(all.get(index?.index())?.extras);
         let rare = self.lists.rare(node)?;
         let (light, camera) = (of(&self.lights, rare.light), of(&self.cameras, rare.camera));
         Some((light.unwrap_or_default(), camera.unwrap_or_default()))
@@ -124,25 +203,31 @@ impl Document {
 
     /// Whether our add-on was the last to write the file. Another tool may keep `extras_meta`, and
     /// change the meshes that it speaks of.
-    pub(super) fn is_from_add_on(&self) -> bool {
+    pub(crate) fn is_from_add_on(&self) -> bool {
         self.generator.as_deref().is_some_and(|name| name.starts_with("gltf-components"))
     }
 
     /// The hash that the add-on wrote in the extras of a mesh or a material.
-    pub fn content_hash(&self, extras: Span) -> Option<u64> {
-        #[derive(Deserialize)]
-        struct AssetMeta<'a> {
-            hash: &'a str,
-        }
-
+    pub(crate) fn stated_hash(&self, extras: Span) -> Option<u64> {
         let json = self.meta_in(extras).filter(|_| self.is_from_add_on())?;
         Some(hash(serde_json::from_str::<AssetMeta<'_>>(json).ok()?.hash))
     }
 
-    pub fn has_every_hash(&self) -> bool {
-        let meshes = self.meshes.iter().map(|mesh| mesh.extras);
-        let materials = self.materials.iter().map(|material| material.extras);
-        meshes.chain(materials).all(|extras| self.content_hash(extras).is_some())
+    /// The same for something that has no components, so that its extras are still JSON.
+    pub(crate) fn stated_hash_in(&self, extras: Option<&RawValue>) -> Option<u64> {
+        #[derive(Deserialize)]
+        struct Extras<'a> {
+            #[serde(borrow)]
+            extras_meta: AssetMeta<'a>,
+        }
+
+        let json = extras.filter(|_| self.is_from_add_on())?.get();
+        Some(hash(serde_json::from_str::<Extras<'_>>(json).ok()?.extras_meta.hash))
+    }
+
+    /// Where the JSON lies in the file.
+    pub(crate) fn json_range(&self) -> Range<usize> {
+        self.json_file.as_ref().map_or(0..0, JsonFile::range)
     }
 
     pub fn json_len(&self) -> u64 {
@@ -151,7 +236,7 @@ impl Document {
 
     /// The mesh that gives the node its shape: its own, or what its collection shows.
     #[inline]
-    pub(super) fn shape_mesh(&self, node: &GltfNode) -> Option<MeshId> {
+    pub(crate) fn shape_mesh(&self, node: &GltfNode) -> Option<MeshId> {
         if node.mesh.is_some() || !self.trusts_instance_meshes {
             return node.mesh;
         }

@@ -1,4 +1,4 @@
-//! What the add-on recorded about a file when it wrote it, and which tool has written it since.
+//! What the add-on recorded about a file when it wrote it.
 
 use std::collections::BTreeMap;
 
@@ -36,31 +36,17 @@ impl Record {
     }
 }
 
-/// A tool that is known to lose or bend components unless it is told not to.
-#[derive(Clone, Copy)]
-pub(super) enum Optimiser {
-    Gltfpack,
-    GltfTransform,
-}
-
-impl Optimiser {
-    pub(super) fn of(generator: &str) -> Option<Self> {
-        let known = [("gltfpack", Self::Gltfpack), ("glTF-Transform", Self::GltfTransform)];
-        known.into_iter().find_map(|(name, tool)| generator.starts_with(name).then_some(tool))
+/// `asset.extras.extras_meta.moved`. A malformed table counts as empty.
+pub(super) fn moved_files(asset: &Asset) -> BTreeMap<String, String> {
+    #[derive(Default, Deserialize)]
+    struct Extras {
+        extras_meta: Meta,
     }
 
-    /// The settings that keep a level whole.
-    pub(super) fn advice(self) -> &'static str {
-        match self {
-            Self::Gltfpack => {
-                "run gltfpack with `-ke -kn -km -vpf`, or with `-ke -kn -km -noq` for Bevy. It \
-                 always drops properties on mesh data and the colliders of collection instances; \
-                 for those use `gltf-transform weld` or `gltf-transform draco`"
-            }
-            Self::GltfTransform => {
-                "of gltf-transform's commands use `weld`, `draco` and those for textures, and not \
-                 `optimize`, `prune`, `dedup`, `flatten`, `join`, `instance`, `quantize` or `meshopt`"
-            }
-        }
+    #[derive(Default, Deserialize)]
+    struct Meta {
+        moved: BTreeMap<String, String>,
     }
+
+    asset.extras.as_deref().map(lenient::<Extras>).unwrap_or_default().extras_meta.moved
 }

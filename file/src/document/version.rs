@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::container::unsupported_version;
 use super::json::{self, META_KEY};
-use super::record::Optimiser;
+use super::optimiser::Optimiser;
 use crate::diagnostic::{Problem, clip, code};
 
 /// The newest `asset.extras.extras_meta.version` that this release reads.

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 
 use super::sources::{ReadSeek, Source};
 use crate::cache::lock;
-use crate::hash::{HashMap, hash};
+use crate::hash::{HashMap, HashSet, hash};
 
 /// The files under an asset root, for `Request::load_async`.
 ///
@@ -49,6 +49,8 @@ struct Files {
     answers: HashMap<String, Answer>,
     /// What was asked for and has not arrived.
     wanted: BTreeMap<String, Need>,
+    /// The files whose bytes a reload will take from the level before it.
+    settled: HashSet<String>,
 }
 
 impl Fetched {
@@ -66,13 +68,14 @@ impl Fetched {
 
     /// How much of `path` has been fetched, which is what another load will probably need too.
     pub fn need(&self, path: &str) -> Need {
-        let has_bytes = matches!(lock(&self.0).answers.get(path), Some(Answer::Bytes(..)));
-        if has_bytes { Need::Bytes } else { Need::Existence }
+        let files = lock(&self.0);
+        let has_bytes = matches!(files.answers.get(path), Some(Answer::Bytes(..)));
+        if has_bytes && !files.settled.contains(path) { Need::Bytes } else { Need::Existence }
     }
 
     /// The bytes of a file and their hash. If less than `need` has arrived, the file is wanted.
     fn get(&self, path: &str, need: Need) -> io::Result<Option<(Arc<[u8]>, u64)>> {
-        let Files { answers, wanted } = &mut *lock(&self.0);
+        let Files { answers, wanted, .. } = &mut *lock(&self.0);
         match answers.get(path) {
             Some(Answer::Bytes(bytes, hash)) => return Ok(Some((bytes.clone(), *hash))),
             Some(Answer::Failed(error)) => {
@@ -90,8 +93,16 @@ impl Fetched {
 
 impl Source for Fetched {
     fn open(&self, path: &str) -> io::Result<Box<dyn ReadSeek + '_>> {
+        Ok(Box::new(Cursor::new(self.read_all(path)?)))
+    }
+
+    fn read_all(&self, path: &str) -> io::Result<Arc<[u8]>> {
         let not_fetched = || io::Error::other("it has not been fetched");
-        Ok(Box::new(Cursor::new(self.get(path, Need::Bytes)?.ok_or_else(not_fetched)?.0)))
+        Ok(self.get(path, Need::Bytes)?.ok_or_else(not_fetched)?.0)
+    }
+
+    fn wont_read_again(&self, path: &str) {
+        lock(&self.0).settled.insert(path.to_owned());
     }
 
     /// An unknown file counts as there, so that the same run finds out whether it is opened too.

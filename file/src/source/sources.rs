@@ -26,6 +26,16 @@ pub trait Source: Send + Sync + 'static {
         self.open(path).map(|_| None)
     }
 
+    /// Reads a whole file. A source that has it in memory can implement this to spare a copy.
+    fn read_all(&self, path: &str) -> io::Result<Arc<[u8]>> {
+        let mut file = self.open(path)?;
+        let size = usize::try_from(file.seek(io::SeekFrom::End(0))?).map_err(io::Error::other)?;
+        file.rewind()?;
+        let mut bytes = Arc::from_iter(std::iter::repeat_n(0, size));
+        file.read_exact(Arc::make_mut(&mut bytes))?;
+        Ok(bytes)
+    }
+
     /// The names of the files and folders in `folder`, which is `""` for the root.
     ///
     /// Without it, a path in the wrong letter case is not found, and no name is suggested.
@@ -38,6 +48,10 @@ pub trait Source: Send + Sync + 'static {
     fn directory(&self) -> Option<&Path> {
         None
     }
+
+    /// Says that a reload will not need the bytes of this file, so that it need not fetch them.
+    #[doc(hidden)]
+    fn wont_read_again(&self, _path: &str) {}
 }
 
 /// An open file of a [`Source`].
@@ -54,12 +68,20 @@ impl<S: Source + ?Sized> Source for Arc<S> {
         (**self).version(path)
     }
 
+    fn read_all(&self, path: &str) -> io::Result<Arc<[u8]>> {
+        (**self).read_all(path)
+    }
+
     fn list(&self, folder: &str) -> io::Result<Vec<String>> {
         (**self).list(folder)
     }
 
     fn directory(&self) -> Option<&Path> {
         (**self).directory()
+    }
+
+    fn wont_read_again(&self, path: &str) {
+        (**self).wont_read_again(path);
     }
 }
 
@@ -87,12 +109,20 @@ impl Memory {
         self.0.insert(path.into(), bytes.as_ref().into());
         self
     }
+
+    pub(crate) fn of_one(path: &str, bytes: Arc<[u8]>) -> Self {
+        Self([(path.to_owned(), bytes)].into())
+    }
 }
 
 impl Source for Memory {
     fn open(&self, path: &str) -> io::Result<Box<dyn ReadSeek + '_>> {
         let bytes = self.0.get(path).ok_or(io::ErrorKind::NotFound)?;
         Ok(Box::new(io::Cursor::new(&bytes[..])))
+    }
+
+    fn read_all(&self, path: &str) -> io::Result<Arc<[u8]>> {
+        Ok(self.0.get(path).ok_or(io::ErrorKind::NotFound)?.clone())
     }
 
     /// The files of a loader's `Memory` never change.

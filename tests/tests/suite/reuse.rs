@@ -394,8 +394,11 @@ proptest! {
             let fresh = Loader::with_source(components(), disk.clone()).load("level.gltf").unwrap();
             for level in [changes.level(), &fetched] {
                 prop_assert_eq!(transcript(level), transcript(&fresh));
-                prop_assert!(Changes::between(level, &fresh).is_empty());
             }
+            prop_assert!(Changes::between(changes.level(), &fresh).is_empty());
+            // Two sources number their versions differently, so meshes without a hash may differ.
+            let summary = Changes::between(&fetched, &fresh).to_string();
+            prop_assert!(summary == "no changes" || (!draft.has_hashes && summary.ends_with("may differ")));
         }
     }
 }

@@ -64,14 +64,14 @@ pub(super) fn file_transforms(document: &Document) -> IdVec<GltfNodeId, Affine3A
     transforms
 }
 
-pub(super) struct Pose<'a> {
+pub(super) struct Deformation<'a> {
     document: &'a Document,
     weights: &'a [f32],
     /// For each joint of the skin, from the mesh as it is stored to the axes of its node.
     joints: Vec<Affine3A>,
 }
 
-impl<'a> Pose<'a> {
+impl<'a> Deformation<'a> {
     /// glTF places a skinned mesh by its joints alone. Components get a mesh in the axes of its
     /// node, so the node's own transform is undone here, and then has no effect.
     pub(super) fn new<'t>(
