@@ -163,3 +163,28 @@ def animate(struct, name, *keys):
     for frame, value in keys:
         setattr(struct, name, value)
         struct.keyframe_insert(name, frame=frame)
+
+
+def take_action(owner, name):
+    """Name the active action and take it off its owner. The file keeps it."""
+    action, owner.animation_data.action = owner.animation_data.action, None
+    action.name, action.use_fake_user = name, True
+    return action
+
+
+def push_down(owner, action):
+    """A new NLA track with one strip."""
+    track = owner.animation_data.nla_tracks.new()
+    track.strips.new(action.name, int(action.frame_range[0]), action)
+    return track
+
+
+def drive(struct, name, index, expression, source=None, path=""):
+    """In the expression, `x` is the property of `source` at `path`."""
+    driver = struct.driver_add(name, index).driver
+    driver.expression = expression
+    if source:
+        variable = driver.variables.new()
+        variable.name, target = "x", variable.targets[0]
+        target.id_type = source.bl_rna.name.upper()
+        target.id, target.data_path = source, path

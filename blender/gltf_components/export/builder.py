@@ -16,7 +16,6 @@ from .file.files import LevelFiles
 from .looks import image_files
 from .looks.devices import Devices
 from .looks.materials import Materials
-from .motion.rigs import Rigs
 from .report import Problems
 from .scene import checks
 from .scene.contents import scenes_shown, uid
@@ -27,8 +26,7 @@ from .scene.stage import Stage
 class Builder:
     def __init__(self, file: Path) -> None:
         self.files = LevelFiles(file)
-        self._entries, self._materials, self._rigs = Entries(), Materials(), Rigs()
-        self._devices = Devices()
+        self._entries, self._materials, self._devices = Entries(), Materials(), Devices()
         self._composition: Composition | None = None
         self._tables: dict[Hashable, Table] = {}
         self._body: Body | None = None
@@ -88,7 +86,7 @@ class Builder:
     def _take_in(self, stage: Stage, changes: Changes | None, edits: list[Edit] | None) -> bool:
         """Edit the composition if the changes allow it. Returns whether it is up to date."""
         touched = None if changes is None else changes.moved | changes.changed
-        are_assets_touched = self._materials.forget(touched) | self._rigs.forget(touched)
+        are_assets_touched = self._materials.forget(touched)
         are_devices_touched = self._devices.forget(touched)
         if changes is None or changes.has_regrouped or are_assets_touched or edits is None:
             return False
@@ -116,12 +114,10 @@ class Builder:
         composition.add_asset_tables(scene)
         # Blender's exporter would only fail on the same mistakes, in worse words.
         if can_complete and not composition.problems.errors:
-            use_animations = scene.gltf_components_level.use_animations
-            self._rigs.animate(stage, self._entries.evaluated_objects() if use_animations else ())
-            composition.prepare(stage, self._materials, self._rigs, self._devices)
+            composition.prepare(stage, self._materials, self._devices)
             edited = (node for node, _ in edits or ())
             if edits is None or not earlier or not composition.take_over(earlier, edited):
-                composition.complete(scene, self._rigs, self._body)
+                composition.complete(scene, self._body)
             self._body = composition.body
         # The JSON has the hash of all else, so the same text is the same level.
         self._is_written = composition.body is not None and composition.text() == was

@@ -11,19 +11,17 @@ import bpy
 
 from .extras.references import References
 from .extras.tables import Tables, asset_meta
-from .file.assets import LIGHTS, META, Json, compact
+from .file.assets import LIGHTS, META, Accessor, Json, compact
 from .file.document import Body, Document
 from .file.record import Record
 from .looks.devices import Device, Devices
-from .looks.materials import Materials, Piece, Variants
+from .looks.materials import Materials, Variants
 from .meshes import collision_meshes
 from .meshes.meshes import Meshes
 from .meshes.shapes import Shape
-from .motion import rigs
-from .motion.rigs import DeformedMesh, Rigs
+from .motion import channels, losses
 from .report import LEAVE_OUT, Problems
-from .scene import checks, transforms
-from .scene.contents import uid
+from .scene import checks, ids, transforms
 from .scene.entries import Edit
 from .scene.objects import Fit, SceneNode
 from .scene.stage import Stage
@@ -45,6 +43,9 @@ class Composition:
         self._tree, self._file = tree, file
         self._nodes: list[SceneNode] = tree.nodes
         self._indices = {node: index for index, node in enumerate(self._nodes)}
+        # The extra nodes that hold shear come after all others.
+        sheared = [node for node in self._nodes if node.is_sheared]
+        self._shears = {node: index for index, node in enumerate(sheared, len(self._nodes))}
         self._references = References(tree)
         self._tables = Tables(self._references, file, self.problems)
         self._earlier, self.known = known, dict[Hashable, Table]({None: ("", "")})
@@ -54,7 +55,7 @@ class Composition:
         self._device_users: dict[Any, list[SceneNode]] = defaultdict(list)
         self._fits: dict[Fit, list[SceneNode]] = defaultdict(list)
         for node in self._nodes:
-            shape, device, fit = node.assets
+            shape, device, fit, _ = node.assets
             if shape:
                 self._users[shape].append(node)
             elif device:
@@ -67,7 +68,8 @@ class Composition:
         self._devices: dict[Any, Device] = {}
         # The lights and cameras, as members of the file's top object.
         self.devices_text = b""
-        self._deformed: dict[Shape, DeformedMesh] = {}
+        # For each node that has clips, the `summary` of its channels.
+        self._played: dict[SceneNode, list[Any]] = {}
         self._variants: dict[Shape, Variants] = {}
         self._collision: dict[str, Shape | None] = {}
         # All that the assets are made from, besides the nodes.
@@ -75,7 +77,7 @@ class Composition:
         self._texts: list[str] = []
         self._head = ""
         self._meta: Json = {}
-        self._record = Record(_GENERATOR, len(self._nodes))
+        self._record = Record(_GENERATOR, len(self._nodes) + len(sheared))
         self.body: Body | None = None
 
     def _table(self, node: SceneNode) -> Table:
@@ -118,11 +120,14 @@ class Composition:
             message = f"{collision_meshes.FIELD}: no mesh with faces is called '{name}'"
             self.problems.error(next(users, None) or scene, message)
 
-    def prepare(self, stage: Stage, materials: Materials, made: Rigs, devices: Devices) -> None:
+    def prepare(self, stage: Stage, materials: Materials, devices: Devices) -> None:
         """Have Blender's exporter make what is missing. May raise ExporterError."""
         unseen: dict[Shape, list[SceneNode]] = {s: [] for s in self._collision.values() if s}
         self._variants = materials.prepare(stage, unseen | self._users, self.problems)
-        self._deformed = made.meshes(stage, self._users)
+        shaders = {m: None for shape in self._users for m in shape.materials}
+        losses.check_shaders(
+            filter(None, (*shaders, stage.scene.world)), stage.scene, self.problems
+        )
         self._set_devices(devices.read(stage, self._device_users))
         for data in (data for data, device in self._devices.items() if device.fields is None):
             is_light = isinstance(data, bpy.types.Light)
@@ -132,8 +137,8 @@ class Composition:
                 self.problems.warn(obj, f"glTF has no {kind}, so it is an empty", LEAVE_OUT)
                 checks.check_without_data(obj, self.problems)
         looks = [list(each.items()) for each in self._variants.values()]
-        meshes = list(self._deformed.values()), collision_meshes.hashes(self._collision)
-        self._inputs = self._extras, looks, self._listed_devices(), meshes, made.animations
+        collision = collision_meshes.hashes(self._collision)
+        self._inputs = self._extras, looks, self._listed_devices(), collision
 
     def _listed_devices(self) -> tuple[list[Any], list[Any]]:
         """The file's lights and its cameras, each in the order of their indices."""
@@ -166,40 +171,46 @@ class Composition:
         edited = list(edited)
         if earlier.body is None or earlier._inputs != self._inputs:
             return False
-        if any(node.is_skinned for node in edited):
+        if not all(map(earlier._plays_as_before, edited)):
             return False
         self._links, self._meta_links = earlier._links, earlier._meta_links
         self._head, self._texts, self.body = earlier._head, earlier._texts, earlier.body
-        self._meta, self._record = earlier._meta, earlier._record
+        self._meta, self._record, self._played = earlier._meta, earlier._record, earlier._played
         pairs = zip(self._nodes, self._node_tables, earlier._node_tables, strict=True)
         for node in (*edited, *(node for node, new, old in pairs if new != old)):
-            self._texts[self._indices[node]] = self._text(self._indices[node], node)
+            self._write(self._indices[node], node)
         return True
 
-    def complete(self, scene: Any, made: Rigs, earlier: Body | None) -> None:
+    def _plays_as_before(self, node: SceneNode) -> bool:
+        return channels.summary(node) == self._played.get(node, [])
+
+    def complete(self, scene: Any, earlier: Body | None) -> None:
         """Give every asset its index, and set `body`."""
-        extras, deformed = self._extras, self._deformed
+        extras = self._extras
         is_binary = self._file.suffix.lower() == ".glb"
         document = Document(None if is_binary else f"{self._file.stem}.files")
         meshes = Meshes(document, extras)
         # The loader takes the first mesh of a name, and a drawn one may have modifiers.
         for shape in filter(None, self._collision.values()):
-            meshes.plain(shape, next(iter(self._variants[shape])))
+            meshes.add(shape, next(iter(self._variants[shape])))
         self._link_children()
         for shape in self._users:
             for pieces, users in self._variants[shape].items():
-                self._link_mesh(document, meshes, shape, pieces, deformed.get(shape), users)
+                self._link(users, f',"mesh":{meshes.add(shape, pieces)}')
+        self._link_skins(document)
         for fit, users in self._fits.items():
             index = meshes.merged(fit, self._variants)
             for node in users:
                 self._meta_links[self._indices[node]] = f',"mesh":{index}'
         self._link_devices(document)
-        self._add_animations(document, made.animations)
+        self._add_animations(document)
         self.body = document.finish(earlier.hashes if earlier else {})
         self._head, self._meta = self._top(scene, extras[scene]), asset_meta(scene, self._file)
         devices = {data: self._device_users[data] for data in chain(*self._listed_devices())}
         self._record.add_assets(self._indices, self._users, devices, extras, scene)
-        self._texts = [self._text(index, node) for index, node in enumerate(self._nodes)]
+        self._texts = [""] * (len(self._nodes) + len(self._shears))
+        for index, node in enumerate(self._nodes):
+            self._write(index, node)
 
     def _link(self, nodes: Iterable[SceneNode], members: str) -> None:
         for node in nodes:
@@ -209,28 +220,17 @@ class Composition:
         children: dict[SceneNode, list[int]] = defaultdict(list)
         for index, node in enumerate(self._nodes):
             if node.parent:
-                children[node.parent].append(index)
+                children[node.parent].append(self._shears.get(node, index))
         for parent, indices in children.items():
             self._link([parent], f',"children":{compact(indices)}')
 
-    def _link_mesh(
-        self,
-        document: Document,
-        meshes: Meshes,
-        shape: Shape,
-        pieces: tuple[Piece, ...],
-        made: DeformedMesh | None,
-        users: list[SceneNode],
-    ) -> None:
-        if not shape.deformed or not made or not made.primitives:
-            self._link(users, f',"mesh":{meshes.plain(shape, pieces)}')
-            return
-        self._link(users, f',"mesh":{meshes.deformed(shape, pieces, made)}')
-        for node in users if made.skin else ():
-            assert made.skin is not None
-            rig: Any = self._tree.copies_for(node, shape.deformed.armature)[0]
-            joints = [self._indices[rig.bones.get(name, rig)] for name in made.skin.joints]
-            self._link([node], f',"skin":{document.skin(made.skin, joints)}')
+    def _link_skins(self, document: Document) -> None:
+        for node in self._nodes:
+            if skin := node.assets.skin:
+                rig: Any = self._tree.copies_for(node, skin.armature)[0]
+                joints = [self._indices[rig.bones.get(name, rig)] for name in skin.names]
+                index = document.skin(rig.name, joints, Accessor.of(skin.inverse_binds()))
+                self._link([node], f',"skin":{index}')
 
     def _link_devices(self, document: Document) -> None:
         lights, cameras = self._listed_devices()
@@ -242,45 +242,49 @@ class Composition:
         for index, data in enumerate(cameras):
             self._link(self._device_users[data], f',"camera":{index}')
 
-    def _add_animations(self, document: Document, animations: list[rigs.Animation]) -> None:
-        targets: dict[tuple[int, str], list[SceneNode]] = defaultdict(list)
-        for node in self._nodes if animations else ():
-            if obj := node.bone_of or node.obj:
-                targets[uid(obj), node.name if node.bone_of else ""].append(node)
-        for labels, channels in animations:
-            aimed = [
-                (self._indices[node], rigs.moved(each, _before(node), bool(node.assets.device)))
-                for each in channels
-                for node in targets.get(each.target, ())
-                if self._takes(node, each)
+    def _add_animations(self, document: Document) -> None:
+        moving = [node for node in self._nodes if node.clips or node.morph_clips]
+        self._played = {node: channels.summary(node) for node in moving}
+        for name, aimed in channels.animations(moving, self._tree):
+            indexed = [
+                (self._shears[node] if is_shear else self._indices[node], channel)
+                for (node, is_shear), channel in aimed
             ]
-            if aimed:
-                document.animation(labels, aimed)
-
-    def _takes(self, node: SceneNode, channel: rigs.Channel) -> bool:
-        if channel.path == "weights":
-            shape = node.assets.shape
-            return bool(shape and shape.deformed and shape.deformed.weights)
-        # A scattered copy stands where it is scattered, wherever its object goes.
-        return not node.copy and not node.is_skinned
+            document.animation(name, indexed)
 
     def _top(self, scene: Any, extras: Json) -> str:
-        roots = [index for index, node in enumerate(self._nodes) if not node.parent]
+        roots = [self._shears.get(n, i) for i, n in enumerate(self._nodes) if not n.parent]
         fields = {"name": scene.name, "nodes": roots, "extras": extras}
         listed = [{key: value for key, value in fields.items() if value}]
         return _members({"scene": 0, "scenes": listed})
 
-    def _text(self, index: int, node: SceneNode) -> str:
+    def _write(self, index: int, node: SceneNode) -> None:
+        """Make a node's text."""
         table, meta = self._node_tables[index]
-        table, transform, links = table + node.extras.members, _transform(node), self._links[index]
-        names = node.name, node.parent.name if node.parent else ""
-        has_mesh = bool(node.assets.shape)
-        self._record.set_node(index, names, transform, table, has_mesh, '"children"' in links)
-        return (
+        table, links = table + node.extras.members, self._links[index]
+        above = node.parent.name if node.parent else ""
+        if node.is_sheared:
+            shear, turn = map(transforms.as_members, transforms.split_shear(node.turned()))
+            self._write_shear(node, above, shear)
+            above, transform = node.shear_name, turn
+        else:
+            transform = _transform(node)
+        has_mesh, has_children = bool(node.assets.shape), '"children"' in links
+        self._record.set_node(index, (node.name, above), transform, table, has_mesh, has_children)
+        self._texts[index] = (
             f'{{"name":{quoted(node.name)}{transform}{links},"extras":{{'
             f'{table}"{META}":{{"id":{quoted(node.id)}{node.extras.meta}'
             f"{meta}{self._meta_links[index]}}}}}}}"
         )
+
+    def _write_shear(self, node: SceneNode, above: str, transform: str) -> None:
+        index, meta = (
+            self._shears[node],
+            {"id": ids.derive(f"{node.id}/shear", set()), "shear": True},
+        )
+        rest = _members({"children": [self._indices[node]], "extras": {META: meta}})
+        self._record.set_node(index, (node.shear_name, above), transform, "", False, True)
+        self._texts[index] = f'{{"name":{quoted(node.shear_name)}{transform}{rest}}}'
 
     def update(self, edits: list[Edit]) -> bool:
         """Take in new transforms and extras, unless one of them bears on more than its node."""
@@ -294,12 +298,12 @@ class Composition:
             is_contained = is_same or (key in self.known and node.extras.key in self.known)
             texts = self._node_tables[self._indices[node]][0], tables[-1][0]
             is_contained &= is_same or not collision_meshes.named_in(texts)
-            if node.is_skinned or not is_contained:
+            if not is_contained or not self._plays_as_before(node):
                 return False
         for (node, _), table in zip(edits, tables, strict=True):
             index = self._indices[node]
             self._node_tables[index] = table
-            self._texts[index] = self._text(index, node)
+            self._write(index, node)
         return True
 
     def text(self) -> list[bytes]:
@@ -316,30 +320,9 @@ def _members(fields: Json | None) -> str:
     return "," + compact(fields)[1:-1] if fields else ""
 
 
-def _unturn(node: SceneNode | None) -> Any:
-    """What takes a node's children from the space that it has in the file to its object's."""
-    if node is None or node.assets.shape is None:
-        return transforms.UPRIGHT.transposed() if node and node.assets.device else None
-    if not node.is_skinned:
-        return None
-    above = _unturn(node.parent)
-    return above @ node.local if above else node.local
-
-
-def _before(node: SceneNode) -> Any:
-    """The part of a node's transform that comes before its object's own, or None."""
-    above = _unturn(node.parent)
-    return above @ node.placement if above and node.placement else above or node.placement
-
-
 def _transform(node: SceneNode) -> str:
-    # The joints alone place a skinned mesh.
-    if node.is_skinned:
-        return ""
-    above = _unturn(node.parent)
-    if above or node.assets.device:
-        local = above @ node.local if above else node.local
-        return transforms.as_members(local @ transforms.UPRIGHT if node.assets.device else local)
+    if node.assets.device or (node.parent and node.parent.assets.device):
+        return transforms.as_members(node.turned())
     if node.members is None:
         node.members = transforms.as_members(node.local)
     return node.members

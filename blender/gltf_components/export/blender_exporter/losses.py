@@ -12,6 +12,7 @@ from ..report import Problems
 from ..scene import checks
 from ..scene.checks import has_components
 from ..scene.contents import objects_of
+from ..scene.transforms import is_sheared
 from ..scene.tree import Tree
 
 # The exporter's settings that leave objects out on purpose.
@@ -52,8 +53,8 @@ def _check_object(obj: Any, settings: dict[str, Any], report: Problems) -> None:
         return
     if _is_unplaced(obj):
         report.error(obj, "it is disabled or in another scene, so Blender exports it at the origin")
-    elif obj.parent:
-        checks.check_shear(obj, obj.parent.matrix_world.inverted_safe() @ obj.matrix_world, report)
+    elif obj.parent and is_sheared(obj.parent.matrix_world.inverted_safe() @ obj.matrix_world):
+        report.warn(obj, "Blender's exporter drops its shear; apply the scale of its parent")
     is_turned = settings.get({"LIGHT": "gltf_lights", "CAMERA": "gltf_cameras"}.get(obj.type, ""))
     if is_turned and has_axes(obj):
         message = "Blender's exporter turns it, and its components' shapes and vectors with it"

@@ -39,7 +39,7 @@ def export(stage: Stage, file: Path, report: Problems) -> None:
     """May raise OSError and ExporterError."""
     scene, level = stage.scene, stage.scene.gltf_components_level
     report.warn(None, f"Blender's own exporter wrote this level, because {reason(scene)}")
-    entries = Entries()
+    entries = Entries(samples_clips=False)
     entries.update(stage, None)
     entries.check_helpers(scene, report)
     shown = _in_scene(entries.tree().nodes)
@@ -89,7 +89,7 @@ def _in_scene(nodes: list[SceneNode]) -> dict[Any, list[_Drawn]]:
         if obj := node.obj or (shape and node.parent and node.parent.obj):
             triangles = sum(len(part.indices.values()) for part in parts) // 3
             materials = {each.name for each in shape.materials if each} if shape else set()
-            found[obj].append(_Drawn(None if node.is_skinned else world, triangles, materials))
+            found[obj].append(_Drawn(None if node.assets.skin else world, triangles, materials))
     return found
 
 
@@ -132,6 +132,7 @@ def _compare(
 
 
 def _stands_alike(obj: Any, want: list[_Drawn], got: list[_Drawn]) -> bool:
+    # The exporter puts a skinned mesh's node at its armature.
     if any(each.world is None for each in want):
         return True
     # The exporter turns a light or a camera, so only its position can be compared.

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -52,13 +52,18 @@ class Accessor:
     views: tuple[View, ...]
 
     @staticmethod
-    def of(values: Array, target: int | None = None, bounded: bool = False) -> "Accessor":
-        """`values` has a row for each element. Whole numbers in vertices are fractions of 1."""
+    def of(
+        values: Array, target: int | None = None, bounded: bool = False, is_count: bool = False
+    ) -> "Accessor":
+        """`values` has a row for each element.
+
+        Whole numbers in vertices are fractions of 1, unless they count something, as joints do.
+        """
         text = (
             f'{{"bufferView":%d,"componentType":{_TYPE_NUMBERS[values.dtype]},'
             f'"count":{len(values)},"type":"{_WIDTH_NAMES[values.shape[1]]}"'
         )
-        if target == VERTICES and values.dtype.kind == "u":
+        if target == VERTICES and values.dtype.kind == "u" and not is_count:
             text += ',"normalized":true'
         if bounded:
             # Reducing along a contiguous axis is many times faster.
@@ -81,10 +86,20 @@ class Accessor:
     def rows(self, indices: Array) -> "Accessor":
         """An accessor like this one, of these of its rows."""
         fields = json.loads(self.template % 0)
-        chosen = Accessor.of(self.values()[indices], self.views[0].target, "min" in fields)
-        if not fields.get("normalized"):
-            chosen.template = chosen.template.replace(',"normalized":true', "")
-        return chosen
+        values, is_count = self.values()[indices], "normalized" not in fields
+        return Accessor.of(values, self.views[0].target, "min" in fields, is_count)
+
+    @cached_property
+    def sparse(self) -> "Accessor":
+        """The same with only its rows that are not 0, if they are few, as in most morph targets."""
+        values = self.values()
+        rows = np.flatnonzero(values.any(axis=1)).astype("u4")
+        if not 0 < 2 * len(rows) < len(values):
+            return self
+        indices = f'"indices":{{"bufferView":%d,"componentType":{_TYPE_NUMBERS[rows.dtype]}}}'
+        sparse = f'"sparse":{{"count":{len(rows)},{indices},"values":{{"bufferView":%d}}}}'
+        views = View(rows.tobytes()), View(values[rows].tobytes())
+        return Accessor(self.template.replace('"bufferView":%d', sparse), views)
 
 
 @dataclass(eq=False)
@@ -124,6 +139,19 @@ class Primitive:
     def hash(self) -> str:
         tables = (self.attributes, {"": self.indices}, *self.targets)
         return digest(f"{k}{v.hash}".encode() for table in tables for k, v in table.items())
+
+
+class Channel(NamedTuple):
+    """One property of a node through one animation."""
+
+    path: str
+    times: Accessor
+    values: Accessor
+    interpolation: str
+
+    @property
+    def hash(self) -> str:
+        return f"{self.path}{self.times.hash}{self.values.hash}{self.interpolation}"
 
 
 @dataclass

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
-from ..motion.rigs import Channel, Skin
-from .assets import META, Accessor, Image, Json, Material, Mesh, View, compact, digest
+from .assets import META, Accessor, Channel, Image, Json, Material, Mesh, View, compact, digest
 
 # In a .gltf, a mesh or an animation of this size has a buffer to itself. Smaller ones share
 # buffers of about this size, so that an edit rewrites little and a game opens few files.
@@ -72,7 +71,8 @@ class Document:
             if material is not None:
                 fields["material"] = material
             if primitive.targets:
-                fields["targets"] = [self._accessors(each, mesh.name) for each in primitive.targets]
+                tables = ({k: v.sparse for k, v in each.items()} for each in primitive.targets)
+                fields["targets"] = [self._accessors(table, mesh.name) for table in tables]
             primitives.append(fields)
         content = digest([repr(([each.hash for each in mesh.primitives], mesh.weights)).encode()])
         fields = {"name": mesh.name, "primitives": primitives}
@@ -119,26 +119,24 @@ class Document:
         self._used.add(extension)
         self._required.add(extension)
 
-    def skin(self, skin: Skin, joints: list[int]) -> int:
-        key = skin.inverse_binds.hash, *joints
-        if key in self._lists["skins"]:
-            return self._lists["skins"][key][0]
-        binds = self._accessor(skin.inverse_binds, skin.name)
-        fields = {"name": skin.name, "joints": joints, "inverseBindMatrices": binds}
-        return self._add("skins", compact(fields), key)
+    def skin(self, name: str, joints: list[int], inverse_binds: Accessor) -> int:
+        binds = self._accessor(inverse_binds, name)
+        fields = {"name": name, "joints": joints, "inverseBindMatrices": binds}
+        return self._add("skins", compact(fields | _extras({}, inverse_binds.hash)))
 
-    def animation(self, labels: Json, channels: list[tuple[int, Channel]]) -> None:
+    def animation(self, name: str, channels: list[tuple[int, Channel]]) -> None:
         """Each channel comes with the index of its node."""
-        group = labels.get("name", "")
         samplers: dict[tuple[int, int, str], int] = {}
         targets = []
         for node, channel in channels:
-            ends = self._accessor(channel.times, group), self._accessor(channel.values, group)
+            ends = self._accessor(channel.times, name), self._accessor(channel.values, name)
             sampler = samplers.setdefault((*ends, channel.interpolation), len(samplers))
             targets.append({"sampler": sampler, "target": {"node": node, "path": channel.path}})
         keys = ("input", "output", "interpolation")
         listed = [dict(zip(keys, sampler, strict=True)) for sampler in samplers]
-        self._add("animations", compact(labels | {"channels": targets, "samplers": listed}))
+        fields = {"name": name, "channels": targets, "samplers": listed}
+        content = digest(channel.hash.encode() for _, channel in channels)
+        self._add("animations", compact(fields | _extras({}, content)))
 
     def finish(self, known: BufferHashes) -> Body:
         """`known` are the hashes of an earlier body, which need not be worked out again."""

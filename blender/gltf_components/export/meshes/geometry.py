@@ -1,6 +1,7 @@
 """A Blender mesh as glTF vertices and triangles, the same as Blender's exporter would write."""
 
-from collections.abc import Hashable
+import copy
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -36,6 +37,13 @@ class ColorSet(NamedTuple):
     number_type: str
 
 
+class Morph(NamedTuple):
+    """What a shape key adds to each vertex's position, and to each face corner's normal."""
+
+    positions: Array
+    normals: Array
+
+
 @dataclass(eq=False)
 class Part:
     """The triangles that have one material slot."""
@@ -45,12 +53,14 @@ class Part:
     indices: Accessor
     # RGBA for each vertex, from each colour attribute. The material decides which are exported.
     colors: list[Array]
+    targets: list[dict[str, Accessor]] = field(default_factory=list)
     _primitives: dict[tuple[ColorSet, ...], Primitive] = field(default_factory=dict)
 
     def primitive(self, color_sets: tuple[ColorSet, ...]) -> Primitive:
         if color_sets not in self._primitives:
             colors = {f"COLOR_{n}": self._color(each) for n, each in enumerate(color_sets)}
-            self._primitives[color_sets] = Primitive(self.attributes | colors, self.indices)
+            attributes = self.attributes | colors
+            self._primitives[color_sets] = Primitive(attributes, self.indices, self.targets)
         return self._primitives[color_sets]
 
     def _color(self, color_set: ColorSet) -> Accessor:
@@ -85,6 +95,9 @@ class MeshArrays:
     def __init__(self, mesh: Any, uv_attributes: tuple[str, ...] = ()) -> None:
         """`uv_attributes` are those that its materials use as UV maps, though they may not be."""
         self._mesh = mesh
+        self.morphs: Sequence[Morph] = ()
+        # The joints of each vertex and their weights, if it has a skin.
+        self._skin: Sequence[Array] = ()
         attributes = mesh.attributes
         # Blender 3.4 splits a folded quad as the viewport does only once it has the normals.
         self.positions, self.vertices, self.normals = _corners(mesh)
@@ -114,9 +127,40 @@ class MeshArrays:
             return np.zeros((len(self.vertices), 2), np.float32)
         return self._at_corners(attribute, numbers(attribute.data, "vector", width))[:, :2].copy()
 
+    @cached_property
+    def _triangle_slots(self) -> Array:
+        return numbers(self._mesh.loop_triangles, "material_index", 1, "i4")[:, 0]
+
+    def deformed(self, morphs: Sequence[Morph], skin: Sequence[Array]) -> "MeshArrays":
+        return self._with(morphs=morphs, _skin=skin)
+
+    def moved(self, offsets: Array) -> "MeshArrays":
+        return self._with(positions=(self.positions + offsets).astype("f4"))
+
+    def detached(self) -> "MeshArrays":
+        """The same, which can be encoded after the mesh is gone."""
+        return self._with(_triangle_slots=self._triangle_slots, _mesh=None)
+
+    def _with(self, **fields: Any) -> "MeshArrays":
+        changed = copy.copy(self)
+        vars(changed).update(fields)
+        for worked_out in ("hash", "key"):
+            vars(changed).pop(worked_out, None)
+        return changed
+
+    def morph_to(self, mesh: Any) -> Morph | None:
+        """What turns this into another state of the same mesh. None if that has other vertices."""
+        positions, vertices, normals = _corners(mesh)
+        if positions.shape != self.positions.shape:
+            return None
+        # A Triangulate modifier may split a quad the other way, and the corners then differ.
+        turned = normals if np.array_equal(vertices, self.vertices) else self.normals
+        return Morph(positions - self.positions, (turned - self.normals).round(_NORMAL_DECIMALS))
+
     @property
     def _arrays(self) -> list[Array]:
-        arrays = [self.triangles, self.positions, self.vertices, self.normals]
+        arrays = [self.triangles, self.positions, self.vertices, self.normals, *self._skin]
+        arrays += (array for morph in self.morphs for array in morph)
         return [*arrays, *self.uvs, *self.colors, *([] if self.slots is None else [self.slots])]
 
     @cached_property
@@ -124,22 +168,25 @@ class MeshArrays:
         lengths = [len(array) for array in self._arrays]
         return digest([repr((self.layout, lengths)).encode(), *self._arrays])
 
+    @cached_property
     def key(self) -> Hashable:
         """Tells meshes apart as well as `hash` and in half the time, but only in this process."""
         return self.layout, *(hash(array.tobytes()) for array in self._arrays)
 
     def encode(self) -> Geometry:
-        is_finite = bool(np.isfinite(self.positions).all())
+        places = self.positions, *(morph.positions for morph in self.morphs)
+        is_finite = all(np.isfinite(each).all() for each in places)
         if not len(self.triangles) or not is_finite:
             return Geometry(self.hash, self.layout, [], is_finite)
         # Adding zero turns -0 into 0, which has other bits.
-        corners = np.hstack([self.normals.round(_NORMAL_DECIMALS), *self.uvs, *self.colors]) + 0
+        columns = self.normals.round(_NORMAL_DECIMALS), *self.uvs, *self.colors
+        corners = np.hstack([*columns, *(morph.normals for morph in self.morphs)]) + 0
         if not np.isfinite(corners.sum()):
             corners = np.nan_to_num(corners, posinf=0, neginf=0)
         if self.slots is None:
             parts = [self._part(0, self.triangles, corners)]
         else:
-            slots = numbers(self._mesh.loop_triangles, "material_index", 1, "i4")[:, 0]
+            slots = self._triangle_slots
             parts = [
                 self._part(slot, self.triangles[slots == slot], corners)
                 for slot in np.unique(slots).tolist()
@@ -157,8 +204,8 @@ class MeshArrays:
         # The largest 16-bit index means "restart the strip", so it cannot name a vertex.
         numbering = np.empty(len(corners), "u2" if len(kept) < 0xFFFF else "u4")
         numbering[used] = merged
-        rows = corners.take(kept, axis=0)
-        positions = y_up(self.positions.take(self.vertices[kept], axis=0))
+        rows, vertices = corners.take(kept, axis=0), self.vertices[kept]
+        positions = y_up(self.positions.take(vertices, axis=0))
         attributes = {
             "POSITION": Accessor.of(positions, VERTICES, bounded=True),
             "NORMAL": Accessor.of(y_up(_unit(rows[:, :3])), VERTICES),
@@ -167,10 +214,20 @@ class MeshArrays:
             uvs = rows[:, 3 + 2 * index : 5 + 2 * index].copy()
             uvs[:, 1] = 1 - uvs[:, 1]
             attributes[f"TEXCOORD_{index}"] = Accessor.of(uvs, VERTICES)
-        starts = range(3 + 2 * len(self.uvs), rows.shape[1], 4)
-        colors = [rows[:, start : start + 4].copy() for start in starts]
+        for name, values in zip(("JOINTS_0", "WEIGHTS_0"), self._skin, strict=False):
+            attributes[name] = Accessor.of(values[vertices], VERTICES, is_count=True)
+        start = 3 + 2 * len(self.uvs)
+        end = start + 4 * len(self.colors)
+        colors = [rows[:, each : each + 4].copy() for each in range(start, end, 4)]
+        targets = [
+            {
+                "POSITION": Accessor.of(y_up(morph.positions[vertices]), VERTICES, bounded=True),
+                "NORMAL": Accessor.of(y_up(rows[:, first : first + 3]), VERTICES),
+            }
+            for morph, first in zip(self.morphs, range(end, rows.shape[1], 3), strict=True)
+        ]
         indices = Accessor.of(numbering.take(triangles).reshape(-1, 1), INDICES)
-        return Part(slot, attributes, indices, colors)
+        return Part(slot, attributes, indices, colors, targets)
 
 
 def _corners(mesh: Any) -> tuple[Array, Array, Array]:

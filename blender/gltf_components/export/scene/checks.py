@@ -12,8 +12,8 @@ import bpy
 from ... import project, storage
 from ...previews import is_preview
 from ..report import ADOPT, LEAVE_OUT, Problems
-from . import transforms
 from .contents import scenes_shown
+from .temporary import temp_data
 
 # The types of object that the viewport draws and glTF has no form for.
 _UNSUPPORTED = {
@@ -44,15 +44,6 @@ def check_transform(obj: Any, matrix: Any, problems: Problems, part: str = "") -
         return True
     problems.error(obj, f"{f'the transform of {part}' if part else 'its transform'} is not finite")
     return False
-
-
-def check_shear(obj: Any, matrix: Any, problems: Problems, of_instances: bool = False) -> None:
-    if not transforms.is_sheared(matrix):
-        return
-    if of_instances:
-        problems.warn(obj, "glTF cannot hold the shear of its instances; apply its scale")
-    else:
-        problems.warn(obj, "glTF cannot hold its shear; apply the scale of its parent")
 
 
 def check_kind(obj: Any, problems: Problems) -> None:
@@ -126,7 +117,7 @@ def _is_missing(block: Any, kind: str) -> bool:
 
 @lru_cache(maxsize=256)
 def _names_in(blend: str, _modified: int) -> dict[str, set[str]]:
-    with bpy.data.temp_data() as data, data.libraries.load(blend) as (names, _):
+    with temp_data() as data, data.libraries.load(blend) as (names, _):
         return {kind: set(getattr(names, kind)) for kind in _LINKABLE}
 
 

@@ -7,8 +7,9 @@ from itertools import islice
 from typing import Any
 
 from ..meshes.shapes import Shapes
+from ..motion.clips import Clips
 from ..report import Problems
-from . import checks, ids, wires
+from . import checks, ids, transforms, wires
 from .contents import objects_of, uid
 from .instances import Instances, may_have_instances
 from .modes import UnfinishedError
@@ -48,8 +49,9 @@ class Changes:
 
 
 class Entries:
-    def __init__(self) -> None:
+    def __init__(self, samples_clips: bool = True) -> None:
         self.shapes = Shapes()
+        self._clips = Clips() if samples_clips else None
         self._entries: dict[int, Entry] = {}
         self._exported: dict[Any, None] = {}
         self._scene_size = 0
@@ -85,9 +87,7 @@ class Entries:
         else:
             objects = [*self._users_of(touched), *self._patrol(is_idle=not touched)]
 
-        level = stage.scene.gltf_components_level
-        wanted = {"LIGHT": level.use_lights, "CAMERA": level.use_cameras}
-        reader = Reader(self._exported, self.shapes, set(filter(wanted.get, wanted)))
+        reader = Reader(stage, self._exported, self.shapes, self._clips)
         signatures = {}
         for count, obj in enumerate(objects):
             if count % _PROGRESS_STEP == 0:
@@ -178,21 +178,20 @@ class Entries:
         reader.wires = wires.read(with_instanced(to_read), reader.depsgraph)
         entries = {obj: reader.entry(obj, signature) for obj, signature in to_read.items()}
         Instances(reader).read({obj: e for obj, e in entries.items() if may_have_instances(obj)})
+        reader.add_clips(list(entries.values()))
         for entry in entries.values():
             self._replace(entry)
         for obj in to_move:
-            entry = self._entries[uid(obj)]
-            root, placement = entry.nodes[0], entry.nodes[0].placement
-            anchor = reader.place(entry, root, self._exported, None)
-            root.members = None
-            if anchor != entry.anchor:
-                entry.anchor, self._tree = anchor, None
-            self._note_edit(
-                root, root.extras.key, self._tree is None or root.placement != placement
-            )
+            root = (entry := self._entries[uid(obj)]).nodes[0]
+            was_sheared, root.members = root.is_sheared, None
+            reader.place(entry, root, self._exported, None)
+            root.find_shear()
+            self._note_edit(root, root.extras.key, root.is_sheared != was_sheared)
 
     def _replace(self, new: Entry) -> None:
         """Keep the nodes that are there if only their contents differ, so that the tree stays."""
+        for node in new.nodes:
+            node.find_shear()
         old = self._entries.get(uid(new.obj))
         self._entries[uid(new.obj)] = new
         if old is None or self._tree is None or _outline(old) != _outline(new):
@@ -201,11 +200,11 @@ class Entries:
         if old.signature.is_rendered != new.signature.is_rendered:
             self._edits = None
         for node, read in zip(old.nodes, new.nodes, strict=True):
-            is_wide = (node.assets, node.placement) != (read.assets, read.placement)
-            if is_wide or (node.local, node.extras) != (read.local, read.extras):
+            is_wide = (node.assets, node.is_sheared) != (read.assets, read.is_sheared)
+            if is_wide or node.contents != read.contents:
                 self._note_edit(node, node.extras.key, is_wide)
-                node.local, node.placement, node.members = read.local, read.placement, None
-                node.assets, node.extras = read.assets, read.extras
+                node.assets, node.is_sheared = read.assets, read.is_sheared
+                node.contents, node.members = read.contents, None
         new.nodes = old.nodes
 
     def _note_edit(self, node: SceneNode, key: Hashable, reaches_further: bool) -> None:
@@ -249,7 +248,7 @@ class Entries:
                 found |= entry.problems
         return found
 
-    def evaluated_objects(self) -> list[Any]:
+    def _evaluated_objects(self) -> list[Any]:
         """The objects that are not plain, and those that they instance."""
         entries = (entry for entry in self._entries.values() if entry.signature.local is None)
         return list({node.obj: None for entry in entries for node in entry.nodes if node.obj})
@@ -261,7 +260,7 @@ class Entries:
             for node in entry.nodes
             if not node.copy and (node.assets.shape or node.assets.device or node.is_instance)
         }
-        evaluated = self.evaluated_objects()
+        evaluated = self._evaluated_objects()
         unrendered = [
             entry.obj for entry in self._entries.values() if not entry.signature.is_rendered
         ]
@@ -273,9 +272,11 @@ def _can_move(entry: Entry) -> bool:
     """Whether all that an entry holds goes along when its object moves."""
     obj = entry.obj
     is_rigid = not obj.particle_systems and obj.instance_type in ("NONE", "COLLECTION")
-    # A problem with its transform has to go again once it is mended.
-    has_problem = any(each.is_error or "shear" in each.message for each in entry.problems)
-    return is_rigid and not has_problem and not entry.nodes[0].is_skinned and obj.visible_get()
+    is_still = not obj.animation_data and transforms.follows_parent_alone(obj)
+    has_same_anchor = entry.anchor == (obj.parent, "")
+    # An error in its transform has to go again once it is mended.
+    is_sound = not entry.problems.errors and not entry.nodes[0].assets.skin
+    return is_rigid and is_still and has_same_anchor and is_sound and obj.visible_get()
 
 
 def _outline(entry: Entry) -> Any:

@@ -16,7 +16,7 @@ from ... import storage
 from ...previews import is_preview
 from ..extras import tables
 from ..meshes.shapes import Shape
-from . import checks
+from . import checks, transforms
 from .contents import collections_in, instanced, members, named_by_nodes, uid
 from .objects import Assets, Entry, Reader, SceneNode, drawn
 
@@ -167,8 +167,7 @@ class Instances:
     ) -> None:
         node.parent, node.local = maker.node, maker.inverse @ instance.matrix_world
         node.copy = ".".join(map(str, path[len(maker.path) :]))
-        if checks.check_transform(maker.obj, node.local, entry.problems, "an instance"):
-            checks.check_shear(maker.obj, node.local, entry.problems, of_instances=True)
+        checks.check_transform(maker.obj, node.local, entry.problems, "an instance")
 
     def _contents(self, collection: Any) -> tuple[set[Any], Container[Any], set[int]]:
         if collection not in self._collections:
@@ -215,7 +214,7 @@ def _fit(makers: list[SceneNode], entry: Entry) -> None:
             matrix, above = node.local, node.parent
             while above:
                 if above in found:
-                    found[above].append((shape, tuple(row[:] for row in matrix)))
+                    found[above].append((shape, transforms.rows(matrix)))
                 matrix, above = above.local @ matrix, above.parent
     for node, shapes in found.items():
         node.assets = node.assets._replace(fit=tuple(shapes))

@@ -1,6 +1,6 @@
 """Objects as nodes."""
 
-from collections.abc import Container, Hashable
+from collections.abc import Container, Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -12,16 +12,22 @@ from ..extras import tables
 from ..extras.properties import stamp
 from ..file.assets import compact
 from ..meshes import shapes
+from ..meshes.deformed import morph_keys
 from ..meshes.shapes import Shape, Shapes
+from ..meshes.skins import Binding, Skin
+from ..motion import losses
+from ..motion.actions import Actions
+from ..motion.clips import Clip, Clips, Subject
 from ..report import Problems
 from . import checks, splines, transforms
 from .contents import instanced, nearest_parent, uid
 from .fingerprint import Fingerprints
+from .stage import Stage
 from .tree import Node
 from .wires import Wire
 
 # The shapes that an instance shows, each with the numbers of its matrix in the instance's space.
-Fit = tuple[tuple[Shape, tuple[tuple[float, ...], ...]], ...]
+Fit = tuple[tuple[Shape, transforms.Rows], ...]
 
 
 class Assets(NamedTuple):
@@ -31,6 +37,7 @@ class Assets(NamedTuple):
     # A light or a camera. The node is then turned, so that it looks along its -Z in glTF too.
     device: Any = None
     fit: Fit = ()
+    skin: Skin | None = None
 
 
 class Extras(NamedTuple):
@@ -51,6 +58,13 @@ class SceneNode(Node):
 
     # What Blender makes an instance's random number from. Other nodes have 0.
     random_id = 0
+    # The object that `local` is taken from. A member of an instance that has none has an `origin`,
+    # which is the first part of its `local`.
+    anchor: Any = None
+    origin: Any = None
+    # What moves it, and what changes the weights of its morph targets.
+    clips: tuple[Clip, ...] = ()
+    morph_clips: tuple[Clip, ...] = ()
 
     def __init__(self, name: str, obj: Any, local: Any, parent: "SceneNode | None" = None) -> None:
         super().__init__(name, obj, parent)
@@ -59,17 +73,34 @@ class SceneNode(Node):
         self.local = local
         # The same as JSON, once it has been written.
         self.members: str | None = None
-        # The part of `local` that comes before the object's own transform, if there is one.
-        self.placement: Any = None
         self.assets, self.extras = NO_ASSETS, NO_EXTRAS
         # The armature object, if this is one of its bones. An armature's node has its bones.
         self.bone_of: Any = None
         self.bones: dict[str, SceneNode] = {}
 
     @property
-    def is_skinned(self) -> bool:
-        shape = self.assets.shape
-        return bool(shape and shape.deformed and shape.deformed.armature)
+    def contents(self) -> tuple[Any, ...]:
+        """What can change without a change to any other node, or to any mesh."""
+        return self.local, self.origin, self.extras, self.clips, self.morph_clips
+
+    @contents.setter
+    def contents(self, contents: tuple[Any, ...]) -> None:
+        self.local, self.origin, self.extras, self.clips, self.morph_clips = contents
+
+    def find_shear(self) -> None:
+        name = self.name if self.bone_of else ""
+        is_ever = any(name in clip.sheared for clip in self.clips) if self.clips else False
+        self.is_sheared = is_ever or transforms.is_sheared(self.local)
+
+    def turns(self) -> tuple[Any, Any]:
+        """What comes before and after `local` in the file, where lights and cameras are turned."""
+        is_parent_turned = self.parent and self.parent.assets.device
+        before = transforms.UPRIGHT.transposed() if is_parent_turned else Matrix()
+        return before, transforms.UPRIGHT if self.assets.device else Matrix()
+
+    def turned(self) -> Any:
+        before, after = self.turns()
+        return before @ self.local @ after
 
 
 @dataclass(eq=False)
@@ -85,6 +116,8 @@ class Entry:
     # The `uid` of each data-block that was read for it.
     sources: set[int] = field(default_factory=set)
     problems: Problems = field(default_factory=Problems)
+    # What was slow to make for it, which the caches keep for as long as it is held.
+    held: list[object] = field(default_factory=list)
 
 
 class Signature(NamedTuple):
@@ -106,16 +139,20 @@ class _Description(NamedTuple):
     child_device: Any
     sources: set[int]
     problems: Problems
+    held: list[object]
 
 
 class Reader:
     """Reads the objects of a scene that does not change meanwhile."""
 
-    def __init__(self, exported: Container[Any], known: Shapes, devices: set[str]) -> None:
-        """`devices` has "LIGHT" and "CAMERA" if they are exported."""
-        self.exported = exported
-        self.shapes = known
-        self._devices = devices
+    def __init__(
+        self, stage: Stage, exported: Container[Any], known: Shapes, clips: Clips | None
+    ) -> None:
+        self.exported, self.shapes, self._stage = exported, known, stage
+        level = stage.scene.gltf_components_level
+        self._is_wanted = {"LIGHT": level.use_lights, "CAMERA": level.use_cameras}
+        self._clips = clips if level.use_animations else None
+        self._actions = Actions(stage.scene)
         # Set once the scene is staged. Plain objects are read without it.
         self.depsgraph: Any = None
         self.wires: dict[Any, Wire] = {}
@@ -140,6 +177,9 @@ class Reader:
             local = transforms.entered_transform(obj)
         elif not obj.visible_get():
             shape = self._hidden_hash(obj)
+        elif obj.animation_data:
+            # Blender reports nothing of an action that is not playing.
+            shape = self._actions.summary(obj)
         if parent and not is_plain:
             parent = parent, nearest_parent(obj, self.exported)
         return Signature(obj.name, parent, self._extras(obj), not obj.hide_render, local, shape)
@@ -159,8 +199,7 @@ class Reader:
         if signature.shape:
             entry.sources.add(uid(obj.data))
             node.assets = Assets(drawn(signature.shape, obj, entry.problems))
-        if checks.check_transform(obj, node.local, entry.problems) and signature.parent:
-            checks.check_shear(obj, node.local, entry.problems)
+        checks.check_transform(obj, node.local, entry.problems)
         return entry
 
     def entry(self, obj: Any, signature: Signature) -> Entry:
@@ -175,27 +214,24 @@ class Reader:
     ) -> tuple[Any, str]:
         """Set a node's transform, and return its anchor. `origin` moves one that has no anchor."""
         obj = node.obj
-        shown, anchor = obj.evaluated_get(self.depsgraph), nearest_parent(obj, siblings)
-        node.placement = None if anchor else origin
-        if anchor != obj.parent:
-            above = anchor and anchor.evaluated_get(self.depsgraph).matrix_world.inverted_safe()
-            node.placement = (above or origin or Matrix()) @ transforms.parent_space(shown)
-        own = transforms.own_transform(shown)
-        node.local = node.placement @ own if node.placement else own
-        if checks.check_transform(obj, node.local, entry.problems):
-            checks.check_shear(obj, node.local, entry.problems)
+        anchor = node.anchor = nearest_parent(obj, siblings)
+        node.origin = None if anchor else origin
+        local = transforms.from_anchor(obj, anchor, self.depsgraph)
+        node.local = node.origin @ local if node.origin else local
+        checks.check_transform(obj, node.local, entry.problems)
         bone = transforms.parent_bone(obj) if anchor == obj.parent else None
         return anchor, bone.name if bone else ""
 
     def add_node(self, entry: Entry, obj: Any, siblings: Container[Any]) -> SceneNode:
         """Add an object's node and those that belong to it. A skin needs its armature beside it."""
-        armature = shapes.armature_of(obj) if obj.type == "MESH" else None
-        key = obj, armature is not None and armature in siblings
+        binding = Binding.of(obj)
+        key = obj, binding is not None and binding.armature in siblings
         if key not in self._descriptions:
-            self._descriptions[key] = self._describe(obj, armature if key[1] else None)
+            self._descriptions[key] = self._describe(obj, binding, is_bound=key[1])
         description = self._descriptions[key]
         entry.sources |= description.sources
         entry.problems |= description.problems
+        entry.held += description.held
         node = SceneNode(obj.name, obj, Matrix())
         node.assets, node.extras = description.assets, description.extras
         entry.nodes.append(node)
@@ -220,43 +256,71 @@ class Reader:
             entry.nodes.append(node)
             pending += [(child, node) for child in bone.children]
 
-    def _describe(self, obj: Any, armature: Any) -> _Description:
-        problems = Problems()
+    def add_clips(self, entries: list[Entry]) -> None:
+        """Give the nodes of finished entries their clips."""
+        if self._clips is None:
+            return
+        wanted = [
+            (entry, node, each)
+            for entry in entries
+            for node in entry.nodes
+            for each in _subjects(node)
+        ]
+        motions = self._clips.of(
+            dict.fromkeys(each for *_, each in wanted), self._stage, self._actions
+        )
+        for entry, node, subject in wanted:
+            motion = motions[subject]
+            entry.sources |= motion.sources
+            entry.problems |= motion.problems
+            entry.held += motion.sampled
+            if subject.kind == "weights":
+                node.morph_clips = motion.clips
+            else:
+                for moved in node.bones.values() if subject.kind == "pose" else [node]:
+                    moved.clips = motion.clips
+
+    def _describe(self, obj: Any, binding: Binding | None, is_bound: bool) -> _Description:
+        problems, held = Problems(), list[object]()
         checks.check_kind(obj, problems)
         blocks = [obj, obj.data, instanced(obj), getattr(obj.data, "shape_keys", None)]
         # An armature that is left out counts too, since it may come back.
-        blocks.append(obj.type == "MESH" and shapes.armature_of(obj))
+        blocks += [binding.armature, binding.armature.data] if binding else []
+        if self._clips:
+            blocks += losses.check_object(obj, binding, self._actions, problems)
         sources = {uid(block) for block in blocks if block}
         extras, assets, child_device = self._extras(obj), NO_ASSETS, None
+        if binding and not is_bound:
+            problems.warn(obj, "it is exported as it is posed, since its armature is not with it")
         if obj.type == "MESH":
-            assets = Assets(self._shape(obj, armature, problems))
+            assets = self._mesh(obj, binding if is_bound else None, problems, held)
         elif obj.type == "CURVE":
             arrays = splines.properties(obj, self.depsgraph, self.wires.get(obj), problems)
             extras = extras._replace(members=compact(arrays)[1:-1] + "," if arrays else "")
-        elif obj.type in self._devices and tables.has_axes(obj):
+        elif self._is_wanted.get(obj.type) and tables.has_axes(obj):
             child_device = obj.data
-        elif obj.type in self._devices:
+        elif self._is_wanted.get(obj.type):
             assets = Assets(device=obj.data)
         elif obj.type in ("LIGHT", "CAMERA"):
             checks.check_without_data(obj, problems)
-        return _Description(assets, extras, child_device, sources, problems)
+        return _Description(assets, extras, child_device, sources, problems, held)
 
-    def _shape(self, obj: Any, armature: Any, problems: Problems) -> Shape | None:
-        shown = obj.evaluated_get(self.depsgraph)
+    def _mesh(
+        self, obj: Any, binding: Binding | None, problems: Problems, held: list[object]
+    ) -> Assets:
         is_instancer = obj.instance_type != "NONE" or obj.particle_systems
         if is_instancer and not obj.show_instancer_for_viewport:
-            return None
+            return NO_ASSETS
         if shapes.is_as_stored(obj):
-            shape = self.shapes.stored(obj)
-        else:
-            shape = self.shapes.evaluated(shown, obj.data.name, obj.data, self.depsgraph)
-        has_morphs = shapes.keeps_shape_keys(obj, problems)
-        if not armature and shapes.armature_of(obj):
-            problems.warn(obj, "it is exported as it is posed, since its armature is not with it")
-            has_morphs = False
-        if armature or has_morphs:
-            shape = shape._replace(deformed=shapes.deformed(shown, shape, armature, has_morphs))
-        return drawn(shape, obj, problems)
+            return Assets(drawn(self.shapes.stored(obj), obj, problems))
+        is_deformed = binding or morph_keys(obj)
+        if is_deformed and (found := self.shapes.deformed(obj, binding, self._stage, problems)):
+            shape, made = drawn(found[0], obj, problems), found[1]
+            held.append(made.rest)
+            return Assets(shape, skin=made.skin) if shape else NO_ASSETS
+        shown = obj.evaluated_get(self.depsgraph)
+        evaluated = self.shapes.evaluated(shown, obj.data.name, obj.data, self.depsgraph)
+        return Assets(drawn(evaluated, obj, problems))
 
     def _extras(self, obj: Any) -> Extras:
         kind, data, meta = obj.type, obj.data, ""
@@ -273,6 +337,17 @@ class Reader:
             kind == "CURVE",
         )
         return Extras(key, "", meta)
+
+
+def _subjects(node: SceneNode) -> Iterator[Subject]:
+    """The parts of a node's object that may have clips."""
+    # A scattered copy stands where it is scattered, wherever its object goes.
+    if node.obj and not node.copy:
+        yield Subject("transform", node.obj, node.anchor)
+    if node.bones:
+        yield Subject("pose", node.obj)
+    if node.assets.shape and node.assets.shape.weights:
+        yield Subject("weights", node.obj, keys=tuple(dict(node.assets.shape.weights)))
 
 
 def drawn(shape: Shape, obj: Any, problems: Problems) -> Shape | None:

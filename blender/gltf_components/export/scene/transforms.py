@@ -1,19 +1,27 @@
 """Transforms in Blender's axes, and as a glTF node has them."""
 
+import math
 from typing import Any
 
+import numpy as np
 from mathutils import Matrix, Quaternion, Vector
+
+# A matrix in a form that can be hashed.
+Rows = tuple[tuple[float, ...], ...]
 
 # A quarter turn back about X. It takes Z up to Y up. On a node, it keeps Blender's own axes in
 # glTF, as a bone needs, and a light or a camera to look along -Z.
 UPRIGHT = Matrix(((1, 0, 0, 0), (0, 0, 1, 0), (0, -1, 0, 0), (0, 0, 0, 1)))
+UPRIGHT_ARRAY = np.array(UPRIGHT)
 
 # Stands in for a scale of 0, which would erase the rotation from a matrix.
 _TINY = 1e-10
 # What rounding leaves of a 0, and beside a 1, in Blender's 32-bit floats.
 _NOISE = 2e-6
 # Well above what rounding does to a right angle, and below what can be seen.
-_SHEAR = 1e-3
+SHEAR = 2e-4
+# Each sweep of `split_shear` doubles the digits that are right, and 32-bit floats have seven.
+_SWEEPS = 5
 
 
 def follows_parent_alone(obj: Any) -> bool:
@@ -22,18 +30,31 @@ def follows_parent_alone(obj: Any) -> bool:
         return False
     parent = obj.parent
     # A child of a curve may travel along it.
-    return not parent or (obj.parent_type == "OBJECT" and parent.type != "CURVE")
+    is_whole = obj.parent_type in ("OBJECT", "ARMATURE", "LATTICE")
+    return not parent or (is_whole and parent.type != "CURVE")
 
 
-def own_transform(obj: Any) -> Any:
-    """An evaluated object's transform from `parent_space`."""
+def from_anchor(obj: Any, anchor: Any, depsgraph: Any) -> Any:
+    """An object's transform from one of its ancestors, or from the world if that is None.
+
+    From its own parent, it starts at the bone that it hangs from, if there is one.
+    """
+    shown = obj.evaluated_get(depsgraph)
+    if anchor == obj.parent:
+        return _own_transform(shown)
+    above = anchor.evaluated_get(depsgraph).matrix_world.inverted_safe() if anchor else Matrix()
+    return above @ _parent_space(shown) @ _own_transform(shown)
+
+
+def _own_transform(obj: Any) -> Any:
+    """An evaluated object's transform from `_parent_space`."""
     if not follows_parent_alone(obj):
-        return parent_space(obj).inverted_safe() @ obj.matrix_world
+        return _parent_space(obj).inverted_safe() @ obj.matrix_world
     return entered_transform(obj)
 
 
 def entered_transform(obj: Any) -> Any:
-    """`own_transform` without an inverse, so it is exact far away and under a scale of 0."""
+    """From the parent, without an inverse, so it is exact far away and under a scale of 0."""
     basis = obj.matrix_basis.copy()
     if not basis.determinant():
         scale = [a * b or _TINY for a, b in zip(obj.scale, obj.delta_scale, strict=True)]
@@ -55,7 +76,7 @@ def parent_bone(obj: Any) -> Any:
     return pose and pose.bones.get(obj.parent_bone)
 
 
-def parent_space(obj: Any) -> Any:
+def _parent_space(obj: Any) -> Any:
     """The world transform of an evaluated object's parent or parent bone."""
     if bone := parent_bone(obj):
         return obj.parent.matrix_world @ bone.matrix @ UPRIGHT
@@ -68,9 +89,34 @@ def bone_transform(bone: Any) -> Any:
     return (bone.parent.matrix @ UPRIGHT).inverted_safe() @ posed if bone.parent else posed
 
 
+def rows(matrix: Any) -> Rows:
+    return tuple(row[:] for row in matrix)
+
+
 def is_sheared(matrix: Any) -> bool:
     x, y, z = (axis.normalized() for axis in matrix.to_3x3().col)
-    return bool(max(abs(x @ y), abs(y @ z), abs(z @ x)) > _SHEAR)
+    return bool(max(abs(x @ y), abs(y @ z), abs(z @ x)) > SHEAR)
+
+
+def split_shear(matrix: Any, near: Any = None) -> tuple[Any, Any]:
+    """A transform without shear and a rotation, whose product is `matrix`.
+
+    This is its singular value decomposition, by Jacobi's method. Of the many that there are, that
+    finds the one whose first part is turned most like `near`, or else is turned least.
+    """
+    linear = matrix.to_3x3()
+    axes = decompose(near)[1].to_matrix() if near else Matrix.Identity(3)
+    for i, j in ((0, 1), (1, 2), (0, 2)) * _SWEEPS:
+        first, second = axes.col[i].copy(), axes.col[j].copy()
+        a, b = first @ linear, second @ linear
+        if abs(a @ b) > _NOISE * a.length * b.length:
+            gap = a @ a - b @ b
+            angle = math.atan(2 * (a @ b) / gap) / 2 if gap else math.pi / 4
+            axes.col[i] = math.cos(angle) * first + math.sin(angle) * second
+            axes.col[j] = math.cos(angle) * second - math.sin(angle) * first
+    _, back, scale = decompose((linear.transposed() @ axes).to_4x4())
+    stretch = Matrix.LocRotScale(matrix.translation, axes.to_quaternion(), scale)
+    return stretch, back.inverted().to_matrix().to_4x4()
 
 
 def decompose(matrix: Any) -> tuple[Any, Any, Any]:

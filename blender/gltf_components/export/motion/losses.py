@@ -1,0 +1,69 @@
+"""The warning for what changes in Blender, and for which glTF has no animation."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from ..meshes.skins import Binding
+from ..report import Problems
+from .actions import Actions
+from .causes import Causes, Matters
+
+_STANDS = "which glTF cannot hold; the game has it as it is at the first frame"
+# The properties of an object that can be seen, and are neither a transform nor a pose.
+_SETTINGS = {"hide_": "its visibility", "color": "its colour"}
+
+
+def check_object(
+    obj: Any, binding: Binding | None, actions: Actions, problems: Problems
+) -> set[Any]:
+    """Warn once of an object. Returns the data-blocks that the answer depends on."""
+    checked = list(_parts(obj, binding, actions))
+    if changing := [what for what, causes in checked if causes]:
+        problems.warn(obj, f"{' and '.join(changing)} may change with time, {_STANDS}")
+    return {block for _, causes in checked for block in causes.blocks}
+
+
+def check_shaders(blocks: Iterable[Any], scene: Any, problems: Problems) -> None:
+    """`blocks` are materials or worlds."""
+    actions = Actions(scene)
+    for block in blocks if scene.gltf_components_level.use_animations else ():
+        if _settings(block, lambda _: True, actions):
+            problems.warn(block, f"it changes with time, {_STANDS}")
+
+
+def _parts(obj: Any, binding: Binding | None, actions: Actions) -> Iterator[tuple[str, Causes]]:
+    for prefix, what in _SETTINGS.items() if obj.animation_data else ():
+        causes = Causes(actions)
+        causes.add_properties(obj, lambda path, start=prefix: path.startswith(start))  # type: ignore[misc]
+        yield what, causes
+    if obj.type in ("MESH", "CURVE", "SURFACE", "FONT", "META", "LIGHT", "CAMERA"):
+        # The time along a path moves what follows the curve, and that has a clip.
+        causes = _settings(obj.data, lambda path: path != "eval_time", actions)
+        yield f"the settings of its {obj.data.bl_rna.name.lower()}", causes
+        if (keys := getattr(obj.data, "shape_keys", None)) and not (
+            obj.type == "MESH" and keys.use_relative
+        ):
+            causes = Causes(actions)
+            causes.add(keys)
+            yield "its shape keys", causes
+    for modifier in obj.modifiers:
+        if modifier.show_viewport and not (binding and binding.stands_for(modifier)):
+            causes = Causes(actions)
+            causes.add_modifier(obj, modifier)
+            yield f"its modifier '{modifier.name}'", causes
+    if binding:
+        causes = Causes(actions)
+        causes.add_offset(obj, binding.armature)
+        yield f"its place beside its armature '{binding.armature.name}'", causes
+    if obj.parent and obj.parent_type == "LATTICE":
+        causes = Causes(actions)
+        causes.add_input(obj, obj.parent, is_placed=True)
+        yield f"the lattice '{obj.parent.name}'", causes
+
+
+def _settings(block: Any, matters: Matters, actions: Actions) -> Causes:
+    """Of a data-block and of its shader nodes. A custom property shows only through a driver."""
+    causes = Causes(actions)
+    causes.add_properties(block, lambda path: matters(path) and not path.startswith('["'))
+    causes.add_groups(getattr(block, "node_tree", None))
+    return causes
