@@ -3,6 +3,7 @@
 Nothing here uses the add-on, so the two are independent of the export that they are to judge.
 """
 
+import copy
 import json
 import os
 import struct
@@ -62,6 +63,13 @@ class Gltf:
 
     def named(self, name):
         return [index for index, node in enumerate(self.nodes) if node["name"] == name]
+
+    def playing(self, name):
+        """The same file with only the animations of one name."""
+        alone = copy.copy(self)
+        alone.json = self.json.copy()
+        alone.json["animations"] = [a for a in self.json["animations"] if a["name"] == name]
+        return alone
 
     def posed(self, seconds):
         """The nodes with every animation applied at a time that has a key, or is past the last."""

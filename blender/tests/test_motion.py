@@ -314,6 +314,7 @@ class Shear(Played):
 
     def test_it_moves_without_a_jump_between_frames(self):
         sign = self.sign_on_a_wall()
+        sign.scale = (2, 2, 2)
         animate(sign, "rotation_euler", (1, (0, 0, 0)), (30, (0, 1, 6)))
         gltf = self.assert_plays(2, 11, 17, 30)
         # All of the turning is the object's own, so what lies between two frames is right too.

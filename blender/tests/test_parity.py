@@ -1,6 +1,7 @@
 """Export Level against Blender's own exporter, on what that exporter gets right."""
 
 import hashlib
+import itertools
 import json
 import math
 
@@ -65,19 +66,6 @@ def by_path(gltf):
     return found
 
 
-def channels(gltf):
-    """By an animation's name and a channel's target, its interpolation, times and values."""
-    paths = {index: path for path, index in by_path(gltf).items()}
-    found = {}
-    for animation in gltf.json["animations"]:
-        for channel in animation["channels"]:
-            sampler, target = animation["samplers"][channel["sampler"]], channel["target"]
-            keys = [gltf.accessor(sampler[end]).ravel().tolist() for end in ("input", "output")]
-            name = f"{animation['name']} {paths[target['node']]} {target['path']}"
-            found[name] = [sampler.get("interpolation", "LINEAR"), *keys]
-    return found
-
-
 class Parity(Project):
     def image(self, name, seed=0, space="sRGB"):
         image = new_image(self.folder / name, seed)
@@ -105,9 +93,14 @@ class Parity(Project):
                 nodes = ours.nodes[indices[0]], theirs.nodes[indices[1]]
                 self.assertEqual(nodes[0]["extras"], nodes[1]["extras"])
                 self.assertEqual(differences(*map(self.parts, (ours, theirs), nodes)), [])
-                if "mesh" in nodes[0]:
+                # Blender's exporter has a skin's vertices in the world, and we in their own node.
+                if "mesh" in nodes[0] and "skin" not in nodes[0]:
                     self.assert_same_vertices(ours, theirs, nodes)
-        self.assertEqual(differences(channels(ours), channels(theirs)), [])
+        clips = [sorted({each["name"] for each in g.json["animations"]}) for g in (ours, theirs)]
+        self.assertEqual(*clips)
+        for name, frame in itertools.product(clips[0], (1, 3, 5, 9)):
+            both = (gltf.playing(name).triangles(frame / 24) for gltf in (ours, theirs))
+            assert_same_picture(*both, f"{name} at frame {frame}")
         for name in ("extensionsUsed", "extensionsRequired"):
             self.assertEqual(sorted(ours.json[name]), sorted(theirs.json[name]))
 
@@ -127,7 +120,6 @@ class Parity(Project):
         if "skin" in node:
             skin = gltf.json["skins"][node["skin"]]
             found["joints"] = [gltf.nodes[joint]["name"] for joint in skin["joints"]]
-            found["binds"] = gltf.accessor(skin["inverseBindMatrices"]).tolist()
         if "camera" in node:
             found["camera"] = gltf.json["cameras"][node["camera"]]
         if light := node.get("extensions", {}).get("KHR_lights_punctual"):

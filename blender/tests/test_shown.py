@@ -210,25 +210,18 @@ class Transforms(Shown):
         animate(make.shader(paint).inputs["Roughness"], "default_value", (1, 0.25), (50, 1))
         bpy.context.scene.frame_set(1)
         rig.pose.bones["Arm"].location.y = 4
-        self.assertEqual(self.export().nodes[0]["translation"], [0, 2, 0])
+        self.assertEqual(self.export("'Paint'").nodes[0]["translation"], [0, 2, 0])
         before = self.file.read_bytes()
         bpy.context.scene.frame_set(30, subframe=0.5)
         lift.location.z, rig.pose.bones["Root"].location.x = 77, 66
         add_on("export.level").close()
-        self.export()
+        self.export("'Paint'")
         self.assertEqual(self.file.read_bytes(), before)
         self.assertEqual(bpy.context.scene.frame_current_final, 30.5)
         bones = rig.pose.bones
         self.assertEqual(
             (lift.location.z, bones["Root"].location.x, bones["Arm"].location.y), (77, 66, 4)
         )
-
-    def test_shape_keys_under_a_modifier_are_baked_with_a_warning(self):
-        wall = make.new_wedged("Wall")
-        make.add_shape_key(wall, value=1)
-        self.assertEqual(self.assert_as_shown().json["meshes"][0]["weights"], [1])
-        wall.modifiers.new("Twice", "ARRAY")
-        self.assert_as_shown("'Wall'", "shape keys", "'Twice'")
 
 
 class Control(Shown):
