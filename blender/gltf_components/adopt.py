@@ -44,7 +44,7 @@ class _Values(dict[str, Any]):
         if isinstance(stored, int) and key in self._owner:
             # From Blender 4.1 on, a custom property can be a dropdown too.
             items = self._owner.id_properties_ui(key).as_dict().get("items", ())
-            return next((_choice(*item[:2], type_) for item in items if item[4] == stored), stored)
+            return next((_choice(i[0], i[1], type_) for i in items if i[4] == stored), stored)
         return intake.plain(stored)
 
 

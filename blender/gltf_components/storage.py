@@ -155,7 +155,7 @@ def library_of(owner: Any) -> str:
     while block.override_library and block.override_library.reference:
         block = block.override_library.reference
     if block.library:
-        return os.path.abspath(bpy.path.abspath(block.library.filepath))
+        return os.path.abspath(str(bpy.path.abspath(block.library.filepath)))
     return str(owner.gltf_components.origin) if hasattr(owner, PROPERTY) else ""
 
 

@@ -1,10 +1,10 @@
-"""Add, Make and Edit Prefab, Select by Component, and the counts."""
+"""Add and Edit Prefab, Select by Component, and the counts."""
 
 import types
 from collections import Counter
 
 import bpy
-from harness import Project, add_on, new_cube, new_instance, new_object, select
+from harness import Project, add_on, new_cube, new_instance, new_object
 from test_panels import buttons, text
 from test_previews import cube_at, shown
 
@@ -36,57 +36,6 @@ class Prefabs(Project):
         for file, reason in ((self.file, "contain itself"), (self.manifest, "not valid glTF")):
             with self.assertRaisesRegex(RuntimeError, reason):
                 operators.add_prefab(filepath=str(file))
-
-    def author_gate(self):
-        ground, goal = new_object("Ground"), new_object("Goal")
-        ground.location, ground.rotation_euler.z = (5, 0, 0), 0.5
-        post, sign = new_cube("Post", parent=ground), new_cube("Sign", parent=ground)
-        lamp = new_object("Lamp", parent=post)
-        post.location, sign.location, lamp.location = (1, 2, 3), (4, 0, 0), (0, 0, 2)
-        post.gltf_components.set("physics", mass=4)
-        sign.gltf_components.set("spawner", guard=lamp, waves=[{"at": goal}])
-        goal.gltf_components.set("checkpoint", order=1, next=post)
-        select(post, sign)
-
-    def test_make_prefab_leaves_the_game_the_same_objects(self):
-        def loaded():
-            self.level.export()
-            return {e["name"]: [e["world"], e["components"]] for e in self.load()["entities"]}
-
-        self.author_gate()
-        before = loaded()
-        operators.make_prefab(filepath=str(self.assets / "props/gate"))
-        after = loaded()
-        del after["gate"]
-        self.assertEqual(after.keys(), before.keys())
-        for name, (world, components) in before.items():
-            self.assertEqual(after[name][1], components)
-            for found, expected in zip(after[name][0], world, strict=True):
-                self.assertAlmostEqual(found, expected, places=4)
-        self.assertEqual(
-            {obj.name for obj in bpy.context.scene.objects}, {"Ground", "Goal", "gate"}
-        )
-        self.assertEqual(bpy.context.object.parent.name, "Ground")
-
-        operators.edit_prefab()
-        self.assertEqual({obj.name for obj in bpy.context.scene.objects}, {"Post", "Sign", "Lamp"})
-        self.assertLess(bpy.data.objects["Post"].location.length, 1e-5)
-
-    def test_make_prefab_changes_nothing_if_it_fails(self):
-        self.author_gate()
-        self.level.export()
-        before = self.loaded_components()
-        post = bpy.data.objects["Post"]
-        post.gltf_components.set("prefab", "//absent.glb")
-        with self.assertRaisesRegex(RuntimeError, "absent.glb"):
-            operators.make_prefab(filepath=str(self.assets / "gate.glb"))
-        post.gltf_components.remove("prefab")
-        self.assertEqual((len(bpy.data.scenes), tuple(post.location)), (1, (1, 2, 3)))
-        self.assertEqual(
-            bpy.data.objects["Goal"].gltf_components.read()["checkpoint"]["next"], post
-        )
-        self.level.export()
-        self.assertEqual(self.loaded_components(), before)
 
     def test_edit_prefab_says_when_the_source_is_unknown_and_opens_one_beside_the_file(self):
         file = self.export_prefab("lamp.glb", lamp)

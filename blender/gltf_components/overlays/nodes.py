@@ -21,10 +21,10 @@ from ..model.prefabs import Part, Prefab
 from ..model.references import Route, lineage
 from ..model.splines import KEY as CURVE_KEY
 from ..model.values import as_json
+from ..placed import Level, Placed, scatters
 from ..previews import is_preview
 from . import figures, wires
 from .figures import Node
-from .level import Level, Placed, scatters
 
 # The types of object that can give the game a mesh.
 _MESHED = ("MESH", "CURVE", "SURFACE", "FONT", "META")

@@ -1,4 +1,4 @@
-"""Add > Prefab, Make Prefab and Edit Prefab."""
+"""Add > Prefab, Make Prefab, Edit Prefab and Relink Prefab."""
 
 import os
 from pathlib import Path
@@ -8,14 +8,22 @@ import bpy
 from bpy.props import BoolProperty
 from mathutils import Matrix
 
-from .. import holders, prefab_files, previews, project
+from .. import holders, previews, project
 from ..hooks import Hooks
 from ..model import gltf
+from ..prefab_tools import files, make
+from . import widgets
 from .files import ChoosesFile
 from .selection import select_only
 
 # A longer menu would not fit on a screen.
 _MENU_ENTRIES = 150
+
+
+def _check_placeable(file: Path, scene: Any) -> None:
+    if file == holders.export_file(scene):
+        raise ValueError(f"{file.name} is this level, and a prefab cannot contain itself")
+    gltf.File(file)  # Raises if it is not glTF.
 
 
 class AddPrefab(ChoosesFile, bpy.types.Operator):
@@ -36,11 +44,9 @@ class AddPrefab(ChoosesFile, bpy.types.Operator):
         if collection.library or collection.override_library:
             collection = context.scene.collection
         try:
-            if file == holders.export_file(context.scene):
-                raise ValueError(f"{file.name} is this level, and a prefab cannot contain itself")
-            gltf.File(file)  # Raises if it is not glTF.
+            _check_placeable(file, context.scene)
             cursor = Matrix.Translation(context.scene.cursor.location)
-            holder = prefab_files.place(file, [collection], cursor)
+            holder = files.place(file, [collection], cursor)
         except ValueError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
@@ -70,8 +76,9 @@ class MakePrefab(ChoosesFile, bpy.types.Operator):
     def execute(self, context: Any) -> set[str]:
         file = project.absolute(self.filepath + ("" if Path(self.filepath).suffix else ".glb"))
         context.view_layer.update()
+        widgets.clear_pickers()
         try:
-            holder, warnings = prefab_files.make(_selection(context), file, context.scene)
+            holder, warnings = make.make(_selection(context), file, context.scene)
         except RuntimeError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
@@ -103,7 +110,7 @@ class EditPrefab(bpy.types.Operator):
         file = holders.file_of(context.object)
         assert file is not None
         try:
-            blend, scene = prefab_files.source(file)
+            blend, scene = files.source(file)
         except ValueError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
@@ -115,6 +122,36 @@ class EditPrefab(bpy.types.Operator):
             bpy.ops.wm.open_mainfile(
                 "INVOKE_DEFAULT", filepath=str(blend), display_file_selector=False
             )
+        return {"FINISHED"}
+
+
+class RelinkPrefab(ChoosesFile, bpy.types.Operator):
+    """Choose where the active object's prefab is now, for every holder of that file"""
+
+    bl_idname = "gltf_components.relink_prefab"
+    bl_label = "Relink Prefab"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return EditPrefab.poll(context)
+
+    def invoke(self, context: Any, _event: Any) -> set[str]:
+        self.filepath = str(holders.file_of(context.object))
+        return self.browse(context)
+
+    def execute(self, context: Any) -> set[str]:
+        old, new = holders.file_of(context.object), project.absolute(self.filepath)
+        assert old is not None
+        try:
+            _check_placeable(new, context.scene)
+        except ValueError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        count, linked = files.relink(old, new)
+        for owner in linked:
+            self.report({"WARNING"}, f"{owner} belongs to another file; relink it there")
+        self.report({"INFO"}, f"Holders relinked: {count}")
+        previews.sync()
         return {"FINISHED"}
 
 
@@ -139,10 +176,10 @@ class AddMenu(bpy.types.Menu):
     bl_label = "Prefab"
 
     def draw(self, context: Any) -> None:
-        layout, files = self.layout, prefab_files.near(context.scene)[:_MENU_ENTRIES]
+        layout, near = self.layout, files.near(context.scene)[:_MENU_ENTRIES]
         layout.operator_context = "INVOKE_DEFAULT"
-        common = os.path.commonpath([file.parent for file in files]) if files else ""
-        for file in files:
+        common = os.path.commonpath([file.parent for file in near]) if near else ""
+        for file in near:
             name = file.relative_to(common).with_suffix("").as_posix()
             entry = layout.operator(AddPrefab.bl_idname, text=name, translate=False)
             entry.filepath = str(file)
@@ -159,9 +196,10 @@ def _draw_in_object_menu(menu: Any, _context: Any) -> None:
     menu.layout.operator_context = "INVOKE_DEFAULT"
     menu.layout.operator(MakePrefab.bl_idname)
     menu.layout.operator(EditPrefab.bl_idname)
+    menu.layout.operator(RelinkPrefab.bl_idname)
 
 
-CLASSES = (AddPrefab, MakePrefab, EditPrefab, AddMenu)
+CLASSES = (AddPrefab, MakePrefab, EditPrefab, RelinkPrefab, AddMenu)
 HOOKS = Hooks(
     handlers={"load_post": _after_load},
     menus={"VIEW3D_MT_add": _draw_in_add_menu, "VIEW3D_MT_object": _draw_in_object_menu},

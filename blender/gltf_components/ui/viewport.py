@@ -22,6 +22,7 @@ def draw_viewport(panel: Any, context: Any) -> None:
     row = layout.row(align=True)
     row.operator(prefabs.MakePrefab.bl_idname)
     row.operator(prefabs.EditPrefab.bl_idname)
+    layout.operator(prefabs.RelinkPrefab.bl_idname)
 
 
 def draw_counts(panel: Any, context: Any) -> None:

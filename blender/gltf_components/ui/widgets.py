@@ -75,7 +75,7 @@ def find(owner: Any, place: Place) -> Names | None:
 def prepare(owner: Any) -> None:
     """Make the widgets that an owner's panel needs."""
     store = owner.gltf_components
-    _clear_pickers(store)
+    _clear_pickers_of(store)
     for place in project.components(owner).walk():
         key = (project.manifest.digest, place.path)
         if key not in _names:
@@ -299,18 +299,18 @@ def _picker(field: _Field, name: str) -> Any:
     )
 
 
-def _clear_pickers(store: Any) -> None:
+def _clear_pickers_of(store: Any) -> None:
     for key in [key for key in store.keys() if key.startswith(_PICKER)]:  # noqa: SIM118
         del store[key]
 
 
-def _before_save(*_: Any) -> None:
-    # A saved copy would keep its object alive, and go stale in a library override.
+def clear_pickers(*_: Any) -> None:
+    """A copy counts as a user of its object, and once saved it goes stale in a library override."""
     for owner in storage.owners():
-        _clear_pickers(owner.gltf_components)
+        _clear_pickers_of(owner.gltf_components)
 
 
-_HOOKS = Hooks(handlers={"save_pre": _before_save}, timers=[_prepare_waiting])
+_HOOKS = Hooks(handlers={"save_pre": clear_pickers}, timers=[_prepare_waiting])
 
 
 def register() -> None:

@@ -1,4 +1,4 @@
-"""The level that the scene would be exported as, read only as far as an overlay asks."""
+"""The level that the scene would be exported as, read only as far as it is asked about."""
 
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
@@ -7,14 +7,14 @@ from typing import Any
 import bpy
 import numpy as np
 
-from .. import holders
-from ..export.scene import contents
-from ..export.scene.contents import instanced
-from ..export.scene.tree import Node, Tree
-from ..model import gltf
-from ..model.gltf import Array
-from ..model.references import Route, Scope, lineage
-from ..previews import is_preview
+from . import holders
+from .export.scene import contents
+from .export.scene.contents import instanced
+from .export.scene.tree import Node, Tree
+from .model import gltf
+from .model.gltf import Array
+from .model.references import Route, Scope, lineage
+from .previews import is_preview
 
 # A joint's Y, on which shapes stand in the game, runs along its bone.
 _BONE_AXES = gltf.TO_BLENDER.T
@@ -39,7 +39,7 @@ class Level:
         """`note` is called with each data-block that an answer depends on."""
         self._depsgraph, self._note = depsgraph, note
         self._made: dict[Any, list[Placed]] = {}
-        self.scope = Scope(self._all(), _scope_inside)
+        self.scope = Scope(self.all_nodes(), _scope_inside)
 
     def nodes(self, obj: Any) -> list[Placed]:
         """Those that an object of the scene makes, its own first, unless it is left out."""
@@ -49,7 +49,7 @@ class Level:
             self._made[each] = [] if self._is_left_out(each) else list(self._make(each))
         return self._made[obj]
 
-    def linked(self, source: Placed, target: Any, inside: bool) -> list[Route]:
+    def linked(self, source: Placed | None, target: Any, inside: bool) -> list[Route]:
         """The nodes of a picked object that a reference on `source` may mean."""
         # Most references are settled by the instances around their source, or by none.
         tops = [obj for node in lineage(source) if (obj := node.obj) and self._made.get(obj)]
@@ -73,13 +73,13 @@ class Level:
             matrix[:3, 3] -= np.array(collection.instance_offset)
         return matrix
 
-    def _all(self) -> Iterator[Placed]:
+    def all_nodes(self) -> Iterator[Placed]:
         for obj in contents.objects_of(self._depsgraph.scene.original):
             yield from self.nodes(obj)
 
     @cached_property
     def _tree(self) -> Tree:
-        return _tree(list(self._all()))
+        return _tree(list(self.all_nodes()))
 
     def _is_left_out(self, obj: Any) -> bool:
         return contents.is_left_out(obj) or obj in self._in_left_out_collections

@@ -1,0 +1,6 @@
+"""The artist's commands for prefabs, apart from their menus and buttons.
+
+files        finding, placing and relinking prefabs, and finding their sources
+make         Make Prefab, with `users` and `crossings`
+unpack       what Blender's Make Instances Real does to a holder
+"""
