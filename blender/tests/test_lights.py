@@ -52,6 +52,20 @@ class Lights(Project):
         inputs["Color"].default_value, inputs["Strength"].default_value = (1, 0.5, 0.5, 1), 3
         self.assert_holds(self.exported_light(), {"color": [1.0, 0.5, 0.25], "intensity": 4098.0})
 
+    def test_other_nodes_are_measured_with_cycles(self):
+        tree = new_light("SPOT", energy=7, use_nodes=True).node_tree
+        invert = tree.nodes.new("ShaderNodeInvert")
+        invert.inputs["Color"].default_value = 0, 0.5, 0.75, 1
+        tree.links.new(invert.outputs[0], tree.nodes["Emission"].inputs["Color"])
+        light = self.exported_light()["extras"]["render_light"]
+        np.testing.assert_allclose([*light["color"], light["power"]], (1, 0.5, 0.25, 7), rtol=0.01)
+
+    def test_an_area_light_is_a_spot_with_a_panel(self):
+        new_light("AREA", shape="ELLIPSE", size=2, size_y=0.5, use_shadow=False)
+        self.assertEqual(self.exported_light()["type"], "spot")
+        expected = {"shadows": False, "area": {"size": [2.0, 0.5], "round": True}}
+        self.assert_holds(self.loaded_components()["AREA"]["render_light"], expected)
+
     def test_a_cameras_edges_are_those_of_blenders_picture(self):
         scene, eye = bpy.context.scene, new_object("Eye", bpy.data.cameras.new("Eye"))
         for eye.data.sensor_fit in ("AUTO", "HORIZONTAL", "VERTICAL"):

@@ -14,7 +14,7 @@ from .extras.properties import stamp
 from .file.document import Body
 from .file.files import LevelFiles
 from .looks import image_files
-from .looks.devices import Devices
+from .looks.lighting import LightingReader
 from .looks.materials import Materials
 from .report import Problems
 from .scene import checks
@@ -26,7 +26,7 @@ from .scene.stage import Stage
 class Builder:
     def __init__(self, file: Path) -> None:
         self.files = LevelFiles(file)
-        self._entries, self._materials, self._devices = Entries(), Materials(), Devices()
+        self._entries, self._materials, self._lighting = Entries(), Materials(), LightingReader()
         self._composition: Composition | None = None
         self._tables: dict[Hashable, Table] = {}
         self._body: Body | None = None
@@ -87,19 +87,18 @@ class Builder:
         """Edit the composition if the changes allow it. Returns whether it is up to date."""
         touched = None if changes is None else changes.moved | changes.changed
         are_assets_touched = self._materials.forget(touched)
-        are_devices_touched = self._devices.forget(touched)
+        is_lighting_touched = self._lighting.forget(stage.scene, touched)
         if changes is None or changes.has_regrouped or are_assets_touched or edits is None:
             return False
         composition = self._composition
         if composition is None or composition.body is None or not composition.update(edits):
             return False
-        if are_devices_touched:
-            earlier = composition.devices_text
-            if not composition.update_devices(stage, self._devices):
-                self._is_written &= not edits
-                return False
-            self._is_written &= composition.devices_text == earlier
         self._is_written &= not edits
+        if is_lighting_touched:
+            earlier = composition.lighting_text
+            if not composition.update_lighting(stage, self._lighting):
+                return False
+            self._is_written &= composition.lighting_text == earlier
         return True
 
     def _compose(self, stage: Stage, edits: list[Edit] | None, can_complete: bool) -> None:
@@ -114,7 +113,7 @@ class Builder:
         composition.add_asset_tables(scene)
         # Blender's exporter would only fail on the same mistakes, in worse words.
         if can_complete and not composition.problems.errors:
-            composition.prepare(stage, self._materials, self._devices)
+            composition.prepare(stage, self._materials, self._lighting)
             edited = (node for node, _ in edits or ())
             if edits is None or not earlier or not composition.take_over(earlier, edited):
                 composition.complete(scene, self._body)

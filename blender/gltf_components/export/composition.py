@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
-from itertools import chain
 from json.encoder import encode_basestring as quoted
 from pathlib import Path
 from typing import Any
@@ -14,14 +13,14 @@ from .extras.tables import Tables, asset_meta
 from .file.assets import LIGHTS, META, Accessor, Json, compact
 from .file.document import Body, Document
 from .file.record import Record
-from .looks.devices import Device, Devices
+from .looks.lighting import Lighting, LightingReader
 from .looks.materials import Materials, Variants
 from .meshes import collision_meshes
 from .meshes.meshes import Meshes
 from .meshes.shapes import Shape
 from .motion import channels, losses
-from .report import LEAVE_OUT, Problems
-from .scene import checks, ids, transforms
+from .report import Problems
+from .scene import ids, transforms
 from .scene.entries import Edit
 from .scene.objects import Fit, SceneNode
 from .scene.stage import Stage
@@ -40,7 +39,7 @@ class Composition:
     def __init__(self, tree: Tree, file: Path, known: dict[Hashable, Table]) -> None:
         """Makes the nodes' extras. `known` has self-contained ones from earlier, by their key."""
         self.problems = Problems()
-        self._tree, self._file = tree, file
+        self._tree, self._file, self._folder = tree, file, f"{file.stem}.files"
         self._nodes: list[SceneNode] = tree.nodes
         self._indices = {node: index for index, node in enumerate(self._nodes)}
         # The extra nodes that hold shear come after all others.
@@ -65,9 +64,9 @@ class Composition:
         # For each node, its members that are indices, and the same in its `extras_meta`.
         self._links, self._meta_links = [""] * len(self._nodes), [""] * len(self._nodes)
         self._extras: dict[Any, Json] = {}
-        self._devices: dict[Any, Device] = {}
-        # The lights and cameras, as members of the file's top object.
-        self.devices_text = b""
+        self._lighting = Lighting({}, None)
+        # The scene, the lights and the cameras, as members of the file's top object.
+        self.lighting_text = b""
         # For each node that has clips, the `summary` of its channels.
         self._played: dict[SceneNode, list[Any]] = {}
         self._variants: dict[Shape, Variants] = {}
@@ -75,7 +74,6 @@ class Composition:
         # All that the assets are made from, besides the nodes.
         self._inputs: Any = None
         self._texts: list[str] = []
-        self._head = ""
         self._meta: Json = {}
         self._record = Record(_GENERATOR, len(self._nodes) + len(sheared))
         self.body: Body | None = None
@@ -120,7 +118,7 @@ class Composition:
             message = f"{collision_meshes.FIELD}: no mesh with faces is called '{name}'"
             self.problems.error(next(users, None) or scene, message)
 
-    def prepare(self, stage: Stage, materials: Materials, devices: Devices) -> None:
+    def prepare(self, stage: Stage, materials: Materials, lighting: LightingReader) -> None:
         """Have Blender's exporter make what is missing. May raise ExporterError."""
         unseen: dict[Shape, list[SceneNode]] = {s: [] for s in self._collision.values() if s}
         self._variants = materials.prepare(stage, unseen | self._users, self.problems)
@@ -128,43 +126,26 @@ class Composition:
         losses.check_shaders(
             filter(None, (*shaders, stage.scene.world)), stage.scene, self.problems
         )
-        self._set_devices(devices.read(stage, self._device_users))
-        for data in (data for data, device in self._devices.items() if device.fields is None):
-            is_light = isinstance(data, bpy.types.Light)
-            kind = f"{data.type.lower()} lights" if is_light else "cameras of its type"
-            for node in self._device_users[data]:
-                obj = node.obj or (node.parent and node.parent.obj)
-                self.problems.warn(obj, f"glTF has no {kind}, so it is an empty", LEAVE_OUT)
-                checks.check_without_data(obj, self.problems)
+        self._set_lighting(stage.scene, lighting.read(stage, self._device_users))
+        self._lighting.check(self._device_users, self.problems)
         looks = [list(each.items()) for each in self._variants.values()]
         collision = collision_meshes.hashes(self._collision)
-        self._inputs = self._extras, looks, self._listed_devices(), collision
+        self._inputs = self._extras, looks, self._lighting.outline, collision
 
-    def _listed_devices(self) -> tuple[list[Any], list[Any]]:
-        """The file's lights and its cameras, each in the order of their indices."""
-        listed = [data for data, device in self._devices.items() if device.fields]
-        lights = [data for data in listed if isinstance(data, bpy.types.Light)]
-        return lights, [data for data in listed if not isinstance(data, bpy.types.Light)]
+    def _set_lighting(self, scene: Any, lighting: Lighting) -> None:
+        roots = [self._shears.get(n, i) for i, n in enumerate(self._nodes) if not n.parent]
+        extras = lighting.scene_extras(self._extras[scene], self._references, self._folder)
+        fields = {"name": scene.name, "nodes": roots, "extras": extras}
+        scenes = {"scene": 0, "scenes": [{key: value for key, value in fields.items() if value}]}
+        self._lighting = lighting
+        self.lighting_text = _members(scenes | lighting.members(self._extras)).encode()
 
-    def _set_devices(self, devices: dict[Any, Device]) -> None:
-        def whole(data: Any) -> Json:
-            fields, extras = devices[data].fields or {}, self._extras[data]
-            return fields | {"extras": extras} if extras else fields
-
-        self._devices = devices
-        lights, cameras = (list(map(whole, listed)) for listed in self._listed_devices())
-        members = {"cameras": cameras, "extensions": lights and {LIGHTS: {"lights": lights}}}
-        self.devices_text = _members({k: v for k, v in members.items() if v}).encode()
-
-    def update_devices(self, stage: Stage, devices: Devices) -> bool:
-        """Take in the new settings of lights and cameras, unless one bears on more than itself."""
-        now = devices.read(stage, self._device_users)
-        for data, device in now.items():
-            earlier = self._devices[data]
-            if device.stamp != earlier.stamp or bool(device.fields) != bool(earlier.fields):
-                return False
-        self._set_devices(now)
-        return True
+    def update_lighting(self, stage: Stage, reader: LightingReader) -> bool:
+        """Take in edits of lights, cameras and the world, unless one bears on more than itself."""
+        lighting = reader.read(stage, self._device_users)
+        if is_contained := lighting.outline == self._lighting.outline:
+            self._set_lighting(stage.scene, lighting)
+        return is_contained
 
     def take_over(self, earlier: "Composition", edited: Iterable[SceneNode]) -> bool:
         """Complete this from one of the same tree, if nothing but these nodes and extras differ."""
@@ -174,7 +155,7 @@ class Composition:
         if not all(map(earlier._plays_as_before, edited)):
             return False
         self._links, self._meta_links = earlier._links, earlier._meta_links
-        self._head, self._texts, self.body = earlier._head, earlier._texts, earlier.body
+        self._texts, self.body = earlier._texts, earlier.body
         self._meta, self._record, self._played = earlier._meta, earlier._record, earlier._played
         pairs = zip(self._nodes, self._node_tables, earlier._node_tables, strict=True)
         for node in (*edited, *(node for node, new, old in pairs if new != old)):
@@ -188,7 +169,7 @@ class Composition:
         """Give every asset its index, and set `body`."""
         extras = self._extras
         is_binary = self._file.suffix.lower() == ".glb"
-        document = Document(None if is_binary else f"{self._file.stem}.files")
+        document = Document(None if is_binary else self._folder)
         meshes = Meshes(document, extras)
         # The loader takes the first mesh of a name, and a drawn one may have modifiers.
         for shape in filter(None, self._collision.values()):
@@ -202,11 +183,14 @@ class Composition:
             index = meshes.merged(fit, self._variants)
             for node in users:
                 self._meta_links[self._indices[node]] = f',"mesh":{index}'
-        self._link_devices(document)
+        self._link_lighting(document)
         self._add_animations(document)
         self.body = document.finish(earlier.hashes if earlier else {})
-        self._head, self._meta = self._top(scene, extras[scene]), asset_meta(scene, self._file)
-        devices = {data: self._device_users[data] for data in chain(*self._listed_devices())}
+        self._meta, lighting = asset_meta(scene, self._file), self._lighting
+        self.body.files |= {picture.name: [picture.data] for picture in lighting.pictures}
+        devices = {data: self._device_users[data] for data in lighting.lights + lighting.cameras}
+        extras = extras | {data: lighting.device_extras(data, extras[data]) for data in devices}
+        extras[scene] = lighting.scene_extras(extras[scene], self._references, self._folder)
         self._record.add_assets(self._indices, self._users, devices, extras, scene)
         self._texts = [""] * (len(self._nodes) + len(self._shears))
         for index, node in enumerate(self._nodes):
@@ -232,14 +216,13 @@ class Composition:
                 index = document.skin(rig.name, joints, Accessor.of(skin.inverse_binds()))
                 self._link([node], f',"skin":{index}')
 
-    def _link_devices(self, document: Document) -> None:
-        lights, cameras = self._listed_devices()
-        for index, data in enumerate(lights):
+    def _link_lighting(self, document: Document) -> None:
+        for index, data in enumerate(self._lighting.lights):
             document.require(LIGHTS)
             self._link(
                 self._device_users[data], _members({"extensions": {LIGHTS: {"light": index}}})
             )
-        for index, data in enumerate(cameras):
+        for index, data in enumerate(self._lighting.cameras):
             self._link(self._device_users[data], f',"camera":{index}')
 
     def _add_animations(self, document: Document) -> None:
@@ -251,12 +234,6 @@ class Composition:
                 for (node, is_shear), channel in aimed
             ]
             document.animation(name, indexed)
-
-    def _top(self, scene: Any, extras: Json) -> str:
-        roots = [self._shears.get(n, i) for i, n in enumerate(self._nodes) if not n.parent]
-        fields = {"name": scene.name, "nodes": roots, "extras": extras}
-        listed = [{key: value for key, value in fields.items() if value}]
-        return _members({"scene": 0, "scenes": listed})
 
     def _write(self, index: int, node: SceneNode) -> None:
         """Make a node's text."""
@@ -312,8 +289,8 @@ class Composition:
         nodes = [b',\n"nodes":[\n', ",\n".join(self._texts).encode(), b"]"] if self._texts else []
         meta = self._meta | {"record": self._record.json()}
         asset = {"generator": _GENERATOR, "version": "2.0", "extras": {META: meta}}
-        head = f'{{"asset":{compact(asset)}{self._head}'
-        return [head.encode(), *nodes, self.devices_text, self.body.text, b"}\n"]
+        head = f'{{"asset":{compact(asset)}'
+        return [head.encode(), self.lighting_text, *nodes, self.body.text, b"}\n"]
 
 
 def _members(fields: Json | None) -> str:

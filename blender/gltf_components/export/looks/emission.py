@@ -93,10 +93,3 @@ def render(width: int, height: int, samples: int) -> Array:
 def read_image(file: str) -> Array:
     image = bpy.data.images.load(file)
     return graph.pixels(image).reshape(image.size[1], image.size[0], 4)[..., :3]
-
-
-def float_image(colors: Array) -> Any:
-    height, width, _ = colors.shape
-    image = bpy.data.images.new("Colors", width, height, float_buffer=True)
-    image.pixels.foreach_set(np.insert(colors, 3, 1, axis=2).astype("f").ravel())
-    return image

@@ -1,8 +1,6 @@
 """A world as Cycles renders it. This runs in the baker's Blender."""
 
 import math
-import tempfile
-from pathlib import Path
 from typing import Any
 
 import bpy
@@ -10,7 +8,7 @@ import numpy as np
 
 from ..file.assets import Array, Json, compact
 from . import graph
-from .emission import add_object, float_image, render
+from .emission import add_object, render
 from .worker import Files
 
 # A sky is as wide as its widest image, within these. The least still finds a sun of half a degree.
@@ -132,8 +130,10 @@ def _rounded(numbers: Array) -> list[float]:
 
 
 def _as_hdr(colors: Array) -> bytes:
-    image = float_image(colors)
-    with tempfile.TemporaryDirectory() as folder:
-        image.filepath_raw, image.file_format = str(Path(folder, "sky.hdr")), "HDR"
-        image.save()
-        return Path(image.filepath_raw).read_bytes()
+    """A Radiance file. Blender's own writer would convert the colours to sRGB on the way."""
+    colors = colors.clip(1e-30)
+    _, exponents = np.frexp(colors.max(axis=2, keepdims=True))
+    mantissas = np.rint(np.ldexp(colors, 8 - exponents)).clip(0, 255)
+    pixels = np.concatenate([mantissas, exponents + 128], axis=2).astype("u1")
+    header = "#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y {} +X {}\n".format(*colors.shape)
+    return header.encode() + bytes(pixels[::-1].tobytes())

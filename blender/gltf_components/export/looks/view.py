@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 
 from . import png
-from .emission import float_image, read_image
+from .emission import read_image
 from .worker import Files
 
 # The table's steps, as `RenderWorld::view_table` describes them.
@@ -67,10 +67,13 @@ def make_table(_block: None, view: View) -> Files:
         _apply(view, scene.view_settings)
     blue, green, red = np.meshgrid(_STEPS, _STEPS, _STEPS, indexing="ij")
     colors = np.stack([red, green, blue], axis=-1).reshape(-1, len(_STEPS), 3)
+    colors = np.insert(colors / 2**scene.view_settings.exposure, 3, 1, axis=2)
+    image = bpy.data.images.new("Colors", colors.shape[1], colors.shape[0], float_buffer=True)
+    image.pixels.foreach_set(colors.astype("f").ravel())
     scene.render.dither_intensity = 0
     with tempfile.TemporaryDirectory() as folder:
         file = str(Path(folder, "table.png"))
-        float_image(colors / 2**scene.view_settings.exposure).save_render(file, scene=scene)
+        image.save_render(file, scene=scene)
         # Blender's own file is larger, and may hold a date.
         return {"view_table": png.encode(np.rint(255 * read_image(file)).astype("u1"))}
 
