@@ -118,15 +118,16 @@ pub mod __private {
     pub use gltf_components_macros::Component;
     pub use inventory::submit;
     pub use serde;
-    pub use serde_json::Value;
     pub use serde_json::value::Serializer;
+    pub use serde_json::{Result as JsonResult, Value};
 
     pub use crate::import::LinkedImporter;
     pub use crate::registry::{
-        Builds, BuildsNot, Check, Hooked, Hooks, IntoCheck, Linked, NestedSteps, as_read,
-        build_nested, run_nested,
+        Builds, BuildsNot, Check, Hooked, Hooks, IntoCheck, Linked, NestedSteps, Skipped,
+        WithoutDebug, as_read, build_nested, run_nested,
     };
     pub use crate::schema::bounds::*;
     pub use crate::schema::describe::*;
+    pub use crate::schema::finite::Finite;
     pub use crate::schema::nested::{KeyPath, Nest};
 }

@@ -53,6 +53,7 @@ pub(crate) struct Attributes {
     /// The function that gives serde's default.
     pub(crate) serde_default: Option<ExprPath>,
     pub(crate) skip: bool,
+    pub(crate) skip_serializing: bool,
     pub(crate) tag: Option<LitStr>,
     pub(crate) content: Option<LitStr>,
     pub(crate) flatten: Option<Path>,
@@ -145,6 +146,7 @@ impl Attributes {
                 );
             }
             (_, "skip" | "skip_deserializing") => self.skip = true,
+            (_, "skip_serializing") => self.skip_serializing = true,
             (_, "transparent") => self.transparent = true,
             (_, "deny_unknown_fields") => self.deny_unknown_fields = Some(meta.path.clone()),
             (Place::Field, "with") => {
@@ -158,15 +160,9 @@ impl Attributes {
             (Place::Field, "deserialize_with") => self.deserialize_with = Some(string(meta)?),
             (Place::Field, "serialize_with") => self.serialize_with = Some(string(meta)?.parse()?),
             // These attributes change nothing about what is read.
-            (
-                _,
-                "skip_serializing"
-                | "skip_serializing_if"
-                | "into"
-                | "bound"
-                | "crate"
-                | "expecting",
-            ) => skip_value(meta)?,
+            (_, "skip_serializing_if" | "into" | "bound" | "crate" | "expecting") => {
+                skip_value(meta)?
+            }
             (_, "flatten") => self.flatten = Some(meta.path.clone()),
             (_, "tag") => self.tag = Some(string(meta)?),
             (_, "content") => self.content = Some(string(meta)?),

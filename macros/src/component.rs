@@ -135,6 +135,7 @@ fn component_impl(input: &DeriveInput, arguments: &Arguments) -> TokenStream {
     };
     let new = if arguments.build_input().is_some() { quote!(new) } else { quote!(of_itself) };
     let check = nested::check(arguments);
+    let with_skipped = skipped_fields(input);
     let (requires, on) = (arguments.requires.iter().flatten(), arguments.on.iter().flatten());
     let submit = arguments
         .manual
@@ -175,12 +176,33 @@ fn component_impl(input: &DeriveInput, arguments: &Arguments) -> TokenStream {
                     },
                     #check,
                 )
+                #with_skipped
             }
         }
 
         #submit
         #unused_build
     }
+}
+
+/// Generates the call that shows the conformance kit the fields which are never serialised.
+fn skipped_fields(input: &DeriveInput) -> Option<TokenStream> {
+    let syn::Data::Struct(data) = &input.data else { return None };
+    let is_skipped = |field: &syn::Field| {
+        let attributes = Attributes::parse(&field.attrs, Place::Field, &mut Errors::default());
+        attributes.skip || attributes.skip_serializing
+    };
+    let fields = data.fields.iter().zip(data.fields.members());
+    let members = Vec::from_iter(fields.filter(|(field, _)| is_skipped(field)).map(|it| it.1));
+    (!members.is_empty()).then(|| {
+        quote!(.with_skipped(|__any| {
+            use __gltf::__private::WithoutDebug as _;
+            __any.downcast_ref::<Self>().map_or(::std::vec::Vec::new(), |__own| ::std::vec![#((
+                ::core::stringify!(#members),
+                __gltf::__private::Skipped(&__own.#members).text(),
+            )),*])
+        }))
+    })
 }
 
 /// Generates a compile error for a type that implements `Build` but lacks the `build` argument,

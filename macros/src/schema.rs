@@ -115,8 +115,8 @@ fn own_default(model: &Model<'_>) -> TokenStream {
         _ => return TokenStream::new(),
     };
     quote! {
-        fn own_default() -> ::core::option::Option<__gltf::__private::Value> {
-            ::core::option::Option::Some(#json.unwrap_or_default())
+        fn own_default() -> ::core::option::Option<__gltf::__private::JsonResult<__gltf::__private::Value>> {
+            ::core::option::Option::Some(#json)
         }
     }
 }
@@ -312,7 +312,11 @@ fn as_json(ty: &syn::Type, attributes: &Attributes, value: &TokenStream) -> Toke
     let serialize = with.map_or(plain, |with| quote!(#with));
     quote!({
         let __value: &#ty = #value;
-        #serialize(__value, __gltf::__private::Serializer)
+        // JSON would write an infinity as `null`, which loads as `None`.
+        match #serialize(__value, __gltf::__private::Finite) {
+            ::core::result::Result::Ok(()) => #serialize(__value, __gltf::__private::Serializer),
+            ::core::result::Result::Err(__error) => ::core::result::Result::Err(__error),
+        }
     })
 }
 

@@ -4,9 +4,12 @@ use serde_json::{Value, json};
 
 use super::agreement::{self, nonsense};
 use super::failures::{Failures, Outcome, ensure};
+use super::linking::is_linked;
 use super::samples::{Spot, has_small_numbers, integer};
 use super::spellings;
-use super::subject::{GIVE_AN_EXAMPLE, HOST, Host, LEVEL, Subject};
+use super::subject::{
+    GIVE_AN_EXAMPLE, HOST, Host, LEVEL, Subject, components_of, without_defaults,
+};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::level::{AnyComponent, Level};
 use crate::registry::{Registry, claimed_names};
@@ -14,7 +17,7 @@ use crate::schema::{Float, Layout, Type, finite};
 
 type Check = fn(&Subject<'_>) -> Outcome;
 
-const CHECKS: [(&str, Check); 8] = [
+const CHECKS: [(&str, Check); 9] = [
     ("schema", agreement::schema),
     ("defaults", agreement::defaults),
     ("round-trip", agreement::round_trip),
@@ -22,6 +25,7 @@ const CHECKS: [(&str, Check); 8] = [
     ("errors", errors),
     ("order", spellings::order),
     ("clashes", clashes),
+    ("rules", rules),
     ("build", build),
 ];
 
@@ -29,7 +33,7 @@ const CHECKS: [(&str, Check); 8] = [
 ///
 /// | Check | What must hold |
 /// |---|---|
-/// | `registry` | It has a component. An empty one usually means a crate that is not linked. |
+/// | `registry` | It has a component, and the package under test is linked if it declares any. |
 /// | `schema` | serde accepts all that the schema allows, and reads no field or variant besides. |
 /// | `defaults` | Each default is a valid value, and is what an absent field gets. |
 /// | `round-trip` | What is read serialises to what was written. |
@@ -37,7 +41,8 @@ const CHECKS: [(&str, Check); 8] = [
 /// | `errors` | A wrong type, a value out of range or a missing field is an error that names it. |
 /// | `order` | The order of keys, and other tools' keys, change nothing. |
 /// | `clashes` | Each of its keys reaches it and no other component, in any Blender's files. |
-/// | `build` | On an object, a material or a scene, it never panics, always gives the same, and gives no NaN or infinity. Some value builds without an error. |
+/// | `rules` | Each key in `requires` or `target` is a component's. |
+/// | `build` | On an object, a material or a scene, and beside what it requires, neither its build step nor its check panics. It always gives the same, and no NaN or infinity, even in a skipped field that is `Debug`. Some value builds without an error. |
 ///
 /// All but `build` look at the properties before any build step, which is free to refuse them.
 ///
@@ -77,11 +82,12 @@ pub fn components(registry: &Registry) -> Result<(), Failures> {
 /// ```
 pub fn components_with(registry: &Registry, examples: &Value) -> Result<(), Failures> {
     let mut failures = Failures::none();
-    failures.record("the registry", "registry", is_populated(registry));
+    failures.record("the registry", "registry", is_linked(registry));
     for entry in &registry.entries {
         let type_name = &entry.ty.schema.type_name;
         match Subject::new(registry, entry, examples) {
             Ok(subject) => {
+                let subject = subject.with_required(examples);
                 for (name, check) in CHECKS {
                     failures.record(type_name, name, check(&subject));
                 }
@@ -92,11 +98,10 @@ pub fn components_with(registry: &Registry, examples: &Value) -> Result<(), Fail
     failures.into_result()
 }
 
-fn is_populated(registry: &Registry) -> Outcome {
-    ensure!(
-        !registry.entries.is_empty(),
-        "it is empty; a test must name the crate that has the components: `use that_crate as _;`"
-    );
+/// A registry lets a rule name a component that is not there yet. By now it must be.
+fn rules(subject: &Subject<'_>) -> Outcome {
+    let unknown = subject.registry.unknown_keys(subject.schema);
+    ensure!(unknown.is_empty(), "a rule names `{}`, which is no component's key", unknown[0]);
     Ok(())
 }
 
@@ -209,6 +214,7 @@ fn build(subject: &Subject<'_>) -> Outcome {
     let mut samples = Vec::from_iter(subject.samples());
     samples.retain(|(whole, table)| has_small_numbers(whole) && subject.read(table).is_ok());
 
+    has_what_it_requires(subject)?;
     let mut refusals = Vec::new();
     for (index, (_, table)) in samples.iter().enumerate() {
         // The rarer hosts get only the first value.
@@ -235,14 +241,16 @@ fn build(subject: &Subject<'_>) -> Outcome {
     ))
 }
 
-fn without_defaults(ty: &Type, whole: &Value) -> Value {
-    let mut whole = whole.clone();
-    if let (Type::Struct { fields, .. }, Some(table)) = (ty, whole.as_object_mut()) {
-        for field in fields.iter().filter(|field| field.when_absent().is_some()) {
-            table.remove(&field.name);
-        }
+/// A check runs only beside the components that are required, so those must have values.
+fn has_what_it_requires(subject: &Subject<'_>) -> Outcome {
+    let is_registered = |key: &&String| subject.registry.schemas().any(|it| it.key == **key);
+    let mut required = subject.schema.requires.iter().filter(is_registered);
+    match required.find(|key| !subject.required.contains_key(*key)) {
+        Some(key) if subject.entry.steps.check.is_some() => Err(format!(
+            "its check cannot run, since no value of `{key}` builds; {GIVE_AN_EXAMPLE}"
+        )),
+        _ => Ok(()),
     }
-    whole
 }
 
 /// Checks one build. Returns the error with which it refused the properties, if it did.
@@ -251,11 +259,28 @@ fn try_build(subject: &Subject<'_>, host: Host, table: &Value) -> Outcome<Option
     is_repeatable(subject, host, table, &level)?;
     for component in components_of(&level) {
         finite::check(&component).map_err(|found| format!("{table} builds {found}"))?;
+        has_finite_skipped_fields(subject, component)
+            .map_err(|found| format!("{table} builds {found}"))?;
     }
     // A check or a rule leaves the component there, and an error of the build does not.
     let is_there = components_of(&level).any(|it| it.schema().key == subject.schema.key);
     let error = level.diagnostics().iter().find(|it| it.severity == Severity::Error && !is_there);
     Ok(error.map(|error| format!("{table} gives \"{}\"", error.message)))
+}
+
+fn has_finite_skipped_fields(subject: &Subject<'_>, component: AnyComponent<'_>) -> Outcome {
+    let skipped = subject.entry.steps.skipped.map(|fields| fields(component.as_any()));
+    for (name, text) in skipped.into_iter().flatten() {
+        // Without the escapes, every other piece between quotes is the content of a string.
+        let text = text.replace(r"\\", "").replace(r#"\""#, "");
+        let is_word = |letter: char| letter.is_alphanumeric() || "_:".contains(letter);
+        let mut words =
+            text.split('"').step_by(2).flat_map(|it| it.split(|letter| !is_word(letter)));
+        if let Some(number) = words.find(|word| matches!(*word, "inf" | "NaN")) {
+            return Err(format!("{number} in `{name}`"));
+        }
+    }
+    Ok(())
 }
 
 /// A reload keeps a component whose inputs are unchanged, so it must depend on nothing else.
@@ -273,12 +298,6 @@ fn is_repeatable(subject: &Subject<'_>, host: Host, table: &Value, first: &Level
         "{table} builds {first}, and the next time {second}"
     );
     Ok(())
-}
-
-fn components_of(level: &Level) -> impl Iterator<Item = AnyComponent<'_>> {
-    (level.nodes().flat_map(|node| node.components()))
-        .chain(level.materials().flat_map(|material| material.components()))
-        .chain(level.scene().components())
 }
 
 /// Every component, and where each node is.

@@ -9,6 +9,7 @@ mod component;
 mod draft;
 mod failures;
 mod inspect;
+mod linking;
 mod samples;
 mod spellings;
 mod subject;

@@ -6,13 +6,13 @@ use std::io::{self, Cursor};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::failures::{Outcome, ensure};
-use super::samples::{INNER, Sampler, Spot, TARGETS};
+use super::samples::{INNER, Sampler, Spot, TARGETS, has_small_numbers};
 use crate::diagnostic::{Severity, code};
 use crate::field::WithoutKeys;
-use crate::level::{ComponentType, Level};
+use crate::level::{AnyComponent, ComponentType, Level};
 use crate::limits::Limits;
 use crate::load::{LoadError, Loader};
 use crate::registry::{Entry, Registry, Steps};
@@ -23,7 +23,10 @@ use crate::value::invalid_value;
 pub(super) const GIVE_AN_EXAMPLE: &str = "give an example to `conformance::components_with`";
 
 pub(super) struct Subject<'a> {
+    pub(super) entry: &'a Entry,
     pub(super) schema: &'a ComponentSchema,
+    /// The properties of the components that it requires, which each build has too.
+    pub(super) required: Map<String, Value>,
     pub(super) spots: Vec<Spot<'a>>,
     pub(super) registry: &'a Registry,
     /// A registry that reads the properties, and does not build.
@@ -53,10 +56,38 @@ impl<'a> Subject<'a> {
             test_level: TestLevel::new(defaults.chain(&schema.default)),
             unbuilt: Unbuilt::registry(entry, alone)?,
             by_serde: Unbuilt::registry(entry, Unbuilt::schema())?,
+            entry,
             schema,
+            required: Map::new(),
             spots,
             registry,
         })
+    }
+
+    /// Finds properties for the components that it requires.
+    pub(super) fn with_required(mut self, examples: &'a Value) -> Self {
+        let is_required = |entry: &&Entry| self.schema.requires.contains(&entry.ty.schema.key);
+        let required = self.registry.entries.iter().filter(is_required);
+        let subjects = required.filter_map(|entry| Self::new(self.registry, entry, examples).ok());
+        self.required = subjects.filter_map(|it| it.table_that_builds()).flatten().collect();
+        self
+    }
+
+    /// Properties from which it is built, with defaults where possible.
+    fn table_that_builds(&self) -> Option<Map<String, Value>> {
+        let host =
+            [Host::Mesh, Host::Material].into_iter().find(|it| self.schema.can_be_on(it.kind()));
+        let is_built = |table: &Value| {
+            let level = self.build(host.unwrap_or(Host::Scene), table);
+            level.is_ok_and(|level| {
+                components_of(&level).any(|it| it.schema().key == self.schema.key)
+            })
+        };
+        let samples = self.samples().filter(|(whole, _)| has_small_numbers(whole));
+        let mut tables = samples.flat_map(|(whole, table)| {
+            self.table(&without_defaults(&self.schema.ty, &whole)).into_iter().chain([table])
+        });
+        tables.find(is_built)?.as_object().cloned()
     }
 
     /// The table of properties that holds a value. `None` if that would turn the component off.
@@ -99,8 +130,10 @@ impl<'a> Subject<'a> {
     }
 
     /// A level in which the component has been built.
-    pub(super) fn build(&self, host: Host, table: &impl ToString) -> Outcome<Level> {
-        self.test_level.load(self.registry, host, &table.to_string())
+    pub(super) fn build(&self, host: Host, table: &Value) -> Outcome<Level> {
+        let mut all = self.required.clone();
+        all.extend(table.as_object().cloned().unwrap_or_default());
+        self.test_level.load(self.registry, host, &Value::Object(all).to_string())
     }
 
     /// The properties as serde writes them, if they load without a warning.
@@ -120,6 +153,23 @@ impl<'a> Subject<'a> {
         let table = json!({Unbuilt::schema().key: written}).to_string();
         properties_in(&self.test_level.load(&self.by_serde, Host::Empty, &table)?)
     }
+}
+
+pub(super) fn components_of(level: &Level) -> impl Iterator<Item = AnyComponent<'_>> {
+    (level.nodes().flat_map(|node| node.components()))
+        .chain(level.materials().flat_map(|material| material.components()))
+        .chain(level.scene().components())
+}
+
+/// A struct with only the fields that have no default.
+pub(super) fn without_defaults(ty: &Type, whole: &Value) -> Value {
+    let mut whole = whole.clone();
+    if let (Type::Struct { fields, .. }, Some(table)) = (ty, whole.as_object_mut()) {
+        for field in fields.iter().filter(|field| field.when_absent().is_some()) {
+            table.remove(&field.name);
+        }
+    }
+    whole
 }
 
 /// Stands in for any component. It holds the properties as their own `Serialize` writes them.
@@ -145,6 +195,7 @@ impl Unbuilt {
                 Ok(true)
             }),
             check: None,
+            skipped: None,
         };
         let mut registry = Registry::new();
         let entry = Entry::new(ComponentType::new::<Self>(schema), steps);

@@ -18,6 +18,9 @@ use crate::value::{Finding, KeyedValue, Member, Origin, Raw, Slot};
 /// A file may have any number of other tools' keys, and a few show the pattern.
 const NOTES_IN_A_FILE: usize = 30;
 
+/// Exporters put the names of a mesh's morph targets under this key.
+const MORPH_NAMES_KEY: &str = "targetNames";
+
 /// The properties of one owner.
 #[derive(Default)]
 pub(super) struct Claimed<'t> {
@@ -137,6 +140,8 @@ impl Claims {
             Meaning::Silent
         } else if let Some(claim) = self.settings.registry.claim(key, file_renumbers) {
             Meaning::Claimed(claim)
+        } else if key == MORPH_NAMES_KEY {
+            Meaning::Silent
         } else if let Some(claimed) = self.settings.registry.near_miss(key) {
             Meaning::NearMiss(claimed.into())
         } else {

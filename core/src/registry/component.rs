@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 
 use super::check::{Check, CheckStep};
 use super::context::Context;
+use super::skipped::SkippedFields;
 use crate::diagnostic::Problem;
 use crate::level::{ComponentType, Values};
 use crate::schema::ExtrasComponent;
@@ -111,8 +112,13 @@ impl<T: 'static> Hooks<T> {
                 Ok(true)
             }),
             check: check.map(|check| check.0),
+            skipped: None,
         };
         Self(steps, PhantomData)
+    }
+
+    pub fn with_skipped(self, skipped: SkippedFields) -> Self {
+        Self(Steps { skipped: Some(skipped), ..self.0 }, PhantomData)
     }
 }
 
@@ -167,6 +173,7 @@ pub(crate) struct Steps {
     /// Adds the component to the values, and returns whether there is one.
     pub(crate) build: Box<BuildStep>,
     pub(crate) check: Option<Box<CheckStep>>,
+    pub(crate) skipped: Option<SkippedFields>,
 }
 
 type BuildStep =

@@ -38,6 +38,8 @@ pub struct Registry {
     /// In the order in which they run.
     pub(crate) importers: Vec<Importer>,
     pub(crate) is_partial: bool,
+    /// Whether it began as [`linked`](Self::linked).
+    pub(crate) is_linked: bool,
 }
 
 /// A component *claims* the keys that it reads: its own, and those of its sibling fields.
@@ -75,16 +77,19 @@ impl Registry {
             let (a, b) = (&a.ty.schema, &b.ty.schema);
             (&a.key, &a.type_name).cmp(&(&b.key, &b.type_name))
         });
-        let mut registry = Self::new();
+        let mut registry = Self { is_linked: true, ..Self::new() };
         inventory::iter::<LinkedImporter>().for_each(|it| _ = registry.add_importer(it.0));
-        let errors: Vec<_> =
+        let mut errors: Vec<_> =
             entries.into_iter().filter_map(|entry| Some(registry.insert(entry).err()?.0)).collect();
+        errors.extend(registry.schemas().filter_map(|it| Some(registry.refuse_typos(it).err()?.0)));
         if errors.is_empty() { Ok(registry) } else { Err(RegistryError(errors.join("\n"))) }
     }
 
     /// Adds `T`. Adding it twice is harmless; a clash with another type is an error.
     pub fn add<T: Register>(&mut self) -> Result<&mut Self, RegistryError> {
-        self.insert(Entry::of::<T>())?;
+        let entry = Entry::of::<T>();
+        self.refuse_typos(&entry.ty.schema)?;
+        self.insert(entry)?;
         Ok(self)
     }
 
@@ -182,6 +187,27 @@ impl Registry {
 
     fn position(&self, key: &str) -> ComponentId {
         self.entries.partition_point(|entry| *entry.ty.schema.key < *key)
+    }
+
+    /// The keys in the rules of `schema` that no component has.
+    pub(crate) fn unknown_keys<'a>(&self, schema: &'a ComponentSchema) -> Vec<&'a str> {
+        let has = |key: &str| {
+            self.entries.get(self.position(key)).is_some_and(|it| it.ty.schema.key == key)
+        };
+        schema.named_keys().into_iter().filter(|&key| key != schema.key && !has(key)).collect()
+    }
+
+    /// Fails if a rule names a key that is nearly one of ours. Any other may yet be added.
+    fn refuse_typos(&self, schema: &ComponentSchema) -> Result<(), RegistryError> {
+        let mut unknown = self.unknown_keys(schema).into_iter();
+        let Some((key, near)) = unknown.find_map(|key| Some((key, self.near_miss(key)?))) else {
+            return Ok(());
+        };
+        Err(RegistryError(format!(
+            "a rule of `{}` names `{key}`, which is no component's key; did you mean `{near}`? If \
+             not, add that component first",
+            schema.type_name
+        )))
     }
 
     /// Fails if a component has this Rust type, since an entity holds only one value of each.

@@ -6,6 +6,7 @@ mod context;
 mod entries;
 mod nested;
 mod runtime;
+mod skipped;
 
 pub use check::{Check, IntoCheck};
 pub use component::{Build, Builds, BuildsNot, Hooked, Hooks, Linked, Register, as_read};
@@ -15,3 +16,4 @@ pub(crate) use context::{Effects, LateCheck};
 pub(crate) use entries::{Claim, claimed_names};
 pub use entries::{Registry, RegistryError};
 pub use nested::{NestedSteps, build_nested, run_nested};
+pub use skipped::{Skipped, WithoutDebug};

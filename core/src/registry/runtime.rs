@@ -56,7 +56,7 @@ impl Registry {
         T: Clone + Send + Sync + 'static,
     {
         schema.type_name = type_name::<T>().to_owned();
-        schema.ty.supply_defaults();
+        schema.supply_defaults();
         // Unlike a derived type, it cannot be added twice, since the functions may differ.
         self.refuse_type(TypeId::of::<T>(), &schema)?;
         let steps = Steps {
@@ -67,6 +67,7 @@ impl Registry {
                 Ok(true)
             }),
             check: None,
+            skipped: None,
         };
         self.insert(Entry::new(ComponentType::with_properties::<T>(schema), steps))?;
         Ok(self)
@@ -102,7 +103,7 @@ impl Registry {
         mut schema: ComponentSchema,
         check: impl Fn(&CheckedValue, &mut Context<'_>) -> Result<(), Problem> + Send + Sync + 'static,
     ) -> Result<&mut Self, RegistryError> {
-        schema.ty.supply_defaults();
+        schema.supply_defaults();
         let steps = Steps {
             read: |tape| Ok(Box::new(CheckedValue::new(tape)?)),
             build: Box::new(move |tape, cx, values| {
@@ -112,6 +113,7 @@ impl Registry {
                 Ok(true)
             }),
             check: None,
+            skipped: None,
         };
         self.insert(Entry::new(ComponentType::with_properties::<Untyped>(schema), steps))?;
         Ok(self)

@@ -1,14 +1,12 @@
 //! The description of a component as a whole. `types.rs` has that of its fields.
 
-use std::sync::OnceLock;
-
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::figure::Figure;
 use super::rules::OwnerKind;
 use super::spelling::{self, Named, first_key};
-use super::types::{Field, Type, is_false};
+use super::types::{Absence, Field, Type, is_false};
 
 /// Everything that can be said about a component without building one.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -51,17 +49,7 @@ pub struct ComponentSchema {
     #[serde(default, skip_serializing_if = "is_false")]
     pub fallible: bool,
     #[serde(skip)]
-    pub(super) default_json: DefaultJson,
-}
-
-/// Keeps a default as text, which a tape can borrow.
-#[derive(Clone, Debug, Default)]
-pub(super) struct DefaultJson(OnceLock<String>);
-
-impl PartialEq for DefaultJson {
-    fn eq(&self, _: &Self) -> bool {
-        true
-    }
+    pub(crate) absence: Absence,
 }
 
 /// How a component's properties stand in a node's table.
@@ -89,11 +77,6 @@ impl ComponentSchema {
     /// Whether it can be on this kind of owner.
     pub fn can_be_on(&self, kind: OwnerKind) -> bool {
         self.on.is_empty() || self.on.contains(&kind)
-    }
-
-    /// The text of its default, for the loader to read.
-    pub(crate) fn default_json(&self) -> &str {
-        self.default_json.0.get_or_init(|| self.default.clone().unwrap_or_default().to_string())
     }
 
     /// The property to blame for a problem that names one of the fields, or none.

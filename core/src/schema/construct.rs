@@ -10,6 +10,12 @@ impl ComponentSchema {
         let key = key.into();
         describe::component(&key, &key, &[], "", Layout::Value, ty)
     }
+
+    /// Has the loader fill in every default, since no `Deserialize` may know them.
+    pub(crate) fn supply_defaults(&mut self) {
+        self.absence = Absence::of(self.default.as_ref());
+        self.ty.supply_defaults();
+    }
 }
 
 impl Field {
@@ -69,14 +75,14 @@ impl Type {
         Self::Map { item: item.into(), key: None }
     }
 
-    /// Has the loader fill in every default, since no `Deserialize` may know them.
-    pub(crate) fn supply_defaults(&mut self) {
+    fn supply_defaults(&mut self) {
         // No arm is a wildcard, so that a new kind of container cannot be forgotten.
         match self {
             Self::Struct { fields, .. } => {
                 for field in fields {
-                    let json = field.default.as_ref().map(ToString::to_string);
-                    field.absence = json.map_or(Absence::NoDefault, Absence::Read);
+                    if !matches!(field.absence, Absence::NotFinite) {
+                        field.absence = Absence::of(field.default.as_ref());
+                    }
                     field.ty.supply_defaults();
                 }
             }

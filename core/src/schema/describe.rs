@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::authored::{any_part, authored};
 use super::bounds::{Filed, Numeric, Referring, Spatial};
-use super::component::{ComponentSchema, DefaultJson, Layout};
+use super::component::{ComponentSchema, Layout};
 use super::figure::Figure;
 use super::property::Property;
 use super::rules::{Condition, OwnerKind};
@@ -27,7 +27,7 @@ impl Property for Opaque {
 pub enum Default {
     None,
     /// The field has none, but its type may.
-    OfType(Option<Value>),
+    OfType(Option<serde_json::Result<Value>>),
     /// Only the schema knows this default, so the loader must supply it.
     Extras(serde_json::Result<Value>),
     Serde(serde_json::Result<Value>),
@@ -61,7 +61,7 @@ pub fn component(
         requires: Vec::new(),
         on: Vec::new(),
         fallible: false,
-        default_json: DefaultJson::default(),
+        absence: Absence::NoDefault,
     }
 }
 
@@ -74,15 +74,15 @@ thread_local! {
 pub fn reading(
     schema: ComponentSchema,
     describe: fn() -> Type,
-    default: Option<Value>,
+    default: Option<serde_json::Result<Value>>,
     requires: &[&str],
     on: &[OwnerKind],
 ) -> ComponentSchema {
     MET_TRY_FROM.set(false);
     let ty = describe();
-    let default = default.map(|value| authored(&ty, value));
+    let (default, absence) = read_default(&ty, default);
     let (requires, on, fallible) = (owned(requires), on.to_vec(), MET_TRY_FROM.get());
-    ComponentSchema { ty, default, requires, on, fallible, ..schema }
+    ComponentSchema { ty, default, absence, requires, on, fallible, ..schema }
 }
 
 /// The schema of a type that serde makes with `try_from`, given that of its source.
@@ -174,20 +174,21 @@ pub fn variant(
 }
 
 pub fn field(name: &str, aliases: &[&str], doc: &str, ty: Type, default: Default) -> Field {
-    let author = |value: serde_json::Result<Value>| authored(&ty, value.unwrap_or_default());
-    let (default, serde_knows_it) = match default {
-        _ if recursion::skips_defaults() => (None, false),
-        Default::None => (None, false),
-        Default::OfType(value) => (value.map(Ok).map(author), false),
-        Default::Serde(value) => (Some(author(value)), true),
-        Default::Extras(value) => (Some(author(value)), false),
-    };
     // Only the loader can resolve a reference or a path.
     let is_link = |ty: &Type, _: &Value| matches!(ty, Type::Node { .. } | Type::Asset { .. });
-    let absence = match &default {
-        None => Absence::NoDefault,
-        Some(value) if serde_knows_it && !any_part(&ty, value, is_link) => Absence::LeftToSerde,
-        Some(value) => Absence::Read(value.to_string()),
+    let (default, absence) = match default {
+        _ if recursion::skips_defaults() => read_default(&ty, None),
+        Default::None => read_default(&ty, None),
+        Default::OfType(value) => read_default(&ty, value),
+        Default::Extras(value) => read_default(&ty, Some(value)),
+        // serde has no need of JSON for it, and Blender has no widget that could show it.
+        Default::Serde(Err(_)) if ty.holds_opaque() => (Some(Value::Null), Absence::LeftToSerde),
+        Default::Serde(value) => match read_default(&ty, Some(value)) {
+            (Some(value), _) if !any_part(&ty, &value, is_link) => {
+                (Some(value), Absence::LeftToSerde)
+            }
+            read => read,
+        },
     };
     let (name, aliases, description) = (name.to_owned(), owned(aliases), doc.to_owned());
     Field {
@@ -201,6 +202,14 @@ pub fn field(name: &str, aliases: &[&str], doc: &str, ty: Type, default: Default
         flatten: false,
         absence,
     }
+}
+
+/// A default as an artist would write it, and as the loader then reads it.
+fn read_default(ty: &Type, default: Option<serde_json::Result<Value>>) -> (Option<Value>, Absence) {
+    let Ok(default) = default.transpose() else { return (None, Absence::NotFinite) };
+    let default = default.map(|value| authored(ty, value));
+    let absence = Absence::of(default.as_ref());
+    (default, absence)
 }
 
 pub fn drawn_as(field: Field, figure: Figure) -> Field {

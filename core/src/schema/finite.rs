@@ -8,7 +8,8 @@ pub(crate) fn check(value: &(impl Serialize + ?Sized)) -> Result<(), Error> {
     value.serialize(Finite)
 }
 
-struct Finite;
+/// A serialiser that writes nothing, and fails on such a number.
+pub struct Finite;
 
 /// Writes the methods of `Serializer` that have nothing to look at.
 macro_rules! pass {

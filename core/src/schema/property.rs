@@ -36,7 +36,7 @@ pub trait Property {
 
     /// The default of a newtype, as serde writes it.
     #[doc(hidden)]
-    fn own_default() -> Option<Value> {
+    fn own_default() -> Option<serde_json::Result<Value>> {
         None
     }
 

@@ -219,7 +219,7 @@ impl Field {
     }
 }
 
-/// What the loader does about a field that is not there.
+/// What the loader does about a field that is not there, or a newtype that is only `true`.
 #[derive(Clone, Debug, Default)]
 pub(crate) enum Absence {
     #[default]
@@ -228,6 +228,15 @@ pub(crate) enum Absence {
     LeftToSerde,
     /// The loader reads this JSON in its place.
     Read(String),
+    /// JSON cannot hold the default, so the registry refuses the component.
+    NotFinite,
+}
+
+impl Absence {
+    /// The loader is to supply this default, if there is one.
+    pub(super) fn of(default: Option<&Value>) -> Self {
+        default.map_or(Self::NoDefault, |default| Self::Read(default.to_string()))
+    }
 }
 
 /// Who supplies a default is no part of a field's meaning, and a manifest does not say.

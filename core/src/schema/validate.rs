@@ -2,15 +2,27 @@
 
 use serde_json::Value;
 
-use super::authored::any_part;
 use super::component::{ComponentSchema, Layout};
 use super::figure::Figure;
 use super::rules::Condition;
 use super::spelling::{self, Named};
-use super::types::{Field, Float, Type, Variant};
+use super::types::{Absence, Field, Float, Type, Variant};
 use crate::hash::HashMap;
 
 impl ComponentSchema {
+    /// The keys of the components that its rules name: in `requires`, and as a `target`.
+    pub(crate) fn named_keys(&self) -> Vec<&str> {
+        let mut keys = Vec::from_iter(self.requires.iter().map(String::as_str));
+        let mut pending = vec![&self.ty];
+        while let Some(ty) = pending.pop() {
+            if let Type::Node { target: Some(key), .. } = ty {
+                keys.push(key);
+            }
+            pending.extend(ty.parts());
+        }
+        keys
+    }
+
     pub(crate) fn validate(&self) -> Result<(), String> {
         let is_key = |field: &Field| field.name == self.key;
         match (self.layout, &self.ty) {
@@ -29,7 +41,7 @@ impl ComponentSchema {
                 "`{name}` is no plain struct, so its keys cannot share an object's table"
             ));
         }
-        if self.default.as_ref().is_some_and(|it| any_part(&self.ty, it, is_not_finite)) {
+        if matches!(self.absence, Absence::NotFinite) {
             return Err("its default is not finite".into());
         }
         self.draw.map_or(Ok(()), |figure| figure.validate(&self.key, &self.ty))?;
@@ -83,17 +95,17 @@ fn validate_beside_tag(Variant { name, data, .. }: &Variant, tag: &str) -> Resul
 fn validate_fields(fields: &[Field]) -> Result<(), String> {
     distinct(fields)?;
     for field @ Field { name, ty, draw, shown_if, .. } in fields {
+        if matches!(field.absence, Absence::NotFinite) {
+            return Err(format!(
+                "the default of `{name}` is not finite; make it an `Option` that is `None`"
+            ));
+        }
         draw.map_or(Ok(()), |figure| figure.validate(name, ty))?;
         shown_if.as_ref().map_or(Ok(()), |it| validate_condition(it, field, fields))?;
         if field.flatten && !has_members(ty) {
             return Err(format!(
                 "only a struct, an enum or a map can be flattened, and `{name}` is none"
             ));
-        }
-    }
-    for Field { name, ty, default, .. } in fields {
-        if default.as_ref().is_some_and(|default| any_part(ty, default, is_not_finite)) {
-            return Err(format!("the default of `{name}` is not finite; make it an `Option`"));
         }
     }
     Ok(())
@@ -141,17 +153,6 @@ fn validate_condition(
             "`{name}` is shown if `{other}` is {value}, which is no boolean, number, text or variant of that"
         )),
         None => Ok(()),
-    }
-}
-
-/// Whether `value` was NaN or infinite, which serde_json writes as `null`.
-fn is_not_finite(ty: &Type, value: &Value) -> bool {
-    match ty {
-        Type::Float(_) => value.is_null(),
-        Type::Vector { .. } | Type::Quaternion { .. } | Type::Color { .. } => {
-            value.as_array().is_some_and(|numbers| numbers.contains(&Value::Null))
-        }
-        _ => false,
     }
 }
 

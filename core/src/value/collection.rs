@@ -121,10 +121,14 @@ impl<'a> Reader<'_, 'a> {
             self.push(Token::Text(ENDS[index].into()));
             self.value(ty, value, KeyPath::Index(&path, index));
         }
-        let is_backwards = matches!(ty, Type::Integer(_) | Type::Float(_))
-            && scalar::number(start)
-                .zip(scalar::number(end))
-                .is_some_and(|(start, end)| start > end);
+        let number = |end| match ty {
+            Type::Float(range) if range.duration => {
+                scalar::duration(range, end).ok().map(|time| time.as_secs_f64())
+            }
+            Type::Integer(_) | Type::Float(_) => scalar::number(end),
+            _ => None,
+        };
+        let is_backwards = number(start).zip(number(end)).is_some_and(|(start, end)| start > end);
         if is_backwards && self.errors == errors {
             let message = format!("the range starts at {start}, which is after its end, {end}");
             return Err(Problem::error(code::OUT_OF_RANGE, message).help("swap them"));

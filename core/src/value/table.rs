@@ -114,8 +114,12 @@ impl<'a> Reader<'_, 'a> {
                 }
             }
             // Under its key, `true` is a newtype's default, as it is a struct's.
-            (_, ty) if schema.default.is_some() && key.value.json == "true" && !takes_true(ty) => {
-                self.value(ty, key.value.with_default(schema.default_json()), path);
+            (_, ty)
+                if let Absence::Read(default) = &schema.absence
+                    && key.value.json == "true"
+                    && !takes_true(ty) =>
+            {
+                self.value(ty, key.value.with_default(default), path);
             }
             (_, ty) => self.winning_value(ty, keyed, root),
         }

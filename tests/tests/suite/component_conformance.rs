@@ -238,7 +238,6 @@ fn a_field_that_is_not_written_back() {
     #[derive(Clone, Serialize, Deserialize)]
     struct Secret {
         #[serde(skip_serializing)]
-        #[expect(dead_code)]
         code: u8,
     }
     fails::<Secret>(&["round-trip"], r#"{"code":2} comes back as {}"#);
@@ -378,4 +377,49 @@ fn a_build_that_depends_on_more_than_its_inputs() {
 fn a_component_that_cannot_be_shown() {
     built!(Cells: BTreeMap<[u8; 2], u8> = |number, _| [([0, 0], number)].into());
     fails::<Cells>(&["build"], "cannot be serialised as JSON");
+}
+
+#[test]
+fn a_check_runs_beside_what_its_component_requires() {
+    use gltf_components_std::physics::Physics;
+
+    #[extras_component(key = "door", manual, requires = Physics, check = jams)]
+    #[derive(Clone, Serialize, Deserialize)]
+    struct Door;
+
+    fn jams(_: &Door, node: gltf_components::Node<'_>, _: &mut Vec<Problem>) {
+        assert!(node.get::<Physics>().is_none(), "it jams");
+    }
+
+    let failures = conformance::components(&registry!(Physics, Door)).unwrap_err();
+    assert_eq!(Vec::from_iter(failures.checks()), ["build"]);
+    assert!(failures.to_string().contains("it jams"), "{failures}");
+    fails::<Door>(&["rules"], "`physics`, which is no component's key");
+}
+
+#[test]
+fn an_infinity_in_a_skipped_field() {
+    #[derive(Clone, Default)]
+    struct NoDebug;
+
+    #[extras_component(key = "pulse", build, manual)]
+    #[derive(Clone, Serialize, Deserialize)]
+    struct Pulse {
+        beats: u8,
+        #[serde(skip)]
+        state: NoDebug,
+        #[serde(skip)]
+        label: String,
+        #[serde(skip)]
+        period: Option<Vec2>,
+    }
+
+    impl Build for Pulse {
+        fn build(pulse: Self, _: &mut Context<'_>) -> Result<Option<Self>, Problem> {
+            let period = Some(Vec2::splat(-1.0 / f32::from(pulse.beats)));
+            Ok(Some(Self { label: "a \" NaN".into(), period, ..pulse }))
+        }
+    }
+
+    fails::<Pulse>(&["build"], r#"{"pulse":{"beats":0}} builds inf in `period`"#);
 }

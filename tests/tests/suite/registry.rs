@@ -125,6 +125,8 @@ fn a_definition_that_could_not_load_is_refused_by_name() {
         (key = "a") struct Empty(#[extras(min = 300)] u8);
         (key = "a") struct Endless { #[extras(default = f32::INFINITY)] range: f32 }
         (key = "a") struct Far { #[extras(default = vec![Vec3::INFINITY], blender_axes)] at: Vec<Vec3> }
+        (key = "a") struct Maybe { #[extras(default = Some(f32::INFINITY))] range: Option<f32> }
+        (key = "a") struct Wrapped(#[extras(default = Some(f32::NAN))] Option<f32>);
         (key = "a") struct TwoAxes(Flat);
         (key = "a", flag) struct Meta { extras_meta: u8 }
         (key = "a", flag, alias = "b") struct OwnField { b: u8 }
@@ -132,7 +134,47 @@ fn a_definition_that_could_not_load_is_refused_by_name() {
     refused::<Empty>("`min` is above its `max`");
     refused::<Endless>("`range` is not finite");
     refused::<Far>("`at` is not finite");
+    refused::<Maybe>("`range` is not finite");
+    refused::<Wrapped>("its default is not finite");
     refused::<TwoAxes>("three parts");
     refused::<Meta>("reserved");
     refused::<OwnField>("`b`");
+}
+
+#[test]
+fn a_rule_with_a_misspelt_key_is_refused() {
+    components! {
+        (key = "door", requires = "phisics") struct Door;
+        (key = "lever") struct Lever(#[extras(target = "Physics")] Vec<gltf_components::NodeRef>);
+        (key = "chest", requires = "added_later") struct Chest;
+    }
+    let mut registry = Registry::linked().unwrap();
+    for error in [registry.add::<Door>().unwrap_err(), registry.add::<Lever>().unwrap_err()] {
+        assert!(error.to_string().contains("did you mean `physics`?"), "{error}");
+    }
+    registry.add::<Chest>().unwrap();
+}
+
+#[test]
+fn a_range_of_durations_cannot_run_backwards() {
+    components! {
+        (key = "wait") struct Wait(std::ops::Range<std::time::Duration>);
+    }
+    let exact = |secs| json!({"secs": secs, "nanos": 0});
+    for (ends, is_backwards) in [
+        (json!([5, 2]), true),
+        (json!({"start": exact(5), "end": exact(2)}), true),
+        (json!([exact(5), 2]), true),
+        (json!([exact(2), 5]), false),
+    ] {
+        let level = crate::support::load_one::<Wait>(json!({"wait": ends}));
+        assert_eq!(level.has_errors(), is_backwards, "{ends}");
+    }
+}
+
+#[test]
+fn the_names_of_morph_targets_get_no_note() {
+    let mut file = document(json!([{"mesh": 0}]));
+    file["meshes"] = json!([{"primitives": [], "extras": {"targetNames": ["Smile"]}}]);
+    assert_eq!(load(Registry::new(), &[("a.gltf", file)]).diagnostics(), []);
 }
