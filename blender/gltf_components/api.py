@@ -141,6 +141,13 @@ class Level(bpy.types.PropertyGroup):
         subtype="FILE_PATH",
         options=PATH_OPTIONS,
     )
+    asset_root: StringProperty(
+        name="Asset Root",
+        description="The folder that the game loads from, where .gltf levels share their textures."
+        " If empty, the nearest folder called 'assets', or else the level's own",
+        subtype="DIR_PATH",
+        options=PATH_OPTIONS,
+    )
     show_prefabs: BoolProperty(
         name="Show Prefabs",
         description="Show each prefab's contents at its holder. They are not saved or exported",

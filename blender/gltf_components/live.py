@@ -13,8 +13,8 @@ import bpy
 
 from . import project, storage
 from .export.blender_exporter import whole_scene
-from .export.level import export_level
-from .export.looks import image_files
+from .export.level import export_level, export_unasked
+from .export.looks import baker, image_files
 from .export.report import Report
 from .export.scene.contents import collections_of, scene_key, uid
 from .export.scene.entries import Changes
@@ -75,7 +75,9 @@ def is_paused(scene: Any) -> bool:
 
 def switch(scene: Any, on: bool) -> None:
     if not on:
-        _sessions.pop(scene_key(scene), None)
+        # The level must not be left with an outdated bake.
+        if _sessions.pop(scene_key(scene), None) and baker.is_behind():
+            export_unasked([scene])
         return
     _sessions.setdefault(scene_key(scene), _Session())
     if not bpy.app.timers.is_registered(_tick):
@@ -108,10 +110,11 @@ def sync(scene: Any) -> None:
         changes = changes if scene == _window().scene else None
         # Later exports may come in the middle of one of a mode's tools, but the first cannot.
         keeps_mode = session.last_export > -math.inf
-        report = export_level(scene, scene.gltf_components_level.path, changes, keeps_mode)
+        with baker.patience(baker.Patience.DO_WITHOUT):
+            report = export_level(scene, scene.gltf_components_level.path, changes, keeps_mode)
     session.last_export = time.monotonic()
     session.cost = session.last_export - start
-    if report.problems != session.problems:
+    if report.problems != session.problems or baker.progress():
         session.problems = report.problems
         project.redraw()
 

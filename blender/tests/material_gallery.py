@@ -3,7 +3,15 @@
 import bpy
 import numpy as np
 from harness import new_cube, new_object
-from ingredients import geometry_nodes, new_ball, new_material, shader
+from ingredients import (
+    geometry_nodes,
+    instance_of,
+    new_ball,
+    new_collection,
+    new_material,
+    new_road,
+    shader,
+)
 
 BAKED, KEPT = [], []
 
@@ -163,6 +171,37 @@ def noise_on_a_longer_mesh(name):
 
 
 @baked
+def noise_on_a_curve(name):
+    bsdf = paint(new_road(name, ((-0.7, -0.5, 0), (0, 0.5, 0), (0.7, 0, 0.3)), 0.4))
+    feed(bsdf, Base_Color=noise(bsdf))
+
+
+@baked
+def noise_on_text(name):
+    (text := bpy.data.curves.new(name, "FONT")).body = "H"
+    text.size, text.offset, text.align_x, text.align_y = 2, 0.1, "CENTER", "CENTER"
+    bsdf = paint(new_object(name, text))
+    feed(bsdf, Base_Color=noise(bsdf))
+
+
+@baked
+def noise_under_geometry_nodes(name):
+    bsdf = paint(obj := new_ball(name))
+    link, start, end, move = geometry_nodes(obj, "Transform")
+    move.inputs["Rotation"].default_value = (1, 2, 0)
+    link(start.outputs[0], move.inputs[0])
+    link(move.outputs[0], end.inputs[0])
+    feed(bsdf, Base_Color=noise(bsdf))
+
+
+@baked
+def noise_on_a_subdivided_cube(name):
+    bsdf = paint(obj := new_cube(name))
+    obj.modifiers.new("Round", "SUBSURF").render_levels = 1
+    feed(bsdf, Base_Color=noise(bsdf))
+
+
+@baked
 def noise_on_uvs(name):
     bsdf = paint(new_plane(name, 1.6))
     feed(bsdf, Base_Color=noise(bsdf, Vector=coordinates(bsdf, "UV")))
@@ -225,7 +264,7 @@ def vertex_color_as_mask(name):
 def bump(name):
     bsdf = paint(obj := new_plane(name, 2, half=2))
     obj.scale = (0.5, 0.5, 0.5)
-    feed(bsdf, Normal=node(bsdf, "Bump", Height=heights(bsdf), Distance=0.2))
+    feed(bsdf, Normal=node(bsdf, "Bump", Height=heights(bsdf), Distance=0.3))
 
 
 @baked
@@ -309,6 +348,17 @@ def world_position(name):
 @baked
 def random_of_each_object(name):
     bsdf, _, _ = _twins(name)
+    random = node(bsdf, "ObjectInfo").outputs["Random"]
+    feed(bsdf, Base_Color=node(bsdf, "HueSaturation", Hue=random, Color=(0.8, 0, 0, 1)))
+
+
+@baked
+def random_of_each_instance(name):
+    bsdf = paint(obj := new_plane(name, half=0.4))
+    new_collection(name).objects.link(tile := new_object(f"{name} tile", obj.data))
+    bpy.context.scene.collection.objects.unlink(tile)
+    for side in (-0.6, 0.6):
+        instance_of(tile.users_collection[0], "Copy", parent=obj).location = (side, side, 0.1)
     random = node(bsdf, "ObjectInfo").outputs["Random"]
     feed(bsdf, Base_Color=node(bsdf, "HueSaturation", Hue=random, Color=(0.8, 0, 0, 1)))
 

@@ -1,5 +1,7 @@
 """Export Level: from a scene and a path to a file, or to the reasons why there is none."""
 
+import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +12,10 @@ from ..hooks import Hooks
 from .blender_exporter import whole_scene
 from .blender_exporter.runner import ExporterError
 from .builder import Builder
-from .file import ownership
-from .file.files import GRACE_SECONDS, LevelFiles, destination, link_folder
-from .looks import image_files
+from .file import ownership, textures
+from .file.files import LevelFiles, destination, link_folder
+from .file.store import GRACE_SECONDS
+from .looks import baker, image_files
 from .report import TAKE_OVER, Problems, Report
 from .scene import fingerprint
 from .scene.contents import scene_key, uid
@@ -63,13 +66,13 @@ def export_level(
                 forget()
                 whole_scene.export(stage, file, report)
             else:
-                report |= _build(stage, file, changes)
+                report |= _build(stage, file, _texture_root(scene, path), changes)
         if not report.errors:
             ownership.note_export(scene, file)
             link_folder(project.absolute(path), file)
     except OSError as error:
         report.error(None, f"cannot write {file}: {error.strerror}")
-    except (ExporterError, UnfinishedError) as error:
+    except (ExporterError, UnfinishedError, baker.BakeError) as error:
         report.error(None, str(error))
     return report
 
@@ -92,15 +95,40 @@ def export_scenes(scenes: list[Any]) -> Report:
     return Report.merged(list(reports.items()))
 
 
+def cancellably(scenes: list[Any], export: Callable[[], Report]) -> Report | None:
+    """Export, unless bakes are missing and Blender has a window.
+
+    Then this gives None, and an operator shows their progress and exports the scenes afterwards.
+    """
+    names = json.dumps([scene.name for scene in scenes])
+
+    def wait() -> None:
+        with bpy.context.temp_override(window=bpy.context.window_manager.windows[0]):
+            bpy.ops.gltf_components.wait_for_bakes("INVOKE_DEFAULT", scenes=names)
+
+    patience = baker.Patience.WAIT if bpy.app.background else baker.Patience.COME_BACK
+    try:
+        with baker.patience(patience):
+            return export()
+    except baker.Unfinished:
+        bpy.app.timers.register(wait)
+        return None
+
+
+def export_unasked(scenes: list[Any]) -> None:
+    """Export as a part of another command, and speak only of errors."""
+    report = cancellably(scenes, lambda: export_scenes(scenes))
+    project.redraw()
+    if report and report.errors:
+        report.announce()
+
+
 def _after_save(target: str | None = None, *_: Any) -> None:
     # Save Copy and the startup file are not the level's source.
     if not bpy.data.filepath or (isinstance(target, str) and target != bpy.data.filepath):
         return
     if scenes := [s for s in project.local_scenes() if s.gltf_components_level.export_on_save]:
-        report = export_scenes(scenes)
-        project.redraw()
-        if report.errors:
-            report.announce()
+        export_unasked(scenes)
 
 
 def _mistake_in_path(scene: Any, path: str, file: Path) -> str:
@@ -124,7 +152,15 @@ def _mistake_in_path(scene: Any, path: str, file: Path) -> str:
     return ""
 
 
-def _build(stage: Stage, file: Path, changes: Changes | None) -> Problems:
+def _texture_root(scene: Any, path: str) -> Path | None:
+    """A level that is read through a symbolic link could not find a shared folder."""
+    file, chosen = project.absolute(path), scene.gltf_components_level.asset_root
+    if file.is_symlink():
+        return None
+    return textures.root_for(file, project.absolute(chosen) if chosen else None)
+
+
+def _build(stage: Stage, file: Path, root: Path | None, changes: Changes | None) -> Problems:
     for key in _builders.keys() - set(map(scene_key, bpy.data.scenes)):
         del _builders[key]
     if (key := scene_key(stage.scene)) not in _builders:

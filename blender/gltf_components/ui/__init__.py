@@ -3,6 +3,7 @@
 import bpy
 
 from . import (
+    baking,
     connecting,
     editing,
     exporting,
@@ -18,6 +19,7 @@ from . import (
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     (*connecting.CLASSES, *editing.CLASSES, *exporting.CLASSES, *level.CLASSES, *panels.CLASSES)
     + (*prefabs.CLASSES, *selection.CLASSES, *viewport.CLASSES, *importing.CLASSES)
+    + baking.CLASSES
 )
 _HOOKS = (level.HOOKS, prefabs.HOOKS, selection.HOOKS, viewport.HOOKS, importing.HOOKS)
 

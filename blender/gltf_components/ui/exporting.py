@@ -1,5 +1,7 @@
 """The commands that export, the shortcut, and the buttons beside a problem."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +9,7 @@ import bpy
 from bpy.props import BoolProperty, StringProperty
 
 from .. import adopt, project, storage
-from ..export.level import export_level, export_scenes
+from ..export.level import cancellably, export_level, export_scenes
 from ..export.report import ADOPT, Problem, Problems, Report
 from ..export.scene.contents import instanced
 
@@ -15,7 +17,15 @@ from ..export.scene.contents import instanced
 _shortcuts: list[tuple[Any, Any]] = []
 
 
-def _finish(operator: Any, report: Report, success: str) -> set[str]:
+def _export(
+    operator: Any, scenes: list[Any], export: Callable[[], Report], success: str
+) -> set[str]:
+    # A script expects the file to be there when its call returns.
+    report = cancellably(scenes, export) if operator.options.is_invoke else export()
+    return {"FINISHED"} if report is None else finish(operator, report, success)
+
+
+def finish(operator: Any, report: Report, success: str) -> set[str]:
     project.redraw()
     for problem in report.problems:
         operator.report({"ERROR" if problem.is_error else "WARNING"}, str(problem))
@@ -50,7 +60,8 @@ class ExportLevel(bpy.types.Operator):
             # Choosing the path is an edit, which undoing a later one must not take along.
             if bpy.ops.ed.undo_push.poll():
                 bpy.ops.ed.undo_push(message="Export To")
-        return _finish(self, export_level(context.scene, level.path), f"Exported {level.path}")
+        export = partial(export_level, context.scene, level.path)
+        return _export(self, [context.scene], export, f"Exported {level.path}")
 
 
 class TakeOver(bpy.types.Operator):
@@ -68,7 +79,7 @@ class TakeOver(bpy.types.Operator):
     def execute(self, context: Any) -> set[str]:
         named = (scene for scene in bpy.data.scenes if storage.describe(scene) == self.owner)
         path = (scene := next(named, context.scene)).gltf_components_level.path
-        return _finish(self, export_level(scene, path, takes_over=True), f"Exported {path}")
+        return finish(self, export_level(scene, path, takes_over=True), f"Exported {path}")
 
 
 class KeepUnticked(bpy.types.Operator):
@@ -97,7 +108,9 @@ class ExportAll(bpy.types.Operator):
 
     def execute(self, _context: Any) -> set[str]:
         scenes = [scene for scene in project.local_scenes() if scene.gltf_components_level.path]
-        return _finish(self, export_scenes(scenes), f"Scenes exported: {len(scenes)}")
+        return _export(
+            self, scenes, partial(export_scenes, scenes), f"Scenes exported: {len(scenes)}"
+        )
 
 
 class _OnProblems:

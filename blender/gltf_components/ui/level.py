@@ -9,7 +9,7 @@ from .. import game_report, live, project
 from ..export.report import ADOPT, LEAVE_OUT, TAKE_OVER, Problem, Report
 from ..export.scene.contents import is_left_out
 from ..hooks import Hooks
-from . import connecting
+from . import baking, connecting
 from .exporting import ExportAll, ExportLevel, Fix, KeepUnticked, SelectObject, TakeOver
 from .text import paragraph
 
@@ -34,6 +34,7 @@ def _draw_level(panel: Any, context: Any) -> None:
     row = layout.split(factor=0.6)
     row.operator(ExportLevel.bl_idname, icon="EXPORT")
     _draw_switch(row, scene)
+    baking.draw_progress(layout)
     if live.is_paused(scene):
         paragraph(layout, "The game keeps the last good level until this is mended:", "PAUSE")
     _draw_problems(layout, Report.latest.problems if Report.latest else [])
@@ -88,6 +89,7 @@ def _draw_options(panel: Any, context: Any) -> None:
     for name in ("use_cameras", "use_lights", "use_animations"):
         column.prop(level, name)
     layout.prop(level, "also_export")
+    layout.prop(level, "asset_root")
     layout.prop(level, "export_on_save")
     layout.operator(ExportAll.bl_idname, icon="SCENE_DATA")
     if unticked := _unticked(context.view_layer):
@@ -118,6 +120,7 @@ def _draw_keep(layout: Any, level: Any, collection: Any, text: str) -> None:
 def _draw_in_header(header: Any, context: Any) -> None:
     if context.scene.gltf_components_level.path or live.is_on(context.scene):
         _draw_switch(header.layout, context.scene)
+        baking.draw_progress(header.layout)
 
 
 def _draw_in_object_panel(panel: Any, context: Any) -> None:

@@ -29,15 +29,12 @@ class Job:
     # Where its file will be in the end.
     file: Path
     report: Problems
-    # If only parts are wanted, the objects to export. The hook then writes no extras.
-    only: Container[Any] | None = None
-    skips_plain_meshes: bool = False
+    # Whether only materials are wanted, of the samples in a scene of their own.
+    is_for_samples: bool = False
     # The exporter swallows a hook's exceptions, so only this shows that the hook did all its work.
     finished: bool = False
     # The results. For each node by its index, its object, and its bone's name if it is a bone.
     sources: dict[int, tuple[Any, str]] = field(default_factory=dict)
-    # Each exported material has its index in this list as `extras_meta`, if `only` is set.
-    materials: list[Any] = field(default_factory=list)
     gltf: Any = None
 
 
@@ -64,9 +61,7 @@ class Hook:
         self._materials: list[Any] = []
 
     def gather_tree_filter_tag_hook(self, tree: Any, settings: dict[str, Any]) -> None:
-        only = Hook.job.only if Hook.job else None
-        if only is not None:
-            _keep_only(tree, only)
+        if Hook.job and Hook.job.is_for_samples:
             return
         kept: dict[Any, Container[Any]] = {None: objects_of(bpy.context.scene)}
         # A kit that is left out of the level can still be exported by itself.
@@ -83,10 +78,6 @@ class Hook:
                 is_member = collection is not None or obj in in_scene
                 if is_left_out(obj) or (is_member and obj not in kept[collection]):
                     node.keep_tag = False
-
-    def gather_node_mesh_hook(self, choice: Any, source: Any, _settings: Any) -> None:
-        if Hook.job and Hook.job.skips_plain_meshes:
-            choice.export_mesh = bool(source and source.type == "MESH" and source.data.shape_keys)
 
     def gather_node_hook(self, node: Any, source: Any, _settings: Any) -> None:
         if isinstance(source, bpy.types.Object):
@@ -115,11 +106,9 @@ class Hook:
         try:
             found = (self._nodes.get(id(node)) for node in gltf.nodes)
             job.sources = {index: each[1:] for index, each in enumerate(found) if each}
-            job.materials, job.gltf = self._materials, gltf
-            if job.only is None:
+            job.gltf = gltf
+            if not job.is_for_samples:
                 self._write(gltf, settings, job)
-            else:
-                _strip(gltf)
             job.finished = True
         except Exception as error:
             traceback.print_exc()
@@ -158,6 +147,7 @@ class Hook:
         for material in gltf.materials:
             if META in (material.extras or {}):
                 source = self._materials[material.extras[META]]
+                losses.check_material(material, source, job.report)
                 _fill(material, source, [None], tables[gltf.scene or 0])
         for each in references:
             each.check_typed(job.report)
@@ -167,16 +157,6 @@ class Hook:
         )
         losses.check_gpu_instances(dropped, job.report)
         gltf.asset.extras[META]["record"] = record.of_stock_export(gltf)
-
-
-def _keep_only(tree: Any, objects: Container[Any]) -> None:
-    """Keep each object's own node and bones, and none of the copies that others make of it."""
-    # The exporter lists each node before its children.
-    for node in tree.nodes.values():
-        obj, above = node.blender_object, tree.nodes.get(node.parent_uuid)
-        node.keep_tag = obj in objects and (
-            above is None or (above.keep_tag and above.blender_object in (obj, obj.parent))
-        )
 
 
 def _collection_around(tree: Any, node: Any) -> Any:
@@ -193,14 +173,6 @@ def _collection_around(tree: Any, node: Any) -> Any:
 def _material_named(name: str) -> Any:
     found = [material for material in bpy.data.materials if material.name == name]
     return max(found, key=storage.has_components, default=None)
-
-
-def _strip(gltf: Any) -> None:
-    """Drop the extras that are not wanted, since one NaN in them would fail the exporter."""
-    for part in (*gltf.nodes, *gltf.scenes):
-        part.extras = None
-    for mesh in gltf.meshes:
-        mesh.extras = {"targetNames": (mesh.extras or {}).get("targetNames", [])}
 
 
 def _nodes_of(gltf: Any, scene: Any, job: Job) -> list[ExportedNode]:

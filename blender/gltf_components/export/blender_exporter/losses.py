@@ -8,6 +8,7 @@ from mathutils import Matrix
 
 from ... import storage
 from ..extras.tables import has_axes
+from ..looks import patterns
 from ..report import Problems
 from ..scene import checks
 from ..scene.checks import has_components
@@ -44,6 +45,24 @@ def check_scene(scene: Any, tree: Tree, settings: dict[str, Any], report: Proble
 def check_gpu_instances(dropped: Iterable[Any], report: Problems) -> None:
     for obj in filter(has_components, dropped):
         report.error(obj, "GPU Instances drops its components; turn that option off")
+
+
+def check_material(exported: Any, material: Any, report: Problems) -> None:
+    if not patterns.match(material):
+        report.warn(material, "glTF cannot hold its nodes, and Blender's exporter does not bake")
+    if _drop_unmapped(vars(exported)):
+        report.warn(material, "its textures are left out on a mesh that has no UV map")
+
+
+def _drop_unmapped(fields: dict[str, Any]) -> bool:
+    """Blender 5.3 gives such a texture the UV map -1, for which a game refuses the whole file."""
+    found = False
+    for name, value in fields.items():
+        if getattr(value, "tex_coord", None) == -1:
+            fields[name], found = None, True
+        elif isinstance(inner := getattr(value, "__dict__", value), dict):
+            found |= _drop_unmapped(inner)
+    return found
 
 
 def _check_object(obj: Any, settings: dict[str, Any], report: Problems) -> None:

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+import numpy as np
 
-from ..file.assets import META, Accessor, Image, Json, Material, Primitive, View, compact
+from ..file.assets import NUMBER_TYPES, WIDTHS, Array, Image, Json, Material
 from ..report import Problems
 from ..scene.stage import Stage
 from .hook import Hook, Job
@@ -75,19 +76,13 @@ def run(job: Job, file: Path, **options: Any) -> None:
         raise ExporterError("the glTF exporter did not call the add-on; enable it in Preferences")
 
 
-def export_alone(stage: Stage, objects: Iterable[Any], **options: Any) -> "Output":
+def export_samples(stage: Stage, objects: Iterable[Any]) -> "Output":
     """Export some objects in a scene of their own, so that the level's size costs nothing."""
-    wanted = dict.fromkeys(objects)
-    scene, is_played = stage.show_alone(wanted), options.setdefault("export_animations", False)
-    scene.frame_start, scene.frame_end = stage.scene.frame_start, stage.scene.frame_end
-    for name in _RENDER_SETTINGS:
-        setattr(scene.render, name, getattr(stage.scene.render, name))
-    scene.frame_set(stage.scene.frame_current)
+    # Keyed materials take their values from the frame.
+    stage.show_alone(objects).frame_set(stage.scene.frame_current)
     with tempfile.TemporaryDirectory() as folder:
-        job = Job(Path(folder, "parts.glb"), Problems(), only=wanted, skips_plain_meshes=is_played)
-        run(job, job.file, **options)
-        # What is read next must not have the values of the last frame that was played.
-        scene.frame_set(stage.scene.frame_current)
+        job = Job(Path(folder, "samples.glb"), Problems(), is_for_samples=True)
+        run(job, job.file, export_animations=False, export_extras=False)
         return Output(job.file.read_bytes(), job)
 
 
@@ -98,50 +93,21 @@ class Output:
         end = 20 + struct.unpack_from("<I", data, 12)[0]
         self.json: Json = json.loads(data[20:end])
         self._binary = memoryview(data)[end + 8 :]
-        # For each node by its index, its object, and its bone's name if it is a bone.
-        self.sources = job.sources
-        self._nodes = {obj: index for index, (obj, bone) in job.sources.items() if not bone}
-        self._materials = job.materials
-        self._accessors: dict[int, Accessor] = {}
+        self._nodes = {obj: self.json["nodes"][index] for index, (obj, _) in job.sources.items()}
         self._images: dict[int, Image] = {}
 
-    def node(self, obj: Any) -> Json:
-        return self.json["nodes"][self._nodes[obj]] if obj in self._nodes else {}
+    def primitives(self, obj: Any) -> list[Json]:
+        mesh = self._nodes.get(obj, {}).get("mesh")
+        return [] if mesh is None else self.json["meshes"][mesh]["primitives"]
 
-    def mesh(self, obj: Any) -> Json:
-        node = self.node(obj)
-        return self.json["meshes"][node["mesh"]] if "mesh" in node else {"primitives": []}
-
-    def _view(self, index: int) -> View:
+    def _view(self, index: int) -> bytes:
         view = self.json["bufferViews"][index]
-        start = view.get("byteOffset", 0)
-        return View(bytes(self._binary[start : start + view["byteLength"]]), view.get("target"))
+        return bytes(self._binary[view.get("byteOffset", 0) :][: view["byteLength"]])
 
-    def accessor(self, index: int) -> Accessor:
-        if index not in self._accessors:
-            views = []
-
-            def without_views(fields: Json) -> Json:
-                fields = dict(fields)
-                for key, value in fields.items():
-                    if key == "bufferView":
-                        views.append(self._view(value))
-                        fields[key] = "%d"
-                    elif isinstance(value, dict):
-                        fields[key] = without_views(value)
-                return fields
-
-            text = compact(without_views(self.json["accessors"][index]))
-            self._accessors[index] = Accessor(text.replace('"%d"', "%d"), tuple(views))
-        return self._accessors[index]
-
-    def primitive(self, primitive: Json) -> Primitive:
-        def accessors(table: dict[str, int]) -> dict[str, Accessor]:
-            return {name: self.accessor(index) for name, index in table.items()}
-
-        targets = list(map(accessors, primitive.get("targets", ())))
-        indices = self.accessor(primitive["indices"])
-        return Primitive(accessors(primitive["attributes"]), indices, targets)
+    def first_row(self, accessor: int) -> Array:
+        fields = self.json["accessors"][accessor]
+        kind, width = NUMBER_TYPES[fields["componentType"]], WIDTHS[fields["type"]]
+        return np.frombuffer(self._view(fields["bufferView"]), kind, width)
 
     def material(self, primitive: Json) -> Material | None:
         if "material" not in primitive:
@@ -151,11 +117,6 @@ class Output:
         text = json.dumps(whole, default=lambda _: None)
         required = self.json.get("extensionsRequired", ())
         return Material(whole, frozenset(name for name in required if f'"{name}"' in text))
-
-    def blender_material(self, primitive: Json) -> Any:
-        fields = self.json["materials"][primitive["material"]] if "material" in primitive else {}
-        note = fields.get("extras", {}).get(META)
-        return None if note is None else self._materials[note]
 
     def _resolved(self, fields: Json) -> Json:
         """The same, with each texture, sampler and image in the place of its index."""
@@ -176,7 +137,6 @@ class Output:
     def _image(self, index: int) -> Image:
         if index not in self._images:
             image = self.json["images"][index]
-            view = self._view(image["bufferView"])
-            data = view.data[: view.length]
+            data = self._view(image["bufferView"])
             self._images[index] = Image.of(image.get("name", ""), image["mimeType"], data)
         return self._images[index]

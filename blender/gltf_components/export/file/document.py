@@ -26,19 +26,25 @@ class Body:
     chunk: list[bytes]
     # The buffers and images of a .gltf, in pieces, by their names.
     files: dict[str, Sequence[Any]]
+    # Likewise, the images that are in the folder which levels share.
+    textures: dict[str, Sequence[Any]]
     hashes: BufferHashes
 
 
 class Document:
-    def __init__(self, folder: str | None) -> None:
-        """`folder` is where a .gltf keeps its other files. A .glb has none."""
-        self._folder = folder
+    def __init__(self, folder: str | None, shared: str | None = None) -> None:
+        """`folder` is where a .gltf keeps its other files. A .glb has none.
+
+        Its images go to the folder `shared`, if there is one.
+        """
+        self._folder, self._shared = folder, shared
         # For each of the file's lists, the text of its items, each with its index.
         self._lists: dict[str, dict[Any, tuple[int, str]]] = defaultdict(dict)
         self._views: dict[View, int] = {}
         # The views of each mesh, skin or animation, by its name.
         self._groups: dict[str, list[View]] = defaultdict(list)
         self._files: dict[str, Sequence[Any]] = {}
+        self._textures: dict[str, Sequence[Any]] = {}
         self._used: set[str] = set()
         self._required: set[str] = set()
 
@@ -104,11 +110,14 @@ class Document:
         if key in self._lists["images"]:
             return self._lists["images"][key][0]
         fields: Json = {"name": image.name, "mimeType": image.mime_type}
+        name = image.hash + _SUFFIXES.get(image.mime_type, ".bin")
+        data = memoryview(image.view.data)[: image.view.length]
         if self._folder is None:
             fields["bufferView"] = self._view(image.view, "")
+        elif self._shared is None:
+            fields["uri"] = self._file(name, [data])
         else:
-            data = memoryview(image.view.data)[: image.view.length]
-            fields["uri"] = self._file(image.hash + _SUFFIXES.get(image.mime_type, ".bin"), [data])
+            self._textures[name], fields["uri"] = [data], quote(f"{self._shared}/{name}")
         return self._add("images", compact(fields | _extras({}, image.hash)), key)
 
     def _file(self, name: str, pieces: Sequence[Any]) -> str:
@@ -162,7 +171,7 @@ class Document:
         lists["extensionsRequired"] = list(map(compact, sorted(self._required)))
         text = "".join(f',\n"{name}":[{",".join(items)}]' for name, items in lists.items() if items)
         chunk = [view.data for view in self._views] if self._folder is None else []
-        return Body(text.encode(), chunk, self._files, hashes)
+        return Body(text.encode(), chunk, self._files, self._textures, hashes)
 
     def _split(self) -> list[tuple[View, ...]]:
         """The views of each buffer. A name decides which small groups share one, so few move."""

@@ -10,8 +10,9 @@ import bpy
 
 from ... import project
 from ...model import gltf
-from .files import Status, destination, status
+from .files import destination
 from .source import Source, source
+from .store import Status, status
 
 # What `_meta` has found in each file, and the status that the file had.
 _metas: dict[Path, tuple[Status, dict[str, Any] | None]] = {}

@@ -59,7 +59,7 @@ class Patience(enum.Enum):
 
 
 _patience = Patience.WAIT
-_batches: "weakref.WeakSet[_Batch]" = weakref.WeakSet()
+_bakers: "weakref.WeakSet[Baker]" = weakref.WeakSet()
 
 
 @contextlib.contextmanager
@@ -74,12 +74,18 @@ def patience(chosen: Patience) -> Iterator[None]:
 
 def progress() -> str:
     """What is being baked, in words, or nothing."""
-    return next((batch.describe() for batch in _batches if batch.is_running), "")
+    batches = (each.batch for each in _bakers if each.batch)
+    return next((batch.describe() for batch in batches if batch.is_running), "")
+
+
+def is_behind() -> bool:
+    """Whether Live has done without results that the artist has not cancelled."""
+    return any(each.missing and not (each.batch and each.batch.is_cancelled) for each in _bakers)
 
 
 def cancel() -> None:
     """Stop all work. Live does not start the same jobs again."""
-    for batch in _batches:
+    for batch in filter(None, (each.batch for each in _bakers)):
         batch.cancel()
 
 
@@ -88,35 +94,37 @@ class Baker:
 
     def __init__(self) -> None:
         self._results: dict[str, Files] = {}
-        self._missing: set[str] = set()
-        self._batch: _Batch | None = None
+        self.missing: set[str] = set()
+        self.batch: _Batch | None = None
+        # The batch's state when its results were last looked for.
         self._seen: tuple[int, bool] | None = None
+        _bakers.add(self)
 
     @property
     def has_news(self) -> bool:
         """Whether asking for the same results again would start a job, or give more of them."""
-        return bool(self._missing) and (self._batch is None or self._batch.state != self._seen)
+        return bool(self.missing) and (self.batch is None or self.batch.state != self._seen)
 
     def results(self, jobs: Iterable[Job]) -> dict[str, Files]:
         """By key. Only Live is given fewer than it asks for. May raise BakeError and Unfinished."""
-        wanted, asked_before = {job.key: job for job in jobs}, self._missing
-        self._seen = self._batch.state if self._batch else None
+        wanted, asked_before = {job.key: job for job in jobs}, self.missing
+        self._seen = self.batch.state if self.batch else None
         missing = self._load(wanted)
-        batch = self._batch
-        if batch and not (missing and batch.will_do(self._missing)):
+        batch = self.batch
+        if batch and not (missing and batch.will_do(self.missing)):
             batch.cancel()
-            batch = self._batch = None
+            batch = self.batch = None
         # During a drag each export asks for other jobs, and none is worth starting.
-        is_settled = _patience != Patience.DO_WITHOUT or self._missing == asked_before
+        is_settled = _patience != Patience.DO_WITHOUT or self.missing == asked_before
         if missing and not batch and is_settled:
-            batch = self._batch = _Batch(missing)
+            batch = self.batch = _Batch(missing)
             self._seen = 0, True
         if batch and _patience == Patience.WAIT:
             batch.wait()
             self._seen, missing = batch.state, self._load(wanted)
         if batch and missing and self._seen and not self._seen[1] and not batch.is_cancelled:
             # Live would only fail again and again, but the next Export Level tries anew.
-            self._batch = batch if _patience == Patience.DO_WITHOUT else None
+            self.batch = batch if _patience == Patience.DO_WITHOUT else None
             raise BakeError(batch.failure())
         if missing and _patience == Patience.COME_BACK:
             raise Unfinished
@@ -126,8 +134,8 @@ class Baker:
         """Take what the cache has, and return the other jobs."""
         found = {key: self._results.get(key) or _read(job) for key, job in wanted.items()}
         self._results = {key: files for key, files in found.items() if files}
-        self._missing = wanted.keys() - self._results.keys()
-        return [job for key, job in wanted.items() if key in self._missing]
+        self.missing = wanted.keys() - self._results.keys()
+        return [job for key, job in wanted.items() if key in self.missing]
 
 
 class _Batch:
@@ -159,7 +167,6 @@ class _Batch:
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )
         self._end = weakref.finalize(self, _end, self._process, folder)
-        _batches.add(self)
 
     @property
     def is_running(self) -> bool:
@@ -219,7 +226,7 @@ def _copy(block: Any, file: Path) -> worker.Copy:
     else:
         bpy.data.libraries.write(str(file), {block}, path_remap="ABSOLUTE", fake_user=True)
     kind = next(k for k in ("materials", "worlds", "lights") if block in getattr(bpy.data, k)[:])
-    images = (image for image in graph.images(block.node_tree) if image.is_dirty)
+    images = filter(graph.is_painted, graph.images(block.node_tree))
     painted = {image.name: (image.size[:], graph.pixels(image)) for image in images}
     return worker.Copy(file, kind, block.name, painted)
 

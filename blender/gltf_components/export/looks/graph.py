@@ -2,16 +2,15 @@
 
 import contextlib
 import functools
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import bpy
 import numpy as np
 
 from ..file.assets import Array, digest
+from ..scene.contents import image_paths
 from ..scene.fingerprint import fingerprint
 
 _IMAGE_SETTINGS = ("source", "alpha_mode")
@@ -137,6 +136,11 @@ def images(tree: Any) -> list[Any]:
     return list({node.image: None for node in nodes if getattr(node, "image", None)})
 
 
+def is_painted(image: Any) -> bool:
+    """Whether it has unsaved pixels that can be read, which those of UDIM tiles cannot."""
+    return bool(image.is_dirty and image.source != "TILED")
+
+
 def pixels(image: Any) -> Array:
     values = np.empty(len(image.pixels), np.float32)
     image.pixels.foreach_get(values)
@@ -166,23 +170,21 @@ def links(tree: Any) -> list[tuple[str, ...]]:
 
 def _image_content(image: Any) -> list[Any]:
     found = [image.colorspace_settings.name, *(getattr(image, name) for name in _IMAGE_SETTINGS)]
-    if image.is_dirty:
+    found += [tile.number for tile in image.tiles]
+    if is_painted(image):
         return [*found, image.size[:], digest([pixels(image)])]
     if image.packed_files:
         return [*found, *(digest([each.packed_file.data]) for each in image.packed_files)]
     if image.source == "GENERATED":
         found += [getattr(image, name) for name in _GENERATED_SETTINGS]
         return [*found, image.generated_color[:]]
-    path = bpy.path.abspath(image.filepath, library=image.library)
-    for number in (tile.number for tile in image.tiles):
-        row, column = divmod(number - 1001, 10)
-        file = path.replace("<UDIM>", str(number)).replace("<UVTILE>", f"u{column + 1}_v{row + 1}")
+    for file in image_paths(image):
         with contextlib.suppress(OSError):
-            status = os.stat(file)
-            found += [number, _file_content(file, status.st_mtime_ns, status.st_size)]
+            status = file.stat()
+            found.append(_file_content(file, status.st_mtime_ns, status.st_size))
     return found
 
 
 @functools.lru_cache(maxsize=1024)
-def _file_content(file: str, _time: int, _size: int) -> str:
-    return digest([Path(file).read_bytes()])
+def _file_content(file: Path, _time: int, _size: int) -> str:
+    return digest([file.read_bytes()])

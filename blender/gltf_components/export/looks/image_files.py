@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 
-from ..file.files import Status, status
+from ..file.store import Status, status
 from ..report import Problems
 from ..scene.contents import image_paths, modifier_inputs, uid
 from ..scene.objects import SceneNode

@@ -128,7 +128,7 @@ class Samples:
 def _export(stage: Stage, uses: list[Use]) -> dict[tuple[str, Layout], Sample]:
     objects = [bpy.data.objects.new(SCRATCH, _triangles(use, stage)) for use in uses]
     stage.scratch += objects
-    output = runner.export_alone(stage, objects, export_extras=False)
+    output = runner.export_samples(stage, objects)
     return {use.key: _sample(output, obj, use) for use, obj in zip(uses, objects, strict=True)}
 
 
@@ -165,19 +165,19 @@ def _triangles(use: Use, stage: Stage) -> Any:
 
 
 def _sample(output: runner.Output, obj: Any, use: Use) -> Sample:
-    parts = output.mesh(obj)["primitives"]
+    parts = output.primitives(obj)
     # A material whose images differ in their tiles has no primitive where one has no tile.
     if not parts:
         return Sample((None,) * len(_tiles(use)), ())
     attributes, count = parts[0]["attributes"], len(use.layout.colors)
     color_sets: list[ColorSet] = []
     while (name := f"COLOR_{len(color_sets)}") in attributes:
-        color = output.accessor(attributes[name]).values()[0]
+        color = output.first_row(attributes[name])
         shades = color / np.iinfo(color.dtype).max if color.dtype.kind == "u" else color
         indices = (round(float(shade) * (count + 1)) - 1 for shade in shades)
         sources = tuple(index if index < count else None for index in indices)
         color_sets.append(ColorSet(sources, color.dtype.name))
-    by_x = {round(output.accessor(p["attributes"]["POSITION"]).values()[0, 0]): p for p in parts}
+    by_x = {round(output.first_row(p["attributes"]["POSITION"])[0]): p for p in parts}
     materials = (output.material(by_x.get(x, parts[0])) for x in range(len(_tiles(use))))
     return Sample(tuple(materials), tuple(color_sets))
 

@@ -9,7 +9,7 @@ from ..scene.contents import uid
 from . import graph, patterns
 from .baking import plan, reads, surface
 from .baking.reads import Reads
-from .baking.surface import Surface
+from .baking.surface import Origin, Surface
 from .patterns import Exact
 
 # The choices of a material's Bake setting, besides a size in pixels.
@@ -57,8 +57,10 @@ class Study(NamedTuple):
         return self.is_baked_on(layout) and plan.needs_surface(self.reads, layout)
 
 
-def surface_for(studies: list[Study], mesh: Any, arrays: MeshArrays, owner: Any) -> Surface | None:
+def surface_for(
+    studies: list[Study], mesh: Any, arrays: MeshArrays, origin: Origin
+) -> Surface | None:
     """The mesh as these materials are baked on it, if any is."""
     needy = [each for each in studies if each.needs_surface(arrays.layout)]
     names = {name for each in needy for name in each.reads.attributes}
-    return surface.read(mesh, arrays, names, owner) if needy and len(arrays.triangles) else None
+    return surface.read(mesh, arrays, names, origin) if needy and len(arrays.triangles) else None

@@ -7,7 +7,7 @@ from weakref import WeakValueDictionary
 import bpy
 
 from ..extras.properties import stamp
-from ..looks.baking.surface import Surface
+from ..looks.baking.surface import Origin, Surface
 from ..looks.study import Study, surface_for
 from ..report import Problems
 from ..scene.contents import uid
@@ -78,14 +78,15 @@ class Shapes:
 
     def evaluated(self, shown: Any, name: str, owner: Any, depsgraph: Any = None) -> Shape:
         """The shape of an evaluated mesh object, or of an instance of bare geometry."""
+        is_remade = any(modifier.type == "NODES" for modifier in shown.modifiers)
         # In Edit Mode the arrays are empty. Blender 3.4 drops the UV maps that it does not draw.
         if depsgraph is None or not (owner.is_editmode or bpy.app.version < (3, 5)):
-            return self._read(shown.data, _slots(shown), name, owner)
+            return self._read(shown.data, _slots(shown), name, owner, is_remade)
         try:
             mesh = shown.to_mesh(
                 preserve_all_data_layers=not owner.is_editmode, depsgraph=depsgraph
             )
-            return self._read(mesh, _slots(shown), name, owner)
+            return self._read(mesh, _slots(shown), name, owner, is_remade)
         finally:
             shown.to_mesh_clear()
 
@@ -102,16 +103,18 @@ class Shapes:
         shape = self._shape(made.arrays, made.surface, slots, obj.data.name, obj.data)
         return shape._replace(weights=made.weights), made
 
-    def _read(self, mesh: Any, slots: tuple[Any, ...], name: str, owner: Any) -> Shape:
-        return self._shape(*self._arrays(mesh, slots, owner), slots, name, owner)
+    def _read(
+        self, mesh: Any, slots: tuple[Any, ...], name: str, owner: Any, is_remade: bool = False
+    ) -> Shape:
+        return self._shape(*self._arrays(mesh, slots, owner, is_remade), slots, name, owner)
 
     def _arrays(
-        self, mesh: Any, slots: tuple[Any, ...], owner: Any
+        self, mesh: Any, slots: tuple[Any, ...], owner: Any, is_remade: bool = False
     ) -> tuple[MeshArrays, Surface | None]:
         studies = [self._study(material) for material in slots if material]
         wanted = (name for each in studies for name in sorted(each.reads.uv_attributes))
         arrays = MeshArrays(mesh, tuple(dict.fromkeys(wanted)))
-        return arrays, surface_for(studies, mesh, arrays, owner)
+        return arrays, surface_for(studies, mesh, arrays, Origin(owner, is_remade))
 
     def _shape(
         self,

@@ -113,6 +113,7 @@ class Instances:
             exported = self._contents(collection)[1]
             if source in exported and source not in maker.members:
                 node = maker.members[source] = self._reader.add_node(entry, source, exported)
+                node.random_id = instance.random_id
             elif source in exported:
                 node = self._reader.add_node(entry, source, ())
                 self._scatter(entry, maker, node, instance, path)
@@ -166,6 +167,7 @@ class Instances:
         self, entry: Entry, maker: _Maker, node: SceneNode, instance: Any, path: tuple[int, ...]
     ) -> None:
         node.parent, node.local = maker.node, maker.inverse @ instance.matrix_world
+        node.random_id = instance.random_id
         node.copy = ".".join(map(str, path[len(maker.path) :]))
         checks.check_transform(maker.obj, node.local, entry.problems, "an instance")
 

@@ -63,7 +63,7 @@ def of(node: "SceneNode", world: Any, reads: Reads, material: Any, scene: Any) -
         "Alpha": lambda: obj.color[3:],
         "Object Index": lambda: (obj.pass_index,),
         "Material Index": lambda: (material.pass_index,),
-        "Random": lambda: ((node.random_id or _random_id(obj.name)) / _MASK,),
+        "Random": lambda: ((node.random_id & _MASK or _random_id(obj.name)) / _MASK,),
     }
     values: list[tuple[Any, Value]] = [(name, info[name]()) for name in sorted(reads.object_info)]
     owners = {

@@ -28,6 +28,15 @@ class Attribute(NamedTuple):
     values: Array
 
 
+class Origin(NamedTuple):
+    """What an evaluated mesh is made from."""
+
+    # The object's data, if it has any.
+    data: Any
+    # Whether geometry nodes have made it anew, so that its vertices are not the stored ones.
+    is_remade: bool
+
+
 @dataclass(frozen=True)
 class Surface:
     hash: str
@@ -51,8 +60,8 @@ class Surface:
         return self.triangles[self.slots[faces] == slot]
 
 
-def read(mesh: Any, arrays: MeshArrays, names: Collection[str], owner: Any) -> Surface:
-    """`names` are the attributes to take. `owner` is the data that `mesh` is evaluated from."""
+def read(mesh: Any, arrays: MeshArrays, names: Collection[str], origin: Origin) -> Surface:
+    """`names` are the attributes to take."""
     layout = arrays.layout
     uv_maps = dict(zip(layout.uv_maps, arrays.uvs, strict=True))
     if mesh.uv_layers:
@@ -66,7 +75,7 @@ def read(mesh: Any, arrays: MeshArrays, names: Collection[str], owner: Any) -> S
             attributes[name] = Attribute(found.data_type, found.domain, values)
     starts = numbers(mesh.polygons, "loop_start", 1, "i4")[:, 0]
     slots = np.zeros_like(starts) if arrays.slots is None else arrays.slots[:, 0]
-    generated = _generated(mesh, arrays.positions, owner)
+    generated = _generated(mesh, arrays.positions, origin)
     kinds = [(name, each.data_type, each.domain) for name, each in attributes.items()]
     values = (each.values for each in attributes.values())
     content = digest([repr((arrays.hash, kinds)).encode(), generated, *values])
@@ -75,13 +84,19 @@ def read(mesh: Any, arrays: MeshArrays, names: Collection[str], owner: Any) -> S
     return Surface(content, arrays.positions, generated, *corners, *faces, uv_maps, attributes)
 
 
-def _generated(mesh: Any, positions: Array, owner: Any) -> Array:
+def _generated(mesh: Any, positions: Array, origin: Origin) -> Array:
     """Generated coordinates span the mesh as it is stored, and stick to it as it is deformed.
 
     Blender works them out only while some viewport shows materials, so it cannot be asked.
     """
+    owner = origin.data
     space = owner if hasattr(owner, "texspace_size") else mesh
-    if isinstance(owner, bpy.types.Mesh) and len(owner.vertices) == len(positions):
-        positions = numbers(owner.vertices, "co", 3)
     centre, size = np.array(space.texspace_location), np.array(space.texspace_size)
+    if isinstance(owner, bpy.types.Mesh) and owner.vertices:
+        stored = numbers(owner.vertices, "co", 3)
+        # Blender brings the texture space up to date only for meshes that it evaluates.
+        if owner.use_auto_texspace:
+            centre, size = (stored.min(axis=0) + stored.max(axis=0)) / 2, np.ptp(stored, axis=0) / 2
+        if len(stored) == len(positions) and not origin.is_remade:
+            positions = stored
     return ((positions - centre) / np.where(size, size, 1) / 2 + 0.5).astype("f4")
