@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 from mathutils import Vector
 
-from ..export.looks.devices import EDGE_SHARE
+from ..export.looks.devices import AREA_EFFICIENCY, EDGE_SHARE
 from ..model import gltf
 
 Json = dict[str, Any]
@@ -25,6 +25,7 @@ def restore_light(light: Any, fields: Json) -> None:
         panel = light.type_recast()
         panel.shape = "ELLIPSE" if area.get("round") else "RECTANGLE"
         panel.size, panel.size_y = area.get("size", (1, 1))
+        panel.energy /= AREA_EFFICIENCY
         panel.spread = area.get("spread", math.pi)
     elif light.type == "SPOT":
         outer = light.spot_size / 2

@@ -15,9 +15,10 @@ from ..extras.references import References
 from ..extras.tables import Tables, asset_meta, empty_meta
 from ..file import record
 from ..file.assets import META, Json
+from ..looks.lighting import Lighting
 from ..report import Problems, Report
 from ..scene import ids, splines, wires
-from ..scene.contents import is_left_out, members, objects_of
+from ..scene.contents import is_left_out, members, objects_of, uid
 from ..scene.tree import Node, Tree
 from . import losses
 
@@ -31,6 +32,8 @@ class Job:
     report: Problems
     # Whether only materials are wanted, of the samples in a scene of their own.
     is_for_samples: bool = False
+    # For Export Level, what the exporter lacks or misreads of the lights and the world.
+    lighting: Lighting | None = None
     # The exporter swallows a hook's exceptions, so only this shows that the hook did all its work.
     finished: bool = False
     # The results. For each node by its index, its object, and its bone's name if it is a bone.
@@ -138,7 +141,11 @@ class Hook:
             name = settings.get("gltf_collection")
             _fill(scene, bpy.data.collections[name] if name else source, [None], table)
             losses.check_scene(source, tree, settings, job.report)
-            _fill_nodes(gltf, tree, table, done, job.report)
+            _fill_nodes(gltf, tree, table, done, job)
+        if job.lighting:
+            scene, folder = gltf.scenes[0], f"{job.file.stem}.files"
+            extras = job.lighting.scene_extras(scene.extras or {}, references[0], folder)
+            scene.extras = extras or None
         for mesh in gltf.meshes:
             if id(mesh) not in done:
                 mesh.extras = without_private(mesh.extras, bpy.data.meshes.get(mesh.name)) or None
@@ -187,13 +194,13 @@ def _nodes_of(gltf: Any, scene: Any, job: Job) -> list[ExportedNode]:
     return nodes
 
 
-def _fill_nodes(gltf: Any, tree: Tree, tables: Tables, done: set[int], report: Problems) -> None:
+def _fill_nodes(gltf: Any, tree: Tree, tables: Tables, done: set[int], job: Job) -> None:
     """Give extras to a scene's nodes, and to the meshes, cameras and lights that have none yet."""
     lights = (gltf.extensions or {}).get("KHR_lights_punctual", {}).get("lights", [])
     parts: dict[int, Any] = {}
     users: dict[int, list[Node]] = defaultdict(list)
     for node in tree.nodes:
-        node.gltf.extras = _node_extras(node, tables, report)
+        node.gltf.extras = _node_extras(node, tables, job.report)
         if node.obj is None:
             continue
         light = (node.gltf.extensions or {}).get("KHR_lights_punctual")
@@ -206,8 +213,12 @@ def _fill_nodes(gltf: Any, tree: Tree, tables: Tables, done: set[int], report: P
             if index is not None and id(among[index]) not in done:
                 parts[id(among[index])] = among[index]
                 users[id(among[index])].append(node)
+    # A light whose type has been changed for the exporter is no longer equal to itself.
+    ours = {uid(data): data for data in job.lighting.lights} if job.lighting else {}
     for key, part in parts.items():
-        _fill(part, users[key][0].obj.data, users[key], tables)
+        _fill(part, data := users[key][0].obj.data, users[key], tables)
+        if job.lighting and uid(data) in ours:
+            part |= job.lighting.whole(ours[uid(data)], part["extras"] or {})
     done.update(parts)
 
 

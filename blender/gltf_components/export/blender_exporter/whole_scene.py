@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 from mathutils import Matrix
 
+from ..looks import baker
+from ..looks.lighting import Lighting, LightingReader
 from ..report import Problems
 from ..scene import transforms
 from ..scene.contents import objects_of
@@ -47,6 +49,7 @@ def export(stage: Stage, file: Path, report: Problems) -> None:
     stage.reveal(objects)
     stage.rewind()
     stage.keep_poses(obj for obj in objects if obj.animation_data or obj.pose)
+    lighting = _read_lighting(stage, entries.tree().nodes, report)
     stage.depsgraph()
 
     file.parent.mkdir(parents=True, exist_ok=True)
@@ -54,7 +57,7 @@ def export(stage: Stage, file: Path, report: Problems) -> None:
     with tempfile.TemporaryDirectory(prefix=".export-", dir=file.parent) as temporary:
         written, job = (
             Path(temporary, file.with_suffix(file.suffix.lower()).name),
-            Job(file, report),
+            Job(file, report, lighting=lighting),
         )
         try:
             runner.run(
@@ -72,11 +75,29 @@ def export(stage: Stage, file: Path, report: Problems) -> None:
         if report.errors:
             return
         _compare(shown, _in_file(job), report)
+        for name, data in lighting.pictures:
+            (folder := file.with_name(f"{file.stem}.files")).mkdir(exist_ok=True)
+            Path(temporary, name).write_bytes(data)
+            Path(temporary, name).replace(folder / name)
         # The level goes last: a game that sees it change finds its buffers and textures there.
         for part in Path(temporary).iterdir():
             if part != written:
                 part.replace(file.parent / part.name)
         written.replace(file)
+
+
+def _read_lighting(stage: Stage, nodes: list[SceneNode], report: Problems) -> Lighting:
+    users = defaultdict(list)
+    for node in (node for node in nodes if node.assets.device):
+        users[node.assets.device].append(node)
+    # Nothing is kept from one of these exports to the next, so none can come back for a result.
+    with baker.patience(baker.Patience.WAIT):
+        lighting = LightingReader().read(stage, users)
+    lighting.check(users, report)
+    # The exporter leaves area lights out. The hook puts each one's own settings on this spot.
+    for light in (light for light in lighting.lights if light.type == "AREA"):
+        stage.set(light, "type", "SPOT")
+    return lighting
 
 
 def _in_scene(nodes: list[SceneNode]) -> dict[Any, list[_Drawn]]:

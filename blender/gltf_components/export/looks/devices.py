@@ -28,7 +28,7 @@ _SHARPEST_EDGE = 1e-4
 # The Blend of the spot that is most like an area light.
 _AREA_BLEND = 1.0
 # Before 4.0 an area light gave this share of its power.
-_AREA_EFFICIENCY = math.pi / 4 if bpy.app.version < (4, 0) else 1
+AREA_EFFICIENCY = math.pi / 4 if bpy.app.version < (4, 0) else 1
 
 
 class Device(NamedTuple):
@@ -126,7 +126,7 @@ def _light(light: Any, measured_tint: Rgb) -> Device:
         power *= light.area()
 
     component: Json = {"color": [short_float(channel / peak) for channel in color]}
-    component["power"] = short_float(power * (_AREA_EFFICIENCY if light.type == "AREA" else 1))
+    component["power"] = short_float(power * (AREA_EFFICIENCY if light.type == "AREA" else 1))
     # Until 4.2 Cycles had a switch of its own.
     has_shadows = bpy.app.version >= (4, 2) or getattr(light, "cycles", None) is None
     component["shadows"] = light.use_shadow and (has_shadows or light.cycles.cast_shadow)

@@ -63,14 +63,15 @@ class Lighting(NamedTuple):
         """`own` has the artist's properties, which win."""
         return self.devices[data].extras | own
 
+    def whole(self, data: Any, own: Json) -> Json:
+        """A device's JSON with its extras."""
+        fields, extras = self.devices[data].fields or {}, self.device_extras(data, own)
+        return fields | {"extras": extras} if extras else fields
+
     def members(self, extras: Mapping[Any, Json]) -> Json:
         """The lights and cameras, as members of the file's top object."""
-
-        def whole(data: Any) -> Json:
-            fields, table = self.devices[data].fields or {}, self.device_extras(data, extras[data])
-            return fields | {"extras": table} if table else fields
-
-        lights, cameras = list(map(whole, self.lights)), list(map(whole, self.cameras))
+        lights = [self.whole(data, extras[data]) for data in self.lights]
+        cameras = [self.whole(data, extras[data]) for data in self.cameras]
         members = {"cameras": cameras, "extensions": lights and {LIGHTS: {"lights": lights}}}
         return {name: value for name, value in members.items() if value}
 
