@@ -38,9 +38,9 @@ class Builder:
         self._entries.forget()
         self._composition = self._settings = None
 
-    def move_to(self, file: Path) -> None:
-        if file != self.files.file:
-            self.files = LevelFiles(file)
+    def move_to(self, file: Path, root: Path | None) -> None:
+        if (file, root) != (self.files.file, self.files.root):
+            self.files, self._settings = LevelFiles(file, root), None
 
     def build(self, stage: Stage, changes: Changes | None) -> Problems:
         """Write the level unless it has errors. May raise OSError and ExporterError.
@@ -116,7 +116,7 @@ class Builder:
             composition.prepare(stage, self._materials, self._lighting)
             edited = (node for node, _ in edits or ())
             if edits is None or not earlier or not composition.take_over(earlier, edited):
-                composition.complete(scene, self._body)
+                composition.complete(scene, self.files.way_to_textures, self._body)
             self._body = composition.body
         # The JSON has the hash of all else, so the same text is the same level.
         self._is_written = composition.body is not None and composition.text() == was

@@ -165,11 +165,11 @@ class Composition:
     def _plays_as_before(self, node: SceneNode) -> bool:
         return channels.summary(node) == self._played.get(node, [])
 
-    def complete(self, scene: Any, earlier: Body | None) -> None:
+    def complete(self, scene: Any, shared: str | None, earlier: Body | None) -> None:
         """Give every asset its index, and set `body`."""
         extras = self._extras
         is_binary = self._file.suffix.lower() == ".glb"
-        document = Document(None if is_binary else self._folder)
+        document = Document(None if is_binary else self._folder, shared)
         meshes = Meshes(document, extras)
         # The loader takes the first mesh of a name, and a drawn one may have modifiers.
         for shape in filter(None, self._collision.values()):

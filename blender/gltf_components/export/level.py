@@ -166,7 +166,7 @@ def _build(stage: Stage, file: Path, root: Path | None, changes: Changes | None)
     if (key := scene_key(stage.scene)) not in _builders:
         _builders[key] = Builder(file)
     builder = _builders[key]
-    builder.move_to(file)
+    builder.move_to(file, root)
     try:
         problems = builder.build(stage, changes)
     except ReferenceError:

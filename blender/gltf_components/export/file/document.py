@@ -32,7 +32,7 @@ class Body:
 
 
 class Document:
-    def __init__(self, folder: str | None, shared: str | None = None) -> None:
+    def __init__(self, folder: str | None, shared: str | None) -> None:
         """`folder` is where a .gltf keeps its other files. A .glb has none.
 
         Its images go to the folder `shared`, if there is one.
