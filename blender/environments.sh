@@ -58,6 +58,61 @@ install_bpy() {
     environment "bpy-$1" "$python" "bpy==$wanted"
 }
 
+# in_debian_13 COMMAND...: runs it in the Debian 13 folder, which sees the repository, the temporary
+# folder and the programs in $GAME and $SOAK_GAME where they are. The mounts end with the command.
+in_debian_13() {
+    local shared=(/dev /proc /tmp "${TMPDIR:-/tmp}" "$PWD") unshare=(unshare --mount) program
+    for program in ${GAME:+"$GAME"} ${SOAK_GAME:+"$SOAK_GAME"}; do
+        shared+=("$(dirname "$program")")
+    done
+    [ "$(id -u)" = 0 ] || unshare+=(--map-root-user)
+    # shellcheck disable=SC2016
+    "${unshare[@]}" bash -ec '
+        root=$1
+        shift
+        while [ "$1" != -- ]; do
+            mkdir -p "$root$1"
+            mount --rbind "$1" "$root$1"
+            shift
+        done
+        shift
+        exec /usr/sbin/chroot "$root" env --chdir "$PWD" "$@"
+    ' bash "$environments/debian-13" "${shared[@]}" -- "$@"
+}
+
+# install_debian_13 PACKAGE...: makes $environments/debian-13, for what is too new for this system.
+install_debian_13() {
+    local folder=$environments/debian-13 root=()
+    [ "$(cat "$folder/installed" 2>/dev/null)" != "$*" ] || return 0
+    [ "$(id -u)" = 0 ] || root=(sudo)
+    echo "Installing $* in $folder" >&2
+    apt_install debootstrap
+    [ -x "$folder/usr/bin/apt-get" ] ||
+        "${root[@]}" debootstrap --variant=minbase trixie "$folder" >/dev/null
+    "${root[@]}" chroot "$folder" env DEBIAN_FRONTEND=noninteractive \
+        sh -c "apt-get -qq update && apt-get -qq install -y --no-install-recommends $*" >/dev/null
+    "${root[@]}" chown "$(id -u)" "$folder" "$folder/home"
+    echo "$*" >"$folder/installed"
+}
+
+# debian_blender VERSION: installs Blender 3.4 or 4.3, and sets `blender` to the command that runs it.
+debian_blender() {
+    local packages=(blender python3-numpy python3-pil libgl1-mesa-dri libglx-mesa0)
+    # Debian's Blender takes the first Python on the PATH for its own.
+    blender=(env "PATH=/usr/bin:/bin:$PATH" blender)
+    if [ "$1" = 3.4 ]; then
+        apt_install "${packages[@]}"
+    else
+        install_debian_13 "${packages[@]}"
+        blender=(in_debian_13 "${blender[@]}")
+    fi
+    if [[ $("${blender[@]}" --version) != *"Blender $1"* ]]; then
+        echo "Debian's Blender is not $1 here; Debian 12 has 3.4, and Debian 13 has 4.3" >&2
+        exit 1
+    fi
+    blender+=(--factory-startup -noaudio --python-exit-code 1)
+}
+
 # program NAME CARGO_ARGUMENT...: builds it, and prints its path.
 program() {
     cargo build "${@:2}" --message-format json-render-diagnostics |

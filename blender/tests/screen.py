@@ -5,6 +5,7 @@ import sys
 import traceback
 
 import bpy
+from PIL import ImageGrab
 
 
 def window():
@@ -18,6 +19,13 @@ def area(kind):
 def inside(area):
     region = next(region for region in area.regions if region.type == "WINDOW")
     return bpy.context.temp_override(window=window(), area=area, region=region)
+
+
+def picture():
+    """The window as the screen shows it. Blender's own screenshots can be blank without a GPU."""
+    whole, shown = ImageGrab.grab(), window()
+    bottom = whole.height - shown.y
+    return whole.crop((shown.x, bottom - shown.height, shown.x + shown.width, bottom))
 
 
 def move(x, y):
@@ -84,6 +92,8 @@ def run(steps):
             status = 0
         except Exception:
             traceback.print_exc()
+            if file := os.environ.get("PICTURE_OF_FAILURE"):
+                picture().save(file)
             status = 1
         sys.stdout.flush()
         os._exit(status)

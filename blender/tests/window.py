@@ -1,4 +1,7 @@
-"""Tries the add-on in a real window, with simulated keys. `blender/test 3.4` runs this."""
+"""Tries the add-on in a real window, with simulated keys. `blender/test 3.4 4.3` runs this.
+
+Its arguments, if there are any, name the parts to run.
+"""
 
 import json
 import sys
@@ -15,6 +18,7 @@ import screen  # noqa: E402
 from harness import new_cube, new_object, select  # noqa: E402
 from running_game import RunningGame  # noqa: E402
 from screen import area, inside  # noqa: E402
+from test_viewing import new_doorway  # noqa: E402
 
 # How far below the top of the Properties editor the first component's first field is, and the next.
 FIRST_FIELD, FIELD = 168, 23
@@ -115,15 +119,9 @@ def in_view(point):
     return region.x + round(x), region.y + round(y)
 
 
-def is_green_near(point, project):
+def is_green_near(point):
     """Whether the window has a pixel of a sensor's colour where this point of the world is."""
-    file = str(project.folder / "window.png")
-    with inside(area("VIEW_3D")):
-        bpy.ops.screen.screenshot(filepath=file)
-    image = bpy.data.images.load(file)
-    pixels = np.empty((image.size[1], image.size[0], 4), np.float32)
-    image.pixels.foreach_get(pixels.ravel())
-    bpy.data.images.remove(image)
+    pixels = np.array(screen.picture())[::-1] / 255
     x, y = in_view(point)
     near = pixels[y - 4 : y + 5, x - 4 : x + 5]
     return bool((near[..., 1] - near[..., 0] > 0.4).any())
@@ -154,19 +152,19 @@ def viewport(project):
     hit = bpy.context.scene.ray_cast(bpy.context.evaluated_depsgraph_get(), (0, -3, 9), (0, 0, -1))
     project.assertAlmostEqual(hit[1].z, 5, 3, "the preview follows its file")
 
-    project.assertTrue(is_green_near((1, 1, 1), project), "the sensor is drawn")
+    project.assertTrue(is_green_near((1, 1, 1)), "the sensor is drawn")
     trigger.location.z = 2
     yield
-    project.assertTrue(is_green_near((1, 1, 3), project), "the overlay follows its object")
+    project.assertTrue(is_green_near((1, 1, 3)), "the overlay follows its object")
     project.level.overlays = "SELECTED"
     yield
-    project.assertFalse(is_green_near((1, 1, 3), project), "only the selection is drawn")
+    project.assertFalse(is_green_near((1, 1, 3)), "only the selection is drawn")
     select(trigger)
     yield
-    project.assertTrue(is_green_near((1, 1, 3), project), "the selection is drawn")
+    project.assertTrue(is_green_near((1, 1, 3)), "the selection is drawn")
     project.level.overlays = "NONE"
     yield
-    project.assertFalse(is_green_near((1, 1, 3), project), "nothing is drawn")
+    project.assertFalse(is_green_near((1, 1, 3)), "nothing is drawn")
     project.level.overlays = "ALL"
 
 
@@ -347,12 +345,83 @@ def live(project):
     bpy.data.objects.remove(bpy.data.objects["Crate"])
 
 
+def modes(project):
+    """Exports from Edit Mode and Sculpt Mode, between the artist's own steps and their undoing."""
+    bpy.data.batch_remove(list(bpy.data.objects))
+    new_doorway()
+    file, at = project.assets / "modes.gltf", in_view((0, 0, 0))
+    project.level.path, project.level.live = str(file), True
+    select(bpy.data.objects["Wall"])
+    with inside(area("VIEW_3D")):
+        bpy.ops.ed.undo_push(message="Wall")
+    yield 0.6
+    finished = file.read_bytes()
+
+    def press(*names, **options):
+        for name in names:
+            screen.key(name, *at, **options, **({"unicode": "2"} if name == "TWO" else {}))
+            yield 0.4
+
+    def export(mode):
+        yield from press("E", ctrl=True, shift=True)
+        project.assertEqual(bpy.context.object.mode, mode)
+        return file.read_bytes()
+
+    yield from press("TAB", "A", "S", "Z", "TWO", "RET")
+    project.assertEqual(file.read_bytes(), finished, "Live keeps the doorway")
+    taller = yield from export("EDIT")
+    project.assertNotEqual(taller, finished)
+    yield from press("Z", ctrl=True)
+    project.assertEqual((yield from export("EDIT")), finished, "undo after an export")
+    yield from press("Z", ctrl=True, shift=True)
+    yield from press("TAB")
+    project.assertEqual(file.read_bytes(), taller, "redo, and Live in Object Mode")
+
+    def stroke():
+        screen.move(*at)
+        screen.window().event_simulate("LEFTMOUSE", "PRESS", x=at[0], y=at[1])
+        for step in range(6):
+            screen.move(at[0] + 6 * step, at[1])
+            yield 0.1
+        screen.window().event_simulate("LEFTMOUSE", "RELEASE", x=at[0] + 30, y=at[1])
+        yield 0.4
+
+    for has_multires in (True, False):
+        bpy.data.batch_remove(list(bpy.data.objects))
+        with inside(area("VIEW_3D")):
+            bpy.ops.mesh.primitive_ico_sphere_add(subdivisions=4)
+            if has_multires:
+                bpy.context.object.modifiers.new("Detail", "MULTIRES")
+                bpy.ops.object.multires_subdivide(modifier="Detail")
+            bpy.ops.ed.undo_push(message="Hill")
+            bpy.ops.object.mode_set("EXEC_DEFAULT", True, mode="SCULPT")
+            if not has_multires:
+                bpy.context.object.data.uv_layers.remove(bpy.context.object.data.uv_layers[0])
+                bpy.ops.sculpt.dynamic_topology_toggle("EXEC_DEFAULT", True)
+        yield 1.0
+        exports = [(yield from export("SCULPT"))]
+        for _ in range(2):
+            yield from stroke()
+            exports.append((yield from export("SCULPT")))
+        yield from press("Z", ctrl=True)
+        exports.append((yield from export("SCULPT")))
+        project.assertEqual(len(set(exports[:3])), 3, "each stroke is exported")
+        project.assertNotEqual(exports[3], exports[2], "and so is its undoing")
+        project.assertEqual(bpy.context.object.use_dynamic_topology_sculpting, not has_multires)
+        with inside(area("VIEW_3D")):
+            bpy.ops.object.mode_set(mode="OBJECT")
+    project.level.live, project.level.path = False, "//../assets/levels/level.glb"
+    bpy.data.batch_remove(list(bpy.data.objects))
+
+
 def session(project):
     # Without an active object, the Properties editor has no Object tab.
     select(new_object("First"))
     yield from screen.arrange(0.6)
-    for part in (many_objects, viewport, live, prefab_tools, panel):
-        yield from part(project)
+    named = sys.argv[sys.argv.index("--") + 1 :]
+    for part in (many_objects, viewport, live, modes, prefab_tools, panel):
+        if part.__name__ in named or not named:
+            yield from part(project)
     print("The window test passed")
 
 

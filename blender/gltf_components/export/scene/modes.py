@@ -7,6 +7,8 @@ from typing import Any
 import bmesh
 import bpy
 
+from .temporary import temp_data
+
 # Pose Mode evaluates everything, as Object Mode does.
 _COMPLETE = ("OBJECT", "POSE")
 
@@ -46,8 +48,7 @@ def stored_mesh(mesh: Any) -> Iterator[Any]:
     if not mesh.is_editmode:
         yield mesh
         return
-    # Data in the open file would make Blender rebuild the dependencies of every object.
-    with bpy.data.temp_data() as data:
+    with temp_data() as data:
         copy = data.meshes.new(mesh.name)
         bmesh.from_edit_mesh(mesh).to_mesh(copy)
         yield copy
