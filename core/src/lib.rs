@@ -110,7 +110,7 @@ pub use value::{CheckedValue, Origin};
 pub use world::Watcher;
 #[cfg(feature = "hecs")]
 pub use world::hecs;
-pub use world::{Backend, Bindings, PrefabSpawn, Spawned, SpawnedLevels};
+pub use world::{Backend, Bindings, PrefabSpawn, SpawnId, Spawned, SpawnedLevels, Subsystem};
 
 /// What the macros expand to. Not public API.
 #[doc(hidden)]

@@ -6,14 +6,16 @@ use std::fmt;
 use std::io::{Cursor, Read};
 use std::sync::{Arc, OnceLock};
 
-use gltf_components::{AssetPath, Loader};
-use gltf_components_std::sound::Bank;
+use gltf_components::{AssetPath, Diagnostic, Level, Loader, Problem};
+use gltf_components_std::sound::{Bank, Sound};
 use kira::sound::FromFileError;
 use kira::sound::static_sound::StaticSoundData;
 
 use crate::downmix;
 
 /// A [`Bank`] with its clips decoded. A clone shares the samples.
+///
+/// An event that names a file, as `file:horn.wav` does, is decoded when a level first has it.
 ///
 /// ```
 /// use gltf_components::{Loader, Registry};
@@ -26,7 +28,8 @@ use crate::downmix;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Clips {
-    pub(crate) bank: Bank,
+    loader: Loader,
+    bank: Bank,
     decoded: HashMap<AssetPath, Arc<Samples>>,
 }
 
@@ -45,15 +48,44 @@ impl Clips {
             }
         }
         if faults.is_empty() {
-            Ok(Self { bank, decoded })
+            Ok(Self { loader: loader.clone(), bank, decoded })
         } else {
             Err(ClipError(faults.join("\n")))
         }
     }
 
+    /// Decodes the files that the level's events name. Returns an error for each sound that will
+    /// be silent. A file that has failed is tried again the next time.
+    pub(crate) fn prepare(&mut self, level: &Level) -> Vec<Diagnostic> {
+        let mut tried = HashMap::new();
+        let mut problem_with = |Sound { event, .. }: &Sound| {
+            let path = AssetPath::from(event.strip_prefix(Bank::FILE_PREFIX)?);
+            tried.entry(path).or_insert_with_key(|path| self.add_file(event, path).err()).clone()
+        };
+        let on_scene = level.scene().get::<Sound>().and_then(&mut problem_with);
+        let on_nodes = level.query::<Sound>();
+        let on_nodes =
+            level.diagnose(on_nodes.filter_map(|(node, sound)| Some((node, problem_with(sound)?))));
+        [self.bank.check(level), on_nodes, level.scene().diagnose(on_scene)].concat()
+    }
+
+    fn add_file(&mut self, event: &str, path: &AssetPath) -> Result<(), Problem> {
+        if self.get(event).is_none() {
+            let samples = decode(&self.loader, path).map_err(|why| {
+                let message = format!("cannot play {:?}: {why}", path.as_str());
+                Problem::error("unplayable-sound", message).key("sound_event")
+            })?;
+            self.decoded.insert(path.clone(), Arc::new(samples));
+        }
+        Ok(())
+    }
+
     pub(crate) fn get(&self, event: &str) -> Option<Clip> {
-        let event = self.bank.get(event)?;
-        Some(Clip { samples: self.decoded.get(&event.clip)?.clone(), gain: event.gain })
+        let (path, gain) = match self.bank.get(event) {
+            Some(event) => (event.clip.clone(), event.gain),
+            None => (event.strip_prefix(Bank::FILE_PREFIX)?.into(), 1.0),
+        };
+        Some(Clip { samples: self.decoded.get(&path)?.clone(), gain })
     }
 }
 

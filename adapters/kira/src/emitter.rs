@@ -30,10 +30,10 @@ const HIGHEST_RATE: f32 = 64.0;
 /// and outlasts a reload.
 ///
 /// ```
-/// use gltf_components::Node;
-/// use gltf_components_kira::{InstanceHandle, Soundscape};
+/// use gltf_components::{Node, SpawnId};
+/// use gltf_components_kira::Soundscape;
 ///
-/// fn rev_engine(sounds: &mut Soundscape, level: InstanceHandle, car: Node<'_>, throttle: f32) {
+/// fn rev_engine(sounds: &mut Soundscape, level: SpawnId, car: Node<'_>, throttle: f32) {
 ///     if let Some(engine) = sounds.emitter(level, car.key()) {
 ///         engine.set_pitch(1.0 + throttle);
 ///     }

@@ -1,7 +1,9 @@
 //! Plays the sound components of a level through [kira].
 //!
 //! A [`Soundscape`] makes an [`Emitter`] for each sound in any number of levels, follows their
-//! nodes and their reloads, and gives its voices to the most audible. It needs no ECS.
+//! nodes and their reloads, and gives its voices to the most audible. It needs no ECS. With one,
+//! give it to [`SpawnedLevels::with`](gltf_components::SpawnedLevels::with), and each sound follows
+//! its entity.
 //!
 //! ```
 //! use std::time::Duration;
@@ -42,4 +44,4 @@ pub use clips::{ClipError, Clips};
 pub use emitter::Emitter;
 pub use kira;
 pub use offline::Offline;
-pub use soundscape::{InstanceHandle, Soundscape};
+pub use soundscape::Soundscape;

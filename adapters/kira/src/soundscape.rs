@@ -3,20 +3,18 @@
 use std::collections::BTreeMap;
 
 use glam::{Affine3A, Quat, Vec3};
-use gltf_components::{Diagnostic, Level, NodeKey};
+use gltf_components::{
+    Backend, Changes, Diagnostic, Level, NodeKey, Problem, SpawnId, Spawned, Subsystem,
+};
 use kira::ResourceLimitReached;
 use kira::track::{TrackBuilder, TrackHandle};
 
-use crate::spawned::SpawnedLevel;
+use crate::spawned::SpawnedEmitters;
 use crate::{Clips, Emitter};
-
-/// One spawned copy of a level. A soundscape never hands out the same one twice.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct InstanceHandle(u64);
 
 /// The emitters of any number of levels and prefabs, heard by one listener.
 ///
-/// Calls that name a despawned [`InstanceHandle`] do nothing. Dropping it ends every sound.
+/// Calls that name a despawned [`SpawnId`] do nothing. Dropping it ends every sound.
 /// See the [crate documentation](crate) for an example.
 // kira's spatial tracks are not used: their falloff is linear in decibels, their panning changes
 // the loudness, and some distances make them panic. Volume and panning are set on each sound.
@@ -26,8 +24,7 @@ pub struct Soundscape {
     clips: Clips,
     voices: usize,
     world_to_listener: Affine3A,
-    instances: BTreeMap<InstanceHandle, SpawnedLevel>,
-    next_handle: u64,
+    spawns: BTreeMap<SpawnId, SpawnedEmitters>,
 }
 
 impl Soundscape {
@@ -49,63 +46,62 @@ impl Soundscape {
             clips,
             voices,
             world_to_listener: Affine3A::IDENTITY,
-            instances: BTreeMap::new(),
-            next_handle: 0,
+            spawns: BTreeMap::new(),
         })
     }
 
     /// Adds an emitter for each sound of a level. See [`diagnostics`](Self::diagnostics).
-    pub fn spawn(&mut self, level: &Level, placement: Affine3A) -> InstanceHandle {
-        let instance = InstanceHandle(self.next_handle);
-        self.next_handle += 1;
-        self.instances.insert(instance, SpawnedLevel::new(level, placement, &self.clips));
+    pub fn spawn(&mut self, level: &Level, placement: Affine3A) -> SpawnId {
+        let instance = SpawnId::unique();
+        self.spawns.insert(instance, SpawnedEmitters::new(level, placement, &mut self.clips));
         instance
     }
 
     /// Follows a reload. A sound plays on through an edit, unless that is to its event, or to
     /// whether it loops, is spatial or starts by itself.
-    pub fn update(&mut self, instance: InstanceHandle, level: &Level) {
-        if let Some(spawned) = self.instances.get_mut(&instance) {
-            spawned.update(level, &self.clips);
+    pub fn update(&mut self, instance: SpawnId, level: &Level) {
+        if let Some(spawned) = self.spawns.get_mut(&instance) {
+            spawned.update(&Changes::between(&spawned.level, level), &mut self.clips);
         }
     }
 
     /// Stops and removes the emitters of an instance, and returns whether it was there.
-    pub fn despawn(&mut self, instance: InstanceHandle) -> bool {
-        self.instances.remove(&instance).is_some()
+    pub fn despawn(&mut self, instance: SpawnId) -> bool {
+        self.spawns.remove(&instance).is_some()
     }
 
     /// Stops and removes the emitters at and below a node. No reload brings them back.
-    pub fn despawn_node(&mut self, instance: InstanceHandle, node: NodeKey) {
-        if let Some(spawned) = self.instances.get_mut(&instance) {
+    pub fn despawn_node(&mut self, instance: SpawnId, node: NodeKey) {
+        if let Some(spawned) = self.spawns.get_mut(&instance) {
             spawned.despawn_node(node);
         }
     }
 
-    /// The events of an instance that the bank lacks. Their emitters are silent.
-    pub fn diagnostics(&self, instance: InstanceHandle) -> &[Diagnostic] {
-        self.instances.get(&instance).map_or(&[], |spawned| &spawned.diagnostics)
+    /// The events of an instance that the bank lacks, and its `file:` events that cannot be
+    /// played. Their emitters are silent.
+    pub fn diagnostics(&self, instance: SpawnId) -> &[Diagnostic] {
+        self.spawns.get(&instance).map_or(&[], |spawned| &spawned.diagnostics)
     }
 
     /// The emitter of a node, or with `None` that of the level's scene.
     pub fn emitter(
         &mut self,
-        instance: InstanceHandle,
+        instance: SpawnId,
         node: impl Into<Option<NodeKey>>,
     ) -> Option<&mut Emitter> {
-        self.instances.get_mut(&instance)?.emitters.get_mut(&node.into())
+        self.spawns.get_mut(&instance)?.emitters.get_mut(&node.into())
     }
 
     /// Moves a whole instance, except for the nodes that have a [pose](Self::set_pose).
-    pub fn set_placement(&mut self, instance: InstanceHandle, placement: Affine3A) {
-        if let Some(spawned) = self.instances.get_mut(&instance) {
+    pub fn set_placement(&mut self, instance: SpawnId, placement: Affine3A) {
+        if let Some(spawned) = self.spawns.get_mut(&instance) {
             spawned.placement = placement;
         }
     }
 
     /// Gives a node a new world transform. The emitters at and below it follow.
-    pub fn set_pose(&mut self, instance: InstanceHandle, node: NodeKey, pose: Affine3A) {
-        if let Some(spawned) = self.instances.get_mut(&instance) {
+    pub fn set_pose(&mut self, instance: SpawnId, node: NodeKey, pose: Affine3A) {
+        if let Some(spawned) = self.spawns.get_mut(&instance) {
             spawned.set_pose(node, pose);
         }
     }
@@ -119,7 +115,7 @@ impl Soundscape {
     pub fn step(&mut self, seconds: f32) {
         let seconds = if seconds.is_finite() { f64::from(seconds.max(0.0)) } else { 0.0 };
         let mut audible = Vec::new();
-        for spawned in self.instances.values_mut() {
+        for spawned in self.spawns.values_mut() {
             spawned.update_mix(self.world_to_listener);
             for emitter in spawned.emitters.values_mut() {
                 emitter.stop_if_finished();
@@ -136,6 +132,30 @@ impl Soundscape {
             } else {
                 emitter.play_silently(seconds);
             }
+        }
+    }
+}
+
+impl Subsystem for Soundscape {
+    fn on_spawn(&mut self, id: SpawnId, level: &Level, placement: Affine3A) -> Result<(), Problem> {
+        self.spawns.insert(id, SpawnedEmitters::new(level, placement, &mut self.clips));
+        Ok(())
+    }
+
+    fn on_update(&mut self, id: SpawnId, changes: &Changes) -> Result<(), Problem> {
+        if let Some(spawned) = self.spawns.get_mut(&id) {
+            spawned.update(changes, &mut self.clips);
+        }
+        Ok(())
+    }
+
+    fn on_despawn(&mut self, id: SpawnId, _: &Level) {
+        self.despawn(id);
+    }
+
+    fn read_transforms<B: Backend>(&mut self, spawned: &Spawned<B::Entity>, world: &B) {
+        if let Some(emitters) = self.spawns.get_mut(&spawned.id()) {
+            emitters.follow_entities(spawned, world);
         }
     }
 }

@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::iter::once;
 
 use glam::{Affine3A, Vec3};
-use gltf_components::{Changes, Diagnostic, Level, Node, NodeKey};
+use gltf_components::{Backend, Changes, Diagnostic, Level, Node, NodeKey, Spawned};
 use gltf_components_std::sound::Sound;
 
 use crate::{Clips, Emitter};
 
 #[derive(Debug)]
-pub(crate) struct SpawnedLevel {
-    level: Level,
+pub(crate) struct SpawnedEmitters {
+    pub(crate) level: Level,
     pub(crate) placement: Affine3A,
     /// The emitters by node. The key `None` is for the scene's sound.
     pub(crate) emitters: BTreeMap<Option<NodeKey>, Emitter>,
@@ -22,8 +22,8 @@ pub(crate) struct SpawnedLevel {
     despawned: HashSet<NodeKey>,
 }
 
-impl SpawnedLevel {
-    pub(crate) fn new(level: &Level, placement: Affine3A, clips: &Clips) -> Self {
+impl SpawnedEmitters {
+    pub(crate) fn new(level: &Level, placement: Affine3A, clips: &mut Clips) -> Self {
         let mut spawned = Self {
             level: level.clone(),
             placement,
@@ -36,8 +36,7 @@ impl SpawnedLevel {
         spawned
     }
 
-    pub(crate) fn update(&mut self, level: &Level, clips: &Clips) {
-        let changes = Changes::between(&self.level, level);
+    pub(crate) fn update(&mut self, changes: &Changes, clips: &mut Clips) {
         for node in changes.removed() {
             self.despawned.remove(&node.key());
         }
@@ -45,12 +44,13 @@ impl SpawnedLevel {
         for node in changes.removed().chain(changes.moved()) {
             self.poses.remove(&node.key());
         }
-        self.level = level.clone();
+        self.level = changes.level().clone();
         self.sync_emitters(clips);
     }
 
     /// Makes one emitter for each sound of the level. An emitter that exists keeps its state.
-    fn sync_emitters(&mut self, clips: &Clips) {
+    fn sync_emitters(&mut self, clips: &mut Clips) {
+        self.diagnostics = clips.prepare(&self.level);
         let mut old = std::mem::take(&mut self.emitters);
         let living =
             self.level.query::<Sound>().filter(|(node, _)| !self.despawned.contains(&node.key()));
@@ -67,7 +67,21 @@ impl SpawnedLevel {
             };
             self.emitters.insert(key, emitter);
         }
-        self.diagnostics = clips.bank.check(&self.level);
+    }
+
+    /// Puts each emitter where its entity is, and ends those whose entities have been despawned.
+    pub(crate) fn follow_entities<B: Backend>(&mut self, spawned: &Spawned<B::Entity>, world: &B) {
+        self.emitters.retain(|key, _| {
+            let Some((key, entity)) = key.and_then(|key| Some((key, spawned.entity(key)?))) else {
+                return true;
+            };
+            if !world.contains(entity) {
+                self.despawned.insert(key);
+                return false;
+            }
+            self.poses.extend(world.place_in_world(entity).map(|pose| (key, pose)));
+            true
+        });
     }
 
     pub(crate) fn set_pose(&mut self, node: NodeKey, pose: Affine3A) {

@@ -1,7 +1,8 @@
 //! Runs the physics components of a level on [rapier](https://rapier.rs).
 //!
 //! A [`Simulation`] builds bodies and colliders from any number of levels, follows their reloads,
-//! and reports touches and ray hits as nodes. It needs no ECS.
+//! and reports touches and ray hits as nodes. It needs no ECS. With one, give it to
+//! [`SpawnedLevels::with`](gltf_components::SpawnedLevels::with), which keeps the two together.
 //!
 //! ```
 //! use gltf_components::{Loader, Registry, glam::Affine3A};
@@ -23,15 +24,17 @@
 
 mod error;
 mod events;
-mod part;
+mod placement;
 mod plan;
+mod reports;
 mod shapes;
 mod simulation;
 mod spawned;
+mod subsystem;
 
 pub use error::SimulationError;
-pub use part::{Event, Hit, InstanceHandle, Part};
 pub use rapier3d;
+pub use reports::{Event, Hit, Part};
 pub use simulation::Simulation;
 
 #[cfg(doctest)]

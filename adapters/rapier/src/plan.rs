@@ -66,11 +66,11 @@ impl PlannedCollider {
     }
 }
 
-/// Returns the colliders of `level` that `old` lacks or has differently. On an error, `layers` is
-/// left as it was.
+/// Returns the colliders of `level` that `old` lacks or has differently. `old` comes with the
+/// placement that it had. On an error, `layers` is left as it was.
 pub(crate) fn colliders(
     level: &Level,
-    old: Option<&Level>,
+    old: Option<(&Level, Affine3A)>,
     placement: Affine3A,
     layers: &mut Layers,
 ) -> Result<Vec<PlannedCollider>, SimulationError> {
@@ -78,11 +78,11 @@ pub(crate) fn colliders(
     let mut planned = Vec::new();
     let mut new_layers = layers.clone();
     for (node, _) in level.query::<Physics>() {
-        let before = old.and_then(|old| ColliderInputs::of(old.node(node.key())?));
-        let Some(inputs) = ColliderInputs::of(node).filter(|now| before.as_ref() != Some(now))
-        else {
-            continue;
-        };
+        let before =
+            old.and_then(|(old, at)| Some((ColliderInputs::of(old.node(node.key())?)?, at)));
+        let is_same =
+            |now: &_| before.as_ref().is_some_and(|(then, at)| then == now && *at == placement);
+        let Some(inputs) = ColliderInputs::of(node).filter(|now| !is_same(now)) else { continue };
         let collider =
             plan(node, &inputs, before.as_ref(), placement, &mut shapes, &mut new_layers);
         planned.extend(collider.map_err(SimulationError::new)?);
@@ -106,7 +106,7 @@ fn geometry(inputs: &ColliderInputs<'_>, placement: Affine3A) -> Option<(Geometr
 fn plan(
     node: Node<'_>,
     inputs: &ColliderInputs<'_>,
-    before: Option<&ColliderInputs<'_>>,
+    before: Option<&(ColliderInputs<'_>, Affine3A)>,
     placement: Affine3A,
     shapes: &mut ShapeCache<Rapier>,
     layers: &mut Layers,
@@ -116,8 +116,8 @@ fn plan(
         return Err(Error::at(node, "physics", "the transform is not finite"));
     }
     let Some((new_geometry, pose)) = geometry(inputs, placement) else { return Ok(None) };
-    let edits = before.and_then(|before| {
-        let (old_geometry, old_pose) = geometry(before, placement)?;
+    let edits = before.and_then(|(before, old_placement)| {
+        let (old_geometry, old_pose) = geometry(before, *old_placement)?;
         Some(Edits {
             shape: old_geometry != new_geometry,
             pose: old_pose != pose || before.body.map(|body| body.key) != body,

@@ -4,14 +4,15 @@ use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
 use glam::{Affine3A, Vec3};
-use gltf_components::{Backend, Level, Node, NodeKey, Spawned};
+use gltf_components::{Backend, Level, Node, NodeKey, SpawnId, Spawned};
 use gltf_components_physics::Layers;
 use rapier3d::prelude::*;
 
 use crate::events::{EventRecorder, KinematicSweep, triangle};
-use crate::part::SourceNode;
-use crate::spawned::SpawnedLevel;
-use crate::{Event, Hit, InstanceHandle, Part, SimulationError, plan};
+use crate::plan::PlannedCollider;
+use crate::reports::SourceNode;
+use crate::spawned::{SpawnedBodies, has_body};
+use crate::{Event, Hit, Part, SimulationError, plan};
 
 /// A rapier world that holds any number of levels and prefabs, beside the game's own bodies.
 ///
@@ -29,10 +30,9 @@ use crate::{Event, Hit, InstanceHandle, Part, SimulationError, plan};
 /// ```
 #[derive(Default)]
 pub struct Simulation {
-    world: PhysicsWorld,
-    layers: Layers,
-    instances: BTreeMap<InstanceHandle, SpawnedLevel>,
-    next_handle: u64,
+    pub(crate) world: PhysicsWorld,
+    pub(crate) layers: Layers,
+    pub(crate) spawns: BTreeMap<SpawnId, SpawnedBodies>,
     source_nodes: HashMap<ColliderHandle, SourceNode>,
     /// Colliders removed since the last step, which the next step's events may still name.
     removed: Vec<ColliderHandle>,
@@ -53,14 +53,21 @@ impl Simulation {
         &mut self,
         level: &Level,
         placement: Affine3A,
-    ) -> Result<InstanceHandle, SimulationError> {
+    ) -> Result<SpawnId, SimulationError> {
+        let id = SpawnId::unique();
+        self.add(id, level, placement).map(|()| id)
+    }
+
+    pub(crate) fn add(
+        &mut self,
+        id: SpawnId,
+        level: &Level,
+        placement: Affine3A,
+    ) -> Result<(), SimulationError> {
         let planned = plan::colliders(level, None, placement, &mut self.layers)?;
-        let instance = InstanceHandle(self.next_handle);
-        self.next_handle += 1;
-        let mut spawned_level = SpawnedLevel::new(level.clone(), placement);
-        spawned_level.apply(&mut self.world, level, planned);
-        self.register(instance, spawned_level);
-        Ok(instance)
+        self.spawns.insert(id, SpawnedBodies::new(level.clone(), placement));
+        self.apply(id, level, placement, planned);
+        Ok(())
     }
 
     /// Follows a reload. Whatever is still there keeps its handles, and a body keeps its place and
@@ -70,51 +77,71 @@ impl Simulation {
     /// # Errors
     ///
     /// As for [`spawn`](Self::spawn), or if the instance was despawned.
-    pub fn update(
-        &mut self,
-        instance: InstanceHandle,
-        level: &Level,
-    ) -> Result<(), SimulationError> {
-        let Some(spawned_level) = self.instances.get(&instance) else {
+    pub fn update(&mut self, instance: SpawnId, level: &Level) -> Result<(), SimulationError> {
+        let Some(bodies) = self.spawns.get(&instance) else {
             return Err(SimulationError::new(format!("{instance:?} is not in this simulation")));
         };
-        let planned = plan::colliders(
-            level,
-            Some(&spawned_level.level),
-            spawned_level.placement,
-            &mut self.layers,
-        )?;
-        if let Some(mut spawned_level) = self.unregister(instance) {
-            spawned_level.apply(&mut self.world, level, planned);
-            self.register(instance, spawned_level);
-        }
+        let root = bodies.root(&self.world);
+        let planned = plan::colliders(level, Some((&bodies.level, root)), root, &mut self.layers)?;
+        self.set_down_riders(instance, level);
+        self.apply(instance, level, root, planned);
         Ok(())
     }
 
-    /// Removes everything that an instance added, and returns whether it was there.
-    pub fn despawn(&mut self, instance: InstanceHandle) -> bool {
-        let spawned_level = self.unregister(instance);
-        spawned_level
-            .map(|mut spawned_level| spawned_level.remove_all_but(&mut self.world, None))
-            .is_some()
+    /// Removes everything that a spawn added, and returns whether it was there.
+    pub fn despawn(&mut self, instance: SpawnId) -> bool {
+        let Some(mut bodies) = self.unregister(instance) else { return false };
+        bodies.remove_all_but(&mut self.world, None);
+        bodies.carrier().into_iter().for_each(|carrier| self.weigh(carrier));
+        true
+    }
+
+    /// Makes a spawn match `level`, with its root at `root`. `planned` is what differs.
+    pub(crate) fn apply(
+        &mut self,
+        id: SpawnId,
+        level: &Level,
+        root: Affine3A,
+        planned: Vec<PlannedCollider>,
+    ) {
+        let Some(mut bodies) = self.unregister(id) else { return };
+        let carrier = bodies.carrier();
+        bodies.set_root(&self.world, root, carrier);
+        bodies.apply(&mut self.world, level, planned);
+        if carrier.is_some() {
+            bodies.place_static_shapes(&mut self.world);
+        }
+        self.register(id, bodies);
+        carrier.into_iter().for_each(|carrier| self.weigh(carrier));
+    }
+
+    /// Takes other spawns off those bodies of `host` that `level` lacks. rapier would remove their
+    /// shapes with the body.
+    fn set_down_riders(&mut self, host: SpawnId, level: &Level) {
+        let riders = self.spawns.iter().filter(|(_, rider)| {
+            rider.carrier().is_some_and(|it| it.spawn == host && !has_body(level, it.node))
+        });
+        for (id, root) in Vec::from_iter(riders.map(|(&id, rider)| (id, rider.root(&self.world)))) {
+            self.place(id, root, None);
+        }
     }
 
     /// Stores a level, and records which node each of its colliders came from.
-    fn register(&mut self, instance: InstanceHandle, spawned_level: SpawnedLevel) {
-        for (&key, (collider, source_triangles)) in &spawned_level.colliders {
-            let (level, source_triangles) = (spawned_level.level.clone(), source_triangles.clone());
+    fn register(&mut self, instance: SpawnId, bodies: SpawnedBodies) {
+        for (&key, (collider, source_triangles)) in &bodies.colliders {
+            let (level, source_triangles) = (bodies.level.clone(), source_triangles.clone());
             self.source_nodes
                 .insert(*collider, SourceNode { instance, level, key, source_triangles });
         }
         self.removed.retain(|&collider| !self.world.colliders.contains(collider));
-        self.instances.insert(instance, spawned_level);
+        self.spawns.insert(instance, bodies);
     }
 
     /// Takes a level out. Its colliders count as removed, unless [`Self::register`] gets them back.
-    fn unregister(&mut self, instance: InstanceHandle) -> Option<SpawnedLevel> {
-        let spawned_level = self.instances.remove(&instance)?;
-        self.removed.extend(spawned_level.colliders.values().map(|&(collider, _)| collider));
-        Some(spawned_level)
+    fn unregister(&mut self, instance: SpawnId) -> Option<SpawnedBodies> {
+        let bodies = self.spawns.remove(&instance)?;
+        self.removed.extend(bodies.colliders.values().map(|&(collider, _)| collider));
+        Some(bodies)
     }
 
     /// Advances by `seconds`, and returns the touches that began and ended.
@@ -160,46 +187,42 @@ impl Simulation {
 
     /// Every node that is a body or is below one, parents first, with its world transform.
     /// One that a reload has made static stays in the list, back at its authored place.
-    pub fn poses(&self, instance: InstanceHandle) -> impl Iterator<Item = (Node<'_>, Affine3A)> {
-        self.instances
+    pub fn poses(&self, instance: SpawnId) -> impl Iterator<Item = (Node<'_>, Affine3A)> {
+        self.spawns
             .get(&instance)
             .into_iter()
-            .flat_map(|spawned_level| spawned_level.poses(&self.world))
+            .flat_map(|bodies| bodies.poses(&self.world))
+            .map(|(node, _, transform)| (node, transform))
     }
 
     /// Writes the [poses](Self::poses) to the entities of the same level, in any ECS.
     pub fn write_poses<B: Backend>(
         &self,
-        instance: InstanceHandle,
+        instance: SpawnId,
         spawned: &Spawned<B::Entity>,
         world: &mut B,
     ) {
-        let Some(spawned_level) = self.instances.get(&instance) else { return };
-        for (node, transform) in spawned_level.poses(&self.world) {
-            let entity = spawned.entity(node.key());
-            let Some(entity) = entity.filter(|&entity| world.contains(entity)) else { continue };
-            world.set_world_transform(entity, transform);
-            if let Some(frame) = spawned_level.parent_frame(&self.world, node) {
-                world.set_local_transform(entity, frame.inverse() * transform);
-            }
+        let Some(bodies) = self.spawns.get(&instance) else { return };
+        for (node, _, transform) in bodies.poses(&self.world) {
+            bodies.write_pose(&self.world, node, transform, spawned, world);
         }
     }
 
     /// The world transform of any node, which follows the nearest body at or above it.
-    pub fn transform(&self, instance: InstanceHandle, node: NodeKey) -> Option<Affine3A> {
-        let spawned_level = self.instances.get(&instance)?;
-        spawned_level.transform(&self.world, spawned_level.level.node(node)?)
+    pub fn transform(&self, instance: SpawnId, node: NodeKey) -> Option<Affine3A> {
+        let bodies = self.spawns.get(&instance)?;
+        bodies.transform(&self.world, bodies.level.node(node)?)
     }
 
     /// The body of a dynamic or kinematic node, as an index into `world().bodies`.
-    pub fn body(&self, instance: InstanceHandle, node: NodeKey) -> Option<RigidBodyHandle> {
-        let handle = *self.instances.get(&instance)?.bodies.get(&node)?;
+    pub fn body(&self, instance: SpawnId, node: NodeKey) -> Option<RigidBodyHandle> {
+        let handle = *self.spawns.get(&instance)?.bodies.get(&node)?;
         self.world.bodies.contains(handle).then_some(handle)
     }
 
     /// The collider of a node, as an index into `world().colliders`.
-    pub fn collider(&self, instance: InstanceHandle, node: NodeKey) -> Option<ColliderHandle> {
-        let (handle, _) = *self.instances.get(&instance)?.colliders.get(&node)?;
+    pub fn collider(&self, instance: SpawnId, node: NodeKey) -> Option<ColliderHandle> {
+        let (handle, _) = *self.spawns.get(&instance)?.colliders.get(&node)?;
         self.world.colliders.contains(handle).then_some(handle)
     }
 
@@ -281,7 +304,7 @@ impl Simulation {
 impl fmt::Debug for Simulation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Simulation")
-            .field("instances", &self.instances.len())
+            .field("spawns", &self.spawns.len())
             .field("bodies", &self.world.bodies.len())
             .field("colliders", &self.world.colliders.len())
             .finish_non_exhaustive()

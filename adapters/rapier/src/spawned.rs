@@ -1,20 +1,27 @@
 //! One level in the world: its handles, and how they follow a reload.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use glam::{Affine3A, Vec3};
-use gltf_components::{Level, Node, NodeKey};
+use gltf_components::{Level, Node, NodeKey, SpawnId};
 use gltf_components_physics::{BodyEdits, SourceTriangles};
 use gltf_components_std::physics::{BodyType, Physics, body_of};
 use rapier3d::prelude::*;
 
 use crate::plan::{PlannedCollider, pose_of};
 
-pub(crate) struct SpawnedLevel {
+pub(crate) struct SpawnedBodies {
     pub(crate) level: Level,
+    /// Where the root was last put. One that is on a carrier has moved with it since.
     pub(crate) placement: Affine3A,
+    /// The carrier, and the root's transform in its frame.
+    carrier: Option<(Carrier, Affine3A)>,
+    /// The pose, from the root, of each shape that is on none of the spawn's own bodies.
+    pub(crate) static_offsets: BTreeMap<NodeKey, Pose>,
+    /// The pose that each kinematic body and its entity last agreed on.
+    pub(crate) kinematic_poses: HashMap<RigidBodyHandle, Pose>,
     /// A handle stays here when the game removes its body, so that a reload does not bring it back.
-    pub(crate) bodies: HashMap<NodeKey, RigidBodyHandle>,
+    pub(crate) bodies: BTreeMap<NodeKey, RigidBodyHandle>,
     pub(crate) colliders: HashMap<NodeKey, (ColliderHandle, Option<SourceTriangles>)>,
     /// The nodes that are at or below a body. A node that once was stays in the list, because its
     /// entity has been moved and must be put back.
@@ -25,25 +32,61 @@ pub(crate) struct SpawnedLevel {
     masses: HashMap<NodeKey, MassProperties>,
 }
 
+/// A body of another spawn, under which a prefab was spawned. The prefab's static shapes are on it.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Carrier {
+    pub(crate) spawn: SpawnId,
+    pub(crate) node: NodeKey,
+    pub(crate) body: RigidBodyHandle,
+}
+
 struct MovingNode {
     key: NodeKey,
     body: Option<RigidBodyHandle>,
-    /// The node's transform in the frame of `body`, or of the world if there is none.
+    /// The node's transform in the frame of `body`, or of the root if there is none.
     relative: Affine3A,
 }
 
 // Every loop below follows the level's order and not a map's, so that a simulation repeats exactly.
-impl SpawnedLevel {
+impl SpawnedBodies {
     pub(crate) fn new(level: Level, placement: Affine3A) -> Self {
         Self {
             level,
             placement,
-            bodies: HashMap::new(),
+            carrier: None,
+            static_offsets: BTreeMap::new(),
+            kinematic_poses: HashMap::new(),
+            bodies: BTreeMap::new(),
             colliders: HashMap::new(),
             moving: Vec::new(),
             past_and_present_bodies: HashSet::new(),
             masses: HashMap::new(),
         }
+    }
+
+    pub(crate) fn carrier(&self) -> Option<Carrier> {
+        Some(self.carrier?.0)
+    }
+
+    /// Where the root is now.
+    pub(crate) fn root(&self, world: &PhysicsWorld) -> Affine3A {
+        let carried = |(carrier, relative): (Carrier, _)| {
+            Some(affine(*world.bodies.get(carrier.body)?.position()) * relative)
+        };
+        self.carrier.and_then(carried).unwrap_or(self.placement)
+    }
+
+    /// Notes where the root is and what carries it, and moves nothing.
+    pub(crate) fn set_root(
+        &mut self,
+        world: &PhysicsWorld,
+        root: Affine3A,
+        carrier: Option<Carrier>,
+    ) {
+        self.placement = root;
+        self.carrier = carrier.and_then(|carrier| {
+            Some((carrier, affine(world.bodies.get(carrier.body)?.position().inverse()) * root))
+        });
     }
 
     /// Makes the world match `level`. `planned` holds the colliders that are new or changed.
@@ -80,7 +123,7 @@ impl SpawnedLevel {
         let moving = self.level.nodes().filter_map(|node| {
             let key = node.key();
             let Some((body, _)) = body_of(node) else {
-                let relative = self.placement * node.world_transform();
+                let relative = node.world_transform();
                 return before.contains(&key).then_some(MovingNode { key, body: None, relative });
             };
             let handle = *self.bodies.get(&body.key())?;
@@ -89,6 +132,14 @@ impl SpawnedLevel {
         self.moving = moving.collect();
         self.past_and_present_bodies.retain(|&key| self.level.node(key).is_some());
         self.past_and_present_bodies.extend(self.bodies.keys());
+    }
+
+    /// Stops listing the nodes that are no longer bodies, once their entities have been put back.
+    pub(crate) fn forget_former_bodies(&mut self) {
+        self.moving.retain(|moving| moving.body.is_some());
+        if self.past_and_present_bodies.len() > self.bodies.len() {
+            self.past_and_present_bodies.retain(|key| self.bodies.contains_key(key));
+        }
     }
 
     /// Removes what `level` has no place for, and the colliders that move to another body.
@@ -110,16 +161,18 @@ impl SpawnedLevel {
             });
             if !stays {
                 self.colliders.remove(&key);
+                self.static_offsets.remove(&key);
                 removed.extend(world.remove_collider(handle).map(|collider| (key, collider)));
             }
         }
         // Bodies go last, because each takes its remaining colliders with it.
         for key in self.level.query::<Physics>().map(|(old, _)| old.key()) {
-            if !find(key).and_then(|new| new.get()).is_some_and(is_body)
+            if !level.is_some_and(|level| has_body(level, key))
                 && let Some(body) = self.bodies.remove(&key)
             {
                 world.remove_body(body);
                 self.masses.remove(&key);
+                self.kinematic_poses.remove(&body);
             }
         }
         removed
@@ -182,6 +235,7 @@ impl SpawnedLevel {
         former: Option<Collider>,
     ) {
         let body = planned.body.and_then(|body| self.bodies.get(&body).copied());
+        let offset = pose_of(self.placement).inv_mul(planned.collider.position());
         let handle = if let Some(&(handle, _)) = self.colliders.get(&planned.key) {
             // Keeping the handle keeps its contacts, so that no event fires twice.
             let Some(existing) = world.colliders.get_mut(handle) else { return };
@@ -202,15 +256,18 @@ impl SpawnedLevel {
             return;
         };
         self.colliders.insert(planned.key, (handle, planned.source_triangles));
-        // rapier would leave the collider out of ray casts until the next step.
-        let parameters = &world.integration_parameters;
-        let bounds = world.colliders[handle].compute_broad_phase_aabb(parameters, &world.bodies);
-        world.broad_phase.set_aabb(parameters, handle, bounds);
+        self.static_offsets.extend(planned.body.is_none().then_some((planned.key, offset)));
+        refresh_bounds(world, handle);
     }
 
     /// Spreads a body's mass over its shapes again. A mass that the game set stays, unless the
     /// artist has changed the mass or its centre.
-    fn update_mass(&mut self, world: &mut PhysicsWorld, node: Node<'_>, physics: &Physics) {
+    pub(crate) fn update_mass(
+        &mut self,
+        world: &mut PhysicsWorld,
+        node: Node<'_>,
+        physics: &Physics,
+    ) {
         let handle = self.bodies.get(&node.key());
         let Some(body) = handle.and_then(|&handle| world.bodies.get_mut(handle)) else { return };
         let old = self.level.node(node.key()).and_then(|old| old.get::<Physics>());
@@ -244,19 +301,23 @@ impl SpawnedLevel {
     /// Where a node is now, given where the body that carries it has gone.
     pub(crate) fn transform(&self, world: &PhysicsWorld, node: Node<'_>) -> Option<Affine3A> {
         let Some((body, _)) = body_of(node) else {
-            return Some(self.placement * node.world_transform());
+            return Some(self.root(world) * node.world_transform());
         };
         let now = world.bodies.get(*self.bodies.get(&body.key())?)?.position();
         Some(affine(*now) * self.relative(node, body))
     }
 
-    pub(crate) fn poses(&self, world: &PhysicsWorld) -> impl Iterator<Item = (Node<'_>, Affine3A)> {
+    /// Each node that moves, with the body that moves it and its world transform.
+    pub(crate) fn poses(
+        &self,
+        world: &PhysicsWorld,
+    ) -> impl Iterator<Item = (Node<'_>, Option<RigidBodyHandle>, Affine3A)> {
         self.moving.iter().filter_map(|&MovingNode { key, body, relative }| {
             let transform = match body {
                 Some(body) => affine(*world.bodies.get(body)?.position()) * relative,
-                None => relative,
+                None => self.root(world) * relative,
             };
-            Some((self.level.node(key)?, transform))
+            Some((self.level.node(key)?, body, transform))
         })
     }
 
@@ -265,7 +326,7 @@ impl SpawnedLevel {
     pub(crate) fn parent_frame(&self, world: &PhysicsWorld, node: Node<'_>) -> Option<Affine3A> {
         self.past_and_present_bodies.get(&node.key())?;
         let frame =
-            node.parent().map_or(Some(self.placement), |parent| self.transform(world, parent));
+            node.parent().map_or(Some(self.root(world)), |parent| self.transform(world, parent));
         frame.filter(|frame| frame.matrix3.determinant().is_normal())
     }
 }
@@ -278,7 +339,18 @@ fn is_body(physics: &Physics) -> bool {
     physics.body_type() != BodyType::Static
 }
 
-fn affine(pose: Pose) -> Affine3A {
+pub(crate) fn has_body(level: &Level, node: NodeKey) -> bool {
+    level.node(node).and_then(|node| node.get()).is_some_and(is_body)
+}
+
+/// Without this, rapier would leave a new or moved collider out of ray casts until the next step.
+pub(crate) fn refresh_bounds(world: &mut PhysicsWorld, collider: ColliderHandle) {
+    let parameters = &world.integration_parameters;
+    let bounds = world.colliders[collider].compute_broad_phase_aabb(parameters, &world.bodies);
+    world.broad_phase.set_aabb(parameters, collider, bounds);
+}
+
+pub(crate) fn affine(pose: Pose) -> Affine3A {
     Affine3A::from_rotation_translation(pose.rotation, pose.translation)
 }
 

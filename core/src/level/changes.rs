@@ -209,6 +209,11 @@ impl Changes {
         })
     }
 
+    /// The changes that undo these.
+    pub(crate) fn reversed(&self) -> Self {
+        Self::between(&self.new, &self.old)
+    }
+
     /// Each component that differs, with its node, or with `None` if it is the scene's.
     pub(crate) fn replacements(&self) -> impl Iterator<Item = (Option<NodeId>, Replacement<'_>)> {
         let (old, new) = (&*self.old.data, &*self.new.data);

@@ -42,6 +42,17 @@ pub struct Level {
     pub(crate) diagnostics: Arc<[Diagnostic]>,
 }
 
+impl Level {
+    /// The same file with nothing in it: what a world holds before a spawn, and after a despawn.
+    pub(crate) fn emptied(&self) -> Self {
+        let (tree, layers, indexes) = Default::default();
+        let (nodes, materials, scene) = (Columns(vec![]), Columns(vec![]), Columns(vec![]));
+        let rest = self.data.share(self.data.recipe.clone());
+        let data = LevelData { tree, layers, nodes, materials, scene, indexes, ..rest };
+        Self { data: Arc::new(data), diagnostics: Arc::default() }
+    }
+}
+
 /// The content of a level. The spawns of a run-time prefab share the fields that are in an `Arc`.
 pub(crate) struct LevelData {
     pub(crate) recipe: Recipe,

@@ -44,6 +44,12 @@ pub trait Backend {
         None
     }
 
+    /// Works out every world transform from the local ones, if the world leaves that to its user.
+    /// An entity that is `pinned` keeps its world transform, and gets the local one that fits.
+    fn propagate_transforms(&mut self, pinned: &[Self::Entity]) {
+        _ = pinned;
+    }
+
     /// Gives it a copy of a component, in place of any of that type. See [`Bindings`].
     fn insert(&mut self, entity: Self::Entity, component: AnyComponent<'_>);
 

@@ -1,7 +1,8 @@
 //! The hecs back end: `hecs::World` is a [`Backend`], for every component type.
 //!
 //! Each node becomes an entity with a [`Name`], a [`Parent`], a [`LocalTransform`], a
-//! [`WorldTransform`] and its components. Nothing here propagates transforms afterwards.
+//! [`WorldTransform`] and its components. To move an entity, change its [`LocalTransform`], and
+//! then call [`propagate_transforms`], or [`SpawnedLevels::sync`](crate::SpawnedLevels::sync).
 //!
 //! ```no_run
 //! use gltf_components::hecs::{Name, WorldTransform};
@@ -114,6 +115,10 @@ impl Backend for World {
         Some(self.get::<&WorldTransform>(entity).ok()?.0)
     }
 
+    fn propagate_transforms(&mut self, pinned: &[Entity]) {
+        propagate(self, pinned);
+    }
+
     fn insert(&mut self, entity: Entity, component: AnyComponent<'_>) {
         if let Some(value) = component.value().filter(|_| !component.rows.ty.is_typed()) {
             if !self.satisfies::<&SchemaComponents>(entity) {
@@ -177,6 +182,50 @@ impl Backend for World {
             Backend::insert(self, entities[node], component);
         }
         entities.into()
+    }
+}
+
+/// Works out each [`WorldTransform`] from the entity's [`LocalTransform`] and those above it.
+///
+/// It takes in the game's own entities too. A parent that has no `WorldTransform` stands at the
+/// origin, and an entity whose parent has been despawned stays where it is.
+pub fn propagate_transforms(world: &mut World) {
+    propagate(world, &[]);
+}
+
+fn propagate(world: &mut World, pinned: &[Entity]) {
+    let entities = Vec::from_iter(world.query_mut::<Entity>().with::<&WorldTransform>());
+    let slot = |entity: Entity| entity.id() as usize;
+    let slots = entities.iter().chain(pinned).map(|&entity| slot(entity) + 1).max().unwrap_or(0);
+    let (mut is_reached, mut is_pinned) = (vec![false; slots], vec![false; slots]);
+    pinned.iter().for_each(|&entity| is_pinned[slot(entity)] = true);
+
+    let mut view =
+        world.view::<(Option<&Parent>, Option<&mut LocalTransform>, &mut WorldTransform)>();
+    let mut lineage = Vec::new();
+    for entity in entities {
+        // It climbs to the first entity that is done, which also ends a loop of parents.
+        let mut next = Some(entity);
+        while let Some(entity) = next
+            && let Some((parent, ..)) = view.get_mut(entity)
+            && !std::mem::replace(&mut is_reached[slot(entity)], true)
+        {
+            next = parent.map(|parent| parent.0);
+            lineage.push((entity, next));
+        }
+        for (entity, parent) in lineage.drain(..).rev() {
+            let above = match parent.and_then(|parent| view.get_mut(parent)) {
+                Some((.., above)) => above.0,
+                None if parent.is_none_or(|parent| world.contains(parent)) => Affine3A::IDENTITY,
+                None => continue,
+            };
+            let Some((_, Some(local), own)) = view.get_mut(entity) else { continue };
+            if !is_pinned[slot(entity)] {
+                own.0 = above * local.0;
+            } else if above.matrix3.determinant().is_normal() {
+                local.0 = above.inverse() * own.0;
+            }
+        }
     }
 }
 

@@ -8,7 +8,8 @@ use glam::Affine3A;
 use serde::{Deserialize, Serialize};
 
 use super::backend::Backend;
-use super::spawned::Spawned;
+use super::spawned::{SpawnId, Spawned};
+use super::subsystem::Subsystem;
 use crate::diagnostic::{Problem, code};
 use crate::edits::Edits;
 use crate::field::NodeRef;
@@ -43,13 +44,16 @@ impl PrefabSpawn {
 
 /// Every level and run-time prefab in a world, so that an entity leads to the one that it is from.
 ///
+/// It also keeps the game's [subsystems](Subsystem), `S`, in step with the world: each spawn, reload
+/// and despawn reaches them all.
+///
 /// ```no_run
 /// use gltf_components::glam::{Affine3A, Vec3};
 /// use gltf_components::{Backend, Edits, LoadError, Loader, PrefabSpawn, SpawnedLevels};
 ///
 /// fn play(loader: &Loader, world: &mut impl Backend) -> Result<(), LoadError> {
 ///     let mut levels = SpawnedLevels::new();
-///     let fort = levels.insert(loader.load("fort.glb")?.spawn(world)).root();
+///     let fort = levels.spawn(world, &loader.load("fort.glb")?, Affine3A::IDENTITY)?.root();
 ///     let turret = loader.request("turret.glb").prefab().load()?;
 ///     let spawn = PrefabSpawn::at(Affine3A::from_translation(Vec3::X))
 ///         .edit(Edits::new().set("Gun", "damage", 5));
@@ -58,25 +62,23 @@ impl PrefabSpawn {
 ///     Ok(())
 /// }
 /// ```
-pub struct SpawnedLevels<E> {
-    members: BTreeMap<Serial, Member<E>>,
+pub struct SpawnedLevels<E, S = ()> {
+    /// The subsystems, such as `(simulation, sounds)`.
+    pub subsystems: S,
+    members: BTreeMap<SpawnId, Member<E>>,
     /// The member that each entity is from, roots included.
-    member_of: HashMap<E, Serial>,
-    /// The members that were inserted, and not spawned as prefabs.
-    levels: BTreeSet<Serial>,
-    next: Serial,
+    member_of: HashMap<E, SpawnId>,
+    /// The members that were not spawned as prefabs.
+    levels: BTreeSet<SpawnId>,
 }
-
-/// Numbers the members in the order in which they came.
-type Serial = u64;
 
 /// One spawned level or run-time prefab.
 struct Member<E> {
     spawned: Spawned<E>,
     /// For a prefab, the member that its references lead into.
-    host: Option<Serial>,
+    host: Option<SpawnId>,
     /// The prefabs that were spawned under its entities, each with that entity.
-    guests: BTreeMap<Serial, E>,
+    guests: BTreeMap<SpawnId, E>,
 }
 
 impl<E: Copy + Eq + Hash + Debug> Member<E> {
@@ -86,20 +88,39 @@ impl<E: Copy + Eq + Hash + Debug> Member<E> {
 }
 
 impl<E: Copy + Eq + Hash + Debug> SpawnedLevels<E> {
-    /// No levels.
+    /// No levels, and no subsystems.
     pub fn new() -> Self {
-        Self {
-            members: BTreeMap::new(),
-            member_of: HashMap::default(),
-            levels: BTreeSet::new(),
-            next: 0,
-        }
+        Self::with(())
     }
 
     /// Takes charge of a level that has been spawned.
     pub fn insert(&mut self, spawned: Spawned<E>) -> &Spawned<E> {
-        self.levels.insert(self.next);
+        self.levels.insert(spawned.id());
         self.add(spawned, None)
+    }
+}
+
+impl<E: Copy + Eq + Hash + Debug, S: Subsystem> SpawnedLevels<E, S> {
+    /// No levels, and these subsystems: one, or a tuple of them.
+    pub fn with(subsystems: S) -> Self {
+        let (members, member_of, levels) = Default::default();
+        Self { subsystems, members, member_of, levels }
+    }
+
+    /// Spawns a level with its root at `placement`, into the world and into each subsystem. If one
+    /// of those refuses it, nothing is touched.
+    pub fn spawn<B: Backend<Entity = E>>(
+        &mut self,
+        world: &mut B,
+        level: &Level,
+        placement: Affine3A,
+    ) -> Result<&Spawned<E>, LoadError> {
+        let id = SpawnId::unique();
+        self.subsystems.on_spawn(id, level, placement).map_err(|why| LoadError::new(level, why))?;
+        let spawned = level.spawn_root(world, id, placement, placement);
+        self.subsystems.read_transforms(&spawned, world);
+        self.levels.insert(id);
+        Ok(self.add(spawned, None))
     }
 
     /// Spawns a prefab under `parent`, at the place and with the properties that `spawn` gives.
@@ -129,13 +150,17 @@ impl<E: Copy + Eq + Hash + Debug> SpawnedLevels<E> {
             Some(around.placement * near)
         };
         let above = world.place_in_world(parent).or_else(authored).unwrap_or(Affine3A::IDENTITY);
-        let spawned = level.spawn_root(world, spawn.transform, above * spawn.transform);
+        let (id, placement) = (SpawnId::unique(), above * spawn.transform);
+        self.subsystems
+            .on_spawn(id, &level, placement)
+            .map_err(|why| LoadError::new(&level, why))?;
+        let mut spawned = level.spawn_root(world, id, spawn.transform, placement);
         world.set_parent(spawned.root(), parent);
-        if let Some(parent_member) =
-            parent_member.and_then(|parent_member| self.members.get_mut(&parent_member))
-        {
-            parent_member.guests.insert(self.next, parent);
+        if let Some(member) = parent_member.and_then(|member| self.members.get_mut(&member)) {
+            member.guests.insert(id, parent);
+            spawned.under = Some((member.spawned.id(), member.spawned.node(parent).map(Node::key)));
         }
+        self.subsystems.read_transforms(&spawned, world);
         Ok(self.add(spawned, host))
     }
 
@@ -145,8 +170,8 @@ impl<E: Copy + Eq + Hash + Debug> SpawnedLevels<E> {
         prefab: &Level,
         parent: E,
         edits: &Edits,
-    ) -> Result<(Level, Option<Serial>), LoadError> {
-        let under = |host: Option<Serial>| {
+    ) -> Result<(Level, Option<SpawnId>), LoadError> {
+        let under = |host: Option<SpawnId>| {
             let around = host.map(|host| &self.members[&host].spawned);
             let owner = around.map(|around| {
                 around.node(parent).map_or(Owner::Scene(around.level().scene()), Owner::Node)
@@ -164,6 +189,11 @@ impl<E: Copy + Eq + Hash + Debug> SpawnedLevels<E> {
     /// The level or prefab that an entity is from. It may be that one's root.
     pub fn get(&self, entity: E) -> Option<&Spawned<E>> {
         Some(&self.members[self.member_of.get(&entity)?].spawned)
+    }
+
+    /// The level or prefab that a subsystem means by `id`, as in a collision.
+    pub fn by_id(&self, id: SpawnId) -> Option<&Spawned<E>> {
+        Some(&self.members.get(&id)?.spawned)
     }
 
     /// The node that an entity is from.
@@ -190,57 +220,81 @@ impl<E: Copy + Eq + Hash + Debug> SpawnedLevels<E> {
         self.members.values().map(|member| &member.spawned)
     }
 
-    /// [Updates](Spawned::update) the level or prefab that `entity` is from, if there is one.
+    /// [Updates](Spawned::update) the level or prefab that `entity` is from, in the world and in
+    /// each subsystem. If one of those refuses it, the old level stays.
+    ///
     /// A prefab that was spawned under a node that is now removed is despawned with it.
     pub fn update<B: Backend<Entity = E>>(
         &mut self,
         world: &mut B,
         entity: E,
         level: &Level,
-    ) -> Option<Changes> {
-        let serial = *self.member_of.get(&entity)?;
-        let Member { spawned, guests, .. } = self.members.get_mut(&serial)?;
+    ) -> Result<Changes, LoadError> {
+        let member = self.member_of.get(&entity).and_then(|id| self.members.get_mut(id));
+        let Some(Member { spawned, guests, .. }) = member else {
+            let message = format!("it cannot replace the level of {entity:?}, which is from none");
+            return Err(LoadError::new(level, Problem::error(code::NOT_SPAWNED, message)));
+        };
+        let (id, changes) = (spawned.id(), Changes::between(spawned.level(), level));
+        self.subsystems.on_update(id, &changes).map_err(|why| LoadError::new(level, why))?;
         let old_entities = spawned.entities.clone();
-        let changes = spawned.update(world, level);
+        spawned.apply(world, &changes);
         changes.removed().for_each(|node| _ = self.member_of.remove(&old_entities[node.id]));
-        self.member_of.extend(changes.added().map(|node| (spawned.entities[node.id], serial)));
+        self.member_of.extend(changes.added().map(|node| (spawned.entities[node.id], id)));
 
         let orphans = guests.iter().filter(|(_, parent)| !self.member_of.contains_key(parent));
         let orphans = orphans.map(|(&guest, _)| guest).collect();
         self.remove(world, orphans);
-        Some(changes)
+        Ok(changes)
     }
 
     /// Despawns the level or prefab that `entity` is from, and every prefab that was spawned under
     /// it. Returns whether there was one.
     pub fn despawn<B: Backend<Entity = E>>(&mut self, world: &mut B, entity: E) -> bool {
-        let serial = self.member_of.get(&entity).copied();
-        self.remove(world, serial.into_iter().collect());
-        serial.is_some()
+        let id = self.member_of.get(&entity).copied();
+        self.remove(world, id.into_iter().collect());
+        id.is_some()
     }
 
-    fn add(&mut self, spawned: Spawned<E>, host: Option<Serial>) -> &Spawned<E> {
-        let serial = self.next;
-        self.next += 1;
-        self.member_of.extend(spawned.all_entities().map(|entity| (entity, serial)));
+    /// Brings every transform up to date. Call it once a frame, after the physics step.
+    ///
+    /// Physics moves the entities of its bodies, and the world works out its world transforms. Then
+    /// each subsystem looks at those, so that sounds and static colliders follow their entities.
+    pub fn sync<B: Backend<Entity = E>>(&mut self, world: &mut B) {
+        let mut pinned = Vec::new();
+        for Member { spawned, .. } in self.members.values() {
+            self.subsystems.write_transforms(spawned, world, &mut pinned);
+        }
+        world.propagate_transforms(&pinned);
+        for Member { spawned, .. } in self.members.values() {
+            self.subsystems.read_transforms(spawned, world);
+        }
+    }
+
+    fn add(&mut self, spawned: Spawned<E>, host: Option<SpawnId>) -> &Spawned<E> {
+        let id = spawned.id();
+        self.member_of.extend(spawned.all_entities().map(|entity| (entity, id)));
         let member = Member { spawned, host, guests: BTreeMap::new() };
-        &self.members.entry(serial).or_insert(member).spawned
+        &self.members.entry(id).or_insert(member).spawned
     }
 
     /// Despawns these members and their guests. A guest is younger than its host, so it goes first.
-    fn remove<B: Backend<Entity = E>>(&mut self, world: &mut B, mut pending: BTreeSet<Serial>) {
+    fn remove<B: Backend<Entity = E>>(&mut self, world: &mut B, mut pending: BTreeSet<SpawnId>) {
         let mut gone = Vec::new();
-        while let Some(serial) = pending.pop_first() {
-            let member = self.members.remove(&serial).expect("a guest is a member");
-            self.levels.remove(&serial);
+        while let Some(id) = pending.pop_first() {
+            let member = self.members.remove(&id).expect("a guest is a member");
+            self.levels.remove(&id);
             if let Some(host) = member.host.and_then(|host| self.members.get_mut(&host)) {
-                host.guests.remove(&serial);
+                host.guests.remove(&id);
             }
             member.spawned.all_entities().for_each(|entity| _ = self.member_of.remove(&entity));
             pending.extend(member.guests.into_keys());
             gone.push(member.spawned);
         }
-        gone.into_iter().rev().for_each(|spawned| spawned.despawn(world));
+        for spawned in gone.into_iter().rev() {
+            self.subsystems.on_despawn(spawned.id(), spawned.level());
+            spawned.despawn(world);
+        }
     }
 }
 
@@ -250,7 +304,7 @@ impl<E: Copy + Eq + Hash + Debug> Default for SpawnedLevels<E> {
     }
 }
 
-impl<E: Debug> Debug for SpawnedLevels<E> {
+impl<E: Debug, S> Debug for SpawnedLevels<E, S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_list().entries(self.members.values().map(|member| &member.spawned)).finish()
     }

@@ -7,6 +7,7 @@ mod levels;
 #[cfg(feature = "watch")]
 mod notifier;
 mod spawned;
+mod subsystem;
 #[cfg(feature = "watch")]
 mod watch;
 #[cfg(feature = "watch")]
@@ -14,6 +15,7 @@ mod watched_files;
 
 pub use backend::{Backend, Bindings};
 pub use levels::{PrefabSpawn, SpawnedLevels};
-pub use spawned::Spawned;
+pub use spawned::{SpawnId, Spawned};
+pub use subsystem::Subsystem;
 #[cfg(feature = "watch")]
 pub use watch::Watcher;

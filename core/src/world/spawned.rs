@@ -3,14 +3,30 @@
 use std::fmt::{self, Debug};
 use std::hash::Hash;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use glam::Affine3A;
 
 use super::backend::{Backend, spawn_node};
+use crate::diagnostic::Problem;
 use crate::field::{NodeKey, NodeRef};
 use crate::hash::HashMap;
 use crate::ids::{IdVec, NodeId};
-use crate::level::{Changes, Level, Node, Replacement};
+use crate::level::{AnimationClip, Changes, Level, Node, Replacement};
+
+/// Tells one spawn of a level or a prefab from every other. Later spawns have greater ids.
+///
+/// [`SpawnedLevels`](crate::SpawnedLevels) gives the world and all its subsystems the same id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SpawnId(u64);
+
+impl SpawnId {
+    /// An id that no other spawn in this program has.
+    pub fn unique() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
 
 impl Level {
     /// Makes an entity for each node, under one root entity that has the scene's components.
@@ -23,13 +39,14 @@ impl Level {
 
     /// [Spawns](Self::spawn) the level with its root at `placement`.
     pub fn spawn_at<B: Backend>(&self, world: &mut B, placement: Affine3A) -> Spawned<B::Entity> {
-        self.spawn_root(world, placement, placement)
+        self.spawn_root(world, SpawnId::unique(), placement, placement)
     }
 
     /// The root gets the transform `local`, which puts it at `placement` in the world.
     pub(super) fn spawn_root<B: Backend>(
         &self,
         world: &mut B,
+        id: SpawnId,
         local: Affine3A,
         placement: Affine3A,
     ) -> Spawned<B::Entity> {
@@ -39,7 +56,8 @@ impl Level {
         world.set_world_transform(root, placement);
         self.scene().components().for_each(|component| world.insert(root, component));
         let entities = world.spawn_nodes(self, root, placement).into();
-        Spawned { level: self.clone(), root, placement, entities, nodes: OnceLock::new() }
+        let (level, nodes) = (self.clone(), OnceLock::new());
+        Spawned { id, level, root, under: None, placement, entities, nodes }
     }
 }
 
@@ -61,8 +79,10 @@ impl Level {
 /// }
 /// ```
 pub struct Spawned<E> {
+    id: SpawnId,
     level: Level,
     root: E,
+    pub(super) under: Option<(SpawnId, Option<NodeKey>)>,
     pub(super) placement: Affine3A,
     pub(super) entities: IdVec<NodeId, E>,
     /// The reverse of `entities`, which is built on first use.
@@ -70,6 +90,17 @@ pub struct Spawned<E> {
 }
 
 impl<E: Copy + Eq + Hash + Debug> Spawned<E> {
+    /// What physics, sound and other [subsystems](crate::Subsystem) know it by.
+    pub fn id(&self) -> SpawnId {
+        self.id
+    }
+
+    /// For a prefab that was spawned under an entity of another spawn, that spawn and the entity's
+    /// node. A root has no node.
+    pub fn under(&self) -> Option<(SpawnId, Option<NodeKey>)> {
+        self.under
+    }
+
     /// The level as last spawned or updated.
     pub fn level(&self) -> &Level {
         &self.level
@@ -110,11 +141,37 @@ impl<E: Copy + Eq + Hash + Debug> Spawned<E> {
         Some(Node { level: &self.level, id: *nodes.get(&entity)? })
     }
 
+    /// Gives the entities that `clip` moves the local transforms that they have at `seconds`.
+    pub fn pose<B: Backend<Entity = E>>(
+        &self,
+        world: &mut B,
+        clip: AnimationClip<'_>,
+        seconds: f32,
+    ) -> Result<(), Problem> {
+        for (node, pose) in clip.sample(seconds)? {
+            if let Some(entity) = self.entity(node.key()).filter(|&entity| world.contains(entity)) {
+                world.set_local_transform(entity, pose.transform);
+            }
+        }
+        Ok(())
+    }
+
     /// Brings the world in line with a newer load, touching only what differs between the two.
     ///
     /// So whatever the game did to an unchanged transform or component stays, as does all it added.
     pub fn update<B: Backend<Entity = E>>(&mut self, world: &mut B, level: &Level) -> Changes {
         let changes = Changes::between(&self.level, level);
+        self.apply(world, &changes);
+        changes
+    }
+
+    /// `changes` must start from the level as it is spawned.
+    pub(super) fn apply<B: Backend<Entity = E>>(&mut self, world: &mut B, changes: &Changes) {
+        let level = changes.level();
+        if world.contains(self.root) {
+            // The game may have moved the root, or something above it.
+            self.placement = world.place_in_world(self.root).unwrap_or(self.placement);
+        }
         if level.path() != self.level.path() && world.contains(self.root) {
             world.set_name(self.root, level.path());
         }
@@ -127,7 +184,7 @@ impl<E: Copy + Eq + Hash + Debug> Spawned<E> {
         };
         self.entities = level.nodes().map(entity).collect();
 
-        self.update_hierarchy(world, &changes, &old_entities);
+        self.update_hierarchy(world, changes, &old_entities);
         for (node, replacement) in changes.replacements() {
             let entity = node.map_or(self.root, |node| self.entities[node]);
             match replacement {
@@ -137,7 +194,6 @@ impl<E: Copy + Eq + Hash + Debug> Spawned<E> {
             }
         }
         despawn(world, changes.removed().map(|node| old_entities[node.id]));
-        changes
     }
 
     /// Removes the root and every entity of the level that is still there.

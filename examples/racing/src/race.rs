@@ -1,10 +1,11 @@
-//! One level, kept in step in three places: hecs, rapier and the track.
+//! One level, kept in step in hecs, rapier, kira and the track.
 
 use std::fmt;
 
 use gltf_components::glam::{Affine3A, Vec3};
-use gltf_components::{Changes, Level, Node, Spawned};
-use gltf_components_rapier::{Event, InstanceHandle, Part, Simulation};
+use gltf_components::{Changes, Level, Node, Spawned, SpawnedLevels, Subsystem};
+use gltf_components_kira::Soundscape;
+use gltf_components_rapier::{Event, Part, Simulation};
 use gltf_components_std::spline::{Progress, Spline, Track};
 use hecs::{Entity, World};
 
@@ -16,46 +17,54 @@ pub const STEP: f32 = 1.0 / 60.0;
 /// The seconds allowed for a lap, so that a race with a stuck car still ends.
 const LAP_LIMIT: f32 = 120.0;
 
-/// A race in progress. It displays as its standings.
-pub struct Race {
+/// A race in progress. It displays as its standings. `R` is the renderer, if there is one.
+pub struct Race<R = ()> {
     /// An entity for each node of the level.
     pub world: World,
-    /// Which entity that is, and the level itself.
-    pub spawned: Spawned<Entity>,
+    /// The level, and all that follows it beside the world.
+    pub levels: SpawnedLevels<Entity, (Simulation, Option<Soundscape>, R)>,
     /// The race line, with its start and checkpoints.
     pub track: Track,
     /// Seconds since the start.
     pub time: f32,
-    simulation: Simulation,
-    physics: InstanceHandle,
+    root: Entity,
 }
 
 impl Race {
-    /// Puts the cars on the grid.
+    /// Puts the cars on the grid, unheard and unseen.
     pub fn new(level: &Level) -> Result<Self> {
-        let (mut world, mut simulation) = (World::new(), Simulation::new());
-        let spawned = level.spawn(&mut world);
-        let physics = simulation.spawn(level, Affine3A::IDENTITY)?;
-        let mut race =
-            Self { world, spawned, track: track(level)?, time: 0.0, simulation, physics };
+        Self::with(level, None, ())
+    }
+}
+
+impl<R: Subsystem> Race<R> {
+    /// Puts the cars on the grid, and gives the level to `sounds` and `renderer` too.
+    pub fn with(level: &Level, sounds: Option<Soundscape>, renderer: R) -> Result<Self> {
+        let mut world = World::new();
+        let mut levels = SpawnedLevels::with((Simulation::new(), sounds, renderer));
+        let root = levels.spawn(&mut world, level, Affine3A::IDENTITY)?.root();
+        let mut race = Self { world, levels, track: track(level)?, time: 0.0, root };
         race.enter_cars();
         Ok(race)
+    }
+
+    /// The level, and the entity of each of its nodes.
+    pub fn spawned(&self) -> &Spawned<Entity> {
+        self.levels.get(self.root).expect("the game despawns nothing")
     }
 
     /// Takes a new export while the cars drive on. After an error nothing has changed.
     pub fn reload(&mut self, level: &Level) -> Result<Changes> {
         let track = track(level)?;
-        self.simulation.update(self.physics, level)?;
-        let changes = self.spawned.update(&mut self.world, level);
+        let changes = self.levels.update(&mut self.world, self.root, level)?;
         self.track = track;
         self.enter_cars();
         Ok(changes)
     }
 
     fn enter_cars(&mut self) {
-        for (node, entity) in
-            self.spawned.entities().filter(|(node, _)| node.get::<Driver>().is_some())
-        {
+        let entities = self.levels.iter().flat_map(Spawned::entities);
+        for (node, entity) in entities.filter(|(node, _)| node.get::<Driver>().is_some()) {
             if let Ok(car) = self.world.query_one_mut::<&mut Car>(entity) {
                 car.progress.set_track(&self.track);
                 continue;
@@ -70,16 +79,20 @@ impl Race {
 
     /// Advances by one [`STEP`], and returns the touches that began and ended.
     pub fn step(&mut self) -> Vec<Event> {
+        let spawn = self.spawned().id();
         for (entity, driver, car) in self.world.query_mut::<(Entity, &Driver, &mut Car)>() {
-            let node = self.spawned.node(entity);
-            if let Some(body) = node.and_then(|node| self.simulation.body(self.physics, node.key()))
-            {
-                car.follow(&mut self.simulation.world_mut().bodies[body]);
-                car.drive(driver, &mut self.simulation, body);
+            let Some(node) = self.levels.node(entity).map(Node::key) else { continue };
+            let (simulation, sounds, _) = &mut self.levels.subsystems;
+            if let Some(body) = simulation.body(spawn, node) {
+                car.follow(&mut simulation.world_mut().bodies[body]);
+                car.drive(driver, simulation, body);
+            }
+            if let Some(engine) = sounds.as_mut().and_then(|sounds| sounds.emitter(spawn, node)) {
+                engine.set_pitch(1.0 + car.speed / 15.0);
             }
         }
-        let events = self.simulation.step(STEP);
-        self.simulation.write_poses(self.physics, &self.spawned, &mut self.world);
+        let events = self.levels.subsystems.0.step(STEP);
+        self.levels.sync(&mut self.world);
         for event in events.iter().filter(|event| event.started) {
             if let Some((car, _, other)) = event.with::<Driver>() {
                 self.touch(car, other);
@@ -90,7 +103,7 @@ impl Race {
     }
 
     fn touch(&mut self, car: &Part, other: &Part) -> Option<()> {
-        let (entity, other) = (self.spawned.entity(car.node()?.key())?, other.node()?);
+        let (entity, other) = (self.spawned().entity(car.node()?.key())?, other.node()?);
         let car = self.world.query_one_mut::<&mut Car>(entity).ok()?;
         if let Some(boost) = other.get::<Boost>() {
             car.boost = Some(boost.clone());
@@ -120,7 +133,7 @@ impl Race {
     }
 }
 
-impl fmt::Display for Race {
+impl<R: Subsystem> fmt::Display for Race<R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (place, Car { name, progress, gates, .. }) in (1..).zip(self.standings()) {
             let result = match progress.finish_time() {

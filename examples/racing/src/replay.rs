@@ -78,7 +78,7 @@ impl Replay {
         map: &Minimap,
         shows: fn(f32) -> bool,
     ) -> Result<String, fmt::Error> {
-        let level = race.spawned.level();
+        let level = race.spawned().level();
         let nodes = level.nodes().filter(|node| shows(node.world_transform().translation.y));
         let mut svg: String = nodes.filter_map(|node| landmark(node, map)).collect();
         for (&entity, path) in

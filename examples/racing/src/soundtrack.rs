@@ -4,54 +4,37 @@ use std::f32::consts::FRAC_PI_2;
 use std::path::Path;
 use std::time::Duration;
 
-use gltf_components::glam::{Affine3A, Quat};
-use gltf_components::hecs::WorldTransform;
-use gltf_components::{Level, Loader};
+use gltf_components::Loader;
+use gltf_components::glam::Quat;
 use gltf_components_kira::kira::{AudioManager, Frame, track::TrackBuilder};
-use gltf_components_kira::{Clips, InstanceHandle, Offline, Soundscape};
+use gltf_components_kira::{Clips, Offline, Soundscape};
 use gltf_components_std::sound::Bank;
-use hecs::Entity;
 
-use crate::{Car, Race, Result, STEP};
+use crate::{Race, Result, STEP};
 
-/// The level's sounds, and the mix so far. With kira's `DefaultBackend` it would be heard instead.
+/// The mix so far. With kira's `DefaultBackend` it would be heard instead.
 pub struct Soundtrack {
     manager: AudioManager<Offline>,
-    sounds: Soundscape,
-    instance: InstanceHandle,
     mix: Vec<Frame>,
 }
 
 impl Soundtrack {
-    /// Starts every sound of the level.
-    pub fn new(loader: &Loader, level: &Level) -> Result<Self> {
+    /// An empty soundtrack, and the soundscape that plays into it, for [`Race::with`].
+    pub fn new(loader: &Loader) -> Result<(Self, Soundscape)> {
         let clips = Clips::load(loader, Bank::load(loader, "sounds.json")?)?;
         let mut manager = AudioManager::new(Default::default())?;
         let mut track = manager.add_sub_track(TrackBuilder::new())?;
-        let mut sounds = Soundscape::new(&mut track, clips, 16)?;
-        let instance = sounds.spawn(level, Affine3A::IDENTITY);
-        sounds.diagnostics(instance).iter().for_each(|unknown_event| eprintln!("{unknown_event}"));
-        Ok(Self { manager, sounds, instance, mix: Vec::new() })
-    }
-
-    /// Takes a new export while the sounds play on.
-    pub fn reload(&mut self, level: &Level) {
-        self.sounds.update(self.instance, level);
+        let sounds = Soundscape::new(&mut track, clips, 16)?;
+        Ok((Self { manager, mix: Vec::new() }, sounds))
     }
 
     /// Call this after every step.
-    pub fn record(&mut self, race: &Race) {
+    pub fn record(&mut self, race: &mut Race) {
+        let (_, Some(sounds), ()) = &mut race.levels.subsystems else { return };
         let line = race.track.frame(0.0);
         let facing_the_road = line.rotation() * Quat::from_rotation_y(FRAC_PI_2);
-        self.sounds.set_listener(line.offset(15.0), facing_the_road);
-        for (entity, car, at) in &mut race.world.query::<(Entity, &Car, &WorldTransform)>() {
-            let Some(node) = race.spawned.node(entity) else { continue };
-            self.sounds.set_pose(self.instance, node.key(), at.0);
-            if let Some(engine) = self.sounds.emitter(self.instance, node.key()) {
-                engine.set_pitch(1.0 + car.speed / 15.0);
-            }
-        }
-        self.sounds.step(STEP);
+        sounds.set_listener(line.offset(15.0), facing_the_road);
+        sounds.step(STEP);
         self.mix.extend(self.manager.backend_mut().render(Duration::from_secs_f32(STEP)));
     }
 

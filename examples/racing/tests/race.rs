@@ -49,7 +49,7 @@ fn edit(assets: &TempDir, name: &str, change: impl FnOnce(&mut Value)) {
 }
 
 fn position(race: &Race, name: &str) -> Vec3 {
-    let entity = race.spawned.find(name).unwrap();
+    let entity = race.spawned().find(name).unwrap();
     race.world.get::<&WorldTransform>(entity).unwrap().0.translation.into()
 }
 
@@ -178,11 +178,11 @@ fn a_car_that_leaves_the_road_is_put_back() {
 fn a_spectator_hears_the_cars_go_by_from_left_to_right() {
     let loader = Loader::new(Registry::linked().unwrap(), ASSETS);
     let level = loader.load("race.glb").unwrap();
-    let (mut race, mut soundtrack) =
-        (Race::new(&level).unwrap(), Soundtrack::new(&loader, &level).unwrap());
+    let (mut soundtrack, sounds) = Soundtrack::new(&loader).unwrap();
+    let mut race = Race::with(&level, Some(sounds), ()).unwrap();
     while race.standings().iter().any(|car| car.progress.distance() < 20.0) {
         race.step();
-        soundtrack.record(&race);
+        soundtrack.record(&mut race);
     }
     let file = tempfile::NamedTempFile::new().unwrap();
     soundtrack.save(file.path()).unwrap();

@@ -49,6 +49,7 @@ pub const UNCHECKED: &str = "unchecked";
 pub const PREFAB_CYCLE: &str = "prefab-cycle";
 pub const NOT_AN_OBJECT: &str = "not-an-object";
 pub const MISSING_PARENT: &str = "missing-parent";
+pub const NOT_SPAWNED: &str = "not-spawned";
 pub const UNMATCHED_OVERRIDE: &str = "unmatched-override";
 pub const AMBIGUOUS_OVERRIDE: &str = "ambiguous-override";
 

@@ -41,5 +41,6 @@ mod runtime_types;
 mod saving;
 mod shipping;
 mod structure;
+mod subsystems;
 mod support;
 mod watching;

@@ -76,7 +76,7 @@ fn an_edit_can_give_an_object_of_another_level() {
     let [town, river] = ["town.gltf", "river.gltf"].map(|path| game.enter(path));
     let [level, other] = [town, river].map(|root| game.levels.get(root).unwrap().level());
     let edited = game.loader.edit(level, "Lane", "exit", other.find("Mouth").unwrap().reference());
-    game.levels.update(&mut game.world, town, &edited.unwrap());
+    game.levels.update(&mut game.world, town, &edited.unwrap()).unwrap();
     assert_eq!(game.follow(town, "Lane").unwrap(), "river.gltf Mouth");
 }
 

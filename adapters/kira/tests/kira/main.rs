@@ -5,15 +5,16 @@ mod control;
 mod khr;
 mod loudness;
 mod reload;
+mod together;
 mod voices;
 
 use std::f32::consts::TAU;
 use std::time::Duration;
 
 use glam::Affine3A;
-use gltf_components::{Level, Loader, Memory, Registry};
+use gltf_components::{Level, Loader, Memory, Registry, SpawnId};
 use gltf_components_kira::kira::{AudioManager, Frame, track::TrackBuilder};
-use gltf_components_kira::{Clips, Emitter, InstanceHandle, Offline, Soundscape};
+use gltf_components_kira::{Clips, Emitter, Offline, Soundscape};
 use gltf_components_std::sound::Bank;
 use serde_json::{Value, json};
 
@@ -69,7 +70,7 @@ struct Game {
     manager: AudioManager<Offline>,
     sounds: Soundscape,
     level: Level,
-    instance: InstanceHandle,
+    instance: SpawnId,
 }
 
 impl Game {

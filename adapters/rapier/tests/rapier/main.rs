@@ -9,11 +9,12 @@ mod reload;
 mod scene;
 mod sensors;
 mod shapes;
+mod together;
 
 use glam::{Affine3A, Vec3};
-use gltf_components::{Level, NodeKey};
+use gltf_components::{Level, NodeKey, SpawnId};
 use gltf_components_rapier::rapier3d::prelude::{QueryFilter, RigidBody};
-use gltf_components_rapier::{Event, Hit, InstanceHandle, Part, Simulation};
+use gltf_components_rapier::{Event, Hit, Part, Simulation};
 use serde_json::{Value, json};
 
 const DT: f32 = 1.0 / 60.0;
@@ -22,7 +23,7 @@ const DT: f32 = 1.0 / 60.0;
 struct Game {
     simulation: Simulation,
     level: Level,
-    instance: InstanceHandle,
+    instance: SpawnId,
 }
 
 impl Game {

@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use gltf_components::glam::{Affine3A, Vec3};
-use gltf_components::{Level, NodeKey, Spawned};
+use gltf_components::{Level, NodeKey, SpawnId, Spawned};
+use gltf_components_rapier::Simulation;
 use gltf_components_rapier::rapier3d::prelude::{RigidBody, RigidBodyHandle};
-use gltf_components_rapier::{InstanceHandle, Simulation};
 use hecs::{Entity, World};
 
 use crate::Result;
@@ -20,7 +20,7 @@ pub(crate) struct Game {
     pub(crate) world: World,
     pub(crate) spawned: Spawned<Entity>,
     pub(crate) simulation: Simulation,
-    pub(crate) instance: InstanceHandle,
+    pub(crate) instance: SpawnId,
 }
 
 impl Game {

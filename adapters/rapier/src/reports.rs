@@ -3,14 +3,10 @@
 use std::fmt;
 
 use glam::Vec3;
-use gltf_components::{ExtrasComponent, Level, Node, NodeKey};
+use gltf_components::{ExtrasComponent, Level, Node, NodeKey, SpawnId};
 use gltf_components_physics::SourceTriangles;
 use gltf_components_std::physics::{Surface, body_of};
 use rapier3d::prelude::ColliderHandle;
-
-/// One spawned copy of a level. A simulation never hands out the same one twice.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct InstanceHandle(pub(crate) u64);
 
 /// A collider that was touched or hit, and the node that it came from.
 #[derive(Clone)]
@@ -25,7 +21,7 @@ pub struct Part {
 /// that a reload or a despawn has removed.
 #[derive(Clone)]
 pub(crate) struct SourceNode {
-    pub(crate) instance: InstanceHandle,
+    pub(crate) instance: SpawnId,
     pub(crate) level: Level,
     pub(crate) key: NodeKey,
     pub(crate) source_triangles: Option<SourceTriangles>,
@@ -38,7 +34,7 @@ impl Part {
     }
 
     /// The spawned level that it belongs to, or `None` for a collider that the game added itself.
-    pub fn instance(&self) -> Option<InstanceHandle> {
+    pub fn instance(&self) -> Option<SpawnId> {
         self.source.as_ref().map(|source| source.instance)
     }
 
