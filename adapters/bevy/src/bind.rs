@@ -4,7 +4,6 @@ use std::any::TypeId;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use bevy::ecs::world::CommandQueue;
 use bevy::prelude::*;
 use gltf_components::{AnyComponent, Bindings, ExtrasComponent, Level};
 
@@ -29,8 +28,7 @@ pub struct Authored<T: ExtrasComponent>(pub T);
 /// Tells an `App` which of a level's components to put on entities.
 ///
 /// [`level_component`](crate::level_component) and [`Bind`](crate::Bind) do the same for a type of
-/// your own. A type that a level uses and that is
-/// not bound is logged by name, as a warning.
+/// your own. A type that a level uses and that is not bound is logged by name, as a warning.
 ///
 /// ```
 /// use bevy::prelude::*;
@@ -77,50 +75,120 @@ pub struct Linked(pub fn(&mut App));
 
 inventory::collect!(Linked);
 
-/// How to insert and remove each bound type. The bindings write to a queue, so that the game's
-/// observers run on a finished hierarchy.
+/// Inserts and removals of a level's components. They wait here until the hierarchy is finished,
+/// so that the game's observers find it whole.
+#[derive(Default)]
+pub(crate) struct ComponentQueue(Vec<QueuedChange>);
+
+struct QueuedChange {
+    entity: Entity,
+    /// The type as Bevy stores it.
+    component: TypeId,
+    apply: Box<dyn FnOnce(&mut World) + Send>,
+}
+
+impl ComponentQueue {
+    fn push<C: Component>(
+        &mut self,
+        entity: Entity,
+        change: impl FnOnce(&mut EntityWorldMut<'_>) + Send + 'static,
+    ) {
+        // An observer may have despawned the entity by then.
+        self.push_erased(entity, TypeId::of::<C>(), move |world| {
+            if let Ok(mut entity) = world.get_entity_mut(entity) {
+                change(&mut entity);
+            }
+        });
+    }
+
+    fn push_erased(
+        &mut self,
+        entity: Entity,
+        component: TypeId,
+        apply: impl FnOnce(&mut World) + Send + 'static,
+    ) {
+        self.0.push(QueuedChange { entity, component, apply: Box::new(apply) });
+    }
+
+    /// Makes the changes, except those to a component of an entity that `withheld` lists.
+    pub(crate) fn apply(&mut self, world: &mut World, withheld: &HashSet<(Entity, TypeId)>) {
+        for QueuedChange { entity, component, apply } in self.0.drain(..) {
+            if !withheld.contains(&(entity, component)) {
+                apply(world);
+                world.flush();
+            }
+        }
+    }
+}
+
+/// How to insert and remove each bound type.
 #[derive(Resource, Default)]
 pub(crate) struct ComponentBindings {
-    typed: Bindings<CommandQueue, Entity>,
+    typed: Bindings<ComponentQueue, Entity>,
     /// This and the next map are by the type's name in its schema.
     offered: HashMap<&'static str, Arc<OfferedType>>,
-    ids: HashMap<String, TypeId>,
-    /// The types that go on a node's primitives, in place of its own entity.
-    pub(crate) for_meshes: HashSet<TypeId>,
+    ids: HashMap<String, BoundType>,
     /// The unbound types that have been logged, so that each is logged once.
     reported: HashSet<String>,
 }
 
+#[derive(Clone, Copy)]
+pub(crate) struct BoundType {
+    /// The type that a level has.
+    pub(crate) authored: TypeId,
+    /// The type that an entity gets, which differs for an [`Authored`].
+    pub(crate) stored: TypeId,
+}
+
 impl ComponentBindings {
     fn bind<T: ExtrasComponent + Component>(&mut self) {
-        self.ids.insert(T::schema().type_name, TypeId::of::<T>());
+        self.name::<T, T>();
         self.typed.bind(insert::<T>, remove::<T>);
     }
 
     pub(crate) fn bind_wrapped<T: ExtrasComponent>(&mut self) {
         let wrap = |queue: &mut _, entity, component: T| insert(queue, entity, Authored(component));
-        self.ids.insert(T::schema().type_name, TypeId::of::<T>());
+        self.name::<T, Authored<T>>();
         self.typed.bind(wrap, remove::<Authored<T>>);
     }
 
+    fn name<T: ExtrasComponent, C: Component>(&mut self) {
+        let ty = BoundType { authored: TypeId::of::<T>(), stored: TypeId::of::<C>() };
+        self.ids.insert(T::schema().type_name, ty);
+    }
+
     pub(crate) fn bind_offered(&mut self, ty: Arc<OfferedType>) {
-        self.ids.insert(ty.path.into(), ty.id);
+        self.ids.insert(ty.path.into(), BoundType { authored: ty.id, stored: ty.id });
         self.offered.insert(ty.path, ty);
     }
 
-    pub(crate) fn insert(&self, queue: &mut CommandQueue, entity: Entity, it: AnyComponent<'_>) {
-        match self.offered(it).zip(it.value().cloned()) {
-            Some((ty, value)) => {
-                queue.push(move |world: &mut World| _ = ty.insert(world, entity, value.json()));
-            }
-            None => self.typed.insert(queue, entity, it),
+    pub(crate) fn type_of(&self, component: AnyComponent<'_>) -> Option<BoundType> {
+        self.ids.get(&component.schema().type_name).copied()
+    }
+
+    pub(crate) fn insert(
+        &self,
+        queue: &mut ComponentQueue,
+        entity: Entity,
+        component: AnyComponent<'_>,
+    ) {
+        match self.offered(component).zip(component.value().cloned()) {
+            Some((ty, value)) => queue.push_erased(entity, ty.id, move |world| {
+                ty.insert(world, entity, value.json());
+            }),
+            None => self.typed.insert(queue, entity, component),
         }
     }
 
-    pub(crate) fn remove(&self, queue: &mut CommandQueue, entity: Entity, it: AnyComponent<'_>) {
-        match self.offered(it) {
-            Some(ty) => queue.push(move |world: &mut World| ty.remove(world, entity)),
-            None => self.typed.remove(queue, entity, it),
+    pub(crate) fn remove(
+        &self,
+        queue: &mut ComponentQueue,
+        entity: Entity,
+        component: AnyComponent<'_>,
+    ) {
+        match self.offered(component) {
+            Some(ty) => queue.push_erased(entity, ty.id, move |world| ty.remove(world, entity)),
+            None => self.typed.remove(queue, entity, component),
         }
     }
 
@@ -128,51 +196,28 @@ impl ComponentBindings {
         component.value().and_then(|_| self.offered.get(&*component.schema().type_name)).cloned()
     }
 
-    pub(crate) fn has_types_for_meshes(&self) -> bool {
-        !self.for_meshes.is_empty()
-    }
-
-    pub(crate) fn is_for_meshes(&self, component: AnyComponent<'_>) -> bool {
-        let id = || self.ids.get(&component.schema().type_name);
-        self.has_types_for_meshes() && id().is_some_and(|id| self.for_meshes.contains(id))
-    }
-
     /// The names of the types on a level's nodes, scene and materials that are not bound, sorted.
-    pub(crate) fn unbound<'a>(&self, level: &'a Level) -> Vec<&'a str> {
+    /// Each is logged the first time.
+    pub(crate) fn report_unbound(&mut self, level: &Level) -> Arc<[String]> {
         let on_materials = level.materials().flat_map(|material| material.components());
-        let mut names = BTreeSet::from_iter(on_materials.map(|it| &*it.schema().type_name));
+        let mut names = BTreeSet::from_iter(on_materials.map(|used| &*used.schema().type_name));
         names.extend(self.typed.unbound(level));
-        names.into_iter().filter(|&name| !self.ids.contains_key(name)).collect()
-    }
-}
-
-/// Logs each type that a level uses and that no entity gets.
-pub(crate) fn report_unbound(world: &mut World, level: &Level) {
-    let mut bindings = world.resource_mut::<ComponentBindings>();
-    for name in bindings.unbound(level) {
-        if bindings.reported.insert(name.into()) {
+        names.retain(|&name| !self.ids.contains_key(name));
+        for name in names.iter().filter(|&&name| self.reported.insert(name.into())) {
             warn!(
                 "{} uses `{name}`, which no entity gets until it derives `Bind` or you call \
                  `app.bind_wrapped::<{name}>()`",
                 level.path()
             );
         }
+        names.into_iter().map(String::from).collect()
     }
 }
 
-// An observer may have despawned the entity by the time that a queued command runs.
-fn insert<C: Component>(queue: &mut CommandQueue, entity: Entity, component: C) {
-    queue.push(move |world: &mut World| {
-        if let Ok(mut entity) = world.get_entity_mut(entity) {
-            entity.insert(component);
-        }
-    });
+fn insert<C: Component>(queue: &mut ComponentQueue, entity: Entity, component: C) {
+    queue.push::<C>(entity, |entity| _ = entity.insert(component));
 }
 
-fn remove<C: Component>(queue: &mut CommandQueue, entity: Entity) {
-    queue.push(move |world: &mut World| {
-        if let Ok(mut entity) = world.get_entity_mut(entity) {
-            entity.remove::<C>();
-        }
-    });
+fn remove<C: Component>(queue: &mut ComponentQueue, entity: Entity) {
+    queue.push::<C>(entity, |entity| _ = entity.remove::<C>());
 }

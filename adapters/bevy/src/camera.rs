@@ -3,14 +3,28 @@
 //! Blender's default file has a camera, so many props have one by accident. A camera from a file is
 //! therefore active only while no other one is, until the game sets `is_active` itself.
 
-use bevy::camera::RenderTarget;
+use bevy::camera::{CameraUpdateSystems, RenderTarget};
 use bevy::prelude::*;
 
-use crate::update::Update;
+use crate::hook::{LevelApp, LevelHook, LevelUpdate};
+
+pub(crate) struct CameraPlugin;
+
+impl Plugin for CameraPlugin {
+    fn build(&self, app: &mut App) {
+        app.add_level_hook(Self).add_systems(PostUpdate, yield_to_others.before(CameraUpdateSystems));
+    }
+}
+
+impl LevelHook for CameraPlugin {
+    fn apply(&self, world: &mut World, update: &mut LevelUpdate<'_>) {
+        activate_first(world, update);
+    }
+}
 
 /// Marks a camera that this crate activated.
 #[derive(Component)]
-pub(crate) struct Fallback {
+struct Fallback {
     is_in_prefab: bool,
 }
 
@@ -25,14 +39,14 @@ impl Fallback {
 }
 
 /// Activates the first new camera of a level, if there is no other. The level's own come first.
-pub(crate) fn activate_first(world: &mut World, update: &Update<'_>) {
+fn activate_first(world: &mut World, update: &LevelUpdate<'_>) {
     let has_camera = |&node: &_| world.get::<Camera>(update.entity(node)).is_some();
-    let first = match update.old {
-        Some((_, changes)) => changes.added().find(has_camera),
-        None => update.new.level.nodes().find(has_camera),
+    let first = match update.changes() {
+        Some(changes) => changes.added().find(has_camera),
+        None => update.level().nodes().find(has_camera),
     };
     let Some(node) = first else { return };
-    let fallback = Fallback { is_in_prefab: node.holder().is_some() };
+    let fallback = Fallback { is_in_prefab: update.is_prefab() || node.holder().is_some() };
     if !world.query::<CameraData<'_>>().iter(world).any(|other| fallback.yields_to(other)) {
         let mut entity = world.entity_mut(update.entity(node));
         entity.modify_component(|camera: &mut Camera| camera.is_active = true);
@@ -41,7 +55,7 @@ pub(crate) fn activate_first(world: &mut World, update: &Update<'_>) {
 }
 
 /// Deactivates the camera that [`activate_first`] chose, once the game has an active one.
-pub(crate) fn yield_to_others(
+fn yield_to_others(
     fallbacks: Query<(Entity, &Fallback)>,
     mut cameras: ParamSet<(Query<CameraData<'_>>, Query<&mut Camera>)>,
     mut commands: Commands,

@@ -18,6 +18,9 @@
 //!     .run();
 //! ```
 //!
+//! A [`PrefabRoot`] spawns a prefab into a running level. A [`LevelHook`] adds a feature of your own
+//! to every level, as this crate adds meshes, animation, physics and sound.
+//!
 //! # Features
 //!
 //! - `animation`, which is on by default: `Clips` and `PlayClip`.
@@ -25,22 +28,38 @@
 //! - `audio`: the `sound` component plays through Bevy's audio.
 //! - `tooltips`: the doc comments of reflected components show in Blender.
 
+// The driver. None of its modules uses a later one. The empty lines keep rustfmt from sorting them.
+
+mod source;
+mod transform;
+
+mod levels;
+
+mod reflect;
+
+mod bind;
+
+mod hook;
+
+mod load;
+
+mod spawn;
+
+// The plugins on its hook.
+
+mod excerpt;
+
 #[cfg(feature = "animation")]
 mod animation;
+mod camera;
+pub mod looks;
+
 #[cfg(feature = "audio")]
 pub mod audio;
 #[cfg(feature = "avian")]
 pub mod avian;
-mod backend;
-mod bind;
-mod camera;
-mod load;
-mod looks;
+
 mod plugin;
-mod reflect;
-mod root;
-mod sync;
-mod update;
 
 #[cfg(feature = "animation")]
 pub use animation::{Clips, PlayClip};
@@ -48,18 +67,22 @@ pub use bind::{Authored, BindComponents};
 pub use gltf_components;
 pub use gltf_components_bevy_macros::{Bind, level_component, level_property};
 pub use gltf_components_std;
-pub use load::LevelFile;
+pub use hook::{LevelApp, LevelHook, LevelLoad, LevelUpdate};
+pub use levels::{InLevel, Levels};
+pub use load::{LevelFile, PrefabFile};
 pub use plugin::{LevelPlugin, LevelRegistry, LevelSystems};
-pub use root::{InLevel, LevelFailed, LevelRoot, LevelSpawned, LevelUpdated, Levels};
-pub use sync::EditLevel;
+pub use spawn::{
+    EditLevel, LevelFailed, LevelRoot, LevelSpawned, LevelUpdated, PrefabRoot, ResetLevel,
+};
+pub use transform::to_transform;
 
 /// What most games need. No name in it is also in Bevy's prelude.
 pub mod prelude {
-    pub use gltf_components::{AssetPath, NodeRef};
+    pub use gltf_components::{AssetPath, Edits, NodeRef};
 
     pub use crate::{
-        Authored, LevelFailed, LevelFile, LevelPlugin, LevelRoot, LevelSpawned, LevelUpdated,
-        Levels, level_component, level_property,
+        Authored, EditLevel, LevelFailed, LevelFile, LevelPlugin, LevelRoot, LevelSpawned,
+        LevelUpdated, Levels, PrefabFile, PrefabRoot, ResetLevel, level_component, level_property,
     };
 }
 

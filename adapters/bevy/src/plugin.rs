@@ -1,27 +1,26 @@
 //! The plugin that a game adds to its `App`.
 
 use std::any::TypeId;
+use std::collections::HashSet;
 use std::fmt;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bevy::asset::{AssetMetaCheck, AssetServerMode};
-use bevy::camera::CameraUpdateSystems;
-use bevy::gltf::extensions::GltfExtensionHandlers;
 use bevy::prelude::*;
 use bevy::reflect::GetTypeRegistration;
-use bevy::tasks::block_on;
 use gltf_components::{Loader, Memory, Registry, RegistryError};
 use gltf_components_std::physics::{Physics, Surface};
 use gltf_components_std::{prefab::Prefab, sound::Sound, spline::Spline};
 
-use crate::bind::{ComponentBindings, Linked};
-use crate::load::{Attempt, DependencyLoader, LevelLoader, RequestLoader, Services};
-use crate::looks::ExcerptHandler;
+use crate::bind::{BindComponents, ComponentBindings, Linked};
+use crate::camera::CameraPlugin;
+use crate::hook::Hooks;
+use crate::load::{self, LoadSettings, poll_loads};
+use crate::looks::LooksPlugin;
 use crate::reflect::Offer;
-use crate::sync::{SharedFeeds, clear_removed_roots, poll_feeds};
-use crate::{BindComponents, LevelFile, camera};
+use crate::spawn::{self, poll_roots};
 
 /// Makes [`LevelRoot`](crate::LevelRoot) work. Add it after Bevy's `AssetPlugin`.
 ///
@@ -47,7 +46,7 @@ struct Options {
     tells_blender: bool,
     configure: Arc<dyn Fn(Loader) -> Loader + Send + Sync>,
     offers: Vec<Offer>,
-    for_meshes: Vec<TypeId>,
+    on_meshes: HashSet<TypeId>,
     manifest: Option<PathBuf>,
     reports: Option<PathBuf>,
     #[cfg(feature = "audio")]
@@ -86,7 +85,7 @@ impl LevelPlugin {
             tells_blender: false,
             configure: Arc::new(|loader| loader),
             offers: Vec::new(),
-            for_meshes: Vec::new(),
+            on_meshes: HashSet::new(),
             manifest: None,
             reports: None,
             #[cfg(feature = "audio")]
@@ -94,10 +93,11 @@ impl LevelPlugin {
         })
     }
 
-    /// Sets the options of every loader, as in `|loader| loader.ignore_keys(["mask"])`.
+    /// Sets the options of every loader, as in `|loader| loader.ignore_keys(["mask"])`. Calls add up.
     #[must_use]
     pub fn loader(self, configure: impl Fn(Loader) -> Loader + Send + Sync + 'static) -> Self {
-        Self(Options { configure: Arc::new(configure), ..self.0 })
+        let earlier = self.0.configure;
+        Self(Options { configure: Arc::new(move |loader| configure(earlier(loader))), ..self.0 })
     }
 
     /// Offers a reflected component in Blender. Its key is its name in snake case. If another
@@ -131,7 +131,7 @@ impl LevelPlugin {
     /// place of the object's own. An object that draws nothing keeps it.
     #[must_use]
     pub fn on_meshes<T: 'static>(mut self) -> Self {
-        self.0.for_meshes.push(TypeId::of::<T>());
+        self.0.on_meshes.insert(TypeId::of::<T>());
         self
     }
 
@@ -162,33 +162,29 @@ impl Plugin for LevelPlugin {
             error!("{conflict}");
             app.world_mut().write_message(AppExit::error());
         }
-        let handlers = app.world_mut().get_resource_or_init::<GltfExtensionHandlers>().0.clone();
-        block_on(handlers.write()).push(Box::new(ExcerptHandler));
-
         let asset_plugins = app.get_added_plugins::<AssetPlugin>();
         let meta_check = asset_plugins.first().map(|it| it.meta_check.clone()).unwrap_or_default();
         let folder = asset_plugins.first().copied().and_then(asset_folder);
-        app.init_asset::<LevelFile>()
-            .init_asset::<Attempt>()
-            .preregister_asset_loader::<LevelLoader>(&[])
-            .register_asset_loader(DependencyLoader)
-            .insert_resource(Unfinished { options: self.0.clone(), meta_check, folder })
+        load::build(app);
+        spawn::build(app);
+        app.insert_resource(Unfinished { options: self.0.clone(), meta_check, folder })
             // An app that is driven by hand may never finish its plugins.
             .add_systems(First, finish.run_if(resource_exists::<Unfinished>))
-            .add_systems(SpawnScene, (clear_removed_roots, poll_feeds).in_set(LevelSystems))
-            .add_systems(PostUpdate, camera::yield_to_others.before(CameraUpdateSystems))
+            .add_systems(SpawnScene, (poll_loads, poll_roots()).chain().in_set(LevelSystems))
             .bind_wrapped::<Physics>()
             .bind_wrapped::<Prefab>()
             .bind_wrapped::<Sound>()
             .bind_wrapped::<Spline>()
             .bind_wrapped::<Surface>();
         inventory::iter::<Linked>().for_each(|Linked(bind)| bind(app));
-        app.world_mut().resource_mut::<ComponentBindings>().for_meshes.extend(&self.0.for_meshes);
 
+        app.add_plugins((LooksPlugin { on_meshes: self.0.on_meshes.clone() }, CameraPlugin));
+        #[cfg(feature = "animation")]
+        app.add_plugins(crate::animation::ClipsPlugin);
         #[cfg(feature = "avian")]
-        crate::avian::build(app);
+        app.add_plugins(crate::avian::AvianPlugin);
         #[cfg(feature = "audio")]
-        crate::audio::build(app, self.0.sound_bank.clone());
+        app.add_plugins(crate::audio::SoundPlugin { bank: self.0.sound_bank.clone() });
     }
 
     fn finish(&self, app: &mut App) {
@@ -250,7 +246,8 @@ fn finish(world: &mut World) {
     }
     let reporter = reports.map(|folder| configure(Loader::new(registry.clone(), folder)));
     // Files come from Bevy, so the loader's own source is empty.
-    let loader = configure(Loader::with_source(registry.clone(), Memory::new()));
+    let loader = Loader::with_source(registry.clone(), Memory::new());
+    let loader = configure(loader.keep_assets().leave_image_files());
     if let Some(path) = manifest {
         match loader.write_manifest(&path) {
             Ok(true) => info!("wrote the manifest for Blender to {}", path.display()),
@@ -262,20 +259,8 @@ fn finish(world: &mut World) {
 
     let watched_folder =
         folder.filter(|_| is_watching && server.mode() == AssetServerMode::Unprocessed);
-    let (cache, newest) = default();
-    let services = Arc::new(Services {
-        loader,
-        reporter,
-        watched_folder,
-        server,
-        meta_check,
-        types,
-        cache,
-        newest,
-    });
-    services.server.register_loader(LevelLoader(Arc::downgrade(&services)));
-    services.server.register_loader(RequestLoader(Arc::downgrade(&services)));
-    world.insert_resource(SharedFeeds::new(services));
+    let hooks = world.resource::<Hooks>().clone();
+    LoadSettings { loader, reporter, watched_folder, meta_check, hooks }.install(world);
 }
 
 impl fmt::Debug for LevelPlugin {

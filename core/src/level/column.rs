@@ -279,7 +279,8 @@ impl<'a> AnyComponent<'a> {
         self.rows.values.any(self.row)
     }
 
-    pub(crate) fn fingerprint(self) -> u64 {
+    /// A hash of all that it was built from. Of two loads, equal ones mean an equal component.
+    pub fn fingerprint(self) -> u64 {
         self.rows.fingerprints[self.row]
     }
 }

@@ -6,7 +6,7 @@ use std::{fs, io, process};
 use serde::Serialize;
 
 use super::loader::Loader;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Severity};
 use crate::level::Level;
 use crate::source::path;
 
@@ -20,7 +20,8 @@ impl Loader {
     }
 
     /// Writes the level's diagnostics and the game's `own` beside its file, as
-    /// `track.glb.report.json`. The add-on shows them in the Level panel.
+    /// `track.glb.report.json`. The add-on shows them in the Level panel. An error of the game's
+    /// own says that it has refused the level.
     ///
     /// ```no_run
     /// # let loader = gltf_components::Loader::new(gltf_components::Registry::new(), "assets");
@@ -40,7 +41,8 @@ impl Loader {
         let file = path::resolve_from_root(level.path()).map_err(io::Error::other)?;
         let mut diagnostics = Vec::from_iter(level.diagnostics().iter().chain(own));
         diagnostics.sort_by_key(|found| std::cmp::Reverse(found.severity));
-        let report = Report { version: 1, loaded: !level.has_errors(), diagnostics };
+        let loaded = diagnostics.iter().all(|found| found.severity != Severity::Error);
+        let report = Report { version: 1, loaded, diagnostics };
         replace_if_changed(&root.join(format!("{file}.report.json")), &report).map(drop)
     }
 }

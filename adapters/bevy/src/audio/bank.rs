@@ -11,6 +11,10 @@ use gltf_components::{AssetPath, Loader, ReadSeek, Registry, Source};
 use gltf_components_std::sound::Bank;
 use rodio::{Decoder, SampleRate, Source as _};
 
+/// The bank that the game has named, if any.
+#[derive(Resource)]
+pub(super) struct CurrentBank(pub(super) Option<Handle<SoundBank>>);
+
 #[derive(Asset, TypePath)]
 pub(super) struct SoundBank {
     bank: Bank,
@@ -32,7 +36,7 @@ pub(super) struct Clip {
 }
 
 impl Clip {
-    fn decode(bytes: Vec<u8>) -> Result<Self, String> {
+    pub(super) fn decode(bytes: Vec<u8>) -> Result<Self, String> {
         let decoder = Decoder::builder().with_byte_len(bytes.len() as u64);
         let decoder = decoder.with_data(Cursor::new(bytes)).build().map_err(|why| {
             format!("{why} (Bevy's features `wav`, `vorbis`, `mp3` and `flac` add those formats)")

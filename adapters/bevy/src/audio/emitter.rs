@@ -6,12 +6,13 @@ use std::sync::atomic::Ordering;
 
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
-use gltf_components_std::sound::Sound;
+use gltf_components_std::sound::{Bank, Sound};
 
-use super::CurrentBank;
-use super::bank::SoundBank;
+use super::bank::{CurrentBank, SoundBank};
+use super::files::FileClips;
 use super::voice::Voice;
-use crate::{Authored, Levels};
+use crate::bind::Authored;
+use crate::levels::Levels;
 
 /// Below -60 dB, a looping sound gives up its voice.
 const INAUDIBLE: f32 = 0.001;
@@ -108,6 +109,7 @@ fn ear_gains(sound: &Sound, is_spatial: bool, position: Vec3) -> [f32; 2] {
 pub(super) struct Sources<'w, 's> {
     current: Res<'w, CurrentBank>,
     banks: Res<'w, Assets<SoundBank>>,
+    files: Query<'w, 's, &'static FileClips>,
     voices: ResMut<'w, Assets<Voice>>,
     /// The events that the bank lacks and that have been logged.
     reported: Local<'s, HashSet<String>>,
@@ -124,18 +126,27 @@ pub(super) fn play(
     levels: Levels,
     mut commands: Commands,
 ) {
-    let Sources { current, banks, voices, reported } = &mut sources;
-    let Some(bank) = banks.get(&current.0) else { return };
+    let Sources { current, banks, files, voices, reported } = &mut sources;
+    let bank = current.0.as_ref().and_then(|bank| banks.get(bank));
+    if current.0.is_some() && bank.is_none() {
+        return;
+    }
     let listener = listener.transform();
     for (entity, sound, mut emitter, transform, has_player) in &mut emitters {
         emitter.update_state(sound);
-        let found = bank.get(&sound.event);
-        if found.is_none() && !sound.event.is_empty() && reported.insert(sound.event.clone()) {
+        let level = levels.of(entity);
+        let from_file = || files.get(level?.root()).ok()?.get(&sound.event);
+        let found = bank.and_then(|bank| bank.get(&sound.event));
+        let found = found.or_else(|| Some((from_file()?, 1.0)));
+        // The level's load has reported a file that cannot be played.
+        let is_for_bank = !sound.event.is_empty() && !sound.event.starts_with(Bank::FILE_PREFIX);
+        if found.is_none() && bank.is_some() && is_for_bank && reported.insert(sound.event.clone()) {
             let place = levels.node(entity).map(|node| format!("{}: {node}: ", node.file()));
             error!("{}sound_event: the bank has no {:?}", place.unwrap_or_default(), sound.event);
         }
-        // The sound of a scene has no place.
-        let is_spatial = sound.spatial && levels.of(entity).is_none_or(|it| it.root() != entity);
+        // The sound of a level's scene has no place. A prefab's comes from its holder.
+        let is_everywhere = level.is_some_and(|own| own.root() == entity && !own.level().is_prefab());
+        let is_spatial = sound.spatial && !is_everywhere;
         let position =
             listener.rotation.inverse() * (transform.translation() - listener.translation);
         let gain = emitter.gain * found.map_or(0.0, |(_, gain)| gain);

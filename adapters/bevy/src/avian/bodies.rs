@@ -11,8 +11,8 @@ use gltf_components_std::physics::{BodyType, Geometry, Physics, Shape, body_of};
 
 use super::shapes::{Avian, collider, to_bevy};
 use super::{LayerNames, TriangleSources, frame};
-use crate::backend::decompose;
-use crate::update::Update;
+use crate::hook::LevelUpdate;
+use crate::transform::{to_transform, world_matrix};
 
 type ColliderComponents =
     (Collider, TriangleSources, Sensor, Friction, Restitution, CollisionEventsEnabled);
@@ -26,12 +26,12 @@ const FROM_TRANSFORM: (Position, Rotation) = (Position::PLACEHOLDER, Rotation::P
 #[derive(Component)]
 struct GivenMass(f32);
 
-pub(super) fn attach(world: &mut World, update: &Update<'_>) {
-    let level = &update.new.level;
+pub(super) fn attach(world: &mut World, update: &LevelUpdate<'_>) {
+    let level = update.level();
     let (mut touched, mut reweighed) = (BTreeSet::new(), BTreeSet::new());
-    match update.old {
+    match update.changes() {
         None => touched.extend(level.query::<Physics>().map(|(node, _)| node.index())),
-        Some((_, changes)) => {
+        Some(changes) => {
             touched.extend(changes.added().chain(changes.moved()).map(Node::index));
             // These can give everything below them another body.
             for node in changes.changed::<Physics>().chain(changes.reparented()) {
@@ -49,9 +49,7 @@ pub(super) fn attach(world: &mut World, update: &Update<'_>) {
         }
     }
 
-    let above = std::iter::successors(Some(update.root), |&it| world.get(it).map(ChildOf::parent));
-    let transforms = above.filter_map(|it| world.get::<Transform>(it).copied().map(frame::affine));
-    let placement = transforms.fold(Affine3A::IDENTITY, |below, above| above * below);
+    let placement = world_matrix(world, update.root());
     let mut builder = Builder { world, update, placement, shapes: ShapeCache::default() };
     for node in touched.into_iter().filter_map(|index| level.node_at(index)) {
         let before = update.before(node);
@@ -105,7 +103,7 @@ fn local_shape(node: Node<'_>) -> Option<Shape> {
 
 struct Builder<'a> {
     world: &'a mut World,
-    update: &'a Update<'a>,
+    update: &'a LevelUpdate<'a>,
     /// Where the game has put the level.
     placement: Affine3A,
     shapes: ShapeCache<Avian>,
@@ -113,13 +111,14 @@ struct Builder<'a> {
 
 impl Builder<'_> {
     fn update_body(&mut self, node: Node<'_>, before: Option<Node<'_>>) -> Option<()> {
+        let is_detached = self.update.is_detached(self.world, node);
         let mut entity = self.world.get_entity_mut(self.update.entity(node)).ok()?;
         let (old_kind, kind) = (before.and_then(rigid_body), rigid_body(node));
         let moves = |kind: Option<RigidBody>| kind.is_some_and(|kind| !kind.is_static());
         let has_moved = before.is_some_and(|it| it.world_transform() != node.world_transform());
         // A body that is moved, or that stops being one, goes back to where the artist has it.
-        if moves(old_kind) && (has_moved || !moves(kind)) {
-            entity.insert(decompose(node.local_transform()));
+        if moves(old_kind) && (has_moved || !moves(kind)) && !is_detached {
+            entity.insert(to_transform(node.local_transform()));
         }
         if moves(old_kind) && !moves(kind) {
             entity.remove::<(MassComponents, LinearDamping, AngularDamping, GravityScale)>();

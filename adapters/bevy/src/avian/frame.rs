@@ -7,19 +7,19 @@ use bevy::prelude::*;
 use gltf_components::Node;
 use gltf_components::glam::Affine3A;
 
-use crate::backend::decompose;
+use crate::transform::{to_matrix, to_transform};
 
 /// A node's transform in the frame of a body, which has the body's place and rotation but no scale.
 pub(super) fn in_body(node: Node<'_>, body: Node<'_>) -> Affine3A {
     let (mut transform, origin) = (node.world_transform(), body.world_transform());
     transform.translation -= origin.translation;
-    let rotation = Transform::from_rotation(decompose(origin).rotation.inverse());
-    affine(rotation) * transform
+    let rotation = Transform::from_rotation(to_transform(origin).rotation.inverse());
+    to_matrix(rotation) * transform
 }
 
 /// The part of a node's transform that avian does not apply to its collider.
 pub(super) fn remainder(node: Node<'_>, body: Node<'_>) -> Affine3A {
-    let local = |node: Node<'_>| decompose(node.local_transform());
+    let local = |node: Node<'_>| to_transform(node.local_transform());
     let lineage = || [node].into_iter().chain(node.ancestors());
     let scale = lineage().skip_while(|&it| it != body).map(|it| local(it).scale).product();
     let below_body = Vec::from_iter(lineage().take_while(|&it| it != body).map(local));
@@ -27,13 +27,9 @@ pub(super) fn remainder(node: Node<'_>, body: Node<'_>) -> Affine3A {
         below_body.into_iter().rev().fold(Transform::from_scale(scale), |up, it| up * it);
 
     let believed = believed.with_scale(believed.scale.abs());
-    let remainder = affine(believed).inverse() * in_body(node, body);
+    let remainder = to_matrix(believed).inverse() * in_body(node, body);
     // Without rounding, every move would seem to change the shape.
     let round =
         |value: f32| if (value - value.round()).abs() < 1e-4 { value.round() + 0.0 } else { value };
     Affine3A::from_cols_array(&remainder.to_cols_array().map(round))
-}
-
-pub(super) fn affine(transform: Transform) -> Affine3A {
-    Affine3A::from_cols_array(&transform.compute_affine().to_cols_array())
 }

@@ -3,41 +3,36 @@
 use avian3d::prelude::*;
 use bevy::prelude::*;
 
-use crate::LevelRoot;
-use crate::sync::RootState;
-use crate::update::Update;
+use crate::hook::LevelUpdate;
+use crate::levels::Levels;
+use crate::looks::has_new_mesh;
+use crate::spawn::{LevelRoot, PrefabRoot};
 
 /// avian would use the original at once, on a root that has no children yet, and then remove it.
 #[derive(Component)]
 struct Held(ColliderConstructorHierarchy);
 
+type IsRoot = Or<(With<LevelRoot>, With<PrefabRoot>)>;
+
 pub(super) fn hold_until_spawned(
-    add: On<Insert, (ColliderConstructorHierarchy, LevelRoot)>,
-    roots: Query<(&ColliderConstructorHierarchy, &RootState)>,
+    add: On<Insert, (ColliderConstructorHierarchy, LevelRoot, PrefabRoot)>,
+    roots: Query<&ColliderConstructorHierarchy, IsRoot>,
+    levels: Levels,
     mut commands: Commands,
 ) {
-    let Ok((hierarchy, state)) = roots.get(add.entity) else { return };
+    let Ok(hierarchy) = roots.get(add.entity) else { return };
     let mut root = commands.entity(add.entity);
     root.try_insert(Held(hierarchy.clone()));
-    if state.spawned.is_none() {
+    if levels.of(add.entity).is_none_or(|level| level.root() != add.entity) {
         root.try_remove::<ColliderConstructorHierarchy>();
     }
 }
 
-/// Hands the constructor to avian after a spawn, and after a reload that brings an object or a mesh.
-pub(super) fn release(world: &mut World, update: &Update<'_>) {
-    let Some(Held(hierarchy)) = world.get(update.root) else { return };
-    let is_needed = update.old.is_none_or(|(old, _)| {
-        update.new.level.nodes().any(|node| {
-            let look = update.new.looks.nodes.get(node.index());
-            update.before(node).is_none_or(|before| {
-                let old = old.looks.nodes.get(before.index());
-                old.zip(look).is_some_and(|(old, look)| !old.has_same_mesh(look))
-            })
-        })
-    });
-    if is_needed {
+/// Hands the constructor to avian after a spawn, and after a reload that brings a mesh.
+pub(super) fn release(world: &mut World, update: &LevelUpdate<'_>) {
+    let Some(Held(hierarchy)) = world.get(update.root()) else { return };
+    if update.changes().is_none() || update.level().nodes().any(|node| has_new_mesh(update, node)) {
         let hierarchy = hierarchy.clone();
-        world.entity_mut(update.root).insert(hierarchy);
+        world.entity_mut(update.root()).insert(hierarchy);
     }
 }

@@ -12,21 +12,35 @@ use avian3d::prelude::*;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use gltf_components_physics::{Layers, SourceTriangles};
-use gltf_components_std::physics::Surface;
+use gltf_components_std::physics::{Surface, body_of};
 
-use crate::Levels;
-use crate::update::Update;
+use crate::hook::{LevelApp, LevelHook, LevelLoad, LevelUpdate};
+use crate::levels::Levels;
 
-pub(crate) fn build(app: &mut App) {
-    app.init_resource::<LayerNames>().add_observer(hierarchy::hold_until_spawned);
+pub(crate) struct AvianPlugin;
+
+impl Plugin for AvianPlugin {
+    fn build(&self, app: &mut App) {
+        app.init_resource::<LayerNames>()
+            .add_observer(hierarchy::hold_until_spawned)
+            .add_level_hook(Self);
+    }
 }
 
-pub(crate) fn attach(world: &mut World, update: &Update<'_>) {
-    // avian's plugins add this resource.
-    if world.contains_resource::<Gravity>() {
-        bodies::attach(world, update);
+impl LevelHook for AvianPlugin {
+    async fn load(&self, load: &mut LevelLoad<'_, '_>) -> Result<(), String> {
+        // The level finds its bodies on first use, which would otherwise be on the main thread.
+        _ = load.level().roots().next().map(body_of);
+        Ok(())
     }
-    hierarchy::release(world, update);
+
+    fn apply(&self, world: &mut World, update: &mut LevelUpdate<'_>) {
+        // avian's plugins add this resource.
+        if world.contains_resource::<Gravity>() {
+            bodies::attach(world, update);
+        }
+        hierarchy::release(world, update);
+    }
 }
 
 /// Gives each collision layer that a level names one of avian's 32 bits.

@@ -1,51 +1,37 @@
 //! One load of a level, from its files to all that the main thread needs to spawn it.
+//!
+//! Only Bevy can start a load that makes meshes, and it starts one only for a file. No path can
+//! name a scene with edits, so each job gets an empty file among the embedded assets, and travels
+//! in that file's loader settings.
 
-use std::collections::HashMap;
+use std::convert::Infallible;
+use std::mem::take;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use bevy::asset::{AssetMetaCheck, AssetPath, LoadContext};
+use bevy::asset::io::embedded::EmbeddedAssetRegistry;
+use bevy::asset::io::{Reader, SliceReader};
+use bevy::asset::{AssetLoader, AssetMetaCheck, AssetPath, LoadContext};
 use bevy::platform::time::Instant;
 use bevy::prelude::*;
-use gltf_components::{Changes, Diagnostic, Level, LoadError, Loader, NodeKey};
-use gltf_components_std::physics::body_of;
+use gltf_components::{
+    AsyncSource, Diagnostic, Edits, Level, LoadError, Loader, Problem, Request,
+};
+use serde::{Deserialize, Serialize};
 
-use super::files::Files;
-use super::request::depend_on;
-use crate::looks::{Cache, Looks};
+use crate::hook::{Hooks, LevelLoad, LoadedLevel};
+use crate::source::{LevelSource, asset_path, file_path};
 
 /// What all loads of one `App` share.
-pub(crate) struct Services {
+pub(crate) struct LoadSettings {
     pub(crate) loader: Loader,
     /// A loader on the folder that the reports for Blender go to.
     pub(crate) reporter: Option<Loader>,
     /// The folder of the default asset source, if Bevy watches it and loads its files as they are.
     pub(crate) watched_folder: Option<PathBuf>,
-    pub(crate) server: AssetServer,
     pub(crate) meta_check: AssetMetaCheck,
-    pub(crate) types: AppTypeRegistry,
-    pub(crate) cache: Cache,
-    /// For each asset, the level that began to load last, of those that have loaded.
-    pub(crate) newest: Mutex<HashMap<AssetPath<'static>, Weak<LoadedLevel>>>,
-}
-
-/// A level, and what its nodes look like.
-pub(crate) struct LoadedLevel {
-    pub(crate) level: Level,
-    pub(crate) looks: Looks,
-    pub(super) ticket: Ticket,
-    /// A hash of its glTF files, which tells most levels apart at once.
-    digest: u64,
-}
-
-impl LoadedLevel {
-    pub(super) fn is_same_as(&self, other: &Self) -> bool {
-        self.digest == other.digest
-            && self.looks.nodes == other.looks.nodes
-            && self.level.diagnostics() == other.level.diagnostics()
-            && Changes::between(&self.level, &other.level).is_empty()
-    }
+    pub(crate) hooks: Hooks,
 }
 
 /// Why a load failed, as [`LevelFailed`](crate::LevelFailed) reports it.
@@ -54,126 +40,214 @@ pub(crate) struct Failure {
     pub(crate) diagnostics: Vec<Diagnostic>,
 }
 
-pub(super) type LoadResult = Result<Arc<LoadedLevel>, Arc<Failure>>;
+impl From<&LoadError> for Failure {
+    fn from(error: &LoadError) -> Self {
+        Self { message: error.to_string(), diagnostics: error.diagnostics().into() }
+    }
+}
+
+pub(super) type LoadResult = Result<LoadedLevel, Arc<Failure>>;
 
 /// When a load began. Bevy runs loads side by side, so they can end in another order.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub(super) struct Ticket {
+pub(super) struct StartTime {
+    /// The clock can give two loads the same time.
     number: u64,
     pub(super) time: Instant,
 }
 
-impl Ticket {
-    fn next() -> Self {
+impl StartTime {
+    pub(super) fn now() -> Self {
         static ISSUED: AtomicU64 = AtomicU64::new(0);
         Self { number: ISSUED.fetch_add(1, Ordering::Relaxed), time: Instant::now() }
     }
 }
 
-/// What an [`EditLevel`](crate::EditLevel) command asks for.
-#[derive(Clone)]
-pub(crate) struct Edit {
-    pub(crate) node: NodeKey,
-    pub(crate) key: String,
-    pub(crate) value: serde_json::Value,
+/// The end of one run of a job. As an asset it never fails, since Bevy would then forget which
+/// files to watch.
+#[derive(Asset, TypePath, Clone)]
+pub(crate) struct Outcome {
+    pub(super) started: StartTime,
+    pub(super) result: LoadResult,
 }
 
-/// What to load.
-#[derive(Clone)]
+/// What to load, again and again.
 pub(super) struct Job {
-    pub(super) path: AssetPath<'static>,
-    pub(super) scene: Option<String>,
-    /// An edit, and the level that holds the edits before it.
-    pub(super) edit: Option<(Level, Edit)>,
+    pub(super) settings: Arc<LoadSettings>,
+    pub(super) source: LevelSource,
+    /// What a `.meta` file must name for Bevy to load the game's handle.
+    loader_name: &'static str,
+    /// Blender is not told about a level that the game has edited.
+    has_edits: bool,
+    state: Mutex<JobState>,
+}
+
+struct JobState {
+    request: Request,
+    last_good: Option<LoadedLevel>,
+    /// Of the runs that have ended, the one that began last.
+    newest: Option<Outcome>,
 }
 
 impl Job {
-    pub(super) fn new(path: AssetPath<'static>) -> Self {
-        Self { path, scene: None, edit: None }
+    pub(super) fn new(
+        settings: Arc<LoadSettings>,
+        source: LevelSource,
+        loader_name: &'static str,
+        request: Request,
+    ) -> Self {
+        let state = Mutex::new(JobState { request, last_good: None, newest: None });
+        Self { settings, source, loader_name, has_edits: false, state }
     }
 
-    /// Loads the level. Its new meshes and materials become part of the asset that `cx` loads.
-    pub(super) async fn run(
-        &self,
-        services: &Services,
-        mut files: Files<'_>,
-        cx: &mut LoadContext<'_>,
-    ) -> (Ticket, LoadResult) {
-        let ticket = Ticket::next();
-        let last = services.newest().get(cx.path()).and_then(Weak::upgrade);
-        let result = self.load_level(&services.loader, &mut files, last.as_deref()).await;
-        let level = result.clone().unwrap_or_else(LoadError::into_partial);
-        if let Some(Err(why)) = services.reporter.as_ref().map(|it| it.write_report(&level, &[])) {
+    /// A job for a level that this one has loaded, with further edits.
+    pub(super) fn edited(&self, loaded: &LoadedLevel, edits: &Edits) -> Self {
+        let request = self.settings.loader.request(&loaded.level).edit(edits);
+        let state = JobState { request, last_good: Some(loaded.clone()), newest: None };
+        let (settings, source) = (self.settings.clone(), self.source.clone());
+        Self { settings, source, has_edits: true, state: state.into(), ..*self }
+    }
+
+    /// Runs the job, and has Bevy run it again when a file changes, for as long as the handle lives.
+    pub(super) fn start(self: &Arc<Self>, embedded: &EmbeddedAssetRegistry) -> Handle<Outcome> {
+        let path = PathBuf::from(format!("gltf_components/job-{}", StartTime::now().number));
+        embedded.insert_asset(path.clone(), &path, &[]);
+        let job = self.clone();
+        let builder = self.source.server.load_builder();
+        builder
+            .with_settings(move |settings: &mut JobSettings| settings.job = Some(job.clone()))
+            .load(AssetPath::from_path_buf(path).with_source("embedded"))
+    }
+
+    async fn run(&self, context: &mut LoadContext<'_>) -> Outcome {
+        let started = StartTime::now();
+        let (request, previous) = {
+            let state = self.state();
+            (state.request.clone(), state.last_good.clone())
+        };
+        let read = request.load_async(&mut &self.source).await;
+        let level = read.as_ref().unwrap_or_else(|error| error.partial());
+
+        let previous = previous.as_ref().map(|previous| &*previous.data);
+        let mut load = LevelLoad::new(level, &self.source, context, previous);
+        let failure = match &read {
+            Ok(_) => self.settings.hooks.load(&mut load).await.err().map(|why| refusal(level, why)),
+            Err(error) => Some(error.into()),
+        };
+        self.watch_files(&mut load).await;
+        self.write_report(level, failure.as_ref().filter(|_| read.is_ok()));
+
+        let result = match failure {
+            Some(failure) => Err(Arc::new(failure)),
+            None => {
+                // A level builds its index on first use, which would be on the main thread.
+                _ = level.roots().next().map(|node| level.node(node.key()));
+                Ok(LoadedLevel { level: level.clone(), data: load.finish().into() })
+            }
+        };
+        self.keep_newest(Outcome { started, result })
+    }
+
+    /// Has Bevy run the job again when any of the level's files changes or appears.
+    async fn watch_files(&self, load: &mut LevelLoad<'_, '_>) {
+        if !self.source.server.watching_for_changes() {
+            return;
+        }
+        let mut files = take(&mut load.watched);
+        files.extend(load.level().files().map(String::from));
+        // When the level's own file changes, Bevy reloads the game's handle, and that runs the job.
+        let own = file_path(&self.source.path);
+        let meta = self.source.read_meta(&own).await;
+        let has_our_loader = meta.is_none_or(|meta| meta.contains(self.loader_name));
+        if has_our_loader && (&self.source).exists(&own).await.is_ok() {
+            files.remove(&own);
+        } else {
+            files.insert(own);
+        }
+        for file in files {
+            // Bevy records the path of a nested load, and this one reads nothing and cannot fail.
+            let (path, mut nothing) = (asset_path(&self.source.path, &file), SliceReader::new(&[]));
+            let builder = load.context().load_builder();
+            _ = builder.load_value_from_reader::<WatchedFile>(path, &mut nothing).await;
+        }
+    }
+
+    fn write_report(&self, level: &Level, refusal: Option<&Failure>) {
+        let Some(reporter) = self.settings.reporter.as_ref().filter(|_| !self.has_edits) else {
+            return;
+        };
+        let own = refusal.map_or(&[][..], |refusal| &refusal.diagnostics[..1]);
+        if let Err(why) = reporter.write_report(level, own) {
             warn_once!("cannot write the report on {}: {why}", level.path());
         }
-        if services.server.watching_for_changes() {
-            for path in level.files().map(|path| files.asset_path(path)) {
-                // An asset that depends on its own file sends Bevy's watcher round in circles.
-                if path != *cx.path() {
-                    depend_on(cx, path).await;
-                }
-            }
-        }
-        let digest = files.digest(&level);
-        let looks = match result {
-            Ok(_) => Looks::load(&level, services, &mut files, cx)
-                .await
-                .map_err(|why| format!("cannot load {}: {why}", level.path())),
-            Err(error) => Err(error.to_string()),
-        };
-        let result = match looks {
-            Ok(looks) => {
-                build_indexes(&level);
-                Ok(services.keep_newest(cx.path(), LoadedLevel { level, looks, ticket, digest }))
-            }
-            Err(message) => {
-                Err(Arc::new(Failure { message, diagnostics: level.diagnostics().into() }))
-            }
-        };
-        (result.as_ref().map_or(ticket, |loaded| loaded.ticket), result)
     }
 
-    async fn load_level(
+    /// Returns `outcome`, unless a later run has overtaken it.
+    fn keep_newest(&self, outcome: Outcome) -> Outcome {
+        let mut state = self.state();
+        if let Some(newer) = state.newest.as_ref().filter(|known| known.started > outcome.started) {
+            return newer.clone();
+        }
+        if let Ok(loaded) = &outcome.result {
+            state.request = self.settings.loader.request(&loaded.level);
+            state.last_good = Some(loaded.clone());
+        }
+        state.newest.insert(outcome).clone()
+    }
+
+    fn state(&self) -> MutexGuard<'_, JobState> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// The failure of a level that is valid, and that a hook has refused. Its first diagnostic says why.
+fn refusal(level: &Level, why: String) -> Failure {
+    let message = format!("cannot load {}: {why}", level.path());
+    let own = Diagnostic::new(level.path(), Problem::error("refused-by-engine", why));
+    Failure { message, diagnostics: [&[own], level.diagnostics()].concat() }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct JobSettings {
+    #[serde(skip)]
+    job: Option<Arc<Job>>,
+}
+
+#[derive(TypePath)]
+pub(super) struct JobLoader;
+
+impl AssetLoader for JobLoader {
+    type Asset = Outcome;
+    type Settings = JobSettings;
+    type Error = &'static str;
+
+    async fn load(
         &self,
-        loader: &Loader,
-        files: &mut Files<'_>,
-        last: Option<&LoadedLevel>,
-    ) -> Result<Level, LoadError> {
-        match (last, self.edit.clone()) {
-            (Some(last), _) => loader.reload_async(files, &last.level).await,
-            (None, Some((level, Edit { node, key, value }))) => {
-                loader.edit_async(files, &level, node, &key, value).await
-            }
-            (None, None) => loader.load_async(files, &files.root(), self.scene.as_deref()).await,
-        }
+        _: &mut dyn Reader,
+        settings: &JobSettings,
+        context: &mut LoadContext<'_>,
+    ) -> Result<Outcome, Self::Error> {
+        Ok(settings.job.as_ref().ok_or("the job has been dropped")?.run(context).await)
     }
 }
 
-/// A level builds its indexes on first use, which would otherwise be on the main thread.
-fn build_indexes(level: &Level) {
-    if let Some(node) = level.roots().next() {
-        _ = (level.node(node.key()), body_of(node));
-    }
-}
+#[derive(Asset, TypePath)]
+pub(super) struct WatchedFile;
 
-impl Services {
-    /// The server holds the loaders, so a loader's hold on the server must be weak.
-    pub(super) fn of(loader: &Weak<Self>) -> Result<Arc<Self>, &'static str> {
-        loader.upgrade().ok_or("the app has ended")
-    }
+#[derive(TypePath)]
+pub(super) struct WatchedFileLoader;
 
-    fn newest(&self) -> MutexGuard<'_, HashMap<AssetPath<'static>, Weak<LoadedLevel>>> {
-        self.newest.lock().unwrap_or_else(PoisonError::into_inner)
-    }
+impl AssetLoader for WatchedFileLoader {
+    type Asset = WatchedFile;
+    type Settings = ();
+    type Error = Infallible;
 
-    /// Returns `loaded`, unless a later load of the same asset has overtaken it.
-    fn keep_newest(&self, asset: &AssetPath<'static>, loaded: LoadedLevel) -> Arc<LoadedLevel> {
-        let mut newest = self.newest();
-        newest.retain(|_, level| level.strong_count() > 0);
-        let known = newest.get(asset).and_then(Weak::upgrade);
-        let kept = known.filter(|known| known.ticket > loaded.ticket);
-        let kept = kept.unwrap_or_else(|| Arc::new(loaded));
-        newest.insert(asset.clone(), Arc::downgrade(&kept));
-        kept
+    async fn load(
+        &self,
+        _: &mut dyn Reader,
+        (): &(),
+        _: &mut LoadContext<'_>,
+    ) -> Result<WatchedFile, Infallible> {
+        Ok(WatchedFile)
     }
 }

@@ -1,18 +1,23 @@
 //! Loads levels through Bevy's asset system, off the main thread.
 //!
-//! A [`LevelFile`] is the default scene of a file. A `Request` loads what Bevy cannot name with a
-//! path, such as another scene or an edit. A `Feed` turns both into one series of results.
+//! Every load takes one route:
+//!
+//! ```text
+//! a root, or a handle  ->  LevelLoads  ->  Job  ->  the library's loader  ->  each hook
+//! ```
+//!
+//! A [`Job`](job::Job) is one scene of one file, with its edits. It runs as an asset of its own, so
+//! that hooks can make meshes and Bevy's watcher can run it again. [`LevelLoads`] keeps its latest
+//! results. Roots read them there, and so does the loader behind the game's [`LevelFile`] handle,
+//! which reads no file itself.
 
-mod feed;
-mod file;
-mod files;
+mod asset;
+mod follow;
 mod job;
 mod replaced;
-mod request;
+mod running;
 
-pub(crate) use feed::{Feed, LoadResults};
-pub use file::LevelFile;
-pub(crate) use file::LevelLoader;
-pub(crate) use files::Files;
-pub(crate) use job::{Edit, LoadedLevel, Services};
-pub(crate) use request::{Attempt, DependencyLoader, RequestLoader, Requests};
+pub use asset::{LevelFile, PrefabFile};
+pub(crate) use follow::{LevelLoads, LoadResults};
+pub(crate) use job::{Failure, LoadSettings};
+pub(crate) use running::{RunningLoads, build, poll_loads};

@@ -1,49 +1,61 @@
 //! Puts the looks of a level on its entities. After a reload, it touches only those that differ.
 
-use std::collections::BTreeSet;
+use std::any::TypeId;
+use std::collections::HashSet;
 
 use bevy::ecs::entity::EntityMapper;
-use bevy::ecs::world::CommandQueue;
 use bevy::prelude::*;
 use bevy::reflect::TypeRegistry;
 use gltf_components::{AnyComponent, Node};
 
-use super::piece::{Piece, stand_in};
-use super::plan::Look;
-use crate::InLevel;
-use crate::bind::ComponentBindings;
+use super::look::{Look, Looks};
+use super::piece::{ChildKind, Piece, PieceChild, stand_in};
+use super::placement::Placement;
+use crate::hook::LevelUpdate;
+use crate::levels::InLevel;
 use crate::reflect::ReflectedComponent;
-use crate::update::Update;
 
-/// The children that a node's entity has for the parts of its two pieces, in their order.
+/// The entities for the children of a node's two pieces, in their order.
 #[derive(Component, Default)]
-struct Parts {
+struct LookChildren {
     own: Vec<Entity>,
     mesh: Vec<Entity>,
+    light: Option<Entity>,
 }
 
-/// Gives each node its meshes, materials, light and camera. The level's components that belong on
-/// its primitives go to `queue`.
-pub(crate) fn attach(world: &mut World, update: &Update<'_>, queue: &mut CommandQueue) {
-    let bindings = world.resource::<ComponentBindings>();
-    let mut stale = BTreeSet::new();
-    if let Some((_, changes)) = update.old {
-        if bindings.has_types_for_meshes() {
-            stale.extend(changes.components().map(|(node, _)| node.index()));
-        }
-        if changes.materials_changed() {
-            stale.extend(0..update.entities.len());
-        }
-    }
+/// The child of an object's entity that has its light.
+pub fn light_of(world: &World, object: Entity) -> Option<Entity> {
+    world.get::<LookChildren>(object)?.light
+}
+
+/// Whether a node draws another mesh, or has other materials, than before the update.
+pub fn has_new_mesh(update: &LevelUpdate<'_>, node: Node<'_>) -> bool {
+    let old = update.get_old::<Looks>().zip(update.before(node));
+    let new = update.get::<Looks>().and_then(|looks| looks.of(node).mesh.as_ref());
+    new != old.and_then(|(looks, before)| looks.of(before).mesh.as_ref())
+}
+
+/// Gives each node its meshes, materials, light and camera, and their share of its components.
+pub(super) fn attach(world: &mut World, update: &mut LevelUpdate<'_>, on_meshes: &HashSet<TypeId>) {
+    let (Some(looks), old_looks) = (update.get::<Looks>(), update.get_old::<Looks>()) else {
+        return;
+    };
+    let changes = update.changes();
+    let has_edited_materials = changes.is_some_and(|changes| changes.materials_changed());
+    let edited = changes.filter(|_| !on_meshes.is_empty()).into_iter().flat_map(|all| all.components());
+    let edited = HashSet::<_>::from_iter(edited.map(|(node, _)| node.index()));
+
     let registry = world.resource::<AppTypeRegistry>().clone();
-    let mut attacher = Attacher { world, update, registry: &registry.read(), queue };
-    let nothing = Look::default();
-    for node in update.new.level.nodes() {
-        let new = update.new.looks.nodes.get(node.index()).unwrap_or(&nothing);
-        let old = update.old.zip(update.before(node)).map(|((old, _), before)| {
-            (before, old.looks.nodes.get(before.index()).unwrap_or(&nothing))
-        });
-        if old.is_none_or(|(_, old)| old != new) || stale.contains(&node.index()) {
+    let mut attacher = Attacher { world, update, registry: &registry.read(), on_meshes };
+    for node in attacher.update.level().nodes() {
+        let old = old_looks.zip(attacher.update.before(node));
+        let (old, new) = (old.map(|(looks, before)| (before, looks.of(before))), looks.of(node));
+        // A component can move between an object and its light's data without changing.
+        if old.is_none_or(|(_, old)| old != new)
+            || has_edited_materials
+            || edited.contains(&node.index())
+            || new.has_light()
+        {
             attacher.attach(old, (node, new));
         }
     }
@@ -51,88 +63,80 @@ pub(crate) fn attach(world: &mut World, update: &Update<'_>, queue: &mut Command
 
 type NodeAndLook<'a> = (Node<'a>, &'a Look);
 
-struct Attacher<'a> {
+struct Attacher<'a, 'u> {
     world: &'a mut World,
-    update: &'a Update<'a>,
+    update: &'a mut LevelUpdate<'u>,
     registry: &'a TypeRegistry,
-    queue: &'a mut CommandQueue,
+    on_meshes: &'a HashSet<TypeId>,
 }
 
-/// A piece, with the entities that its stand-ins mean.
-#[derive(Clone, Copy)]
-struct Placed<'a> {
-    piece: &'a Piece,
-    entities: &'a [Entity],
-}
+/// The entities that the stand-ins of a node's old and new pieces mean.
+type StandIns<'a> = [&'a [Entity]; 2];
 
-/// The entity of a part, and which of the old piece's parts it was.
-type PartEntity = (Entity, Option<usize>);
+/// A child of a new piece, with its entity, and with what that entity showed before.
+type MatchedChild<'a> = (&'a PieceChild, Entity, Option<&'a PieceChild>);
 
-impl Attacher<'_> {
-    /// Brings one entity and its parts up to date. Returns `None` if the entity is gone.
+impl Attacher<'_, '_> {
+    /// Brings one entity and its children up to date. Returns `None` if the entity is gone.
     fn attach(&mut self, old: Option<NodeAndLook<'_>>, new: NodeAndLook<'_>) -> Option<()> {
         let entity = self.update.entity(new.0);
-        let parts = self.world.get_entity_mut(entity).ok()?.take::<Parts>().unwrap_or_default();
+        let mut existing = self.world.get_entity_mut(entity).ok()?;
+        let children = existing.get_mut::<LookChildren>().map(|mut had| std::mem::take(&mut *had));
+        let children = children.unwrap_or_default();
+
         let (nothing, empty) = (Look::default(), Piece::default());
         let looks = [old.map_or(&nothing, |(_, look)| look), new.1];
         let entities = looks.map(|look| {
-            let joints = look.joints.iter().map(|&joint| self.update.find(joint?));
-            let joints = joints.map(|joint| joint.unwrap_or(Entity::PLACEHOLDER));
+            let joints = look.joints.iter().map(|&joint| self.update.level().node(joint?));
+            let joints = joints.map(|joint| joint.map_or(Entity::PLACEHOLDER, |at| self.update.entity(at)));
             Vec::from_iter([entity].into_iter().chain(joints))
         });
-        let [own, mesh] = [looks.map(|it| &it.own), looks.map(|it| &it.mesh)].map(|pieces| {
-            [0, 1].map(|age| Placed {
-                piece: pieces[age].as_ref().map_or(&empty, |piece| piece),
-                entities: &entities[age],
-            })
-        });
+        let stand_ins = entities.each_ref().map(Vec::as_slice);
+        let [own, mesh] = [looks.map(|look| &look.own), looks.map(|look| &look.mesh)]
+            .map(|pieces| pieces.map(|piece| piece.as_ref().map_or(&empty, |piece| piece)));
+        let own = self.replace_piece(entity, own, stand_ins, &children.own);
+        let mesh = self.replace_piece(entity, mesh, stand_ins, &children.mesh);
 
-        let own_parts = self.replace_piece(entity, own, &parts.own);
-        let mesh_parts = self.replace_piece(entity, mesh, &parts.mesh);
-        let nodes = (old.map(|(node, _)| node), new.0);
-        self.update_level_components(entity, nodes, mesh.map(|it| it.piece), &mesh_parts);
+        let place = |(node, look)| Placement::new(node, look, self.world.resource(), self.on_meshes);
+        let placements = [old.map(place).unwrap_or_default(), place(new)];
+        self.move_components(new.0, &placements);
+        for &child in own.iter().chain(&mesh) {
+            self.update_child(child, &placements, stand_ins);
+        }
 
-        let [own, mesh] = [own_parts, mesh_parts]
-            .map(|parts| Vec::from_iter(parts.into_iter().map(|(part, _)| part)));
+        let light = own.iter().find(|(child, ..)| child.kind == ChildKind::Light).map(|found| found.1);
+        let [own, mesh] = [own, mesh].map(|all| Vec::from_iter(all.iter().map(|child| child.1)));
         if !(own.is_empty() && mesh.is_empty()) {
-            self.world.get_entity_mut(entity).ok()?.insert(Parts { own, mesh });
+            self.world.get_entity_mut(entity).ok()?.insert(LookChildren { own, mesh, light });
         }
         Some(())
     }
 
-    /// Changes an entity from one piece to another. A part that both have keeps its entity.
-    fn replace_piece(
+    /// Changes an entity from one piece to another. A child that both have keeps its entity.
+    fn replace_piece<'p>(
         &mut self,
         entity: Entity,
-        [old, new]: [Placed<'_>; 2],
-        old_parts: &[Entity],
-    ) -> Vec<PartEntity> {
-        if std::ptr::eq(old.piece, new.piece) && old.entities == new.entities {
-            return old_parts.iter().enumerate().map(|(at, &part)| (part, Some(at))).collect();
+        [old, new]: [&'p Piece; 2],
+        stand_ins: StandIns<'_>,
+        old_children: &[Entity],
+    ) -> Vec<MatchedChild<'p>> {
+        let had = old.children.iter().zip(old_children.iter().copied());
+        if std::ptr::eq(old, new) && stand_ins[0] == stand_ins[1] {
+            return had.map(|(child, entity)| (child, entity, Some(child))).collect();
         }
-        let entities = [old.entities, new.entities];
-        self.replace_components(entity, [&old.piece.components, &new.piece.components], entities);
-        let mut unmatched = Vec::from_iter(old.piece.parts.iter().zip(old_parts).enumerate());
-        let mut parts = Vec::new();
-        for part in &new.piece.parts {
-            let (child, before) =
-                match unmatched.iter().position(|(_, (it, _))| it.name == part.name) {
-                    Some(position) => {
-                        let (at, (_, &child)) = unmatched.remove(position);
-                        (child, Some(at))
-                    }
-                    None => {
-                        let bundle =
-                            (InLevel(self.update.root), Visibility::default(), ChildOf(entity));
-                        (self.world.spawn(bundle).id(), None)
-                    }
-                };
-            let old_components = before.map_or(&[][..], |at| &old.piece.parts[at].components);
-            self.replace_components(child, [old_components, &part.components], entities);
-            parts.push((child, before));
+        self.replace_components(entity, [&old.components, &new.components], stand_ins);
+        let (mut unmatched, mut matched) = (Vec::from_iter(had.rev()), Vec::new());
+        for child in &new.children {
+            let position = unmatched.iter().rposition(|(old, _)| old.name == child.name);
+            let (before, kept) = position.map(|position| unmatched.remove(position)).unzip();
+            let bundle = (InLevel::new(self.update.root()), Visibility::default(), ChildOf(entity));
+            let child_entity = kept.unwrap_or_else(|| self.world.spawn(bundle).id());
+            let had = before.map_or(&[][..], |before| &before.components);
+            self.replace_components(child_entity, [had, &child.components], stand_ins);
+            matched.push((child, child_entity, before));
         }
-        unmatched.into_iter().for_each(|(_, (_, &child))| _ = self.world.try_despawn(child));
-        parts
+        unmatched.into_iter().for_each(|(_, child)| _ = self.world.try_despawn(child));
+        matched
     }
 
     /// Applies what differs between two lists of components, so the game's changes to the rest stay.
@@ -140,7 +144,7 @@ impl Attacher<'_> {
         &mut self,
         entity: Entity,
         [old, new]: [&[ReflectedComponent]; 2],
-        [old_entities, new_entities]: [&[Entity]; 2],
+        [old_entities, new_entities]: StandIns<'_>,
     ) {
         for gone in old.iter().filter(|old| !new.iter().any(|new| new.is_same_type(old))) {
             gone.remove(self.world, entity);
@@ -151,75 +155,65 @@ impl Attacher<'_> {
                 continue;
             };
             let before = old.iter().find(|old| old.is_same_type(component));
-            match before.and_then(|it| it.mapped(&mut FromStandIns(old_entities), self.registry)) {
-                // A component that the game removed, such as a material, stays away.
+            match before.and_then(|old| old.mapped(&mut FromStandIns(old_entities), self.registry)) {
+                // A component that the game has removed stays away.
                 Some(before) => _ = mapped.merge(&before, self.world, entity, self.registry),
                 None => mapped.insert(self.world, entity, self.registry),
             }
         }
     }
 
-    /// Gives each primitive the components of its material, and those of its node that are bound
-    /// to meshes. A node that draws nothing keeps the latter itself.
-    fn update_level_components(
+    /// Keeps the components that go to a child off the node's own entity.
+    fn move_components(&mut self, node: Node<'_>, [old, new]: &[Placement<'_>; 2]) {
+        let entity = self.update.entity(node);
+        for moved in old.moved().chain(new.moved()) {
+            self.update.withhold(self.world, node, moved);
+            if let Some(had) = old.kept(&moved.schema().key) {
+                self.update.remove(self.world, entity, had);
+            } else if let Some(has) = new.kept(&moved.schema().key) {
+                self.update.insert(self.world, entity, has);
+            }
+        }
+    }
+
+    /// Gives a child the level's components that belong on it.
+    ///
+    /// A game swaps a material in an observer of such a component, and reads the original there. So
+    /// when either of the two is edited, the original returns, and the observer runs again.
+    fn update_child(
         &mut self,
-        entity: Entity,
-        (old_node, new_node): (Option<Node<'_>>, Node<'_>),
-        [old, new]: [&Piece; 2],
-        parts: &[PartEntity],
+        (child, entity, before): MatchedChild<'_>,
+        [old, new]: &[Placement<'_>; 2],
+        [_, entities]: StandIns<'_>,
     ) {
-        let bindings = self.world.resource::<ComponentBindings>();
-        let mut replace = |entity, old: Vec<AnyComponent<'_>>, new: Vec<_>, is_forced: bool| {
-            let key = |component: &AnyComponent<'_>| component.schema().key.clone();
-            let value = |component: &AnyComponent<'_>| serde_json::to_value(component).ok();
-            for &gone in old.iter().filter(|&old| !new.iter().any(|new| key(new) == key(old))) {
-                bindings.remove(self.queue, entity, gone);
-            }
-            for component in new {
-                let before = old.iter().find(|&old| key(old) == key(&component));
-                if is_forced || before.is_none_or(|before| value(before) != value(&component)) {
-                    bindings.insert(self.queue, entity, component);
-                }
-            }
+        let had = before.map(|before| old.of_child(before.kind)).unwrap_or_default();
+        let has = new.of_child(child.kind);
+        let is_same_type = |a: &AnyComponent<'_>, b: &AnyComponent<'_>| a.schema().key == b.schema().key;
+        let is_kept = |old: &AnyComponent<'_>, new: &AnyComponent<'_>| {
+            is_same_type(old, new) && old.fingerprint() == new.fingerprint()
         };
-        let kept_by = |node: Option<_>, piece: &Piece| {
-            let draws = piece.parts.iter().any(|part| part.is_primitive);
-            let node = node.filter(|_| !draws);
-            node.map(|node| level_components(bindings, node, None)).unwrap_or_default()
-        };
-        replace(entity, kept_by(old_node, old), kept_by(Some(new_node), new), false);
+        let is_repainted = before.is_some_and(|before| {
+            !child.materials.iter().all(|new| before.materials.iter().any(|old| old.1 == new.1))
+        });
 
-        for (at, &(part, before)) in parts.iter().enumerate() {
-            if new.parts[at].is_primitive {
-                let had =
-                    old_node.zip(before).map(|(it, at)| level_components(bindings, it, Some(at)));
-                // An observer that swaps the material must get to swap the new one too.
-                let is_repainted =
-                    before.is_some_and(|it| old.materials.get(it) != new.materials.get(at));
-                let has = level_components(bindings, new_node, Some(at));
-                replace(part, had.unwrap_or_default(), has, is_repainted);
+        let mut is_edited = is_repainted;
+        for &gone in had.iter().filter(|old| !has.iter().any(|new| is_same_type(old, new))) {
+            self.update.remove(self.world, entity, gone);
+            is_edited = true;
+        }
+        for &new in has.iter().filter(|new| is_repainted || !had.iter().any(|old| is_kept(old, new))) {
+            self.update.insert(self.world, entity, new);
+            is_edited = true;
+        }
+        for &(place, _) in child.materials.iter().filter(|_| is_edited) {
+            let material = &child.components[place];
+            if !material.is_on(self.world, entity)
+                && let Some(mapped) = material.mapped(&mut FromStandIns(entities), self.registry)
+            {
+                mapped.insert(self.world, entity, self.registry);
             }
         }
     }
-}
-
-/// The components of a node that are bound to meshes, and those of one primitive's material.
-fn level_components<'a>(
-    bindings: &ComponentBindings,
-    node: Node<'a>,
-    primitive: Option<usize>,
-) -> Vec<AnyComponent<'a>> {
-    let mut components = Vec::new();
-    if bindings.has_types_for_meshes() {
-        components.extend(node.components().filter(|&it| bindings.is_for_meshes(it)));
-    }
-    let material = primitive.and_then(|at| node.materials().nth(at).flatten());
-    for component in material.into_iter().flat_map(|material| material.components()) {
-        if !components.iter().any(|own| own.schema().key == component.schema().key) {
-            components.push(component);
-        }
-    }
-    components
 }
 
 struct FromStandIns<'a>(&'a [Entity]);

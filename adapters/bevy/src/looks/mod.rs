@@ -1,23 +1,22 @@
-//! The meshes, materials, lights, cameras and clips of a level, as Bevy's glTF loader makes them.
+//! The meshes, materials, lights and cameras of a level, as Bevy's glTF loader makes them.
 //!
-//! A node's look is made of *pieces*, each named by a hash of what the file says about it. Bevy's
-//! loader gets an *excerpt* of the file with only the pieces that are not loaded yet, so after a
-//! move it does not run at all. Its entities are copied by reflection, so whatever a renderer or a
-//! glTF extension put on them comes along, and this crate needs to name none of it.
+//! A node's look is made of two *pieces*: its mesh with the materials and the skin, and all else.
+//! Bevy makes each piece once, and it is shared by all nodes and loads that have the same key.
+//! Its entities are copied by reflection, so whatever a renderer or a glTF extension put on them
+//! comes along, and this crate needs to name none of it.
 
 mod attach;
 mod cache;
-#[cfg(feature = "animation")]
-mod clips;
-mod document;
-mod excerpt;
-mod handler;
+mod extension;
+mod load;
+mod look;
+mod mipmaps;
 mod piece;
+mod placement;
 mod plan;
+mod plugin;
+mod texture_loader;
+mod textures;
 
-pub(crate) use attach::attach;
-pub(crate) use cache::Cache;
-#[cfg(feature = "animation")]
-pub(crate) use clips::Motion;
-pub(crate) use handler::ExcerptHandler;
-pub(crate) use plan::Looks;
+pub use attach::{has_new_mesh, light_of};
+pub(crate) use plugin::LooksPlugin;

@@ -3,12 +3,14 @@
 use std::any::TypeId;
 use std::collections::HashMap;
 
+use bevy::asset::{LoadedAsset, UntypedAssetId};
 use bevy::ecs::component::ComponentCloneBehavior;
 use bevy::ecs::entity::EntityMapper;
+use bevy::gltf::Gltf;
 use bevy::prelude::*;
 use bevy::reflect::TypeRegistry;
 
-use super::handler::NodeIndex;
+use super::extension::NodeIndex;
 use crate::reflect::ReflectedComponent;
 
 /// Either a node's mesh with its materials and skin, or all else: its camera, light and extras.
@@ -18,23 +20,45 @@ use crate::reflect::ReflectedComponent;
 pub(super) struct Piece {
     /// What goes on the node's own entity.
     pub(super) components: Vec<ReflectedComponent>,
-    /// Its primitives or its light, each of which becomes a child.
-    pub(super) parts: Vec<Part>,
-    /// The key of each primitive's material.
-    pub(super) materials: Vec<u64>,
+    /// Its primitives or its light.
+    pub(super) children: Vec<PieceChild>,
 }
 
-pub(super) struct Part {
-    /// Bevy names a part after its mesh and material, or after its light.
+/// What becomes a child of the node's entity.
+pub(super) struct PieceChild {
+    /// Bevy names one after its mesh and material, or after its light.
     pub(super) name: Option<Name>,
-    pub(super) is_primitive: bool,
+    pub(super) kind: ChildKind,
     pub(super) components: Vec<ReflectedComponent>,
+    /// The place of each of those that holds a material, with that material.
+    pub(super) materials: Vec<(usize, UntypedAssetId)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum ChildKind {
+    /// It has this place in the mesh.
+    Primitive(usize),
+    Light,
+    /// A glTF extension has added it.
+    Other,
+}
+
+/// A piece that is in an excerpt.
+pub(super) struct NewPiece {
+    pub(super) key: u64,
+    /// Its node in the excerpt.
+    pub(super) node: usize,
+    /// How many of the nodes before that are its joints.
+    pub(super) joints: usize,
+    pub(super) is_mesh: bool,
 }
 
 /// What a piece has in place of an entity. Number 0 is the node, and the rest are its joints.
 pub(super) fn stand_in(number: usize) -> Entity {
     u32::try_from(number).ok().and_then(Entity::from_raw_u32).unwrap_or(Entity::PLACEHOLDER)
 }
+
+type AnyLight<'a> = AnyOf<(&'a DirectionalLight, &'a PointLight, &'a SpotLight)>;
 
 /// Reads pieces out of the scene that Bevy made from an excerpt.
 pub(super) struct SceneReader<'a> {
@@ -44,13 +68,20 @@ pub(super) struct SceneReader<'a> {
 }
 
 impl<'a> SceneReader<'a> {
-    pub(super) fn new(scene: &'a World, registry: &'a TypeRegistry) -> Self {
+    /// Returns each piece with its key.
+    pub(super) fn read_all(
+        gltf: &'a LoadedAsset<Gltf>,
+        pieces: Vec<NewPiece>,
+        registry: &'a TypeRegistry,
+    ) -> Vec<(u64, Piece)> {
+        let scene = gltf.get_labeled("Scene0").and_then(|scene| scene.get());
+        let Some(WorldAsset { world: scene }) = scene else { return Vec::new() };
         let node = |entity: EntityRef<'a>| Some((entity.get::<NodeIndex>()?.0, entity));
-        Self { scene, registry, nodes: scene.iter_entities().filter_map(node).collect() }
+        let reader = Self { scene, registry, nodes: scene.iter_entities().filter_map(node).collect() };
+        pieces.iter().map(|piece| (piece.key, reader.read(piece))).collect()
     }
 
-    /// Reads the piece of a node, whose `joints` joints are the nodes before it.
-    pub(super) fn read(&self, index: usize, joints: usize, materials: Option<Vec<u64>>) -> Piece {
+    fn read(&self, &NewPiece { node: index, joints, is_mesh, .. }: &NewPiece) -> Piece {
         let Some(&node) = self.nodes.get(&index) else { return Piece::default() };
         let mut mapper = ToStandIns { scene: self.scene, index, joints };
         let mut set_by_level = vec![
@@ -62,19 +93,25 @@ impl<'a> SceneReader<'a> {
             TypeId::of::<ViewVisibility>(),
         ];
         // A node can lose its mesh, and must not lose this with it.
-        set_by_level.extend(materials.is_some().then(TypeId::of::<Visibility>));
+        set_by_level.extend(is_mesh.then(TypeId::of::<Visibility>));
         let mut components = self.components(node, &set_by_level, &mut mapper);
-        for camera in components.iter_mut().filter_map(|it| it.value.downcast_mut::<Camera>()) {
+        for camera in components.iter_mut().filter_map(|own| own.value.downcast_mut::<Camera>()) {
             camera.is_active = false;
         }
-        let children = node.get::<Children>().into_iter().flatten();
-        let parts =
-            children.filter_map(|&child| self.scene.get_entity(child).ok()).map(|part| Part {
-                name: part.get().cloned(),
-                is_primitive: part.contains::<Mesh3d>(),
-                components: self.components(part, &[], &mut mapper),
-            });
-        Piece { components, parts: parts.collect(), materials: materials.unwrap_or_default() }
+        let (mut children, mut primitives) = (Vec::new(), 0..);
+        for child in node.get::<Children>().into_iter().flatten() {
+            let child = self.scene.entity(*child);
+            let kind = if child.contains::<Mesh3d>() {
+                ChildKind::Primitive(primitives.next().unwrap_or_default())
+            } else if child.get_components::<AnyLight<'_>>().is_ok() {
+                ChildKind::Light
+            } else {
+                ChildKind::Other
+            };
+            let components = self.components(child, &[], &mut mapper);
+            children.push(PieceChild { name: child.get().cloned(), kind, components, materials: Vec::new() });
+        }
+        Piece { components, children }
     }
 
     /// Clones the components that Bevy's own spawner would copy, except the hierarchy.

@@ -1,289 +1,213 @@
-//! Works out which pieces each node of a level needs, and loads those that are new.
+//! Gives keys to the pieces of one file, and writes those that are not loaded into an excerpt.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::sync::Arc;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use bevy::asset::{LoadContext, LoadedAsset};
-use bevy::gltf::Gltf;
-use bevy::prelude::*;
-use gltf_components::{Level, Node, NodeKey};
+use gltf_components::Node;
+use gltf_components::file::{AssetKind, hash};
 use gltf_components_std::physics::Physics;
 use serde_json::{Value, json};
 
-use super::cache::{Batch, NewPieces};
-#[cfg(feature = "animation")]
-use super::clips::{Animations, Motion};
-use super::document::{Document, hash, hash_without, index, items};
-use super::excerpt::{Excerpt, Primitive};
-use super::piece::{Piece, SceneReader};
-use crate::load::{Files, Services};
+use super::cache::{Labels, LoadedPieces};
+use super::extension::ALREADY_LOADED;
+use super::piece::NewPiece;
+use super::textures::{Texture, Textures, visit_textures};
+use crate::excerpt::{Document, Excerpt, index, items};
 
 /// The members of a node that belong to the level, or to the piece for its mesh.
 const NOT_IN_OWN_PIECE: [&str; 8] =
     ["translation", "rotation", "scale", "matrix", "children", "mesh", "skin", "weights"];
 
-/// What the nodes of a level look like.
+pub(super) fn is_drawn(node: Node<'_>) -> bool {
+    !node.get::<Physics>().is_some_and(Physics::is_collision_only)
+}
+
+/// What to take from the scene that Bevy makes of an excerpt.
 #[derive(Default)]
-pub(crate) struct Looks {
-    /// In the order of the level's nodes. It is empty in an app that draws nothing.
-    pub(crate) nodes: Vec<Look>,
-    /// The textures that are files of their own.
-    pub(crate) textures: Vec<Handle<Image>>,
+pub(super) struct ExcerptContents {
+    pub(super) pieces: Vec<NewPiece>,
+    pub(super) labels: Labels,
 }
 
-/// What one node looks like. Comparing two is cheap, since equal pieces are shared.
-#[derive(Default, PartialEq)]
-pub(crate) struct Look {
-    pub(super) own: Option<SharedPiece>,
-    pub(super) mesh: Option<SharedPiece>,
-    pub(super) joints: Vec<Option<NodeKey>>,
-    #[cfg(feature = "animation")]
-    pub(crate) motion: Option<Box<Motion>>,
-}
-
-#[cfg(feature = "avian")]
-impl Look {
-    pub(crate) fn has_same_mesh(&self, other: &Self) -> bool {
-        self.mesh == other.mesh
-    }
-}
-
-#[derive(Deref)]
-pub(super) struct SharedPiece(Arc<Piece>);
-
-impl PartialEq for SharedPiece {
-    fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(self, other)
-    }
-}
-
-impl Looks {
-    pub(crate) async fn load(
-        level: &Level,
-        services: &Services,
-        files: &mut Files<'_>,
-        cx: &mut LoadContext<'_>,
-    ) -> Result<Self, String> {
-        // An app without `GltfPlugin`, such as a server, draws nothing.
-        if services.server.get_asset_loader_with_asset_type::<Gltf>().await.is_err() {
-            return Ok(Self::default());
-        }
-        let mut by_file = BTreeMap::<_, Vec<_>>::new();
-        for node in level.nodes() {
-            by_file.entry(node.file()).or_default().extend(node.gltf_index().map(|at| (at, node)));
-        }
-        let mut looks = Self::default();
-        looks.nodes.resize_with(level.nodes().len(), Look::default);
-        let mut batch = Batch::new(&services.cache);
-        let mut piece_keys = Vec::new();
-        #[cfg(feature = "animation")]
-        let mut animated_files = Vec::new();
-
-        for (file, nodes) in by_file {
-            let mut document = Document::read(file, files).await?;
-            let mut planner = Planner::new(&document, &mut batch);
-            for &(at, node) in &nodes {
-                piece_keys.push((
-                    node.index(),
-                    planner.own_piece(at),
-                    planner.mesh_piece(at, node),
-                ));
-            }
-            let Planner { mut excerpt, pending, .. } = planner;
-            let instances = Instances::new(&nodes);
-            for &(at, node) in &nodes {
-                let skin = document.get("skins", &document.json["nodes"][at]["skin"]);
-                let joint = |joint| instances.find(node, index(joint)?);
-                looks.nodes[node.index()].joints =
-                    items(&skin["joints"]).iter().map(joint).collect();
-            }
-            #[cfg(feature = "animation")]
-            let animations = Animations::plan(&document, &mut batch, &mut excerpt);
-
-            if !excerpt.is_empty() {
-                let gltf = excerpt.load(&mut document, files, cx).await?;
-                let pieces = read_pieces(&gltf, pending, &services.types);
-                #[cfg(feature = "animation")]
-                let clips = animations.new_clips(gltf.get());
-                #[cfg(not(feature = "animation"))]
-                let clips = Vec::new();
-                batch.add(NewPieces { labels: excerpt.labels, pieces, clips });
-                // This call has Bevy store the meshes and materials. It frees what no piece holds.
-                cx.add_loaded_labeled_asset(format!("Excerpt of {file}"), gltf);
-            }
-            let images = items(&document.json["images"]).iter();
-            let paths = images.filter_map(|image| document.file_named(image["uri"].as_str()?));
-            looks.textures.extend(paths.filter_map(|path| services.server.get_handle(path)));
-            #[cfg(feature = "animation")]
-            animated_files.push((animations, nodes, instances));
-        }
-        for texture in &looks.textures {
-            // Bevy logs a texture that fails, and marks the level's dependencies as failed.
-            _ = services.server.wait_for_asset(texture).await;
-        }
-
-        batch.commit();
-        let piece = |key| batch.pieces.get(&key).cloned().map(SharedPiece);
-        for (node, own, mesh) in piece_keys {
-            (looks.nodes[node].own, looks.nodes[node].mesh) = (piece(own), mesh.and_then(piece));
-        }
-        #[cfg(feature = "animation")]
-        for (animations, nodes, instances) in animated_files {
-            for (at, node) in nodes {
-                let motion = animations.motion(at, |root| instances.find(node, root), &batch);
-                looks.nodes[node.index()].motion = motion.map(Box::new);
-            }
-        }
-        Ok(looks)
-    }
-}
-
-/// The key of each glTF node in each instance of one file, by the holder's index and its own.
-struct Instances(HashMap<(Option<usize>, usize), NodeKey>);
-
-impl Instances {
-    fn new(nodes: &[(usize, Node<'_>)]) -> Self {
-        let entry =
-            |&(at, node): &(_, Node<'_>)| ((node.holder().map(Node::index), at), node.key());
-        Self(nodes.iter().map(entry).collect())
-    }
-
-    /// Finds the glTF node `at` in the same instance as `member`.
-    fn find(&self, member: Node<'_>, at: usize) -> Option<NodeKey> {
-        self.0.get(&(member.holder().map(Node::index), at)).copied()
-    }
-}
-
-/// A piece that is in the excerpt.
-struct PendingPiece {
-    key: u64,
-    node: usize,
-    joints: usize,
-    /// The key of each primitive's material, if it is the piece for a mesh.
-    materials: Option<Vec<u64>>,
-}
-
-fn read_pieces(
-    gltf: &LoadedAsset<Gltf>,
-    pending: Vec<PendingPiece>,
-    types: &AppTypeRegistry,
-) -> Vec<(u64, Piece)> {
-    let scene = gltf.get_labeled("Scene0").and_then(|scene| scene.get::<WorldAsset>());
-    let (Some(scene), types) = (scene, types.read()) else { return Vec::new() };
-    let reader = SceneReader::new(&scene.world, &types);
-    let read = |it: PendingPiece| (it.key, reader.read(it.node, it.joints, it.materials));
-    pending.into_iter().map(read).collect()
-}
-
-/// Gives keys to the pieces of one file, and writes those that are not loaded into an excerpt.
-struct Planner<'a, 'b> {
-    document: &'a Document,
-    batch: &'a mut Batch<'b>,
-    excerpt: Excerpt,
-    pending: Vec<PendingPiece>,
+pub(super) struct Planner<'a> {
+    document: &'a Document<'a>,
+    /// The textures of each material of the file.
+    textures: &'a [Vec<Texture>],
+    loaded: &'a mut LoadedPieces,
+    excerpt: Excerpt<'a>,
+    contents: ExcerptContents,
     /// The keys of the pieces and meshes that are loaded or in the excerpt.
     planned: HashSet<u64>,
-    /// The key of each material of the file.
-    materials: Vec<u64>,
     /// For each mesh that has come up, the keys of its primitives and a hash of the whole.
     meshes: HashMap<usize, (Vec<u64>, u64)>,
+    /// The file's index of each material of the excerpt.
+    materials: Vec<usize>,
 }
 
-impl<'a, 'b> Planner<'a, 'b> {
-    fn new(document: &'a Document, batch: &'a mut Batch<'b>) -> Self {
-        let materials = 0..items(&document.json["materials"]).len();
-        Self {
-            document,
-            batch,
-            excerpt: Excerpt::default(),
-            pending: Vec::new(),
-            planned: HashSet::new(),
-            materials: materials.map(|at| document.hash_material(at)).collect(),
-            meshes: HashMap::new(),
-        }
-    }
-
-    fn is_new(&mut self, piece: u64) -> bool {
-        self.planned.insert(piece) && !self.batch.find_piece(piece)
+impl<'a> Planner<'a> {
+    pub(super) fn new(
+        document: &'a Document<'a>,
+        textures: &'a [Vec<Texture>],
+        loaded: &'a mut LoadedPieces,
+    ) -> Self {
+        let excerpt = Excerpt::new(document);
+        let (contents, planned, meshes, materials) = Default::default();
+        Self { document, textures, loaded, excerpt, contents, planned, meshes, materials }
     }
 
     /// Returns the key of all that a node has beside its mesh.
-    fn own_piece(&mut self, at: usize) -> u64 {
+    pub(super) fn own_piece(&mut self, at: usize) -> u64 {
         let Document { json, seed, .. } = self.document;
         let node = &json["nodes"][at];
         let camera = self.document.get("cameras", &node["camera"]);
         let light = index(&node["extensions"]["KHR_lights_punctual"]["light"])
             .map(|light| &json["extensions"]["KHR_lights_punctual"]["lights"][light]);
-        let key = hash((seed, hash_without(node, &NOT_IN_OWN_PIECE), camera, light));
+        let members = node.as_object().into_iter().flatten();
+        let own = members.filter(|(name, _)| !NOT_IN_OWN_PIECE.contains(&name.as_str()));
+        let key = own.clone().fold(hash((seed, camera, light)), |sum, member| hash((sum, member)));
         if self.is_new(key) {
-            let members = node.as_object().into_iter().flatten();
-            let own = members.filter(|(name, _)| !NOT_IN_OWN_PIECE.contains(&name.as_str()));
-            let node = self.excerpt.add_node(own.map(|(name, it)| (name, it.clone())).collect());
-            self.pending.push(PendingPiece { key, node, joints: 0, materials: None });
+            let node = self.excerpt.add_node(own.map(|(name, json)| (name, json.clone())).collect(), None);
+            self.contents.pieces.push(NewPiece { key, node, joints: 0, is_mesh: false });
         }
         key
     }
 
     /// Returns the key of a node's mesh with its materials and skin, unless it draws nothing.
-    fn mesh_piece(&mut self, at: usize, node: Node<'_>) -> Option<u64> {
+    pub(super) fn mesh_piece(&mut self, at: usize, node: Node<'_>) -> Option<u64> {
         let document = self.document;
         let json = &document.json["nodes"][at];
-        let is_drawn = !node.get::<Physics>().is_some_and(Physics::is_collision_only);
-        let mesh = index(&json["mesh"]).filter(|_| is_drawn)?;
-        let skin = json.get("skin").map(|skin| document.get("skins", skin));
-        let joints = skin.map_or(0, |skin| items(&skin["joints"]).len());
-        let skin_key = skin.map(|skin| {
-            hash((document.seed, document.hash_accessor(&skin["inverseBindMatrices"]), joints))
+        let mesh = index(&json["mesh"]).filter(|_| is_drawn(node))?;
+        let joints = items(&document.get("skins", &json["skin"])["joints"]).len();
+        let skin_key = index(&json["skin"]).map(|skin| {
+            hash((document.seed, document.file.fingerprint(AssetKind::Skin, skin), joints))
         });
         // Bevy culls the other side of a mirrored mesh, and a holder can mirror a prefab.
         let is_mirrored = node.world_transform().matrix3.determinant() < 0.0;
         let key = hash((self.hash_mesh(mesh), skin_key, is_mirrored, &json["weights"]));
-        if !self.is_new(key) {
-            return Some(key);
+        if self.is_new(key) {
+            let mut piece = json!({
+                "mesh": self.add_mesh(mesh, json.get("weights"), skin_key.is_some()),
+                "scale": [if is_mirrored { -1 } else { 1 }, 1, 1],
+            });
+            if let Some(key) = skin_key {
+                piece["skin"] = self.add_skin(document.get("skins", &json["skin"]), key).into();
+            }
+            let node = self.excerpt.add_node(piece, None);
+            self.contents.pieces.push(NewPiece { key, node, joints, is_mesh: true });
         }
-
-        let mut copy = document.json["meshes"][mesh].clone();
-        if let Some(weights) = json.get("weights") {
-            copy["weights"] = weights.clone();
-        }
-        let mut primitives = Vec::new();
-        for (json, key) in items(&copy["primitives"]).iter().zip(&self.meshes[&mesh].0) {
-            // Without a skin, Bevy leaves the joints out of a mesh.
-            let key = hash((key, skin.is_some()));
-            let is_loaded = !self.planned.insert(key) || self.batch.find_asset(key);
-            let material_key = material_key(&self.materials, json).unwrap_or(document.seed);
-            primitives.push(Primitive { key, is_loaded, material_key });
-        }
-        let mut piece = json!({
-            "mesh": self.excerpt.add_mesh(document, copy, &primitives),
-            "scale": [if is_mirrored { -1 } else { 1 }, 1, 1],
-        });
-        if let Some((skin, key)) = skin.zip(skin_key) {
-            piece["skin"] = self.excerpt.add_skin(document, skin, key).into();
-        }
-        let materials = Some(primitives.iter().map(|it| it.material_key).collect());
-        let node = self.excerpt.add_node(piece);
-        self.pending.push(PendingPiece { key, node, joints, materials });
         Some(key)
+    }
+
+    /// The textures of every mesh that has come up.
+    pub(super) fn textures(&self) -> Vec<Texture> {
+        let meshes = self.meshes.keys().map(|&at| &self.document.json["meshes"][at]);
+        let primitives = meshes.flat_map(|mesh| items(&mesh["primitives"]));
+        let materials = BTreeSet::from_iter(primitives.filter_map(|part| index(&part["material"])));
+        materials.into_iter().filter_map(|at| self.textures.get(at)).flatten().cloned().collect()
+    }
+
+    /// Writes the materials, now that it is known where Bevy finds each of their textures.
+    pub(super) fn finish(mut self, textures: &Textures) -> (Excerpt<'a>, ExcerptContents) {
+        let mut written = HashMap::new();
+        for &at in &self.materials {
+            let mut material = self.document.json["materials"][at].clone();
+            let mut of_material = self.textures.get(at).into_iter().flatten();
+            visit_textures(&mut material, &mut |_, slot| {
+                if let Some(texture) = of_material.next() {
+                    let write = || textures.write(texture, self.document, &mut self.excerpt);
+                    *slot = (*written.entry(texture.key).or_insert_with(write)).into();
+                }
+            });
+            self.excerpt.push("materials", material);
+        }
+        (self.excerpt, self.contents)
+    }
+
+    fn is_new(&mut self, piece: u64) -> bool {
+        self.planned.insert(piece) && !self.loaded.find_piece(piece)
+    }
+
+    /// Adds a mesh in which each primitive that is loaded has no data.
+    fn add_mesh(&mut self, at: usize, weights: Option<&Value>, has_skin: bool) -> usize {
+        let mut mesh = self.document.json["meshes"][at].clone();
+        if let Some(weights) = weights {
+            mesh["weights"] = weights.clone();
+        }
+        // Without a skin, Bevy leaves the joints out of a mesh.
+        let keys = Vec::from_iter(self.meshes[&at].0.iter().map(|key| hash((key, has_skin))));
+        let primitives = mesh.get_mut("primitives").and_then(Value::as_array_mut);
+        for (primitive, &key) in primitives.into_iter().flatten().zip(&keys) {
+            if !self.planned.insert(key) || self.loaded.find_asset(key) {
+                primitive["extensions"] = json!({ALREADY_LOADED: {}});
+            } else {
+                accessors_of(primitive).for_each(|accessor| self.excerpt.need_accessor(accessor));
+                self.excerpt.need_views_in(&primitive["extensions"]);
+            }
+            let mut label = "DefaultMaterial".to_owned();
+            let material = index(&primitive["material"]);
+            if let Some(material) = material {
+                let known = self.materials.iter().position(|&other| other == material);
+                let copy = known.unwrap_or_else(|| {
+                    self.materials.push(material);
+                    self.materials.len() - 1
+                });
+                (primitive["material"], label) = (copy.into(), format!("Material{copy}"));
+            }
+            self.contents.labels.insert(label, self.material_key(material));
+        }
+        let added = self.excerpt.push("meshes", mesh);
+        let labels = (0..).map(|place| format!("Mesh{added}/Primitive{place}"));
+        self.contents.labels.extend(labels.zip(keys));
+        added
+    }
+
+    /// Adds a skin whose joints are the next nodes, in order.
+    fn add_skin(&mut self, skin: &Value, key: u64) -> usize {
+        let joints = items(&skin["joints"]).iter().map(|_| self.excerpt.add_node(json!({}), None));
+        let mut copy = json!({"joints": Vec::from_iter(joints)});
+        if let Some(matrices) = skin.get("inverseBindMatrices") {
+            self.excerpt.need_accessor(matrices);
+            copy["inverseBindMatrices"] = matrices.clone();
+        }
+        let added = self.excerpt.push("skins", copy);
+        self.contents.labels.insert(format!("Skin{added}"), key);
+        added
+    }
+
+    /// Hashes what a material looks like, and which one it is: a game may change one of two twins.
+    fn material_key(&self, material: Option<usize>) -> u64 {
+        let Document { file, json, seed, .. } = self.document;
+        let Some(at) = material else { return *seed };
+        let textures = Vec::from_iter(self.textures.get(at).into_iter().flatten().map(|used| used.key));
+        let name = json["materials"][at].get("name").ok_or(at);
+        hash((seed, name, file.fingerprint(AssetKind::Material, at), textures))
     }
 
     /// Hashes all that Bevy puts on the entities of a mesh, which includes names and extras.
     fn hash_mesh(&mut self, at: usize) -> u64 {
+        if let Some(&(_, whole)) = self.meshes.get(&at) {
+            return whole;
+        }
         let (document, mesh) = (self.document, &self.document.json["meshes"][at]);
-        let hashes = self.meshes.entry(at).or_insert_with(|| {
-            let keys = document.hash_primitives(mesh);
-            let materials = Vec::from_iter(items(&mesh["primitives"]).iter().map(|primitive| {
-                let extras = &document.get("materials", &primitive["material"])["extras"];
-                (material_key(&self.materials, primitive), extras, &primitive["extras"])
-            }));
-            let whole =
-                hash((document.seed, &keys, materials, hash_without(mesh, &["primitives"])));
-            (keys, whole)
-        });
-        hashes.1
+        let names = (&mesh["name"], &mesh["extras"]["targetNames"]);
+        let shape = hash((document.seed, document.file.fingerprint(AssetKind::Mesh, at), names));
+        let (mut keys, mut whole) = (Vec::new(), hash((shape, &mesh["extras"], &mesh["weights"])));
+        for (place, primitive) in items(&mesh["primitives"]).iter().enumerate() {
+            // Bevy adds tangents for a normal map.
+            let material = document.get("materials", &primitive["material"]);
+            let clearcoat = &material["extensions"]["KHR_materials_clearcoat"];
+            let normal_maps = [&material["normalTexture"], &clearcoat["clearcoatNormalTexture"]];
+            keys.push(hash((shape, place, normal_maps.map(Value::is_null))));
+            let material_key = self.material_key(index(&primitive["material"]));
+            whole = hash((whole, material_key, &material["extras"], &primitive["extras"]));
+        }
+        self.meshes.insert(at, (keys, whole));
+        whole
     }
 }
 
-fn material_key(materials: &[u64], primitive: &Value) -> Option<u64> {
-    materials.get(index(&primitive["material"])?).copied()
+/// The index of each accessor of a primitive.
+fn accessors_of(primitive: &Value) -> impl Iterator<Item = &Value> {
+    let tables = items(&primitive["targets"]).iter().chain([&primitive["attributes"]]);
+    let attributes = tables.filter_map(Value::as_object).flat_map(|table| table.values());
+    attributes.chain(primitive.get("indices"))
 }

@@ -25,6 +25,22 @@ impl ReflectedComponent {
         self.value.as_any().type_id() == other.value.as_any().type_id()
     }
 
+    pub(crate) fn is_on(&self, world: &World, entity: Entity) -> bool {
+        world.get_entity(entity).is_ok_and(|entity| self.functions.contains(entity))
+    }
+
+    /// Returns a copy with each field in which `new` differs from `old` taken from `new`.
+    pub(super) fn patched(
+        &self,
+        [old, new]: [&dyn Reflect; 2],
+        registry: &TypeRegistry,
+    ) -> Option<Self> {
+        let mut value = clone(&*self.value, registry)?;
+        let [old, new] = [old, new].map(PartialReflect::as_partial_reflect);
+        merge_fields(value.as_partial_reflect_mut(), old, new, registry);
+        Some(Self { value, functions: self.functions.clone() })
+    }
+
     /// Returns a copy that names other entities.
     pub(crate) fn mapped(
         &self,

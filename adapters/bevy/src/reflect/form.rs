@@ -14,8 +14,9 @@ use bevy::reflect::structs::DynamicStruct;
 use bevy::reflect::tuple::DynamicTuple;
 use bevy::reflect::tuple_struct::DynamicTupleStruct;
 use bevy::reflect::{NamedField, ReflectRef, TypeInfo, TypeRegistry, UnnamedField};
-use gltf_components::NodeRef;
+
 use gltf_components::schema::{Field, Type, Variant};
+use gltf_components::{AssetPath, NodeRef, Property};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -185,8 +186,8 @@ impl Form {
     pub(super) fn schema(&self) -> Type {
         match self {
             Self::Leaf(leaf) => leaf.ty.clone(),
-            Self::Entity => Type::Node,
-            Self::Handle(_) => Type::Asset,
+            Self::Entity => <NodeRef as Property>::schema(),
+            Self::Handle(_) => <AssetPath as Property>::schema(),
             Self::Struct(fields) if fields.is_empty() => Type::Marker,
             Self::Struct(fields) => Type::structure(fields.iter().map(|(it, _)| it.clone())),
             Self::Tuple { items, .. } => match items.as_slice() {

@@ -2,6 +2,7 @@
 
 use std::any::TypeId;
 use std::borrow::Cow;
+use std::ops::Range;
 use std::time::Duration;
 
 use bevy::prelude::*;
@@ -29,6 +30,7 @@ impl Leaf {
             };
         }
         let direction = |it: Vec3| Dir3::new(it).ok();
+        let range = |[start, end]: [f32; 2]| (start <= end).then_some(start..end);
         let seconds = |it: f64| Duration::try_from_secs_f64(it).ok();
 
         as_they_are!(bool, u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, String)
@@ -38,6 +40,7 @@ impl Leaf {
             .or_else(|| via(id, Some, |it: &f64| it.clamp(f64::MIN, f64::MAX)))
             .or_else(|| as_they_are!(Vec2, Vec3, Vec3A, Vec4, Quat))
             .or_else(|| via(id, direction, Dir3::as_vec3))
+            .or_else(|| via(id, range, |range: &Range<f32>| [range.start, range.end]))
             .or_else(|| color::<Color>(id))
             .or_else(|| color::<LinearRgba>(id))
             .or_else(|| color::<Srgba>(id))

@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use bevy::asset::{AssetPath, UntypedHandle};
+use bevy::asset::UntypedHandle;
 use bevy::prelude::*;
 use bevy::reflect::{ReflectFromReflect, TypeRegistration, TypeRegistry};
 use gltf_components::schema::ComponentSchema;
@@ -14,8 +14,7 @@ use serde_json::Value;
 
 use super::component::ReflectedComponent;
 use super::form::{Describer, Form, Surroundings, docs};
-use crate::InLevel;
-use crate::sync::RootState;
+use crate::levels::FindLevels;
 
 /// Which reflected types a game has asked for.
 #[derive(Clone)]
@@ -73,7 +72,13 @@ pub(crate) struct OfferedType {
 
 /// The reflected components of an entity as the artist last had them.
 #[derive(Component, Default)]
-struct LastAuthored(HashMap<TypeId, ReflectedComponent>);
+struct LastAuthored(HashMap<TypeId, AuthoredValue>);
+
+struct AuthoredValue {
+    value: ReflectedComponent,
+    /// What the entity had of that type before, such as the `PointLight` from the file.
+    base: Option<ReflectedComponent>,
+}
 
 impl OfferedType {
     fn add(
@@ -123,23 +128,46 @@ impl OfferedType {
     }
 
     /// Inserts the component. If the entity has it from an earlier export, only the fields that the
-    /// artist has changed are set. Returns `None` if the entity or its level is gone.
+    /// artist has changed are set. If it has it from elsewhere, only those that are not at their
+    /// default are. Returns `None` if the entity is gone.
     pub(crate) fn insert(&self, world: &mut World, entity: Entity, json: &Value) -> Option<()> {
-        let state = world.get::<RootState>(world.get::<InLevel>(entity)?.0)?;
-        let new = self.build(json, &InWorld { state, server: world.resource() })?;
+        let mut value = self.build(json, &InWorld { world, entity })?;
         let types = world.resource::<AppTypeRegistry>().clone();
-        let old = world.get_mut::<LastAuthored>(entity).and_then(|mut it| it.0.remove(&self.id));
-        if old.and_then(|old| new.merge(&old, world, entity, &types.read())).is_none() {
-            new.insert(world, entity, &types.read());
+        let types = types.read();
+        let default = types.get_type_data::<ReflectDefault>(self.id).map(ReflectDefault::default);
+        let default = default.filter(|_| matches!(self.form, Form::Struct(_)));
+        let (old, base) = match self.take_last(world, entity) {
+            Some(last) => (Some(last.value), last.base),
+            None => {
+                let entity = world.get_entity(entity).ok().filter(|_| default.is_some());
+                (None, entity.and_then(|entity| ReflectedComponent::of(entity, self.id, &types)))
+            }
+        };
+        if let Some((base, default)) = base.as_ref().zip(default) {
+            value = base.patched([&*default, &*value.value], &types)?;
+        }
+        if old.and_then(|old| value.merge(&old, world, entity, &types)).is_none() {
+            value.insert(world, entity, &types);
         }
         let mut entity = world.get_entity_mut(entity).ok()?;
-        entity.entry::<LastAuthored>().or_default().get_mut().0.insert(self.id, new);
+        let mut last = entity.entry::<LastAuthored>().or_default().into_mut();
+        last.0.insert(self.id, AuthoredValue { value, base });
         Some(())
     }
 
     pub(crate) fn remove(&self, world: &mut World, entity: Entity) {
-        let old = world.get_mut::<LastAuthored>(entity).and_then(|mut it| it.0.remove(&self.id));
-        old.into_iter().for_each(|old| old.remove(world, entity));
+        let types = world.resource::<AppTypeRegistry>().clone();
+        match self.take_last(world, entity) {
+            Some(AuthoredValue { value, base: Some(base) }) => {
+                base.merge(&value, world, entity, &types.read());
+            }
+            Some(AuthoredValue { value, base: None }) => value.remove(world, entity),
+            None => {}
+        }
+    }
+
+    fn take_last(&self, world: &mut World, entity: Entity) -> Option<AuthoredValue> {
+        world.get_mut::<LastAuthored>(entity)?.0.remove(&self.id)
     }
 }
 
@@ -156,18 +184,19 @@ impl Surroundings for Nowhere {
     }
 }
 
+/// For a value that goes on `entity`.
 struct InWorld<'a> {
-    state: &'a RootState,
-    server: &'a AssetServer,
+    world: &'a World,
+    entity: Entity,
 }
 
 impl Surroundings for InWorld<'_> {
     fn entity(&self, reference: &NodeRef) -> Option<Entity> {
-        self.state.spawned.as_ref()?.resolve(reference)
+        self.world.follow(self.entity, reference)
     }
 
     fn handle(&self, asset: TypeId, path: &str) -> UntypedHandle {
-        let path: AssetPath<'_> = self.state.asset_path(path);
-        self.server.load_builder().load_erased(asset, path)
+        let path = self.world.asset_path(self.entity, path);
+        self.world.resource::<AssetServer>().load_builder().load_erased(asset, path)
     }
 }

@@ -84,3 +84,19 @@ fn a_clip_from_bevy_s_own_loader_plays_too() {
         .play(node);
     assert_eq!(speeds(&mut game, [bone, rig]), [2.0, 0.0]);
 }
+
+#[test]
+fn the_animations_of_two_objects_with_one_name_and_one_action_play_together() {
+    let mut game = Game::new(&[]);
+    puppet(&game, &[("Spin", 1.0), ("Spin", 3.0)]);
+    let file = std::fs::read(game.folder.path().join("puppet.gltf")).unwrap();
+    let mut document: Value = serde_json::from_slice(&file).unwrap();
+    document["nodes"] = json!([{"name": "Rig", "children": [1, 2]}, {"name": "Fan"}, {"name": "Fan"}]);
+    document["animations"][1]["channels"][0]["target"]["node"] = json!(2);
+    game.export("puppet.gltf", &document);
+    let root = game.spawn("puppet.gltf");
+    let rig = game.find(root, "Rig");
+    let fans = game.parts::<Name>(rig).try_into().unwrap();
+    PlayClip::new("Spin").apply(game.entity(root));
+    assert_eq!(speeds(&mut game, fans), [1.0, 3.0]);
+}

@@ -75,3 +75,20 @@ fn a_one_shot_waits_for_the_game_and_lasts_as_long_as_its_pitch_says() {
     assert!(!game.get::<Emitter>(entity).unwrap().is_playing());
     assert!(game.get::<AudioPlayer<Voice>>(entity).is_none());
 }
+
+#[test]
+fn a_file_sound_needs_no_bank_and_plays_on_through_a_reload() {
+    let horn = |z: f32| {
+        let extras = json!({"sound": true, "sound_event": "file:hum.wav", "sound_gain": 0.5});
+        level(json!([{"name": "Horn", "translation": [0, 0, z], "extras": extras}]))
+    };
+    let mut game = Game::with(&[("a.gltf", horn(-10.0))], |app, plugins| {
+        app.add_plugins(plugins.add_before::<LevelPlugin>(AudioPlugin::default()));
+    });
+    let root = game.spawn("a.gltf");
+    let entity = game.find(root, "Horn");
+    let playing = &mut samples(&mut game, entity);
+    assert_heard(playing, [0.1; 2]);
+    game.reload(&horn(-5.0));
+    assert_heard(playing, [0.2; 2]);
+}

@@ -238,3 +238,51 @@ fn an_unbound_type_on_a_material_is_named() {
     let root = game.spawn("a.gltf");
     assert!(game.levels(|levels| levels.unbound(root).concat()).ends_with("Slippery"));
 }
+
+#[test]
+fn components_for_a_light_reach_it_and_an_offered_light_changes_the_file_s() {
+    use bevy::light::VolumetricLight;
+
+    let lamp = |intensity: f32, on_object: Value, on_data: Value| {
+        let light = json!({"KHR_lights_punctual": {"light": 0}});
+        let mut lamp = level(json!([{"name": "Lamp", "extensions": light, "extras": on_object}]));
+        let data = json!({"type": "point", "intensity": intensity, "extras": on_data});
+        lamp["extensions"] = json!({"KHR_lights_punctual": {"lights": [data]}});
+        lamp
+    };
+    let on_data = json!({"point_light": {"radius": 0.5}, "health": 2});
+    let files = [("a.gltf", lamp(1.0, json!({"volumetric_light": true}), on_data.clone()))];
+    let levels = level_plugin().offer::<VolumetricLight>().offer::<PointLight>();
+    let mut game = Game::with_levels(&files, levels);
+    let root = game.spawn("a.gltf");
+    let object = game.find(root, "Lamp");
+    let light = gltf_components_bevy::looks::light_of(game.app.world(), object).unwrap();
+    // Bevy turns candela into lumens.
+    let seen = |game: &mut Game| {
+        let PointLight { intensity, radius, .. } = *game.get(light).unwrap();
+        let candela = (intensity / (4.0 * std::f32::consts::PI)).round();
+        (game.count::<PointLight>(), candela, radius, [object, light].map(|it| game.get(it).copied()))
+    };
+    assert_eq!(seen(&mut game), (1, 1.0, 0.5, [None, Some(Health(2))]));
+    assert_eq!((game.parts::<VolumetricLight>(object), game.count::<VolumetricLight>()), (vec![light], 1));
+
+    game.reload(&lamp(3.0, json!({}), on_data));
+    assert_eq!(seen(&mut game), (1, 3.0, 0.5, [None, Some(Health(2))]));
+    game.reload(&lamp(3.0, json!({"health": 2}), json!({})));
+    assert_eq!(seen(&mut game), (1, 3.0, 0.0, [Some(Health(2)), None]));
+    assert_eq!(game.count::<VolumetricLight>(), 0);
+}
+
+#[test]
+fn a_visibility_range_can_be_offered() {
+    use bevy::camera::visibility::VisibilityRange;
+
+    let range = json!({"start_margin": [0, 0], "end_margin": [40, 50], "use_aabb": false});
+    let levels = level_plugin().offer::<VisibilityRange>().on_meshes::<VisibilityRange>();
+    let files = [("a.gltf", road(json!({}), json!({"visibility_range": range})))];
+    let mut game = Game::with_levels(&files, levels);
+    let root = game.spawn("a.gltf");
+    let road = game.find(root, "Road");
+    let ranged = game.parts::<VisibilityRange>(road);
+    assert_eq!(game.get::<VisibilityRange>(ranged[1]).unwrap().end_margin, 40.0..50.0);
+}

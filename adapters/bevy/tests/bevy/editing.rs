@@ -129,3 +129,64 @@ fn taking_a_root_off_and_putting_it_back_restarts_the_level() {
     let lamp = game.find(root, "Lamp");
     assert_eq!((game.sizes(lamp), game.count::<Mesh3d>()), (vec![1.0], 1));
 }
+
+#[test]
+fn a_reset_brings_back_what_the_game_took_and_forgets_all_edits_but_the_root_s() {
+    let mut game = game();
+    let edited = game.root("a.gltf").edit(Edits::new().set("Spot", "health", 3));
+    let root = game.app.world_mut().spawn(edited).id();
+    game.wait_for("spawned");
+    let holder = game.find(root, "Spot");
+    swap(&mut game, holder, "props/cone.gltf");
+    game.wait_for("updated");
+    game.entity(holder).insert((Health(0), Transform::from_xyz(9.0, 0.0, 0.0)));
+
+    ResetLevel.apply(game.entity(holder));
+    EditLevel::from(Edits::new().set("Lamp", "health", 4)).apply(game.entity(root));
+    game.run_until(|game| game.count::<Health>() == 2);
+    let [holder, lamp] = ["Spot", "Lamp"].map(|name| game.find(root, name));
+    assert_eq!([game.get(holder), game.get(lamp)], [Some(&Health(3)), Some(&Health(4))]);
+    assert_eq!((game.get(holder), game.count::<Mesh3d>()), (Some(&Transform::IDENTITY), 1));
+}
+
+#[test]
+fn a_hundred_edits_of_one_frame_take_one_load_and_a_bad_one_among_them_fails_alone() {
+    let boxes = Vec::from_iter((0..100).map(|n| json!({"name": format!("Box{n}")})));
+    let mut game = Game::new(&[("a.gltf", level(boxes.into()))]);
+    let root = game.spawn("a.gltf");
+    let boxes = Vec::from_iter((0..100).map(|n| game.find(root, &format!("Box{n}"))));
+    boxes.iter().for_each(|&object| EditLevel::new("health", 1).apply(game.entity(object)));
+    assert_eq!(game.wait_for("updated"), "updated: 100 edited");
+
+    for (n, &object) in boxes.iter().enumerate() {
+        let health = if n == 40 { json!("lots") } else { json!(2) };
+        EditLevel::new("health", health).apply(game.entity(object));
+    }
+    game.run_until(|game| game.get(boxes[99]) == Some(&Health(2)));
+    let failures = game.app.world().resource::<Journal>().0.iter().filter(|it| it.contains("lots"));
+    assert_eq!(failures.count(), 1);
+    let unchanged = boxes.iter().filter(|&&object| game.get(object) != Some(&Health(2)));
+    assert_eq!(Vec::from_iter(unchanged), [&boxes[40]]);
+}
+
+#[test]
+fn a_spawn_and_a_scene_can_be_edited_and_take_vectors_as_the_game_has_them() {
+    #[extras_component(key = "wind")]
+    #[derive(Component, Bind, Clone, Debug, PartialEq, Serialize, Deserialize)]
+    struct Wind {
+        #[extras(blender_axes)]
+        push: Vec3,
+    }
+
+    let mut game = game();
+    let (level, lamp) = (game.spawn("a.gltf"), game.prefab("props/lamp.gltf"));
+    let spawn = game.app.world_mut().spawn(lamp).id();
+    game.wait_for("spawned");
+    for root in [level, spawn] {
+        let lamp = game.find(root, "Lamp");
+        EditLevel::new("health", 5).apply(game.entity(root));
+        EditLevel::from(Edits::new().insert("Lamp", &Wind { push: Vec3::Y })).apply(game.entity(lamp));
+        game.wait_for("updated");
+        assert_eq!((game.get(root), game.get(lamp)), (Some(&Health(5)), Some(&Wind { push: Vec3::Y })));
+    }
+}

@@ -45,7 +45,8 @@ fn a_handle_is_loaded_only_with_all_that_it_needs_and_then_spawns_at_once() {
     game.write("props/grey.png", PIXEL);
     let root = game.root("a.gltf");
     game.run_until(|game| game.server().is_loaded(&root.file));
-    let texture = game.server().get_handle::<Image>("props/grey.png").unwrap();
+    let materials = game.app.world().resource::<Assets<bevy::gltf::GltfMaterial>>();
+    let texture = materials.iter().find_map(|(_, paint)| paint.emissive_texture.clone()).unwrap();
     assert!(game.server().is_loaded(&texture));
 
     let root = game.app.world_mut().spawn(root).id();
@@ -152,4 +153,68 @@ fn blender_gets_a_report_on_each_load() {
         (&report["loaded"], &report["diagnostics"][0]["node"]),
         (&json!(false), &json!("Crate"))
     );
+}
+
+#[test]
+fn a_handle_follows_a_prefab_that_changes_breaks_and_is_mended() {
+    let mut game = Game::new(&files());
+    let file = game.root("a.gltf").file;
+    let has = |game: &Game, name| {
+        let held = game.app.world().resource::<Assets<LevelFile>>().get(&file);
+        game.server().is_loaded(&file) && held.is_some_and(|held| held.level().find(name).is_some())
+    };
+    game.run_until(|game| has(game, "Lamp"));
+    game.export("props/b.gltf", &prop(json!([{"name": "Cone"}])));
+    game.run_until(|game| has(game, "Cone"));
+    game.write("props/b.gltf", "{");
+    game.run_until(|game| game.server().load_state(&file).is_failed());
+    game.export("props/b.gltf", &prop(json!([{"name": "Bench"}])));
+    game.run_until(|game| has(game, "Bench"));
+}
+
+#[test]
+fn without_a_watcher_a_reload_of_the_handle_reaches_every_scene_and_edit() {
+    let house = |x: f32| {
+        let mut house = level(json!([{"name": "Door", "translation": [x, 0, 0]}]));
+        house["scenes"] = json!([{"nodes": [0]}, {"name": "Night", "nodes": [0]}]);
+        house
+    };
+    let source = Game::new(&[("a.gltf", house(0.0))]);
+    let assets = AssetPlugin {
+        watch_for_changes_override: Some(false),
+        ..asset_plugin(source.folder.path())
+    };
+    let mut game = Game::with(&[], |app, plugins| _ = app.add_plugins(plugins.set(assets)));
+    let plain = game.root("a.gltf");
+    let edited = plain.clone().edit(Edits::new().set("Door", "health", 1));
+    let doors = [plain.clone().scene("Night"), edited, plain].map(|root| {
+        let root = game.app.world_mut().spawn(root).id();
+        game.wait_for("spawned");
+        game.find(root, "Door")
+    });
+    source.export("a.gltf", &house(2.0));
+    game.server().reload("a.gltf");
+    game.run_until(|game| doors.iter().all(|&door| game.get::<Transform>(door).unwrap().translation.x == 2.0));
+    assert_eq!(game.count::<Health>(), 1);
+}
+
+#[test]
+fn an_extension_that_is_required_and_draws_nothing_is_no_reason_to_refuse_a_file() {
+    let mut document = level(json!([{"name": "Box", "mesh": 1}]));
+    let required = json!(["KHR_physics_rigid_bodies", "KHR_implicit_shapes"]);
+    (document["extensionsUsed"], document["extensionsRequired"]) = (required.clone(), required);
+    let mut game = Game::new(&[("a.gltf", document)]);
+    let root = game.spawn("a.gltf");
+    let drawn = game.find(root, "Box");
+    assert_eq!(game.sizes(drawn), [2.0]);
+}
+
+#[test]
+fn the_options_of_two_calls_add_up() {
+    let levels = level_plugin().loader(|it| it.ignore_keys(["a"])).loader(|it| it.ignore_keys(["b"]));
+    let files = [("a.gltf", level(json!([{"extras": {"a": 1, "b": 1, "c": 1}}])))];
+    let mut game = Game::with_levels(&files, levels);
+    let root = game.spawn("a.gltf");
+    let found = game.levels(|levels| levels.of(root).unwrap().level().diagnostics().to_vec());
+    assert_eq!(Vec::from_iter(found.iter().map(|found| found.key.as_deref())), [Some("c")]);
 }

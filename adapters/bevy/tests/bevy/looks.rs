@@ -1,5 +1,5 @@
 use bevy::asset::LoadContext;
-use bevy::gltf::GltfMaterial;
+use bevy::gltf::{GltfMaterial, gltf};
 use bevy::gltf::extensions::{
     ErasedGltfExtensionHandler, GltfExtensionHandler, GltfExtensionHandlers,
 };

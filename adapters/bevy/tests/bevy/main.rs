@@ -6,20 +6,23 @@ mod authoring;
 mod cameras;
 mod defaults;
 mod editing;
+mod hooks;
 mod keeping;
 mod loading;
 mod looks;
 mod parity;
 mod physics;
+mod prefabs;
 mod reloading;
 mod spawning;
+mod textures;
 
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use bevy::app::PluginGroupBuilder;
 use bevy::prelude::*;
-use gltf_components::{NodeRef, Registry, extras_component};
+use gltf_components::{Edits, NodeRef, Registry, extras_component};
 use gltf_components_bevy::*;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -120,6 +123,10 @@ impl Game {
 
     fn root(&self, path: &str) -> LevelRoot {
         LevelRoot::new(self.server().load(path.to_owned()))
+    }
+
+    fn prefab(&self, path: &str) -> PrefabRoot {
+        PrefabRoot::new(self.server().load(path.to_owned()))
     }
 
     fn request(&mut self, path: &str) -> Entity {

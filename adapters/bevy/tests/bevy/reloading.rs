@@ -118,3 +118,19 @@ fn what_the_game_despawned_stays_away() {
     game.wait_for("1 moved");
     assert_eq!((game.count::<Health>(), game.count::<Mesh3d>()), (1, 1));
 }
+
+#[test]
+fn an_object_that_the_game_has_reparented_moves_as_far_as_the_artist_moves_it() {
+    let mut game = Game::new(&[("a.gltf", track(json!(1), 3.0))]);
+    let root = game.spawn("a.gltf");
+    let wall = game.find(root, "Wall");
+    let turned = Transform::from_xyz(3.0, 0.0, 0.0).with_rotation(Quat::from_rotation_y(1.0));
+    let carrier = game.app.world_mut().spawn(turned.with_scale(Vec3::splat(2.0))).id();
+    game.app.update();
+    game.entity(wall).set_parent_in_place(carrier);
+
+    game.reload(&track(json!(1), 3.1));
+    let expected = Mat4::from_translation(Vec3::new(3.1, 0.0, 0.0));
+    assert!(game.get::<GlobalTransform>(wall).unwrap().to_matrix().abs_diff_eq(expected, 1e-5));
+    assert_eq!(game.get(wall), Some(&ChildOf(carrier)));
+}

@@ -2,6 +2,7 @@
 
 use bevy::asset::{LoadContext, RenderAssetUsages};
 use bevy::gltf::extensions::{ErasedGltfExtensionHandler, GltfExtensionHandler};
+use bevy::gltf::gltf;
 use bevy::mesh::{MeshVertexAttribute, PrimitiveTopology, VertexAttributeValues};
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
@@ -16,7 +17,7 @@ pub(super) struct NodeIndex(pub(super) usize);
 
 /// Puts a [`NodeIndex`] on the entity of each node, and skips the meshes that are loaded already.
 #[derive(Clone)]
-pub(crate) struct ExcerptHandler;
+pub(super) struct ExcerptHandler;
 
 impl GltfExtensionHandler for ExcerptHandler {
     fn dyn_clone(&self) -> Box<dyn ErasedGltfExtensionHandler> {

@@ -1,0 +1,13 @@
+//! What a plugin needs to take part in loading and spawning levels.
+
+mod data;
+mod load;
+mod registry;
+mod update;
+
+pub(crate) use data::{HookData, LoadedLevel};
+pub use load::LevelLoad;
+pub(crate) use registry::Hooks;
+pub use registry::{LevelApp, LevelHook};
+pub use update::LevelUpdate;
+pub(crate) use update::UpdateQueues;

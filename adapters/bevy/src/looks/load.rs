@@ -1,0 +1,55 @@
+//! Loads the looks of a level, one file at a time.
+
+use bevy::prelude::*;
+use gltf_components::Node;
+
+use super::cache::{Cache, LoadedPieces};
+use super::look::{Look, Looks};
+use super::piece::SceneReader;
+use super::plan::Planner;
+use super::texture_loader::TextureQueue;
+use super::textures::Textures;
+use crate::excerpt::Document;
+use crate::hook::LevelLoad;
+
+pub(super) struct LookLoader {
+    pub(super) cache: Cache,
+    pub(super) textures: TextureQueue,
+    pub(super) types: AppTypeRegistry,
+}
+
+impl LookLoader {
+    pub(super) async fn load(&self, load: &mut LevelLoad<'_, '_>) -> Result<(), String> {
+        let mut pieces = LoadedPieces::new(self.cache.clone());
+        let mut textures = Textures::new(self.textures.clone());
+        let mut keys = Vec::new();
+        for document in &Document::all(load, |_| true).await? {
+            let materials = textures.of_materials(document, load).await;
+            let mut planner = Planner::new(document, &materials, &mut pieces);
+            for &(at, node) in &document.nodes {
+                keys.push((node.index(), planner.own_piece(at), planner.mesh_piece(at, node)));
+            }
+            textures.prepare(document, planner.textures(), load).await;
+            let (excerpt, new) = planner.finish(&textures);
+            if !excerpt.is_empty() {
+                let read = |gltf: &_| SceneReader::read_all(gltf, new.pieces, &self.types.read());
+                pieces.add(new.labels, excerpt.load(load, read).await?);
+            }
+        }
+        textures.wait(load).await;
+
+        let level = load.level().clone();
+        load.insert_last(move || {
+            let joints = |node: Node<'_>| node.joints().map(|joint| joint.map(Node::key)).collect();
+            let look = |node| Look { joints: joints(node), ..default() };
+            let mut looks = Vec::from_iter(level.nodes().map(look));
+            pieces.share();
+            for (node, own, mesh) in keys {
+                looks[node].own = pieces.get(own);
+                looks[node].mesh = mesh.and_then(|key| pieces.get(key));
+            }
+            Looks(looks)
+        });
+        Ok(())
+    }
+}

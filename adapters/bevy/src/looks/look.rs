@@ -1,0 +1,45 @@
+//! What the nodes of a loaded level look like.
+
+use std::sync::Arc;
+
+use bevy::prelude::*;
+use gltf_components::{Node, NodeKey};
+
+use super::piece::{ChildKind, Piece};
+
+/// In the order of the level's nodes.
+#[derive(PartialEq)]
+pub(super) struct Looks(pub(super) Vec<Look>);
+
+impl Looks {
+    pub(super) fn of(&self, node: Node<'_>) -> &Look {
+        &self.0[node.index()]
+    }
+}
+
+/// Comparing two is cheap, since equal pieces are shared.
+#[derive(Default, PartialEq)]
+pub(super) struct Look {
+    pub(super) own: Option<SharedPiece>,
+    pub(super) mesh: Option<SharedPiece>,
+    pub(super) joints: Vec<Option<NodeKey>>,
+}
+
+impl Look {
+    pub(super) fn has_primitives(&self) -> bool {
+        self.mesh.as_ref().is_some_and(|mesh| !mesh.children.is_empty())
+    }
+
+    pub(super) fn has_light(&self) -> bool {
+        self.own.iter().flat_map(|own| &own.children).any(|child| child.kind == ChildKind::Light)
+    }
+}
+
+#[derive(Deref)]
+pub(super) struct SharedPiece(pub(super) Arc<Piece>);
+
+impl PartialEq for SharedPiece {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(self, other)
+    }
+}

@@ -1,0 +1,99 @@
+//! Which of a node's entities gets each of the level's components.
+//!
+//! Bevy looks for a component beside the `Mesh3d` or the light that it affects, and those are on
+//! children of the node's entity.
+
+use std::any::TypeId;
+use std::collections::HashSet;
+
+use gltf_components::{AnyComponent, Node, Origin};
+use heck::ToSnakeCase;
+
+use super::look::Look;
+use super::piece::ChildKind;
+use crate::bind::ComponentBindings;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Destination {
+    Node,
+    Primitives,
+    Light,
+}
+
+/// The components of one node, each with where it goes.
+#[derive(Default)]
+pub(super) struct Placement<'a> {
+    node: Option<Node<'a>>,
+    components: Vec<(AnyComponent<'a>, Destination)>,
+}
+
+impl<'a> Placement<'a> {
+    pub(super) fn new(
+        node: Node<'a>,
+        look: &Look,
+        bindings: &ComponentBindings,
+        on_meshes: &HashSet<TypeId>,
+    ) -> Self {
+        let is_for_meshes = look.has_primitives() && !on_meshes.is_empty();
+        let has_light = look.has_light();
+        let destination = |component: AnyComponent<'_>| {
+            let ty = (is_for_meshes || has_light).then(|| bindings.type_of(component)).flatten();
+            match ty {
+                Some(ty) if is_for_meshes && on_meshes.contains(&ty.authored) => Destination::Primitives,
+                // A built-in component, such as a sound, is about the object wherever it is set.
+                Some(ty) if has_light && ty.stored == ty.authored && is_for_light(node, component) => {
+                    Destination::Light
+                }
+                _ => Destination::Node,
+            }
+        };
+        let components = node.components().map(|component| (component, destination(component)));
+        Self { node: Some(node), components: components.collect() }
+    }
+
+    /// The components that go to a child.
+    pub(super) fn moved(&self) -> impl Iterator<Item = AnyComponent<'a>> {
+        let moved = self.components.iter().filter(|(_, to)| *to != Destination::Node);
+        moved.map(|&(component, _)| component)
+    }
+
+    /// The component with this key, if it stays on the node's own entity.
+    pub(super) fn kept(&self, key: &str) -> Option<AnyComponent<'a>> {
+        self.at(Destination::Node).find(|component| component.schema().key == key)
+    }
+
+    /// What a child gets. A primitive also has those of its material that the node does not give it.
+    pub(super) fn of_child(&self, kind: ChildKind) -> Vec<AnyComponent<'a>> {
+        match kind {
+            ChildKind::Primitive(place) => {
+                let mut components = Vec::from_iter(self.at(Destination::Primitives));
+                let material = self.node.and_then(|node| node.materials().nth(place).flatten());
+                for component in material.into_iter().flat_map(|material| material.components()) {
+                    if !components.iter().any(|own| own.schema().key == component.schema().key) {
+                        components.push(component);
+                    }
+                }
+                components
+            }
+            ChildKind::Light => self.at(Destination::Light).collect(),
+            ChildKind::Other => Vec::new(),
+        }
+    }
+
+    fn at(&self, destination: Destination) -> impl Iterator<Item = AnyComponent<'a>> {
+        let found = self.components.iter().filter(move |(_, to)| *to == destination);
+        found.map(|&(component, _)| component)
+    }
+}
+
+/// Whether a component is one of Bevy's for lights, or was set on the light's data in Blender.
+fn is_for_light(node: Node<'_>, component: AnyComponent<'_>) -> bool {
+    let schema = component.schema();
+    // An edit or an override changes a component, and does not move it.
+    let mut in_file = node.properties().filter(|property| {
+        !matches!(property.origin, Origin::Edit | Origin::Override)
+            && property.key.to_snake_case() == schema.key.to_snake_case()
+    });
+    schema.type_name.starts_with("bevy_light::")
+        || in_file.next().is_some_and(|property| property.origin == Origin::Light)
+}
