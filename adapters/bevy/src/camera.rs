@@ -12,7 +12,8 @@ pub(crate) struct CameraPlugin;
 
 impl Plugin for CameraPlugin {
     fn build(&self, app: &mut App) {
-        app.add_level_hook(Self).add_systems(PostUpdate, yield_to_others.before(CameraUpdateSystems));
+        app.add_level_hook(Self)
+            .add_systems(PostUpdate, yield_to_others.before(CameraUpdateSystems));
     }
 }
 

@@ -30,7 +30,8 @@ pub(crate) fn to_matrix(transform: Transform) -> Affine3A {
 
 /// An entity's transform in the world. `GlobalTransform` has it only once Bevy has propagated it.
 pub(crate) fn world_matrix(world: &World, entity: Entity) -> Affine3A {
-    let lineage = std::iter::successors(Some(entity), |&below| world.get(below).map(ChildOf::parent));
+    let lineage =
+        std::iter::successors(Some(entity), |&below| world.get(below).map(ChildOf::parent));
     let matrices = lineage.filter_map(|entity| world.get(entity).copied().map(to_matrix));
     matrices.fold(Affine3A::IDENTITY, |below, above| above * below)
 }

@@ -46,7 +46,10 @@ impl Clips {
     }
 
     /// Gives an entity a player and a graph for these clips, or changes the ones that it has.
-    pub(super) fn attach(entity: &mut EntityWorldMut<'_>, clips: &[(String, Handle<AnimationClip>)]) {
+    pub(super) fn attach(
+        entity: &mut EntityWorldMut<'_>,
+        clips: &[(String, Handle<AnimationClip>)],
+    ) {
         let known = entity.get::<Self>().cloned();
         if known.is_none() && clips.is_empty() {
             return;
@@ -59,7 +62,8 @@ impl Clips {
         if let Some(mut graph) = graphs.get_mut(&named.graph) {
             named.set(clips, &mut graph);
         }
-        entity.insert_if_new((AnimationPlayer::default(), AnimationGraphHandle(named.graph.clone())));
+        entity
+            .insert_if_new((AnimationPlayer::default(), AnimationGraphHandle(named.graph.clone())));
         entity.insert(named);
     }
 

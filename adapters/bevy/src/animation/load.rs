@@ -78,9 +78,8 @@ impl Motions {
         cache: &WeakCache<StrongHandle>,
     ) -> Self {
         cache.prune(drop);
-        let shared = |(name, key)| {
-            Some((name, Handle::Strong(cache.share(key, clips.get(&key)?.clone()))))
-        };
+        let shared =
+            |(name, key)| Some((name, Handle::Strong(cache.share(key, clips.get(&key)?.clone()))));
         let motions = motions.into_iter().map(|(node, Motion { player, target, clips })| {
             (node, Motion { player, target, clips: clips.into_iter().filter_map(shared).collect() })
         });
@@ -140,7 +139,8 @@ impl<'a> Planner<'a> {
             }
             for top in tops {
                 let clips = players.entry(top).or_default();
-                let (sum, parts) = clips.entry(name.clone()).or_insert((hash((seed, &name)), vec![]));
+                let (sum, parts) =
+                    clips.entry(name.clone()).or_insert((hash((seed, &name)), vec![]));
                 *sum = hash((*sum, key));
                 parts.push(at);
             }
@@ -154,7 +154,8 @@ impl<'a> Planner<'a> {
         let (mut channels, mut samplers) = (Vec::new(), Vec::new());
         for animation in animations.iter().map(|&at| &all[at]) {
             for channel in items(&animation["channels"]) {
-                let node = index(&channel["target"]["node"]).filter(|&node| node < self.names.len());
+                let node =
+                    index(&channel["target"]["node"]).filter(|&node| node < self.names.len());
                 let sampler = index(&channel["sampler"]).map(|at| &animation["samplers"][at]);
                 let Some((node, sampler)) = node.zip(sampler) else { continue };
                 self.excerpt.need_accessor(&sampler["input"]);

@@ -140,12 +140,14 @@ pub(super) fn play(
         let found = found.or_else(|| Some((from_file()?, 1.0)));
         // The level's load has reported a file that cannot be played.
         let is_for_bank = !sound.event.is_empty() && !sound.event.starts_with(Bank::FILE_PREFIX);
-        if found.is_none() && bank.is_some() && is_for_bank && reported.insert(sound.event.clone()) {
+        if found.is_none() && bank.is_some() && is_for_bank && reported.insert(sound.event.clone())
+        {
             let place = levels.node(entity).map(|node| format!("{}: {node}: ", node.file()));
             error!("{}sound_event: the bank has no {:?}", place.unwrap_or_default(), sound.event);
         }
         // The sound of a level's scene has no place. A prefab's comes from its holder.
-        let is_everywhere = level.is_some_and(|own| own.root() == entity && !own.level().is_prefab());
+        let is_everywhere =
+            level.is_some_and(|own| own.root() == entity && !own.level().is_prefab());
         let is_spatial = sound.spatial && !is_everywhere;
         let position =
             listener.rotation.inverse() * (transform.translation() - listener.translation);

@@ -24,14 +24,18 @@ impl FileClips {
 impl PartialEq for FileClips {
     fn eq(&self, other: &Self) -> bool {
         self.0.len() == other.0.len()
-            && self.0.iter().all(|(event, own)| other.0.get(event).is_some_and(|clip| clip.0 == own.0))
+            && self
+                .0
+                .iter()
+                .all(|(event, own)| other.0.get(event).is_some_and(|clip| clip.0 == own.0))
     }
 }
 
 /// Each event of a level that names a file, with that file.
 fn file_events(level: &Level) -> impl Iterator<Item = (&str, &str)> {
     let sounds = level.query::<Sound>().map(|(_, sound)| sound).chain(level.scene().get());
-    sounds.filter_map(|Sound { event, .. }| Some((&**event, event.strip_prefix(Bank::FILE_PREFIX)?)))
+    sounds
+        .filter_map(|Sound { event, .. }| Some((&**event, event.strip_prefix(Bank::FILE_PREFIX)?)))
 }
 
 pub(super) struct FileSounds;
@@ -46,7 +50,8 @@ impl LevelHook for FileSounds {
             let known = load.previous::<FileClips>().and_then(|previous| previous.0.get(event));
             let clip = known.filter(|known| known.0 == content).cloned().unwrap_or_else(|| {
                 let clip = bytes.and_then(|bytes| Clip::decode(bytes.to_vec()));
-                let report = |why: &_| error!("{}: cannot play {file:?}: {why}", load.level().path());
+                let report =
+                    |why: &_| error!("{}: cannot play {file:?}: {why}", load.level().path());
                 (content, clip.inspect_err(report).ok().map(Arc::new))
             });
             clips.insert(event.to_owned(), clip);

@@ -24,7 +24,10 @@ impl<T> WeakCache<T> {
     /// Forgets the entries that have died, and calls `forget` with the key of each.
     pub(crate) fn prune(&self, forget: impl FnMut(u64)) {
         let mut entries = self.entries();
-        entries.extract_if(|_, entry| entry.strong_count() == 0).map(|(key, _)| key).for_each(forget);
+        entries
+            .extract_if(|_, entry| entry.strong_count() == 0)
+            .map(|(key, _)| key)
+            .for_each(forget);
     }
 
     fn entries(&self) -> MutexGuard<'_, HashMap<u64, Weak<T>>> {

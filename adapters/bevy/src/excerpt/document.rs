@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use gltf_components::file::{GltfFile, hash};
 use gltf_components::Node;
+use gltf_components::file::{GltfFile, hash};
 use serde_json::Value;
 
 use crate::hook::LevelLoad;

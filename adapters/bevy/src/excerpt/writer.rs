@@ -6,7 +6,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use bevy::asset::io::SliceReader;
 use bevy::asset::{AssetLoadError, LoadDirectError, LoadedAsset};
 use bevy::gltf::convert_coordinates::GltfConvertCoordinates;
-use bevy::gltf::{Gltf, GltfError, GltfLoaderSettings, gltf};
+use bevy::gltf::{Gltf, GltfError, GltfLoaderSettings};
+use gltf_components::file::gltf;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 

@@ -5,7 +5,7 @@ mod load;
 mod registry;
 mod update;
 
-pub(crate) use data::{HookData, LoadedLevel};
+pub(crate) use data::LoadedLevel;
 pub use load::LevelLoad;
 pub(crate) use registry::Hooks;
 pub use registry::{LevelApp, LevelHook};

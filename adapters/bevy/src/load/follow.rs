@@ -63,6 +63,8 @@ pub(super) struct Follower {
     waiting: Vec<(Sender<LoadResult>, Option<StartTime>)>,
     /// Whether the game's handle was last told of a failure, and of which.
     told: Option<Option<Arc<Failure>>>,
+    /// Roots get no result until the handle has its own, so that a spawned level counts as loaded.
+    is_ahead_of_handle: bool,
 }
 
 impl LevelLoads {
@@ -71,8 +73,8 @@ impl LevelLoads {
         let is_in_folder = *job.source.path.source() == AssetSourceId::Default;
         let folder = job.settings.watched_folder.clone().filter(|_| is_in_folder);
         let failure = refuse_label(&job.source.path);
+        let outcome = failure.is_none().then(|| job.start(embedded));
         Self(Arc::new(Mutex::new(Follower {
-            outcome: failure.is_none().then(|| job.start(embedded)),
             job,
             results: LoadResults { last_good: None, failure },
             seen: None,
@@ -82,6 +84,8 @@ impl LevelLoads {
             original: None,
             waiting: Vec::new(),
             told: None,
+            is_ahead_of_handle: outcome.is_some(),
+            outcome,
         })))
     }
 
@@ -98,7 +102,8 @@ impl LevelLoads {
     }
 
     pub(crate) fn results(&self) -> LoadResults {
-        self.lock().results.clone()
+        let follower = self.lock();
+        if follower.is_ahead_of_handle { LoadResults::default() } else { follower.results.clone() }
     }
 
     /// Whether anything holds a clone.
@@ -129,27 +134,31 @@ impl Follower {
 
     /// Takes the result of a run that has ended, and starts a run if one is due.
     pub(super) fn poll(&mut self, outcomes: &Assets<Outcome>) {
-        let Some(outcome) = self.outcome.as_ref().and_then(|handle| outcomes.get(handle)) else {
-            return;
-        };
-        if self.seen < Some(outcome.started) {
-            self.take(outcome);
+        if let Some(outcome) = self.outcome.as_ref().and_then(|handle| outcomes.get(handle)) {
+            if self.seen < Some(outcome.started) {
+                self.take(outcome);
+            }
+            // Bevy watches a job's files only after its first run, so an edit can miss an export.
+            if self.original.take().is_some_and(|original| original.lock().seen > self.seen) {
+                self.reload();
+            }
+            self.tell_handle();
+            let source = &self.job.source;
+            self.is_ahead_of_handle = self.is_ahead_of_handle
+                && outcome.serves_handle
+                && source.server.load_state(source.asset).is_loading();
         }
-        // Bevy watches a job's files only after its first run, so an edit can miss an export.
-        if self.original.take().is_some_and(|original| original.lock().seen > self.seen) {
-            self.reload();
-        }
-        self.tell_handle();
         self.reload_if_replaced();
     }
 
-    fn take(&mut self, Outcome { started, result }: &Outcome) {
+    fn take(&mut self, Outcome { started, result, .. }: &Outcome) {
         let is_same_export = self.reloaded_at.is_some_and(|at| started.time < at + SAME_EXPORT);
         let is_first = self.seen.replace(*started).is_none();
         self.reloaded_at = (!is_first || result.is_err()).then(Instant::now);
         match (self.results.latest(), result) {
             (Some(Ok(last)), Ok(loaded)) if is_same_export && last.equals(loaded) => {}
-            (Some(Err(last)), Err(failure)) if is_same_export && last.message == failure.message => {}
+            (Some(Err(last)), Err(failure))
+                if is_same_export && last.message == failure.message => {}
             (_, Ok(loaded)) => {
                 // A drag reloads many times a second, and would repeat the same warnings.
                 let (found, last) = (loaded.level.diagnostics(), self.results.last_good.as_ref());

@@ -15,9 +15,7 @@ use bevy::asset::io::{Reader, SliceReader};
 use bevy::asset::{AssetLoader, AssetMetaCheck, AssetPath, LoadContext};
 use bevy::platform::time::Instant;
 use bevy::prelude::*;
-use gltf_components::{
-    AsyncSource, Diagnostic, Edits, Level, LoadError, Loader, Problem, Request,
-};
+use gltf_components::{AsyncSource, Diagnostic, Edits, Level, LoadError, Loader, Problem, Request};
 use serde::{Deserialize, Serialize};
 
 use crate::hook::{Hooks, LevelLoad, LoadedLevel};
@@ -69,6 +67,9 @@ impl StartTime {
 pub(crate) struct Outcome {
     pub(super) started: StartTime,
     pub(super) result: LoadResult,
+    /// Whether Bevy loads the game's handle. It does not if the file is missing, or if a `.meta`
+    /// file names another loader.
+    pub(super) serves_handle: bool,
 }
 
 /// What to load, again and again.
@@ -134,7 +135,8 @@ impl Job {
             Ok(_) => self.settings.hooks.load(&mut load).await.err().map(|why| refusal(level, why)),
             Err(error) => Some(error.into()),
         };
-        self.watch_files(&mut load).await;
+        let serves_handle = self.serves_handle().await;
+        self.watch_files(&mut load, serves_handle).await;
         self.write_report(level, failure.as_ref().filter(|_| read.is_ok()));
 
         let result = match failure {
@@ -145,11 +147,17 @@ impl Job {
                 Ok(LoadedLevel { level: level.clone(), data: load.finish().into() })
             }
         };
-        self.keep_newest(Outcome { started, result })
+        self.keep_newest(Outcome { started, result, serves_handle })
+    }
+
+    async fn serves_handle(&self) -> bool {
+        let own = file_path(&self.source.path);
+        self.source.read_meta(&own).await.is_none_or(|meta| meta.contains(self.loader_name))
+            && (&self.source).exists(&own).await.is_ok()
     }
 
     /// Has Bevy run the job again when any of the level's files changes or appears.
-    async fn watch_files(&self, load: &mut LevelLoad<'_, '_>) {
+    async fn watch_files(&self, load: &mut LevelLoad<'_, '_>, serves_handle: bool) {
         if !self.source.server.watching_for_changes() {
             return;
         }
@@ -157,9 +165,7 @@ impl Job {
         files.extend(load.level().files().map(String::from));
         // When the level's own file changes, Bevy reloads the game's handle, and that runs the job.
         let own = file_path(&self.source.path);
-        let meta = self.source.read_meta(&own).await;
-        let has_our_loader = meta.is_none_or(|meta| meta.contains(self.loader_name));
-        if has_our_loader && (&self.source).exists(&own).await.is_ok() {
+        if serves_handle {
             files.remove(&own);
         } else {
             files.insert(own);

@@ -42,7 +42,8 @@ pub(super) fn attach(world: &mut World, update: &mut LevelUpdate<'_>, on_meshes:
     };
     let changes = update.changes();
     let has_edited_materials = changes.is_some_and(|changes| changes.materials_changed());
-    let edited = changes.filter(|_| !on_meshes.is_empty()).into_iter().flat_map(|all| all.components());
+    let edited =
+        changes.filter(|_| !on_meshes.is_empty()).into_iter().flat_map(|all| all.components());
     let edited = HashSet::<_>::from_iter(edited.map(|(node, _)| node.index()));
 
     let registry = world.resource::<AppTypeRegistry>().clone();
@@ -88,7 +89,8 @@ impl Attacher<'_, '_> {
         let looks = [old.map_or(&nothing, |(_, look)| look), new.1];
         let entities = looks.map(|look| {
             let joints = look.joints.iter().map(|&joint| self.update.level().node(joint?));
-            let joints = joints.map(|joint| joint.map_or(Entity::PLACEHOLDER, |at| self.update.entity(at)));
+            let joints =
+                joints.map(|joint| joint.map_or(Entity::PLACEHOLDER, |at| self.update.entity(at)));
             Vec::from_iter([entity].into_iter().chain(joints))
         });
         let stand_ins = entities.each_ref().map(Vec::as_slice);
@@ -97,14 +99,16 @@ impl Attacher<'_, '_> {
         let own = self.replace_piece(entity, own, stand_ins, &children.own);
         let mesh = self.replace_piece(entity, mesh, stand_ins, &children.mesh);
 
-        let place = |(node, look)| Placement::new(node, look, self.world.resource(), self.on_meshes);
+        let place =
+            |(node, look)| Placement::new(node, look, self.world.resource(), self.on_meshes);
         let placements = [old.map(place).unwrap_or_default(), place(new)];
         self.move_components(new.0, &placements);
         for &child in own.iter().chain(&mesh) {
             self.update_child(child, &placements, stand_ins);
         }
 
-        let light = own.iter().find(|(child, ..)| child.kind == ChildKind::Light).map(|found| found.1);
+        let light =
+            own.iter().find(|(child, ..)| child.kind == ChildKind::Light).map(|found| found.1);
         let [own, mesh] = [own, mesh].map(|all| Vec::from_iter(all.iter().map(|child| child.1)));
         if !(own.is_empty() && mesh.is_empty()) {
             self.world.get_entity_mut(entity).ok()?.insert(LookChildren { own, mesh, light });
@@ -155,7 +159,8 @@ impl Attacher<'_, '_> {
                 continue;
             };
             let before = old.iter().find(|old| old.is_same_type(component));
-            match before.and_then(|old| old.mapped(&mut FromStandIns(old_entities), self.registry)) {
+            match before.and_then(|old| old.mapped(&mut FromStandIns(old_entities), self.registry))
+            {
                 // A component that the game has removed stays away.
                 Some(before) => _ = mapped.merge(&before, self.world, entity, self.registry),
                 None => mapped.insert(self.world, entity, self.registry),
@@ -188,7 +193,8 @@ impl Attacher<'_, '_> {
     ) {
         let had = before.map(|before| old.of_child(before.kind)).unwrap_or_default();
         let has = new.of_child(child.kind);
-        let is_same_type = |a: &AnyComponent<'_>, b: &AnyComponent<'_>| a.schema().key == b.schema().key;
+        let is_same_type =
+            |a: &AnyComponent<'_>, b: &AnyComponent<'_>| a.schema().key == b.schema().key;
         let is_kept = |old: &AnyComponent<'_>, new: &AnyComponent<'_>| {
             is_same_type(old, new) && old.fingerprint() == new.fingerprint()
         };
@@ -201,7 +207,9 @@ impl Attacher<'_, '_> {
             self.update.remove(self.world, entity, gone);
             is_edited = true;
         }
-        for &new in has.iter().filter(|new| is_repainted || !had.iter().any(|old| is_kept(old, new))) {
+        for &new in
+            has.iter().filter(|new| is_repainted || !had.iter().any(|old| is_kept(old, new)))
+        {
             self.update.insert(self.world, entity, new);
             is_edited = true;
         }

@@ -2,10 +2,10 @@
 
 use bevy::asset::{LoadContext, RenderAssetUsages};
 use bevy::gltf::extensions::{ErasedGltfExtensionHandler, GltfExtensionHandler};
-use bevy::gltf::gltf;
 use bevy::mesh::{MeshVertexAttribute, PrimitiveTopology, VertexAttributeValues};
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
+use gltf_components::file::gltf;
 
 /// The extension that marks a primitive of an excerpt whose `Mesh` is loaded already.
 pub(super) const ALREADY_LOADED: &str = "GLTF_COMPONENTS_already_loaded";

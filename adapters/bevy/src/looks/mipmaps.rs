@@ -69,7 +69,8 @@ fn halve(texels: &[[u8; 4]], width: usize, height: usize, is_color: bool) -> Vec
         for columns in &columns {
             let (mut red, mut green, mut blue, mut alpha, mut weights) = (0, 0, 0, 0, 0);
             for row in rows.clone() {
-                for &[r, g, b, a] in &texels[row * width + columns.start..row * width + columns.end] {
+                for &[r, g, b, a] in &texels[row * width + columns.start..row * width + columns.end]
+                {
                     // The colour of a clear texel is often black, and would darken a leaf's edge.
                     let weight = if is_color { a as u32 + 1 } else { 1 };
                     red += weight * decode[r as usize];
@@ -100,7 +101,9 @@ static LINEAR: LazyLock<Transfer> = LazyLock::new(|| transfer(|value| value, |va
 
 fn transfer(decode: fn(f32) -> f32, encode: fn(f32) -> f32) -> Transfer {
     let (byte, light) = (f32::from(u8::MAX), f32::from(u16::MAX));
-    let decoded = (0..=u8::MAX).map(|value| (decode(f32::from(value) / byte) * light).round() as u32);
-    let encoded = (0..=u16::MAX).map(|value| (encode(f32::from(value) / light) * byte).round() as u8);
+    let decoded =
+        (0..=u8::MAX).map(|value| (decode(f32::from(value) / byte) * light).round() as u32);
+    let encoded =
+        (0..=u16::MAX).map(|value| (encode(f32::from(value) / light) * byte).round() as u8);
     (decoded.collect(), encoded.collect())
 }

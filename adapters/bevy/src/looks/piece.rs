@@ -4,6 +4,7 @@ use std::any::TypeId;
 use std::collections::HashMap;
 
 use bevy::asset::{LoadedAsset, UntypedAssetId};
+use bevy::camera::ScalingMode;
 use bevy::ecs::component::ComponentCloneBehavior;
 use bevy::ecs::entity::EntityMapper;
 use bevy::gltf::Gltf;
@@ -58,7 +59,8 @@ pub(super) fn stand_in(number: usize) -> Entity {
     u32::try_from(number).ok().and_then(Entity::from_raw_u32).unwrap_or(Entity::PLACEHOLDER)
 }
 
-type AnyLight<'a> = AnyOf<(&'a DirectionalLight, &'a PointLight, &'a SpotLight)>;
+const LIGHTS: [TypeId; 3] =
+    [TypeId::of::<DirectionalLight>(), TypeId::of::<PointLight>(), TypeId::of::<SpotLight>()];
 
 /// Reads pieces out of the scene that Bevy made from an excerpt.
 pub(super) struct SceneReader<'a> {
@@ -77,7 +79,8 @@ impl<'a> SceneReader<'a> {
         let scene = gltf.get_labeled("Scene0").and_then(|scene| scene.get());
         let Some(WorldAsset { world: scene }) = scene else { return Vec::new() };
         let node = |entity: EntityRef<'a>| Some((entity.get::<NodeIndex>()?.0, entity));
-        let reader = Self { scene, registry, nodes: scene.iter_entities().filter_map(node).collect() };
+        let reader =
+            Self { scene, registry, nodes: scene.iter_entities().filter_map(node).collect() };
         pieces.iter().map(|piece| (piece.key, reader.read(piece))).collect()
     }
 
@@ -98,18 +101,31 @@ impl<'a> SceneReader<'a> {
         for camera in components.iter_mut().filter_map(|own| own.value.downcast_mut::<Camera>()) {
             camera.is_active = false;
         }
+        // Bevy's loader takes `xmag` for the width of the view, and glTF means half of it.
+        for projection in components.iter_mut().filter_map(|own| own.value.downcast_mut()) {
+            if let Projection::Orthographic(lens) = projection
+                && let ScalingMode::FixedHorizontal { viewport_width } = &mut lens.scaling_mode
+            {
+                *viewport_width *= 2.0;
+            }
+        }
         let (mut children, mut primitives) = (Vec::new(), 0..);
         for child in node.get::<Children>().into_iter().flatten() {
             let child = self.scene.entity(*child);
             let kind = if child.contains::<Mesh3d>() {
                 ChildKind::Primitive(primitives.next().unwrap_or_default())
-            } else if child.get_components::<AnyLight<'_>>().is_ok() {
+            } else if LIGHTS.iter().any(|&light| child.contains_type_id(light)) {
                 ChildKind::Light
             } else {
                 ChildKind::Other
             };
             let components = self.components(child, &[], &mut mapper);
-            children.push(PieceChild { name: child.get().cloned(), kind, components, materials: Vec::new() });
+            children.push(PieceChild {
+                name: child.get().cloned(),
+                kind,
+                components,
+                materials: Vec::new(),
+            });
         }
         Piece { components, children }
     }

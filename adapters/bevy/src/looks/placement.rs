@@ -39,9 +39,13 @@ impl<'a> Placement<'a> {
         let destination = |component: AnyComponent<'_>| {
             let ty = (is_for_meshes || has_light).then(|| bindings.type_of(component)).flatten();
             match ty {
-                Some(ty) if is_for_meshes && on_meshes.contains(&ty.authored) => Destination::Primitives,
+                Some(ty) if is_for_meshes && on_meshes.contains(&ty.authored) => {
+                    Destination::Primitives
+                }
                 // A built-in component, such as a sound, is about the object wherever it is set.
-                Some(ty) if has_light && ty.stored == ty.authored && is_for_light(node, component) => {
+                Some(ty)
+                    if has_light && ty.stored == ty.authored && is_for_light(node, component) =>
+                {
                     Destination::Light
                 }
                 _ => Destination::Node,

@@ -28,11 +28,11 @@ pub(super) struct ExcerptContents {
     pub(super) labels: Labels,
 }
 
-pub(super) struct Planner<'a> {
+pub(super) struct Planner<'a, 'p> {
     document: &'a Document<'a>,
     /// The textures of each material of the file.
     textures: &'a [Vec<Texture>],
-    loaded: &'a mut LoadedPieces,
+    loaded: &'p mut LoadedPieces,
     excerpt: Excerpt<'a>,
     contents: ExcerptContents,
     /// The keys of the pieces and meshes that are loaded or in the excerpt.
@@ -43,11 +43,11 @@ pub(super) struct Planner<'a> {
     materials: Vec<usize>,
 }
 
-impl<'a> Planner<'a> {
+impl<'a, 'p> Planner<'a, 'p> {
     pub(super) fn new(
         document: &'a Document<'a>,
         textures: &'a [Vec<Texture>],
-        loaded: &'a mut LoadedPieces,
+        loaded: &'p mut LoadedPieces,
     ) -> Self {
         let excerpt = Excerpt::new(document);
         let (contents, planned, meshes, materials) = Default::default();
@@ -65,7 +65,8 @@ impl<'a> Planner<'a> {
         let own = members.filter(|(name, _)| !NOT_IN_OWN_PIECE.contains(&name.as_str()));
         let key = own.clone().fold(hash((seed, camera, light)), |sum, member| hash((sum, member)));
         if self.is_new(key) {
-            let node = self.excerpt.add_node(own.map(|(name, json)| (name, json.clone())).collect(), None);
+            let node =
+                self.excerpt.add_node(own.map(|(name, json)| (name, json.clone())).collect(), None);
             self.contents.pieces.push(NewPiece { key, node, joints: 0, is_mesh: false });
         }
         key
@@ -177,7 +178,8 @@ impl<'a> Planner<'a> {
     fn material_key(&self, material: Option<usize>) -> u64 {
         let Document { file, json, seed, .. } = self.document;
         let Some(at) = material else { return *seed };
-        let textures = Vec::from_iter(self.textures.get(at).into_iter().flatten().map(|used| used.key));
+        let textures =
+            Vec::from_iter(self.textures.get(at).into_iter().flatten().map(|used| used.key));
         let name = json["materials"][at].get("name").ok_or(at);
         hash((seed, name, file.fingerprint(AssetKind::Material, at), textures))
     }

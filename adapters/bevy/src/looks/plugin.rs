@@ -9,11 +9,11 @@ use bevy::tasks::block_on;
 use gltf_components::Changes;
 use gltf_components_std::physics::Physics;
 
+use super::attach;
 use super::extension::ExcerptHandler;
 use super::load::LookLoader;
 use super::plan::is_drawn;
 use super::texture_loader::{self, TextureQueue};
-use super::attach;
 use crate::hook::{LevelApp, LevelHook, LevelLoad, LevelUpdate};
 
 pub(crate) struct LooksPlugin {

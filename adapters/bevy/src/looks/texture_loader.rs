@@ -52,13 +52,17 @@ impl TextureQueue {
         let (requests, receiver) = async_channel::unbounded();
         let queue = Self { images: default(), requests };
         let own = queue.clone();
-        let keep_files = move |embedded: Res<EmbeddedAssetRegistry>| own.keep_files(&receiver, &embedded);
+        let keep_files =
+            move |embedded: Res<EmbeddedAssetRegistry>| own.keep_files(&receiver, &embedded);
         app.insert_resource(queue.clone()).add_systems(First, keep_files);
         queue
     }
 
     /// Lets Bevy load these textures, for as long as the result is held.
-    pub(super) async fn add(&self, images: Vec<(u64, Arc<EncodedImage>)>) -> Vec<Arc<EncodedImage>> {
+    pub(super) async fn add(
+        &self,
+        images: Vec<(u64, Arc<EncodedImage>)>,
+    ) -> Vec<Arc<EncodedImage>> {
         let (keys, held): (Vec<_>, _) =
             images.into_iter().map(|(key, image)| (key, self.images.share(key, image))).unzip();
         if !keys.is_empty() {
@@ -120,7 +124,10 @@ impl AssetLoader for TextureLoader {
         };
         let decoded = self.decoder.load(&mut bytes, &settings, context).await;
         let mut image = decoded.map_err(|why| {
-            format!("cannot decode {}, or Bevy lacks the feature for its format: {why}", encoded.name)
+            format!(
+                "cannot decode {}, or Bevy lacks the feature for its format: {why}",
+                encoded.name
+            )
         })?;
         narrow_to_8_bits(&mut image, encoded.is_color);
         if encoded.wants_mipmaps {
@@ -136,7 +143,8 @@ impl AssetLoader for TextureLoader {
 
 impl EncodedImage {
     fn format(&self) -> ImageFormatSetting {
-        let extension = || ImageFormat::from_extension(Path::new(&self.name).extension()?.to_str()?);
+        let extension =
+            || ImageFormat::from_extension(Path::new(&self.name).extension()?.to_str()?);
         let format = self.mime_type.as_deref().and_then(ImageFormat::from_mime_type);
         format.or_else(extension).map_or(ImageFormatSetting::Guess, ImageFormatSetting::Format)
     }

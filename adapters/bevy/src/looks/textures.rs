@@ -84,7 +84,8 @@ impl Textures {
                 };
                 images.insert(image, content);
                 let sampler = document.get("samplers", &json["sampler"]);
-                let sampler = ["magFilter", "minFilter", "wrapS", "wrapT"].map(|name| &sampler[name]);
+                let sampler =
+                    ["magFilter", "minFilter", "wrapS", "wrapT"].map(|name| &sampler[name]);
                 let key = hash((content, sampler, is_color, settings));
                 textures.push(Texture { key, index, image, is_color });
             }
@@ -107,7 +108,11 @@ impl Textures {
         }
     }
 
-    async fn read(&mut self, path: &str, load: &mut LevelLoad<'_, '_>) -> Result<Arc<[u8]>, String> {
+    async fn read(
+        &mut self,
+        path: &str,
+        load: &mut LevelLoad<'_, '_>,
+    ) -> Result<Arc<[u8]>, String> {
         if !self.files.contains_key(path) {
             let read = load.read(path).await.map_err(|why| format!("cannot read {path}: {why}"));
             self.files.insert(path.into(), read);
@@ -130,7 +135,8 @@ impl Textures {
             }
             self.paths.insert(texture.key, path.clone());
             let file = document.file.image_path(texture.image);
-            if let Some(handle) = server.get_handle(&path).filter(|handle| server.is_loaded(handle)) {
+            if let Some(handle) = server.get_handle(&path).filter(|handle| server.is_loaded(handle))
+            {
                 self.loaded.push(handle);
             } else if let Some(file) = file
                 && load.has_meta(file).await
@@ -159,7 +165,8 @@ impl Textures {
                 (format!("image {name} of {}", file.path()), bytes.map_err(|why| why.to_string()))
             }
         };
-        let sampler = document.get("samplers", &document.json["textures"][texture.index]["sampler"]);
+        let sampler =
+            document.get("samplers", &document.json["textures"][texture.index]["sampler"]);
         let filter = sampler["minFilter"].as_u64();
         EncodedImage {
             name,

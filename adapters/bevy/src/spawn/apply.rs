@@ -106,7 +106,13 @@ impl Shown {
 
 impl Applied {
     /// Notes each type that is new on the scene, and that the root has already.
-    fn note_own_components(&mut self, world: &World, root: Entity, old: Option<&Level>, new: &Level) {
+    fn note_own_components(
+        &mut self,
+        world: &World,
+        root: Entity,
+        old: Option<&Level>,
+        new: &Level,
+    ) {
         let Ok(entity) = world.get_entity(root) else { return };
         let bindings = world.resource::<ComponentBindings>();
         let types = |level: &Level| {
@@ -114,7 +120,8 @@ impl Applied {
             Vec::from_iter(bound.map(|ty| ty.stored))
         };
         let had = old.map(types).unwrap_or_default();
-        let own = types(new).into_iter().filter(|ty| !had.contains(ty) && entity.contains_type_id(*ty));
+        let own =
+            types(new).into_iter().filter(|ty| !had.contains(ty) && entity.contains_type_id(*ty));
         self.own_components.extend(own.map(|ty| (root, ty)));
     }
 }
@@ -155,7 +162,8 @@ fn move_detached(world: &mut World, update: &LevelUpdate<'_>, replaced: Vec<(Ent
         }
         let parent = world.get(entity).map(|child: &ChildOf| world_matrix(world, child.parent()));
         let to_parent = parent.unwrap_or_default().inverse() * world_matrix(world, update.root);
-        let [from, to] = [before, node].map(|node| to_transform(to_parent * node.world_transform()));
+        let [from, to] =
+            [before, node].map(|node| to_transform(to_parent * node.world_transform()));
         let stretch = to.scale / from.scale;
         let moved = Transform {
             translation: own.translation + to.translation - from.translation,

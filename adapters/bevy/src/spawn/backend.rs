@@ -87,8 +87,8 @@ impl Backend for BevyBackend<'_> {
 
 #[cfg(test)]
 mod tests {
-    use gltf_components::conformance::{self, Inspect};
     use gltf_components::ExtrasComponent;
+    use gltf_components::conformance::{self, Inspect};
 
     use super::*;
     use crate::bind::Authored;

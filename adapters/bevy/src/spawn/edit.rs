@@ -66,9 +66,10 @@ impl EntityCommand for EditLevel {
 
     fn apply(self, entity: EntityWorldMut<'_>) {
         let (entity, world) = (entity.id(), entity.into_world_mut());
-        match self.address(world, entity).and_then(|(root, edits)| {
-            Some((world.get_mut::<RootState>(root)?, edits))
-        }) {
+        match self
+            .address(world, entity)
+            .and_then(|(root, edits)| Some((world.get_mut::<RootState>(root)?, edits)))
+        {
             Some((mut state, edits)) => state.edits.push_back(edits),
             None => error!("cannot edit {entity}, which is no root and no object of a level"),
         }

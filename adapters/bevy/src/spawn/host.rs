@@ -50,7 +50,8 @@ impl Hosts<'_, '_> {
                 return spawn(host, Some(Owner::Node(node))).map_err(SpawnError::Refused);
             }
         }
-        let mut tries = self.levels.order().iter().rev().map(|&host| spawn(Some(host), scene(host)));
+        let mut tries =
+            self.levels.order().iter().rev().map(|&host| spawn(Some(host), scene(host)));
         let newest = tries.next().unwrap_or_else(|| spawn(None, None));
         newest.or_else(|error| tries.find_map(Result::ok).ok_or(SpawnError::Refused(error)))
     }

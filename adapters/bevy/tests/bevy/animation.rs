@@ -91,7 +91,8 @@ fn the_animations_of_two_objects_with_one_name_and_one_action_play_together() {
     puppet(&game, &[("Spin", 1.0), ("Spin", 3.0)]);
     let file = std::fs::read(game.folder.path().join("puppet.gltf")).unwrap();
     let mut document: Value = serde_json::from_slice(&file).unwrap();
-    document["nodes"] = json!([{"name": "Rig", "children": [1, 2]}, {"name": "Fan"}, {"name": "Fan"}]);
+    document["nodes"] =
+        json!([{"name": "Rig", "children": [1, 2]}, {"name": "Fan"}, {"name": "Fan"}]);
     document["animations"][1]["channels"][0]["target"]["node"] = json!(2);
     game.export("puppet.gltf", &document);
     let root = game.spawn("puppet.gltf");

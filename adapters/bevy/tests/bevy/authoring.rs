@@ -142,7 +142,8 @@ fn every_default_of_bevy_and_avian_loads() {
         matches!(&schema.ty, gltf_components::schema::Type::Struct { fields, .. }
             if schema.type_name.contains("::") && fields.iter().all(|it| it.default.is_some()))
     };
-    let schemas = registry.schemas().filter(|it| it.sibling_fields().is_empty());
+    let schemas =
+        registry.schemas().filter(|it| it.sibling_fields().is_empty() && it.on.is_empty());
     let nodes = Vec::from_iter(
         schemas.filter(has_only_defaults).map(|it| json!({"extras": {&it.key: {}}})),
     );
@@ -261,10 +262,18 @@ fn components_for_a_light_reach_it_and_an_offered_light_changes_the_file_s() {
     let seen = |game: &mut Game| {
         let PointLight { intensity, radius, .. } = *game.get(light).unwrap();
         let candela = (intensity / (4.0 * std::f32::consts::PI)).round();
-        (game.count::<PointLight>(), candela, radius, [object, light].map(|it| game.get(it).copied()))
+        (
+            game.count::<PointLight>(),
+            candela,
+            radius,
+            [object, light].map(|it| game.get(it).copied()),
+        )
     };
     assert_eq!(seen(&mut game), (1, 1.0, 0.5, [None, Some(Health(2))]));
-    assert_eq!((game.parts::<VolumetricLight>(object), game.count::<VolumetricLight>()), (vec![light], 1));
+    assert_eq!(
+        (game.parts::<VolumetricLight>(object), game.count::<VolumetricLight>()),
+        (vec![light], 1)
+    );
 
     game.reload(&lamp(3.0, json!({}), on_data));
     assert_eq!(seen(&mut game), (1, 3.0, 0.5, [None, Some(Health(2))]));

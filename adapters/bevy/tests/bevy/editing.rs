@@ -142,11 +142,11 @@ fn a_reset_brings_back_what_the_game_took_and_forgets_all_edits_but_the_root_s()
     game.entity(holder).insert((Health(0), Transform::from_xyz(9.0, 0.0, 0.0)));
 
     ResetLevel.apply(game.entity(holder));
-    EditLevel::from(Edits::new().set("Lamp", "health", 4)).apply(game.entity(root));
+    EditLevel::from(Edits::new().set("Spot/Lamp", "health", 4)).apply(game.entity(root));
     game.run_until(|game| game.count::<Health>() == 2);
     let [holder, lamp] = ["Spot", "Lamp"].map(|name| game.find(root, name));
     assert_eq!([game.get(holder), game.get(lamp)], [Some(&Health(3)), Some(&Health(4))]);
-    assert_eq!((game.get(holder), game.count::<Mesh3d>()), (Some(&Transform::IDENTITY), 1));
+    assert_eq!((game.count::<Mesh3d>(), game.get(holder)), (1, Some(&Transform::IDENTITY)));
 }
 
 #[test]
@@ -182,11 +182,15 @@ fn a_spawn_and_a_scene_can_be_edited_and_take_vectors_as_the_game_has_them() {
     let (level, lamp) = (game.spawn("a.gltf"), game.prefab("props/lamp.gltf"));
     let spawn = game.app.world_mut().spawn(lamp).id();
     game.wait_for("spawned");
-    for root in [level, spawn] {
-        let lamp = game.find(root, "Lamp");
+    for (root, path) in [(level, "Spot/Lamp"), (spawn, "Lamp")] {
+        let lamp = game.find(root, path);
         EditLevel::new("health", 5).apply(game.entity(root));
-        EditLevel::from(Edits::new().insert("Lamp", &Wind { push: Vec3::Y })).apply(game.entity(lamp));
+        EditLevel::from(Edits::new().insert(path, &Wind { push: Vec3::Y }))
+            .apply(game.entity(lamp));
         game.wait_for("updated");
-        assert_eq!((game.get(root), game.get(lamp)), (Some(&Health(5)), Some(&Wind { push: Vec3::Y })));
+        assert_eq!(
+            (game.get(root), game.get(lamp)),
+            (Some(&Health(5)), Some(&Wind { push: Vec3::Y }))
+        );
     }
 }

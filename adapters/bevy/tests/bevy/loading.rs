@@ -194,7 +194,9 @@ fn without_a_watcher_a_reload_of_the_handle_reaches_every_scene_and_edit() {
     });
     source.export("a.gltf", &house(2.0));
     game.server().reload("a.gltf");
-    game.run_until(|game| doors.iter().all(|&door| game.get::<Transform>(door).unwrap().translation.x == 2.0));
+    game.run_until(|game| {
+        doors.iter().all(|&door| game.get::<Transform>(door).unwrap().translation.x == 2.0)
+    });
     assert_eq!(game.count::<Health>(), 1);
 }
 
@@ -211,7 +213,8 @@ fn an_extension_that_is_required_and_draws_nothing_is_no_reason_to_refuse_a_file
 
 #[test]
 fn the_options_of_two_calls_add_up() {
-    let levels = level_plugin().loader(|it| it.ignore_keys(["a"])).loader(|it| it.ignore_keys(["b"]));
+    let levels =
+        level_plugin().loader(|it| it.ignore_keys(["a"])).loader(|it| it.ignore_keys(["b"]));
     let files = [("a.gltf", level(json!([{"extras": {"a": 1, "b": 1, "c": 1}}])))];
     let mut game = Game::with_levels(&files, levels);
     let root = game.spawn("a.gltf");

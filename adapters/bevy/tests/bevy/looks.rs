@@ -1,9 +1,10 @@
 use bevy::asset::LoadContext;
-use bevy::gltf::{GltfMaterial, gltf};
+use bevy::gltf::GltfMaterial;
 use bevy::gltf::extensions::{
     ErasedGltfExtensionHandler, GltfExtensionHandler, GltfExtensionHandlers,
 };
 use bevy::mesh::skinning::SkinnedMesh;
+use gltf_components::file::gltf;
 
 use crate::*;
 

@@ -77,7 +77,8 @@ fn an_observer_sees_the_overrides_and_the_level_in_the_frame_of_the_spawn() {
 #[test]
 fn a_spawn_waits_for_its_level_and_its_references_follow_a_change_of_level() {
     let mut game = game();
-    let (enemy, cone) = (game.loaded_prefab("props/enemy.gltf"), game.loaded_prefab("props/cone.gltf"));
+    let (enemy, cone) =
+        (game.loaded_prefab("props/enemy.gltf"), game.loaded_prefab("props/cone.gltf"));
     game.spawn_now(cone);
     let (early, root) = (game.app.world_mut().spawn(enemy.clone()).id(), game.request("fort.gltf"));
     game.run_until(|game| game.try_find(early, "Body").is_some());
@@ -141,7 +142,10 @@ fn an_override_can_bring_in_another_prefab_or_a_mesh_and_a_wrong_one_is_named() 
         game.wait_for(event);
         ["Hand", "Cone"].map(|name| game.try_find(root, name).map(|found| game.sizes(found)))
     };
-    assert_eq!(spawn("prefab", json!("props/cone.gltf"), "spawned"), [Some(vec![]), Some(vec![3.0])]);
+    assert_eq!(
+        spawn("prefab", json!("props/cone.gltf"), "spawned"),
+        [Some(vec![]), Some(vec![3.0])]
+    );
     assert_eq!(spawn("physics_collision_only", json!(false), "spawned"), [Some(vec![2.0]), None]);
     assert_eq!(spawn("health", json!("lots"), r#""Hand", `health`"#), [None, None]);
 }
@@ -193,7 +197,10 @@ fn a_reference_into_another_level_resolves_whenever_that_is_there() {
     for _ in 0..2 {
         assert_eq!(game.levels(|levels| levels.resolve(door, &exit)), None);
         let cave = game.spawn("cave.gltf");
-        assert_eq!(game.levels(|levels| levels.resolve(door, &exit)), Some(game.find(cave, "Gate")));
+        assert_eq!(
+            game.levels(|levels| levels.resolve(door, &exit)),
+            Some(game.find(cave, "Gate"))
+        );
         game.entity(cave).despawn();
     }
 }

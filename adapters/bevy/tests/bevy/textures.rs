@@ -80,6 +80,7 @@ fn equal_images_are_one_image_wherever_they_are_and_go_with_their_last_level() {
 
     roots[..4].iter().for_each(|&root| game.entity(root).despawn());
     game.run_until(|game| images(game) == built_in + 1);
+    game.wait_for("spawned");
     let again = game.spawn("2.gltf");
     assert_eq!(game.emission(again), [WHITE]);
 }
@@ -139,7 +140,8 @@ fn a_texture_that_is_missing_is_a_failed_dependency_and_is_then_followed() {
 #[test]
 fn an_image_with_the_add_on_s_hash_is_read_once_and_may_come_late() {
     let document = |uri| {
-        let mut document = textured(json!({"uri": uri, "extras": {"extras_meta": {"hash": "0123"}}}));
+        let mut document =
+            textured(json!({"uri": uri, "extras": {"extras_meta": {"hash": "0123"}}}));
         document["asset"]["generator"] = json!("gltf-components with Blender I/O v4.5.51");
         document
     };
@@ -175,7 +177,8 @@ fn a_material_that_an_observer_swaps_in_follows_each_edit() {
     let document = |red: f32, health: u32, x: f32| {
         let mut document = level(json!([{"name": "Box", "mesh": 0, "translation": [x, 0, 0]}]));
         let color = json!({"baseColorFactor": [red, 0, 0, 1]});
-        document["materials"] = json!([{"pbrMetallicRoughness": color, "extras": {"health": health}}]);
+        document["materials"] =
+            json!([{"pbrMetallicRoughness": color, "extras": {"health": health}}]);
         document["meshes"][0]["primitives"][0]["material"] = json!(0);
         document
     };
@@ -195,6 +198,6 @@ fn a_material_that_an_observer_swaps_in_follows_each_edit() {
     let primitive = game.parts::<Mesh3d>(object)[0];
     for (red, health, x) in [(0.5, 1, 0.0), (0.5, 2, 0.0), (0.5, 2, 1.0)] {
         game.reload(&document(red, health, x));
-        assert_eq!((game.get(primitive), game.count::<Paint>()), (Some(&Custom(red, health)), 0));
+        assert_eq!((game.count::<Paint>(), game.get(primitive)), (0, Some(&Custom(red, health))));
     }
 }
