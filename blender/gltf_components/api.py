@@ -222,6 +222,7 @@ class Level(bpy.types.PropertyGroup):
 
     def sync(self) -> None:
         """Do at once what the add-on's timers do: update the previews and, with Live on, export."""
+        project.refresh()
         previews.refresh()
         live.sync(self.id_data)
 

@@ -11,22 +11,26 @@ import bpy
 from . import storage
 from .model.place import Place
 from .model.schema import Manifest, ManifestError, Member
+from .model.units import manifest_in_units
+from .model.values import short_float
 
 UNREACHABLE = "is a Windows network path, which this system cannot open"
 
 _POLL_SECONDS = 1.0
-_BUILT_IN = Manifest(Path(__file__).with_name("builtins.json").read_bytes())
+_BUILT_IN = Path(__file__).with_name("builtins.json").read_bytes()
 _ICONS = frozenset(
     bpy.types.UILayout.bl_rna.functions["label"].parameters["icon"].enum_items.keys()
 )
 
-manifest = _BUILT_IN
+# Its lengths are in the unit of the scene that was last shown or exported.
+manifest = manifest_in_units(_BUILT_IN, 1)
 # Why the file's manifest cannot be used. The last good one stays, so panels survive a rewrite.
 error: str | None = None
 # Called when `manifest` is another one.
 listeners: list[Callable[[], None]] = []
 
 _loaded: tuple[Path | None, tuple[int, int] | None] = (None, None)
+_text = _BUILT_IN
 # Set while `set_manifest_path` assigns, which Blender reports as if the artist had chosen.
 _setting = False
 
@@ -37,7 +41,7 @@ def components(owner: Any) -> Place:
 
 def advice() -> str:
     """The end of a message about an unknown component, if the file has only the built-ins."""
-    unset = manifest is _BUILT_IN and not error
+    unset = _text is _BUILT_IN and not error
     return "; this .blend has no manifest, so choose the game's in the Level panel" if unset else ""
 
 
@@ -112,27 +116,36 @@ def manifest_chosen(level: Any, _context: Any) -> None:
         refresh()
 
 
-def refresh() -> None:
-    """Read the manifest again if its path or its file has changed."""
-    global manifest, error, _loaded
+def metres(scene: Any) -> float:
+    """How long a scene's unit is."""
+    units = scene.unit_settings
+    return 1 if units.system == "NONE" else short_float(units.scale_length)
+
+
+def refresh(scene: Any = None) -> None:
+    """Read the manifest again if its path, its file or the scene's unit has changed."""
+    global manifest, error, _loaded, _text
     path = manifest_path()
     # A new scene has none, and may outlive the scenes that do.
     set_manifest_path(path)
-    file = absolute(path) if path else None
+    file, unit = absolute(path) if path else None, metres(scene or bpy.context.scene)
     state = (file, _signature(file))
-    if state == _loaded:
+    if state == _loaded and unit == manifest.table.metres:
         return
-    before, error = manifest, None
+    before, error = (_text, manifest.table.metres), None
     if file != _loaded[0]:
-        manifest = _BUILT_IN
+        _text = _BUILT_IN
     _loaded = state
     try:
-        manifest = Manifest(file.read_bytes()) if file else _BUILT_IN
+        text = file.read_bytes() if file else _BUILT_IN
+        Manifest(text)
+        _text = text
     except OSError as cause:
         error = f"cannot read the manifest {file}: {cause.strerror}"
     except ManifestError as cause:
         error = f"cannot use the manifest {file}: {cause}"
-    if manifest is not before:
+    if (_text, unit) != before:
+        manifest = manifest_in_units(_text, unit)
         _upgrade_all()
         for listener in listeners:
             listener()

@@ -338,10 +338,6 @@ class Control(Shown):
         self.assert_refused("'Scene' and 'Copy' both export to")
         self.assertFalse(self.file.exists())
 
-    def test_a_unit_scale_is_reported(self):
-        bpy.context.scene.unit_settings.scale_length = 0.01
-        self.export("Unit Scale of 0.01")
-
     def test_a_rigid_body_is_reported_and_adopted(self):
         select(crate := new_cube("Crate"))
         bpy.ops.rigidbody.object_add()

@@ -31,6 +31,7 @@ class Builder:
         self._tables: dict[Hashable, Table] = {}
         self._body: Body | None = None
         self._settings: Any = None
+        self._metres = 1.0
         self._is_written = False
 
     def forget(self) -> None:
@@ -62,6 +63,9 @@ class Builder:
 
     def _build(self, stage: Stage, changes: Changes | None) -> Problems:
         self._is_written &= changes is not None
+        if self._metres != project.manifest.table.metres:
+            self._metres = project.manifest.table.metres
+            self.forget()
         if (settings := _settings(stage.scene, self.files.file)) != self._settings:
             self._settings, self._tables, self._composition, changes = settings, {}, None, None
         self._entries.update(stage, changes)
@@ -108,7 +112,6 @@ class Builder:
         self._composition, self._tables = composition, composition.known
         checks.check_libraries(composition.problems)
         image_files.check(scene, self._entries.tree().nodes, composition.problems)
-        checks.check_units(scene, composition.problems)
         self._entries.check_helpers(scene, composition.problems)
         composition.add_asset_tables(scene)
         # Blender's exporter would only fail on the same mistakes, in worse words.
@@ -124,10 +127,10 @@ class Builder:
 
 def _settings(scene: Any, file: Path) -> Any:
     """What can change any part of the level."""
-    level, units = scene.gltf_components_level, scene.unit_settings
+    level = scene.gltf_components_level
     return (
         *(file, bpy.data.filepath, project.manifest, scene.name, stamp(scene)),
         *(level.use_cameras, level.use_lights, level.use_animations),
-        *(units.system, units.scale_length, runner.scene_settings(scene)),
+        runner.scene_settings(scene),
         *map(uid, scenes_shown(scene)),
     )

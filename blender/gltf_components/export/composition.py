@@ -8,6 +8,7 @@ from typing import Any
 
 import bpy
 
+from .. import project
 from .extras.references import References
 from .extras.tables import Tables, asset_meta
 from .file.assets import LIGHTS, META, Accessor, Json, compact
@@ -46,7 +47,8 @@ class Composition:
         sheared = [node for node in self._nodes if node.is_sheared]
         self._shears = {node: index for index, node in enumerate(sheared, len(self._nodes))}
         self._references = References(tree)
-        self._tables = Tables(self._references, file, self.problems)
+        self._tables = Tables(self._references, file, self.problems, in_metres=True)
+        self._metres = project.manifest.table.metres
         self._earlier, self.known = known, dict[Hashable, Table]({None: ("", "")})
         self._node_tables = [self._table(node) for node in self._nodes]
         # The nodes that have each shape, and each light or camera.
@@ -169,7 +171,7 @@ class Composition:
         """Give every asset its index, and set `body`."""
         extras = self._extras
         is_binary = self._file.suffix.lower() == ".glb"
-        document = Document(None if is_binary else self._folder, shared)
+        document = Document(self._metres, None if is_binary else self._folder, shared)
         meshes = Meshes(document, extras)
         # The loader takes the first mesh of a name, and a drawn one may have modifiers.
         for shape in filter(None, self._collision.values()):
@@ -241,11 +243,14 @@ class Composition:
         table, links = table + node.extras.members, self._links[index]
         above = node.parent.name if node.parent else ""
         if node.is_sheared:
-            shear, turn = map(transforms.as_members, transforms.split_shear(node.turned()))
+            shear, turn = (
+                transforms.as_members(each, self._metres)
+                for each in transforms.split_shear(node.turned())
+            )
             self._write_shear(node, above, shear)
             above, transform = node.shear_name, turn
         else:
-            transform = _transform(node)
+            transform = _transform(node, self._metres)
         has_mesh, has_children = bool(node.assets.shape), '"children"' in links
         self._record.set_node(index, (node.name, above), transform, table, has_mesh, has_children)
         self._texts[index] = (
@@ -297,9 +302,9 @@ def _members(fields: Json | None) -> str:
     return "," + compact(fields)[1:-1] if fields else ""
 
 
-def _transform(node: SceneNode) -> str:
+def _transform(node: SceneNode, metres: float) -> str:
     if node.assets.device or (node.parent and node.parent.assets.device):
-        return transforms.as_members(node.turned())
+        return transforms.as_members(node.turned(), metres)
     if node.members is None:
-        node.members = transforms.as_members(node.local)
+        node.members = transforms.as_members(node.local, metres)
     return node.members

@@ -45,7 +45,7 @@ def export_level(
     migrations.catch_up()
     report = Report()
     file = destination(project.absolute(path))
-    project.refresh()
+    project.refresh(scene)
     if project.error:
         report.error(None, project.error)
     if mistake := _mistake_in_path(scene, path, file):

@@ -23,7 +23,7 @@ def import_level(file: Path, scene: Any) -> list[str]:
     project.refresh()
     if project.error:
         raise ValueError(project.error)
-    level = gltf.File(file)
+    level = gltf.File(file, project.metres(scene))
     with level.reading():
         version = gltf.meta(level.json["asset"]).get("version", FORMAT_VERSION)
         is_newer = version > FORMAT_VERSION

@@ -5,6 +5,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from .. import project
 from ..model import splines
 
 # The sine of an angle below which two handles are in line.
@@ -13,7 +14,7 @@ _IN_LINE = 1e-6
 
 def from_extras(name: str, extras: dict[str, Any]) -> Any:
     """New curve data, or None if the extras have no spline or a ragged one."""
-    found = splines.read(extras) if splines.KEY in extras else []
+    found = splines.read(extras, project.manifest.table.metres) if splines.KEY in extras else []
     if not found:
         return None
     curve = bpy.data.curves.new(name, "CURVE")

@@ -7,6 +7,7 @@ from typing import Any
 import bpy
 from mathutils import Vector
 
+from .. import project
 from ..model import gltf
 from . import curves
 from .stock import Made
@@ -191,9 +192,10 @@ def _restore_names_and_sizes(nodes: list[Node], warnings: list[str]) -> None:
 
     displays = bpy.types.Object.bl_rna.properties["empty_display_type"].enum_items.keys()
     for node in nodes:
+        metres = project.manifest.table.metres
         obj, size, display = node.owner, node.meta.get("size"), node.meta.get("display")
         # Without a size, the game fits a shape of 1 m.
-        obj.empty_display_size = size if isinstance(size, int | float) else 0.5
+        obj.empty_display_size = (size if isinstance(size, int | float) else 0.5) / metres
         if display in displays:
             obj.empty_display_type = display
         if isinstance(node.meta.get("id"), str):

@@ -9,7 +9,7 @@ import bpy
 from .. import project, storage
 from ..export.looks.devices import LIGHT_KEY
 from ..export.looks.world import WORLD_KEY
-from ..model import gltf, splines, values
+from ..model import gltf, splines, units, values
 from ..model.place import Place
 from ..model.schema import MISSING, UNKNOWN, Member
 from ..model.table import gather
@@ -60,7 +60,9 @@ class Properties:
         self._restore_looks(owner, rest)
         if not rest:
             return
-        root, table = project.components(owner), {**(below or {}), **rest}
+        root = project.components(owner)
+        rest, below = (units.from_metres(root.type, each or {}) for each in (rest, below))
+        table = {**below, **rest}
         for key, component in root.type.members.items():
             try:
                 value, used = gather(component, table, partial=False)

@@ -96,8 +96,9 @@ def lights(extensions: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 class File:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, metres: float = 1) -> None:
+        """Places and shapes are given in a unit that is `metres` long."""
+        self.path, self.metres = path, metres
         self._buffers: dict[int, memoryview] = {}
         self._meshes: dict[int, list[Primitive]] = {}
         with self.reading(), path.open("rb") as stream:
@@ -164,6 +165,7 @@ class File:
         found: dict[int, Array] = {}
         for index, parent in self.walk():
             local = _local_matrix(self.json["nodes"][index])
+            local[:3, 3] /= self.metres
             found[index] = local if parent is None else found[parent] @ local
         return found
 
@@ -175,6 +177,11 @@ class File:
             yield lights(self.json["extensions"])[light["light"]]
         if "camera" in node:
             yield self.json["cameras"][node["camera"]]
+
+    def size_of(self, node: dict[str, Any]) -> float | None:
+        """An empty's display size."""
+        size = meta(node).get("size")
+        return size / self.metres if isinstance(size, int | float) else None
 
     def side_files(self) -> list[Path]:
         """The buffers and images that are files of their own."""
@@ -208,6 +215,7 @@ class File:
         joints = np.array([self.matrices[joint] for joint in skin["joints"]])
         if "inverseBindMatrices" in skin:
             binds = self._accessor(skin["inverseBindMatrices"]).reshape(-1, 4, 4)[: len(joints)]
+            binds[:, 3, :3] /= self.metres
             joints = joints @ TO_BLENDER @ binds.transpose(0, 2, 1) @ TO_BLENDER.T
         joints = np.linalg.pinv(self.matrices[index]) @ joints
         return [_posed(part, joints) for part in parts]
@@ -218,11 +226,12 @@ class File:
         if self._is_compressed(primitive, accessor):
             ends = _scaled(np.array([accessor["min"], accessor["max"]]), accessor)
             sides = _BOX_SIDES[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
-            return Primitive(from_y_up(list(product(*ends.T))), sides, material)
+            return Primitive(from_y_up(list(product(*ends.T))) / self.metres, sides, material)
         positions = from_y_up(self._accessor(attributes["POSITION"]))
         for weight, target in zip(weights, primitive.get("targets", []), strict=False):
             if weight and "POSITION" in target:
                 positions += weight * from_y_up(self._accessor(target["POSITION"]))
+        positions /= self.metres
         corners = np.arange(len(positions))
         if "indices" in primitive:
             corners = corners[self._accessor(primitive["indices"]).ravel()]

@@ -36,9 +36,9 @@ class Layer:
 
     @staticmethod
     def read(manifest: Type, table: Table, folder: Path, renumbers: bool = False) -> "Layer":
-        claims, slots = _claims(manifest), dict[str, Table]()
+        readers, slots = claims(manifest), dict[str, Table]()
         for key in sorted(table, key=lambda key: key.endswith(".001")):
-            if claim := claims.get(fold(key.removesuffix(".001") if renumbers else key)):
+            if claim := readers.get(fold(key.removesuffix(".001") if renumbers else key)):
                 slots.setdefault(claim[0], {})[claim[1]] = table[key]
         return Layer(slots, folder, renumbers)
 
@@ -47,7 +47,7 @@ class Layer:
 
 
 @lru_cache(maxsize=4)
-def _claims(manifest: Type) -> dict[str, tuple[str, str]]:
+def claims(manifest: Type) -> dict[str, tuple[str, str]]:
     """For each folded key, the component that reads it and the name that it has there."""
     return {
         spelling: (key, member.name)

@@ -13,7 +13,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from . import gltf
+from . import gltf, units
 from .gltf import Array, GltfError
 from .layers import Layer, Properties, Table
 from .references import Scope, Unnamed, composed, exact_path, lineage
@@ -289,13 +289,15 @@ class Library:
         if path not in self._files:
             self._signatures[path] = _signature(path)
             try:
-                file = gltf.File(path)
+                file = gltf.File(path, self.manifest.metres)
                 with file.reading():
                     self._signatures |= {side: _signature(side) for side in file.side_files()}
                     versions = [self._signatures[each] for each in (path, *file.side_files())]
                     scene = replace(self._layer(file, file.scene), depth=-1)
                     parts = list(self._parts(file))
-                self._files[path] = Prefab(file, _digest(path, versions), scene, parts, set(), [])
+                self._files[path] = Prefab(
+                    file, _digest(path, versions, file.metres), scene, parts, set(), []
+                )
             except GltfError as error:
                 self._files[path] = error
         if isinstance(found := self._files[path], GltfError):
@@ -325,7 +327,8 @@ class Library:
             yield parts[index]
 
     def _layer(self, file: gltf.File, owner: Table) -> Layer:
-        return Layer.read(self.manifest, gltf.extras(owner), file.path.parent, file.renumbers)
+        table = units.from_metres(self.manifest, gltf.extras(owner))
+        return Layer.read(self.manifest, table, file.path.parent, file.renumbers)
 
 
 def _table(value: Any) -> Table:

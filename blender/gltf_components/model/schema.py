@@ -47,6 +47,8 @@ class Type:
     minimum: float = -math.inf
     maximum: float = math.inf
     unit: str = ""
+    # For a length, and for the manifest's table, how many metres Blender's unit is. See `units`.
+    metres: float = 1
     size: int = 0
     blender_axes: bool = False
     # What the viewport draws for it or for its items: a `schema::Figure`, or nothing.

@@ -79,7 +79,7 @@ def write(curves: list[Knots], metres: float = 1) -> dict[str, Any]:
     return {PREFIX + name: array for name, array in arrays.items()}
 
 
-def read(arrays: dict[str, Any]) -> list[Knots]:
+def read(arrays: dict[str, Any], metres: float = 1) -> list[Knots]:
     """The curves, or none if the arrays do not fit together."""
 
     def listed(name: str, count: int, default: Any) -> Array:
@@ -92,7 +92,11 @@ def read(arrays: dict[str, Any]) -> list[Knots]:
         vectors = np.stack([from_y_up(arrays[PREFIX + name]) for name in names])
         total = vectors.shape[1]
         counts = np.array(arrays.get(f"{PREFIX}knot_count") or [total], int).ravel()
-        columns = *vectors, listed("tilt", total, 0.0), listed("radius", total, 1.0)
+        columns = (
+            *vectors / metres,
+            listed("tilt", total, 0.0),
+            listed("radius", total, 1.0) / metres,
+        )
         cyclic, steps = listed("cyclic", len(counts), False), listed("resolution", len(counts), 12)
     except (ValueError, LookupError, TypeError, OverflowError):
         return []

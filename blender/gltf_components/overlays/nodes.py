@@ -100,8 +100,7 @@ class Walk:
                 part.name, holder.matrix @ part.matrix, components, body_types[part], locate
             )
             node.surface = partial(_part_surface, prefab.file, part)
-            size = gltf.meta(part.node).get("size")
-            node.empty_size = size if isinstance(size, int | float) else None
+            node.empty_size = prefab.file.size_of(part.node)
             yield node
             if part.prefab:
                 yield from self._parts(part.prefab, route, node)

@@ -116,7 +116,7 @@ class _Painter:
         if isinstance(step, int) and not place.parent.type.is_range:
             text = str(step + 1)
         unit = place.type.unit
-        if unit and (unit not in widgets.UNITS or place.type.kind == "integer"):
+        if unit and widgets.blender_unit(place.type) == "NONE":
             text += f" ({unit})"
         if (
             place.type.size == 3 or place.type.kind == "quaternion"

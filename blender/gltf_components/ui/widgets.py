@@ -28,7 +28,7 @@ from ..previews import is_preview
 INT_MIN, INT_MAX = -(2**31), 2**31 - 1
 _FLOAT_MAX = 3.4e38
 # The units that Blender can show and convert. Others go in the label.
-UNITS = {
+_UNITS = {
     "m": "LENGTH",
     "kg": "MASS",
     "s": "TIME_ABSOLUTE",
@@ -176,6 +176,13 @@ def _add_widgets(field: _Field) -> Names:
     return Names(value, switch)
 
 
+def blender_unit(type_: Type) -> str:
+    """The unit that Blender shows a value in, or "NONE" if its label has to name it."""
+    # Blender would scale a mass by the cube of the Unit Scale, and the game's is in kilograms.
+    is_scaled_mass = type_.unit == "kg" and project.manifest.table.metres != 1
+    return "NONE" if is_scaled_mass or type_.kind == "integer" else _UNITS.get(type_.unit, "NONE")
+
+
 def _value_widget(field: _Field) -> Any:
     type_ = field.type
 
@@ -191,7 +198,7 @@ def _value_widget(field: _Field) -> Any:
     floats = {
         "min": max(type_.minimum, -_FLOAT_MAX),
         "max": min(type_.maximum, _FLOAT_MAX),
-        "unit": UNITS.get(type_.unit, "NONE"),
+        "unit": blender_unit(type_),
         "precision": 3,
     }
     match type_.kind:

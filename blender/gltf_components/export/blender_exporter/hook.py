@@ -132,7 +132,7 @@ class Hook:
         stored = ids.assign()
         trees = [Tree(_nodes_of(gltf, scene, job), stored) for scene in gltf.scenes]
         references = [References(tree) for tree in trees]
-        tables = [Tables(each, job.file, job.report) for each in references]
+        tables = [Tables(each, job.file, job.report, in_metres=False) for each in references]
         # The `id` of each mesh, camera and light that has its extras.
         done: set[int] = set()
         for scene, tree, table in zip(gltf.scenes, trees, tables, strict=True):

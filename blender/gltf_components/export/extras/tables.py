@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ... import holders, project, storage
-from ...model import prefabs, splines
+from ...model import prefabs, splines, units
 from ...model.gltf import GltfError
 from ...model.place import Place
 from ...model.schema import Member, Type, fold
@@ -28,8 +28,12 @@ _PHYSICS = "physics"
 class Tables:
     """Makes the extras within one exported scene."""
 
-    def __init__(self, references: References, file: Path, problems: Problems) -> None:
+    def __init__(
+        self, references: References, file: Path, problems: Problems, in_metres: bool
+    ) -> None:
+        """Blender's exporter does not apply the Unit Scale, so its tables are not `in_metres`."""
         self._references, self._file, self._problems = references, file, problems
+        self._in_metres = in_metres
         # Counts the tables that had a problem, or that another object or a file can outdate.
         self.dependent = 0
         holders.library().refresh()
@@ -52,7 +56,7 @@ class Tables:
                 problems.error(owner, str(error))
         self.dependent += bool(problems)
         self._problems |= problems
-        return extras
+        return units.to_metres(project.manifest.table, extras) if self._in_metres else extras
 
     def _add_components(
         self, owner: Any, users: Sequence[Node | None], extras: Json, problems: Problems
@@ -103,8 +107,8 @@ def bone_stamp(armature: Any, name: str) -> Hashable:
     return "bone", stamp(armature.data.bones[name]), stamp(armature.pose.bones[name])
 
 
-def empty_meta(obj: Any) -> Json:
-    meta: Json = {"size": short_float(obj.empty_display_size)}
+def empty_meta(obj: Any, metres: float = 1) -> Json:
+    meta: Json = {"size": short_float(obj.empty_display_size * metres)}
     if obj.empty_display_type != "PLAIN_AXES":
         meta["display"] = obj.empty_display_type
     return meta

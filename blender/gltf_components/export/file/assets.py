@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -50,6 +50,7 @@ class Accessor:
     # The JSON, with `%d` for the index of each of `views`.
     template: str
     views: tuple[View, ...]
+    _scaled: tuple[Any, "Accessor | None"] = 1, None
 
     @staticmethod
     def of(
@@ -88,6 +89,16 @@ class Accessor:
         fields = json.loads(self.template % 0)
         values, is_count = self.values()[indices], "normalized" not in fields
         return Accessor.of(values, self.views[0].target, "min" in fields, is_count)
+
+    def scaled(self, factors: float | tuple[float, ...]) -> "Accessor":
+        """The same with its columns multiplied. The last answer is kept for the next export."""
+        if factors == 1:
+            return self
+        if self._scaled[0] != factors:
+            values = (self.values() * np.array(factors)).astype(np.float32)
+            bounded = '"min"' in self.template
+            self._scaled = factors, Accessor.of(values, self.views[0].target, bounded)
+        return cast(Accessor, self._scaled[1])
 
     @cached_property
     def sparse(self) -> "Accessor":
@@ -152,6 +163,10 @@ class Channel(NamedTuple):
     @property
     def hash(self) -> str:
         return f"{self.path}{self.times.hash}{self.values.hash}{self.interpolation}"
+
+    def scaled(self, factor: float) -> "Channel":
+        is_length = self.path == "translation"
+        return self._replace(values=self.values.scaled(factor)) if is_length else self
 
 
 @dataclass

@@ -3,11 +3,23 @@
 import zlib
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import quote
 
-from .assets import META, Accessor, Channel, Image, Json, Material, Mesh, View, compact, digest
+from .assets import (
+    META,
+    Accessor,
+    Channel,
+    Image,
+    Json,
+    Material,
+    Mesh,
+    Primitive,
+    View,
+    compact,
+    digest,
+)
 
 # In a .gltf, a mesh or an animation of this size has a buffer to itself. Smaller ones share
 # buffers of about this size, so that an edit rewrites little and a game opens few files.
@@ -32,12 +44,14 @@ class Body:
 
 
 class Document:
-    def __init__(self, folder: str | None, shared: str | None) -> None:
+    def __init__(self, metres: float, folder: str | None, shared: str | None) -> None:
         """`folder` is where a .gltf keeps its other files. A .glb has none.
 
         Its images go to the folder `shared`, if there is one.
         """
         self._folder, self._shared = folder, shared
+        # Assets come in Blender's unit, which is this long, and leave in metres.
+        self._metres = metres
         # For each of the file's lists, the text of its items, each with its index.
         self._lists: dict[str, dict[Any, tuple[int, str]]] = defaultdict(dict)
         self._views: dict[View, int] = {}
@@ -69,7 +83,16 @@ class Document:
     def _accessors(self, table: dict[str, Accessor], group: str) -> dict[str, int]:
         return {name: self._accessor(accessor, group) for name, accessor in table.items()}
 
+    def _in_metres(self, primitive: Primitive) -> Primitive:
+        def scaled(table: dict[str, Accessor]) -> dict[str, Accessor]:
+            return table | {"POSITION": table["POSITION"].scaled(self._metres)}
+
+        targets = list(map(scaled, primitive.targets))
+        return Primitive(scaled(primitive.attributes), primitive.indices, targets)
+
     def mesh(self, mesh: Mesh) -> int:
+        if self._metres != 1:
+            mesh = replace(mesh, primitives=list(map(self._in_metres, mesh.primitives)))
         primitives = []
         for primitive, material in zip(mesh.primitives, mesh.materials, strict=True):
             fields: Json = {"attributes": self._accessors(primitive.attributes, mesh.name)}
@@ -129,12 +152,15 @@ class Document:
         self._required.add(extension)
 
     def skin(self, name: str, joints: list[int], inverse_binds: Accessor) -> int:
+        if self._metres != 1:
+            inverse_binds = inverse_binds.scaled((*[1] * 12, *[self._metres] * 3, 1))
         binds = self._accessor(inverse_binds, name)
         fields = {"name": name, "joints": joints, "inverseBindMatrices": binds}
         return self._add("skins", compact(fields | _extras({}, inverse_binds.hash)))
 
     def animation(self, name: str, channels: list[tuple[int, Channel]]) -> None:
         """Each channel comes with the index of its node."""
+        channels = [(node, channel.scaled(self._metres)) for node, channel in channels]
         samplers: dict[tuple[int, int, str], int] = {}
         targets = []
         for node, channel in channels:

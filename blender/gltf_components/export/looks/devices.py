@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import bpy
 
+from ... import project
 from ...model.values import short_float
 from ..extras.properties import stamp
 from ..file.assets import Json
@@ -78,14 +79,15 @@ class Devices:
         for key, job in jobs.items():
             if job.key in done:
                 self._tints[key] = json.loads(done[job.key]["tint"])
+        metres = project.metres(stage.scene)
         for data in new:
             key = uid(data)
             if isinstance(data, bpy.types.Light):
                 # A light that has become another type is still of its old class in Python.
-                light = _light(data.type_recast(), self._tints.get(key, WHITE))
+                light = _light(data.type_recast(), self._tints.get(key, WHITE), metres)
                 self._known[key] = light._replace(job=jobs.get(key))
             else:
-                self._known[key] = _camera(data, stage.scene)
+                self._known[key] = _camera(data, stage.scene, metres)
         return {data: self._known[uid(data)] for data in blocks}
 
 
@@ -96,24 +98,25 @@ def _job(data: Any) -> Job | None:
     return Job(f"{data.type} {graph.content(tree)}", data, emission.measure_light)
 
 
-def _camera(camera: Any, scene: Any) -> Device:
+def _camera(camera: Any, scene: Any, metres: float) -> Device:
     # The frame takes in the sensor's fit, and the shape of the scene's picture and of its pixels.
     top_right, _, bottom_left, _ = camera.view_frame(scene=scene)
     half_width, half_height, _ = (top_right - bottom_left) / 2
     if camera.type == "ORTHO":
-        kind, numbers = "orthographic", {"xmag": half_width, "ymag": half_height}
+        kind, numbers = "orthographic", {"xmag": half_width * metres, "ymag": half_height * metres}
     else:
         kind = "perspective"
         field_of_view = 2 * math.atan(half_height / -top_right.z)
         numbers = {"aspectRatio": half_width / half_height, "yfov": field_of_view}
-    numbers |= {"zfar": max(camera.clip_end, 1.001 * camera.clip_start), "znear": camera.clip_start}
+    near, far = camera.clip_start * metres, camera.clip_end * metres
+    numbers |= {"zfar": max(far, 1.001 * near), "znear": near}
     fields = {"name": camera.name, "type": kind, kind: _shortened(numbers)}
     warning = "glTF cannot hold its Shift" if camera.shift_x or camera.shift_y else ""
     is_held = camera.type in ("PERSP", "ORTHO")
     return Device(fields if is_held else None, {}, warning, stamp(camera), frozenset({uid(camera)}))
 
 
-def _light(light: Any, measured_tint: Rgb) -> Device:
+def _light(light: Any, measured_tint: Rgb, metres: float) -> Device:
     tree = emission.nodes_of(light)
     tints = [light.color, (emission.plain_emission(tree) or measured_tint) if tree else WHITE]
     if getattr(light, "use_temperature", False):
@@ -124,6 +127,9 @@ def _light(light: Any, measured_tint: Rgb) -> Device:
     power = max(light.energy, 0) * peak * 2 ** getattr(light, "exposure", 0)
     if not getattr(light, "normalize", True):
         power *= light.area()
+    if light.type != "SUN":
+        # Blender's light fades with the distance in its own units, whatever their length.
+        power *= metres**2
 
     component: Json = {"color": [short_float(channel / peak) for channel in color]}
     component["power"] = short_float(power * (AREA_EFFICIENCY if light.type == "AREA" else 1))
@@ -131,13 +137,13 @@ def _light(light: Any, measured_tint: Rgb) -> Device:
     has_shadows = bpy.app.version >= (4, 2) or getattr(light, "cycles", None) is None
     component["shadows"] = light.use_shadow and (has_shadows or light.cycles.cast_shadow)
     if light.type in ("POINT", "SPOT"):
-        component["radius"] = short_float(light.shadow_soft_size)
+        component["radius"] = short_float(light.shadow_soft_size * metres)
     if light.type != "SUN" and light.use_custom_distance and light.cutoff_distance > 0:
-        component["range"] = short_float(light.cutoff_distance)
+        component["range"] = short_float(light.cutoff_distance * metres)
     if light.type == "AREA":
         height = light.size if light.shape in ("SQUARE", "DISK") else light.size_y
         component["area"] = {
-            "size": [short_float(light.size), short_float(height)],
+            "size": [short_float(light.size * metres), short_float(height * metres)],
             "round": light.shape in ("DISK", "ELLIPSE"),
             "spread": short_float(light.spread),
         }

@@ -81,13 +81,10 @@ def _is_meant_unseen(obj: Any) -> bool:
 
 
 def check_units(scene: Any, problems: Problems) -> None:
-    units = scene.unit_settings
-    if units.system != "NONE" and abs(units.scale_length - 1) > 1e-6:
-        problems.warn(
-            scene,
-            f"its Unit Scale of {units.scale_length:g} is not exported, so what Blender shows as"
-            f" {units.scale_length:g} m is 1 m in the game; set it to 1 and scale the objects",
-        )
+    """For Blender's own exporter."""
+    if (metres := project.metres(scene)) != 1:
+        message = f"Blender's exporter does not apply its Unit Scale of {metres:g}"
+        problems.warn(scene, f"{message}, so what Blender shows as {metres:g} m is 1 m in the game")
 
 
 def check_libraries(problems: Problems) -> None:

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import bpy
 import numpy as np
 
 from ...model import banking
 from ...model.gltf import Array
 from ...model.nurbs import Nurbs
 from ...model.splines import Knots, lengths, unit
+from .temporary import temp_data
 
 # The least weight that Blender's panel gives a control point.
 _LEAST_WEIGHT = 1e-4
@@ -104,7 +104,7 @@ def drawn_points(spline: Any, twist: Any = None) -> Array:
     With the curve data `twist` there are two for each, below and above it by its radius and 1.
     """
     # Data in the open file would make Blender rebuild the dependencies of every object.
-    with bpy.data.temp_data() as data:
+    with temp_data() as data:
         curve = data.curves.new("gltf_components", "CURVE")
         curve.dimensions = "3D"
         copy = curve.splines.new(spline.type)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from mathutils import Matrix
 
-from ... import storage
+from ... import project, storage
 from ...previews import is_preview
 from ..extras import tables
 from ..extras.properties import stamp
@@ -156,6 +156,7 @@ class Reader:
         # Set once the scene is staged. Plain objects are read without it.
         self.depsgraph: Any = None
         self.wires: dict[Any, Wire] = {}
+        self._metres = project.manifest.table.metres
         self._descriptions: dict[tuple[Any, bool], _Description] = {}
         self._fingerprints = Fingerprints.for_live()
         self._collection_hashes: dict[Any, str] = {}
@@ -295,7 +296,9 @@ class Reader:
         if obj.type == "MESH":
             assets = self._mesh(obj, binding if is_bound else None, problems, held)
         elif obj.type == "CURVE":
-            arrays = splines.properties(obj, self.depsgraph, self.wires.get(obj), problems)
+            arrays = splines.properties(
+                obj, self.depsgraph, self.wires.get(obj), problems, self._metres
+            )
             extras = extras._replace(members=compact(arrays)[1:-1] + "," if arrays else "")
         elif self._is_wanted.get(obj.type) and tables.has_axes(obj):
             child_device = obj.data
@@ -329,7 +332,7 @@ class Reader:
         if collection := instanced(obj):
             meta += ',"instance":true'
         if kind == "EMPTY":
-            meta += "," + compact(tables.empty_meta(obj))[1:-1]
+            meta += "," + compact(tables.empty_meta(obj, self._metres))[1:-1]
         key = (
             stamp(obj),
             self._data_stamps[data],

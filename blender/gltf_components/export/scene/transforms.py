@@ -136,9 +136,13 @@ def decompose(matrix: Any) -> tuple[Any, Any, Any]:
     return position, Matrix(axes).transposed().to_quaternion(), Vector(map(abs, scale))
 
 
-def as_members(matrix: Any) -> str:
-    """A node's `translation`, `rotation` and `scale` as JSON, each after a comma, with Y up."""
+def as_members(matrix: Any, metres: float) -> str:
+    """A node's `translation`, `rotation` and `scale` as JSON, each after a comma, with Y up.
+
+    `metres` is the length of Blender's unit.
+    """
     (x, y, z), rotation, (sx, sy, sz) = decompose(matrix)
+    x, y, z = x * metres, y * metres, z * metres
     text = f',"translation":[{x + 0:.8g},{z + 0:.8g},{0 - y:.8g}]' if x or y or z else ""
     w, x, y, z = rotation.normalized()
     if abs(x) + abs(y) + abs(z) > _NOISE / 10:
