@@ -120,6 +120,9 @@ class Exports(Baking):
         sizes = [self.size(name) for name in ("Small", "Large", "Field")]
         self.assertEqual(sizes, [(128, 128), (256, 256), (128, 128)])
         self.assertEqual(self.part("Yard")[2], self.part("Field")[2])
+        bpy.context.scene.unit_settings.scale_length = 0.01
+        self.level.export()
+        self.assertEqual(self.size("Large"), (128, 128))
 
     def test_a_large_tiled_surface_says_that_it_loses_detail(self):
         bsdf = paint(ground := new_plane("Ground", half=200))

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .... import project
 from ...file.assets import Image, Json, Material, Primitive, digest
 from ...meshes.geometry import Part
 from ...meshes.shapes import Shape
@@ -21,7 +22,7 @@ from ..study import Study
 from ..worker import Files
 from . import oven, place, plan
 from .place import Place
-from .plan import Planned
+from .plan import Planned, Wishes
 
 # Copies of a mesh get their own bakes up to the first number. Beyond the second, they draw their
 # random numbers from that many.
@@ -98,8 +99,10 @@ class Bakes:
         worlds, orders = place.Worlds(), []
         for use in uses:
             for where, nodes in _by_place(use, worlds, stage.scene, problems).items():
-                scale = max((worlds[node].to_scale() for node in nodes), key=lambda s: s.length)
-                orders.append(self._order(use, nodes, where, scale, earlier_plans))
+                size = max((worlds[node].to_scale() for node in nodes), key=lambda s: s.length)
+                scale = tuple(max(side, 1e-4) for side in place.rounded(map(abs, size)))
+                wishes = Wishes(where, scale, use.study.side, project.metres(stage.scene))
+                orders.append(self._order(use, nodes, wishes, earlier_plans))
         results = self._baker.results(order.job for order in orders)
         found: dict[tuple[Shape, int], Fitted] = defaultdict(dict)
         latest, self._latest = self._latest, {}
@@ -123,23 +126,21 @@ class Bakes:
         return found
 
     def _order(
-        self, use: Use, nodes: list[SceneNode], where: Place, size: Any, earlier: dict[Any, Any]
+        self, use: Use, nodes: list[SceneNode], wishes: Wishes, earlier: dict[Any, Any]
     ) -> _Order:
         material, shape, study = use.material, use.shape, use.study
         if uid(material) not in self._contents:
             self._contents[uid(material)] = graph.content(material.node_tree)
         content, layout = self._contents[uid(material)], shape.geometry.layout
-        scale = tuple(max(side, 1e-4) for side in place.rounded(map(abs, size)))
         surface = shape.surface if study.needs_surface(layout) else None
-        key = content, study.side, use.part, surface, where, scale
+        key = content, use.part, surface, wishes
         if known := self._plans.get(key) or earlier.get(key):
             planned, job_key = known
         else:
-            wishes = where, scale, study.side
             if surface:
-                planned = plan.on_surface(study.reads, surface, use.part.slot, *wishes)
+                planned = plan.on_surface(study.reads, surface, use.part.slot, wishes)
             else:
-                planned = plan.on_sheet(study.reads, use.part, layout, *wishes)
+                planned = plan.on_sheet(study.reads, use.part, layout, wishes)
             job_key = digest([repr((content, planned.plan, surface and surface.hash)).encode()])
         self._plans[key] = planned, job_key
         job = Job(job_key, material, oven.bake, (planned.plan, surface))

@@ -23,8 +23,8 @@ _PROCEDURAL = (
     *("TEX_BRICK", "TEX_CHECKER", "TEX_GABOR", "TEX_GRADIENT", "TEX_MAGIC", "TEX_MUSGRAVE"),
     *("TEX_NOISE", "TEX_VORONOI", "TEX_WAVE"),
 )
-# The pixels between two islands of UVs.
-_GAP = 4
+# The gap between two islands of UVs, as a share of the texture. Mipmaps blur across a narrow one.
+_GAP = 1 / 128
 
 
 def put_in_place(material: Any, plan: Plan) -> None:
@@ -70,7 +70,7 @@ def of_sheet(material: Any, sheet: Sheet, scale: float = 1) -> Any:
     square = _SQUARE if np.linalg.det(to_uv[:, :2]) > 0 else _SQUARE[::-1]
     uvs = square @ to_uv[:, :2].T + to_uv[:, 2]
     mesh = bpy.data.meshes.new("Sheet")
-    mesh.from_pydata([(*point, 0) for point in uvs * sheet.metres / scale], [], [range(4)])
+    mesh.from_pydata([(*point, 0) for point in uvs * sheet.spans / scale], [], [range(4)])
     mesh.materials.append(material)
     for name in dict.fromkeys(("", *sheet.names)):
         _add_uv_map(mesh, name, uvs if name in sheet.names else 0 * uvs)
@@ -177,9 +177,9 @@ def _unwrap(surface: Surface, plan: Plan) -> Array:
     bpy.context.scene.tool_settings.mesh_select_mode = (False, False, True)
     bpy.context.view_layer.objects.active = obj
     # Among thousands of islands, the gaps would leave no room.
-    for gap in (_GAP, 1, 0):
+    for gap in (max(_GAP, 3 / plan.size[0]), 2 / plan.size[0], 0):
         bpy.ops.object.mode_set(mode="EDIT")
-        margin = gap / 2 / plan.size[0]
+        margin = gap / 2
         bpy.ops.uv.smart_project(
             margin_method="FRACTION", island_margin=margin, correct_aspect=False
         )

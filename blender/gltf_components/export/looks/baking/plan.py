@@ -18,6 +18,8 @@ from .surface import Surface
 
 # In pixels for a metre. A surface gets the first, or up to the second if its textures are finer.
 _DENSITY, _MOST_DENSITY = 100, 1024
+# With as much as this, no one is told that the textures had more.
+_AMPLE_DENSITY = 256
 # The side of a texture, unless the artist chooses one or an image of the material is larger.
 _SMALLEST, _LARGEST = 128, 2048
 _LIMIT = 8192
@@ -33,7 +35,7 @@ class Sheet(NamedTuple):
     to_uv: Rows = ((1, 0, 0), (0, 1, 0))
     repeats: bool = False
     # The length of one unit of u and of v in the world, which decides how steep a bump is.
-    metres: Value = (1, 1)
+    spans: Value = (1, 1)
 
 
 class Plan(NamedTuple):
@@ -45,6 +47,18 @@ class Plan(NamedTuple):
     # If it is baked on the mesh, the material slot whose faces are.
     slot: int | None = None
     is_pixelated: bool = False
+
+
+class Wishes(NamedTuple):
+    """What the nodes that share a bake, and the artist, ask of it."""
+
+    place: Place
+    # That of the largest node.
+    scale: Value
+    # The size that the artist has chosen, if any.
+    side: int | None
+    # The length of Blender's unit, in metres.
+    unit: float
 
 
 class Planned(NamedTuple):
@@ -66,10 +80,8 @@ def needs_surface(reads: Reads, layout: Layout) -> bool:
     return "mesh" in reads.flags or bool(reads.attributes) or len(indices) > 1
 
 
-def on_sheet(
-    reads: Reads, part: Part, layout: Layout, place: Place, scale: Value, side: int | None
-) -> Planned:
-    """`side` is the size that the artist has chosen, if any."""
+def on_sheet(reads: Reads, part: Part, layout: Layout, wishes: Wishes) -> Planned:
+    place, scale, side, unit = wishes
     names = tuple(sorted(name for name in reads.uv_maps if uv_index(name, layout) is not None))
     if not names:
         return Planned(Plan((1, 1), 1, place))
@@ -77,11 +89,11 @@ def on_sheet(
     uvs = part.attributes[f"TEXCOORD_{index}"].values() * (1, -1) + (0, 1)
     triangles = part.indices.values().reshape(-1, 3)
     points = part.attributes["POSITION"].values()[:, [0, 2, 1]] * scale
-    metres = _metres_per_unit(points[triangles], uvs[triangles])
+    spans = _spans(points[triangles], uvs[triangles])
     patterns = [each for each in reads.patterns if each.space == "UV"]
     tile = None if "uv" in reads.flags else _tile(patterns)
     to_uv = _bounds(uvs) if tile is None else tile
-    lengths = np.linalg.norm(to_uv[:, :2] * metres[:, None], axis=0)
+    lengths = np.linalg.norm(to_uv[:, :2] * spans[:, None], axis=0) * unit
     finest = np.ones(2)
     for each in patterns:
         across = each.pixels[:, None] * (each.matrix[:2, :2] @ to_uv[:, :2])
@@ -100,7 +112,7 @@ def on_sheet(
         names,
         tuple(tuple(round(float(number), 6) + 0.0 for number in row) for row in to_uv),
         tile is not None,
-        _coarse(metres) if has_size else (1, 1),
+        _coarse(spans) if has_size else (1, 1),
     )
     mean_scale = _coarse([math.prod(scale) ** (1 / 3)]) * 3 if has_size else (1, 1, 1)
     plan = Plan(size, 1 if is_whole else _SAMPLES, place, mean_scale, sheet, None, is_pixelated)
@@ -109,13 +121,12 @@ def on_sheet(
     return Planned(plan, index, None if side else _loss(*densities))
 
 
-def on_surface(
-    reads: Reads, surface: Surface, slot: int, place: Place, scale: Value, side: int | None
-) -> Planned:
+def on_surface(reads: Reads, surface: Surface, slot: int, wishes: Wishes) -> Planned:
+    place, scale, side, unit = wishes
     corners = surface.triangles_of(slot)
     points = surface.positions[surface.vertices[corners]] * scale
-    length = math.sqrt(areas(points).sum() / _FILLED) or 1
-    # How many units of each space there are in a metre.
+    length = math.sqrt(areas(points).sum() / _FILLED) * unit or 1
+    # How many units of each space there are in one of the world's.
     units = {
         "Position": 1,
         "Object": 1 / max(scale),
@@ -124,10 +135,10 @@ def on_surface(
     }
     finest = 0.0
     for each in reads.patterns:
-        per_metre = units.get(each.space, 0)
+        per_unit = units.get(each.space, 0)
         if each.space == "UV" and each.uv_map in surface.uv_maps:
-            per_metre = 1 / _metres_per_unit(points, surface.uv_maps[each.uv_map][corners]).max()
-        finest = max(finest, per_metre * each.pixels.max() * abs(each.matrix[:3, :3]).max())
+            per_unit = 1 / _spans(points, surface.uv_maps[each.uv_map][corners]).max()
+        finest = max(finest, per_unit / unit * each.pixels.max() * abs(each.matrix[:3, :3]).max())
     wanted = length * min(max(finest, _DENSITY), _MOST_DENSITY)
     size = (side, side) if side else _size((wanted, wanted), _SMALLEST, _LARGEST)
     if not place.scale and "size" in reads.flags:
@@ -148,7 +159,7 @@ def areas(triangles: Array) -> Array:
     return np.linalg.norm(np.cross(a, b), axis=1) / 2
 
 
-def _metres_per_unit(points: Array, uvs: Array) -> Array:
+def _spans(points: Array, uvs: Array) -> Array:
     """How long one unit of u and one of v are on most of these triangles."""
     weights = areas(points)
     mapped = (areas(uvs) > 1e-14) & (weights > 0)
@@ -207,4 +218,4 @@ def _coarse(numbers: Array) -> Value:
 
 
 def _loss(kept: float, finest: float) -> tuple[float, float] | None:
-    return (kept, finest) if kept < min(finest, _DENSITY) / 2 else None
+    return (kept, finest) if kept < min(finest / 2, _AMPLE_DENSITY) else None
