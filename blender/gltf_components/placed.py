@@ -126,6 +126,7 @@ class Level:
     def _copies(self) -> dict[Any, list[tuple[Any, Any]]]:
         """The objects with components that each modifier, particle system or mesh instances."""
         copies: dict[Any, list[tuple[Any, Any]]] = {}
+        by_preview: dict[Any, list[tuple[Any, Any]]] = {}
         sources: dict[tuple[Any, ...], Any] = {}
         for copy in self._depsgraph.object_instances:
             if copy.is_instance:
@@ -134,8 +135,13 @@ class Level:
                 if key not in sources:
                     source = _source(*key) if scatters(parent) else None
                     sources[key] = source if source and holders.read(source)[0].components else None
-                if sources[key]:
-                    copies.setdefault(parent, []).append((sources[key], copy.matrix_world.copy()))
+                if source := sources[key]:
+                    found = by_preview if is_preview(key[1]) else copies
+                    found.setdefault(parent, []).append((source, copy.matrix_world.copy()))
+        # A holder that is instanced itself shows its preview too.
+        for parent, shown in by_preview.items():
+            listed = {source for source, _ in copies.setdefault(parent, [])}
+            copies[parent] += (each for each in shown if each[0] not in listed)
         return copies
 
 
@@ -146,8 +152,13 @@ def scatters(obj: Any) -> bool:
 
 def _source(maker: Any, shown: Any, mesh_name: str | None) -> Any:
     """The object whose components a copy has. Of bare geometry, Blender tells only the name."""
+    if is_preview(shown):
+        # Object Info gives what a holder shows, and each preview has one object without a parent.
+        named = (e for e in contents.named_by_nodes(maker) if isinstance(e, bpy.types.Object))
+        showing = (e for e in named if e.instance_collection in shown.users_collection)
+        return None if shown.parent else next(showing, None)
     if shown != maker:
-        return None if is_preview(shown) else shown
+        return shown
     inputs = (each for each in contents.named_by_nodes(maker) if getattr(each, "data", None))
     found = [obj for obj in inputs if obj.data.name == mesh_name]
     return found[0] if len(found) == 1 else None

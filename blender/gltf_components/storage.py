@@ -74,6 +74,8 @@ class Store:
     node_name: StringProperty(override=OVERRIDABLE)
     # As JSON, the ids that the objects of its overrides had in their prefab at the last export.
     target_ids: StringProperty(override=OVERRIDABLE)
+    # As JSON, the prefabs that a scene has placed. See `export.extras.moved`.
+    placed_files: StringProperty()
     # The library that the paths start at. Linked data gets this once it is loaded, so that it still
     # knows after Make Local. See `relocation`.
     origin: StringProperty()

@@ -154,7 +154,9 @@ class Encoder:
         try:
             prefab = read_prefab(place.parent, self.owner, self.file)
         except GltfError as error:
-            reason = _missing(file) if error.missing else f"cannot use {file.name}: {error}"
+            reason = f"cannot use {file.name}: {error}"
+            if error.missing:
+                reason = f"{_missing(file)}; if it has moved, use Relink Prefab"
             self.report.error(self.owner, f"{place.parent}: {reason}")
             return
         if prefab is None:

@@ -1,6 +1,7 @@
 """Names and paths of objects, read as the loader will read them."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from ...model.place import Place
@@ -9,6 +10,7 @@ from ...model.references import Route, Scope, exact_path
 from ...model.schema import suggestion
 from ..report import Problems
 from ..scene.tree import Node, Tree
+from .moved import Placed, first_paths
 
 
 def _route(user: Node | None) -> Route:
@@ -22,13 +24,19 @@ class References:
         self._tree = tree
         # Both fill up as the nodes are encoded. A typed name comes with its owner and its users.
         self.typed: list[tuple[Any, Sequence[Node | None], Place]] = []
-        self.prefabs: dict[Any, Prefab] = {}
+        self._prefabs: dict[Any, Prefab] = {}
         # A picked object is in the level's own file, where the prefabs have no say.
         self._own = Scope(tree.nodes, lambda _node: None)
 
     def add_prefab(self, holder: Node | None, prefab: Prefab) -> None:
         # An object is encoded before its mesh, and wins over it.
-        self.prefabs.setdefault(holder, prefab)
+        self._prefabs.setdefault(holder, prefab)
+
+    def moved(self, scene: Any, level: Path) -> dict[str, Any]:
+        """What the level's `extras_meta` says of prefabs that have moved."""
+        held = self._prefabs.items()
+        placed = (Placed(node.name, prefab.file.path, prefab) for node, prefab in held if node)
+        return {"moved": paths} if (paths := first_paths(scene, level, placed)) else {}
 
     def has(self, obj: Any) -> bool:
         return bool(self._tree.nodes_of(obj))
@@ -55,7 +63,7 @@ class References:
         raise LookupError(f"a bone or a linked object is called '{target.name}' too; rename one")
 
     def check_typed(self, report: Problems) -> None:
-        scopes = {holder: prefab.scope for holder, prefab in self.prefabs.items()}
+        scopes = {holder: prefab.scope for holder, prefab in self._prefabs.items()}
         scope = Scope(self._tree.nodes, scopes.get)
         for owner, users, place in self.typed:
             typed = place.value

@@ -15,6 +15,7 @@ from .instances import Instances, may_have_instances
 from .modes import UnfinishedError
 from .objects import Entry, Reader, SceneNode, Signature
 from .stage import Stage, with_instanced
+from .stand_ins import StandIns
 from .tree import Tree
 
 # How many objects each update looks at besides the reported ones, in turn. That finds what Blender
@@ -173,11 +174,13 @@ class Entries:
         to_move: dict[Any, Signature],
     ) -> None:
         stage.reveal(to_read)
+        stand_ins = StandIns(stage, to_read)
         stage.rewind()
         reader.depsgraph = stage.depsgraph()
         reader.wires = wires.read(with_instanced(to_read), reader.depsgraph)
         entries = {obj: reader.entry(obj, signature) for obj, signature in to_read.items()}
-        Instances(reader).read({obj: e for obj, e in entries.items() if may_have_instances(obj)})
+        makers = {obj: entry for obj, entry in entries.items() if may_have_instances(obj)}
+        Instances(reader, stand_ins).read(makers)
         reader.add_clips(list(entries.values()))
         for entry in entries.values():
             self._replace(entry)

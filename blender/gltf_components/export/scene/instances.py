@@ -19,6 +19,7 @@ from ..meshes.shapes import Shape
 from . import checks, transforms
 from .contents import collections_in, instanced, members, named_by_nodes, uid
 from .objects import Assets, Entry, Reader, SceneNode, drawn
+from .stand_ins import StandIns
 
 # What Blender fills the unused part of a persistent id with.
 _UNUSED = 2**31 - 1
@@ -61,8 +62,8 @@ class _Maker:
 class Instances:
     """Adds to entries the instances of their objects, in one pass over the depsgraph."""
 
-    def __init__(self, reader: Reader) -> None:
-        self._reader = reader
+    def __init__(self, reader: Reader, stand_ins: StandIns) -> None:
+        self._reader, self._stand_ins = reader, stand_ins
         self._depsgraph = reader.depsgraph
         # For each collection, all its objects, the exported ones, and the `uid`s that decide which.
         self._collections: dict[Any, tuple[set[Any], Container[Any], set[int]]] = {}
@@ -103,6 +104,10 @@ class Instances:
         source = shown.original
         collection = instanced(maker.obj)
         if is_preview(source):
+            # An instance of the holder itself has its node already.
+            if (holder := self._stand_ins.holders.get(source)) and holder != maker.obj:
+                copy = self._reader.add_node(entry, holder, ())
+                self._scatter(entry, maker, copy, instance, path)
             return None
         if source == maker.obj or shown.type != source.type:
             if shown.type == "MESH":
@@ -121,7 +126,8 @@ class Instances:
             node = self._reader.add_node(entry, source, ())
             self._scatter(entry, maker, node, instance, path)
         if source not in self._can_make:
-            self._can_make[source] = may_have_instances(source)
+            has_stand_in = source in self._stand_ins.holders.values()
+            self._can_make[source] = has_stand_in or may_have_instances(source)
         if not self._can_make[source]:
             return None
         return _Maker(source, node, path, instance.matrix_world.copy())
@@ -140,15 +146,31 @@ class Instances:
             self._geometry[key] = self._reader.shapes.evaluated(shown, name, data), source
         shape, source = self._geometry[key]
         assets = Assets(drawn(shape, maker.obj, entry.problems))
+        realized = self._realized(shown.data, maker.obj, entry)
         if is_own_surface:
             maker.node.assets = assets
-        elif assets.shape:
+            self._add_realized(entry, maker.node, realized)
+        elif assets.shape or realized:
             if source:
                 node = self._reader.add_node(entry, source, ())
             else:
                 entry.nodes.append(node := SceneNode(f"{maker.obj.name}.Instance", None, None))
             node.assets = assets
             self._scatter(entry, maker, node, instance, path)
+            self._add_realized(entry, node, realized)
+
+    def _realized(self, mesh: Any, maker: Any, entry: Entry) -> list[tuple[Any, Any]]:
+        try:
+            return self._stand_ins.realized(mesh)
+        except ValueError:
+            advice = "scatter them after the nodes that change the mesh"
+            entry.problems.error(maker, f"its geometry nodes take prefabs apart; {advice}")
+            return []
+
+    def _add_realized(self, entry: Entry, parent: SceneNode, found: list[tuple[Any, Any]]) -> None:
+        for number, (holder, matrix) in enumerate(found):
+            node = self._reader.add_node(entry, holder, ())
+            node.parent, node.local, node.copy = parent, matrix, f"realized {number}"
 
     def _source_of(self, mesh: Any, maker: Any, entry: Entry) -> Any:
         """The object that an Object Info node took a mesh from. Blender tells only its name."""
@@ -188,6 +210,10 @@ class Instances:
             node.parent = parent.bones.get(bone, parent) if parent else maker.node
 
     def _finish(self, entry: Entry) -> None:
+        for node in list(entry.nodes) if self._stand_ins.holders else ():
+            if node.obj and node.obj.type == "MESH" and node.obj.modifiers:
+                mesh = node.obj.evaluated_get(self._depsgraph).data
+                self._add_realized(entry, node, self._realized(mesh, node.obj, entry))
         for obj in {node.obj for node in entry.nodes if node.obj}:
             if collection := instanced(obj):
                 entry.sources |= self._contents(collection)[2]
