@@ -310,6 +310,21 @@ class GameReport(Project):
             bpy.ops.gltf_components.select_object(name=problem.object_name)
             self.assertEqual([obj.name for obj in bpy.context.selected_objects], [selected])
 
+    def test_a_report_is_about_the_export_with_its_content(self):
+        def is_outdated():
+            return add_on("game_report").read(bpy.context.scene).is_outdated
+
+        crate = new_cube("Crate")
+        for x in (1, 2):
+            crate.location.x = x
+            self.level.export()
+            self.assertTrue(x == 1 or is_outdated())
+            game("report", self.assets, "levels/level.glb")
+            self.assertFalse(is_outdated())
+        later = self.file.stat().st_mtime + 60
+        os.utime(self.file, (later, later))
+        self.assertFalse(is_outdated())
+
     def test_a_report_that_cannot_be_read_says_so(self):
         self.level.export()
         for text in (

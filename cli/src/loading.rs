@@ -95,7 +95,9 @@ impl Loading {
     }
 
     pub(crate) fn loader(&self, registry: Registry, root: &Path) -> Loader {
-        Loader::new(registry, root).limits(self.limits()).ignore_keys(&self.ignore)
+        // Each command prints the diagnostics in its own way.
+        let loader = Loader::new(registry, root).on_diagnostics(|_| {});
+        loader.limits(self.limits()).ignore_keys(&self.ignore)
     }
 
     /// Loads `level` with a loader whose asset root is `root`.

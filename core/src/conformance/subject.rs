@@ -274,7 +274,8 @@ impl TestLevel {
         // A build that instantiates as much as it may should soon be stopped.
         let mut limits = Limits::default();
         limits.nodes = 200 + self.names.len();
-        let loader = Loader::with_source(registry.clone(), files).limits(limits);
+        let loader =
+            Loader::with_source(registry.clone(), files).limits(limits).on_diagnostics(|_| {});
         catch_unwind(AssertUnwindSafe(|| {
             loader.load(LEVEL).unwrap_or_else(LoadError::into_partial)
         }))

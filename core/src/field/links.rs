@@ -1,6 +1,11 @@
 //! How the loader sees, and answers for, a reference or a path that is read from an opaque value.
 //!
-//! serde passes no context to a nested `Deserialize`, so this goes through the thread.
+//! The schema says nothing about an opaque value, so the loader cannot tell which of its strings
+//! are *links*: references and paths. Only the type's own `Deserialize` knows. So that runs twice.
+//! In the first run, each `NodeRef` and `AssetPath` calls [`Links::meet`] with its text, and gets
+//! no answer. The loader then resolves those texts, and [answers](Links::answer) them. In the second
+//! run the same calls return the results. serde passes no context to a nested `Deserialize`, so the
+//! current `Links` is kept in a variable of the thread.
 
 use std::any::{Any, TypeId};
 use std::cell::RefCell;

@@ -1,7 +1,7 @@
 //! What a [`Level`] stores.
 
 use std::any::{Any, TypeId};
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::column::Columns;
@@ -61,12 +61,8 @@ pub(crate) struct LevelData {
     pub(crate) nodes: Columns<NodeId>,
     pub(crate) materials: Columns<MaterialId>,
     pub(crate) scene: Columns<()>,
-    /// The type of each component that the loader could build.
-    pub(crate) registered: Arc<[TypeId]>,
-    pub(crate) files: Arc<BTreeSet<String>>,
-    /// When the load began, if it was from a folder. A file that is newer may have been missed.
-    #[cfg(feature = "watch")]
-    pub(crate) started: Option<std::time::SystemTime>,
+    /// The files that it depends on. Each that is on disk has the stamp from before it was read.
+    pub(crate) files: Arc<BTreeMap<String, Option<u64>>>,
     pub(crate) kept: Arc<KeptWork>,
     pub(crate) indexes: Arc<Indexes>,
     /// Each [memo](Level::memo), under the type of the function that made it.
@@ -157,10 +153,7 @@ impl LevelData {
             nodes: self.nodes.clone(),
             materials: self.materials.clone(),
             scene: self.scene.clone(),
-            registered: self.registered.clone(),
             files: self.files.clone(),
-            #[cfg(feature = "watch")]
-            started: self.started,
             kept: self.kept.clone(),
             indexes: self.indexes.clone(),
             memos: Mutex::default(),

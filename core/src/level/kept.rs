@@ -1,6 +1,7 @@
 //! What a level keeps of the work that made it, so that a reload need not do that work again.
 
 use std::any::Any;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use gltf_components_file::assets::KeptAssets;
@@ -25,6 +26,10 @@ pub(crate) struct KeptWork {
     pub(crate) unresolved: Vec<OwnerId>,
     /// The owners with a value that is checked against the rest of the level, such as a target.
     pub(crate) checked: Vec<OwnerId>,
+    /// The prefabs inside prefabs that are there, but were not opened.
+    pub(crate) unopened: BTreeSet<String>,
+    /// Whether a file was replaced between two reads of it.
+    pub(crate) was_interrupted: bool,
 }
 
 #[derive(Clone)]

@@ -6,14 +6,13 @@ mod changes;
 mod clips;
 mod column;
 mod data;
-mod hint;
 mod kept;
 mod owner;
 mod resolve;
 mod values;
 mod views;
 
-use std::any::{Any, TypeId, type_name};
+use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
@@ -58,7 +57,7 @@ impl Level {
 
     /// The files that it depends on, found or not: itself, its buffers and its prefabs. Sorted.
     pub fn files(&self) -> impl Iterator<Item = &str> {
-        self.data.files.iter().map(String::as_str)
+        self.data.files.keys().map(String::as_str)
     }
 
     /// Warnings and notes; in a [partial level](crate::LoadError::into_partial), errors too.
@@ -89,9 +88,6 @@ impl Level {
     /// Every node that has a `T`, with it, in the order of [`nodes`](Self::nodes).
     pub fn query<T: 'static>(&self) -> impl ExactSizeIterator<Item = (Node<'_>, &T)> + Clone {
         let (owners, components) = self.data.nodes.typed();
-        if cfg!(debug_assertions) && owners.is_empty() {
-            self.print_hint(TypeId::of::<T>(), type_name::<T>());
-        }
         owners.iter().map(|&id| Node { level: self, id }).zip(components)
     }
 

@@ -4,6 +4,7 @@
 //! their properties. The driver then commits what the builder returned.
 
 use std::any::Any;
+use std::collections::BTreeSet;
 use std::mem::take;
 use std::sync::{Arc, Mutex};
 
@@ -32,9 +33,34 @@ use crate::value::{Finding, Origin};
 /// diagnostics say what is not good. It reuses what it can of the work that made the `earlier` levels.
 pub(super) fn load(
     settings: &Arc<Settings>,
+    recipe: &Recipe,
+    edits: &Edits,
+    earlier: &[&Level],
+) -> Level {
+    let run = |run| load_once(settings, recipe.clone(), edits, earlier, run);
+    let level = run(Run::First);
+    if level.data.kept.was_interrupted { run(Run::HoldingFiles) } else { level }
+}
+
+/// Loads one file, and leaves the prefabs that it places [unopened](KeptWork::unopened).
+pub(super) fn scout(settings: &Arc<Settings>, recipe: Recipe) -> Level {
+    load_once(settings, recipe, &Edits::new(), &[], Run::Scouting)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Run {
+    First,
+    /// A file was replaced during the first run, so this one keeps the files open.
+    HoldingFiles,
+    Scouting,
+}
+
+fn load_once(
+    settings: &Arc<Settings>,
     mut recipe: Recipe,
     edits: &Edits,
     earlier: &[&Level],
+    run: Run,
 ) -> Level {
     let components = settings.registry.entries.len();
     // The work of another loader is of no use. A loader is known by the address of its settings.
@@ -42,13 +68,13 @@ pub(super) fn load(
     let before = earlier.first().copied();
     let mut earlier = Vec::from_iter(earlier.iter().map(|level| &*level.data.kept));
     earlier.retain(|kept| kept.settings.as_ref().is_some_and(|other| Arc::ptr_eq(other, &loader)));
-    let caches = Caches::new(settings, &recipe, &earlier);
+    let mut caches = Caches::new(settings, &recipe, &earlier);
+    caches.files.holds_files = run == Run::HoldingFiles;
     let new_edits = NewEdits::new(edits, &mut recipe.edits, &settings.registry);
     let mut driver = Driver {
         settings,
+        run,
         recipe,
-        #[cfg(feature = "watch")]
-        started: settings.source.directory().map(|_| std::time::SystemTime::now()),
         tree: Tree::default(),
         layers: Layers::default(),
         nodes: ColumnsBuilder::new(components),
@@ -61,6 +87,7 @@ pub(super) fn load(
         imported_files: Vec::new(),
         waiting: Vec::new(),
         unresolved: Vec::new(),
+        unopened: BTreeSet::new(),
         checks: Vec::new(),
         new_edits,
         edited_owners: 0,
@@ -77,11 +104,10 @@ pub(super) fn load(
 
 struct Driver<'a> {
     settings: &'a Settings,
+    run: Run,
 
     // These become the level.
     recipe: Recipe,
-    #[cfg(feature = "watch")]
-    started: Option<std::time::SystemTime>,
     tree: Tree,
     layers: Layers,
     nodes: ColumnsBuilder<NodeId>,
@@ -99,6 +125,7 @@ struct Driver<'a> {
     waiting: Vec<Draft<'a>>,
     /// In a run-time prefab, the owners whose references found no object.
     unresolved: Vec<OwnerId>,
+    unopened: BTreeSet<String>,
     checks: Vec<(OwnerId, ValueCheck)>,
     new_edits: NewEdits<'a>,
     /// How many of the owners that the program edited have been found.
@@ -358,7 +385,14 @@ impl<'a> Driver<'a> {
             self.imported_files.extend(link.map(|link| (link, located.path.clone())));
         }
         check_nesting(&self.tree, holder, &located.path, limits)?;
-        let Some(file) = self.open(&located, None, Some(holder)) else { return Ok(()) };
+        let is_scouting = self.run == Run::Scouting;
+        let file = if is_scouting { None } else { self.open(&located, None, Some(holder)) };
+        let Some(file) = file else {
+            if is_scouting || self.tree.instance_id(holder) != InstanceId::LEVEL {
+                self.unopened.insert(located.path);
+            }
+            return Ok(());
+        };
 
         let placement = instance.placement.clone();
         let count = self.caches.files.scene(file).nodes.len() + usize::from(placement.is_some());
@@ -369,7 +403,8 @@ impl<'a> Driver<'a> {
             self.is_over_limit = true;
             return Err(limits.too_many_nodes());
         }
-        let salt = history.salt(&registry.schema(request.component).key, &located.path, instance);
+        let path = self.caches.files.first_path(&self.tree, holder, &located.path);
+        let salt = history.salt(&registry.schema(request.component).key, path, instance);
         let (holder, nodes) = (Some(holder), start.into()..end.into());
         let component = Some(request.component);
         let id = self.tree.queue(FileInstance { file, holder, component, nodes, placement, salt });
@@ -403,7 +438,7 @@ impl<'a> Driver<'a> {
             self.log.soften_errors_in(take(&mut self.imported_files));
         }
         self.caches.builds.finish(&mut kept);
-        kept.unresolved = self.unresolved;
+        (kept.unresolved, kept.unopened) = (self.unresolved, self.unopened);
         kept.checked = self.checks.iter().map(|(owner, _)| *owner).collect();
         let data = LevelData {
             recipe: self.recipe,
@@ -412,11 +447,8 @@ impl<'a> Driver<'a> {
             nodes: self.nodes.finish(),
             materials: self.materials.finish(),
             scene: self.scene.finish(),
-            registered: self.settings.registry.entries.iter().map(|it| it.ty.type_id).collect(),
             files: Arc::new(self.caches.files.finish(&mut kept)),
             kept: Arc::new(kept),
-            #[cfg(feature = "watch")]
-            started: self.started,
             indexes: Arc::default(),
             memos: Mutex::default(),
         };

@@ -42,7 +42,3 @@ impl fmt::Display for LoadError {
 }
 
 readable_error!(LoadError);
-
-pub(super) fn refuse_errors(level: Level) -> Result<Level, LoadError> {
-    if level.has_errors() { Err(LoadError(level)) } else { Ok(level) }
-}

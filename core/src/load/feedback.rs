@@ -1,5 +1,6 @@
 //! What a running game tells Blender. It does so through two files, and only if it asks to.
 
+use std::io::Read;
 use std::path::Path;
 use std::{fs, io, process};
 
@@ -8,7 +9,7 @@ use serde::Serialize;
 use super::loader::Loader;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::level::Level;
-use crate::source::path;
+use crate::source::{Source, path, stamp_of};
 
 impl Loader {
     /// Writes the registry's manifest to `file`, unless that has it already. Returns whether it wrote.
@@ -33,6 +34,8 @@ impl Loader {
         #[derive(Serialize)]
         struct Report<'a> {
             version: u32,
+            /// Which export of the file it is about. It is empty if the file has been replaced since.
+            export: String,
             loaded: bool,
             diagnostics: Vec<&'a Diagnostic>,
         }
@@ -42,9 +45,36 @@ impl Loader {
         let mut diagnostics = Vec::from_iter(level.diagnostics().iter().chain(own));
         diagnostics.sort_by_key(|found| std::cmp::Reverse(found.severity));
         let loaded = diagnostics.iter().all(|found| found.severity != Severity::Error);
-        let report = Report { version: 1, loaded, diagnostics };
+        let export = self.export_of(level).unwrap_or_default();
+        let report = Report { version: 1, export, loaded, diagnostics };
         replace_if_changed(&root.join(format!("{file}.report.json")), &report).map(drop)
     }
+
+    /// The checksum of the file that `level` was loaded from.
+    fn export_of(&self, level: &Level) -> Option<String> {
+        let (path, data) = (level.path(), &level.data);
+        if let Some(fetched) = &data.recipe.fetched {
+            return checksum(&mut fetched.open(path).ok()?).ok();
+        }
+        let sum = checksum(&mut self.settings.source.open(path).ok()?).ok();
+        let now = stamp_of(&self.directory()?.join(path));
+        sum.filter(|_| data.files.get(path) == Some(&now))
+    }
+}
+
+/// The CRC-32 of a file up to the end of its JSON, which the add-on works out in the same way.
+fn checksum(file: &mut impl Read) -> io::Result<String> {
+    const GLB_HEADERS: u64 = 20;
+    let mut bytes = Vec::new();
+    file.take(GLB_HEADERS).read_to_end(&mut bytes)?;
+    let json_length = match bytes[..] {
+        [b'g', b'l', b'T', b'F', .., a, b, c, d, _, _, _, _] => {
+            u32::from_le_bytes([a, b, c, d]).into()
+        }
+        _ => u64::MAX,
+    };
+    file.take(json_length).read_to_end(&mut bytes)?;
+    Ok(format!("{:08x}", crc32fast::hash(&bytes)))
 }
 
 /// Writes beside `file` and then renames, so that Blender never reads half of it.

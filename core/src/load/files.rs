@@ -1,6 +1,6 @@
 //! The files of one load. Everything that the loader reads from a [`Source`] passes through here.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use gltf_components_file::assets::AssetStore;
@@ -24,17 +24,23 @@ pub(super) struct FileCache {
     source: Arc<dyn Source>,
     /// The source again, if it is a folder.
     pinned: Option<Arc<Pinned>>,
+    /// Whether the files stay open after they are parsed.
+    pub(super) holds_files: bool,
     pub(super) locator: Locator,
     /// Each path that has been opened, with `None` if its file could not be read.
     by_path: HashMap<String, Option<FileId>>,
     files: IdVec<FileId, OpenFile>,
-    /// The paths that the level depends on, found or not.
-    dependencies: BTreeSet<String>,
+    /// For each file that lists moved prefabs, their first paths by their present ones.
+    moved: HashMap<FileId, HashMap<String, String>>,
+    dependencies: Dependencies,
     json_budget: Budget,
     meshes: MeshStore,
     documents: Cache<KeptDocument>,
     assets: AssetStore,
 }
+
+/// The paths that the level depends on, found or not, each with its stamp if it is on disk.
+type Dependencies = BTreeMap<String, Option<u64>>;
 
 /// What a load keeps about a file, beyond what the level will.
 struct OpenFile {
@@ -60,9 +66,11 @@ impl FileCache {
             locator: Locator::new(source.clone(), settings.listings.clone()),
             source,
             pinned,
+            holds_files: false,
+            moved: HashMap::default(),
             by_path: HashMap::default(),
             files: IdVec::new(),
-            dependencies: BTreeSet::new(),
+            dependencies: Dependencies::new(),
             json_budget: limits.json_budget(),
             meshes: MeshStore { budget: limits.mesh_budget(), cache: meshes },
             documents: Cache::new(earlier.iter().map(|work| &work.documents)),
@@ -98,6 +106,9 @@ impl FileCache {
             return (known, problems);
         }
         let added = self.add(tree, file, scene, holder, &mut problems);
+        if let Some(pinned) = self.pinned.as_ref().filter(|_| !self.holds_files) {
+            pinned.close(&file.path);
+        }
         let id = added.as_ref().ok().copied();
         problems.extend(added.err());
         self.by_path.insert(file.path.clone(), id);
@@ -132,6 +143,13 @@ impl FileCache {
 
         let id = tree.add_file(document.clone(), assets, version, &scene, holder);
         debug_assert_eq!(id, self.files.next_key());
+        if !document.moved.is_empty() {
+            let resolve = |typed| path::resolve_typed(&file.path, typed).ok();
+            let paths = document.moved.iter().filter_map(|(now, first)| {
+                Some((path::composed(&resolve(now)?).into_owned(), resolve(first)?))
+            });
+            self.moved.insert(id, paths.collect());
+        }
         self.files.push(OpenFile { scene, geometry: Geometry::new(document, buffers, version) });
         Ok(id)
     }
@@ -178,6 +196,18 @@ impl FileCache {
         Ok(document)
     }
 
+    /// The path that a prefab had when `holder` first placed it. Its nodes' keys come from that, so
+    /// that saved games outlast a move of the file. The outermost file that lists it decides.
+    pub(super) fn first_path<'a>(&'a self, tree: &Tree, holder: NodeId, now: &'a str) -> &'a str {
+        if self.moved.is_empty() {
+            return now;
+        }
+        let composed = path::composed(now);
+        let lists =
+            tree.holders(Some(holder)).filter_map(|it| self.moved.get(&tree.instance(it).file));
+        lists.filter_map(|moved| moved.get(&*composed)).last().map_or(now, String::as_str)
+    }
+
     pub(super) fn scene(&self, file: FileId) -> &SceneNodes {
         &self.files[file].scene
     }
@@ -193,25 +223,27 @@ impl FileCache {
     }
 
     /// Leaves what a reload can use in `work`, and returns the paths that the level depends on.
-    pub(super) fn finish(self, work: &mut KeptWork) -> BTreeSet<String> {
+    pub(super) fn finish(self, work: &mut KeptWork) -> Dependencies {
         (work.documents, work.assets) = (self.documents.finish(), self.assets.finish());
         work.meshes = self.meshes.cache.finish();
-        if let Some(pinned) = self.pinned {
-            pinned.release();
-        }
+        work.was_interrupted = self.pinned.is_some_and(|pinned| pinned.release());
         self.dependencies
     }
 }
 
 fn locate_dependency(
     locator: &mut Locator,
-    dependencies: &mut BTreeSet<String>,
+    dependencies: &mut Dependencies,
     path: &str,
 ) -> Result<Located, Problem> {
+    if dependencies.contains_key(path) {
+        return locator.locate(path);
+    }
+    // The stamp comes first, so that a watcher takes any later write for a change.
+    let stamp = locator.stamp(path);
     let located = locator.locate(path);
     let real = located.as_ref().map_or(path, |file| &file.path);
-    if !dependencies.contains(real) {
-        dependencies.insert(real.to_owned());
-    }
+    let stamp = || if real == path { stamp } else { locator.stamp(real) };
+    dependencies.entry(real.to_owned()).or_insert_with(stamp);
     located
 }

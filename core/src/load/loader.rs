@@ -7,7 +7,8 @@ use std::sync::Arc;
 use super::error::LoadError;
 use super::request::{Request, Start};
 use super::settings::Settings;
-use crate::diagnostic::Problem;
+use super::warnings::{self, Warnings};
+use crate::diagnostic::{Diagnostic, Problem};
 use crate::hash::HashSet;
 use crate::level::Level;
 use crate::limits::Limits;
@@ -22,9 +23,6 @@ use crate::source::{Directory, Listings, ReadSeek, Source, path, unreadable};
 ///
 /// let loader = Loader::new(Registry::linked()?, "assets").ignore_keys(["mask"]);
 /// let level = loader.load("levels/track.glb")?;
-/// for diagnostic in level.diagnostics() {
-///     eprintln!("{diagnostic}");
-/// }
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone)]
@@ -51,6 +49,7 @@ impl Loader {
             ignored: HashSet::default(),
             assets: Default::default(),
             listings: Listings::default(),
+            warnings: Warnings::new(warnings::print),
         };
         Self { settings: Arc::new(settings) }
     }
@@ -59,6 +58,20 @@ impl Loader {
     #[must_use]
     pub fn limits(mut self, limits: Limits) -> Self {
         Arc::make_mut(&mut self.settings).limits = limits;
+        self
+    }
+
+    /// Gives the warnings and notes of each level that loads to `listener`, such as a game's log.
+    /// Without one, the warnings are printed to standard error, in a release build too.
+    ///
+    /// It gets only those that the last load of that file did not have. It gets none from a load
+    /// that fails, since the [`LoadError`] has them.
+    #[must_use]
+    pub fn on_diagnostics(
+        mut self,
+        listener: impl Fn(&[Diagnostic]) + Send + Sync + 'static,
+    ) -> Self {
+        Arc::make_mut(&mut self.settings).warnings = Warnings::new(listener);
         self
     }
 
@@ -125,6 +138,12 @@ impl Loader {
     /// given a `&Level`: for another scene, edits, a prefab, or files that arrive asynchronously.
     pub fn request(&self, start: impl Into<Start>) -> Request {
         Request::new(self.settings.clone(), start.into())
+    }
+
+    /// Tells of the warnings that have been added to a level since its load.
+    #[cfg(feature = "watch")]
+    pub(crate) fn tell_warnings(&self, level: &Level) {
+        self.settings.warnings.tell(level);
     }
 
     pub(crate) fn directory(&self) -> Option<&Path> {

@@ -19,8 +19,10 @@ mod references;
 mod request;
 mod reuse;
 mod rules;
+mod scouting;
 mod settings;
 mod spawn;
+mod warnings;
 
 pub use error::LoadError;
 pub use loader::Loader;

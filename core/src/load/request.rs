@@ -6,7 +6,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::driver;
-use super::error::{LoadError, refuse_errors};
+use super::error::LoadError;
+use super::scouting::fetch_nested;
 use super::settings::Settings;
 use crate::edits::Edits;
 use crate::field::NodeRef;
@@ -97,7 +98,7 @@ impl Request {
     /// files, and is loaded again from those.
     pub fn load(mut self) -> Result<Level, LoadError> {
         self.readdress_edits();
-        refuse_errors(self.run(None))
+        self.settings.deliver(self.run(None))
     }
 
     /// Loads from files that arrive asynchronously. The loader's own source is not used.
@@ -139,15 +140,21 @@ impl Request {
             let level = self.run(last.as_ref());
             wanted = fetched.take_wanted();
             if wanted.is_empty() {
-                return refuse_errors(level);
+                return self.settings.deliver(level);
             }
+            let nested =
+                level.data.kept.unopened.iter().filter_map(|path| wanted.remove_entry(path));
+            let nested = nested.map(|(path, _)| path).collect();
+            fetch_nested(&self.settings, &fetched, source, nested).await;
+            // What a scout has fetched whole must not be fetched again.
+            wanted.retain(|path, _| !fetched.has_bytes(path));
             last = Some(level);
         }
     }
 
     fn run(&self, last_attempt: Option<&Level>) -> Level {
         let earlier = Vec::from_iter(self.earlier.iter().chain(last_attempt));
-        driver::load(&self.settings, self.recipe.clone(), &self.edits, &earlier)
+        driver::load(&self.settings, &self.recipe, &self.edits, &earlier)
     }
 
     /// A prefab's nodes have other keys than a level's. So when a level is loaded again as a

@@ -1,5 +1,9 @@
 //! Copying a component that was costly to build, in place of building it again from the same
 //! inputs. That serves a reload, and objects of one load that have the same curve or mesh collider.
+//!
+//! What a build will read from its context is not known until it has run. So a look-up has two
+//! steps. The properties lead to the list of inputs that their last build read, such as the mesh
+//! and the name. Those inputs are read again, and their hash then leads to the component.
 
 use std::hash::{Hash, Hasher as _};
 use std::sync::Arc;
@@ -9,7 +13,7 @@ use crate::hash::{hash, hasher};
 use crate::ids::{ComponentId, IdVec};
 use crate::level::{Inputs, KeptBuild, KeptWork, NewComponent};
 use crate::registry::Context;
-use crate::value::Member;
+use crate::value::{Member, Place};
 
 /// Properties with more JSON than this, such as a curve's, cost more to read than to look up.
 const COSTLY_BYTES: usize = 512;
@@ -79,8 +83,8 @@ fn key(id: ComponentId, members: &[Member<'_>]) -> u64 {
     let mut hasher = hasher();
     id.hash(&mut hasher);
     for member in members {
-        let value = member.value;
-        (member.order(), value.place.origin, value.renumbers_keys(), value.json).hash(&mut hasher);
+        let (value, Place { origin, form, .. }) = (member.value, member.value.place);
+        (member.order(), origin, form, value.renumbers_keys(), value.json).hash(&mut hasher);
     }
     hasher.finish()
 }

@@ -4,8 +4,11 @@ use std::sync::Arc;
 
 use gltf_components_file::assets::AssetReading;
 
+use super::error::LoadError;
+use super::warnings::Warnings;
 use crate::document::Document;
 use crate::hash::HashSet;
+use crate::level::Level;
 use crate::limits::Limits;
 use crate::registry::Registry;
 use crate::schema::spelling;
@@ -23,9 +26,19 @@ pub(super) struct Settings {
     pub(super) ignored: HashSet<String>,
     pub(super) assets: AssetReading,
     pub(super) listings: Listings,
+    pub(super) warnings: Warnings,
 }
 
 impl Settings {
+    /// Refuses a level that has errors, and tells of the warnings of any other.
+    pub(super) fn deliver(&self, level: Level) -> Result<Level, LoadError> {
+        if level.has_errors() {
+            return Err(LoadError(level));
+        }
+        self.warnings.tell(&level);
+        Ok(level)
+    }
+
     /// Whether a component reads this key of `document`, here or in the artist's manifest.
     pub(super) fn reads(&self, document: &Document, key: &str) -> bool {
         let is_claimed = self.registry.claim(key, document.renumbers_keys).is_some();

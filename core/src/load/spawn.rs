@@ -13,7 +13,7 @@ use super::builder::{Builder, Pass};
 use super::caches::Caches;
 use super::claims::Claimed;
 use super::editing;
-use super::error::{LoadError, refuse_errors};
+use super::error::LoadError;
 use super::request::Request;
 use super::reuse::BuildCache;
 use super::rules::{self, ValueCheck};
@@ -43,7 +43,11 @@ impl Level {
             let prefab = self.memo(|_| request().prefab().load());
             Result::as_ref(&prefab).ok().and_then(|prefab| prefab.share(edits, parent))
         };
-        quick.map_or_else(|| request().under(parent).edit(edits).load(), refuse_errors)
+        match quick {
+            Some(level) if level.diagnostics.is_empty() => Ok(level),
+            Some(level) => settings_of(self).deliver(level),
+            None => request().under(parent).edit(edits).load(),
+        }
     }
 
     /// The level of one spawn, unless that takes a whole load.

@@ -1,4 +1,9 @@
 //! Running the build step and the check of a component that is a field of another.
+//!
+//! serde has read the whole outer value by now, so the inner components are found by walking that.
+//! `#[derive(Property)]` writes the walk, as `Property::build_nested`. At each component it calls
+//! [`Nest::found`] with that type's steps, and [`Nested`] runs them in the outer build's context.
+//! The walk belongs to `schema`, which knows no `Context`, so the steps travel as `dyn Any`.
 
 use std::any::{Any, TypeId};
 

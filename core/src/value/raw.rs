@@ -52,7 +52,7 @@ pub(crate) enum Scope {
 }
 
 /// Whose view of a value its JSON gives. The two differ in `blender_axes` fields and in colours.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Hash)]
 pub(crate) enum Form {
     /// As an artist enters it, and as files and defaults have it.
     Authored,

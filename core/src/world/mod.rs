@@ -6,6 +6,8 @@ pub mod hecs;
 mod levels;
 #[cfg(feature = "watch")]
 mod notifier;
+#[cfg(feature = "watch")]
+mod settling;
 mod spawned;
 mod subsystem;
 #[cfg(feature = "watch")]

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::Sender;
+use std::sync::mpsc::{SyncSender, TrySendError};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Instant;
 
@@ -26,19 +26,22 @@ pub(super) enum Notice {
     /// Events were lost, so anything may have changed.
     Overflow,
     Failed(String),
-    /// A load on another thread has ended.
+    /// A load on another thread has ended. This only wakes the watcher.
     Loaded,
 }
 
 pub(super) struct Notifier {
     root: PathBuf,
     system: Mutex<RecommendedWatcher>,
-    listeners: Arc<Mutex<Vec<Sender<Notice>>>>,
+    listeners: Arc<Mutex<Vec<SyncSender<Notice>>>>,
 }
 
 impl Notifier {
     /// Sends `listener` the events of `root`, for as long as the result is kept.
-    pub(super) fn subscribe(root: &Path, listener: Sender<Notice>) -> notify::Result<Arc<Self>> {
+    pub(super) fn subscribe(
+        root: &Path,
+        listener: SyncSender<Notice>,
+    ) -> notify::Result<Arc<Self>> {
         static BY_ROOT: Mutex<BTreeMap<PathBuf, Weak<Notifier>>> = Mutex::new(BTreeMap::new());
         let mut by_root = lock(&BY_ROOT);
         by_root.retain(|_, notifier| notifier.strong_count() > 0);
@@ -50,11 +53,14 @@ impl Notifier {
     }
 
     fn new(root: &Path) -> notify::Result<Self> {
-        let listeners = Arc::<Mutex<Vec<Sender<Notice>>>>::default();
+        let listeners = Arc::<Mutex<Vec<SyncSender<Notice>>>>::default();
         let to_tell = listeners.clone();
         let system = notify::recommended_watcher(move |event| {
             for notice in notices(event) {
-                lock(&to_tell).retain(|listener| listener.send(notice.clone()).is_ok());
+                // A watcher whose queue is full loses the notice, and finds the change by polling.
+                lock(&to_tell).retain(|listener| {
+                    !matches!(listener.try_send(notice.clone()), Err(TrySendError::Disconnected(_)))
+                });
             }
         })?;
         Ok(Self { root: root.to_owned(), system: Mutex::new(system), listeners })

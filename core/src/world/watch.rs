@@ -1,28 +1,29 @@
 //! Reloading a level when its files change.
 
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 use std::{fmt, io, mem};
 
 use super::notifier::Notice;
+use super::settling::{QUIET, Settling};
 use super::watched_files::WatchedFiles;
 use crate::diagnostic::{Diagnostic, Problem, code};
 use crate::level::Level;
 use crate::load::{LoadError, Loader};
 
-/// Writing in place is several writes, often to several files. It is taken to be over after this
-/// much quiet.
-const QUIET: Duration = Duration::from_millis(100);
+/// The most notices that wait for a watcher which is not being polled.
+const QUEUE: usize = 256;
 /// How often the files are looked at, for the drives and the changes that raise no event.
 const POLL: Duration = Duration::from_millis(500);
 
 /// Reloads a level when it, its buffers or its prefabs change on disk.
 ///
 /// A file that is replaced whole, as the add-on does it, is reloaded at once. One that is written
-/// in place is reloaded when the writing has stopped. A bad export gives an error, and the next good
-/// one a level, so the game just keeps what it has.
+/// in place is reloaded when the writing has stopped, or four times a second if it does not stop. A
+/// bad export gives an error, and the next good one a level, so the game just keeps what it has.
 ///
 /// ```no_run
 /// use gltf_components::{Loader, Registry, Watcher};
@@ -48,8 +49,9 @@ pub struct Watcher {
     known: Level,
     /// The level of the last reload, good or not.
     latest: Level,
-    /// When to reload, unless more is written before then.
-    due: Option<Instant>,
+    settling: Settling,
+    /// Whether the last reload began while a file might still be half written.
+    is_early: bool,
     next_poll: Instant,
     is_in_background: bool,
     loading: Option<Loading>,
@@ -60,7 +62,7 @@ struct Loading {
     /// The level that is being reloaded.
     of: Level,
     thread: JoinHandle<Result<Level, LoadError>>,
-    is_done: bool,
+    is_done: Arc<AtomicBool>,
 }
 
 impl Watcher {
@@ -70,19 +72,20 @@ impl Watcher {
     /// reload then has the warning `watch-failed`, and one is made at once to say so.
     pub fn new(loader: &Loader, level: &Level) -> io::Result<Self> {
         let not_on_disk = || io::Error::other("only a folder on disk can be watched");
-        let (sender, notices) = channel();
+        let (sender, notices) = sync_channel(QUEUE);
         let mut watcher = Self {
             loader: loader.clone(),
             files: WatchedFiles::new(loader.directory().ok_or_else(not_on_disk)?, sender)?,
             notices,
             known: level.clone(),
             latest: level.clone(),
-            due: None,
+            settling: Settling::default(),
+            is_early: false,
             next_poll: Instant::now() + POLL,
             is_in_background: false,
             loading: None,
         };
-        watcher.follow(level);
+        watcher.follow();
         Ok(watcher)
     }
 
@@ -102,7 +105,7 @@ impl Watcher {
         // The caller may have edited the level, and brought in other prefabs.
         if !is_same(&self.known, level) {
             self.known = level.clone();
-            self.follow(level);
+            self.follow();
         }
         let (start, mut next_wait) = (Instant::now(), Duration::ZERO);
         loop {
@@ -114,10 +117,13 @@ impl Watcher {
                 self.look_at_files();
             }
             if let Some(result) = self.finished_load(level).or_else(|| self.start_load(level)) {
-                return Some(self.deliver(result));
+                // The error may be only that the file is half written. The next reload will tell.
+                if result.is_ok() || !self.is_early {
+                    return Some(self.deliver(result));
+                }
             }
             let left = timeout.checked_sub(start.elapsed()).filter(|left| !left.is_zero())?;
-            let due = self.due.filter(|_| self.loading.is_none());
+            let due = self.settling.due().filter(|_| self.loading.is_none());
             let next = due.map_or(self.next_poll, |due| due.min(self.next_poll));
             next_wait = left.min(next.saturating_duration_since(Instant::now()));
         }
@@ -126,23 +132,22 @@ impl Watcher {
     fn take_notice(&mut self, notice: Notice) {
         match notice {
             Notice::Replaced(path) if self.files.notice(&path) => {
-                self.due.get_or_insert_with(Instant::now);
+                self.settling.replaced(path, Instant::now());
             }
             Notice::Touched(path, at) if self.files.notice(&path) => {
-                self.due = self.due.max(Some(at + QUIET));
+                self.settling.written(Some(path), at);
             }
-            Notice::Replaced(_) | Notice::Touched(..) => {}
+            Notice::Replaced(_) | Notice::Touched(..) | Notice::Loaded => {}
             Notice::Overflow => self.wait_for_quiet(),
             Notice::Failed(error) => {
                 self.files.report(error);
                 self.wait_for_quiet();
             }
-            Notice::Loaded => self.loading.iter_mut().for_each(|it| it.is_done = true),
         }
     }
 
     fn wait_for_quiet(&mut self) {
-        self.due = Some(Instant::now() + QUIET);
+        self.settling.written(None, Instant::now());
     }
 
     fn look_at_files(&mut self) {
@@ -158,16 +163,17 @@ impl Watcher {
     fn start_load(&mut self, level: &Level) -> Option<Result<Level, LoadError>> {
         let has_errors_to_tell = !self.files.errors.is_empty();
         if self.loading.is_some()
-            || !self.due.map_or(has_errors_to_tell, |due| due <= Instant::now())
+            || !self.settling.due().map_or(has_errors_to_tell, |due| due <= Instant::now())
         {
             return None;
         }
-        self.due = None;
+        self.is_early = self.settling.start_reload(Instant::now());
         // A folder may be new or replaced, and a write to it during the load must not be missed.
         self.files.watch_folders();
         if self.is_in_background {
             let (loader, of) = (self.loader.clone(), level.clone());
-            let done = SendOnDrop(self.files.sender.clone());
+            let is_done = Arc::<AtomicBool>::default();
+            let done = DoneOnDrop(is_done.clone(), self.files.sender.clone());
             let thread = thread::Builder::new().spawn(move || {
                 let _done = done;
                 // The keys are needed to apply the level, and are best worked out here.
@@ -175,7 +181,7 @@ impl Watcher {
             });
             // Without a thread, the load is still made on this one.
             if let Ok(thread) = thread {
-                self.loading = Some(Loading { of: level.clone(), thread, is_done: false });
+                self.loading = Some(Loading { of: level.clone(), thread, is_done });
                 return None;
             }
         }
@@ -183,11 +189,12 @@ impl Watcher {
     }
 
     fn finished_load(&mut self, level: &Level) -> Option<Result<Level, LoadError>> {
-        let Loading { of, thread, .. } = self.loading.take_if(|loading| loading.is_done)?;
+        let is_done = |loading: &mut Loading| loading.is_done.load(Ordering::Acquire);
+        let Loading { of, thread, .. } = self.loading.take_if(is_done)?;
         let result = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
         if !is_same(&of, level) {
             // The caller has edited the level meanwhile, and the result would undo that.
-            self.due.get_or_insert_with(Instant::now);
+            self.settling.reload_again(Instant::now());
             return None;
         }
         Some(result)
@@ -197,7 +204,7 @@ impl Watcher {
     fn deliver(&mut self, mut result: Result<Level, LoadError>) -> Result<Level, LoadError> {
         let (Ok(level) | Err(LoadError(level))) = &mut result;
         self.latest = level.clone();
-        self.follow(level);
+        self.follow();
         if !self.files.errors.is_empty() {
             let warnings = self.files.errors.drain(..).map(|error| {
                 let problem =
@@ -208,13 +215,17 @@ impl Watcher {
             let mut all = Vec::from_iter(level.diagnostics().iter().cloned().chain(warnings));
             all.sort_by_key(|found| std::cmp::Reverse(found.severity));
             level.diagnostics = all.into();
+            if !level.has_errors() {
+                self.loader.tell_warnings(level);
+            }
         }
         result
     }
 
-    /// Watches the files of the caller's level and of the last reload, of which `newest` is one.
-    fn follow(&mut self, newest: &Level) {
-        if self.files.follow(self.known.files().chain(self.latest.files()), newest) {
+    /// Watches the files of the caller's level and of the last reload.
+    fn follow(&mut self) {
+        let loaded = self.known.data.files.iter().chain(&*self.latest.data.files).collect();
+        if self.files.follow(&loaded) {
             self.wait_for_quiet();
         }
     }
@@ -225,12 +236,13 @@ fn is_same(a: &Level, b: &Level) -> bool {
 }
 
 /// Wakes the watcher when a load ends, even if a build step panics.
-struct SendOnDrop(Sender<Notice>);
+struct DoneOnDrop(Arc<AtomicBool>, SyncSender<Notice>);
 
-impl Drop for SendOnDrop {
+impl Drop for DoneOnDrop {
     fn drop(&mut self) {
-        // The watcher may be gone, and then nobody waits.
-        _ = self.0.send(Notice::Loaded);
+        self.0.store(true, Ordering::Release);
+        // If the queue is full or the watcher is gone, nobody waits.
+        _ = self.1.try_send(Notice::Loaded);
     }
 }
 

@@ -4,18 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::mpsc::Sender;
+use std::sync::mpsc::SyncSender;
 
 use super::notifier::{Notice, Notifier};
-use crate::level::Level;
-use crate::source::{path, stamp};
+use crate::source::{path, stamp_of};
 
 pub(super) struct WatchedFiles {
     /// The asset root as the loader names it. It may be a link that is later made to lead elsewhere.
     named_root: PathBuf,
     pub(super) root: PathBuf,
     notifier: Option<Arc<Notifier>>,
-    pub(super) sender: Sender<Notice>,
+    pub(super) sender: SyncSender<Notice>,
     /// Each file, by its path from the root.
     pub(super) files: BTreeMap<String, WatchedFile>,
     /// The folded paths that events may have for those files. A file may come back in any case.
@@ -34,7 +33,7 @@ pub(super) struct WatchedFile {
 }
 
 impl WatchedFiles {
-    pub(super) fn new(root: &Path, sender: Sender<Notice>) -> io::Result<Self> {
+    pub(super) fn new(root: &Path, sender: SyncSender<Notice>) -> io::Result<Self> {
         let mut new = Self {
             named_root: std::path::absolute(root)?,
             root: root.canonicalize()?,
@@ -62,34 +61,21 @@ impl WatchedFiles {
         }
     }
 
-    /// Follows `paths` and no others. Returns whether one that was not followed before has been
-    /// written since `newest` began to load.
-    pub(super) fn follow<'a>(
-        &mut self,
-        paths: impl Iterator<Item = &'a str>,
-        newest: &Level,
-    ) -> bool {
-        let paths = BTreeSet::from_iter(paths);
-        let added = Vec::from_iter(paths.iter().filter(|path| !self.files.contains_key(**path)));
-        if added.is_empty() && paths.len() == self.files.len() {
+    /// Follows these files and no others. Each comes with the stamp that its load saw. Returns
+    /// whether one that was not followed before has changed since then.
+    pub(super) fn follow(&mut self, loaded: &BTreeMap<&String, &Option<u64>>) -> bool {
+        let added = Vec::from_iter(loaded.keys().filter(|path| !self.files.contains_key(**path)));
+        if added.is_empty() && loaded.len() == self.files.len() {
             return false;
         }
-        self.files.retain(|path, _| paths.contains(&**path));
-        for path in &added {
+        self.files.retain(|path, _| loaded.contains_key(path));
+        for &&path in &added {
             let real = self.root.join(path).canonicalize().ok();
-            self.files.insert(path.to_string(), WatchedFile { real, stamp: None });
+            self.files.insert(path.clone(), WatchedFile { real, stamp: *loaded[path] });
         }
         self.index();
         // The folders are watched now, so a later write cannot slip through.
-        let mut was_written = false;
-        for path in added {
-            let file = self.root.join(path).metadata().ok();
-            if let Some(watched) = self.files.get_mut(*path) {
-                watched.stamp = file.as_ref().map(stamp);
-            }
-            was_written |= file.and_then(|file| file.modified().ok()) > newest.data.started;
-        }
-        was_written
+        !added.is_empty() && self.have_changed()
     }
 
     fn index(&mut self) {
@@ -157,10 +143,6 @@ impl WatchedFiles {
         }
         has_changed
     }
-}
-
-fn stamp_of(file: &Path) -> Option<u64> {
-    file.metadata().ok().as_ref().map(stamp)
 }
 
 fn folded(path: &Path) -> PathBuf {

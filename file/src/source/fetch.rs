@@ -66,6 +66,10 @@ impl Fetched {
         std::mem::take(&mut lock(&self.0).wanted)
     }
 
+    pub fn has_bytes(&self, path: &str) -> bool {
+        matches!(lock(&self.0).answers.get(path), Some(Answer::Bytes(..)))
+    }
+
     /// How much of `path` has been fetched, which is what another load will probably need too.
     pub fn need(&self, path: &str) -> Need {
         let files = lock(&self.0);

@@ -4,10 +4,10 @@ use std::io;
 use std::sync::{Arc, Mutex};
 
 use super::path::{composed, folded};
-use super::sources::{Source, settled_stamp, unreadable};
+use super::sources::{Source, settled_stamp, stamp_of, unreadable};
 use crate::cache::lock;
 use crate::diagnostic::{Problem, Suggestions, code, quote};
-use crate::hash::HashMap;
+use crate::hash::{HashMap, HashSet};
 
 /// A file that exists.
 #[derive(Clone)]
@@ -24,6 +24,8 @@ pub struct Locator {
     source: Arc<dyn Source>,
     shared: Listings,
     folders: HashMap<String, Option<Arc<Listing>>>,
+    /// The folders that this load has listed again, because a name was not in them.
+    relisted: HashSet<String>,
     answers: HashMap<String, Result<Located, Problem>>,
     suggestions: Suggestions,
 }
@@ -50,12 +52,24 @@ impl Listings {
         }
         Some(known[folder].1.clone())
     }
+
+    /// Drops the listing of a folder, and returns whether there was one.
+    fn forget(&self, folder: &str) -> bool {
+        lock(&self.0).remove(folder).is_some()
+    }
 }
 
 impl Locator {
     pub fn new(source: Arc<dyn Source>, shared: Listings) -> Self {
         let (folders, answers) = (HashMap::default(), HashMap::default());
-        Self { source, shared, folders, answers, suggestions: Suggestions::default() }
+        Self {
+            source,
+            shared,
+            folders,
+            relisted: HashSet::default(),
+            answers,
+            suggestions: Suggestions::default(),
+        }
     }
 
     pub fn locate(&mut self, path: &str) -> Result<Located, Problem> {
@@ -65,6 +79,11 @@ impl Locator {
         let answer = self.search(path);
         self.answers.insert(path.to_owned(), answer.clone());
         answer
+    }
+
+    /// What [`stamp_of`] gives for `path` now, if the source is a folder.
+    pub fn stamp(&self, path: &str) -> Option<u64> {
+        stamp_of(&self.source.directory()?.join(path))
     }
 
     fn search(&mut self, path: &str) -> Result<Located, Problem> {
@@ -83,13 +102,24 @@ impl Locator {
         Ok(Located { path: found, version, warning })
     }
 
+    /// The names in `folder`, in which `name` is being looked for.
+    fn listing(&mut self, folder: &str, name: &str) -> Option<Arc<Listing>> {
+        let shared = || self.shared.get(&*self.source, folder);
+        let listing = self.folders.entry(folder.to_owned()).or_insert_with(shared);
+        // FAT does not change a folder's time when a file is added, so a shared listing may be old.
+        let lacks_name = listing.as_ref().is_some_and(|names| !names.contains_key(&folded(name)));
+        if lacks_name && self.relisted.insert(folder.to_owned()) && self.shared.forget(folder) {
+            *listing = shared();
+        }
+        listing.clone()
+    }
+
     /// The listed path most like `path`, and whether it differs in letter case at most.
     fn closest(&mut self, path: &str) -> (String, bool) {
         let (mut found, mut exists) = (String::new(), true);
         for part in path.split('/') {
-            let listing = self.folders.entry(found.clone());
-            let listing =
-                listing.or_insert_with(|| self.shared.get(&*self.source, &found)).as_ref();
+            let listing = self.listing(&found, part);
+            let listing = listing.as_deref();
             let name = listing.map_or(part, |listing| {
                 match listing.get(&folded(part)).map_or(&[][..], Vec::as_slice) {
                     [only] => only,

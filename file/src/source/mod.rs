@@ -11,7 +11,7 @@ mod web;
 pub use fetch::{AsyncSource, Fetched, Need};
 pub use locate::{Listings, Located, Locator};
 pub use pinned::Pinned;
-pub use sources::{Directory, stamp, unreadable};
+pub use sources::{Directory, stamp_of, unreadable};
 pub use sources::{Memory, ReadSeek, Source};
 #[cfg(all(feature = "web", target_family = "wasm"))]
 pub use web::Web;

@@ -1,14 +1,18 @@
-//! Holding the files of a load open, so that all its reads see one version of each.
+//! Making all the reads of a load see one version of each file.
 //!
 //! A `.glb` is read in several goes: its JSON, and later its meshes. Live replaces it many times a
-//! second, and the JSON of one version must never be paired with the vertices of another.
+//! second, and the JSON of one version must never be paired with the vertices of another. Holding
+//! the file open ensures that, but on Windows Blender cannot replace a file that is open. So a file
+//! is held only while it is parsed, and each later read checks that it is still the same. If it is
+//! not, the load starts again, and that time holds its files to the end.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
-use super::sources::{Directory, ReadSeek, Source, settled_stamp};
+use super::sources::{Directory, ReadSeek, Source, settled_stamp, stamp};
 use crate::cache::lock;
 use crate::hash::HashMap;
 
@@ -17,38 +21,56 @@ const MOST_OPEN: usize = 64;
 
 pub struct Pinned {
     directory: Arc<Directory>,
-    files: Mutex<HashMap<String, Arc<File>>>,
+    open: Mutex<HashMap<String, Arc<File>>>,
+    /// The stamp of each file that has been pinned.
+    stamps: Mutex<HashMap<String, u64>>,
+    was_replaced: AtomicBool,
 }
 
 impl Pinned {
     pub fn new(directory: Arc<Directory>) -> Self {
-        Self { directory, files: Mutex::default() }
+        let (open, stamps, was_replaced) = Default::default();
+        Self { directory, open, stamps, was_replaced }
     }
 
-    /// Makes `path` mean the file that is there now, and returns that file's version.
+    /// Opens the file at `path`, makes the path mean that file, and returns its version.
     pub fn pin(&self, path: &str) -> Option<u64> {
         let file = self.directory.file(path).ok()?;
-        let version = settled_stamp(&file.metadata().ok()?);
-        let mut files = lock(&self.files);
-        if files.len() < MOST_OPEN {
-            files.insert(path.to_owned(), Arc::new(file));
+        let metadata = file.metadata().ok()?;
+        lock(&self.stamps).insert(path.to_owned(), stamp(&metadata));
+        let mut open = lock(&self.open);
+        if open.len() < MOST_OPEN {
+            open.insert(path.to_owned(), Arc::new(file));
         }
-        version
+        settled_stamp(&metadata)
     }
 
-    /// Closes the files. Each path then means whatever is there.
-    pub fn release(&self) {
-        lock(&self.files).clear();
+    /// Closes a file. If it is then replaced, reading it fails.
+    pub fn close(&self, path: &str) {
+        lock(&self.open).remove(path);
+    }
+
+    /// Closes the files, after which each path means whatever is there. Returns whether a read has
+    /// failed because its file was replaced.
+    pub fn release(&self) -> bool {
+        lock(&self.open).clear();
+        lock(&self.stamps).clear();
+        self.was_replaced.load(Ordering::Relaxed)
     }
 }
 
 impl Source for Pinned {
     fn open(&self, path: &str) -> io::Result<Box<dyn ReadSeek + '_>> {
-        let pinned = lock(&self.files).get(path).cloned();
-        match pinned {
-            Some(file) => Ok(Box::new(Reader { file, position: 0 })),
-            None => self.directory.open(path),
+        if let Some(file) = lock(&self.open).get(path).cloned() {
+            return Ok(Box::new(Reader { file, position: 0 }));
         }
+        let file = self.directory.file(path);
+        let now = || Some(stamp(&file.as_ref().ok()?.metadata().ok()?));
+        if lock(&self.stamps).get(path).is_some_and(|&pinned| now() != Some(pinned)) {
+            self.was_replaced.store(true, Ordering::Relaxed);
+            return Err(io::Error::other("it was replaced during the load"));
+        }
+        Ok(Box::new(file?))
     }
 
     fn version(&self, path: &str) -> io::Result<Option<u64>> {

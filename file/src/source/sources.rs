@@ -190,7 +190,7 @@ impl Directory {
 }
 
 /// A hash that changes when a file is written or replaced, unless its clock has not ticked since.
-pub fn stamp(file: &fs::Metadata) -> u64 {
+pub(super) fn stamp(file: &fs::Metadata) -> u64 {
     #[cfg(unix)]
     let identity = {
         use std::os::unix::fs::MetadataExt;
@@ -199,6 +199,11 @@ pub fn stamp(file: &fs::Metadata) -> u64 {
     #[cfg(not(unix))]
     let identity = file.created().ok();
     hash((identity, file.len(), file.modified().ok()))
+}
+
+/// A hash that changes when the file at `path` is written or replaced. `None` if there is no file.
+pub fn stamp_of(path: &Path) -> Option<u64> {
+    path.metadata().ok().as_ref().map(stamp)
 }
 
 /// The [`stamp`] of a file, unless it was written so lately that another write could get the same.

@@ -88,6 +88,22 @@ fn saved_edits_keep_the_axes_that_they_were_written_in() {
 }
 
 #[test]
+fn a_costly_component_is_not_reused_for_the_same_text_in_other_axes() {
+    #[extras_component(key = "route", manual)]
+    #[derive(Clone, Serialize, Deserialize)]
+    struct Route(#[extras(blender_axes)] Vec<Vec3>);
+
+    let points = json!(vec![[0, 1, 0]; 200]);
+    let by_artist = serde_json::from_value(json!({"A": {"route": points}})).unwrap();
+    let edits = Edits::from(&by_artist).set("B", "route", &points);
+    let loader =
+        loader(registry!(Route), &[("a", document(json!([{"name": "A"}, {"name": "B"}])))]);
+    let level = loader.request("a").edit(&edits).load().unwrap();
+    let firsts = Vec::from_iter(level.query::<Route>().map(|(_, route)| route.0[0]));
+    assert_eq!(firsts, [Vec3::NEG_Z, Vec3::Y]);
+}
+
+#[test]
 fn a_name_must_mean_one_object_and_then_follows_it() {
     for (name, code) in [("Fen", "unmatched-override"), ("Twin", "ambiguous-override")] {
         let error = edited(Edits::new().set(name, "locked", true)).unwrap_err();

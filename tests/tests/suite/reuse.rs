@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::io::{self, Cursor};
 use std::pin::pin;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, LazyLock, Mutex};
 use std::task::{self, Poll, Waker};
 
@@ -320,8 +321,9 @@ fn a_file_on_disk_that_is_written_twice_in_one_tick_is_read_both_times() {
 }
 
 #[test]
-fn a_glb_that_is_replaced_during_a_load_is_read_as_it_was() {
+fn a_glb_that_is_replaced_during_a_load_is_read_as_one_version() {
     static FOLDER: LazyLock<TempDir> = LazyLock::new(|| TempDir::new().unwrap());
+    static RUNS: AtomicU32 = AtomicU32::new(0);
 
     fn export(peak: f32, name: &str) {
         let mut file = document(
@@ -343,15 +345,49 @@ fn a_glb_that_is_replaced_during_a_load_is_read_as_it_was() {
 
     impl Build for Export {
         fn build(_: Self, _: &mut Context<'_>) -> Result<Option<Self>, Problem> {
-            export(2.0, "A longer name moves the binary chunk");
+            let run = RUNS.fetch_add(1, Ordering::Relaxed) + 1;
+            // On Windows, Blender could not replace the file if it were open.
+            #[cfg(target_os = "linux")]
+            {
+                let open = std::fs::read_dir("/proc/self/fd").unwrap();
+                let mut open = open.flat_map(|entry| entry?.path().read_link());
+                assert_eq!(
+                    open.any(|file| file.ends_with("a.glb") && file.starts_with(FOLDER.path())),
+                    run > 1
+                );
+            }
+            export(
+                1.0 + run as f32,
+                &format!("Hill, whose longer name moves the binary chunk {run}"),
+            );
             Ok(None)
         }
     }
 
     export(1.0, "Hill");
     let level = Loader::new(registry!(Export, Probe), FOLDER.path()).load("a.glb").unwrap();
-    assert_eq!(level.find("Hill").unwrap().get::<Probe>().unwrap().bounds.unwrap().max.y, 1.0);
+    // The second run had the second version, and kept it although a third came.
+    let (node, probe) = level.query::<Probe>().next().unwrap();
+    assert_eq!((node.name().unwrap().ends_with('1'), probe.bounds.unwrap().max.y), (true, 2.0));
     std::fs::remove_dir_all(FOLDER.path()).unwrap();
+}
+
+#[test]
+fn an_asynchronous_load_of_nested_prefabs_builds_each_a_few_times_at_any_depth() {
+    let builds_for_each = |depth: usize| {
+        let (mut disk, loader) =
+            (Disk::default(), Loader::with_source(components(), Memory::new()));
+        for number in 0..depth {
+            let inner = if number + 1 < depth { format!("{}.gltf", number + 1) } else { "".into() };
+            let nodes = json!([{"extras": {"prefab": inner, "sum": {"numbers": [number]}}}]);
+            disk.write(&format!("{number}.gltf"), document(nodes).to_string());
+        }
+        let level = block_on(loader.request("0.gltf").load_async(&mut disk)).unwrap();
+        assert_eq!(quiet(&level).query::<Sum>().len(), depth);
+        assert_eq!(disk.0.lock().unwrap().opened.len(), depth);
+        disk.work().1 as f64 / depth as f64
+    };
+    assert!(builds_for_each(20) < 3.0 && builds_for_each(200) < 3.0);
 }
 
 fn transcript(level: &Level) -> String {

@@ -117,6 +117,38 @@ fn keys_are_the_same_in_every_release() {
 }
 
 #[test]
+fn keys_outlast_a_move_of_a_prefab_that_the_add_on_recorded() {
+    let holder = |prefab| document(json!([{"name": "Spot", "extras": {"prefab": prefab}}]));
+    let keys = |files: &[(&str, Value)]| {
+        Vec::from_iter(quiet(&load(registry!(), files)).nodes().map(|node| node.key()))
+    };
+    let bulb = document(json!([{"name": "Bulb"}]));
+    let first = keys(&[
+        ("levels/a", holder("../props/post")),
+        ("props/post", holder("lamp")),
+        ("props/lamp", bulb.clone()),
+    ]);
+
+    let moved = |mut file: Value, moved| {
+        file["asset"]["extras"] = json!({"extras_meta": {"moved": moved}});
+        file
+    };
+    let after = |by_level, by_post| {
+        keys(&[
+            ("levels/a", moved(holder("../props/post"), by_level)),
+            ("props/post", moved(holder("../decor/lamp"), by_post)),
+            ("decor/lamp", bulb.clone()),
+        ])
+    };
+    assert_ne!(after(json!({}), json!({})), first);
+    assert_eq!(after(json!({"../../outside": "x"}), json!({"../decor/lamp": "lamp"})), first);
+    assert_eq!(
+        after(json!({"../decor/lamp": "../props/lamp"}), json!({"../decor/lamp": "x"})),
+        first
+    );
+}
+
+#[test]
 fn names_and_transforms_of_hecs_are_saved() {
     let mut world = hecs::World::new();
     let door = rooms(json!([room("A", "Door")])).spawn(&mut world).find("Door").unwrap();

@@ -6,7 +6,6 @@ use std::sync::{Arc, Mutex};
 use gltf_components::glam::{Affine3A, Vec3};
 use gltf_components::{Level, Limits, Loader, Memory, ReadSeek, Registry, Severity, Source};
 use gltf_components_std::physics::{Geometry, Physics};
-use gltf_components_std::sound::Sound;
 use serde_json::{Value, json};
 
 use crate::support::{
@@ -174,9 +173,6 @@ fn a_component_that_the_artist_added_and_the_program_lacks_is_a_warning() {
     let level = loader(registry!(Physics)).load("a.glb").unwrap();
     assert_eq!(faults(&level), [("unknown-key", "sound")]);
     assert!(only(&level).help.as_ref().unwrap().contains("Registry::add"));
-    let hint = level.unregistered::<Sound>().unwrap();
-    assert!(hint.contains("Sound` is not registered") && hint.contains("`sound`"), "{hint}");
-    assert_eq!(level.unregistered::<Physics>(), None);
 
     quiet(&loader(registry!(Physics)).ignore_keys(["sound"]).load("a.glb").unwrap());
     let mut partial = registry!(Physics);

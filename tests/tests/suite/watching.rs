@@ -1,14 +1,15 @@
 //! Files are rewritten under a running game, in the ways that exporters and other tools do it.
 
 use std::fs;
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Mutex;
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
 use gltf_components::{
-    Build, Context, Level, LoadError, Loader, Memory, Problem, Spawned, Watcher, extras_component,
+    Build, Context, Level, LoadError, Loader, Memory, Problem, ReadSeek, Source, Spawned, Watcher,
+    extras_component,
 };
 use hecs::{Entity, World};
 use serde::{Deserialize, Serialize};
@@ -255,6 +256,86 @@ fn a_level_that_never_loaded_can_be_watched() {
     let level =
         std::iter::from_fn(|| watcher.wait(&nothing, PATIENCE)).find_map(Result::ok).unwrap();
     assert_eq!(level.find("Chest").unwrap().get(), Some(&Coins(4)));
+}
+
+#[test]
+fn a_level_that_changed_before_it_was_watched_is_reloaded() {
+    let mut game = Game::start();
+    // A file that is renamed into place keeps its time, which is from before the load.
+    write(game.path("level.tmp"), level(2, LAMP));
+    let loaded = game.loader.load("level.gltf").unwrap();
+    fs::rename(game.path("level.tmp"), game.path("level.gltf")).unwrap();
+    game.spawned.update(&mut game.world, &loaded);
+    game.watcher = Watcher::new(&game.loader, &loaded).unwrap();
+    game.sees("Chest", 2);
+
+    fs::remove_file(game.path(LAMP)).unwrap();
+    game.watcher = Watcher::new(&game.loader, game.spawned.level()).unwrap();
+    game.reports("missing-file");
+}
+
+#[test]
+fn a_drag_is_followed_with_the_events_of_windows_and_with_none() {
+    for has_events in [true, false] {
+        let (mut game, start) = (Game::start(), Instant::now());
+        let (file, elsewhere) =
+            (game.path("level.gltf"), game.folder.path().join("far/level.gltf"));
+        fs::create_dir(elsewhere.parent().unwrap()).unwrap();
+        fs::hard_link(&file, &elsewhere).unwrap();
+        let mut reloads = 0;
+        while reloads < 4 {
+            assert!(start.elapsed() < PATIENCE);
+            if has_events {
+                write(game.path("level.tmp"), level(2, LAMP));
+                fs::remove_file(&file).unwrap();
+                fs::rename(game.path("level.tmp"), &file).unwrap();
+            } else {
+                write(elsewhere.clone(), level(2, LAMP));
+            }
+            let reload = game.watcher.wait(game.spawned.level(), Duration::from_millis(2));
+            reloads += usize::from(reload.is_some_and(|reload| reload.is_ok()));
+        }
+    }
+}
+
+#[test]
+fn a_watcher_that_was_not_polled_through_many_events_still_finds_the_change() {
+    let mut game = Game::start();
+    (0..2000).for_each(|number| write(game.path(&format!("{number}.tmp")), ""));
+    assert!(game.watcher.wait(game.spawned.level(), A_WHILE).is_none());
+    (0..2000).for_each(|number| write(game.path(&format!("{number}.tmp")), ""));
+    write(game.path("level.gltf"), level(2, LAMP));
+    game.sees("Chest", 2);
+}
+
+#[test]
+fn a_new_file_is_found_in_a_folder_whose_time_does_not_change() {
+    /// Its files are in one folder, and its times are those of another, which is left alone.
+    struct Fat(PathBuf, TempDir);
+
+    impl Source for Fat {
+        fn open(&self, path: &str) -> io::Result<Box<dyn ReadSeek + '_>> {
+            Ok(Box::new(fs::File::open(self.0.join(path))?))
+        }
+
+        fn list(&self, folder: &str) -> io::Result<Vec<String>> {
+            let name =
+                |entry: io::Result<fs::DirEntry>| Ok(entry?.file_name().display().to_string());
+            fs::read_dir(self.0.join(folder))?.map(name).collect()
+        }
+
+        fn directory(&self) -> Option<&std::path::Path> {
+            Some(self.1.path())
+        }
+    }
+
+    let (game, times) = (Game::start(), TempDir::new().unwrap());
+    let loader = Loader::with_source(registry!(Coins, Peak), Fat(game.path(""), times));
+    thread::sleep(A_WHILE);
+    let first = loader.load("level.gltf").unwrap();
+    write(game.path("cone.gltf"), lamp(5));
+    write(game.path("level.gltf"), level(1, "cone.gltf"));
+    assert_eq!(loader.reload(&first).unwrap().find("Pole").unwrap().get(), Some(&Coins(5)));
 }
 
 #[test]
