@@ -203,7 +203,7 @@ class Artist:
             obj.data.update()
 
     def edit_curve(self):
-        if curve := self.pick(bpy.data.curves):
+        if curve := self.pick(bpy.data.curves, lambda each: each.splines):
             curve.splines[0].bezier_points[1].co = self.vector(6)
 
     def edit_modifier(self):

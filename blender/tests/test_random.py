@@ -1,12 +1,14 @@
 """Random scenes under random edits: each export is what Blender shows, and none is stale."""
 
+import json
 import os
 import unittest.mock
 
 import bpy
 from drawing import Gltf, assert_same_picture, in_viewport, validation_errors
 from harness import Project, add_on
-from random_scenes import Artist, assert_same_level, export_uncached
+from random_scenes import Artist, assert_same_level, differences, export_uncached
+from random_views import Viewer
 
 # `SEEDS=50` searches further, and `SEEDS=7..8` tries one again.
 SEEDS = range(*map(int, os.environ.get("SEEDS", "3").split("..")))
@@ -59,3 +61,27 @@ class RandomScenes(Project):
 
     def test_live_finds_what_is_not_reported_once_it_is_idle(self):
         self.assert_never_stale(3000, lambda: (self.sync(), self.sync()))
+
+    def assert_no_view_changes_a_byte(self, first_seed, export):
+        for seed, artist in self.scenes(first_seed, hides=False):
+            with self.subTest(seed=seed):
+                viewer = Viewer(artist)
+                for views in viewer.rounds():
+                    artist.edit()
+                    export()
+                    before = self.file.read_bytes()
+                    for view in views:
+                        view()
+                        state = viewer.state()
+                        export()
+                        after = self.file.read_bytes()
+                        found = differences(json.loads(after), json.loads(before))
+                        self.assertTrue(after == before, f"{view}: {found[-3:]}")
+                        self.assertEqual(differences(viewer.state(), state), [], view)
+                    viewer.leave_mode()
+
+    def test_no_mode_or_view_changes_a_byte_of_an_export(self):
+        self.assert_no_view_changes_a_byte(4000, lambda: self.level.export())
+
+    def test_nor_of_a_live_one(self):
+        self.assert_no_view_changes_a_byte(5000, lambda: (self.sync(), self.sync()))

@@ -16,6 +16,9 @@ def new_doorway():
     """A wall with a Boolean modifier, which Edit Mode does not show."""
     wall, cutter = new_cube("Wall"), new_cube("Cutter")
     cutter.scale, cutter.gltf_components.leave_out = (0.5, 2, 0.5), True
+    # Without one, Blender 3.4 numbers the materials of the cut faces by chance.
+    for obj in (wall, cutter):
+        obj.data.materials.append(bpy.data.materials.get("Brick") or make.new_material("Brick"))
     wall.modifiers.new("Door", "BOOLEAN").object = cutter
     return wall
 

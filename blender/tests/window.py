@@ -345,6 +345,14 @@ def live(project):
     bpy.data.objects.remove(bpy.data.objects["Crate"])
 
 
+def choose_brush():
+    """From 4.3 on brushes are assets, which Debian's package lacks."""
+    if bpy.app.version >= (4, 3):
+        (brush := bpy.data.brushes.new("Draw", mode="SCULPT")).asset_mark()
+        name = f"Brush/{brush.name}"
+        bpy.ops.brush.asset_activate(asset_library_type="LOCAL", relative_asset_identifier=name)
+
+
 def modes(project):
     """Exports from Edit Mode and Sculpt Mode, between the artist's own steps and their undoing."""
     bpy.data.batch_remove(list(bpy.data.objects))
@@ -395,6 +403,7 @@ def modes(project):
                 bpy.ops.object.multires_subdivide(modifier="Detail")
             bpy.ops.ed.undo_push(message="Hill")
             bpy.ops.object.mode_set("EXEC_DEFAULT", True, mode="SCULPT")
+            choose_brush()
             if not has_multires:
                 bpy.context.object.data.uv_layers.remove(bpy.context.object.data.uv_layers[0])
                 bpy.ops.sculpt.dynamic_topology_toggle("EXEC_DEFAULT", True)
@@ -403,9 +412,9 @@ def modes(project):
         for _ in range(2):
             yield from stroke()
             exports.append((yield from export("SCULPT")))
+        project.assertEqual(len(set(exports)), 3, "each stroke is exported")
         yield from press("Z", ctrl=True)
         exports.append((yield from export("SCULPT")))
-        project.assertEqual(len(set(exports[:3])), 3, "each stroke is exported")
         project.assertNotEqual(exports[3], exports[2], "and so is its undoing")
         project.assertEqual(bpy.context.object.use_dynamic_topology_sculpting, not has_multires)
         with inside(area("VIEW_3D")):

@@ -20,8 +20,13 @@ class UnfinishedError(Exception):
 def unfinished() -> list[Any]:
     """The objects that Blender now evaluates otherwise than it would in Object Mode."""
     edited = {obj.data for obj in bpy.data.objects if obj.mode not in _COMPLETE}
-    users = (obj for obj in bpy.data.objects if obj.data in edited) if edited else ()
-    return list(filter(_is_unfinished, users))
+    users = [obj for obj in bpy.data.objects if obj.data in edited] if edited else []
+    found = list(filter(_is_unfinished, users))
+    # Vertices and faces make no instances of a child that is in Edit Mode.
+    for obj in (each for each in users if each.mode == "EDIT"):
+        while obj := obj.parent:
+            found += [obj] if obj.instance_type in ("VERTS", "FACES") else []
+    return found
 
 
 def _is_unfinished(obj: Any) -> bool:

@@ -152,7 +152,8 @@ class Reader:
         level = stage.scene.gltf_components_level
         self._is_wanted = {"LIGHT": level.use_lights, "CAMERA": level.use_cameras}
         self._clips = clips if level.use_animations else None
-        self._actions = Actions(stage.scene)
+        # Signatures are taken before the stage leaves Tweak Mode, which swaps the active action.
+        self._unstaged_actions, self._actions = Actions(stage.scene), Actions(stage.scene)
         # Set once the scene is staged. Plain objects are read without it.
         self.depsgraph: Any = None
         self.wires: dict[Any, Wire] = {}
@@ -180,7 +181,7 @@ class Reader:
             shape = self._hidden_hash(obj)
         elif obj.animation_data:
             # Blender reports nothing of an action that is not playing.
-            shape = self._actions.summary(obj)
+            shape = self._unstaged_actions.summary(obj)
         if parent and not is_plain:
             parent = parent, nearest_parent(obj, self.exported)
         return Signature(obj.name, parent, self._extras(obj), not obj.hide_render, local, shape)

@@ -29,13 +29,13 @@ class Timeline:
         # The value to put back, by a struct and the name of one of its properties.
         self._kept: dict[tuple[Any, str], Any] = {}
         animations = list(_animations())
-        for animation in animations:
-            for action in _actions(animation):
-                self.keep_keyed(animation.id_data, action)
         # Tweak Mode makes a strip's action the active one, and mutes the tracks above it.
         self._tweaked = [each for each in animations if each.use_tweak_mode]
         for animation in self._tweaked:
             animation.use_tweak_mode = False
+        for animation in animations:
+            for action in _actions(animation):
+                self.keep_keyed(animation.id_data, action)
         firsts = (math.floor(each.action.frame_range[0]) for each in animations if each.action)
         # Where the scene, or an earlier action, starts.
         self.first_frame: int = min([scene.frame_start, *firsts])
