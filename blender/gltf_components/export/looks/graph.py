@@ -3,9 +3,8 @@
 import contextlib
 import functools
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,17 +26,16 @@ class _Links(dict[Any, dict[Any, Any]]):
         return self[tree]
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(NamedTuple):
     """Where a value comes from: a node's output, or an input that nothing is linked to."""
 
     socket: Any
     # The group nodes that it is inside, the outermost first.
-    groups: tuple[Any, ...] = ()
+    groups: tuple[Any, ...]
     # What lay on the way to it besides reroutes: "GROUP", "MUTE", and "NUMBER" for a group's
     # socket that turns a colour into a number.
-    detours: frozenset[str] = field(default=frozenset(), compare=False)
-    _links: _Links = field(default_factory=_Links, compare=False)
+    detours: frozenset[str]
+    links: _Links
 
     @property
     def node(self) -> Any:
@@ -66,7 +64,7 @@ class Source:
     def follow(self, socket: Any) -> "Source":
         """The source of an input in the same tree, through reroutes, groups and muted nodes."""
         groups, detours = self.groups, set()
-        while link := self._links[socket.id_data].get(socket):
+        while link := self.links[socket.id_data].get(socket):
             node, output = link.from_node, link.from_socket
             onward = None
             if link.is_muted or not link.is_valid or not output.enabled:
@@ -94,7 +92,7 @@ class Source:
             if onward is None:
                 break
             socket = onward
-        return replace(self, socket=socket, groups=groups, detours=frozenset(detours))
+        return Source(socket, groups, frozenset(detours), self.links)
 
 
 def _twin(socket: Any, others: Any) -> Any:
@@ -104,7 +102,7 @@ def _twin(socket: Any, others: Any) -> Any:
 
 def source(socket: Any) -> Source:
     """The source of an input that is in no group."""
-    return Source(socket).follow(socket)
+    return Source(socket, (), frozenset(), _Links()).follow(socket)
 
 
 def trees(tree: Any) -> list[Any]:

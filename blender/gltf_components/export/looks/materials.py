@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from ..extras.properties import stamp
 from ..file.assets import Material, Primitive
 from ..meshes.geometry import Layout, Part
 from ..meshes.shapes import Shape
@@ -38,6 +39,11 @@ class Materials:
         # By `uid`.
         self._known: dict[int, tuple[Study, Recipe]] = {}
         self._samples, self._bakes = Samples(), Bakes()
+        # What the last `prepare` made without baking, and the `stamp` that each material had.
+        self._sampled: dict[Use, Sample] = {}
+        self._stamps: dict[int, Any] = {}
+        # The materials that have changed since, or None if more has to be done than to retouch.
+        self._stale: set[int] | None = None
         self._fitted: dict[tuple[Any, ...], list[tuple[Primitive, Material | None]]] = {}
 
     def forget(self, changed: set[int] | None = None) -> bool:
@@ -48,8 +54,34 @@ class Materials:
             for key, (study, recipe) in known.items()
             if changed is not None and recipe.sources.isdisjoint(changed)
         }
-        are_bakes_due = self._bakes.forget(known.keys() - self._known.keys(), not changed)
-        return are_bakes_due or len(self._known) < len(known)
+        stale = known.keys() - self._known.keys()
+        are_bakes_due = self._bakes.forget(stale, is_idle=not changed)
+        is_slight = not are_bakes_due and stale <= self._stamps.keys()
+        self._stale = stale if is_slight else None
+        return are_bakes_due or bool(stale)
+
+    def retouch(self, stage: Stage) -> list[tuple[Any, Material, Material]] | None:
+        """Each changed material in Blender, as it was in the file, and as it is now.
+
+        That is None, and `prepare` is needed, unless only their typed numbers have changed.
+        """
+        if self._stale is None:
+            return None
+        uses = {use: use for use in self._sampled}
+        for use in [use for use in uses if use.material and uid(use.material) in self._stale]:
+            study, recipe = self._study(stage, use.material)
+            is_same = use.recipe and recipe.hash == use.recipe.hash
+            is_same = is_same and stamp(use.material) == self._stamps[uid(use.material)]
+            if not is_same or study.is_baked_on(use.layout):
+                return None
+            uses[use] = use._replace(recipe=recipe)
+        before, self._sampled = self._sampled, self._samples.prepare(stage, uses.values())
+        return [
+            (use.material, old, new)
+            for use, now in uses.items()
+            for old, new in zip(before[use].materials, self._sampled[now].materials, strict=True)
+            if old and new and old is not new
+        ]
 
     def _study(self, stage: Stage, material: Any) -> tuple[Study, Recipe]:
         if uid(material) not in self._known:
@@ -81,8 +113,10 @@ class Materials:
             if (study := baked.get((material, shape.geometry.layout)))  # type: ignore[assignment]
         ]
         done = self._bakes.prepare(stage, to_bake, problems)
-        made = self._samples.prepare(stage, sampled.values())
-        samples = {key: made[use] for key, use in sampled.items()}
+        self._sampled = self._samples.prepare(stage, sampled.values())
+        samples = {key: self._sampled[use] for key, use in sampled.items()}
+        never_baked = {m for m, _ in sampled if m} - {m for m, _ in baked}
+        self._stamps = {uid(material): stamp(material) for material in never_baked}
         earlier, self._fitted = self._fitted, {}
         found = {}
         for shape, nodes in users.items():

@@ -28,6 +28,8 @@ class Exact(NamedTuple):
     # The numbers of its UDIM tiles, and the UV map that picks one. "" is the one that renders use.
     tiles: tuple[int, ...] = ()
     tile_map: str = ""
+    # Whether an image takes its coordinates from an Attribute node.
+    has_uv_attributes: bool = False
 
 
 class _Unknown(Exception):
@@ -132,10 +134,12 @@ class _Matcher:
     def __init__(self) -> None:
         self._colors: set[str] = set()
         self._tilings: set[tuple[tuple[int, ...], str]] = set()
+        self._has_uv_attributes = False
 
     def result(self) -> Exact:
         _require(len(self._tilings) <= 1)
-        return Exact(tuple(sorted(self._colors)), *next(iter(self._tilings), ()))
+        tiles, tile_map = next(iter(self._tilings), ((), ""))
+        return Exact(tuple(sorted(self._colors)), tiles, tile_map, self._has_uv_attributes)
 
     def surface(self, shader: Source) -> None:
         if shader.kind == "BSDF_PRINCIPLED":
@@ -155,9 +159,10 @@ class _Matcher:
             _require(getattr(normal.node, "convention", "OPENGL") == "OPENGL")
             _require(_is_constant(_input(normal, "Strength"), "VALUE"))
             self._image(_input(normal, "Color"), is_color=False)
-        for name in filter(shader.node.inputs.__contains__, _FINISHES):
-            # A bake would give only their mean, so any colour space is better kept.
-            self._number(_input(shader, name), is_color=None)
+        for socket in shader.links[shader.node.id_data]:
+            if socket.name in _FINISHES and socket.node == shader.node:
+                # A bake would give only their mean, so any colour space is better kept.
+                self._number(_plain(shader.follow(socket)), is_color=None)
 
     def _unlit(self, shader: Source) -> None:
         """A colour that is linked to the output, as glTF's importer or the manual has it."""
@@ -218,7 +223,11 @@ class _Matcher:
         space = node.image.colorspace_settings
         is_linear = space.is_data or space.name in ("Non-Color", "Linear", "Linear Rec.709")
         _require(is_color is None or (space.name == "sRGB" if is_color else is_linear))
-        lookup = _Lookup(*_coordinates(_input(source, "Vector")), node.extension)
+        vector, mapping = _unmapped(_input(source, "Vector"))
+        uv_map, is_attribute = uv_map_of(vector), vector.kind == "ATTRIBUTE"
+        _require(uv_map is not None and (_IS_RECENT or not is_attribute))
+        self._has_uv_attributes |= is_attribute
+        lookup = _Lookup(uv_map or "", mapping, node.extension)
         if node.image.source == "TILED":
             _require(_IS_RECENT and not lookup.mapping)
             self._tilings.add((tuple(tile.number for tile in node.image.tiles), lookup.uv_map))
@@ -229,8 +238,8 @@ def _alike(*lookups: _Lookup | None) -> None:
     _require(len(set(filter(None, lookups))) <= 1)
 
 
-def _coordinates(vector: Source) -> tuple[str, tuple[Any, ...]]:
-    """The UV map behind an image, and the settings of the Mapping node between them."""
+def _unmapped(vector: Source) -> tuple[Source, tuple[Any, ...]]:
+    """What lies behind a Mapping node, if this is one, and that node's settings."""
     mapping: tuple[Any, ...] = ()
     if vector.kind == "MAPPING":
         sockets, kind = vector.node.inputs, vector.node.vector_type
@@ -242,9 +251,7 @@ def _coordinates(vector: Source) -> tuple[str, tuple[Any, ...]]:
         if (offset[:2], turn[2], scale[:2]) != ((0, 0), 0, (1, 1)):
             mapping = kind, offset, turn, scale
         _require((vector := _input(vector, "Vector")).kind)
-    name = uv_map_of(vector)
-    _require(name is not None and (_IS_RECENT or vector.kind != "ATTRIBUTE"))
-    return name or "", mapping
+    return vector, mapping
 
 
 def uv_map_of(vector: Source) -> str | None:

@@ -56,6 +56,7 @@ class Recipe(NamedTuple):
             [node for node in tree.nodes if node != shader.node],
             [getattr(socket, "default_value", None) for socket in others],
             graph.links(tree),
+            tree.animation_data,
             # The alpha mode follows from these.
             (factors.alpha == 0, factors.alpha == 1),
             without=tree,

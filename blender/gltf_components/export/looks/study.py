@@ -25,10 +25,13 @@ class Study(NamedTuple):
 
     @staticmethod
     def of(material: Any) -> "Study":
-        found, tree = reads.of(material), material.node_tree
-        images = (each.node.image for each in found.patterns if each.node)
-        sources = frozenset(map(uid, (material, *graph.trees(tree), *images)))
-        return Study(patterns.match(material), found, material.gltf_components_bake, sources)
+        exact, trees = patterns.match(material), graph.trees(material.node_tree)
+        # Most materials ask nothing of their meshes, and a level can have hundreds.
+        asks_nothing = exact and not exact.colors and not exact.has_uv_attributes
+        found = Reads() if asks_nothing else reads.of(material)
+        images = (n.image for tree in trees for n in tree.nodes if n.type == "TEX_IMAGE")
+        sources = frozenset(map(uid, (material, *trees, *filter(None, images))))
+        return Study(exact, found, material.gltf_components_bake, sources)
 
     @property
     def side(self) -> int | None:
@@ -47,6 +50,8 @@ class Study(NamedTuple):
     def is_baked_on(self, layout: Layout) -> bool:
         if self.setting == OFF or self.exact is None:
             return self.setting != OFF
+        if not self.exact.colors:
+            return False
         names = [name for name, _, _ in layout.colors]
         # Blender 3.4's exporter takes the first colour attribute, whichever the material names.
         if bpy.app.version < (4, 2) and len(names) > 1:

@@ -4,7 +4,7 @@ In the artist's Blender:
 
     reads      what a material's nodes read: UVs, the mesh, the object's place
     surface    what they read of a mesh
-    place      what they read of an object
+    context    what they read of an object
     plan       what to bake for one use of a material, and how large
     bakes      the plans of a level as jobs, and their results as materials
 

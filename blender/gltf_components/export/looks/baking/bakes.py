@@ -20,8 +20,8 @@ from ..baker import Baker, Job
 from ..factors import Factors
 from ..study import Study
 from ..worker import Files
-from . import oven, place, plan
-from .place import Place
+from . import context, oven, plan
+from .context import Context
 from .plan import Planned, Wishes
 
 # Copies of a mesh get their own bakes up to the first number. Beyond the second, they draw their
@@ -96,11 +96,11 @@ class Bakes:
         if uses:
             stage.rewind()
         earlier_plans, self._plans, self._may_have_moved = self._plans, {}, False
-        worlds, orders = place.Worlds(), []
+        worlds, orders = context.Worlds(), []
         for use in uses:
             for where, nodes in _by_place(use, worlds, stage.scene, problems).items():
                 size = max((worlds[node].to_scale() for node in nodes), key=lambda s: s.length)
-                scale = tuple(max(side, 1e-4) for side in place.rounded(map(abs, size)))
+                scale = tuple(max(side, 1e-4) for side in context.rounded(map(abs, size)))
                 wishes = Wishes(where, scale, use.study.side, project.metres(stage.scene))
                 orders.append(self._order(use, nodes, wishes, earlier_plans))
         results = self._baker.results(order.job for order in orders)
@@ -148,14 +148,14 @@ class Bakes:
 
 
 def _by_place(
-    use: Use, worlds: place.Worlds, scene: Any, problems: Problems
-) -> dict[Place, list[SceneNode]]:
+    use: Use, worlds: context.Worlds, scene: Any, problems: Problems
+) -> dict[Context, list[SceneNode]]:
     reads = use.study.reads
     if not reads.depends_on_place:
-        return {Place(): use.nodes}
+        return {Context(): use.nodes}
     groups = defaultdict(list)
     for node in use.nodes:
-        where = place.of(node, worlds[node], reads, use.material, scene)
+        where = context.of(node, worlds[node], reads, use.material, scene)
         groups[where.with_fewer_randoms(_RANDOMS) if len(use.nodes) > _RANDOMS else where].append(
             node
         )

@@ -29,8 +29,8 @@ _GAP = 1 / 128
 
 def put_in_place(material: Any, plan: Plan) -> None:
     """Give the material what it reads of its object, and of others."""
-    values = dict(plan.place.values)
-    anchors = {name: _empty(Matrix(rows)) for name, rows in plan.place.anchors}
+    values = dict(plan.context.values)
+    anchors = {name: _empty(Matrix(rows)) for name, rows in plan.context.anchors}
     for tree in graph.trees(material.node_tree):
         for node in [node for node in tree.nodes if not node.mute]:
             if node.type == "OBJECT_INFO":
@@ -81,7 +81,7 @@ def of_sheet(material: Any, sheet: Sheet, scale: float = 1) -> Any:
 def of_surface(material: Any, surface: Surface, plan: Plan, reads: Reads) -> tuple[Any, Array]:
     """The object, and the UVs that each corner of a face has in the bake."""
     uvs = _unwrap(surface, plan)
-    placed = Matrix(plan.place.matrix) if plan.place.matrix else Matrix()
+    placed = Matrix(plan.context.matrix) if plan.context.matrix else Matrix()
     matrix, stretch = placed @ Matrix.Diagonal((*plan.scale, 1)), np.ones(3)
     if "normal" in reads.flags and len(set(plan.scale)) > 1:
         # Engines do not stretch a normal map with its object as Blender does. So the mesh takes

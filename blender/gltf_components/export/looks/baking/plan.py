@@ -12,7 +12,7 @@ import numpy as np
 
 from ...file.assets import Array
 from ...meshes.geometry import Layout, Part
-from .place import Place, Rows, Value
+from .context import Context, Rows, Value
 from .reads import Pattern, Reads
 from .surface import Surface
 
@@ -41,7 +41,7 @@ class Sheet(NamedTuple):
 class Plan(NamedTuple):
     size: tuple[int, int]
     samples: int
-    place: Place
+    context: Context
     scale: Value = (1, 1, 1)
     sheet: Sheet = Sheet()
     # If it is baked on the mesh, the material slot whose faces are.
@@ -52,7 +52,7 @@ class Plan(NamedTuple):
 class Wishes(NamedTuple):
     """What the nodes that share a bake, and the artist, ask of it."""
 
-    place: Place
+    context: Context
     # That of the largest node.
     scale: Value
     # The size that the artist has chosen, if any.
@@ -81,10 +81,10 @@ def needs_surface(reads: Reads, layout: Layout) -> bool:
 
 
 def on_sheet(reads: Reads, part: Part, layout: Layout, wishes: Wishes) -> Planned:
-    place, scale, side, unit = wishes
+    context, scale, side, unit = wishes
     names = tuple(sorted(name for name in reads.uv_maps if uv_index(name, layout) is not None))
     if not names:
-        return Planned(Plan((1, 1), 1, place))
+        return Planned(Plan((1, 1), 1, context))
     index = uv_index(names[0], layout)
     uvs = part.attributes[f"TEXCOORD_{index}"].values() * (1, -1) + (0, 1)
     triangles = part.indices.values().reshape(-1, 3)
@@ -115,14 +115,14 @@ def on_sheet(reads: Reads, part: Part, layout: Layout, wishes: Wishes) -> Planne
         _coarse(spans) if has_size else (1, 1),
     )
     mean_scale = _coarse([math.prod(scale) ** (1 / 3)]) * 3 if has_size else (1, 1, 1)
-    plan = Plan(size, 1 if is_whole else _SAMPLES, place, mean_scale, sheet, None, is_pixelated)
+    plan = Plan(size, 1 if is_whole else _SAMPLES, context, mean_scale, sheet, None, is_pixelated)
     worst = int(np.argmax(finest / size))
     densities = size[worst] / lengths[worst], finest[worst] / lengths[worst]
     return Planned(plan, index, None if side else _loss(*densities))
 
 
 def on_surface(reads: Reads, surface: Surface, slot: int, wishes: Wishes) -> Planned:
-    place, scale, side, unit = wishes
+    context, scale, side, unit = wishes
     corners = surface.triangles_of(slot)
     points = surface.positions[surface.vertices[corners]] * scale
     length = math.sqrt(areas(points).sum() / _FILLED) * unit or 1
@@ -141,14 +141,14 @@ def on_surface(reads: Reads, surface: Surface, slot: int, wishes: Wishes) -> Pla
         finest = max(finest, per_unit / unit * each.pixels.max() * abs(each.matrix[:3, :3]).max())
     wanted = length * min(max(finest, _DENSITY), _MOST_DENSITY)
     size = (side, side) if side else _size((wanted, wanted), _SMALLEST, _LARGEST)
-    if not place.scale and "size" in reads.flags:
+    if not context.scale and "size" in reads.flags:
         scale = _coarse(scale)
-    elif not place.scale:
+    elif not context.scale:
         # Only the proportions count, and roughly, so that most changes of scale need no bake.
         scale = tuple(2.0 ** round(math.log2(each / max(scale))) for each in scale)
     samples = _SAMPLES_FOR_RAYS if "rays" in reads.flags else _SAMPLES
     loss = None if side else _loss(size[0] / length, finest)
-    return Planned(Plan(size, samples, place, scale, slot=slot), None, loss)
+    return Planned(Plan(size, samples, context, scale, slot=slot), None, loss)
 
 
 def areas(triangles: Array) -> Array:

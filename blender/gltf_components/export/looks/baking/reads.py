@@ -89,8 +89,8 @@ def of(material: Any, with_occlusion: bool = True) -> Reads:
         pending.append(graph.source(occlusion))
     while pending:
         source = pending.pop()
-        if source.kind and source not in seen:
-            seen.add(source)
+        if source.kind and (key := (source.socket, source.groups)) not in seen:
+            seen.add(key)
             pending += _visit(source, found)
     return found
 

@@ -1,4 +1,4 @@
-"""What a material reads of the object that has it. Nodes with equal places share a bake."""
+"""What a material reads of the object that has it. Nodes with equal contexts share a bake."""
 
 import contextlib
 from collections.abc import Callable, Iterator
@@ -17,7 +17,7 @@ Value = tuple[float, ...]
 _MASK = 2**32 - 1
 
 
-class Place(NamedTuple):
+class Context(NamedTuple):
     # As much of the world matrix as the material reads, without its scale.
     matrix: Rows = ()
     # By the name of an output of Object Info, or by an Attribute node's type and name.
@@ -27,7 +27,7 @@ class Place(NamedTuple):
     # Only if the material reads the position. Otherwise the largest user's counts.
     scale: Value = ()
 
-    def with_fewer_randoms(self, count: int) -> "Place":
+    def with_fewer_randoms(self, count: int) -> "Context":
         """The same, with the nearest of `count` random numbers."""
         values = dict(self.values)
         if "Random" in values:
@@ -50,11 +50,11 @@ class Worlds(dict["SceneNode | None", Any]):
 
 
 def rounded(numbers: Any) -> Value:
-    """Without the noise of arithmetic, which would make equal places differ."""
+    """Without the noise of arithmetic, which would make equal contexts differ."""
     return tuple(round(number, 4) + 0.0 for number in numbers)
 
 
-def of(node: "SceneNode", world: Any, reads: Reads, material: Any, scene: Any) -> Place:
+def of(node: "SceneNode", world: Any, reads: Reads, material: Any, scene: Any) -> Context:
     objects = list(_objects(node))
     obj = objects[0]
     info: dict[str, Callable[[], Value]] = {
@@ -73,14 +73,14 @@ def of(node: "SceneNode", world: Any, reads: Reads, material: Any, scene: Any) -
     }
     values += [(key, _property(owners[key[0]], key[1])) for key in sorted(reads.properties)]
     if "turn" not in reads.flags:
-        return Place((), tuple(values))
+        return Context((), tuple(values))
     position, turn, scale = world.decompose()
     has_position = "position" in reads.flags
     mirror = Vector((1, 1, 1)) * (-1 if world.is_negative else 1)
     matrix = Matrix.LocRotScale(position if has_position else None, turn, mirror)
     anchors = sorted((each.name, _rows(each.matrix_world)) for each in reads.anchors)
     size = rounded(map(abs, scale)) if has_position else ()
-    return Place(_rows(matrix), tuple(values), tuple(anchors), size)
+    return Context(_rows(matrix), tuple(values), tuple(anchors), size)
 
 
 def _rows(matrix: Any) -> Rows:
