@@ -31,6 +31,8 @@ _SLOW_SECONDS, _LONG_REST = 0.1, 8
 _PAUSE_SECONDS = 0.2
 # With nothing reported, Live looks this often for unreported edits and for mended files.
 _IDLE_SECONDS = 0.5
+# Up to this many objects are read again though Blender does not say what has changed in them.
+_FEW = 100
 
 
 @dataclass
@@ -170,13 +172,15 @@ def _note(edit: Changes) -> None:
 def _after_update(_scene: Any, depsgraph: Any) -> None:
     if not _sessions or Stage.is_open or depsgraph.mode != "VIEWPORT":
         return
-    edit = Changes()
+    edit, mentioned = Changes(), []
     for update in depsgraph.updates:
         block = update.id.original
         if isinstance(block, bpy.types.Object):
             is_reshaped = update.is_updated_geometry
-            has_moved = update.is_updated_transform and not is_reshaped
-            (edit.moved if has_moved else edit.changed).add(key := uid(block))
+            if not is_reshaped and not update.is_updated_transform:
+                mentioned.append(block)
+                continue
+            (edit.changed if is_reshaped else edit.moved).add(key := uid(block))
             edit.objects.add(key)
             # A brush changes a mesh, and reports its object.
             if is_reshaped and block.mode != "OBJECT" and block.data:
@@ -186,6 +190,12 @@ def _after_update(_scene: Any, depsgraph: Any) -> None:
             edit.changed.add(uid(block))
         else:
             edit.changed.add(uid(block))
+    # Blender mentions every object when one is added, deleted or given another parent.
+    if len(mentioned) > _FEW:
+        edit.has_regrouped = True
+    else:
+        edit.changed.update(map(uid, mentioned))
+        edit.objects.update(map(uid, mentioned))
     _note(edit)
 
 

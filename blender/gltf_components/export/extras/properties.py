@@ -28,6 +28,7 @@ _OTHER_TOOLS = ("skein", "bevy_components")
 _PRIVATE_TEXT = re.compile(
     r'(password|secret|token|api_?key)":"[^"]|"(\w:)?[/\\]+(home|users|root)[/\\]', re.IGNORECASE
 )
+_HAS_SYSTEM_PROPERTIES = bpy.app.version >= (5, 0)
 # No property can hold this.
 _TOO_LARGE = 1 << 2000
 
@@ -74,6 +75,11 @@ def without_private(extras: Json | None, owner: Any = None) -> Json:
 
 
 def custom_text(owner: Any) -> str:
+    # This is asked of every object in every export, and most have no properties.
+    if _INTERNAL.issuperset(owner.keys()) and _INTERNAL.issuperset(
+        _system_properties(owner).keys()
+    ):
+        return ""
     found, suspected = _sorted_out(owner)
     return compact([found, suspected]) if found or suspected else ""
 
@@ -86,7 +92,7 @@ def stamp(owner: Any) -> Hashable:
 
 def _system_properties(owner: Any) -> Any:
     """Blender 5 keeps registered properties apart from custom ones."""
-    return (owner and bpy.app.version >= (5, 0) and owner.bl_system_properties_get()) or {}
+    return (_HAS_SYSTEM_PROPERTIES and owner and owner.bl_system_properties_get()) or {}
 
 
 def _is_private(owner: Any, key: str) -> bool:

@@ -80,8 +80,9 @@ class Document:
         views = tuple([self._view(view, group) for view in accessor.views])
         return self._add("accessors", accessor.template % views, accessor.hash)
 
-    def _accessors(self, table: dict[str, Accessor], group: str) -> dict[str, int]:
-        return {name: self._accessor(accessor, group) for name, accessor in table.items()}
+    def _accessors(self, table: dict[str, Accessor], group: str) -> str:
+        """The members of a JSON object."""
+        return ",".join([f'"{name}":{self._accessor(each, group)}' for name, each in table.items()])
 
     def _in_metres(self, primitive: Primitive) -> Primitive:
         def scaled(table: dict[str, Accessor]) -> dict[str, Accessor]:
@@ -93,21 +94,26 @@ class Document:
     def mesh(self, mesh: Mesh) -> int:
         if self._metres != 1:
             mesh = replace(mesh, primitives=list(map(self._in_metres, mesh.primitives)))
-        primitives = []
-        for primitive, material in zip(mesh.primitives, mesh.materials, strict=True):
-            fields: Json = {"attributes": self._accessors(primitive.attributes, mesh.name)}
-            fields["indices"] = self._accessor(primitive.indices, mesh.name)
-            if material is not None:
-                fields["material"] = material
-            if primitive.targets:
-                tables = ({k: v.sparse for k, v in each.items()} for each in primitive.targets)
-                fields["targets"] = [self._accessors(table, mesh.name) for table in tables]
-            primitives.append(fields)
+        pairs = zip(mesh.primitives, mesh.materials, strict=True)
+        primitives = ",".join([self._primitive(*pair, mesh.name) for pair in pairs])
         content = digest([repr(([each.hash for each in mesh.primitives], mesh.weights)).encode()])
-        fields = {"name": mesh.name, "primitives": primitives}
-        if mesh.weights:
-            fields["weights"] = mesh.weights
-        return self._add("meshes", compact(fields | _extras(mesh.extras, content)))
+        # A large level has thousands of these, and an f-string is several times as fast as JSON.
+        weights = f',"weights":{compact(mesh.weights)}' if mesh.weights else ""
+        own = compact(mesh.extras)[1:-1] + "," if mesh.extras else ""
+        extras = f'"extras":{{{own}"{META}":{{"hash":"{content}"}}}}'
+        text = f'{{"name":{compact(mesh.name)},"primitives":[{primitives}]{weights},{extras}}}'
+        return self._add("meshes", text)
+
+    def _primitive(self, primitive: Primitive, material: int | None, group: str) -> str:
+        text = f'"attributes":{{{self._accessors(primitive.attributes, group)}}}'
+        text += f',"indices":{self._accessor(primitive.indices, group)}'
+        if material is not None:
+            text += f',"material":{material}'
+        if primitive.targets:
+            tables = ({k: v.sparse for k, v in each.items()} for each in primitive.targets)
+            targets = ",".join(f"{{{self._accessors(table, group)}}}" for table in tables)
+            text += f',"targets":[{targets}]'
+        return f"{{{text}}}"
 
     def material(self, material: Material, extras: Json) -> int:
         self._required |= material.required

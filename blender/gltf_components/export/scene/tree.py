@@ -88,7 +88,7 @@ class Tree:
         """Those of `_below` that are not in a further instance."""
         index: _Index = defaultdict(list)
         for node in self.nodes:
-            index[next(node.instances(), None), node.obj].append(node)
+            index[node.parent and next(node.instances(), None), node.obj].append(node)
         return index
 
     def nodes_of(self, obj: Any) -> list[Node]:
