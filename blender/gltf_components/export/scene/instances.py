@@ -210,6 +210,7 @@ class Instances:
             node.parent = parent.bones.get(bone, parent) if parent else maker.node
 
     def _finish(self, entry: Entry) -> None:
+        entry.nodes.sort(key=_place_among_children)
         for node in list(entry.nodes) if self._stand_ins.holders else ():
             if node.obj and node.obj.type == "MESH" and node.obj.modifiers:
                 mesh = node.obj.evaluated_get(self._depsgraph).data
@@ -223,6 +224,12 @@ class Instances:
                     _check_scattered(obj, block, entry)
         parents = {node.parent for node in entry.nodes[1:]}
         _fit([node for node in parents if node and node.obj and not node.assets.shape], entry)
+
+
+def _place_among_children(node: SceneNode) -> str:
+    """Blender lists the children on vertices or faces in an order that hiding them changes."""
+    maker = node.parent.obj if node.obj and node.copy and node.parent else None
+    return node.name if maker and maker.instance_type in ("VERTS", "FACES") else ""
 
 
 def _check_scattered(obj: Any, collection: Any, entry: Entry) -> None:

@@ -18,7 +18,7 @@ from typing import Any
 import bpy
 
 from . import modes
-from .contents import instanced, named_by_nodes, scenes_shown, uid
+from .contents import instanced, named_by_nodes, nearest_parent, scenes_shown, ticked_or_kept, uid
 from .fingerprint import Fingerprints
 from .timeline import Timeline, copied
 
@@ -140,6 +140,7 @@ class Stage:
     def reveal(self, objects: Iterable[Any]) -> None:
         """Have Blender evaluate these objects in full and list their instances, though hidden."""
         objects, view_layer = list(objects), self.view_layer
+        objects += self._scattered_children(objects)
         blocks = with_instanced(objects)
         for block in blocks:
             if block.hide_viewport:
@@ -158,10 +159,17 @@ class Stage:
         for obj in set(hidden) - set(top) if hidden else ():
             top.link(obj)
             self._changes.callback(top.unlink, obj)
-        for obj in hidden:
+        for obj in dict.fromkeys(hidden):
             if obj.hide_get(view_layer=view_layer):
                 obj.hide_set(False, view_layer=view_layer)
                 self._changes.callback(obj.hide_set, True, view_layer=view_layer)
+
+    def _scattered_children(self, objects: list[Any]) -> list[Any]:
+        """The objects that these put on their vertices or faces, unless they are unticked."""
+        makers = {obj for obj in objects if obj.instance_type in ("VERTS", "FACES")}
+        scenes = scenes_shown(self.scene) if makers else ()
+        ticked = (obj for scene in scenes for each in ticked_or_kept(scene) for obj in each.objects)
+        return [obj for obj in ticked if nearest_parent(obj, makers)]
 
     def set(self, struct: Any, name: str, value: Any) -> None:
         """Change a property until the stage closes, or until the `briefly` around this ends."""
