@@ -30,7 +30,7 @@ pub mod document;
 pub mod assets;
 
 #[doc(inline)]
-pub use assets::{AssetKind, GltfFile, GltfView, NodePose};
+pub use assets::{AssetKind, GltfFile, GltfView, NodePose, instance_transforms};
 #[doc(inline)]
 pub use diagnostic::{Details, Diagnostic, Excerpt, Holder, Problem, Severity};
 #[doc(inline)]

@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
+use glam::Vec4;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -13,7 +14,7 @@ use super::keyframes::Keyframes;
 use super::{readable, typed};
 use crate::diagnostic::{Problem, code, quote};
 use crate::document::json::Uint;
-use crate::document::{Buffers, Document, decode_data_uri, label};
+use crate::document::{AccessorReader, Buffers, Document, decode_data_uri, label};
 use crate::hash::hash;
 use crate::limits::Limits;
 
@@ -86,6 +87,16 @@ impl GltfFile {
     pub fn buffer_view(&self, index: usize) -> Result<&[u8], Problem> {
         let view = self.document.view(Uint(index as u64))?;
         self.buffers.in_memory(view.buffer.index(), view.range())
+    }
+
+    /// The elements of the `VEC3` or `VEC4` accessor at `index`. It may have no more of them than a
+    /// level may have nodes.
+    pub fn vectors(&self, index: usize) -> Result<Vec<Vec4>, Problem> {
+        let (accessor, mut buffers) =
+            (self.document.accessor(Uint(index as u64))?, self.buffers.clone());
+        self.limits.node_budget().spend(accessor.count.0)?;
+        let budget = &mut self.limits.mesh_budget();
+        AccessorReader::new(&self.document, &mut buffers, budget).vectors(accessor)
     }
 
     /// The path from the asset root of the image at `index`, if it is a file of its own.

@@ -10,6 +10,7 @@
 mod comparison;
 mod fingerprints;
 mod gltf_file;
+mod instances;
 mod keyframes;
 mod readable;
 mod store;
@@ -18,6 +19,7 @@ mod typed;
 
 pub use fingerprints::AssetKind;
 pub use gltf_file::{GltfFile, GltfView};
+pub use instances::instance_transforms;
 pub use keyframes::{Keyframes, NodePose};
 pub use store::{AssetReading, AssetStore, KeptAssets};
 pub use summary::{Assets, ClipOutline};
