@@ -1,11 +1,14 @@
 //! Which Bevy component each of a level's components becomes.
 
-use std::any::TypeId;
+use std::any::{TypeId, type_name};
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use bevy::prelude::*;
+use bevy::reflect::GetTypeRegistration;
+use bevy::reflect::utility::GenericTypePathCell;
 use gltf_components::{AnyComponent, Bindings, ExtrasComponent, Level};
+use serde::Serialize;
 
 use crate::reflect::OfferedType;
 
@@ -22,8 +25,28 @@ use crate::reflect::OfferedType;
 ///     }
 /// }
 /// ```
-#[derive(Component, Clone, Debug, PartialEq, Deref, DerefMut)]
-pub struct Authored<T: ExtrasComponent>(pub T);
+#[derive(Component, Reflect, Clone, Debug, PartialEq, Deref, DerefMut, Serialize)]
+#[reflect(opaque, type_path = false)]
+#[reflect(Component, Serialize, Clone, where T: ExtrasComponent)]
+#[serde(transparent)]
+pub struct Authored<T: Send + Sync + 'static>(pub T);
+
+impl<T: Send + Sync + 'static> TypePath for Authored<T> {
+    fn type_path() -> &'static str {
+        type_name::<Self>()
+    }
+
+    fn short_type_path() -> &'static str {
+        static NAMES: GenericTypePathCell = GenericTypePathCell::new();
+        NAMES.get_or_insert::<Self, _>(|| ShortName::of::<Self>().to_string())
+    }
+}
+
+impl<T: Send + Sync + 'static> From<T> for Authored<T> {
+    fn from(component: T) -> Self {
+        Self(component)
+    }
+}
 
 /// Tells an `App` which of a level's components to put on entities.
 ///
@@ -50,6 +73,10 @@ pub trait BindComponents: sealed::Sealed {
 
     /// Inserts an [`Authored<T>`], for a type from a crate that does not know Bevy.
     fn bind_wrapped<T: ExtrasComponent>(&mut self) -> &mut Self;
+
+    /// Inserts a `C` for each `T` from [`add_foreign`](gltf_components::Registry::add_foreign).
+    /// `C` can be `T` itself, or [`Authored<T>`].
+    fn bind_foreign<T: Clone + 'static, C: Component + From<T>>(&mut self) -> &mut Self;
 }
 
 mod sealed {
@@ -60,12 +87,20 @@ mod sealed {
 
 impl BindComponents for App {
     fn bind<T: ExtrasComponent + Component>(&mut self) -> &mut Self {
-        self.world_mut().get_resource_or_init::<ComponentBindings>().bind::<T>();
+        let mut bindings = self.world_mut().get_resource_or_init::<ComponentBindings>();
+        bindings.bind::<T, T>(T::schema().type_name);
         self
     }
 
     fn bind_wrapped<T: ExtrasComponent>(&mut self) -> &mut Self {
-        self.world_mut().get_resource_or_init::<ComponentBindings>().bind_wrapped::<T>();
+        let mut bindings = self.world_mut().get_resource_or_init::<ComponentBindings>();
+        bindings.bind::<T, Authored<T>>(T::schema().type_name);
+        self.register_type::<Authored<T>>()
+    }
+
+    fn bind_foreign<T: Clone + 'static, C: Component + From<T>>(&mut self) -> &mut Self {
+        let mut bindings = self.world_mut().get_resource_or_init::<ComponentBindings>();
+        bindings.bind::<T, C>(type_name::<T>().into());
         self
     }
 }
@@ -74,6 +109,13 @@ impl BindComponents for App {
 pub struct Linked(pub fn(&mut App));
 
 inventory::collect!(Linked);
+
+impl Linked {
+    /// Registers a type as `#[reflect(Component)]` would.
+    pub const fn reflected<T: Component + Reflect + TypePath + GetTypeRegistration>() -> Self {
+        Self(|app| _ = app.register_type::<T>().register_type_data::<T, ReflectComponent>())
+    }
+}
 
 /// Inserts and removals of a level's components. They wait here until the hierarchy is finished,
 /// so that the game's observers find it whole.
@@ -141,20 +183,16 @@ pub(crate) struct BoundType {
 }
 
 impl ComponentBindings {
-    fn bind<T: ExtrasComponent + Component>(&mut self) {
-        self.name::<T, T>();
-        self.typed.bind(insert::<T>, remove::<T>);
-    }
-
-    pub(crate) fn bind_wrapped<T: ExtrasComponent>(&mut self) {
-        let wrap = |queue: &mut _, entity, component: T| insert(queue, entity, Authored(component));
-        self.name::<T, Authored<T>>();
-        self.typed.bind(wrap, remove::<Authored<T>>);
-    }
-
-    fn name<T: ExtrasComponent, C: Component>(&mut self) {
-        let ty = BoundType { authored: TypeId::of::<T>(), stored: TypeId::of::<C>() };
-        self.ids.insert(T::schema().type_name, ty);
+    /// Has each `T`, whose schema calls it `name`, become a `C`.
+    pub(crate) fn bind<T: Clone + 'static, C: Component + From<T>>(&mut self, name: String) {
+        self.ids.insert(name, BoundType { authored: TypeId::of::<T>(), stored: TypeId::of::<C>() });
+        self.typed.bind(
+            |queue, entity, component: T| {
+                let component = C::from(component);
+                queue.push::<C>(entity, |entity| _ = entity.insert(component));
+            },
+            |queue, entity| queue.push::<C>(entity, |entity| _ = entity.remove::<C>()),
+        );
     }
 
     pub(crate) fn bind_offered(&mut self, ty: Arc<OfferedType>) {
@@ -212,12 +250,4 @@ impl ComponentBindings {
         }
         names.into_iter().map(String::from).collect()
     }
-}
-
-fn insert<C: Component>(queue: &mut ComponentQueue, entity: Entity, component: C) {
-    queue.push::<C>(entity, |entity| _ = entity.insert(component));
-}
-
-fn remove<C: Component>(queue: &mut ComponentQueue, entity: Entity) {
-    queue.push::<C>(entity, |entity| _ = entity.remove::<C>());
 }

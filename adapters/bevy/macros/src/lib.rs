@@ -3,13 +3,14 @@
 use proc_macro::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::punctuated::Punctuated;
-use syn::{DeriveInput, Error, Path, Token, parse_macro_input};
+use syn::{DeriveInput, Error, Ident, Path, Token, parse_macro_input};
 
 /// Makes a struct or an enum a Bevy component that artists add in Blender.
 ///
 /// It stands for `#[extras_component(...)]`, whose arguments it takes, and for
 /// `#[derive(Component, Bind, Clone, Serialize, Deserialize)]`. Your crate need not depend on
-/// `gltf-components` or serde. Put any derives of your own below it.
+/// `gltf-components` or serde. Put any derives of your own below it. With `Reflect` among them,
+/// inspectors show the component.
 ///
 /// A type that implements one of those traits by hand, or that cannot be deserialised because it
 /// has `build = P`, takes the long form.
@@ -18,12 +19,21 @@ pub fn level_component(arguments: TokenStream, item: TokenStream) -> TokenStream
     let input = parse_macro_input!(item as DeriveInput);
     let arguments = proc_macro2::TokenStream::from(arguments);
     let derives = derives(&input, &["Component", "Bind"]);
+    let name = &input.ident;
+    let reflection = own_derives(&input).iter().any(|derive| derive == "Reflect").then(|| {
+        quote! {
+            ::gltf_components_bevy::__private::submit! {
+                ::gltf_components_bevy::__private::Linked::reflected::<#name>()
+            }
+        }
+    });
     quote! {
         #[::gltf_components_bevy::gltf_components::extras_component(
             crate = ::gltf_components_bevy::gltf_components, #arguments
         )]
         #derives
         #input
+        #reflection
     }
     .into()
 }
@@ -44,14 +54,19 @@ pub fn level_property(arguments: TokenStream, item: TokenStream) -> TokenStream 
     .into()
 }
 
-/// Derives `traits` and those that all of a level's data needs, unless the type does so itself.
-fn derives(input: &DeriveInput, traits: &[&str]) -> proc_macro2::TokenStream {
+/// The names of the traits that a type derives itself.
+fn own_derives(input: &DeriveInput) -> Vec<Ident> {
     let lists = input.attrs.iter().filter(|attribute| attribute.path().is_ident("derive"));
     // The compiler reports a list that is malformed.
     let paths = lists.flat_map(|list| {
         list.parse_args_with(Punctuated::<Path, Token![,]>::parse_terminated).unwrap_or_default()
     });
-    let own = Vec::from_iter(paths.filter_map(|path| Some(path.segments.last()?.ident.clone())));
+    paths.filter_map(|path| Some(path.segments.last()?.ident.clone())).collect()
+}
+
+/// Derives `traits` and those that all of a level's data needs, unless the type does so itself.
+fn derives(input: &DeriveInput, traits: &[&str]) -> proc_macro2::TokenStream {
+    let own = own_derives(input);
     let wanted = traits.iter().chain(&["Clone", "Serialize", "Deserialize"]);
     let missing = wanted.map(|name| format_ident!("{name}")).filter(|name| !own.contains(name));
     quote! {

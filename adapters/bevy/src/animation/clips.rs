@@ -22,7 +22,8 @@ use bevy::prelude::*;
 ///     }
 /// }
 /// ```
-#[derive(Component, Clone, Debug)]
+#[derive(Component, Reflect, Clone, Debug)]
+#[reflect(Component, Clone, Debug)]
 pub struct Clips {
     graph: Handle<AnimationGraph>,
     /// A name whose action has been deleted has no clip, and keeps its node in case it returns.

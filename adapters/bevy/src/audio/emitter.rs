@@ -35,7 +35,8 @@ type VoiceComponents = (AudioPlayer<Voice>, PlaybackSettings, AudioSink);
 ///     engines.iter_mut().for_each(|mut engine| engine.pitch = 1.5);
 /// }
 /// ```
-#[derive(Component)]
+#[derive(Component, Reflect)]
+#[reflect(Component, Default)]
 pub struct Emitter {
     /// Multiplies the authored amplitude.
     pub gain: f32,
@@ -45,6 +46,7 @@ pub struct Emitter {
     is_playing: Option<bool>,
     /// The `autoplay` that was last seen.
     autoplay: Option<bool>,
+    #[reflect(ignore)]
     voice: Option<Voice>,
 }
 

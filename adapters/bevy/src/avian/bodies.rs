@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use avian3d::prelude::*;
 use bevy::prelude::*;
 use gltf_components::Node;
-use gltf_components::glam::Affine3A;
+use gltf_components::glam::{self, Affine3A};
 use gltf_components_physics::{BodyEdits, ColliderInputs, Error, SettingEdits, ShapeCache};
 use gltf_components_std::physics::{BodyType, Geometry, Physics, Shape, body_of};
 
@@ -21,6 +21,9 @@ type NoAutoComponents = (NoAutoMass, NoAutoAngularInertia, NoAutoCenterOfMass);
 
 /// Has avian take the pose of a new body or collider from its `Transform`, and not the reverse.
 const FROM_TRANSFORM: (Position, Rotation) = (Position::PLACEHOLDER, Rotation::PLACEHOLDER);
+
+/// Axes whose scales differ by less than this factor differ only by rounding.
+const EVEN_SCALE: f32 = 1.001;
 
 /// The mass that a body was last given here, which shows if the game has set another.
 #[derive(Component)]
@@ -98,7 +101,21 @@ fn rigid_body(node: Node<'_>) -> Option<RigidBody> {
 /// A node's shape, in the space in which avian scales and places it.
 fn local_shape(node: Node<'_>) -> Option<Shape> {
     let inputs = ColliderInputs::of(node)?;
-    inputs.shape(frame::remainder(node, body_of(node).map_or(node, |(body, _)| body)))
+    let (scale, remainder) = frame::split(node, body_of(node).map_or(node, |(body, _)| body));
+    let mut shape = inputs.shape(remainder)?;
+    let is_even = scale.max_element() <= scale.min_element() * EVEN_SCALE;
+    if is_even || scale.min_element() == 0.0 || !matches!(shape.geometry, Geometry::Capsule { .. })
+    {
+        return Some(shape);
+    }
+    // A capsule that is made taller keeps its round ends, and avian would stretch them. So it gets
+    // a hull that its scale turns into the right capsule.
+    let scale = glam::Vec3::from(scale.to_array());
+    let points = inputs.shape(Affine3A::from_scale(scale) * remainder)?.points();
+    let points = points.into_iter().map(|point| point / scale).collect();
+    (shape.translation, shape.rotation) = default();
+    shape.geometry = Geometry::Hull { points };
+    Some(shape)
 }
 
 struct Builder<'a> {

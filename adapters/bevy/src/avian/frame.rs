@@ -17,8 +17,8 @@ pub(super) fn in_body(node: Node<'_>, body: Node<'_>) -> Affine3A {
     to_matrix(rotation) * transform
 }
 
-/// The part of a node's transform that avian does not apply to its collider.
-pub(super) fn remainder(node: Node<'_>, body: Node<'_>) -> Affine3A {
+/// The scale that avian applies to a node's collider, and the part of its transform that it does not.
+pub(super) fn split(node: Node<'_>, body: Node<'_>) -> (Vec3, Affine3A) {
     let local = |node: Node<'_>| to_transform(node.local_transform());
     let lineage = || [node].into_iter().chain(node.ancestors());
     let scale = lineage().skip_while(|&it| it != body).map(|it| local(it).scale).product();
@@ -31,5 +31,5 @@ pub(super) fn remainder(node: Node<'_>, body: Node<'_>) -> Affine3A {
     // Without rounding, every move would seem to change the shape.
     let round =
         |value: f32| if (value - value.round()).abs() < 1e-4 { value.round() + 0.0 } else { value };
-    Affine3A::from_cols_array(&remainder.to_cols_array().map(round))
+    (believed.scale, Affine3A::from_cols_array(&remainder.to_cols_array().map(round)))
 }

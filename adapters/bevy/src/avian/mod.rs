@@ -8,6 +8,8 @@ mod frame;
 mod hierarchy;
 mod shapes;
 
+use std::any::TypeId;
+
 use avian3d::prelude::*;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
@@ -16,6 +18,7 @@ use gltf_components_std::physics::{Surface, body_of};
 
 use crate::hook::{LevelApp, LevelHook, LevelLoad, LevelUpdate};
 use crate::levels::Levels;
+use crate::reflect::StartingValue;
 
 pub(crate) struct AvianPlugin;
 
@@ -24,6 +27,17 @@ impl Plugin for AvianPlugin {
         app.init_resource::<LayerNames>()
             .add_observer(hierarchy::hold_until_spawned)
             .add_level_hook(Self);
+
+        // A joint has no `Default`, since it needs two bodies. Offered, its axis would start at zero.
+        let mut types = app.world().resource::<AppTypeRegistry>().write();
+        macro_rules! start_as_new {
+            ($($joint:ty),*) => {$(
+                let new = StartingValue(|| Box::new(<$joint>::new(Entity::PLACEHOLDER, Entity::PLACEHOLDER)));
+                types.register::<$joint>();
+                types.get_mut(TypeId::of::<$joint>()).into_iter().for_each(|ty| ty.insert(new.clone()));
+            )*};
+        }
+        start_as_new!(DistanceJoint, FixedJoint, PrismaticJoint, RevoluteJoint, SphericalJoint);
     }
 }
 

@@ -21,6 +21,7 @@ use gltf_components::{Diagnostic, Edits, Severity};
 use super::job::{Failure, Job, LoadResult, Outcome, StartTime};
 use super::replaced::Replacements;
 use crate::hook::LoadedLevel;
+use crate::source::file_path;
 
 /// A load that begins this soon after a reload, and finds nothing new, is from the same export.
 const SAME_EXPORT: Duration = Duration::from_secs(1);
@@ -72,6 +73,7 @@ impl LevelLoads {
         let job = Arc::new(job);
         let is_in_folder = *job.source.path.source() == AssetSourceId::Default;
         let folder = job.settings.watched_folder.clone().filter(|_| is_in_folder);
+        let replacements = folder.map(|root| Replacements::new(root, file_path(&job.source.path)));
         let failure = refuse_label(&job.source.path);
         let outcome = failure.is_none().then(|| job.start(embedded));
         Self(Arc::new(Mutex::new(Follower {
@@ -79,7 +81,7 @@ impl LevelLoads {
             results: LoadResults { last_good: None, failure },
             seen: None,
             reloaded_at: None,
-            replacements: folder.map(Replacements::new),
+            replacements,
             replaced_at: None,
             original: None,
             waiting: Vec::new(),
@@ -200,8 +202,9 @@ impl Follower {
         let Some(replacements) = self.replacements.as_mut().filter(|_| !is_reloading) else {
             return;
         };
+        let own = file_path(&self.job.source.path);
         let files = self.results.last_good.iter().flat_map(|loaded| loaded.level.files());
-        if replacements.any(files.chain(self.job.source.path.path().to_str())) {
+        if replacements.any(files.chain([&*own])) {
             self.replaced_at = Some(Instant::now());
             self.reload();
         }

@@ -30,8 +30,10 @@ pub(super) struct Replacements {
 }
 
 impl Replacements {
-    pub(super) fn new(asset_root: PathBuf) -> Self {
-        Self { asset_root, known: HashMap::new(), next_look: Instant::now() }
+    /// Looks at the level's own file at once, so that an export during its first load is noticed.
+    pub(super) fn new(asset_root: PathBuf, level: String) -> Self {
+        let identity = identity(&asset_root.join(&level));
+        Self { asset_root, known: [(level, identity)].into(), next_look: Instant::now() }
     }
 
     /// Whether any of these files has appeared or been replaced since the last look.

@@ -1,7 +1,7 @@
 //! Puts the looks of a level on its entities. After a reload, it touches only those that differ.
 
 use std::any::TypeId;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use bevy::ecs::entity::EntityMapper;
 use bevy::prelude::*;
@@ -124,22 +124,32 @@ impl Attacher<'_, '_> {
         stand_ins: StandIns<'_>,
         old_children: &[Entity],
     ) -> Vec<MatchedChild<'p>> {
-        let had = old.children.iter().zip(old_children.iter().copied());
+        let had = old.placed_children().zip(old_children.iter().copied());
         if std::ptr::eq(old, new) && stand_ins[0] == stand_ins[1] {
-            return had.map(|(child, entity)| (child, entity, Some(child))).collect();
+            return had.map(|((child, _), entity)| (child, entity, Some(child))).collect();
         }
         self.replace_components(entity, [&old.components, &new.components], stand_ins);
-        let (mut unmatched, mut matched) = (Vec::from_iter(had.rev()), Vec::new());
-        for child in &new.children {
-            let position = unmatched.iter().rposition(|(old, _)| old.name == child.name);
-            let (before, kept) = position.map(|position| unmatched.remove(position)).unzip();
+        let mut unmatched = HashMap::<_, VecDeque<_>>::new();
+        for (placed, entity) in had {
+            unmatched.entry(placed.0.name.as_ref()).or_default().push_back((placed, entity));
+        }
+        let mut matched = Vec::new();
+        for (child, place) in new.placed_children() {
+            let found = unmatched.get_mut(&child.name.as_ref()).and_then(VecDeque::pop_front);
+            let (placed, kept) = found.unzip();
+            let (before, old_place) = placed.unzip();
             let bundle = (InLevel::new(self.update.root()), Visibility::default(), ChildOf(entity));
             let child_entity = kept.unwrap_or_else(|| self.world.spawn(bundle).id());
             let had = before.map_or(&[][..], |before| &before.components);
             self.replace_components(child_entity, [had, &child.components], stand_ins);
+            if place != old_place.flatten()
+                && let Ok(mut moved) = self.world.get_entity_mut(child_entity)
+            {
+                moved.insert(place.unwrap_or_default());
+            }
             matched.push((child, child_entity, before));
         }
-        unmatched.into_iter().for_each(|(_, child)| _ = self.world.try_despawn(child));
+        unmatched.into_values().flatten().for_each(|(_, child)| _ = self.world.try_despawn(child));
         matched
     }
 

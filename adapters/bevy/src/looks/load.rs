@@ -27,7 +27,7 @@ impl LookLoader {
             let materials = textures.of_materials(document, load).await;
             let mut planner = Planner::new(document, &materials, &mut pieces);
             for &(at, node) in &document.nodes {
-                keys.push((node.index(), planner.own_piece(at), planner.mesh_piece(at, node)));
+                keys.push((node.index(), planner.own_piece(at), planner.mesh_piece(at, node)?));
             }
             textures.prepare(document, planner.textures(), load).await;
             let (excerpt, new) = planner.finish(&textures);

@@ -23,6 +23,17 @@ pub(super) struct Piece {
     pub(super) components: Vec<ReflectedComponent>,
     /// Its primitives or its light.
     pub(super) children: Vec<PieceChild>,
+    /// With GPU instances, each child is there once at each of these. Bevy batches them again.
+    instances: Option<Vec<Transform>>,
+}
+
+impl Piece {
+    /// What each child entity shows, and where if it is an instance.
+    pub(super) fn placed_children(&self) -> impl Iterator<Item = (&PieceChild, Option<Transform>)> {
+        let places = self.instances.iter().flatten().copied().map(Some);
+        let places = places.chain(self.instances.is_none().then_some(None));
+        places.flat_map(|place| self.children.iter().map(move |child| (child, place)))
+    }
 }
 
 /// What becomes a child of the node's entity.
@@ -52,6 +63,7 @@ pub(super) struct NewPiece {
     /// How many of the nodes before that are its joints.
     pub(super) joints: usize,
     pub(super) is_mesh: bool,
+    pub(super) instances: Option<Vec<Transform>>,
 }
 
 /// What a piece has in place of an entity. Number 0 is the node, and the rest are its joints.
@@ -81,10 +93,10 @@ impl<'a> SceneReader<'a> {
         let node = |entity: EntityRef<'a>| Some((entity.get::<NodeIndex>()?.0, entity));
         let reader =
             Self { scene, registry, nodes: scene.iter_entities().filter_map(node).collect() };
-        pieces.iter().map(|piece| (piece.key, reader.read(piece))).collect()
+        pieces.into_iter().map(|piece| (piece.key, reader.read(piece))).collect()
     }
 
-    fn read(&self, &NewPiece { node: index, joints, is_mesh, .. }: &NewPiece) -> Piece {
+    fn read(&self, NewPiece { node: index, joints, is_mesh, instances, .. }: NewPiece) -> Piece {
         let Some(&node) = self.nodes.get(&index) else { return Piece::default() };
         let mut mapper = ToStandIns { scene: self.scene, index, joints };
         let mut set_by_level = vec![
@@ -127,7 +139,7 @@ impl<'a> SceneReader<'a> {
                 materials: Vec::new(),
             });
         }
-        Piece { components, children }
+        Piece { components, children, instances }
     }
 
     /// Clones the components that Bevy's own spawner would copy, except the hierarchy.

@@ -1,9 +1,10 @@
 //! Gives keys to the pieces of one file, and writes those that are not loaded into an excerpt.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::fmt::Display;
 
 use gltf_components::Node;
-use gltf_components::file::{AssetKind, hash};
+use gltf_components::file::{AssetKind, hash, instance_transforms};
 use gltf_components_std::physics::Physics;
 use serde_json::{Value, json};
 
@@ -12,10 +13,14 @@ use super::extension::ALREADY_LOADED;
 use super::piece::NewPiece;
 use super::textures::{Texture, Textures, visit_textures};
 use crate::excerpt::{Document, Excerpt, index, items};
+use crate::transform::to_transform;
 
 /// The members of a node that belong to the level, or to the piece for its mesh.
 const NOT_IN_OWN_PIECE: [&str; 8] =
     ["translation", "rotation", "scale", "matrix", "children", "mesh", "skin", "weights"];
+
+/// Each is an entity, and a few bytes of a file can ask for any number.
+const MOST_INSTANCED_PRIMITIVES: usize = 1_000_000;
 
 pub(super) fn is_drawn(node: Node<'_>) -> bool {
     !node.get::<Physics>().is_some_and(Physics::is_collision_only)
@@ -41,6 +46,7 @@ pub(super) struct Planner<'a, 'p> {
     meshes: HashMap<usize, (Vec<u64>, u64)>,
     /// The file's index of each material of the excerpt.
     materials: Vec<usize>,
+    instanced_primitives: usize,
 }
 
 impl<'a, 'p> Planner<'a, 'p> {
@@ -51,7 +57,17 @@ impl<'a, 'p> Planner<'a, 'p> {
     ) -> Self {
         let excerpt = Excerpt::new(document);
         let (contents, planned, meshes, materials) = Default::default();
-        Self { document, textures, loaded, excerpt, contents, planned, meshes, materials }
+        Self {
+            document,
+            textures,
+            loaded,
+            excerpt,
+            contents,
+            planned,
+            meshes,
+            materials,
+            instanced_primitives: 0,
+        }
     }
 
     /// Returns the key of all that a node has beside its mesh.
@@ -67,24 +83,42 @@ impl<'a, 'p> Planner<'a, 'p> {
         if self.is_new(key) {
             let node =
                 self.excerpt.add_node(own.map(|(name, json)| (name, json.clone())).collect(), None);
-            self.contents.pieces.push(NewPiece { key, node, joints: 0, is_mesh: false });
+            self.contents.pieces.push(NewPiece {
+                key,
+                node,
+                joints: 0,
+                is_mesh: false,
+                instances: None,
+            });
         }
         key
     }
 
     /// Returns the key of a node's mesh with its materials and skin, unless it draws nothing.
-    pub(super) fn mesh_piece(&mut self, at: usize, node: Node<'_>) -> Option<u64> {
+    pub(super) fn mesh_piece(&mut self, at: usize, node: Node<'_>) -> Result<Option<u64>, String> {
         let document = self.document;
         let json = &document.json["nodes"][at];
-        let mesh = index(&json["mesh"]).filter(|_| is_drawn(node))?;
+        let Some(mesh) = index(&json["mesh"]).filter(|_| is_drawn(node)) else { return Ok(None) };
         let joints = items(&document.get("skins", &json["skin"])["joints"]).len();
         let skin_key = index(&json["skin"]).map(|skin| {
             hash((document.seed, document.file.fingerprint(AssetKind::Skin, skin), joints))
         });
         // Bevy culls the other side of a mirrored mesh, and a holder can mirror a prefab.
         let is_mirrored = node.world_transform().matrix3.determinant() < 0.0;
-        let key = hash((self.hash_mesh(mesh), skin_key, is_mirrored, &json["weights"]));
+        let instancing = json["extensions"].get("EXT_mesh_gpu_instancing");
+        let instances_key = instancing.map(|extension| self.hash_instances(extension, mesh));
+        let refuse = |why: &dyn Display| {
+            format!("cannot draw the GPU instances of {node} in {}: {why}", node.file())
+        };
+        if self.instanced_primitives > MOST_INSTANCED_PRIMITIVES {
+            return Err(refuse(&format_args!("there are more than {MOST_INSTANCED_PRIMITIVES}")));
+        }
+        let placing = (is_mirrored, instances_key);
+        let key = hash((self.hash_mesh(mesh), skin_key, placing, &json["weights"]));
         if self.is_new(key) {
+            let read = |extension| instance_transforms(extension, |at| document.file.vectors(at));
+            let instances = instancing.map(read).transpose().map_err(|why| refuse(&why))?;
+            let instances = instances.map(|all| all.into_iter().map(to_transform).collect());
             let mut piece = json!({
                 "mesh": self.add_mesh(mesh, json.get("weights"), skin_key.is_some()),
                 "scale": [if is_mirrored { -1 } else { 1 }, 1, 1],
@@ -93,9 +127,9 @@ impl<'a, 'p> Planner<'a, 'p> {
                 piece["skin"] = self.add_skin(document.get("skins", &json["skin"]), key).into();
             }
             let node = self.excerpt.add_node(piece, None);
-            self.contents.pieces.push(NewPiece { key, node, joints, is_mesh: true });
+            self.contents.pieces.push(NewPiece { key, node, joints, is_mesh: true, instances });
         }
-        Some(key)
+        Ok(Some(key))
     }
 
     /// The textures of every mesh that has come up.
@@ -172,6 +206,19 @@ impl<'a, 'p> Planner<'a, 'p> {
         let added = self.excerpt.push("skins", copy);
         self.contents.labels.insert(format!("Skin{added}"), key);
         added
+    }
+
+    /// Hashes the transforms of a node's GPU instances, and counts them.
+    fn hash_instances(&mut self, extension: &Value, mesh: usize) -> u64 {
+        let (Document { file, json, .. }, mut count, mut sum) = (self.document, 0, 0);
+        for (name, accessor) in extension["attributes"].as_object().into_iter().flatten() {
+            let Some(at) = index(accessor) else { continue };
+            count = count.max(index(&json["accessors"][at]["count"]).unwrap_or(0));
+            sum = hash((sum, name, file.fingerprint(AssetKind::Accessor, at)));
+        }
+        let primitives = count.saturating_mul(items(&json["meshes"][mesh]["primitives"]).len());
+        self.instanced_primitives = self.instanced_primitives.saturating_add(primitives);
+        sum
     }
 
     /// Hashes what a material looks like, and which one it is: a game may change one of two twins.

@@ -41,6 +41,10 @@ pub(super) trait Surroundings {
     fn handle(&self, asset: TypeId, path: &str) -> UntypedHandle;
 }
 
+/// Type data that gives the defaults of the fields of a type that has no `Default`.
+#[derive(Clone)]
+pub(crate) struct StartingValue(pub(crate) fn() -> Box<dyn Reflect>);
+
 /// The authored form of a reflected type.
 pub(super) enum Form {
     Leaf(Leaf),
@@ -94,7 +98,9 @@ impl<'a> Describer<'a> {
         }
         let default =
             self.registry.get_type_data::<ReflectDefault>(id).map(ReflectDefault::default);
-        let sample = sample.or(default.as_deref().map(PartialReflect::as_partial_reflect));
+        let start = self.registry.get_type_data::<StartingValue>(id).map(|start| (start.0)());
+        let own = default.as_deref().or(start.as_deref());
+        let sample = sample.or(own.map(PartialReflect::as_partial_reflect));
         self.open.push(id);
         let mut item = |info| self.describe(info, None).map(Box::new);
         let form = match info {

@@ -108,7 +108,8 @@ mod tests {
 
     impl Inspect for BevyBackend<'_> {
         fn bind<T: ExtrasComponent>(&mut self) {
-            self.world.resource_mut::<ComponentBindings>().bind_wrapped::<T>();
+            let mut bindings = self.world.resource_mut::<ComponentBindings>();
+            bindings.bind::<T, Authored<T>>(T::schema().type_name);
         }
 
         fn settle(&mut self) {

@@ -30,7 +30,8 @@ use crate::load::{LevelFile, PrefabFile};
 /// ```
 ///
 /// In `bsn!`, write `LevelRoot { file: "track.glb" }`.
-#[derive(Component, FromTemplate, Clone, Debug)]
+#[derive(Component, FromTemplate, Reflect, Clone, Debug)]
+#[reflect(Component, Clone, Debug)]
 #[component(on_remove = clear_root)]
 #[require(Transform, Visibility, RootState, RootContent, Applied)]
 #[non_exhaustive]
@@ -40,6 +41,7 @@ pub struct LevelRoot {
     /// The name of the scene to show, if not the file's default one.
     pub scene: Option<String>,
     /// What differs from the file, from the start.
+    #[reflect(ignore)]
     pub edits: Edits,
 }
 
@@ -77,7 +79,8 @@ impl LevelRoot {
 ///     commands.spawn((boss, Transform::from_translation(at)));
 /// }
 /// ```
-#[derive(Component, FromTemplate, Clone, Debug)]
+#[derive(Component, FromTemplate, Reflect, Clone, Debug)]
+#[reflect(Component, Clone, Debug)]
 #[component(on_remove = clear_root)]
 #[require(Transform, Visibility, RootState, RootContent, Applied)]
 #[non_exhaustive]
@@ -85,6 +88,7 @@ pub struct PrefabRoot {
     /// The prefab.
     pub file: Handle<PrefabFile>,
     /// What differs in this spawn.
+    #[reflect(ignore)]
     pub edits: Edits,
 }
 

@@ -295,3 +295,77 @@ fn a_visibility_range_can_be_offered() {
     let ranged = game.parts::<VisibilityRange>(road);
     assert_eq!(game.get::<VisibilityRange>(ranged[1]).unwrap().end_margin, 40.0..50.0);
 }
+
+#[test]
+fn an_offered_joint_starts_as_avian_s_constructor_makes_it() {
+    use avian3d::prelude::RevoluteJoint;
+
+    let hinge = json!({"revolute_joint": {"body1": "Post", "body2": "Gate"}});
+    let nodes = json!([{"name": "Post"}, {"name": "Gate", "extras": hinge}]);
+    let levels = level_plugin().offer::<RevoluteJoint>();
+    let mut game = Game::with_levels(&[("a.gltf", level(nodes))], levels);
+    let root = game.spawn("a.gltf");
+    let [post, gate] = ["Post", "Gate"].map(|name| game.find(root, name));
+    assert_eq!(game.get(gate), Some(&RevoluteJoint::new(post, gate)));
+}
+
+#[test]
+fn foreign_types_reach_entities_and_a_material_s_edit_is_seen_beyond_its_json() {
+    use std::net::Ipv4Addr;
+
+    #[extras_component(key = "grip")]
+    #[derive(Component, Bind, Clone, Debug, PartialEq, Serialize, Deserialize)]
+    struct Grip {
+        #[serde(serialize_with = "rounded")]
+        factor: f32,
+    }
+
+    fn rounded<S: serde::Serializer>(value: &f32, to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_f32(value.round())
+    }
+
+    let mut registry = Registry::linked().unwrap();
+    registry.add_foreign("host", |last: u8, _| Ok(Some(Ipv4Addr::new(10, 0, 0, last)))).unwrap();
+    registry.add_foreign("weight", |kilograms: f32, _| Ok(Some(Mass(kilograms)))).unwrap();
+    let document =
+        |factor: f32| road(json!({"grip": {"factor": factor}}), json!({"host": 7, "weight": 2}));
+    let mut game = Game::with(&[("a.gltf", document(1.0))], |app, plugins| {
+        app.add_plugins(plugins.set(LevelPlugin::new(registry)));
+        app.bind_foreign::<Ipv4Addr, Authored<_>>().bind_foreign::<Mass, Mass>();
+    });
+    let root = game.spawn("a.gltf");
+    let road = game.find(root, "Road");
+    assert_eq!(game.get(road), Some(&Authored(Ipv4Addr::new(10, 0, 0, 7))));
+    assert_eq!(game.get(road), Some(&Mass(2.0)));
+    assert!(game.levels(|levels| levels.unbound(root).is_empty()));
+
+    game.reload(&document(1.25));
+    assert_eq!(game.get(game.parts::<Grip>(road)[0]), Some(&Grip { factor: 1.25 }));
+}
+
+#[test]
+fn an_inspector_sees_the_adapter_s_the_built_in_and_the_game_s_components() {
+    #[level_component(key = "label")]
+    #[derive(Reflect)]
+    struct Caption(String);
+
+    let extras = json!({"label": "Exit", "sound": true, "sound_event": "hum"});
+    let mut game = Game::new(&[("a.gltf", level(json!([{"name": "Sign", "extras": extras}])))]);
+    let root = game.spawn("a.gltf");
+    let sign = game.find(root, "Sign");
+    let types = game.app.world().resource::<AppTypeRegistry>().read();
+    let inspect = |entity, name| {
+        let component = types.get_with_short_type_path(name)?.data::<ReflectComponent>()?;
+        component.reflect(game.app.world().entity(entity))
+    };
+    assert!(inspect(root, "LevelRoot").is_some() && inspect(sign, "InLevel").is_some());
+    let json = |name| {
+        let value = inspect(sign, name).unwrap().as_partial_reflect();
+        serde_json::to_value(bevy::reflect::serde::TypedReflectSerializer::new(value, &types))
+            .unwrap()
+    };
+    assert_eq!(
+        (json("Caption"), &json("Authored<Sound>")["sound_event"]),
+        (json!("Exit"), &json!("hum"))
+    );
+}

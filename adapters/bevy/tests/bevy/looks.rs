@@ -221,3 +221,43 @@ fn a_prefab_under_a_mirrored_holder_is_culled_from_the_other_side() {
     });
     assert_eq!(culled, ["Some(Back)", "Some(Front)"]);
 }
+
+#[test]
+fn each_gpu_instance_is_drawn_and_follows_an_export() {
+    // The corners of the triangles serve as places.
+    let forest = |accessor: u32| {
+        let instances =
+            json!({"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": accessor}}});
+        let mut forest = level(json!([{"name": "Trees", "mesh": 0, "extensions": instances}]));
+        forest["extensionsRequired"] = json!(["EXT_mesh_gpu_instancing"]);
+        forest
+    };
+    let mut game = Game::new(&[("a.gltf", forest(1))]);
+    let root = game.spawn("a.gltf");
+    let trees = game.find(root, "Trees");
+    let drawn = game.parts::<Mesh3d>(trees);
+    let places = |game: &Game| {
+        Vec::from_iter(drawn.iter().map(|&tree| game.get::<Transform>(tree).unwrap().translation))
+    };
+    assert_eq!(places(&game), [Vec3::ZERO, 2.0 * Vec3::X, 2.0 * Vec3::Y]);
+    game.reload(&forest(2));
+    assert_eq!(places(&game), [Vec3::ZERO, 3.0 * Vec3::X, 3.0 * Vec3::Y]);
+    assert_eq!(game.sizes(trees), [1.0; 3]);
+    let mut endless = forest(2);
+    endless["accessors"][2] = json!({"componentType": 5126, "type": "VEC3", "count": 49_000_000});
+    game.export("a.gltf", &endless);
+    game.wait_for("cannot draw the GPU instances of Trees in a.gltf: there are more than");
+}
+
+#[test]
+fn an_orthographic_camera_sees_as_wide_as_gltf_says() {
+    let mut document = level(json!([{"name": "Map", "camera": 0}]));
+    let lens = json!({"xmag": 4, "ymag": 3, "znear": 0.1, "zfar": 9});
+    document["cameras"] = json!([{"type": "orthographic", "orthographic": lens}]);
+    let mut game = Game::new(&[("a.gltf", document)]);
+    let root = game.spawn("a.gltf");
+    let camera = game.find(root, "Map");
+    let Some(Projection::Orthographic(mut lens)) = game.get(camera).cloned() else { panic!() };
+    bevy::camera::CameraProjection::update(&mut lens, 400.0, 300.0);
+    assert_eq!(lens.area.size(), Vec2::new(8.0, 6.0));
+}

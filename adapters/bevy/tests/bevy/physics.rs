@@ -287,3 +287,16 @@ fn a_collider_constructor_hierarchy_waits_for_the_level_and_follows_it() {
     game.export("a.gltf", &level(json!([{"name": "A", "mesh": 0}, {"name": "B", "mesh": 1}])));
     game.run_until(|game| game.count::<Collider>() == 2);
 }
+
+#[test]
+fn a_capsule_that_is_scaled_to_be_taller_keeps_its_round_ends() {
+    let mut post = block("Post", [0.0; 3], [2.0; 3], json!({"shape_type": "CAPSULE"}));
+    post["scale"] = json!([1, 3, 1]);
+    let mut game = game(level(json!([post])));
+    game.spawn("a.gltf");
+    game.simulate(0.1);
+    // The end is half a sphere of radius 1 around a point at a height of 2.
+    for (x, height) in [(0.0, 3.0), (0.6, 2.8), (0.8, 2.6)] {
+        assert_near(game.probe(x, 0.0).unwrap().1, height);
+    }
+}

@@ -113,8 +113,8 @@ fn a_spawn_below_an_object_refers_to_that_object_s_level() {
 
 #[test]
 fn a_spawn_without_its_target_fails_once_and_appears_when_the_target_does() {
-    let mut game = game();
-    game.export("a.gltf", &level(json!([{"name": "Wall"}])));
+    let files = [("a.gltf", level(json!([{"name": "Wall"}]))), ("props/enemy.gltf", enemy(10))];
+    let mut game = Game::new(&files);
     game.spawn("a.gltf");
     let enemy = game.prefab("props/enemy.gltf");
     let spawn = game.app.world_mut().spawn(enemy).id();
