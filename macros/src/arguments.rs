@@ -134,3 +134,11 @@ pub(crate) fn is_component_attribute(attribute: &Attribute) -> bool {
     let last = attribute.path().segments.last().map(|last| &last.ident);
     last.is_some_and(|name| name == "extras_component" || name == "extras_component_arguments")
 }
+
+/// Generates `Some(value)` or `None`. `quote!` alone would write the bare value, or nothing.
+pub(crate) fn quote_option(value: Option<impl quote::ToTokens>) -> TokenStream {
+    value.map_or(
+        quote!(::core::option::Option::None),
+        |value| quote!(::core::option::Option::Some(#value)),
+    )
+}

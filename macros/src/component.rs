@@ -7,12 +7,12 @@ use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::{DeriveInput, parse_quote};
 
-use crate::arguments::{Arguments, is_component_attribute};
+use crate::arguments::{Arguments, is_component_attribute, quote_option};
 use crate::attributes::{self, Attributes, Place};
 use crate::errors::Errors;
 use crate::model::{Model, Shape, inner_extras, normalize};
 use crate::nested;
-use crate::schema::{property_impl, quote_option, with_crate_alias};
+use crate::schema::{property_impl, with_crate_alias};
 
 /// Expands the attribute: adds the hidden derive, and passes the arguments on to it.
 pub(crate) fn add_derive(tokens: TokenStream, item: TokenStream) -> TokenStream {

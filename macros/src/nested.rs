@@ -4,9 +4,8 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::DeriveInput;
 
-use crate::arguments::Arguments;
+use crate::arguments::{Arguments, quote_option};
 use crate::model::{Model, Shape, is_type_named, repr_words};
-use crate::schema::quote_option;
 
 /// The commonest types that can hold no component. A type of only these needs no walk at all.
 const LEAVES: [&str; 15] = [

@@ -5,7 +5,7 @@ use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{DeriveInput, Expr, Generics, LitStr, Path, parse_quote};
 
-use crate::arguments::Arguments;
+use crate::arguments::{Arguments, quote_option};
 use crate::attributes::Attributes;
 use crate::bounds::generics_with_bounds;
 use crate::errors::Errors;
@@ -318,12 +318,4 @@ fn as_json(ty: &syn::Type, attributes: &Attributes, value: &TokenStream) -> Toke
             ::core::result::Result::Err(__error) => ::core::result::Result::Err(__error),
         }
     })
-}
-
-/// Generates `Some(value)` or `None`. `quote!` alone would write the bare value, or nothing.
-pub(crate) fn quote_option(value: Option<impl quote::ToTokens>) -> TokenStream {
-    value.map_or(
-        quote!(::core::option::Option::None),
-        |value| quote!(::core::option::Option::Some(#value)),
-    )
 }

@@ -7,21 +7,24 @@ use super::fit::{Fit, Primitive};
 use super::hull::{MIN_THICKNESS, is_flat};
 use super::{BodyType, Physics, body_of, scale};
 
-pub(super) fn check(physics: &Physics, owner: Owner<'_>, problems: &mut Vec<Problem>) {
-    // On the scene of a prefab it is for the holder, and is checked there.
-    let Some(node) = owner.node() else { return };
-    match &physics.fit {
-        Some(Fit::Primitive { kind, .. }) => problems.extend(distortion(*kind, node)),
-        Some(Fit::Vertices { convex, mesh, .. }) => {
-            let made_convex = if *convex { None } else { dynamic_mesh(node) };
-            let is_hull = *convex || made_convex.is_some();
-            problems.extend(made_convex);
-            let transform = node.world_transform();
-            if is_hull && is_flat(mesh.positions(), |point| transform.transform_vector3(point)) {
-                problems.push(flat_hull());
+impl Physics {
+    pub(super) fn check(&self, owner: Owner<'_>, problems: &mut Vec<Problem>) {
+        // On the scene of a prefab it is for the holder, and is checked there.
+        let Some(node) = owner.node() else { return };
+        match &self.fit {
+            Some(Fit::Primitive { kind, .. }) => problems.extend(distortion(*kind, node)),
+            Some(Fit::Vertices { convex, mesh, .. }) => {
+                let made_convex = if *convex { None } else { dynamic_mesh(node) };
+                let is_hull = *convex || made_convex.is_some();
+                problems.extend(made_convex);
+                let transform = node.world_transform();
+                if is_hull && is_flat(mesh.positions(), |point| transform.transform_vector3(point))
+                {
+                    problems.push(flat_hull());
+                }
             }
+            None => problems.extend(nothing_to_collide(self, node)),
         }
-        None => problems.extend(nothing_to_collide(physics, node)),
     }
 }
 

@@ -6,14 +6,13 @@ use glam::{Affine3A, Vec3};
 use gltf_components::{MeshData, extras_component};
 use serde::Serialize;
 
-use super::check::check;
 use super::fit::Fit;
 use super::properties::PhysicsProperties;
 use super::{BodyType, Shape, ShapeType, rotation_of};
 
 /// Makes the object collide, and lets gravity or the game move it.
 #[extras_component(
-    key = "physics", flag, build = PhysicsProperties, check = check,
+    key = "physics", flag, build = PhysicsProperties, check = Physics::check,
     icon = "RIGID_BODY", color = "#ff4d40",
 )]
 #[derive(Clone, Debug, PartialEq, Serialize)]

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use gltf_components::extras_component;
+use gltf_components::{Build, Context, Problem, extras_component};
 use serde::Serialize;
 
 use super::properties::SplineProperties;
@@ -15,7 +15,13 @@ use super::{Affine, Curve};
 )]
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Spline {
-    pub(super) curves: Arc<[Curve]>,
+    curves: Arc<[Curve]>,
+}
+
+impl Build<SplineProperties> for Spline {
+    fn build(arrays: SplineProperties, cx: &mut Context<'_>) -> Result<Option<Self>, Problem> {
+        Ok(arrays.curves(cx)?.map(|curves| Self { curves }))
+    }
 }
 
 impl Spline {

@@ -1,11 +1,13 @@
 //! The flat arrays in a file, checked against each other and cut into curves.
 
+use std::sync::Arc;
+
 use glam::Vec3;
-use gltf_components::{Build, Context, Problem, Property};
+use gltf_components::{Context, Problem, Property};
 use serde::{Deserialize, Serialize};
 
 use super::curve::DEFAULT_RESOLUTION;
-use super::{Curve, Knot, Spline};
+use super::{Curve, Knot};
 
 const POINT: &str = "bezier_curve_point";
 const KNOT_COUNT: &str = "bezier_curve_knot_count";
@@ -43,27 +45,26 @@ pub(super) struct SplineProperties {
     radii: Vec<f32>,
 }
 
-impl Build<SplineProperties> for Spline {
-    fn build(arrays: SplineProperties, cx: &mut Context<'_>) -> Result<Option<Self>, Problem> {
-        arrays.check_triples()?;
-        let problems = arrays.mismatches().map(|problem| cx.report(problem)).count();
-        if problems > 0 || arrays.points.is_empty() {
+impl SplineProperties {
+    /// The curves, unless there are none or the arrays do not match.
+    pub(super) fn curves(&self, cx: &mut Context<'_>) -> Result<Option<Arc<[Curve]>>, Problem> {
+        self.check_triples()?;
+        let problems = self.mismatches().map(|problem| cx.report(problem)).count();
+        if problems > 0 || self.points.is_empty() {
             return Ok(None);
         }
-        arrays.check_point_count(cx.limits().sampled_points)?;
+        self.check_point_count(cx.limits().sampled_points)?;
 
         let mut next_knot = 0;
-        let curves = (0..arrays.curve_count()).map(|curve| {
-            let (knot_count, closed, resolution) = arrays.settings(curve);
+        let curves = (0..self.curve_count()).map(|curve| {
+            let (knot_count, closed, resolution) = self.settings(curve);
             let knots = next_knot..next_knot + knot_count;
             next_knot = knots.end;
-            Curve::new(knots.map(|knot| arrays.knot(knot)).collect(), closed, resolution)
+            Curve::new(knots.map(|knot| self.knot(knot)).collect(), closed, resolution)
         });
-        Ok(Some(Self { curves: curves.collect() }))
+        Ok(Some(curves.collect()))
     }
-}
 
-impl SplineProperties {
     fn knot_count(&self) -> usize {
         self.points.len() / 3
     }

@@ -10,10 +10,8 @@ use gltf_components_std::spline::{Progress, Spline, Track};
 use hecs::{Entity, World};
 
 use crate::components::{Boost, Checkpoint, Circuit, Driver};
-use crate::{Car, Result};
+use crate::{Car, Result, STEP};
 
-/// The seconds in a step.
-pub const STEP: f32 = 1.0 / 60.0;
 /// The seconds allowed for a lap, so that a race with a stuck car still ends.
 const LAP_LIMIT: f32 = 120.0;
 

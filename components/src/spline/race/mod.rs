@@ -4,6 +4,7 @@ mod bends;
 mod branch;
 mod builder;
 mod checkpoints;
+mod error;
 mod excursion;
 mod guidance;
 mod progress;
@@ -12,7 +13,8 @@ mod route;
 mod saved;
 mod track;
 
-pub use builder::{TrackBuilder, TrackError};
+pub use builder::TrackBuilder;
+pub use error::TrackError;
 pub use guidance::Guidance;
 pub use progress::Progress;
 pub use report::{Event, Rank, Status};

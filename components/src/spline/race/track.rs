@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
-use super::TrackBuilder;
 use super::bends::Bends;
 use super::branch::Branch;
 use super::route::{Route, Sighting, Spot};
@@ -86,11 +85,6 @@ impl Layout {
 }
 
 impl<V: Vector> Track<V> {
-    /// Begins a track on a curve in world space.
-    pub fn builder(curve: Curve<V>) -> TrackBuilder<V> {
-        TrackBuilder::new(curve)
-    }
-
     /// The centre line. Its own distances count from its first knot, not from the start line.
     pub fn curve(&self) -> &Curve<V> {
         &self.curves[0]
