@@ -12,7 +12,7 @@ pub(crate) const NAME: &str = "KHR_audio_emitter";
 
 /// What a node or a scene has.
 #[derive(Deserialize)]
-struct Owner {
+struct EmitterList {
     #[serde(default)]
     emitters: Vec<usize>,
     /// Earlier drafts give a node only one.
@@ -20,7 +20,7 @@ struct Owner {
 }
 
 #[derive(Deserialize)]
-struct Emitter {
+struct KhrEmitter {
     #[serde(rename = "type")]
     kind: Kind,
     gain: Option<f64>,
@@ -49,7 +49,7 @@ struct Positional {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Source {
+struct KhrSource {
     audio: Option<usize>,
     gain: Option<f64>,
     #[serde(alias = "pitchSpeed")]
@@ -76,10 +76,10 @@ pub(crate) fn translate(file: &mut Import<'_>) {
     }
 }
 
-fn add(file: &mut Import<'_>, owner: Target, listed: Owner) -> Result<(), Problem> {
+fn add(file: &mut Import<'_>, owner: Target, listed: EmitterList) -> Result<(), Problem> {
     let (tables, mut count) = (&file.json()["extensions"][NAME], 0);
     for index in listed.emitters.into_iter().chain(listed.emitter) {
-        let emitter = entry::<Emitter>(tables, "emitters", index);
+        let emitter = entry::<KhrEmitter>(tables, "emitters", index);
         let Ok(emitter) = emitter.map_err(|problem| file.report(owner, problem)) else { continue };
         file.spend(emitter.sources.len())?;
         if emitter.positional.shape_type.as_deref() == Some("cone") {
@@ -107,11 +107,11 @@ fn add(file: &mut Import<'_>, owner: Target, listed: Owner) -> Result<(), Proble
 fn sound(
     file: &mut Import<'_>,
     owner: Target,
-    emitter: &Emitter,
+    emitter: &KhrEmitter,
     source: usize,
 ) -> Result<Properties, Problem> {
     let tables = &file.json()["extensions"][NAME];
-    let source: Source = entry(tables, "sources", source)?;
+    let source: KhrSource = entry(tables, "sources", source)?;
     let audio = source.audio.ok_or_else(|| invalid("a source names no audio"))?;
     let uri = entry::<Audio>(tables, "audio", audio)?.uri.filter(|uri| !uri.starts_with("data:"));
     let uri = uri.ok_or_else(|| {

@@ -15,7 +15,7 @@ pub(crate) type Properties = Vec<(&'static str, Value)>;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(crate) struct Geometry {
+pub(crate) struct KhrGeometry {
     shape: Option<usize>,
     mesh: Option<usize>,
     node: Option<usize>,
@@ -40,7 +40,7 @@ impl Default for Dimensions {
 }
 
 /// One shape of a geometry.
-pub(crate) struct Part {
+pub(crate) struct KhrShape {
     /// Where it is, relative to the collider's node.
     pub(crate) transform: Affine3A,
     /// Its properties on a node that has no mesh.
@@ -49,13 +49,17 @@ pub(crate) struct Part {
     pub(crate) on_node: Option<Properties>,
 }
 
-impl Geometry {
+impl KhrGeometry {
     pub(crate) fn of_shape(shape: Option<usize>) -> Self {
         Self { shape, ..Self::default() }
     }
 
     /// The shapes of the collider on `node`.
-    pub(crate) fn parts(&self, file: &mut Import<'_>, node: usize) -> Result<Vec<Part>, Problem> {
+    pub(crate) fn parts(
+        &self,
+        file: &mut Import<'_>,
+        node: usize,
+    ) -> Result<Vec<KhrShape>, Problem> {
         // The extension disables a shape whose node has no size at all.
         if file.local_transform(node).is_some_and(|it| it.matrix3 == Mat3A::ZERO) {
             return Ok(Vec::new());
@@ -75,7 +79,7 @@ impl Geometry {
         }
         let kind = ("shape_type", json!(if self.convex_hull { "CONVEX" } else { "MESH" }));
         let drawn = index(&file.json()["nodes"][node]["mesh"]);
-        let part = |(mesh, transform)| Part {
+        let part = |(mesh, transform)| KhrShape {
             transform,
             anywhere: vec![kind.clone(), ("physics_mesh", json!(format!("#{mesh}")))],
             on_node: (drawn == Some(mesh)).then(|| vec![kind.clone()]),
@@ -98,7 +102,7 @@ fn meshes_below(file: &mut Import<'_>, top: usize) -> Result<Vec<(usize, Affine3
     Ok(meshes)
 }
 
-fn implicit(file: &mut Import<'_>, node: usize, index: usize) -> Result<Part, Problem> {
+fn implicit(file: &mut Import<'_>, node: usize, index: usize) -> Result<KhrShape, Problem> {
     let shape: Value = entry(&file.json()["extensions"][SHAPES], "shapes", index)?;
     let kind = shape["type"].as_str().unwrap_or_default();
     let given = shape.get(kind).map(|json| parse(json, &format!("`shapes[{index}]`")));
@@ -132,5 +136,5 @@ fn implicit(file: &mut Import<'_>, node: usize, index: usize) -> Result<Part, Pr
     };
     // `physics` centres a shape on the node's mesh, and the extension on the node's origin.
     let on_node = file.mesh_bounds(node)?.map(|bounds| properties(center - bounds.center()));
-    Ok(Part { transform: Affine3A::IDENTITY, anywhere: properties(center), on_node })
+    Ok(KhrShape { transform: Affine3A::IDENTITY, anywhere: properties(center), on_node })
 }

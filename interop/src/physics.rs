@@ -5,7 +5,7 @@ use gltf_components::{Import, Problem, Target};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::geometry::{Geometry, Part, Properties};
+use crate::geometry::{KhrGeometry, KhrShape, Properties};
 use crate::reading::{entry, in_blender_axes, node_name, not_imported, parse};
 
 pub(crate) const NAME: &str = "KHR_physics_rigid_bodies";
@@ -31,7 +31,7 @@ struct Motion {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Volume {
-    geometry: Option<Geometry>,
+    geometry: Option<KhrGeometry>,
     /// Earlier drafts have the shape here.
     shape: Option<usize>,
     /// The triggers that a compound trigger is made of.
@@ -42,7 +42,7 @@ struct Volume {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Material {
+struct KhrMaterial {
     static_friction: Option<f64>,
     dynamic_friction: Option<f64>,
     restitution: Option<f64>,
@@ -61,20 +61,20 @@ struct Filter {
 pub(crate) fn translate(file: &mut Import<'_>) {
     for (target, json) in file.targets() {
         if let (Target::Node(node), Some(json)) = (target, json["extensions"].get(NAME)) {
-            Body { file, node, is_shaped: false }.translate(json);
+            NodeImport { file, node, is_shaped: false }.translate(json);
         }
     }
 }
 
 /// The node that is being translated.
-struct Body<'f, 'a> {
+struct NodeImport<'f, 'a> {
     file: &'f mut Import<'a>,
     node: usize,
     /// Whether the node itself has been given a shape.
     is_shaped: bool,
 }
 
-impl Body<'_, '_> {
+impl NodeImport<'_, '_> {
     fn translate(&mut self, json: &Value) {
         // An artist who has chosen one of our shapes gets that, and no mixture of the two.
         self.is_shaped = self.file.has_own(self.node, "shape_type");
@@ -136,7 +136,7 @@ impl Body<'_, '_> {
         if volume.nodes.is_some() {
             return Err(not_imported("a compound trigger", "each of its parts reports alone"));
         }
-        let geometry = volume.geometry.unwrap_or_else(|| Geometry::of_shape(volume.shape));
+        let geometry = volume.geometry.unwrap_or_else(|| KhrGeometry::of_shape(volume.shape));
         let parts = geometry.parts(self.file, self.node)?;
         let mut shared = vec![("physics", json!(true))];
         shared.extend(is_sensor.then_some(("physics_sensor", json!(true))));
@@ -146,7 +146,7 @@ impl Body<'_, '_> {
             shared.extend(properties.map_err(|problem| self.report(problem)).unwrap_or_default());
         }
 
-        for (number, Part { transform, on_node, anywhere }) in parts.into_iter().enumerate() {
+        for (number, KhrShape { transform, on_node, anywhere }) in parts.into_iter().enumerate() {
             let (target, shape) = if transform == Affine3A::IDENTITY && !self.is_shaped {
                 self.is_shaped = true;
                 (Target::Node(self.node), on_node.unwrap_or(anywhere))
@@ -164,7 +164,7 @@ impl Body<'_, '_> {
 
     fn material(&mut self, index: usize) -> Result<Properties, Problem> {
         let tables = &self.file.json()["extensions"][NAME];
-        let material: Material = entry(tables, "physicsMaterials", index)?;
+        let material: KhrMaterial = entry(tables, "physicsMaterials", index)?;
         let friction = material.dynamic_friction.unwrap_or(0.6);
         if material.static_friction.is_some_and(|other| (other - friction).abs() > 1e-6) {
             self.report(not_imported("`staticFriction`", "`dynamicFriction` holds at rest too"));

@@ -17,7 +17,7 @@ use crate::errors::Errors;
 
 /// The kind of item that an attribute is written on.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Place {
+pub(crate) enum ItemKind {
     Type,
     Variant,
     Field,
@@ -68,7 +68,7 @@ pub(crate) struct Attributes {
 }
 
 impl Attributes {
-    pub(crate) fn parse(attributes: &[Attribute], place: Place, errors: &mut Errors) -> Self {
+    pub(crate) fn parse(attributes: &[Attribute], place: ItemKind, errors: &mut Errors) -> Self {
         let mut parsed = Self { doc: tooltip(attributes), ..Self::default() };
         for attribute in attributes {
             if attribute.path().is_ident("extras") {
@@ -92,36 +92,36 @@ impl Attributes {
             .is_some_and(|with| with.value().rsplit("::").next() == Some("as_vector"))
     }
 
-    fn parse_extras(&mut self, meta: &ParseNestedMeta<'_>, place: Place) -> syn::Result<()> {
+    fn parse_extras(&mut self, meta: &ParseNestedMeta<'_>, place: ItemKind) -> syn::Result<()> {
         match (place, argument_name(meta).as_str()) {
-            (Place::Type, "crate") => set_once(&mut self.krate, meta, path(meta)?),
-            (Place::Variant | Place::Field, "alias") => string(meta).map(|alias| self.aliases.push(alias)),
-            (Place::Field, "default") if meta.input.peek(Token![=]) => set_once(&mut self.default, meta, value(meta)?),
-            (Place::Field, "default") => {
+            (ItemKind::Type, "crate") => set_once(&mut self.krate, meta, path(meta)?),
+            (ItemKind::Variant | ItemKind::Field, "alias") => string(meta).map(|alias| self.aliases.push(alias)),
+            (ItemKind::Field, "default") if meta.input.peek(Token![=]) => set_once(&mut self.default, meta, value(meta)?),
+            (ItemKind::Field, "default") => {
                 // With this span, a type that lacks `Default` is reported at the word `default`.
                 let default = parse_quote_spanned!(meta.path.span()=> ::core::default::Default::default());
                 set_once(&mut self.default, meta, default)
             }
-            (Place::Field, "min") => set_once(&mut self.min, meta, number(meta)?),
-            (Place::Field, "max") => set_once(&mut self.max, meta, number(meta)?),
-            (Place::Field, "unit") => set_once(&mut self.unit, meta, string(meta)?),
-            (Place::Field, "blender_axes") => set_once(&mut self.blender_axes, meta, bare_word(meta)?),
-            (Place::Field, "opaque") => set_once(&mut self.opaque, meta, bare_word(meta)?),
-            (Place::Field, "draw") => set_once(&mut self.draw, meta, figure(meta)?),
-            (Place::Field, "target") => set_once(&mut self.target, meta, component_key(equals(meta)?)?),
-            (Place::Field, "other_level") => set_once(&mut self.other_level, meta, bare_word(meta)?),
-            (Place::Field, "extensions") => set_once(&mut self.extensions, meta, one_or_more(meta, <LitStr as Parse>::parse)?),
-            (Place::Field, "shown_if") => set_once(&mut self.shown_if, meta, condition(meta)?),
-            (Place::Type, "flags") => set_once(&mut self.flags, meta, bare_word(meta)?),
-            (Place::Field, _) => Err(meta.error(
+            (ItemKind::Field, "min") => set_once(&mut self.min, meta, number(meta)?),
+            (ItemKind::Field, "max") => set_once(&mut self.max, meta, number(meta)?),
+            (ItemKind::Field, "unit") => set_once(&mut self.unit, meta, string(meta)?),
+            (ItemKind::Field, "blender_axes") => set_once(&mut self.blender_axes, meta, bare_word(meta)?),
+            (ItemKind::Field, "opaque") => set_once(&mut self.opaque, meta, bare_word(meta)?),
+            (ItemKind::Field, "draw") => set_once(&mut self.draw, meta, figure(meta)?),
+            (ItemKind::Field, "target") => set_once(&mut self.target, meta, component_key(equals(meta)?)?),
+            (ItemKind::Field, "other_level") => set_once(&mut self.other_level, meta, bare_word(meta)?),
+            (ItemKind::Field, "extensions") => set_once(&mut self.extensions, meta, one_or_more(meta, <LitStr as Parse>::parse)?),
+            (ItemKind::Field, "shown_if") => set_once(&mut self.shown_if, meta, condition(meta)?),
+            (ItemKind::Type, "flags") => set_once(&mut self.flags, meta, bare_word(meta)?),
+            (ItemKind::Field, _) => Err(meta.error(
                 "unknown attribute; a field takes `default`, `min`, `max`, `unit`, `alias`, `blender_axes`, `draw`, `target`, `other_level`, `extensions`, `shown_if` and `opaque`",
             )),
-            (Place::Variant, _) => Err(meta.error("unknown attribute; a variant takes only `alias = \"old_name\"`")),
-            (Place::Type, _) => Err(meta.error("unknown attribute; a type takes only `crate = path` and `flags`, and the rest go on its fields")),
+            (ItemKind::Variant, _) => Err(meta.error("unknown attribute; a variant takes only `alias = \"old_name\"`")),
+            (ItemKind::Type, _) => Err(meta.error("unknown attribute; a type takes only `crate = path` and `flags`, and the rest go on its fields")),
         }
     }
 
-    fn parse_serde(&mut self, meta: &ParseNestedMeta<'_>, place: Place) -> syn::Result<()> {
+    fn parse_serde(&mut self, meta: &ParseNestedMeta<'_>, place: ItemKind) -> syn::Result<()> {
         let name = argument_name(meta);
         let refuse = |instead: &str| {
             Err(meta.error(format!("`serde({name})` cannot be used in a component; {instead}")))
@@ -149,7 +149,7 @@ impl Attributes {
             (_, "skip_serializing") => self.skip_serializing = true,
             (_, "transparent") => self.transparent = true,
             (_, "deny_unknown_fields") => self.deny_unknown_fields = Some(meta.path.clone()),
-            (Place::Field, "with") => {
+            (ItemKind::Field, "with") => {
                 let module = string(meta)?;
                 self.serialize_with = Some(
                     LitStr::new(&format!("{}::serialize", module.value()), module.span())
@@ -157,8 +157,10 @@ impl Attributes {
                 );
                 self.deserialize_with = Some(module);
             }
-            (Place::Field, "deserialize_with") => self.deserialize_with = Some(string(meta)?),
-            (Place::Field, "serialize_with") => self.serialize_with = Some(string(meta)?.parse()?),
+            (ItemKind::Field, "deserialize_with") => self.deserialize_with = Some(string(meta)?),
+            (ItemKind::Field, "serialize_with") => {
+                self.serialize_with = Some(string(meta)?.parse()?)
+            }
             // These attributes change nothing about what is read.
             (_, "skip_serializing_if" | "into" | "bound" | "crate" | "expecting") => {
                 skip_value(meta)?
@@ -174,7 +176,7 @@ impl Attributes {
             (_, "other") => {
                 return refuse("an unknown name is always an error; use `alias` for a former one");
             }
-            (Place::Type, "from" | "try_from") => {
+            (ItemKind::Type, "from" | "try_from") => {
                 (self.source, self.is_fallible) =
                     (Some(string(meta)?.parse()?), name == "try_from");
             }

@@ -8,9 +8,9 @@ use quote::{quote, quote_spanned};
 use syn::{DeriveInput, parse_quote};
 
 use crate::arguments::{Arguments, is_component_attribute, quote_option};
-use crate::attributes::{self, Attributes, Place};
+use crate::attributes::{self, Attributes, ItemKind};
 use crate::errors::Errors;
-use crate::model::{Model, Shape, inner_extras, normalize};
+use crate::model::{Model, SerdeForm, inner_extras, normalize};
 use crate::nested;
 use crate::schema::{property_impl, with_crate_alias};
 
@@ -39,7 +39,8 @@ pub(crate) fn add_derive(tokens: TokenStream, item: TokenStream) -> TokenStream 
 
 /// Returns the path of the library. `#[extras(crate = ...)]` works too, as it does on a `Property`.
 fn crate_path(arguments: &Arguments, input: &DeriveInput) -> syn::Path {
-    let type_attributes = || Attributes::parse(&input.attrs, Place::Type, &mut Errors::default());
+    let type_attributes =
+        || Attributes::parse(&input.attrs, ItemKind::Type, &mut Errors::default());
     let given = arguments.krate.clone().or_else(|| type_attributes().krate);
     given.unwrap_or_else(crate::schema::default_crate)
 }
@@ -83,7 +84,7 @@ fn refuse_field_attributes(input: &DeriveInput, build_input: &syn::Type, errors:
     }
     // This type is only ever serialised, so any serde attribute is allowed and none is parsed.
     let own = input.attrs.iter().filter(|attribute| attribute.path().is_ident("extras"));
-    Attributes::parse(&Vec::from_iter(own.cloned()), Place::Type, errors);
+    Attributes::parse(&Vec::from_iter(own.cloned()), ItemKind::Type, errors);
 }
 
 /// Checks that the type suits `flag` or `siblings`, which put its fields beside other keys.
@@ -91,10 +92,10 @@ fn check_layout(arguments: &Arguments, model: &Model<'_>, errors: &mut Errors) {
     let (Some(layout), Some(key)) = (&arguments.layout, &arguments.key) else { return };
     let is_flag = layout.is_ident("flag");
     let fields = match &model.shape {
-        Shape::Struct(fields) => fields,
-        Shape::Unit if is_flag => return,
+        SerdeForm::Struct(fields) => fields,
+        SerdeForm::Unit if is_flag => return,
         // The registry checks the type that it comes from.
-        Shape::Converted(_) => return,
+        SerdeForm::Converted(_) => return,
         _ => return errors.add(layout, "this layout needs a struct with named fields; remove it to read one value under the key"),
     };
     if is_flag {
@@ -189,7 +190,7 @@ fn component_impl(input: &DeriveInput, arguments: &Arguments) -> TokenStream {
 fn skipped_fields(input: &DeriveInput) -> Option<TokenStream> {
     let syn::Data::Struct(data) = &input.data else { return None };
     let is_skipped = |field: &syn::Field| {
-        let attributes = Attributes::parse(&field.attrs, Place::Field, &mut Errors::default());
+        let attributes = Attributes::parse(&field.attrs, ItemKind::Field, &mut Errors::default());
         attributes.skip || attributes.skip_serializing
     };
     let fields = data.fields.iter().zip(data.fields.members());

@@ -5,18 +5,18 @@ use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::{Attribute, Data, DeriveInput, Expr, Ident};
 
-use crate::attributes::{Attributes, Place};
+use crate::attributes::{Attributes, ItemKind};
 use crate::case::Case;
 use crate::errors::Errors;
 
 /// A struct or an enum, with only the fields and variants that are read.
 pub(crate) struct Model<'a> {
     pub(crate) attributes: Attributes,
-    pub(crate) shape: Shape<'a>,
+    pub(crate) shape: SerdeForm<'a>,
 }
 
 /// The form in which serde reads a type or a variant. A transparent struct is a `Newtype`.
-pub(crate) enum Shape<'a> {
+pub(crate) enum SerdeForm<'a> {
     Unit,
     Newtype(Box<Field<'a>>),
     Tuple(Vec<Field<'a>>),
@@ -43,16 +43,16 @@ pub(crate) struct Variant<'a> {
     /// An expression for the discriminant. Blender may export an enum as this number.
     pub(crate) discriminant: TokenStream,
     pub(crate) attributes: Attributes,
-    pub(crate) shape: Shape<'a>,
+    pub(crate) shape: SerdeForm<'a>,
 }
 
 impl<'a> Model<'a> {
     pub(crate) fn new(input: &'a DeriveInput, errors: &mut Errors) -> Self {
-        let attributes = Attributes::parse(&input.attrs, Place::Type, errors);
+        let attributes = Attributes::parse(&input.attrs, ItemKind::Type, errors);
         let shape = match &input.data {
-            _ if attributes.flags.is_some() => Shape::Flags,
+            _ if attributes.flags.is_some() => SerdeForm::Flags,
             _ if attributes.source.is_some() => {
-                Shape::Converted(source_attributes(input, errors).into())
+                SerdeForm::Converted(source_attributes(input, errors).into())
             }
             Data::Struct(data) => {
                 if let Some(tag) = &attributes.tag {
@@ -60,7 +60,7 @@ impl<'a> Model<'a> {
                 }
                 let shape =
                     shape(&data.fields, attributes.rename_all, attributes.transparent, errors);
-                if let Shape::Tuple(fields) = &shape {
+                if let SerdeForm::Tuple(fields) = &shape {
                     refuse_defaults(fields, errors);
                 }
                 shape
@@ -69,17 +69,22 @@ impl<'a> Model<'a> {
                 if data.variants.is_empty() {
                     errors.add(&input.ident, "no value can be read for this enum; add a variant");
                 }
-                Shape::Enum(variants(data, &discriminant_type(&input.attrs), &attributes, errors))
+                SerdeForm::Enum(variants(
+                    data,
+                    &discriminant_type(&input.attrs),
+                    &attributes,
+                    errors,
+                ))
             }
             Data::Union(data) => {
                 errors.add(data.union_token, "a union cannot be read from a level; use an enum");
-                Shape::Unit
+                SerdeForm::Unit
             }
         };
-        if let (Some(default), Shape::Tuple(_)) = (&attributes.serde_default, &shape) {
+        if let (Some(default), SerdeForm::Tuple(_)) = (&attributes.serde_default, &shape) {
             errors.add(default, UNNAMED_DEFAULT);
         }
-        if let (Data::Struct(data), Shape::Unit) = (&input.data, &shape)
+        if let (Data::Struct(data), SerdeForm::Unit) = (&input.data, &shape)
             && let Some(only) = data.fields.iter().next()
         {
             errors.add(&only.ty, "serde cannot skip a newtype's only field; give the field a name");
@@ -88,7 +93,7 @@ impl<'a> Model<'a> {
     }
 }
 
-impl<'a> Shape<'a> {
+impl<'a> SerdeForm<'a> {
     /// Returns all fields. For an enum, these are the fields of every variant.
     pub(crate) fn fields(&self) -> Vec<&Field<'a>> {
         match self {
@@ -106,7 +111,7 @@ fn source_attributes(input: &DeriveInput, errors: &mut Errors) -> Attributes {
         Data::Struct(syn::DataStruct { fields: syn::Fields::Unnamed(fields), .. })
             if fields.unnamed.len() == 1 =>
         {
-            Attributes::parse(&fields.unnamed[0].attrs, Place::Field, errors)
+            Attributes::parse(&fields.unnamed[0].attrs, ItemKind::Field, errors)
         }
         _ => {
             for attribute in inner_extras(input) {
@@ -192,7 +197,7 @@ fn variants<'a>(
         let discriminant = quote!(i64::wrapping_add(#base, #offset));
         offset += 1;
 
-        let attributes = Attributes::parse(&variant.attrs, Place::Variant, errors);
+        let attributes = Attributes::parse(&variant.attrs, ItemKind::Variant, errors);
         if !attributes.skip {
             let name = serde_name(&variant.ident, &attributes, |name| {
                 outer.rename_all.map(|case| case.rename_variant(name))
@@ -203,7 +208,7 @@ fn variants<'a>(
                 false,
                 errors,
             );
-            if !matches!(shape, Shape::Struct(_)) {
+            if !matches!(shape, SerdeForm::Struct(_)) {
                 refuse_defaults(shape.fields(), errors);
             }
             variants.push(Variant { ident: &variant.ident, name, discriminant, attributes, shape });
@@ -221,11 +226,11 @@ fn shape<'a>(
     case: Option<Case>,
     transparent: bool,
     errors: &mut Errors,
-) -> Shape<'a> {
+) -> SerdeForm<'a> {
     let is_named = matches!(fields, syn::Fields::Named(_)) && !transparent;
     let mut kept = Vec::new();
     for (syn::Field { ident, ty, attrs, .. }, member) in fields.iter().zip(fields.members()) {
-        let attributes = Attributes::parse(attrs, Place::Field, errors);
+        let attributes = Attributes::parse(attrs, ItemKind::Field, errors);
         let name = ident.as_ref().map(|ident| {
             serde_name(ident, &attributes, |name| case.map(|case| case.rename_field(name)))
         });
@@ -241,13 +246,13 @@ fn shape<'a>(
     match fields {
         _ if is_named => {
             check_names(&kept, errors);
-            Shape::Struct(kept)
+            SerdeForm::Struct(kept)
         }
-        syn::Fields::Unit => Shape::Unit,
+        syn::Fields::Unit => SerdeForm::Unit,
         _ if transparent || fields.len() == 1 => {
-            kept.pop().map_or(Shape::Unit, |only| Shape::Newtype(only.into()))
+            kept.pop().map_or(SerdeForm::Unit, |only| SerdeForm::Newtype(only.into()))
         }
-        _ => Shape::Tuple(kept),
+        _ => SerdeForm::Tuple(kept),
     }
 }
 

@@ -5,7 +5,7 @@ use quote::{format_ident, quote};
 use syn::DeriveInput;
 
 use crate::arguments::{Arguments, quote_option};
-use crate::model::{Model, Shape, is_type_named, repr_words};
+use crate::model::{Model, SerdeForm, is_type_named, repr_words};
 
 /// The commonest types that can hold no component. A type of only these needs no walk at all.
 const LEAVES: [&str; 15] = [
@@ -22,7 +22,7 @@ pub(crate) fn build_nested(
     let arms: Vec<_> = match &model.shape {
         // Rust gives no reference to a field of a packed struct.
         _ if repr_words(&input.attrs).any(|word| word.to_string() == "packed") => Vec::new(),
-        Shape::Enum(variants) => (variants.iter())
+        SerdeForm::Enum(variants) => (variants.iter())
             .filter_map(|variant| {
                 let (ident, name) = (variant.ident, &variant.name);
                 // With a tag, a level does not have the data under the variant's name.
@@ -58,7 +58,7 @@ pub(crate) fn build_nested(
 }
 
 /// Generates the match arm that walks the fields of a struct or a variant, unless all are leaves.
-fn arm(pattern: &TokenStream, shape: &Shape<'_>, path: &TokenStream) -> Option<TokenStream> {
+fn arm(pattern: &TokenStream, shape: &SerdeForm<'_>, path: &TokenStream) -> Option<TokenStream> {
     let (mut bindings, mut calls) = (Vec::new(), Vec::new());
     for (index, field) in shape.fields().into_iter().enumerate() {
         let (attributes, member, name) = (&field.attributes, &field.member, &field.name);
@@ -67,10 +67,10 @@ fn arm(pattern: &TokenStream, shape: &Shape<'_>, path: &TokenStream) -> Option<T
             continue;
         }
         let inner = match shape {
-            Shape::Struct(_) if attributes.flatten.is_none() => {
+            SerdeForm::Struct(_) if attributes.flatten.is_none() => {
                 quote!(__gltf::__private::KeyPath::Key(&#path, #name))
             }
-            Shape::Tuple(_) => quote!(__gltf::__private::KeyPath::Index(&#path, #index)),
+            SerdeForm::Tuple(_) => quote!(__gltf::__private::KeyPath::Index(&#path, #index)),
             _ => path.clone(),
         };
         let (binding, ty) = (format_ident!("__{index}"), field.ty);

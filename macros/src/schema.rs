@@ -9,7 +9,7 @@ use crate::arguments::{Arguments, quote_option};
 use crate::attributes::Attributes;
 use crate::bounds::generics_with_bounds;
 use crate::errors::Errors;
-use crate::model::{Field, Model, Shape, Variant, is_type_named, number_text};
+use crate::model::{Field, Model, SerdeForm, Variant, is_type_named, number_text};
 use crate::nested::build_nested;
 
 pub(crate) fn default_crate() -> Path {
@@ -70,8 +70,8 @@ pub(crate) fn property_impl(
 /// Returns the type that a newtype or a converted type is read as, and the attributes for that.
 fn inner<'m>(model: &'m Model<'_>) -> Option<(&'m syn::Type, &'m Attributes)> {
     match &model.shape {
-        Shape::Newtype(field) => Some((field.ty, &field.attributes)),
-        Shape::Converted(attributes) => Some((model.attributes.source.as_ref()?, attributes)),
+        SerdeForm::Newtype(field) => Some((field.ty, &field.attributes)),
+        SerdeForm::Converted(attributes) => Some((model.attributes.source.as_ref()?, attributes)),
         _ => None,
     }
 }
@@ -108,7 +108,7 @@ fn own_default(model: &Model<'_>) -> TokenStream {
     let json = match (given_default(ty, attributes), &model.attributes.serde_default, &model.shape)
     {
         (Some((_, json)), ..) => json,
-        (None, Some(function), Shape::Newtype(field)) => {
+        (None, Some(function), SerdeForm::Newtype(field)) => {
             let member = &field.member;
             as_json(ty, attributes, &quote!(&{ let __own: Self = #function(); __own }.#member))
         }
@@ -121,16 +121,16 @@ fn own_default(model: &Model<'_>) -> TokenStream {
     }
 }
 
-fn shape_schema(shape: &Shape<'_>, type_attributes: &Attributes) -> TokenStream {
+fn shape_schema(shape: &SerdeForm<'_>, type_attributes: &Attributes) -> TokenStream {
     match shape {
-        Shape::Unit => quote!(__gltf::schema::Type::Marker),
-        Shape::Newtype(field) => field_type_schema(field.ty, &field.attributes),
-        Shape::Flags => quote! {
+        SerdeForm::Unit => quote!(__gltf::schema::Type::Marker),
+        SerdeForm::Newtype(field) => field_type_schema(field.ty, &field.attributes),
+        SerdeForm::Flags => quote! {
             __gltf::__private::flags(&mut <Self as ::bitflags::Flags>::FLAGS.iter().map(|__flag| {
                 (__flag.name(), ::bitflags::Flags::bits(__flag.value()) as i64)
             }))
         },
-        Shape::Converted(attributes) => {
+        SerdeForm::Converted(attributes) => {
             let source = type_attributes.source.iter().map(|ty| field_type_schema(ty, attributes));
             if type_attributes.is_fallible {
                 quote!(__gltf::__private::fallible(#(#source)*))
@@ -138,11 +138,11 @@ fn shape_schema(shape: &Shape<'_>, type_attributes: &Attributes) -> TokenStream 
                 quote!(#(#source)*)
             }
         }
-        Shape::Tuple(fields) => {
+        SerdeForm::Tuple(fields) => {
             let items = fields.iter().map(|field| field_type_schema(field.ty, &field.attributes));
             quote!(__gltf::__private::tuple([#(#items),*]))
         }
-        Shape::Struct(fields) => {
+        SerdeForm::Struct(fields) => {
             // With `serde(default)` on the type, each field takes its default from `__defaults`.
             let defaults = type_attributes.serde_default.iter();
             let (fields, strict) = (
@@ -154,7 +154,7 @@ fn shape_schema(shape: &Shape<'_>, type_attributes: &Attributes) -> TokenStream 
                 __gltf::__private::structure([#(#fields),*], #strict)
             })
         }
-        Shape::Enum(variants) => {
+        SerdeForm::Enum(variants) => {
             let variants = variants.iter().map(|variant| variant_schema(variant, type_attributes));
             let [tag, content] = [&type_attributes.tag, &type_attributes.content]
                 .map(|it| quote_option(it.as_ref()));
@@ -168,8 +168,9 @@ fn variant_schema(
     type_attributes: &Attributes,
 ) -> TokenStream {
     let Attributes { aliases, doc, .. } = attributes;
-    let data =
-        quote_option((!matches!(shape, Shape::Unit)).then(|| shape_schema(shape, type_attributes)));
+    let data = quote_option(
+        (!matches!(shape, SerdeForm::Unit)).then(|| shape_schema(shape, type_attributes)),
+    );
     quote!(__gltf::__private::variant(#name, &[#(#aliases),*], #doc, #discriminant, #data))
 }
 

@@ -18,12 +18,12 @@ pub(crate) struct PlannedCollider {
     /// The collider as authored. Its position is relative to its body, if it has one.
     pub(crate) collider: Collider,
     pub(crate) source_triangles: Option<SourceTriangles>,
-    edits: Edits,
+    edits: ColliderEdits,
 }
 
 /// Which settings of a collider the artist changed since the last level.
 #[derive(Default)]
-struct Edits {
+struct ColliderEdits {
     shape: bool,
     pose: bool,
     settings: SettingEdits,
@@ -118,7 +118,7 @@ fn plan(
     let Some((new_geometry, pose)) = geometry(inputs, placement) else { return Ok(None) };
     let edits = before.and_then(|(before, old_placement)| {
         let (old_geometry, old_pose) = geometry(before, *old_placement)?;
-        Some(Edits {
+        Some(ColliderEdits {
             shape: old_geometry != new_geometry,
             pose: old_pose != pose || before.body.map(|body| body.key) != body,
             settings: SettingEdits::between(Some(before.physics), physics),

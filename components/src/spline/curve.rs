@@ -6,7 +6,9 @@ use glam::{Affine3A, DVec3, Vec3};
 use gltf_components::Bounds;
 use serde::{Serialize, Serializer};
 
-use super::geometry::{Banking, BoxTree, Hit, Place, Ruler, Shape, Window, confine};
+use super::geometry::{
+    AuthoredCurve, Banking, BoxTree, Candidate, CurvePoint, Ruler, Window, confine,
+};
 use super::vector::{our_affine, ours, theirs};
 use super::{Affine, Frame, Knot, Nearest, Vector};
 
@@ -36,7 +38,7 @@ const MAX_RESOLUTION: u32 = 1024;
 /// ```
 #[derive(Clone)]
 pub struct Curve<V = Vec3> {
-    shape: Shape,
+    shape: AuthoredCurve,
     measured: OnceLock<Arc<Measured>>,
     vectors: PhantomData<V>,
 }
@@ -63,12 +65,12 @@ impl Curve {
         if knots.is_empty() {
             knots = Arc::new([Knot::new(Vec3::ZERO, Vec3::ZERO, Vec3::ZERO)]);
         }
-        Self::unmeasured(Shape { closed, resolution, knots, transform: Affine3A::IDENTITY })
+        Self::unmeasured(AuthoredCurve { closed, resolution, knots, transform: Affine3A::IDENTITY })
     }
 }
 
 impl<V: Vector> Curve<V> {
-    fn unmeasured(shape: Shape) -> Self {
+    fn unmeasured(shape: AuthoredCurve) -> Self {
         Self { shape, measured: OnceLock::new(), vectors: PhantomData }
     }
 
@@ -79,14 +81,17 @@ impl<V: Vector> Curve<V> {
     /// Sets how many [`points`](Self::points) a segment has, within Blender's range of 1 to 1024.
     #[must_use]
     pub fn with_resolution(self, resolution: u32) -> Self {
-        Self::unmeasured(Shape { resolution: resolution.clamp(1, MAX_RESOLUTION), ..self.shape })
+        Self::unmeasured(AuthoredCurve {
+            resolution: resolution.clamp(1, MAX_RESOLUTION),
+            ..self.shape
+        })
     }
 
     /// This curve moved by `transform`, which may stretch, shear or mirror it.
     #[must_use]
     pub fn transformed<A: Affine>(&self, transform: A) -> Curve<A::Vector> {
         let transform = our_affine(transform) * self.shape.transform;
-        Curve::unmeasured(Shape { transform, ..self.shape.clone() })
+        Curve::unmeasured(AuthoredCurve { transform, ..self.shape.clone() })
     }
 
     /// The same road, with the same banking, driven the other way.
@@ -103,7 +108,7 @@ impl<V: Vector> Curve<V> {
         };
         let (kept, rest) = self.knots().split_at(usize::from(self.is_closed()));
         let knots = kept.iter().chain(rest.iter().rev()).map(turn).collect();
-        Self::unmeasured(Shape { knots, ..self.shape })
+        Self::unmeasured(AuthoredCurve { knots, ..self.shape })
     }
 
     /// The knots, in local space. There is at least one.
@@ -119,7 +124,7 @@ impl<V: Vector> Curve<V> {
 
     /// Replaces the knots, as when one is added or removed. The curve keeps its transform.
     pub fn set_knots(&mut self, knots: impl IntoIterator<Item = Knot>) {
-        let Shape { closed, resolution, transform, .. } = self.shape;
+        let AuthoredCurve { closed, resolution, transform, .. } = self.shape;
         let curve = Curve::new(knots.into_iter().collect(), closed, resolution);
         *self = curve.transformed(transform).cast();
     }
@@ -210,22 +215,22 @@ impl<V: Vector> Curve<V> {
         &self.measured().ruler
     }
 
-    pub(super) fn search(&self, point: Vec3) -> Hit {
+    pub(super) fn search(&self, point: Vec3) -> Candidate {
         let Measured { ruler, tree, .. } = self.measured();
         tree.nearest(ruler, point.as_dvec3())
     }
 
-    pub(super) fn frame_at(&self, place: Place) -> Frame {
+    pub(super) fn frame_at(&self, place: CurvePoint) -> Frame {
         let Measured { ruler, banking, .. } = self.measured();
         let (segment, t) = ruler.segment(place);
         banking.frame(&self.shape, segment, t)
     }
 
-    fn place(&self, distance: f32) -> Place {
+    fn place(&self, distance: f32) -> CurvePoint {
         self.ruler().at_distance(distance.into(), self.is_closed())
     }
 
-    fn describe(&self, place: Place, point: V) -> Nearest<V> {
+    fn describe(&self, place: CurvePoint, point: V) -> Nearest<V> {
         let frame = self.frame_at(place);
         let offset = ours(point) - frame.position;
         let (lateral, height) = (offset.dot(frame.right), offset.dot(frame.up));
@@ -255,7 +260,7 @@ impl<V> Serialize for Curve<V> {
 
 impl<V> fmt::Debug for Curve<V> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Shape { closed, resolution, knots, transform } = &self.shape;
+        let AuthoredCurve { closed, resolution, knots, transform } = &self.shape;
         f.debug_struct("Curve")
             .field("closed", closed)
             .field("resolution", resolution)

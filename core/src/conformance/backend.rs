@@ -3,7 +3,7 @@
 use glam::{Affine3A, Quat, Vec3};
 use serde_json::json;
 
-use super::draft::{Draft, EDITS, Health, Holds, Solid, Target};
+use super::draft::{Aim, EDITS, Health, Holds, Solid, TestLevel};
 use super::failures::{Failures, Outcome, ensure};
 use super::inspect::{Inspect, matches, near, same};
 use crate::level::{AnyComponent, Level};
@@ -27,7 +27,7 @@ use crate::world::Spawned;
 pub fn backend<B: Inspect>(world: &mut B) -> Result<(), Failures> {
     world.bind::<Health>();
     world.bind::<Solid>();
-    world.bind::<Target>();
+    world.bind::<Aim>();
     world.bind::<Holds>();
     let checks = [
         ("spawn", spawn as fn(&mut B) -> Outcome),
@@ -45,7 +45,7 @@ pub fn backend<B: Inspect>(world: &mut B) -> Result<(), Failures> {
 }
 
 fn spawn<B: Inspect>(world: &mut B) -> Outcome {
-    let (level, before) = (Draft::new().load()?, world.entity_count());
+    let (level, before) = (TestLevel::new().load()?, world.entity_count());
     let spawned = level.spawn(world);
     count(world, before + 1 + level.nodes().len())?;
     matches(world, &spawned, Affine3A::IDENTITY)?;
@@ -54,7 +54,7 @@ fn spawn<B: Inspect>(world: &mut B) -> Outcome {
 }
 
 fn placement<B: Inspect>(world: &mut B) -> Outcome {
-    let level = Draft::new().load()?;
+    let level = TestLevel::new().load()?;
     let (first, second) = (level.spawn(world), level.spawn_at(world, elsewhere()));
     matches(world, &first, Affine3A::IDENTITY)?;
     first.despawn(world);
@@ -64,7 +64,7 @@ fn placement<B: Inspect>(world: &mut B) -> Outcome {
 }
 
 fn despawn<B: Inspect>(world: &mut B) -> Outcome {
-    let (level, before) = (Draft::new().load()?, world.entity_count());
+    let (level, before) = (TestLevel::new().load()?, world.entity_count());
     let spawned = level.spawn(world);
     let old: Vec<_> =
         spawned.entities().map(|(_, entity)| entity).chain([spawned.root()]).collect();
@@ -80,7 +80,7 @@ fn despawn<B: Inspect>(world: &mut B) -> Outcome {
 }
 
 fn update<B: Inspect>(world: &mut B) -> Outcome {
-    let (mut draft, before) = (Draft::new(), world.entity_count());
+    let (mut draft, before) = (TestLevel::new(), world.entity_count());
     let mut spawned = draft.load()?.spawn_at(world, elsewhere());
     for (what, edit) in EDITS {
         edit(&mut draft);
@@ -95,7 +95,7 @@ fn update<B: Inspect>(world: &mut B) -> Outcome {
 }
 
 fn state<B: Inspect>(world: &mut B) -> Outcome {
-    let mut draft = Draft::new();
+    let mut draft = TestLevel::new();
     let level = draft.load()?;
     let mut spawned = level.spawn(world);
     let (guard, door) = (entity(&spawned, "Guard")?, entity(&spawned, "Door")?);
@@ -122,7 +122,7 @@ fn state<B: Inspect>(world: &mut B) -> Outcome {
 }
 
 fn absence<B: Inspect>(world: &mut B) -> Outcome {
-    let (mut draft, before) = (Draft::new(), world.entity_count());
+    let (mut draft, before) = (TestLevel::new(), world.entity_count());
     let level = draft.load()?;
     let mut spawned = level.spawn(world);
     world.remove(entity(&spawned, "Door")?, component(&level, "Door", "health")?);

@@ -22,7 +22,7 @@ pub(super) struct Solid;
 
 #[extras_component(key = "target", manual, crate = crate)]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Target(NodeRef);
+pub(super) struct Aim(NodeRef);
 
 #[extras_component(key = "holds", build, manual, crate = crate)]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,16 +36,16 @@ impl Build for Holds {
 }
 
 /// A level as it stands in the editor.
-pub(super) struct Draft {
+pub(super) struct TestLevel {
     /// The objects by id. Each is a glTF node, with the id of its `parent` in place of children.
     objects: Value,
     scene: Value,
 }
 
-pub(super) type Edit = fn(&mut Draft);
+pub(super) type LevelEdit = fn(&mut TestLevel);
 
 /// One edit of each kind. Each is made on top of those before it.
-pub(super) const EDITS: [(&str, Edit); 12] = [
+pub(super) const EDITS: [(&str, LevelEdit); 12] = [
     ("an identical reload", |_| {}),
     ("editing a component", |draft| draft.set("door", "/extras/health", json!(7))),
     ("adding and removing components", |draft| draft.set("door", "/extras", json!({"solid": 1}))),
@@ -70,7 +70,7 @@ pub(super) const EDITS: [(&str, Edit); 12] = [
     ("deleting a branch", |draft| draft.delete("post")),
 ];
 
-impl Draft {
+impl TestLevel {
     /// Only leaves are stretched or mirrored, so that no world transform has shear.
     pub(super) fn new() -> Self {
         let objects = json!({
@@ -130,6 +130,6 @@ fn file(scene: Value, nodes: Value) -> String {
 
 fn registry() -> Result<Registry, RegistryError> {
     let mut registry = Registry::new();
-    registry.add::<Health>()?.add::<Solid>()?.add::<Target>()?.add::<Holds>()?;
+    registry.add::<Health>()?.add::<Solid>()?.add::<Aim>()?.add::<Holds>()?;
     Ok(registry)
 }

@@ -4,7 +4,7 @@ use std::fmt::Debug;
 
 use glam::Affine3A;
 
-use super::draft::{Health, Holds, Solid, Target};
+use super::draft::{Aim, Health, Holds, Solid};
 use super::failures::{Outcome, ensure};
 use crate::level::AnyComponent;
 use crate::schema::ExtrasComponent;
@@ -117,7 +117,7 @@ impl<E: Copy + PartialEq + Debug> Expected<'_, E> {
         near("world transform", world.world_transform(entity), self.world)?;
         self.holds::<Health>(world.component(entity))?;
         self.holds::<Solid>(world.component(entity))?;
-        self.holds::<Target>(world.component(entity))?;
+        self.holds::<Aim>(world.component(entity))?;
         self.holds::<Holds>(world.component(entity))
     }
 

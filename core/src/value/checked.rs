@@ -75,14 +75,14 @@ fn next_value(
 
 impl Serialize for CheckedValue {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        Part(&self.0.json, &self.0.references).serialize(serializer)
+        Subvalue(&self.0.json, &self.0.references).serialize(serializer)
     }
 }
 
 /// A part of a value, with the references of the whole.
-struct Part<'a>(&'a Value, &'a [String]);
+struct Subvalue<'a>(&'a Value, &'a [String]);
 
-impl Serialize for Part<'_> {
+impl Serialize for Subvalue<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let Self(value, references) = *self;
         let single = value.as_f64().filter(|&it| value.is_f64() && f64::from(it as f32) == it);
@@ -93,11 +93,10 @@ impl Serialize for Part<'_> {
                 NodeRef::parse(text).serialize(serializer)
             }
             (Value::Array(items), _) => {
-                serializer.collect_seq(items.iter().map(|item| Part(item, references)))
+                serializer.collect_seq(items.iter().map(|item| Subvalue(item, references)))
             }
-            (Value::Object(table), _) => {
-                serializer.collect_map(table.iter().map(|(key, it)| (key, Part(it, references))))
-            }
+            (Value::Object(table), _) => serializer
+                .collect_map(table.iter().map(|(key, it)| (key, Subvalue(it, references)))),
             _ => value.serialize(serializer),
         }
     }

@@ -48,7 +48,7 @@ fn read_past_the_end() -> Error {
 struct Cursor<'t> {
     tokens: &'t [Token<'t>],
     /// The unread parts of an opaque value, last first. They come before `tokens`.
-    parts: Vec<Part<'t>>,
+    parts: Vec<Unparsed<'t>>,
     /// The last string that had escapes, without them.
     unescaped: String,
     /// How many tokens were left at the start of the value that serde is busy with.
@@ -56,7 +56,7 @@ struct Cursor<'t> {
     _links: Option<Entered>,
 }
 
-enum Part<'t> {
+enum Unparsed<'t> {
     Json(&'t str),
     /// A key of a table. It can also be read as a number or a boolean.
     Key(Cow<'t, str>),
@@ -72,7 +72,7 @@ enum Hint {
 }
 
 /// What a visitor is told next.
-enum Event<'t> {
+enum Visit<'t> {
     None,
     Unit,
     Bool(bool),
@@ -87,7 +87,7 @@ enum Event<'t> {
     Variant,
 }
 
-impl Event<'_> {
+impl Visit<'_> {
     /// The error for a visitor that has no use for this.
     #[cold]
     fn unexpected(self, expected: &dyn de::Expected) -> Error {
@@ -118,31 +118,31 @@ impl<'t> Cursor<'t> {
         }
     }
 
-    fn next(&mut self, hint: Hint) -> Result<Event<'t>, Error> {
+    fn next(&mut self, hint: Hint) -> Result<Visit<'t>, Error> {
         if !self.parts.is_empty() {
             return self.split_next(None, hint);
         }
         self.current = self.tokens.len();
         Ok(match *self.tokens.split_off_first().ok_or_else(read_past_the_end)? {
-            Token::None => Event::None,
-            Token::Unit => Event::Unit,
-            Token::Bool(value) => Event::Bool(value),
-            Token::Signed(value) => Event::Signed(value),
-            Token::Unsigned(value) => Event::Unsigned(value),
-            Token::Float(value) => Event::Float(value),
-            Token::Text(ref text) => Event::Text(text),
-            Token::Reference(ref exact) => Event::Text(exact),
-            Token::Field(text, _) | Token::Overrides(text) => Event::Text(text),
-            Token::List(length) => Event::List(length),
-            Token::Table(length) => Event::Table(length),
-            Token::Variant if hint == Hint::Enum => Event::Variant,
+            Token::None => Visit::None,
+            Token::Unit => Visit::Unit,
+            Token::Bool(value) => Visit::Bool(value),
+            Token::Signed(value) => Visit::Signed(value),
+            Token::Unsigned(value) => Visit::Unsigned(value),
+            Token::Float(value) => Visit::Float(value),
+            Token::Text(ref text) => Visit::Text(text),
+            Token::Reference(ref exact) => Visit::Text(exact),
+            Token::Field(text, _) | Token::Overrides(text) => Visit::Text(text),
+            Token::List(length) => Visit::List(length),
+            Token::Table(length) => Visit::Table(length),
+            Token::Variant if hint == Hint::Enum => Visit::Variant,
             // Under a tag or `flatten`, serde takes a variant only in the form that JSON has.
             Token::Variant => match self.tokens {
                 [Token::Text(name), Token::Unit, rest @ ..] => {
                     self.tokens = rest;
-                    Event::Text(name)
+                    Visit::Text(name)
                 }
-                _ => Event::Table(1),
+                _ => Visit::Table(1),
             },
             Token::Opaque(json) => return self.split_next(Some(json), hint),
         })
@@ -152,52 +152,53 @@ impl<'t> Cursor<'t> {
     /// What is inside that is read next.
     #[cold]
     #[inline(never)]
-    fn split_next(&mut self, json: Option<&'t str>, hint: Hint) -> Result<Event<'t>, Error> {
-        let part = json.map(Part::Json).or_else(|| self.parts.pop()).expect("there is a part");
+    fn split_next(&mut self, json: Option<&'t str>, hint: Hint) -> Result<Visit<'t>, Error> {
+        let part = json.map(Unparsed::Json).or_else(|| self.parts.pop()).expect("there is a part");
         let text = match part {
-            _ if hint == Hint::Ignored => return Ok(Event::Unit),
-            Part::Key(key) => match scalar(&key) {
+            _ if hint == Hint::Ignored => return Ok(Visit::Unit),
+            Unparsed::Key(key) => match scalar(&key) {
                 Ok(event) if hint == Hint::Scalar && key.trim() == key => return Ok(event),
                 _ => key,
             },
-            Part::Json(json) => match raw::text(json) {
+            Unparsed::Json(json) => match raw::text(json) {
                 Some(text) => text,
                 None => return self.split_other(json, hint),
             },
         };
         Ok(match text {
             name if hint == Hint::Enum => {
-                self.parts.extend([Part::Json("null"), Part::Key(name)]);
-                Event::Variant
+                self.parts.extend([Unparsed::Json("null"), Unparsed::Key(name)]);
+                Visit::Variant
             }
-            Cow::Borrowed(text) => Event::Text(text),
+            Cow::Borrowed(text) => Visit::Text(text),
             Cow::Owned(text) => {
                 self.unescaped = text;
-                Event::Unescaped
+                Visit::Unescaped
             }
         })
     }
 
     /// As [`split_next`](Self::split_next), for JSON that is not a string.
-    fn split_other(&mut self, json: &'t str, hint: Hint) -> Result<Event<'t>, Error> {
+    fn split_other(&mut self, json: &'t str, hint: Hint) -> Result<Visit<'t>, Error> {
         if let Some(items) = raw::items(json) {
-            self.parts.extend(items.iter().rev().map(|item| Part::Json(item)));
-            return Ok(Event::List(items.len()));
+            self.parts.extend(items.iter().rev().map(|item| Unparsed::Json(item)));
+            return Ok(Visit::List(items.len()));
         }
-        let Some(members) = raw::members(json, |key, it| [Part::Json(it), Part::Key(key)]) else {
+        let Some(members) = raw::members(json, |key, it| [Unparsed::Json(it), Unparsed::Key(key)])
+        else {
             return scalar(json);
         };
         let length = members.len();
         self.parts.extend(members.into_iter().rev().flatten());
-        Ok(if hint == Hint::Enum && length == 1 { Event::Variant } else { Event::Table(length) })
+        Ok(if hint == Hint::Enum && length == 1 { Visit::Variant } else { Visit::Table(length) })
     }
 
     /// Takes the next value only if it is opaque, and `convert` makes something of it.
-    fn take_opaque<T>(&mut self, convert: impl FnOnce(&Part<'t>) -> Option<T>) -> Option<T> {
+    fn take_opaque<T>(&mut self, convert: impl FnOnce(&Unparsed<'t>) -> Option<T>) -> Option<T> {
         match (self.parts.last(), self.tokens) {
             (Some(part), _) => convert(part).inspect(|_| _ = self.parts.pop()),
             (None, [Token::Opaque(json), rest @ ..]) => {
-                convert(&Part::Json(json)).inspect(|_| self.tokens = rest)
+                convert(&Unparsed::Json(json)).inspect(|_| self.tokens = rest)
             }
             _ => None,
         }
@@ -209,35 +210,35 @@ impl<'t> Cursor<'t> {
             self.tokens = rest;
             return true;
         }
-        self.take_opaque(|part| matches!(part, Part::Json("null")).then_some(())).is_some()
+        self.take_opaque(|part| matches!(part, Unparsed::Json("null")).then_some(())).is_some()
     }
 
     /// If `name` is a `RawValue`'s, turns the next value into the table that it expects.
     fn wrap_raw_value(&mut self, name: &str) -> bool {
         let json = self.take_opaque(|part| match *part {
-            Part::Json(json) if name == RAW_VALUE => Some(json),
+            Unparsed::Json(json) if name == RAW_VALUE => Some(json),
             _ => None,
         });
         let Some(json) = json else { return false };
-        self.parts.extend([Part::Key(json.into()), Part::Key(RAW_VALUE.into())]);
+        self.parts.extend([Unparsed::Key(json.into()), Unparsed::Key(RAW_VALUE.into())]);
         true
     }
 
     fn visit<V: Visitor<'t>>(&mut self, hint: Hint, visitor: V) -> Result<V::Value, Error> {
         match self.next(hint)? {
-            Event::None => visitor.visit_none(),
-            Event::Unit => visitor.visit_unit(),
-            Event::Bool(value) => visitor.visit_bool(value),
-            Event::Signed(value) => visitor.visit_i64(value),
-            Event::Unsigned(value) => visitor.visit_u64(value),
-            Event::Float(value) => visitor.visit_f64(value),
-            Event::Text(text) => visitor.visit_borrowed_str(text),
-            Event::Unescaped => visitor.visit_str(&self.unescaped),
-            Event::Variant => visitor.visit_enum(self),
-            event @ (Event::List(left) | Event::Table(left)) => {
+            Visit::None => visitor.visit_none(),
+            Visit::Unit => visitor.visit_unit(),
+            Visit::Bool(value) => visitor.visit_bool(value),
+            Visit::Signed(value) => visitor.visit_i64(value),
+            Visit::Unsigned(value) => visitor.visit_u64(value),
+            Visit::Float(value) => visitor.visit_f64(value),
+            Visit::Text(text) => visitor.visit_borrowed_str(text),
+            Visit::Unescaped => visitor.visit_str(&self.unescaped),
+            Visit::Variant => visitor.visit_enum(self),
+            event @ (Visit::List(left) | Visit::Table(left)) => {
                 let mut items = Items::new(self, left);
                 let value = match event {
-                    Event::List(_) => visitor.visit_seq(&mut items),
+                    Visit::List(_) => visitor.visit_seq(&mut items),
                     _ => visitor.visit_map(&mut items),
                 }?;
                 items.finish().map(|()| value)
@@ -247,14 +248,14 @@ impl<'t> Cursor<'t> {
 }
 
 /// Reads `null`, a boolean or a number.
-fn scalar(json: &str) -> Result<Event<'static>, Error> {
+fn scalar(json: &str) -> Result<Visit<'static>, Error> {
     let number: Number = match json {
-        "null" => return Ok(Event::Unit),
-        "true" | "false" => return Ok(Event::Bool(json == "true")),
+        "null" => return Ok(Visit::Unit),
+        "true" | "false" => return Ok(Visit::Bool(json == "true")),
         _ => serde_json::from_str(json)?,
     };
-    let whole = number.as_u64().map(Event::Unsigned).or(number.as_i64().map(Event::Signed));
-    whole.or(number.as_f64().map(Event::Float)).ok_or_else(|| Error::custom("number out of range"))
+    let whole = number.as_u64().map(Visit::Unsigned).or(number.as_i64().map(Visit::Signed));
+    whole.or(number.as_f64().map(Visit::Float)).ok_or_else(|| Error::custom("number out of range"))
 }
 
 /// Writes the methods that only pass a [`Hint`] on.
@@ -271,8 +272,8 @@ macro_rules! wide_integers {
     ($($method:ident => $visit:ident,)*) => {$(
         fn $method<V: Visitor<'t>>(self, visitor: V) -> Result<V::Value, Error> {
             let number = self.take_opaque(|part| match part {
-                Part::Json(digits) => digits.parse().ok(),
-                Part::Key(digits) => digits.parse().ok(),
+                Unparsed::Json(digits) => digits.parse().ok(),
+                Unparsed::Key(digits) => digits.parse().ok(),
             });
             match number {
                 Some(number) => visitor.$visit(number),
@@ -305,10 +306,10 @@ impl<'t> Deserializer<'t> for &mut Cursor<'t> {
     /// Only text or a whole number names a field. Leaving out the rest shortens every struct's code.
     fn deserialize_identifier<V: Visitor<'t>>(self, visitor: V) -> Result<V::Value, Error> {
         match self.next(Hint::Any)? {
-            Event::Text(text) => visitor.visit_borrowed_str(text),
-            Event::Unescaped => visitor.visit_str(&self.unescaped),
-            Event::Signed(value) => visitor.visit_i64(value),
-            Event::Unsigned(value) => visitor.visit_u64(value),
+            Visit::Text(text) => visitor.visit_borrowed_str(text),
+            Visit::Unescaped => visitor.visit_str(&self.unescaped),
+            Visit::Signed(value) => visitor.visit_i64(value),
+            Visit::Unsigned(value) => visitor.visit_u64(value),
             other => Err(other.unexpected(&visitor)),
         }
     }
@@ -331,8 +332,8 @@ impl<'t> Deserializer<'t> for &mut Cursor<'t> {
 
     fn deserialize_bytes<V: Visitor<'t>>(self, visitor: V) -> Result<V::Value, Error> {
         let text = self.take_opaque(|part| match part {
-            Part::Json(json) => raw::text(json),
-            Part::Key(key) => Some(key.clone()),
+            Unparsed::Json(json) => raw::text(json),
+            Unparsed::Key(key) => Some(key.clone()),
         });
         match text {
             Some(Cow::Borrowed(text)) => visitor.visit_borrowed_bytes(text.as_bytes()),

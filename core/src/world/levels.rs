@@ -65,7 +65,7 @@ impl PrefabSpawn {
 pub struct SpawnedLevels<E, S = ()> {
     /// The subsystems, such as `(simulation, sounds)`.
     pub subsystems: S,
-    members: BTreeMap<SpawnId, Member<E>>,
+    members: BTreeMap<SpawnId, Spawn<E>>,
     /// The member that each entity is from, roots included.
     member_of: HashMap<E, SpawnId>,
     /// The members that were not spawned as prefabs.
@@ -73,7 +73,7 @@ pub struct SpawnedLevels<E, S = ()> {
 }
 
 /// One spawned level or run-time prefab.
-struct Member<E> {
+struct Spawn<E> {
     spawned: Spawned<E>,
     /// For a prefab, the member that its references lead into.
     host: Option<SpawnId>,
@@ -81,7 +81,7 @@ struct Member<E> {
     guests: BTreeMap<SpawnId, E>,
 }
 
-impl<E: Copy + Eq + Hash + Debug> Member<E> {
+impl<E: Copy + Eq + Hash + Debug> Spawn<E> {
     fn tagged(&self) -> (&Level, &Spawned<E>) {
         (self.spawned.level(), &self.spawned)
     }
@@ -211,7 +211,7 @@ impl<E: Copy + Eq + Hash + Debug, S: Subsystem> SpawnedLevels<E, S> {
         let outwards = std::iter::successors(own, |member| self.members.get(&member.host?));
         let levels = self.levels.iter().map(|level| &self.members[level]);
         let (node, spawned) =
-            reference.resolve_among(outwards.map(Member::tagged), levels.map(Member::tagged))?;
+            reference.resolve_among(outwards.map(Spawn::tagged), levels.map(Spawn::tagged))?;
         Some(spawned.entities[node.id])
     }
 
@@ -231,7 +231,7 @@ impl<E: Copy + Eq + Hash + Debug, S: Subsystem> SpawnedLevels<E, S> {
         level: &Level,
     ) -> Result<Changes, LoadError> {
         let member = self.member_of.get(&entity).and_then(|id| self.members.get_mut(id));
-        let Some(Member { spawned, guests, .. }) = member else {
+        let Some(Spawn { spawned, guests, .. }) = member else {
             let message = format!("it cannot replace the level of {entity:?}, which is from none");
             return Err(LoadError::new(level, Problem::error(code::NOT_SPAWNED, message)));
         };
@@ -262,11 +262,11 @@ impl<E: Copy + Eq + Hash + Debug, S: Subsystem> SpawnedLevels<E, S> {
     /// each subsystem looks at those, so that sounds and static colliders follow their entities.
     pub fn sync<B: Backend<Entity = E>>(&mut self, world: &mut B) {
         let mut pinned = Vec::new();
-        for Member { spawned, .. } in self.members.values() {
+        for Spawn { spawned, .. } in self.members.values() {
             self.subsystems.write_transforms(spawned, world, &mut pinned);
         }
         world.propagate_transforms(&pinned);
-        for Member { spawned, .. } in self.members.values() {
+        for Spawn { spawned, .. } in self.members.values() {
             self.subsystems.read_transforms(spawned, world);
         }
     }
@@ -274,7 +274,7 @@ impl<E: Copy + Eq + Hash + Debug, S: Subsystem> SpawnedLevels<E, S> {
     fn add(&mut self, spawned: Spawned<E>, host: Option<SpawnId>) -> &Spawned<E> {
         let id = spawned.id();
         self.member_of.extend(spawned.all_entities().map(|entity| (entity, id)));
-        let member = Member { spawned, host, guests: BTreeMap::new() };
+        let member = Spawn { spawned, host, guests: BTreeMap::new() };
         &self.members.entry(id).or_insert(member).spawned
     }
 

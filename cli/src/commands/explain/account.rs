@@ -24,7 +24,7 @@ pub(super) enum Subject<'a> {
 pub(super) struct Account<'a> {
     pub(super) path: String,
     pub(super) file: &'a str,
-    pub(super) properties: Vec<Property<'a>>,
+    pub(super) properties: Vec<PropertyFate<'a>>,
     pub(super) defaults: Vec<Untouched<'a>>,
     pub(super) components: Components<'a>,
     /// Why a component that it names was not built, or why it names none.
@@ -35,7 +35,7 @@ pub(super) struct Account<'a> {
 }
 
 #[derive(Serialize)]
-pub(super) struct Property<'a> {
+pub(super) struct PropertyFate<'a> {
     pub(super) key: &'a str,
     pub(super) value: &'a RawValue,
     pub(super) origin: Origin,
@@ -75,7 +75,7 @@ impl Account<'_> {
             file == self.file || self.properties.iter().any(|property| property.file == Some(file));
         // Its own copy of a common mistake may have been counted with another object's.
         let key = diagnostic.key.as_deref().and_then(|path| path.split(['.', '[']).next());
-        let is_unused = |it: &Property<'_>| it.fate == Fate::Unused && Some(it.key) == key;
+        let is_unused = |it: &PropertyFate<'_>| it.fate == Fate::Unused && Some(it.key) == key;
         let stands_for_it = diagnostic.count > 1 && self.properties.iter().any(is_unused);
         in_its_files && (stands_for_it || diagnostic.node.as_deref() == Some(&self.label))
     }
@@ -122,7 +122,11 @@ impl<'a> Accountant<'a> {
         Account { path, file, properties, defaults, components: Components(built), causes, label }
     }
 
-    fn fates(&self, raw: Vec<RawProperty<'a>>, built: &[AnyComponent<'a>]) -> Vec<Property<'a>> {
+    fn fates(
+        &self,
+        raw: Vec<RawProperty<'a>>,
+        built: &[AnyComponent<'a>],
+    ) -> Vec<PropertyFate<'a>> {
         let mut settled = HashSet::new();
         let describe = |raw: RawProperty<'a>| {
             let reader = self.registry.reader_of(&raw);
@@ -145,7 +149,7 @@ impl<'a> Accountant<'a> {
             };
             let value = serde_json::from_str(raw.json).unwrap_or(RawValue::NULL);
             let RawProperty { key, origin, file, format, .. } = raw;
-            Property { key, value, origin, file, format, component, fate, field }
+            PropertyFate { key, value, origin, file, format, component, fate, field }
         };
         raw.into_iter().filter(is_authored).map(describe).collect()
     }
@@ -163,7 +167,10 @@ fn nested_fields(schema: &ComponentSchema) -> &[Field] {
     }
 }
 
-fn untouched<'a>(schema: &'a ComponentSchema, properties: &[Property<'a>]) -> Vec<Untouched<'a>> {
+fn untouched<'a>(
+    schema: &'a ComponentSchema,
+    properties: &[PropertyFate<'a>],
+) -> Vec<Untouched<'a>> {
     let component = &*schema.key;
     let read =
         properties.iter().filter(|it| it.component == Some(component) && it.fate == Fate::Read);
@@ -191,12 +198,12 @@ fn untouched<'a>(schema: &'a ComponentSchema, properties: &[Property<'a>]) -> Ve
 /// Why a component that some of these properties belong to was not built.
 fn why_not(
     schema: &ComponentSchema,
-    properties: &[Property<'_>],
+    properties: &[PropertyFate<'_>],
     level_has_errors: bool,
 ) -> Option<String> {
     let key = &*schema.key;
     let own = properties.iter().filter(|property| property.component == Some(key));
-    let is_key = |property: &&Property<'_>| property.field.is_none_or(|field| field == key);
+    let is_key = |property: &&PropertyFate<'_>| property.field.is_none_or(|field| field == key);
     if own.clone().next().is_none() || own.clone().any(|property| property.fate == Fate::Read) {
         return None;
     }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use gltf_components::Origin;
 
-use super::account::{Account, Fate, Property};
+use super::account::{Account, Fate, PropertyFate};
 use crate::output::{ASIDE, KEY, NAME, Stream, escape, terse};
 
 /// Bytes shown of a property's value, and of a component.
@@ -47,7 +47,7 @@ pub(super) fn account(account: &Account<'_>, out: &mut Stream<'_>) -> io::Result
     writeln!(out)
 }
 
-fn origin(property: &Property<'_>) -> String {
+fn origin(property: &PropertyFate<'_>) -> String {
     let file = escape(property.file.unwrap_or_default());
     match property.origin {
         Origin::Own => "set on it".to_owned(),
@@ -61,7 +61,7 @@ fn origin(property: &Property<'_>) -> String {
     }
 }
 
-fn fate(property: &Property<'_>) -> String {
+fn fate(property: &PropertyFate<'_>) -> String {
     let component = property.component.unwrap_or_default();
     match property.fate {
         Fate::Read => format!("read by {component}"),

@@ -47,7 +47,7 @@ impl Inspect {
 #[derive(Serialize)]
 struct Report<'a, E, M> {
     entities: E,
-    scene: Owner<'a>,
+    scene: OwnerJson<'a>,
     materials: M,
 }
 
@@ -61,7 +61,7 @@ struct Entity<'a> {
 }
 
 #[derive(Serialize)]
-struct Owner<'a> {
+struct OwnerJson<'a> {
     name: Option<&'a str>,
     file: &'a str,
     components: Components<'a>,
@@ -78,14 +78,14 @@ fn report(level: &Level) -> impl Serialize {
         })
     });
     let materials = Each(|| {
-        level.materials().map(|material| Owner {
+        level.materials().map(|material| OwnerJson {
             name: material.name(),
             file: material.file(),
             components: Components(material.components().collect()),
         })
     });
     let components = Components(level.scene().components().collect());
-    let scene = Owner { name: level.scene().name(), file: level.path(), components };
+    let scene = OwnerJson { name: level.scene().name(), file: level.path(), components };
     Report { entities, scene, materials }
 }
 

@@ -5,7 +5,7 @@
 
 use glam::{DVec3, FloatExt};
 
-use super::Shape;
+use super::AuthoredCurve;
 use super::cubic::Cubic;
 use crate::spline::Frame;
 
@@ -67,7 +67,7 @@ pub(crate) struct Banking {
 }
 
 impl Banking {
-    pub(crate) fn new(shape: &Shape) -> Self {
+    pub(crate) fn new(shape: &AuthoredCurve) -> Self {
         let (points, knot_ribs) = evaluate(shape);
         let tangents = tangents(shape, &points);
         let carry = |rib: &mut Rib, &tangent: &DVec3| {
@@ -86,7 +86,7 @@ impl Banking {
     }
 
     /// The world-space frame at `t` of a segment.
-    pub(crate) fn frame(&self, shape: &Shape, segment: usize, t: f64) -> Frame {
+    pub(crate) fn frame(&self, shape: &AuthoredCurve, segment: usize, t: f64) -> Frame {
         let ([from, to], cubic) = (shape.ends(segment), shape.local(segment));
         let tilt = f64::from(from.tilt).lerp(to.tilt.into(), t);
         let radius = f64::from(from.radius).lerp(to.radius.into(), t);
@@ -132,7 +132,7 @@ impl Banking {
 }
 
 /// Blender's evaluated points up to the end of the last segment, and the index of each knot.
-fn evaluate(shape: &Shape) -> (Vec<DVec3>, Vec<usize>) {
+fn evaluate(shape: &AuthoredCurve) -> (Vec<DVec3>, Vec<usize>) {
     let (mut points, mut knots) = (vec![shape.knots[0].position.as_dvec3()], vec![0]);
     for segment in 0..shape.segment_count().max(1) {
         let cubic = shape.local(segment);
@@ -151,7 +151,7 @@ fn has_vector_handles(cubic: &Cubic) -> bool {
 }
 
 /// The direction that halves the angle at each point. An open curve ends along its handles.
-fn tangents(shape: &Shape, points: &[DVec3]) -> Vec<DVec3> {
+fn tangents(shape: &AuthoredCurve, points: &[DVec3]) -> Vec<DVec3> {
     let last = points.len() - 1;
     let chord = |from: usize| (points[from + 1] - points[from]).normalize_or_zero();
     let halving = |before: DVec3, after: DVec3| (before + after).normalize_or(after);

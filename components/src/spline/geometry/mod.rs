@@ -9,6 +9,6 @@ mod search;
 mod shape;
 
 pub(super) use banking::Banking;
-pub(super) use ruler::{Place, Ruler, confine};
-pub(super) use search::{BoxTree, Hit, Window};
-pub(super) use shape::Shape;
+pub(super) use ruler::{CurvePoint, Ruler, confine};
+pub(super) use search::{BoxTree, Candidate, Window};
+pub(super) use shape::AuthoredCurve;

@@ -1,6 +1,6 @@
 //! Arc length: a curve cut into pieces so gentle that one quadrature measures any part of each.
 
-use super::Shape;
+use super::AuthoredCurve;
 use super::cubic::{Cubic, rising_root};
 
 /// The cosine of the most that a leg of a piece's control polygon turns from its chord: 11°.
@@ -43,7 +43,7 @@ impl Piece {
 
 /// A point of a measured curve.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Place {
+pub(crate) struct CurvePoint {
     pub(super) piece: usize,
     pub(super) t: f64,
     pub(crate) distance: f64,
@@ -57,7 +57,7 @@ pub(crate) struct Ruler {
 }
 
 impl Ruler {
-    pub(crate) fn new(shape: &Shape) -> Self {
+    pub(crate) fn new(shape: &AuthoredCurve) -> Self {
         let mut ruler = Self { pieces: Vec::new(), length: 0.0 };
         for (segment, cubic) in shape.world_segments().enumerate() {
             // A segment between repeated knots has no direction, so no distance should land on it.
@@ -87,28 +87,28 @@ impl Ruler {
     }
 
     /// The place `distance` along, wrapped or clamped. NaN is the start.
-    pub(crate) fn at_distance(&self, distance: f64, wraps: bool) -> Place {
+    pub(crate) fn at_distance(&self, distance: f64, wraps: bool) -> CurvePoint {
         let distance = confine(distance, self.length, wraps);
         let index = self.pieces.partition_point(|piece| piece.start <= distance).saturating_sub(1);
         let piece = &self.pieces[index];
-        Place { piece: index, t: piece.parameter(distance - piece.start), distance }
+        CurvePoint { piece: index, t: piece.parameter(distance - piece.start), distance }
     }
 
     /// The place at a segment's index plus the parameter within it.
-    pub(crate) fn at_parameter(&self, parameter: f64) -> Place {
+    pub(crate) fn at_parameter(&self, parameter: f64) -> CurvePoint {
         let start = |piece: &Piece| piece.segment as f64 + piece.from;
         let index = self.pieces.partition_point(|piece| start(piece) <= parameter).max(1) - 1;
         let piece = &self.pieces[index];
         self.place(index, ((parameter - start(piece)) / piece.span).clamp(0.0, 1.0))
     }
 
-    pub(super) fn place(&self, index: usize, t: f64) -> Place {
+    pub(super) fn place(&self, index: usize, t: f64) -> CurvePoint {
         let piece = &self.pieces[index];
-        Place { piece: index, t, distance: piece.start + piece.cubic.length_to(t) }
+        CurvePoint { piece: index, t, distance: piece.start + piece.cubic.length_to(t) }
     }
 
     /// The segment that holds `place`, and the parameter within it.
-    pub(crate) fn segment(&self, place: Place) -> (usize, f64) {
+    pub(crate) fn segment(&self, place: CurvePoint) -> (usize, f64) {
         let piece = &self.pieces[place.piece];
         (piece.segment, piece.from + piece.span * place.t)
     }

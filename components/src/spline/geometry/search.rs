@@ -3,19 +3,19 @@
 use glam::DVec3;
 
 use super::closest::closest;
-use super::ruler::{Piece, Place, Ruler};
+use super::ruler::{CurvePoint, Piece, Ruler};
 
 /// The answer to a search.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Hit {
-    pub(crate) place: Place,
+pub(crate) struct Candidate {
+    pub(crate) place: CurvePoint,
     /// The straight distance from the point that was asked about.
     pub(crate) gap: f64,
 }
 
-impl Hit {
+impl Candidate {
     /// Stands in until something is found, and stays if the point is not finite.
-    fn none(place: Place) -> Self {
+    fn none(place: CurvePoint) -> Self {
         Self { place, gap: f64::INFINITY }
     }
 
@@ -64,23 +64,23 @@ impl BoxTree {
         Self { boxes }
     }
 
-    pub(crate) fn nearest(&self, ruler: &Ruler, point: DVec3) -> Hit {
-        let mut best = Hit::none(Place::default());
+    pub(crate) fn nearest(&self, ruler: &Ruler, point: DVec3) -> Candidate {
+        let mut best = Candidate::none(CurvePoint::default());
         if point.is_finite() {
             self.descend(1, ruler, point, &mut best);
         }
-        Hit { place: ruler.place(best.place.piece, best.place.t), ..best }
+        Candidate { place: ruler.place(best.place.piece, best.place.t), ..best }
     }
 
     /// Leaves the distance of `best` unset: only the winner is worth measuring.
-    fn descend(&self, node: usize, ruler: &Ruler, point: DVec3, best: &mut Hit) {
+    fn descend(&self, node: usize, ruler: &Ruler, point: DVec3, best: &mut Candidate) {
         if let Some(index) = node.checked_sub(self.boxes.len() / 2) {
             let piece = ruler.pieces.get(index).filter(|piece| best.might_lose_to(piece, point));
             if let Some((t, gap_squared)) = piece.map(|piece| closest(&piece.cubic, point))
                 && gap_squared < best.gap * best.gap
             {
-                let place = Place { piece: index, t, distance: 0.0 };
-                *best = Hit { place, gap: gap_squared.sqrt() };
+                let place = CurvePoint { piece: index, t, distance: 0.0 };
+                *best = Candidate { place, gap: gap_squared.sqrt() };
             }
             return;
         }
@@ -96,7 +96,7 @@ impl BoxTree {
 
 /// A stretch of curve on either side of a place. Searching it costs the same on any curve.
 pub(crate) struct Window {
-    pub(crate) centre: Place,
+    pub(crate) centre: CurvePoint,
     /// Metres before the centre. Neither this nor `ahead` is negative, or more than a lap.
     pub(crate) behind: f64,
     pub(crate) ahead: f64,
@@ -105,8 +105,8 @@ pub(crate) struct Window {
 
 impl Window {
     /// The nearest place in the window, and how far ahead of the centre it is.
-    pub(crate) fn nearest(&self, ruler: &Ruler, point: DVec3) -> (Hit, f64) {
-        let mut best = (Hit::none(self.centre), 0.0);
+    pub(crate) fn nearest(&self, ruler: &Ruler, point: DVec3) -> (Candidate, f64) {
+        let mut best = (Candidate::none(self.centre), 0.0);
         let mut visit = |index: usize, start: f64| {
             if best.0.might_lose_to(&ruler.pieces[index], point) {
                 let hit = self.nearest_in(ruler, index, start, point);
@@ -138,10 +138,12 @@ impl Window {
     }
 
     /// The nearest place in the window's part of a piece that begins `start` past the centre.
-    fn nearest_in(&self, ruler: &Ruler, index: usize, start: f64, point: DVec3) -> Hit {
+    fn nearest_in(&self, ruler: &Ruler, index: usize, start: f64, point: DVec3) -> Candidate {
         let piece = &ruler.pieces[index];
-        let hit =
-            |t, gap_squared: f64| Hit { place: ruler.place(index, t), gap: gap_squared.sqrt() };
+        let hit = |t, gap_squared: f64| Candidate {
+            place: ruler.place(index, t),
+            gap: gap_squared.sqrt(),
+        };
         let (low, high) = (-self.behind - start, self.ahead - start);
 
         // Clipping is the dear part, and rarely changes the answer.

@@ -8,7 +8,7 @@ use crate::spline::Knot;
 
 /// A curve as it was authored, and where it stands. All else is derived from this.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub(crate) struct Shape {
+pub(crate) struct AuthoredCurve {
     pub(crate) closed: bool,
     pub(crate) resolution: u32,
     /// Never empty.
@@ -22,7 +22,7 @@ fn is_identity(transform: &Affine3A) -> bool {
     *transform == Affine3A::IDENTITY
 }
 
-impl Shape {
+impl AuthoredCurve {
     /// As in Blender, a single knot has no segment even when it is closed.
     pub(crate) fn segment_count(&self) -> usize {
         self.knots.len() - usize::from(!self.closes())

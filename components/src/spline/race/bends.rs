@@ -28,7 +28,7 @@ struct Station {
 
 /// What a car can do: accelerations in m/s², and a speed.
 #[derive(Clone, Copy)]
-pub(super) struct Limits {
+pub(super) struct CarAbility {
     pub(super) grip: f64,
     pub(super) braking: f64,
     pub(super) top: f64,
@@ -56,8 +56,14 @@ impl Bends {
     }
 
     /// The greatest speed at `along` from which every bend of a later `stretch` can still be taken.
-    pub(super) fn speed(&self, along: f64, stretch: Range<f64>, loops: bool, car: Limits) -> f64 {
-        let (Limits { grip, braking, top }, count) = (car, self.stations.len());
+    pub(super) fn speed(
+        &self,
+        along: f64,
+        stretch: Range<f64>,
+        loops: bool,
+        car: CarAbility,
+    ) -> f64 {
+        let (CarAbility { grip, braking, top }, count) = (car, self.stations.len());
         let [first, end] = [stretch.start, stretch.end].map(|at| (at / self.spacing) as usize);
         let mut limit_squared = top * top;
         for index in first..end.min(if loops { first + count } else { count }) {

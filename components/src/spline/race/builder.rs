@@ -7,7 +7,7 @@ use super::branch::Branch;
 use super::checkpoints::{self, APART};
 use super::error::TrackError;
 use super::route::Route;
-use super::track::{Layout, Track};
+use super::track::{Course, Track};
 use crate::spline::vector::ours;
 use crate::spline::{Curve, Vector};
 
@@ -106,7 +106,7 @@ impl<V: Vector> TrackBuilder<V> {
         require(lap_length > APART, TrackError::NoLength)?;
 
         let bends = Bends::new(route.length, |along| route.frame(along));
-        let mut layout = Layout {
+        let mut layout = Course {
             line,
             lap_length,
             checkpoints: Vec::new(),

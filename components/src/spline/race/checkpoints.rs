@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use super::TrackError;
-use super::track::Layout;
+use super::track::Course;
 
 /// Checkpoints, or a sprint's start and finish, nearer than this are in the same place.
 pub(super) const APART: f64 = 1e-3;
@@ -19,7 +19,7 @@ struct Choice {
 
 /// The road goes by a crossing twice, and by the start line at both ends of a lap. Of the ways to
 /// place the checkpoints in order, this is the one that has them nearest to the centre line.
-pub(super) fn place(layout: &Layout, positions: &[Vec3]) -> Result<Vec<f64>, TrackError> {
+pub(super) fn place(layout: &Course, positions: &[Vec3]) -> Result<Vec<f64>, TrackError> {
     let mut rows: Vec<Vec<Choice>> = Vec::with_capacity(positions.len());
     for (index, &position) in positions.iter().enumerate() {
         let passes = layout.passes(position, 0.0..layout.lap_length).into_iter();

@@ -1,8 +1,8 @@
 use glam::Vec3;
 
-use super::bends::{Bends, Limits};
+use super::bends::{Bends, CarAbility};
 use super::route::Route;
-use super::track::Layout;
+use super::track::Course;
 use crate::spline::Vector;
 use crate::spline::vector::theirs;
 
@@ -32,12 +32,12 @@ struct Leg<'a> {
 impl<'a, V: Vector> Guidance<'a, V> {
     /// For a car that is `along` the main road, or on the branch `on`, and means to take `chosen`.
     pub(super) fn new(
-        layout: &'a Layout,
+        layout: &'a Course,
         along: f64,
         on: Option<usize>,
         chosen: Option<usize>,
     ) -> Self {
-        let Layout { route, bends, branches, top_speed, .. } = layout;
+        let Course { route, bends, branches, top_speed, .. } = layout;
         let main = |from, length| Leg { route, bends, lead: 0.0, from, length };
         let side = |index: usize, since_fork: f64| {
             let branch = &branches[index];
@@ -88,7 +88,7 @@ impl<'a, V: Vector> Guidance<'a, V> {
         let limit = |top, (Leg { route, bends, lead, from, length }, start): (Leg<'_>, f64)| {
             let car = lead + from - start;
             let stretch = car.max(from)..from + length + 2.0 * lead;
-            bends.speed(car, stretch, route.loops, Limits { grip, braking, top })
+            bends.speed(car, stretch, route.loops, CarAbility { grip, braking, top })
         };
         self.ahead().fold(self.top_speed, limit) as f32
     }

@@ -5,7 +5,7 @@ use glam::Vec3;
 
 use super::excursion::Excursion;
 use super::route::{Sighting, Spot};
-use super::track::Layout;
+use super::track::Course;
 use super::{Event, Guidance, Rank, Status, Track};
 use crate::spline::vector::ours;
 use crate::spline::{Frame, Vector};
@@ -78,7 +78,7 @@ impl<V: Vector> Progress<V> {
     /// the wrong one, [`respawn`](Self::respawn) it at its distance.
     pub fn new(track: &Track<V>, position: V) -> Self {
         let (layout, position) = (&*track.layout, ours(position));
-        let Layout { route, line, checkpoints, .. } = layout;
+        let Course { route, line, checkpoints, .. } = layout;
         let Sighting { spot, advance: distance, on_road, branch, .. } =
             find_on_grid(layout, position)
                 .unwrap_or_else(|| layout.search_everywhere(position, route.spot(*line)));
@@ -107,7 +107,7 @@ impl<V: Vector> Progress<V> {
     pub fn update(&mut self, position: V, dt: f32) -> Vec<Event> {
         let position = ours(position);
         let dt = if dt.is_finite() { f64::from(dt.max(0.0)) } else { 0.0 };
-        let Layout { top_speed, slack, .. } = *self.layout();
+        let Course { top_speed, slack, .. } = *self.layout();
         let moved = f64::from(position.distance(self.position));
         let step = moved.min(top_speed * dt);
         let nearby = self.look_nearby(position, step);
@@ -155,7 +155,7 @@ impl<V: Vector> Progress<V> {
     /// counted twice. Lines that it is put beyond count at the next update, which is how a game
     /// allows a shortcut. A car stays on its branch if that has the distance. It goes no more than a lap forwards, and a NaN leaves it where it is.
     pub fn respawn(&mut self, distance: f32) -> Frame<V> {
-        let Layout { route, branches, line, lap_length, .. } = self.layout();
+        let Course { route, branches, line, lap_length, .. } = self.layout();
         let wanted = if distance.is_finite() { distance.into() } else { self.distance };
         let distance = wanted.min(self.distance + lap_length);
         let along = line + distance;
@@ -253,7 +253,7 @@ impl<V: Vector> Progress<V> {
         self.via(None).safe_speed(grip, braking)
     }
 
-    pub(super) fn layout(&self) -> &Layout {
+    pub(super) fn layout(&self) -> &Course {
         &self.track.layout
     }
 
@@ -267,7 +267,7 @@ impl<V: Vector> Progress<V> {
 
     /// The distance of the next checkpoint or finish line.
     fn next_line(&self) -> f64 {
-        let Layout { checkpoints, lap_length, .. } = self.layout();
+        let Course { checkpoints, lap_length, .. } = self.layout();
         match self.has_finished() {
             true => f64::INFINITY,
             false => self.lap_start() + checkpoints.get(self.next_checkpoint).unwrap_or(lap_length),
@@ -276,7 +276,7 @@ impl<V: Vector> Progress<V> {
 
     /// The distance of the next checkpoint, which may be in the next lap. Infinite if none is left.
     fn next_checkpoint_distance(&self) -> f64 {
-        let Layout { checkpoints, laps, .. } = self.layout();
+        let Course { checkpoints, laps, .. } = self.layout();
         let is_last_lap = laps.is_some_and(|laps| self.laps() + 1 >= laps);
         match (self.next_checkpoint(), checkpoints.first()) {
             (Some(_), _) => self.next_line(),
@@ -288,7 +288,7 @@ impl<V: Vector> Progress<V> {
     /// Searches as much road as the car has earned. Driving off the road earns as much as driving
     /// on it, but does not get it past a checkpoint.
     fn look_nearby(&self, position: Vec3, step: f64) -> Sighting {
-        let Layout { route, slack, .. } = self.layout();
+        let Course { route, slack, .. } = self.layout();
         let to_checkpoint = (self.next_checkpoint_distance() - self.distance).max(0.0);
         // Further than half a lap, forwards could not be told from backwards.
         let most = if route.loops { route.length / 2.0 } else { route.length };
@@ -352,7 +352,7 @@ impl<V: Vector> Progress<V> {
 }
 
 /// Looks in the last quarter of the lap, and just past the line.
-fn find_on_grid(layout: &Layout, position: Vec3) -> Option<Sighting> {
+fn find_on_grid(layout: &Course, position: Vec3) -> Option<Sighting> {
     let (behind, ahead) = (layout.lap_length / 4.0, layout.slack.min(layout.lap_length / 4.0));
     let mut passes = layout.passes(position, -behind..ahead);
     let nearest = passes.first()?.gap;

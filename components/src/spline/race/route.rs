@@ -2,7 +2,7 @@ use std::ops::Range;
 
 use glam::Vec3;
 
-use crate::spline::geometry::{Hit, Place, Window, confine};
+use crate::spline::geometry::{Candidate, CurvePoint, Window, confine};
 use crate::spline::{Curve, Frame};
 
 /// Ends this close are meant to meet: a millimetre, or a centimetre per hundred metres of curve.
@@ -28,7 +28,7 @@ pub(super) struct Route {
 /// A place on a route.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Spot {
-    place: Place,
+    place: CurvePoint,
     /// Metres past an end: negative before the first knot. Always zero on a loop.
     overrun: f64,
 }
@@ -56,7 +56,7 @@ pub(super) struct Sighting {
     /// Which branch it is on. `spot` and `advance` are then those of the place that it stands for.
     pub(super) branch: Option<usize>,
     /// On the road that it was found on.
-    pub(super) place: Place,
+    pub(super) place: CurvePoint,
 }
 
 impl Route {
@@ -126,8 +126,8 @@ impl Route {
     }
 
     /// Works out how `point` lies to the road at its nearest place. The caller sets `advance`.
-    fn sighting(&self, point: Vec3, hit: Hit) -> Sighting {
-        let Hit { place, mut gap } = hit;
+    fn sighting(&self, point: Vec3, hit: Candidate) -> Sighting {
+        let Candidate { place, mut gap } = hit;
         // Lengths are sums, so the last place can fall short of the whole by a rounding error.
         let at_end = place.distance == 0.0 || place.distance >= self.length * (1.0 - 1e-12);
         let mut overrun = 0.0;

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use super::excursion::Excursion;
 use super::route::Sighting;
-use super::track::Layout;
+use super::track::Course;
 use super::{Progress, Status, Track};
 use crate::spline::Vector;
 
@@ -44,14 +44,14 @@ struct Bearings {
 }
 
 impl Bearings {
-    fn new(layout: &Layout, along: f64) -> Self {
-        let Layout { ref route, line, lap_length, ref checkpoints, .. } = *layout;
+    fn new(layout: &Course, along: f64) -> Self {
+        let Course { ref route, line, lap_length, ref checkpoints, .. } = *layout;
         let (centre, checkpoints) = (route.frame(along).position, checkpoints.len());
         Self { along, centre, line, length: route.length, lap_length, checkpoints }
     }
 
     /// Whether the car's place is on `layout` as it was.
-    fn hold_for(&self, layout: &Layout) -> bool {
+    fn hold_for(&self, layout: &Course) -> bool {
         /// A format may round the last digit of an `f64`. No edit is as small as this many metres.
         const ROUNDING: f64 = 1e-6;
 

@@ -18,12 +18,12 @@ use crate::spline::{Curve, Frame, Vector};
 /// A clone is cheap. See [`Progress`](super::Progress) for an example.
 #[derive(Clone)]
 pub struct Track<V = Vec3> {
-    pub(super) layout: Arc<Layout>,
+    pub(super) layout: Arc<Course>,
     /// The layout's curves in the game's vectors: the main road, and then the branches.
     pub(super) curves: Arc<[Curve<V>]>,
 }
 
-pub(super) struct Layout {
+pub(super) struct Course {
     pub(super) route: Route,
     pub(super) bends: Bends,
     pub(super) branches: Vec<Branch>,
@@ -38,7 +38,7 @@ pub(super) struct Layout {
     pub(super) slack: f64,
 }
 
-impl Layout {
+impl Course {
     /// Each time that a `stretch` of road, in metres from the start line, goes by `point`.
     pub(super) fn passes(&self, point: Vec3, stretch: Range<f64>) -> Vec<Sighting> {
         // A road of no width still has to be stepped along.
