@@ -262,6 +262,15 @@ class Model(Project):
         speed = self.loaded_components()["Tower"]["boost"]
         self.assertEqual(add_on("holders").read(holder)[0].components["boost"], speed)
 
+    def test_a_reference_into_another_level_need_not_be_in_this_one(self):
+        cave = bpy.data.scenes.new("Cave")
+        arrivals = {"Typed": "Cellar", "Picked": new_object("Entrance", collection=cave.collection)}
+        for name, arrival in arrivals.items():
+            new_object(name).gltf_components.set("portal", arrival=arrival)
+        self.assertEqual(self.level.export(), [])
+        found = {name: each["portal"]["arrival"] for name, each in self.loaded_components().items()}
+        self.assertEqual(found, {"Typed": "Cellar", "Picked": "Entrance"})
+
     def test_a_reference_leads_from_one_instanced_room_into_another(self):
         rooms = {name: bpy.data.collections.new(name) for name in ("Hall", "Vault")}
         door = new_object("Door", collection=rooms["Vault"])

@@ -3,6 +3,7 @@
 Export Level and Live write the file themselves, and keep what they made for the next time:
 
     level              the way in: checks the path, and keeps a builder for each scene
+    prefab_scenes      the scenes that a level places, which are exported first
     builder            the cache, which does again only what has changed
     composition        a tree of nodes as the text of a file
     scene/             which objects are exported, the state that they are read in, their nodes

@@ -108,6 +108,7 @@ class Composition:
         for table in self._extras.values():
             table.pop(META, None)
         self._references.check_typed(self.problems)
+        self._meta = asset_meta(scene, self._file) | self._references.moved(scene, self._file)
         self._read_collision_meshes(scene)
 
     def _read_collision_meshes(self, scene: Any) -> None:
@@ -158,7 +159,7 @@ class Composition:
             return False
         self._links, self._meta_links = earlier._links, earlier._meta_links
         self._texts, self.body = earlier._texts, earlier.body
-        self._meta, self._record, self._played = earlier._meta, earlier._record, earlier._played
+        self._record, self._played = earlier._record, earlier._played
         pairs = zip(self._nodes, self._node_tables, earlier._node_tables, strict=True)
         for node in (*edited, *(node for node, new, old in pairs if new != old)):
             self._write(self._indices[node], node)
@@ -188,7 +189,7 @@ class Composition:
         self._link_lighting(document)
         self._add_animations(document)
         self.body = document.finish(earlier.hashes if earlier else {})
-        self._meta, lighting = asset_meta(scene, self._file), self._lighting
+        lighting = self._lighting
         self.body.files |= {picture.name: [picture.data] for picture in lighting.pictures}
         devices = {data: self._device_users[data] for data in lighting.lights + lighting.cameras}
         extras = extras | {data: lighting.device_extras(data, extras[data]) for data in devices}

@@ -7,11 +7,13 @@ from typing import Any
 
 import bpy
 
-from .. import migrations, project
+from .. import holders, migrations, previews, project
 from ..hooks import Hooks
+from . import prefab_scenes
 from .blender_exporter import whole_scene
 from .blender_exporter.runner import ExporterError
 from .builder import Builder
+from .extras.moved import Placed, first_paths
 from .file import ownership, textures
 from .file.files import LevelFiles, destination, link_folder
 from .file.store import GRACE_SECONDS
@@ -37,10 +39,12 @@ def export_level(
     changes: Changes | None = None,
     keeps_mode: bool = False,
     takes_over: bool = False,
+    exported: dict[Any, Report | None] | None = None,
 ) -> Report:
     """Write `scene` to `path`, unless the report has errors.
 
     `changes` and `keeps_mode` are for Live. `takes_over` replaces the level of another scene.
+    `exported` has the scenes that one command has begun, so that it exports each once.
     """
     migrations.catch_up()
     report = Report()
@@ -52,6 +56,9 @@ def export_level(
         report.error(None, mistake)
     elif not takes_over and (refusal := ownership.refusal(file, scene)):
         report.error(scene, refusal, TAKE_OVER if path == scene.gltf_components_level.path else "")
+    if not report.errors:
+        previews.hand_over_copies()
+        _export_prefabs(scene, changes, {} if exported is None else exported, report)
     if report.errors:
         # The changes are not looked at, so the next export has to look at everything.
         forget()
@@ -79,20 +86,35 @@ def export_level(
 
 def export_scenes(scenes: list[Any]) -> Report:
     """Export each scene to its own path. An error in one does not stop the others."""
+    reports: dict[Any, Report | None] = {}
+    for scene in scenes:
+        if scene not in reports:
+            path = scene.gltf_components_level.path
+            reports[scene] = export_level(scene, path, exported=reports)
+    return Report.merged([(scene, report) for scene, report in reports.items() if report])
 
-    def export(scene: Any) -> Report:
-        return export_level(scene, scene.gltf_components_level.path)
 
-    reports: dict[Any, Report] = {}
-    failed = scenes
-    # A scene fails if a later one is a prefab that it uses, and has not been exported yet.
-    while failed:
-        tried = failed
-        reports |= {scene: export(scene) for scene in tried}
-        failed = [scene for scene in tried if reports[scene].errors]
-        if len(failed) == len(tried):
-            break
-    return Report.merged(list(reports.items()))
+def _export_prefabs(
+    scene: Any, changes: Changes | None, exported: dict[Any, Report | None], report: Report
+) -> None:
+    """Export the scenes that a level places. Their errors are its errors."""
+    exported[scene] = None
+    failed: dict[Any, Report] = {}
+    for maker in prefab_scenes.due(scene, changes, exported):
+        exported[maker], file = None, ownership.file_of(maker)
+        if file and (refusal := ownership.refusal(file, maker)):
+            # After Save As, the first .blend goes on making the prefab.
+            report.warn(maker, f"it is not exported with the level, as {refusal}")
+        else:
+            made = export_level(maker, maker.gltf_components_level.path, exported=exported)
+            exported[maker] = made
+            failed |= {maker: made} if made.errors else {}
+        prefab_scenes.note_export(maker, has_errors=maker in failed)
+    report |= dict.fromkeys(Report.merged(list(failed.items())).errors)
+    Report.latest = report
+    # Another scene may have had another Unit Scale.
+    if any(exported.values()):
+        project.refresh(scene)
 
 
 def cancellably(scenes: list[Any], export: Callable[[], Report]) -> Report | None:
@@ -121,6 +143,17 @@ def export_unasked(scenes: list[Any]) -> None:
     project.redraw()
     if report and report.errors:
         report.announce()
+
+
+def _after_load(*_: Any) -> None:
+    image_files.start_over()
+    # Each level notes its prefabs' files before the artist can relink one.
+    holders.library().refresh()
+    for scene in project.local_scenes():
+        if level := holders.export_file(scene):
+            files = {each: holders.file_of(each) for each in prefab_scenes.holders_in(scene)}
+            placed = (Placed(e.name, file, holders.read(e)[1]) for e, file in files.items() if file)
+            first_paths(scene, level, placed)
 
 
 def _after_save(target: str | None = None, *_: Any) -> None:
@@ -197,6 +230,7 @@ def close(*_: Any) -> None:
     """Free the caches."""
     clean_up()
     _builders.clear()
+    prefab_scenes.forget()
     fingerprint.reports.clear()
 
 
@@ -212,7 +246,7 @@ _HOOKS = Hooks(
         "undo_pre": forget,
         "redo_pre": forget,
         "load_pre": close,
-        "load_post": image_files.start_over,
+        "load_post": _after_load,
         "save_pre": ownership.before_save,
         "save_post": _after_save,
         "depsgraph_update_post": _count_image_changes,

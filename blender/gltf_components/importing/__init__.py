@@ -4,6 +4,7 @@ Blender's importer makes the meshes, materials, rigs and animations (`stock`). `
 each node back the sort of object that it was, and `properties` its components.
 """
 
+import contextlib
 from pathlib import Path
 from typing import Any
 
@@ -40,10 +41,38 @@ def import_level(file: Path, scene: Any) -> list[str]:
         ids.release(str(node.meta.get("id")) for node in nodes)
     made = stock.run(level)
     objects.rebuild(nodes, made, warnings)
-    Properties(level, nodes, warnings).fill_all(made, scene)
+    properties = Properties(level, nodes, warnings)
+    properties.fill_all(made)
+    properties.fill_scene(scene)
 
     if was_empty and not scene.gltf_components_level.path:
         scene.gltf_components_level.path = project.portable(str(file))
     bpy.context.view_layer.update()
     previews.sync()
     return warnings
+
+
+def import_below(prefab: gltf.File, holder: Any, shared: dict[Any, Any]) -> dict[int, objects.Node]:
+    """Add a prefab's objects as children of its holder. Raises ValueError.
+
+    `shared` has the meshes and materials of earlier imports, which take the place of new ones.
+    """
+    scene, nodes = bpy.context.scene, objects.read(prefab)
+    before = set(scene.objects)
+    made = stock.run(prefab)
+    objects.rebuild(nodes, made, [])
+    Properties(prefab, nodes, []).fill_all(made)
+    for (kind, index), (block, *others) in made.items():
+        # One that nothing uses has been removed.
+        with contextlib.suppress(ReferenceError):
+            if kind in ("meshes", "materials") and block.users and not others:
+                first = shared.setdefault((prefab.path, kind, index), block)
+                if first != block:
+                    block.user_remap(first)
+    for obj in set(scene.objects) - before:
+        obj.parent = obj.parent or holder
+        for collection in obj.users_collection:
+            collection.objects.unlink(obj)
+        for collection in holder.users_collection:
+            collection.objects.link(obj)
+    return {node.index: node for node in nodes}

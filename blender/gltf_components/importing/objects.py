@@ -101,7 +101,7 @@ def _replace(node: Node, data: Any) -> Any:
     for name in ("parent", "parent_type", "parent_bone", "rotation_mode", "matrix_basis"):
         setattr(new, name, getattr(old, name))
     if old.animation_data:
-        _copy_animation(old.animation_data, new.animation_data_create())
+        copy_animation(old.animation_data, new.animation_data_create())
     for collection in old.users_collection:
         collection.objects.link(new)
         collection.objects.unlink(old)
@@ -109,7 +109,7 @@ def _replace(node: Node, data: Any) -> Any:
     return old
 
 
-def _copy_animation(old: Any, new: Any) -> None:
+def copy_animation(old: Any, new: Any) -> None:
     def copy_slot(source: Any, destination: Any) -> None:
         if getattr(source, "action_slot", None):
             destination.action_slot = source.action_slot

@@ -29,7 +29,7 @@ class Properties:
             for name in {node.name, path}:
                 self._named[name].append(node)
 
-    def fill_all(self, made: Made, scene: Any) -> None:
+    def fill_all(self, made: Made) -> None:
         document = self._level.json
         lists = {**document, "lights": gltf.lights(document.get("extensions", {}))}
         for (kind, index), blocks in made.items():
@@ -41,6 +41,8 @@ class Properties:
         for node in self._nodes:
             if node.owner is not None and not node.is_copy:
                 self._fill_node(node)
+
+    def fill_scene(self, scene: Any) -> None:
         self._fill(scene, gltf.extras(self._level.scene))
 
     def _fill_node(self, node: Node) -> None:

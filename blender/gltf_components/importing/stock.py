@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import Any, ClassVar
 
 import bpy
+import numpy as np
 
 from ..model import gltf
 
@@ -44,6 +45,8 @@ def run(level: gltf.File) -> Made:
     before = _blocks()
     known = bpy.ops.import_scene.gltf.get_rna_type().properties
     Hook.is_wanted = True
+    # The importer of Blender 3.4 uses this name, which the NumPy of Debian 12 no longer has.
+    vars(np).setdefault("bool", bool)
     try:
         options = {name: value for name, value in _OPTIONS.items() if name in known}
         bpy.ops.import_scene.gltf(filepath=str(level.path), **options)

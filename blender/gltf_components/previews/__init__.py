@@ -17,7 +17,7 @@ from . import attach
 from .build import Builder
 from .mark import is_preview
 
-__all__ = ["is_preview", "listeners", "problems", "refresh", "sync"]
+__all__ = ["hand_over_copies", "is_preview", "listeners", "problems", "refresh", "sync"]
 
 _POLL_SECONDS = 0.5
 # From Blender 3.5 on, a data-block can be kept out of the saved file.
@@ -27,8 +27,11 @@ _HAS_RUNTIME_DATA = "is_runtime_data" in bpy.types.ID.bl_rna.properties
 problems: list[str] = []
 # Called when a prefab's file has changed.
 listeners: list[Callable[[], None]] = []
+# Called with the objects that Blender has copied from previews, and the holders from before that.
+copy_listeners: list[Callable[[list[Any], set[Any]], None]] = []
 
 _is_stale = True
+_may_have_copies = False
 _files_version = holders.library().version
 _proxy_names: list[str] = []
 # The address of each owner that named a prefab at the last `sync`.
@@ -64,8 +67,21 @@ def sync(*_: Any) -> None:
 
 def refresh() -> None:
     """Like `sync`, but costs little if no prefab or holder has changed."""
+    hand_over_copies()
     if _refresh_files() or _is_stale:
         sync()
+
+
+def hand_over_copies() -> None:
+    """Have the objects that Blender has copied from previews made the artist's own."""
+    global _may_have_copies
+    if _may_have_copies and any(map(is_preview, bpy.data.collections)):
+        _may_have_copies = False
+        if copies := attach.copies():
+            shown = {obj for obj in bpy.data.objects if obj.as_pointer() in _holders}
+            for listener in copy_listeners:
+                listener(copies, shown)
+            _invalidate()
 
 
 def _shows_prefabs(scene: Any) -> bool:
@@ -88,6 +104,7 @@ def _candidates(scenes: list[Any]) -> Iterator[Any]:
 def _remove_all_but(collections: set[Any], proxies: set[Any]) -> None:
     data = bpy.data
     kept = collections | proxies | {obj for collection in collections for obj in collection.objects}
+    kept.update(attach.copies())
     if unused := [b for b in (*data.collections, *data.objects) if is_preview(b) and b not in kept]:
         data.batch_remove(unused)
     for blocks in (data.meshes, data.materials, data.images):
@@ -142,6 +159,7 @@ def _soon() -> None:
 
 
 def _update() -> None:
+    hand_over_copies()
     if _is_stale:
         sync()
     proxies = list(filter(None, map(bpy.data.objects.get, _proxy_names)))
@@ -161,16 +179,27 @@ def _written(owner: Any) -> None:
 
 def _after_update(_scene: Any, depsgraph: Any) -> None:
     # Adding, deleting or moving an object to another collection updates a collection.
+    global _may_have_copies
     if depsgraph.id_type_updated("COLLECTION"):
+        _may_have_copies = True
         _invalidate()
     elif _proxy_names:
         _soon()
 
 
 def _before_save(*_: Any) -> None:
+    hand_over_copies()
     _detach()
     if not _HAS_RUNTIME_DATA:
         _remove_all_but(set(), set())
+
+
+def _after_undo(*_: Any) -> None:
+    # The step of Make Instances Real has the copies as Blender made them.
+    global _may_have_copies
+    _may_have_copies = True
+    sync()
+    _soon()
 
 
 def _after_load(*_: Any) -> None:
@@ -185,7 +214,8 @@ _HOOKS = Hooks(
         "load_post": _after_load,
         # An undo keeps what no step has changed, though it may point at a preview that is freed.
         **dict.fromkeys(("undo_pre", "redo_pre"), _detach),
-        **dict.fromkeys(("undo_post", "redo_post", "save_post"), sync),
+        **dict.fromkeys(("undo_post", "redo_post"), _after_undo),
+        "save_post": sync,
     },
     listeners=[(storage.listeners, _written), (project.listeners, _invalidate)],
     timers=[_poll, _update],

@@ -23,6 +23,13 @@ def proxies() -> list[Any]:
     return [obj for obj in bpy.data.objects if obj.get(MARK) == _PROXY]
 
 
+def copies() -> list[Any]:
+    """The objects that Make Instances Real has copied from previews."""
+    originals = {obj for each in filter(is_preview, bpy.data.collections) for obj in each.objects}
+    marked = (obj for obj in bpy.data.objects if obj.get(MARK, _PROXY) != _PROXY)
+    return [obj for obj in marked if obj not in originals and obj.users_collection]
+
+
 def can_instance(obj: Any) -> bool:
     """Whether a holder can show a collection without losing anything of the artist's."""
     is_free = obj.instance_collection is None or is_preview(obj.instance_collection)

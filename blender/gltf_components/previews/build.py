@@ -13,7 +13,7 @@ from mathutils import Matrix
 
 from ..model import gltf
 from ..model.prefabs import Part, Prefab
-from .mark import MARK
+from .mark import MARK, ORIGIN, PART, PREFIX
 
 # A preview's empties only carry things, and this is as small as Blender draws one.
 _NO_SIZE = 1e-4
@@ -23,8 +23,8 @@ _unread_images: WeakKeyDictionary[gltf.File, str] = WeakKeyDictionary()
 
 
 def new(collection: Any, name: str, key: str, *arguments: Any) -> Any:
-    """A data-block of a preview. Blender's menus hide a name that starts with a full stop."""
-    block = collection.new(f".prefab {key[:4]} {name}", *arguments)
+    """A data-block of a preview."""
+    block = collection.new(f"{PREFIX} {key[:4]} {name}", *arguments)
     block[MARK] = key
     if hasattr(block, "is_runtime_data"):
         block.is_runtime_data = True
@@ -80,16 +80,19 @@ class Builder:
         for part in prefab.parts:
             if "mesh" in part.node:
                 mesh = self._mesh(prefab, part)
-                objects.append((new_object(part.name, prefab.key, mesh), part.matrix))
+                objects.append((new_object(part.name, prefab.key, mesh), part))
             if part in nested:
-                objects.append((new_object(part.name, prefab.key), part.matrix))
+                objects.append((new_object(part.name, prefab.key), part))
                 show(objects[-1][0], nested[part])
         collection = new(bpy.data.collections, prefab.file.path.stem, prefab.key)
         origin = new_object("Origin", prefab.key)
+        origin[PART] = ORIGIN
         collection.objects.link(origin)
-        for obj, matrix in objects:
+        for obj, part in objects:
             # Of an object's matrices, only this one can hold shear.
-            obj.parent, obj.matrix_parent_inverse = origin, Matrix(matrix.tolist())
+            obj.parent, obj.matrix_parent_inverse = origin, Matrix(part.matrix.tolist())
+            if obj.data:
+                obj[PART] = part.index
             collection.objects.link(obj)
         return collection
 

@@ -127,8 +127,6 @@ class Hook:
         if not settings["gltf_yup"]:
             job.report.error(None, "+Y Up is off, so the level would lie on its side in the game")
         main = self._scenes[id(gltf.scenes[gltf.scene or 0])]
-        gltf.asset.extras = {**(gltf.asset.extras or {}), META: asset_meta(main, job.file)}
-
         stored = ids.assign()
         trees = [Tree(_nodes_of(gltf, scene, job), stored) for scene in gltf.scenes]
         references = [References(tree) for tree in trees]
@@ -158,6 +156,8 @@ class Hook:
                 _fill(material, source, [None], tables[gltf.scene or 0])
         for each in references:
             each.check_typed(job.report)
+        meta = asset_meta(main, job.file) | references[gltf.scene or 0].moved(main, job.file)
+        gltf.asset.extras = {**(gltf.asset.extras or {}), META: meta}
         kept = {id(node.gltf) for tree in trees for node in tree.nodes}
         dropped = (
             obj for key, (_, obj, bone) in self._nodes.items() if key not in kept and not bone

@@ -145,3 +145,10 @@ struct Lever {
     #[extras(default = 2, shown_if(springs_back = true))]
     held_for: Duration,
 }
+
+#[extras_component(key = "portal")]
+#[derive(Clone, Serialize, Deserialize)]
+struct Portal {
+    #[extras(other_level)]
+    arrival: NodeRef,
+}

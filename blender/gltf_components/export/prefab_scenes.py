@@ -1,0 +1,67 @@
+"""The scenes of this .blend that a level places as prefabs, which are exported before it."""
+
+from collections.abc import Container, Iterator
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from .. import holders, project
+from .file import ownership
+from .file.files import destination
+from .scene.contents import collections_in, objects_of, scene_key, uid
+from .scene.entries import Changes
+from .scene.fingerprint import Fingerprints
+from .scene.stage import with_instanced
+
+# For Live, by `scene_key`: the data-blocks of each scene whose file is up to date, or None for one
+# that must be exported whatever has changed.
+_sources: dict[Any, frozenset[int] | None] = {}
+
+
+def holders_in(scene: Any) -> Iterator[Any]:
+    """The objects and bones that may hold a prefab in a level, instanced ones included."""
+    for block in with_instanced(objects_of(scene)):
+        if isinstance(block, bpy.types.Object):
+            yield from filter(holders.may_hold, (block, *getattr(block.data, "bones", ())))
+
+
+def due(scene: Any, changes: Changes | None, done: Container[Any]) -> Iterator[Any]:
+    """The scenes to export before a level. The caller exports each before it takes the next."""
+    others = (each for each in project.local_scenes() if each != scene)
+    makers = {file: each for each in others if (file := ownership.file_of(each))}
+    if changes is not None:
+        touched = changes.moved | changes.changed
+        for key, sources in _sources.items():
+            _sources[key] = sources if sources and sources.isdisjoint(touched) else None
+        makers = {file: each for file, each in makers.items() if not _sources.get(scene_key(each))}
+        # A drag places no other prefab, and showing another scene would end a mode's tool.
+        is_owed = any(scene_key(each) in _sources for each in makers.values())
+        if not (is_owed or changes.changed or changes.has_regrouped):
+            return
+        if bpy.context.mode != "OBJECT":
+            return
+    while makers := {file: each for file, each in makers.items() if each not in done}:
+        # A prefab that has just been exported may hold others than it did.
+        if not (placed := sorted(makers.keys() & _placed_files(scene))):
+            return
+        yield from (makers[file] for file in placed if makers[file] not in done)
+
+
+def _placed_files(scene: Any) -> set[Path]:
+    holders.library().refresh()
+    files: set[Path] = set()
+    for holder in holders_in(scene):
+        prefab = holders.read(holder)[1]
+        files |= prefab.files if prefab else set(filter(None, [holders.file_of(holder)]))
+    return set(map(destination, files))
+
+
+def note_export(scene: Any, has_errors: bool) -> None:
+    blocks = {uid(each) for each in (scene, *collections_in(scene.collection))}
+    sources = None if has_errors else Fingerprints().of(scene.objects).sources | blocks
+    _sources[scene_key(scene)] = sources
+
+
+def forget(*_: Any) -> None:
+    _sources.clear()
