@@ -1,6 +1,7 @@
 //! Why a level, or one object of it, has no components.
 
-use gltf_components::{Diagnostic, Level, Material, Node, Problem, RawProperty, Registry};
+use gltf_components::raw::RawProperty;
+use gltf_components::{Diagnostic, Level, Material, Node, Problem, Registry};
 use gltf_components_std::spline::Spline;
 
 use crate::formats::{self, all_properties};

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use gltf_components::{Diagnostic, Level, Material, Node, Origin, Problem, RawProperty, Registry};
+use gltf_components::raw::{Origin, RawProperty};
+use gltf_components::{Diagnostic, Level, Material, Node, Problem, Registry};
 
 const NOT_LINKED: &str = "gltf-components-interop reads it: add that crate to the game, and write \
     `use gltf_components_interop as _;`";

@@ -7,7 +7,7 @@ use std::hint::black_box;
 use std::time::Instant;
 
 use glam::Vec3;
-use gltf_components::Bounds;
+use gltf_components::file::Bounds;
 use gltf_components_std::spline::{Curve, Knot, Progress, Status, Track};
 
 const SEGMENT_METRES: f32 = 10.0;

@@ -7,9 +7,9 @@ use glam::{Affine3A, Vec4};
 use serde_json::Value;
 
 use crate::diagnostic::{Problem, code};
+use crate::document::{AddedNode, Additions, Bounds, Document, MeshReader};
+use crate::document::{MeshStore, MeshUse, Repeat, Target};
 use crate::field::AssetPath;
-use crate::gltf::{AddedNode, Additions, Bounds, Document, Geometry};
-use crate::gltf::{MeshStore, MeshUse, Repeat, Target};
 use crate::hash::HashSet;
 use crate::limits::{Budget, Limits};
 use crate::schema::{ComponentSchema, spelling};
@@ -97,7 +97,7 @@ macro_rules! link_importer {
 pub(crate) trait ImportHost {
     /// Finds a file, and returns its true path.
     fn find(&mut self, path: &str) -> Result<String, Problem>;
-    fn geometry(&mut self) -> (&mut Geometry, &mut MeshStore);
+    fn geometry(&mut self) -> (&mut MeshReader, &mut MeshStore);
     /// Whether the component with the key `component` reads the property `key`.
     fn reads(&self, component: &str, key: &str) -> bool;
 }

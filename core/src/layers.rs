@@ -3,13 +3,13 @@
 //! [`Layers::of`] is the only place that knows that order. The loader builds components from it,
 //! and [`Node::properties`](crate::Node::properties) lists it.
 
+use crate::document::{Span, Target};
 use crate::edits::Edit;
-use crate::gltf::{Span, Target};
 use crate::hash::HashMap;
 use crate::ids::{FileId, InstanceId, NodeId, OwnerId};
 use crate::schema::spelling;
 use crate::tree::Tree;
-use crate::value::{Form, KeyedValue, Origin, Place, Raw, Scope};
+use crate::value::{Form, KeyedValue, Location, Origin, Raw, Scope};
 
 /// One table of properties.
 #[derive(Clone, Copy)]
@@ -29,9 +29,9 @@ pub(crate) struct ExtrasLayer {
 }
 
 impl ExtrasLayer {
-    pub(crate) fn place(self, tree: &Tree) -> Place<'_> {
+    pub(crate) fn place(self, tree: &Tree) -> Location<'_> {
         let document = Some(&tree.files[self.file].document);
-        Place { document, origin: self.origin, scope: self.scope, form: Form::Authored }
+        Location { document, origin: self.origin, scope: self.scope, form: Form::Authored }
     }
 }
 
@@ -62,7 +62,7 @@ impl Layers {
         overlays.retain(|table| table[0].value.as_raw().place.origin != Origin::Edit);
         let tables = edits.iter().rev().filter_map(|edit| {
             let (form, json) = edit.json().ok()?;
-            let place = Place { document: None, origin: Origin::Edit, scope, form };
+            let place = Location { document: None, origin: Origin::Edit, scope, form };
             Some(vec![KeyedValue::new(&edit.key, Raw { json, place })])
         });
         overlays.splice(..0, tables);
@@ -200,7 +200,7 @@ pub struct RawProperty<'a> {
 
 impl<'a> RawProperty<'a> {
     fn new(key: &'a str, value: Raw<'a>) -> Self {
-        let Raw { json, place: Place { document, origin, .. } } = value;
+        let Raw { json, place: Location { document, origin, .. } } = value;
         let file = document.map(|document| &*document.path);
         let format = document.and_then(|document| document.format_of(json));
         Self { key, json, origin, file, format, file_renumbers: value.renumbers_keys() }

@@ -47,6 +47,12 @@
 //!
 //! The manual is in the repository's `docs` folder, and `docs/glossary.md` has more words.
 //!
+//! # Modules
+//!
+//! The root has what most games use. [`draw`] is for a renderer of your own, [`file`](mod@file) for
+//! importers, sources and build steps that read meshes, [`schema`] and [`raw`] for tools, and
+//! [`conformance`] for tests.
+//!
 //! # Features
 //!
 //! - `draco`, `meshopt`: read the vertices of meshes that are compressed in these ways.
@@ -60,7 +66,7 @@
 // rustfmt from sorting them.
 
 pub use gltf_components_file as file;
-use gltf_components_file::{cache, diagnostic, document, document as gltf, hash, limits, source};
+use gltf_components_file::{cache, diagnostic, document, hash, limits, source};
 
 mod ids;
 
@@ -88,14 +94,12 @@ pub mod draw;
 
 pub mod conformance;
 
-pub use diagnostic::{Diagnostic, Excerpt, Holder, Problem, Severity};
-pub use document::{Bounds, MeshData, Target};
+pub use diagnostic::{Diagnostic, Problem, Severity};
 pub use edits::Edits;
 pub use field::{AssetPath, Color, NodeKey, NodeRef, Overrides, WithoutKeys};
 pub use glam;
 pub use gltf_components_macros::{Property, extras_component};
 pub use import::{Import, Importer};
-pub use layers::RawProperty;
 pub use level::{AnyComponent, Changes, Level, Material, Node, Owner, Scene};
 pub use limits::Limits;
 pub use load::{LoadError, Loader, Request};
@@ -104,13 +108,19 @@ pub use registry::{Build, Context, Instance, Register, Registry, RegistryError};
 pub use schema::property::{ExtrasComponent, Property};
 #[cfg(all(feature = "web", target_family = "wasm"))]
 pub use source::Web;
-pub use source::{AsyncSource, Memory, ReadSeek, Source};
-pub use value::{CheckedValue, Origin};
+pub use source::{AsyncSource, Memory, Source};
+pub use value::CheckedValue;
 #[cfg(feature = "watch")]
 pub use world::Watcher;
 #[cfg(feature = "hecs")]
 pub use world::hecs;
 pub use world::{Backend, Bindings, PrefabSpawn, SpawnId, Spawned, SpawnedLevels, Subsystem};
+
+/// Properties as a file has them, before any component reads them, for tools that explain a level.
+pub mod raw {
+    pub use crate::layers::RawProperty;
+    pub use crate::value::Origin;
+}
 
 /// What the macros expand to. Not public API.
 #[doc(hidden)]

@@ -1,7 +1,8 @@
 //! `KHR_audio_emitter`: each source of each emitter is a `sound`.
 
 use glam::Affine3A;
-use gltf_components::{Import, Problem, Target};
+use gltf_components::file::Target;
+use gltf_components::{Import, Problem};
 use gltf_components_std::sound::Bank;
 use serde::Deserialize;
 use serde_json::{Value, json};

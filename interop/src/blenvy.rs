@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use gltf_components::{Import, Problem, Target};
+use gltf_components::file::Target;
+use gltf_components::{Import, Problem};
 use serde_json::Value;
 
 use crate::reading::{children, invalid, not_imported};

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use glam::{Affine3A, Mat3A, Vec3};
-use gltf_components::{Import, Problem, Target};
+use gltf_components::file::Target;
+use gltf_components::{Import, Problem};
 use serde::Deserialize;
 use serde_json::{Value, json};
 

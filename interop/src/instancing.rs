@@ -1,7 +1,8 @@
 //! `EXT_mesh_gpu_instancing`: a child for each instance, with the node's collider and sound.
 
+use gltf_components::Import;
+use gltf_components::file::Target;
 use gltf_components::file::instance_transforms;
-use gltf_components::{Import, Target};
 use serde_json::Value;
 
 use crate::reading::{index, invalid};

@@ -1,7 +1,8 @@
 //! `KHR_physics_rigid_bodies`: motions, colliders and triggers.
 
 use glam::{Affine3A, Vec3};
-use gltf_components::{Import, Problem, Target};
+use gltf_components::file::Target;
+use gltf_components::{Import, Problem};
 use serde::Deserialize;
 use serde_json::{Value, json};
 

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use gltf_components::file::Target;
 use gltf_components::schema::{ComponentSchema, Layout, Type};
-use gltf_components::{Import, Problem, Target};
+use gltf_components::{Import, Problem};
 use serde_json::{Map, Value, json};
 
 use crate::reading::not_imported;

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use glam::{Affine3A, Vec3};
-use gltf_components::{MeshData, extras_component};
+use gltf_components::extras_component;
+use gltf_components::file::MeshData;
 use serde::Serialize;
 
 use super::fit::Fit;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::{Affine3A, Vec3};
-use gltf_components::MeshData;
+use gltf_components::file::MeshData;
 use serde::{Serialize, Serializer};
 
 use super::hull::MIN_THICKNESS;

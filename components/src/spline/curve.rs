@@ -3,7 +3,7 @@ use std::marker::PhantomData;
 use std::sync::{Arc, OnceLock};
 
 use glam::{Affine3A, DVec3, Vec3};
-use gltf_components::Bounds;
+use gltf_components::file::Bounds;
 use serde::{Serialize, Serializer};
 
 use super::geometry::{

@@ -1,7 +1,7 @@
 use std::f32::consts::TAU;
 
 use glam::{Affine3A, DVec3, Vec3, vec3};
-use gltf_components::Bounds;
+use gltf_components::file::Bounds;
 use gltf_components_std::spline::{Curve, Frame, Knot};
 use proptest::prelude::*;
 

@@ -16,7 +16,7 @@ pub(super) struct Caches {
     pub(super) claims: Claims,
     pub(super) references: References,
     pub(super) builds: BuildCache,
-    pub(super) spares: Spares,
+    pub(super) spares: SpareLists,
 }
 
 impl Caches {
@@ -28,15 +28,15 @@ impl Caches {
             claims: Claims::new(settings.clone()),
             references: References::default(),
             builds: BuildCache::new(earlier, components),
-            spares: Spares((0..components).map(|_| None).collect()),
+            spares: SpareLists((0..components).map(|_| None).collect()),
         }
     }
 }
 
 /// For each component, an empty list to build it into. Reusing those saves an allocation a build.
-pub(super) struct Spares(IdVec<ComponentId, Option<Box<dyn Values>>>);
+pub(super) struct SpareLists(IdVec<ComponentId, Option<Box<dyn Values>>>);
 
-impl Spares {
+impl SpareLists {
     pub(super) fn take(&mut self, id: ComponentId, ty: &ComponentType) -> Box<dyn Values> {
         self.0[id].take().unwrap_or_else(|| (ty.new_values)(1))
     }

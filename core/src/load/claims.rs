@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::settings::Settings;
 use crate::diagnostic::{Problem, Severity, clip, code};
-use crate::gltf::{Document, Extra, META_KEY, NodeMeta, Span};
+use crate::document::{Document, Extra, META_KEY, NodeMeta, Span};
 use crate::hash::HashMap;
 use crate::ids::{ComponentId, FileId, IdVec, KeyId, OwnerId};
 use crate::layers::{ExtrasLayer, Layer, Layers};

@@ -9,7 +9,7 @@ use super::importing::Importing;
 use super::settings::Settings;
 use crate::cache::Cache;
 use crate::diagnostic::{Problem, Severity};
-use crate::document::{self, Buffers, Document, Geometry, MeshStore, SceneNodes};
+use crate::document::{self, Buffers, Document, MeshReader, MeshStore, SceneNodes};
 use crate::hash::{HashMap, hash, known_or_unique};
 use crate::ids::{FileId, IdVec, NodeId};
 use crate::level::{KeptDocument, KeptWork, Recipe};
@@ -45,7 +45,7 @@ type Dependencies = BTreeMap<String, Option<u64>>;
 /// What a load keeps about a file, beyond what the level will.
 struct OpenFile {
     scene: SceneNodes,
-    geometry: Geometry,
+    geometry: MeshReader,
 }
 
 impl FileCache {
@@ -150,7 +150,7 @@ impl FileCache {
             });
             self.moved.insert(id, paths.collect());
         }
-        self.files.push(OpenFile { scene, geometry: Geometry::new(document, buffers, version) });
+        self.files.push(OpenFile { scene, geometry: MeshReader::new(document, buffers, version) });
         Ok(id)
     }
 
@@ -161,7 +161,7 @@ impl FileCache {
             let (document, source) = (file.document.clone(), Arc::new(Memory::new()));
             // The load has reported the problems, and no nodes are placed again.
             let buffers = Buffers::new(document.clone(), source, |it| self.locate(it), &mut vec![]);
-            let geometry = Geometry::new(document, buffers, file.version);
+            let geometry = MeshReader::new(document, buffers, file.version);
             self.files.push(OpenFile { scene: SceneNodes::default(), geometry });
         }
     }
@@ -218,7 +218,7 @@ impl FileCache {
     }
 
     /// The meshes of a file, and what all the files of the load share for reading them.
-    pub(super) fn geometry(&mut self, file: FileId) -> (&mut Geometry, &mut MeshStore) {
+    pub(super) fn geometry(&mut self, file: FileId) -> (&mut MeshReader, &mut MeshStore) {
         (&mut self.files[file].geometry, &mut self.meshes)
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::settings::Settings;
 use crate::diagnostic::{Problem, code};
-use crate::gltf::{Additions, Buffers, Document, Geometry, MeshStore};
+use crate::document::{Additions, Buffers, Document, MeshReader, MeshStore};
 use crate::import::{Import, ImportHost};
 use crate::registry::Registry;
 use crate::source::{Located, Source};
@@ -22,7 +22,7 @@ pub(super) struct Importing<'a> {
 struct Host<'a> {
     load: Importing<'a>,
     document: Arc<Document>,
-    geometry: Option<Geometry>,
+    geometry: Option<MeshReader>,
     /// Whether an importer has depended on any file but the document's own.
     used_other_files: bool,
 }
@@ -33,7 +33,7 @@ impl ImportHost for Host<'_> {
         Ok((self.load.locate)(path)?.path)
     }
 
-    fn geometry(&mut self) -> (&mut Geometry, &mut MeshStore) {
+    fn geometry(&mut self) -> (&mut MeshReader, &mut MeshStore) {
         let Self { load, document, geometry, used_other_files } = self;
         let geometry = geometry.get_or_insert_with(|| {
             let locate = |path: &str| {
@@ -43,7 +43,7 @@ impl ImportHost for Host<'_> {
             // The load opens the buffers again, and reports their problems then.
             let buffers = Buffers::new(document.clone(), load.source.clone(), locate, &mut vec![]);
             let version = buffers.version(load.version);
-            Geometry::new(document.clone(), buffers, version)
+            MeshReader::new(document.clone(), buffers, version)
         });
         (geometry, load.meshes)
     }

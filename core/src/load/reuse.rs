@@ -13,7 +13,7 @@ use crate::hash::{hash, hasher};
 use crate::ids::{ComponentId, IdVec};
 use crate::level::{Inputs, KeptBuild, KeptWork, NewComponent};
 use crate::registry::Context;
-use crate::value::{Member, Place};
+use crate::value::{Location, Member};
 
 /// Properties with more JSON than this, such as a curve's, cost more to read than to look up.
 const COSTLY_BYTES: usize = 512;
@@ -83,7 +83,7 @@ fn key(id: ComponentId, members: &[Member<'_>]) -> u64 {
     let mut hasher = hasher();
     id.hash(&mut hasher);
     for member in members {
-        let (value, Place { origin, form, .. }) = (member.value, member.value.place);
+        let (value, Location { origin, form, .. }) = (member.value, member.value.place);
         (member.order(), origin, form, value.renumbers_keys(), value.json).hash(&mut hasher);
     }
     hasher.finish()

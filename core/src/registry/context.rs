@@ -6,8 +6,8 @@ use std::sync::Arc;
 use glam::Affine3A;
 
 use crate::diagnostic::{Problem, code, quote};
+use crate::document::{Bounds, Document, GltfNode, MeshData, MeshReader, MeshStore, MeshUse};
 use crate::field::{AssetPath, Overrides};
-use crate::gltf::{Bounds, Document, Geometry, GltfNode, MeshData, MeshStore, MeshUse};
 use crate::hash::{Hasher, hash, hasher};
 use crate::ids::NodeId;
 use crate::level::{Inputs, Owner};
@@ -25,7 +25,7 @@ pub struct Context<'a> {
     pub(crate) node: Option<NodeId>,
     /// The file that the owner is in, and that file's meshes.
     pub(crate) document: &'a Document,
-    pub(crate) geometry: &'a mut Geometry,
+    pub(crate) geometry: &'a mut MeshReader,
     pub(crate) meshes: &'a mut MeshStore,
     pub(crate) limits: &'a Limits,
     /// How many more nodes the level may have.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::component::{Entry, Linked, Register};
 use crate::diagnostic::{readable_error, typos};
-use crate::gltf::META_KEY;
+use crate::document::META_KEY;
 use crate::hash::HashMap;
 use crate::ids::{ComponentId, IdVec};
 use crate::import::{Importer, LinkedImporter};

@@ -2,7 +2,7 @@
 
 use super::hierarchy::Tree;
 use crate::diagnostic::{Log, Severity, code};
-use crate::gltf::label_of;
+use crate::document::label_of;
 use crate::ids::{FileId, NodeId, OwnerId};
 use crate::value::{Finding, Origin, OwnedRaw};
 

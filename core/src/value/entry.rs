@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::raw::{self, Raw};
-use crate::gltf::Span;
+use crate::document::Span;
 use crate::schema::spelling;
 
 /// A member of a table that no field has been found for yet.

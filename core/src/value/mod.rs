@@ -21,7 +21,7 @@ mod vector;
 pub use checked::CheckedValue;
 pub(crate) use deserializer::invalid_value;
 pub use raw::Origin;
-pub(crate) use raw::{Finding, Form, KeyedValue, OwnedRaw, Place, Raw, Scope, keys_of_table};
+pub(crate) use raw::{Finding, Form, KeyedValue, Location, OwnedRaw, Raw, Scope, keys_of_table};
 pub(crate) use reader::{AssetUse, Reader, Reading, Resolver, TargetUse};
 pub(crate) use table::{Member, Slot};
 pub(crate) use tape::Tape;

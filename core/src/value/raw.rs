@@ -10,7 +10,7 @@ use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use crate::diagnostic::{Problem, clip};
-use crate::gltf::{Document, Span, Str};
+use crate::document::{Document, Span, Str};
 use crate::ids::{InstanceId, NodeId};
 
 /// Where a property was set. Of two values for one key, the earlier origin in this list wins.
@@ -62,7 +62,7 @@ pub(crate) enum Form {
 
 /// Where a value is written.
 #[derive(Clone, Copy)]
-pub(crate) struct Place<'a> {
+pub(crate) struct Location<'a> {
     /// The file that paths are relative to. With none, they are relative to the asset root.
     pub(crate) document: Option<&'a Arc<Document>>,
     pub(crate) origin: Origin,
@@ -74,7 +74,7 @@ pub(crate) struct Place<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct Raw<'a> {
     pub(crate) json: &'a str,
-    pub(crate) place: Place<'a>,
+    pub(crate) place: Location<'a>,
 }
 
 impl<'a> Raw<'a> {
@@ -85,16 +85,16 @@ impl<'a> Raw<'a> {
 
     /// A default that stands in for this value. It is in no file, so its paths start at the root.
     pub(super) fn with_default(self, json: &'a str) -> Self {
-        Self { json, place: Place { document: None, form: Form::Authored, ..self.place } }
+        Self { json, place: Location { document: None, form: Form::Authored, ..self.place } }
     }
 
     /// A part of a table of overrides. An artist wrote that, even if an edit has passed it on.
     pub(crate) fn with_origin(self, origin: Origin) -> Self {
-        Self { json: self.json, place: Place { origin, form: Form::Authored, ..self.place } }
+        Self { json: self.json, place: Location { origin, form: Form::Authored, ..self.place } }
     }
 
     pub(crate) fn into_owned(self) -> OwnedRaw {
-        let Place { document, origin, scope, form } = self.place;
+        let Location { document, origin, scope, form } = self.place;
         let json = match document.and_then(|document| document.span_of(self.json)) {
             Some(span) => OwnedJson::InDocument(span),
             None => OwnedJson::Copied(self.json.into()),
@@ -184,7 +184,7 @@ impl OwnedRaw {
         };
         Raw {
             json,
-            place: Place { document, origin: self.origin, scope: self.scope, form: self.form },
+            place: Location { document, origin: self.origin, scope: self.scope, form: self.form },
         }
     }
 }

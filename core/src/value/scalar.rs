@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::raw::Raw;
 use crate::diagnostic::{Problem, code};
-use crate::gltf::decimal;
+use crate::document::decimal;
 use crate::schema::{Float, Integer};
 
 pub(super) fn expected(what: &str, found: Raw<'_>) -> Problem {

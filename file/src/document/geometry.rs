@@ -27,7 +27,7 @@ pub struct MeshStore {
 }
 
 /// The meshes of one document, for the length of one load.
-pub struct Geometry {
+pub struct MeshReader {
     document: Arc<Document>,
     buffers: Buffers,
     /// A number that changes when the file or one of its buffers does.
@@ -38,7 +38,7 @@ pub struct Geometry {
     data: HashMap<MeshUse, Answer<Arc<MeshData>>>,
 }
 
-impl Geometry {
+impl MeshReader {
     pub fn new(document: Arc<Document>, buffers: Buffers, version: u64) -> Self {
         let (bounds, data) = (HashMap::default(), HashMap::default());
         Self { document, buffers, version, transforms: OnceCell::new(), bounds, data }

@@ -40,7 +40,7 @@ pub use buffer::Buffers;
 pub(crate) use buffer::{check_not_lfs_pointer, decode_data_uri};
 pub use decimal::decimal;
 pub use deformation::MeshUse;
-pub use geometry::{Geometry, MeshStore};
+pub use geometry::{MeshReader, MeshStore};
 pub use imports::{MeshTables, Target};
 pub use json::{META_KEY, NodeMeta, Primitive, Str, Uint};
 pub use lists::{Extra, GltfNode, Span};

@@ -62,7 +62,7 @@ impl Pinned {
 impl Source for Pinned {
     fn open(&self, path: &str) -> io::Result<Box<dyn ReadSeek + '_>> {
         if let Some(file) = lock(&self.open).get(path).cloned() {
-            return Ok(Box::new(Reader { file, position: 0 }));
+            return Ok(Box::new(PinnedReader { file, position: 0 }));
         }
         let file = self.directory.file(path);
         let now = || Some(stamp(&file.as_ref().ok()?.metadata().ok()?));
@@ -87,12 +87,12 @@ impl Source for Pinned {
 }
 
 /// One of several readers of a file. Each has a position of its own.
-struct Reader {
+struct PinnedReader {
     file: Arc<File>,
     position: u64,
 }
 
-impl Read for Reader {
+impl Read for PinnedReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = read_at(&self.file, buffer, self.position)?;
         self.position += length as u64;
@@ -100,7 +100,7 @@ impl Read for Reader {
     }
 }
 
-impl Seek for Reader {
+impl Seek for PinnedReader {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
         let position = match to {
             SeekFrom::Start(position) => Some(position),

@@ -1,7 +1,8 @@
 //! What the loader makes of the add-on's `extras_meta`, and of extras on lights and cameras.
 
 use gltf_components::glam::Vec3;
-use gltf_components::{Level, Origin, extras_component};
+use gltf_components::raw::Origin;
+use gltf_components::{Level, extras_component};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 

@@ -4,7 +4,8 @@ use std::io::{self, Cursor, Read, Seek, SeekFrom};
 use std::sync::{Arc, LazyLock, Mutex};
 use std::thread::{self, ThreadId};
 
-use gltf_components::{Level, Limits, Loader, Memory, ReadSeek, Source, extras_component};
+use gltf_components::file::ReadSeek;
+use gltf_components::{Level, Limits, Loader, Memory, Source, extras_component};
 use serde::{Deserialize, Serialize};
 
 use crate::support::{Requests, only, quiet, registry};

@@ -2,7 +2,8 @@
 
 use std::io::{self, Cursor, Read, Seek, SeekFrom};
 
-use gltf_components::{Level, Limits, Loader, Memory, ReadSeek, Source};
+use gltf_components::file::ReadSeek;
+use gltf_components::{Level, Limits, Loader, Memory, Source};
 use gltf_components_std::sound::Sound;
 use serde_json::{Value, json};
 

@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
+use gltf_components::file::{Bounds, MeshData};
 use gltf_components::glam::Vec3;
-use gltf_components::{
-    Bounds, Build, Context, Level, Loader, Memory, MeshData, Problem, Property, extras_component,
-};
+use gltf_components::{Build, Context, Level, Loader, Memory, Problem, Property, extras_component};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 

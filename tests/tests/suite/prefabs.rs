@@ -3,10 +3,10 @@
 use std::io;
 use std::sync::{Arc, Mutex};
 
+use gltf_components::file::ReadSeek;
 use gltf_components::glam::Vec3;
-use gltf_components::{
-    AssetPath, Changes, Level, Loader, Memory, Origin, ReadSeek, Source, extras_component,
-};
+use gltf_components::raw::Origin;
+use gltf_components::{AssetPath, Changes, Level, Loader, Memory, Source, extras_component};
 use gltf_components_std::prefab::Prefab;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};

@@ -8,9 +8,10 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, LazyLock, Mutex};
 use std::task::{self, Poll, Waker};
 
+use gltf_components::file::ReadSeek;
 use gltf_components::{
     AssetPath, AsyncSource, Build, Changes, Context, Edits, Level, Loader, Memory, Problem,
-    ReadSeek, Registry, Source, extras_component,
+    Registry, Source, extras_component,
 };
 use proptest::prelude::*;
 use serde::{Deserialize, Serialize};

@@ -4,11 +4,12 @@ use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use gltf_components::file::ReadSeek;
 use gltf_components::glam::{Affine3A, Vec3};
 use gltf_components::hecs::{LocalTransform, Parent, WorldTransform};
 use gltf_components::{
     Changes, Edits, Level, LoadError, Loader, Memory, Node, NodeRef, Overrides, PrefabSpawn,
-    Problem, ReadSeek, Source, Spawned, SpawnedLevels, extras_component,
+    Problem, Source, Spawned, SpawnedLevels, extras_component,
 };
 use gltf_components_std::physics::Physics;
 use hecs::{Entity, World};

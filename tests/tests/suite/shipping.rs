@@ -3,8 +3,9 @@
 use std::io;
 use std::sync::{Arc, Mutex};
 
+use gltf_components::file::ReadSeek;
 use gltf_components::glam::{Affine3A, Vec3};
-use gltf_components::{Level, Limits, Loader, Memory, ReadSeek, Registry, Severity, Source};
+use gltf_components::{Level, Limits, Loader, Memory, Registry, Severity, Source};
 use gltf_components_std::physics::{Geometry, Physics};
 use serde_json::{Value, json};
 

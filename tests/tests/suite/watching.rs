@@ -7,8 +7,9 @@ use std::sync::Mutex;
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
+use gltf_components::file::ReadSeek;
 use gltf_components::{
-    Build, Context, Level, LoadError, Loader, Memory, Problem, ReadSeek, Source, Spawned, Watcher,
+    Build, Context, Level, LoadError, Loader, Memory, Problem, Source, Spawned, Watcher,
     extras_component,
 };
 use hecs::{Entity, World};

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use bevy::asset::io::Reader;
 use bevy::asset::{AssetLoader, LoadContext};
 use bevy::prelude::*;
-use gltf_components::{AssetPath, Loader, ReadSeek, Registry, Source};
+use gltf_components::file::ReadSeek;
+use gltf_components::{AssetPath, Loader, Registry, Source};
 use gltf_components_std::sound::Bank;
 use rodio::{Decoder, SampleRate, Source as _};
 

@@ -6,7 +6,8 @@
 use std::any::TypeId;
 use std::collections::HashSet;
 
-use gltf_components::{AnyComponent, Node, Origin};
+use gltf_components::raw::Origin;
+use gltf_components::{AnyComponent, Node};
 use heck::ToSnakeCase;
 
 use super::look::Look;

@@ -2,10 +2,9 @@
 
 use std::collections::HashSet;
 
+use gltf_components::raw::{Origin, RawProperty};
 use gltf_components::schema::{ComponentSchema, Field, Layout, Type};
-use gltf_components::{
-    AnyComponent, Diagnostic, Level, Material, Node, Origin, RawProperty, Registry, Scene,
-};
+use gltf_components::{AnyComponent, Diagnostic, Level, Material, Node, Registry, Scene};
 use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::RawValue;

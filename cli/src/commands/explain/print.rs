@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use gltf_components::Origin;
+use gltf_components::raw::Origin;
 
 use super::account::{Account, Fate, PropertyFate};
 use crate::output::{ASIDE, KEY, NAME, Stream, escape, terse};
