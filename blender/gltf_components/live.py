@@ -44,6 +44,8 @@ class _Session:
     last_export: float = -math.inf
     cost: float = 0
     problems: list[Any] = field(default_factory=list)
+    # Whether some reports were passed over, so that the level is due a look once edits pause.
+    has_skipped: bool = False
     patrol: Patrol = field(default_factory=Patrol)
     # The `uid` of each collection of the level. Blender's report of unticking one names none.
     collections: list[int] = field(default_factory=list)
@@ -124,6 +126,7 @@ def sync(scene: Any) -> None:
 def _look_around(session: _Session) -> None:
     """Note the changes that Blender does not report."""
     assert session.changes is not None
+    session.changes.has_regrouped, session.has_skipped = session.has_skipped, False
     if images := image_files.reload_changed():
         # This has the whole level checked again, for an image that has gone.
         _note(Changes(changed=images, has_regrouped=True))
@@ -172,9 +175,9 @@ def _note(edit: Changes) -> None:
 def _after_update(_scene: Any, depsgraph: Any) -> None:
     if not _sessions or Stage.is_open or depsgraph.mode != "VIEWPORT":
         return
-    edit, mentioned = Changes(), []
+    edit, mentioned, shaded, kinds = Changes(), [], set(), set()
     for update in depsgraph.updates:
-        block = update.id.original
+        kinds.add(type(block := update.id.original))
         if isinstance(block, bpy.types.Object):
             is_reshaped = update.is_updated_geometry
             if not is_reshaped and not update.is_updated_transform:
@@ -188,8 +191,17 @@ def _after_update(_scene: Any, depsgraph: Any) -> None:
         elif isinstance(block, bpy.types.Collection):
             edit.has_regrouped = True
             edit.changed.add(uid(block))
+        elif isinstance(block, bpy.types.Mesh) and not update.is_updated_geometry:
+            shaded.add(uid(block))
         else:
             edit.changed.add(uid(block))
+    # Blender mentions all that has an edited material. Only a script can also have changed those.
+    is_repainted = bpy.types.Material in kinds and bpy.types.Scene not in kinds
+    if is_repainted and len(mentioned) > _FEW:
+        mentioned, shaded = [], set()
+        for session in _sessions.values():
+            session.has_skipped = True
+    edit.changed |= shaded
     # Blender mentions every object when one is added, deleted or given another parent.
     if len(mentioned) > _FEW:
         edit.has_regrouped = True

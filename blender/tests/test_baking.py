@@ -299,4 +299,11 @@ class Live(Baking):
             self.level.sync()
         expected = {"baseColorFactor": [0.5, 0.25, 1, 1], "metallicFactor": 0.5}
         self.assertEqual(self.part("Floor")[2]["pbrMetallicRoughness"], expected)
+        for roughness in (0.25, 0.75):
+            with unittest.mock.patch.object(add_on("export.builder"), "Composition", None):
+                feed(bsdf, Roughness=roughness)
+                self.level.sync()
+        bpy.data.objects["Floor"].name = "Ground"
+        feed(bsdf, Metallic=0)
+        self.level.sync()
         self.assert_as_exported()

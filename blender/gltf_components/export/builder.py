@@ -90,14 +90,19 @@ class Builder:
     def _take_in(self, stage: Stage, changes: Changes | None, edits: list[Edit] | None) -> bool:
         """Edit the composition if the changes allow it. Returns whether it is up to date."""
         touched = None if changes is None else changes.moved | changes.changed
-        are_assets_touched = self._materials.forget(touched)
+        are_materials_touched = self._materials.forget(touched)
         is_lighting_touched = self._lighting.forget(stage.scene, touched)
-        if changes is None or changes.has_regrouped or are_assets_touched or edits is None:
+        if changes is None or changes.has_regrouped or edits is None:
             return False
         composition = self._composition
         if composition is None or composition.body is None or not composition.update(edits):
             return False
         self._is_written &= not edits
+        if are_materials_touched and (swaps := self._materials.retouch(stage)) != {}:
+            if swaps is None:
+                return False
+            composition.body = composition.body.document.retouched(composition.body, swaps)
+            self._is_written = False
         if is_lighting_touched:
             earlier = composition.lighting_text
             if not composition.update_lighting(stage, self._lighting):

@@ -41,6 +41,7 @@ class Body:
     # Likewise, the images that are in the folder which levels share.
     textures: dict[str, Sequence[Any]]
     hashes: BufferHashes
+    document: "Document"
 
 
 class Document:
@@ -59,6 +60,7 @@ class Document:
         self._groups: dict[str, list[View]] = defaultdict(list)
         self._files: dict[str, Sequence[Any]] = {}
         self._textures: dict[str, Sequence[Any]] = {}
+        self._material_extras: dict[Material, Json] = {}
         self._used: set[str] = set()
         self._required: set[str] = set()
 
@@ -117,8 +119,24 @@ class Document:
 
     def material(self, material: Material, extras: Json) -> int:
         self._required |= material.required
-        fields = self._indexed(material.json) | _extras(extras, material.hash)
-        return self._add("materials", compact(fields))
+        self._material_extras[material] = extras
+        return self._add("materials", self._material_text(material))
+
+    def _material_text(self, material: Material) -> str:
+        extras = _extras(self._material_extras[material], material.hash)
+        return compact(self._indexed(material.json) | extras)
+
+    def retouched(self, body: Body, swaps: dict[Material, Material]) -> Body:
+        """This document's body, with some materials replaced by others of the same textures."""
+        text = body.text
+        for old, new in swaps.items():
+            # A UDIM tile that no face is on has no material in the file.
+            if old in self._material_extras:
+                self._material_extras[new] = self._material_extras[old]
+                was, now = (self._material_text(each).encode() for each in (old, new))
+                text = text.replace(was, now)
+                del self._material_extras[old]
+        return replace(body, text=text)
 
     def _indexed(self, fields: Json) -> Json:
         """The same, with an index in the place of each texture, sampler and image."""
@@ -203,7 +221,7 @@ class Document:
         lists["extensionsRequired"] = list(map(compact, sorted(self._required)))
         text = "".join(f',\n"{name}":[{",".join(items)}]' for name, items in lists.items() if items)
         chunk = [view.data for view in self._views] if self._folder is None else []
-        return Body(text.encode(), chunk, self._files, self._textures, hashes)
+        return Body(text.encode(), chunk, self._files, self._textures, hashes, self)
 
     def _split(self) -> list[tuple[View, ...]]:
         """The views of each buffer. A name decides which small groups share one, so few move."""

@@ -1,6 +1,6 @@
 """The materials of a level, and its meshes' primitives as each material needs them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from ..report import Problems
 from ..scene.contents import uid
 from ..scene.objects import SceneNode
 from ..scene.stage import Stage
-from . import primitives
+from . import graph, primitives
 from .baking import bakes
 from .baking.bakes import Bakes
 from .baking.plan import uv_index
@@ -60,11 +60,8 @@ class Materials:
         self._stale = stale if is_slight else None
         return are_bakes_due or bool(stale)
 
-    def retouch(self, stage: Stage) -> list[tuple[Any, Material, Material]] | None:
-        """Each changed material in Blender, as it was in the file, and as it is now.
-
-        That is None, and `prepare` is needed, unless only their typed numbers have changed.
-        """
+    def retouch(self, stage: Stage) -> dict[Material, Material] | None:
+        """What each changed material has become, if only typed numbers have changed in them."""
         if self._stale is None:
             return None
         uses = {use: use for use in self._sampled}
@@ -76,16 +73,18 @@ class Materials:
                 return None
             uses[use] = use._replace(recipe=recipe)
         before, self._sampled = self._sampled, self._samples.prepare(stage, uses.values())
-        return [
-            (use.material, old, new)
+        swaps = {
+            old: new
             for use, now in uses.items()
             for old, new in zip(before[use].materials, self._sampled[now].materials, strict=True)
             if old and new and old is not new
-        ]
+        }
+        return swaps if all(_extensions(a) == _extensions(b) for a, b in swaps.items()) else None
 
     def _study(self, stage: Stage, material: Any) -> tuple[Study, Recipe]:
         if uid(material) not in self._known:
-            stage.rewind()
+            if graph.is_animated(material):
+                stage.rewind()
             study = Study.of(material)
             self._known[uid(material)] = study, Recipe.of(material, study)
         return self._known[uid(material)]
@@ -116,7 +115,9 @@ class Materials:
         self._sampled = self._samples.prepare(stage, sampled.values())
         samples = {key: self._sampled[use] for key, use in sampled.items()}
         never_baked = {m for m, _ in sampled if m} - {m for m, _ in baked}
-        self._stamps = {uid(material): stamp(material) for material in never_baked}
+        # Materials of one name from two libraries may be one in the file.
+        names = Counter(material.name for material in never_baked)
+        self._stamps = {uid(each): stamp(each) for each in never_baked if names[each.name] == 1}
         earlier, self._fitted = self._fitted, {}
         found = {}
         for shape, nodes in users.items():
@@ -148,6 +149,10 @@ class Materials:
             return [(primitive, sample.materials[0])]
         split = primitives.by_tile(primitive, uv_index(exact.tile_map, layout) or 0, exact.tiles)
         return [(each, sample.materials[exact.tiles.index(tile)]) for tile, each in split.items()]
+
+
+def _extensions(material: Material) -> list[str]:
+    return list(material.json.get("extensions", ()))
 
 
 def _variants(shape: Shape, slots: list[bakes.Fitted], nodes: list[SceneNode]) -> Variants:

@@ -20,6 +20,8 @@ class Study(NamedTuple):
     exact: Exact | None
     reads: Reads
     setting: str
+    # Its meshes may be read at another frame, where the nodes have values that fit the patterns.
+    is_animated: bool
     # The `uid` of each data-block that it is made from.
     sources: frozenset[int]
 
@@ -28,10 +30,11 @@ class Study(NamedTuple):
         exact, trees = patterns.match(material), graph.trees(material.node_tree)
         # Most materials ask nothing of their meshes, and a level can have hundreds.
         asks_nothing = exact and not exact.colors and not exact.has_uv_attributes
-        found = Reads() if asks_nothing else reads.of(material)
+        is_animated = graph.is_animated(material)
+        found = Reads() if asks_nothing and not is_animated else reads.of(material)
         images = (n.image for tree in trees for n in tree.nodes if n.type == "TEX_IMAGE")
         sources = frozenset(map(uid, (material, *trees, *filter(None, images))))
-        return Study(exact, found, material.gltf_components_bake, sources)
+        return Study(exact, found, material.gltf_components_bake, is_animated, sources)
 
     @property
     def side(self) -> int | None:
@@ -42,10 +45,8 @@ class Study(NamedTuple):
     def needs(self) -> tuple[Any, ...]:
         """All that has a bearing on how meshes are read."""
         found = self.reads
-        if self.setting == OFF or (self.exact and not self.exact.colors):
-            return (found.uv_attributes,)
         names = found.uv_attributes, found.uv_maps, found.attributes
-        return self.exact, *names, "mesh" in found.flags
+        return self.exact and self.exact.colors, self.setting == OFF, *names, "mesh" in found.flags
 
     def is_baked_on(self, layout: Layout) -> bool:
         if self.setting == OFF or self.exact is None:
@@ -59,7 +60,8 @@ class Study(NamedTuple):
         return not all(name in names if name else names for name in self.exact.colors)
 
     def needs_surface(self, layout: Layout) -> bool:
-        return self.is_baked_on(layout) and plan.needs_surface(self.reads, layout)
+        may_be_baked = self.is_animated or self.is_baked_on(layout)
+        return may_be_baked and plan.needs_surface(self.reads, layout)
 
 
 def surface_for(

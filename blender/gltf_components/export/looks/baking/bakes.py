@@ -93,7 +93,7 @@ class Bakes:
     def prepare(
         self, stage: Stage, uses: list[Use], problems: Problems
     ) -> dict[tuple[Shape, int], Fitted]:
-        if uses:
+        if any(use.study.is_animated or use.study.reads.depends_on_place for use in uses):
             stage.rewind()
         earlier_plans, self._plans, self._may_have_moved = self._plans, {}, False
         worlds, orders = context.Worlds(), []
