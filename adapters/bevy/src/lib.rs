@@ -24,6 +24,8 @@
 //! # Features
 //!
 //! - `animation`, which is on by default: `Clips` and `PlayClip`.
+//! - `render`, which is on by default: lights, the world and the view look as in Blender. A server
+//!   leaves it out, and then needs no renderer.
 //! - `avian`: the `physics` component runs on avian3d 0.7.
 //! - `audio`: the `sound` component plays through Bevy's audio.
 //! - `tooltips`: the doc comments of reflected components show in Blender.
@@ -58,6 +60,8 @@ pub mod looks;
 pub mod audio;
 #[cfg(feature = "avian")]
 pub mod avian;
+#[cfg(feature = "render")]
+pub mod render;
 
 mod plugin;
 

@@ -12,6 +12,7 @@ use bevy::prelude::*;
 use bevy::reflect::GetTypeRegistration;
 use gltf_components::{Loader, Memory, Registry, RegistryError};
 use gltf_components_std::physics::{Physics, Surface};
+use gltf_components_std::render::{RenderLight, RenderWorld};
 use gltf_components_std::{prefab::Prefab, sound::Sound, spline::Spline};
 
 use crate::bind::{BindComponents, ComponentBindings, Linked};
@@ -49,6 +50,8 @@ struct Options {
     on_meshes: HashSet<TypeId>,
     manifest: Option<PathBuf>,
     reports: Option<PathBuf>,
+    #[cfg(feature = "render")]
+    blender_look: bool,
     #[cfg(feature = "audio")]
     sound_bank: Option<String>,
 }
@@ -88,6 +91,8 @@ impl LevelPlugin {
             on_meshes: HashSet::new(),
             manifest: None,
             reports: None,
+            #[cfg(feature = "render")]
+            blender_look: true,
             #[cfg(feature = "audio")]
             sound_bank: None,
         })
@@ -148,6 +153,14 @@ impl LevelPlugin {
         Self(Options { reports: Some(folder.into()), ..self.0 })
     }
 
+    /// Whether levels [look as in Blender](crate::render), which they do by default. Otherwise
+    /// lights are as Bevy's glTF loader makes them, and no camera gets a world or a view.
+    #[cfg(feature = "render")]
+    #[must_use]
+    pub fn blender_look(self, is_on: bool) -> Self {
+        Self(Options { blender_look: is_on, ..self.0 })
+    }
+
     /// Plays the sounds of all levels from the bank at this asset path.
     #[cfg(feature = "audio")]
     #[must_use]
@@ -173,12 +186,22 @@ impl Plugin for LevelPlugin {
             .add_systems(SpawnScene, (poll_loads, poll_roots()).chain().in_set(LevelSystems))
             .bind_wrapped::<Physics>()
             .bind_wrapped::<Prefab>()
+            .bind_wrapped::<RenderLight>()
+            .bind_wrapped::<RenderWorld>()
             .bind_wrapped::<Sound>()
             .bind_wrapped::<Spline>()
             .bind_wrapped::<Surface>();
         inventory::iter::<Linked>().for_each(|Linked(bind)| bind(app));
 
+        #[cfg(feature = "render")]
+        if self.0.blender_look {
+            crate::hook::LevelApp::add_level_hook(app, crate::render::NoteLights);
+        }
         app.add_plugins((LooksPlugin { on_meshes: self.0.on_meshes.clone() }, CameraPlugin));
+        #[cfg(feature = "render")]
+        if self.0.blender_look {
+            app.add_plugins(crate::render::plugin);
+        }
         #[cfg(feature = "animation")]
         app.add_plugins(crate::animation::ClipsPlugin);
         #[cfg(feature = "avian")]

@@ -44,3 +44,29 @@ fn the_level_s_own_camera_comes_first_and_yields_to_the_game_s() {
     game.app.update();
     assert_eq!(active(&mut game), [own]);
 }
+
+#[test]
+fn the_scene_s_camera_is_used_and_another_takes_over_when_it_goes() {
+    let with_cameras = |names: &[&str], chosen: Option<&str>| {
+        let nodes = names.iter().map(|name| json!({"name": name, "camera": 0}));
+        let mut document = with_camera(level(nodes.collect()));
+        document["scenes"][0]["extras"] = json!({"render_world": {"camera": chosen}});
+        document
+    };
+    let mut game = Game::new(&[("a.gltf", with_cameras(&["A", "B", "C"], Some("B")))]);
+    let root = game.spawn("a.gltf");
+    let [a, b, c] = ["A", "B", "C"].map(|name| game.find(root, name));
+    assert_eq!(active(&mut game), [b]);
+    game.reload(&with_cameras(&["A", "B", "C"], Some("C")));
+    assert_eq!(active(&mut game), [c]);
+    game.reload(&with_cameras(&["A", "B"], None));
+    assert_eq!(active(&mut game), [a]);
+    game.entity(a).despawn();
+    game.app.update();
+    assert_eq!(active(&mut game), [b]);
+
+    // No other is turned on in place of one that the game has turned off.
+    game.entity(b).get_mut::<Camera>().unwrap().is_active = false;
+    game.reload(&with_cameras(&["A", "B", "D"], None));
+    assert_eq!(active(&mut game), []);
+}

@@ -14,6 +14,7 @@ mod parity;
 mod physics;
 mod prefabs;
 mod reloading;
+mod render;
 mod spawning;
 mod textures;
 
