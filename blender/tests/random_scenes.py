@@ -8,6 +8,7 @@ import bpy
 import ingredients as make
 from drawing import Gltf
 from harness import add_on, new_cube, new_object
+from mathutils import Matrix
 
 
 class Artist:
@@ -40,6 +41,7 @@ class Artist:
         for index in range(3):
             make.new_material(f"Paint{index}", (index / 3, 0.5, 0.5, 1))
         top = bpy.context.scene.collection
+        bpy.context.scene.frame_end = 12
         make.new_collection("Yard", top)
         # A kit instances and scatters only earlier ones, so nothing contains itself.
         for level in range(2):
@@ -54,6 +56,7 @@ class Artist:
     def add(self, collection, level):
         """Add one of the ingredients, which may use the kits below `level`."""
         kinds = [self.cube, self.cube, self.road, self.rig, self.morph, self.lamp, self.lift]
+        kinds += [self.fan, self.door, self.turret, self.dancer]
         if level:
             kinds += [self.instance, self.instance, self.scattered, self.particles, self.vertices]
         kit = bpy.data.collections.get(f"Kit{self.random.randrange(level or 1)}")
@@ -70,8 +73,11 @@ class Artist:
 
     def place(self, obj):
         obj.location, obj.rotation_euler = self.vector(9), self.vector(math.pi)
-        # An uneven scale above a turned child would be shear, which glTF cannot hold.
         obj.scale = [self.random.choice((1, 1, 0.5, 2, -1))] * 3
+        # This gives shear to what is below it, and so does a parent's inverse.
+        obj.scale.x *= self.random.choice((1, 1, 1.5))
+        if obj.parent and self.random.random() < 0.3:
+            obj.matrix_parent_inverse = Matrix.Diagonal((1, 0.5, 1.5, 1))
 
     def set_physics(self, obj):
         obj.gltf_components.set(
@@ -113,6 +119,42 @@ class Artist:
         obj = new_cube(self.name("Lift"), collection=collection)
         make.animate(obj, "delta_location", (4, self.vector(5)), (1, self.vector(5)))
         return obj
+
+    def fan(self, collection, _kit):
+        obj = new_cube(self.name("Fan"), collection=collection)
+        make.drive(obj, "delta_rotation_euler", 2, f"frame * {self.random.random():.2f}")
+        return obj
+
+    def door(self, collection, _kit):
+        obj = new_cube(self.name("Door"), collection=collection)
+        track = obj.animation_data_create().nla_tracks.new()
+        for start in (1, 6):
+            make.animate(obj, "delta_location", (1, self.vector(5)), (3, self.vector(5)))
+            action = make.take_action(obj, self.name("Swing"))
+            track.strips.new(action.name, start, action).scale = self.random.choice((1, 1.5))
+        return obj
+
+    def turret(self, collection, _kit):
+        # Blender evaluates a target that is in no scene, though not again after an edit.
+        goal = self.lift(bpy.context.scene.collection, None)
+        goal.name = self.name("Goal")
+        obj = new_cube(self.name("Turret"), collection=collection)
+        obj.constraints.new("DAMPED_TRACK").target = goal
+        return obj
+
+    def dancer(self, collection, kit):
+        rig = self.rig(collection, kit)
+        rig.data.bones["Root"].use_deform = self.random.random() < 0.7
+        for is_stashed in (True, False):
+            keys = ((frame, (1, *self.vector(1))) for frame in (6, 1))
+            make.animate(rig.pose.bones["Arm"], "rotation_quaternion", *keys)
+            if is_stashed:
+                make.push_down(rig, make.take_action(rig, self.name("Step"))).mute = True
+        (body,) = rig.children
+        key = make.add_shape_key(body)
+        key.vertex_group = "Root"
+        make.animate(key, "value", (5, 1), (1, 0.25))
+        return rig
 
     def instance(self, collection, kit):
         return make.instance_of(kit, self.name("Instance"), collection=collection)
@@ -194,7 +236,7 @@ class Artist:
     def edit_reparent(self):
         objects = bpy.context.scene.objects
         obj = self.pick(objects, lambda each: not each.children and each.parent_type == "OBJECT")
-        if obj and not obj.name.startswith("Body"):
+        if obj and not obj.name.startswith(("Body", "Goal")):
             obj.parent = self.pick(objects, lambda each: each != obj and can_be_parent(each))
 
     def edit_mesh(self):
@@ -230,15 +272,21 @@ class Artist:
     def edit_shape_key(self):
         if obj := self.pick_mesh(lambda obj: obj.data.shape_keys):
             key = obj.data.shape_keys.key_blocks[1]
-            if self.random.random() < 0.5:
+            if self.random.random() < 0.5 and not obj.data.shape_keys.animation_data:
                 key.value = self.random.random()
             else:
                 key.data[2].co.x += 0.5
 
     def edit_keyframe(self):
-        if obj := self.pick(where=lambda obj: obj.animation_data):
+        if obj := self.pick(
+            where=lambda obj: obj.animation_data and not obj.name.startswith("Body")
+        ):
             make.animate(obj, "delta_location", (self.random.choice((1, 4)), self.vector(5)))
             bpy.context.scene.frame_set(bpy.context.scene.frame_current)
+
+    def edit_strip(self):
+        if obj := self.pick(where=lambda obj: obj.animation_data and obj.animation_data.nla_tracks):
+            obj.animation_data.nla_tracks[0].strips[0].use_reverse ^= True
 
     def edit_offset(self):
         bpy.data.collections[f"Kit{self.random.randrange(2)}"].instance_offset = self.vector(3)

@@ -106,7 +106,7 @@ class Causes(Played):
         new_cube("Cargo", parent=lift).modifiers.new("Both", "MIRROR").mirror_object = lift
         new_cube("Turret").constraints.new("TRACK_TO").target = new_object("Goal")
         make.new_skinned("Statue", make.new_rig("Rig"))
-        subject = add_on("export.motion.clips").Subject
+        subject = add_on("export.motion.subjects").Transform
         with unittest.mock.patch.object(
             subject, "put_in", autospec=True, side_effect=subject.put_in
         ) as sampled:
@@ -122,6 +122,23 @@ class Causes(Played):
         self.assert_plays(4, 9)
         rig.location.x = 0.5
         self.assert_plays(4, 9)
+
+    def test_scattered_copies(self):
+        bpy.context.scene.frame_end = 9
+        kit = make.new_collection("Kit")
+        blade = new_cube("Blade", parent=new_cube("Tower", collection=kit), collection=kit)
+        animate(blade, "rotation_euler", (1, (0, 0, 0)), (9, (2, 0, 0)))
+        make.scatter(farm := new_cube("Farm"), kit)
+        bpy.context.scene.collection.objects.unlink(farm)
+        make.new_collection("Land").objects.link(farm)
+        make.instance_of(farm.users_collection[0], "Valley").location.x = 9
+        points = make.scatter(new_cube("Swarm"), new_cube("Bee"))
+        clock = points.id_data.nodes.new("GeometryNodeInputSceneTime")
+        points.id_data.links.new(clock.outputs["Seconds"], points.inputs["Rotation"])
+        (chest := new_cube("Chest")).instance_type = "VERTS"
+        drive(new_cube("Coin", parent=chest), "rotation_euler", 2, "frame / 3")
+        clips = self.clips(self.assert_plays(4, 9))
+        self.assertEqual(clips.count(("BladeAction", "Blade")), 8)
 
     def test_scales_that_pass_through_zero(self):
         pop, flip, rig = new_cube("Pop"), new_cube("Flip"), make.new_rig("Rig")
@@ -269,6 +286,11 @@ class Losses(Played):
             new_cube("Rope").modifiers.new("Pull", "HOOK").object = hand
             return "Rope", "Pull"
 
+        def copies_that_come_and_go():
+            points = make.scatter(new_cube("Swarm"), new_cube("Bee"))
+            animate(points.inputs["Selection"], "default_value", (1, True), (9, False))
+            return "Swarm", "'Nodes'"
+
         def keyed_visibility():
             animate(new_object("Ghost"), "hide_render", (1, False), (9, True))
             return "Ghost", "visibility"
@@ -279,6 +301,7 @@ class Losses(Played):
             cloth,
             keyed_modifier,
             moving_hook,
+            copies_that_come_and_go,
             keyed_visibility,
         ):
             with self.subTest(build.__name__):

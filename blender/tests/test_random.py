@@ -33,10 +33,15 @@ class RandomScenes(Project):
                     found = Gltf(self.file).triangles()
                     assert_same_picture(found, in_viewport(), f"step {step}, after {edit}")
                     edit = artist.edit()
-                self.level.export()
+                warnings = self.level.export()
                 self.assertEqual(validation_errors(self.file)[:3], [])
-                bpy.context.scene.frame_set(3)
-                assert_same_picture(Gltf(self.file).triangles(3 / 24), in_viewport(), "playing")
+                self.assertEqual([each for each in warnings if "with time" in each], [])
+                # A skin that is scattered without its armature cannot play, and that is reported.
+                can_play = not any("as it is posed" in each for each in warnings)
+                for frame in (2, 3, 7, 12) if can_play else ():
+                    bpy.context.scene.frame_set(frame)
+                    found = Gltf(self.file).triangles(frame / 24)
+                    assert_same_picture(found, in_viewport(), f"frame {frame}")
 
     def assert_never_stale(self, first_seed, export, hides=True):
         for seed, artist in self.scenes(first_seed, hides):

@@ -144,6 +144,19 @@ def add_textures(megabytes):
         make.new_ball("Poster").data.materials.append(textured("Poster", file))
 
 
+def add_moving_things():
+    """A lamp, a fan, and a character with two actions."""
+    new_object("Lamp", bpy.data.lights.new("Lamp", "POINT"))
+    make.animate(new_cube("Fan"), "rotation_euler", (250, (0, 0, 30)), (1, (0, 0, 0)))
+    make.new_skinned("Body", rig := make.new_rig("Rig"))
+    for is_spare in (True, False):
+        keys = (40, (1, random.random(), 0, 0)), (1, (1, 0, 0, 0))
+        make.animate(rig.pose.bones["Arm"], "rotation_quaternion", *keys)
+        if is_spare:
+            make.take_action(rig, "Walk")
+    bpy.context.scene.frame_set(1)
+
+
 def time_live(stock):
     def bend():
         bpy.data.curves["Track"].splines[0].bezier_points[5].co.z += 1
@@ -155,6 +168,19 @@ def time_live(stock):
     def repaint():
         make.shader(prop().active_material).inputs["Roughness"].default_value = random.random()
 
+    def brighten():
+        bpy.data.lights["Lamp"].energy += 1
+
+    def shift(name):
+        bpy.data.objects[name].location.x += 1
+
+    def pose():
+        bpy.data.objects["Rig"].pose.bones["Root"].location.x += 0.1
+
+    def rekey():
+        make.animate(bpy.data.objects["Prop00003"], "location", (1, (random.random(), 0, 0)))
+
+    add_moving_things()
     game = Game()
     show("Live", "Blender's update", "Export", "Load", "Ratio")
     edits = {
@@ -162,6 +188,11 @@ def time_live(stock):
         "A component": lambda: prop().gltf_components.set("physics", mass=random.random()),
         "A curve, with a road along it": bend,
         "A mesh": sculpt,
+        "A light": brighten,
+        "A move of an animated object": lambda: shift("Fan"),
+        "A keyframe": rekey,
+        "A move of a rig": lambda: shift("Rig"),
+        "A pose of a rig": pose,
         "A material": repaint,
         "A delete": lambda: bpy.data.objects.remove(bpy.data.objects[-10]),
     }

@@ -65,7 +65,7 @@ class Shapes:
     def stored(self, obj: Any) -> Shape:
         """The shape of a mesh object that nothing modifies, which needs no evaluation."""
         mesh = obj.data
-        materials = tuple([slot.material for slot in obj.material_slots])
+        materials = tuple([slot.material for slot in obj.material_slots[:]])
         shapes = self._stored.setdefault(uid(mesh), {})
         shape = shapes.get(materials)
         if shape is None:
@@ -138,7 +138,10 @@ def _slots(shown: Any) -> tuple[Any, ...]:
 
 def is_as_stored(obj: Any) -> bool:
     """Whether a mesh object draws its mesh as it is."""
-    mesh = obj.data
-    if obj.modifiers or mesh.shape_keys or mesh.is_editmode or mesh.animation_data:
-        return False
-    return obj.parent_type not in ("ARMATURE", "LATTICE")
+    is_deformed = obj.modifiers or obj.parent_type in ("ARMATURE", "LATTICE")
+    return not is_deformed and is_still(obj.data)
+
+
+def is_still(mesh: Any) -> bool:
+    """Whether Blender evaluates a mesh by itself to what is stored."""
+    return not (mesh.shape_keys or mesh.is_editmode or mesh.animation_data)

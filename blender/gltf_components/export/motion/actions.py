@@ -11,6 +11,9 @@ import bpy
 
 from ..scene.contents import action_curves
 
+# The name of the clip that has what the scene plays, where that is no single action.
+TIMELINE = "Timeline"
+
 _HAS_SLOTS = bpy.app.version >= (4, 4)
 _BONE_PATH = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]\.?(.*)')
 
@@ -119,7 +122,7 @@ class Actions:
 def _named_apart(play: Play, taken: set[str]) -> Play:
     """One action can be in several strips, each with its own range and scale."""
     name, count = play.name, 0
-    while name in taken:
+    while name in taken or name == TIMELINE:
         count += 1
         name = f"{play.name}.{count:03}"
     return replace(play, name=name) if count else play

@@ -23,12 +23,10 @@ _POSE_PATHS = ("pose.bones[", '["')
 _TIMED_CONSTRAINTS = {"TRANSFORM_CACHE", "FOLLOW_TRACK", "CAMERA_SOLVER", "OBJECT_SOLVER"}
 # Between the bones of one armature, these do the same wherever the armature stands.
 _RELATIVE_CONSTRAINTS = {"IK", "COPY_TRANSFORMS", "STRETCH_TO", "DAMPED_TRACK", "ARMATURE"}
-# Simulations, and the other modifiers that read the frame.
-_TIMED_MODIFIERS = {
-    *("CLOTH", "SOFT_BODY", "DYNAMIC_PAINT", "WAVE", "BUILD", "EXPLODE"),
-    *("MESH_CACHE", "MESH_SEQUENCE_CACHE"),
-}
-_TIMED_NODES = {"GeometryNodeInputSceneTime", "GeometryNodeSimulationOutput"}
+_SIMULATIONS = {"CLOTH", "SOFT_BODY", "DYNAMIC_PAINT", "EXPLODE"}
+_TIMED_MODIFIERS = {"WAVE", "BUILD", "MESH_CACHE", "MESH_SEQUENCE_CACHE"}
+_SIMULATION_ZONE = "GeometryNodeSimulationOutput"
+_TIMED_NODES = {"GeometryNodeInputSceneTime", _SIMULATION_ZONE}
 
 
 class Causes:
@@ -40,6 +38,8 @@ class Causes:
         self.players: dict[Any, dict[Play, None]] = {}
         # Whether anything reads the frame itself, such as a driver.
         self.reads_frame = False
+        # Whether a frame depends on those before it, so that it cannot be evaluated by itself.
+        self.is_simulated = False
         # Whether a driver reads the scene, which no other scene can stand in for.
         self.reads_scene = False
         # The data-blocks that were looked at, and those of them of which everything counts.
@@ -67,8 +67,8 @@ class Causes:
 
     def add_offset(self, obj: Any, other: Any) -> None:
         """Where one object stands as seen from another."""
-        lineage = list(_lineage(other))
-        common = next((each for each in _lineage(obj) if each in lineage), None)
+        others = list(lineage(other))
+        common = next((each for each in lineage(obj) if each in others), None)
         for each in (obj, other):
             self.add_transform(each, common)
             if each != common and each.parent == common and transforms.parent_bone(each):
@@ -95,6 +95,7 @@ class Causes:
         own = f'modifiers["{bpy.utils.escape_identifier(modifier.name)}"]'
         self.add_properties(obj, lambda path: path.startswith(own))
         self.reads_frame |= _is_timed(modifier)
+        self.is_simulated |= _is_timed(modifier) and modifier.type not in _TIMED_MODIFIERS
         for block in _pointers(modifier):
             if isinstance(block, bpy.types.NodeTree):
                 self._add_nodes(obj, block)
@@ -107,6 +108,7 @@ class Causes:
         self.add_groups(tree)
         for node in (node for group in _groups(tree) for node in group.nodes if not node.mute):
             self.reads_frame |= _is_timed_node(node)
+            self.is_simulated |= node.bl_idname == _SIMULATION_ZONE
             for block in _node_inputs(node):
                 self.add_input(obj, block, _reads_places(tree))
 
@@ -126,9 +128,10 @@ class Causes:
         elif block != obj:
             if is_placed:
                 self.add_offset(obj, block)
-            self._add_shape(block)
+            self.add_shape(block)
 
-    def _add_shape(self, obj: Any) -> None:
+    def add_shape(self, obj: Any) -> None:
+        """An object's evaluated data, in its own space."""
         if obj in self._shaped:
             return
         self._shaped.add(obj)
@@ -214,7 +217,8 @@ def _is_other(block: Any, obj: Any) -> bool:
     return isinstance(block, bpy.types.Object) and block != obj
 
 
-def _lineage(obj: Any) -> Iterator[Any]:
+def lineage(obj: Any) -> Iterator[Any]:
+    """An object, its parent, and so on."""
     while obj:
         yield obj
         obj = obj.parent
@@ -226,7 +230,7 @@ def _is_timed(modifier: Any) -> bool:
         return bool(system.settings.type == "EMITTER" or system.use_hair_dynamics)
     if modifier.type == "FLUID":
         return bool(modifier.fluid_type == "DOMAIN")
-    return modifier.type in _TIMED_MODIFIERS
+    return modifier.type in _SIMULATIONS | _TIMED_MODIFIERS
 
 
 def _is_timed_node(node: Any) -> bool:

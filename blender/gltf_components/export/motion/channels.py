@@ -13,7 +13,8 @@ from ..file.assets import Accessor, Array, Channel
 from ..scene import transforms
 from ..scene.objects import SceneNode
 from ..scene.tree import Tree
-from .clips import NOISE, TIMELINE, Clip
+from .actions import TIMELINE
+from .clips import NOISE, Clip
 
 # The start of the names of the properties that each kind of channel is made from.
 _KEYED_AS = {
@@ -141,20 +142,20 @@ def _of_weights(node: SceneNode) -> list[tuple[str, _Tracks]]:
 def _of_transform(node: SceneNode) -> list[tuple[str, _Tracks]]:
     if not node.clips:
         return []
-    bone = node.name if node.bone_of else ""
+    track = node.track
     before, after = node.turns()
     before = before @ node.origin if node.origin else before
     rest = node.turned()
-    key = bone, node.is_sheared, *map(transforms.rows, (before, after, rest))
+    key = track, node.is_sheared, *map(transforms.rows, (before, after, rest))
     for clip in node.clips:
         if key not in clip.made:
-            matrices = np.array(before) @ clip.values[bone] @ np.array(after)
+            matrices = np.array(before) @ clip.values[track] @ np.array(after)
             # The node itself is the first row, so that rotations and mirrors are chosen like its.
             rows = np.concatenate([np.array(rest)[None], matrices])
             parts = dict(zip((True, False), _split(rows), strict=True)) if node.is_sheared else None
             clip.made[key] = {
                 (is_shear, path): _track(
-                    clip, None if is_shear else bone, path, values[1:], values[0]
+                    clip, None if is_shear or node.copy else track, path, values[1:], values[0]
                 )
                 for is_shear, part in (parts or {False: rows}).items()
                 for path, values in _decomposed(part).items()

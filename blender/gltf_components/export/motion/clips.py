@@ -10,27 +10,28 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
 import numpy as np
 
 from ..file.assets import Array
-from ..meshes.geometry import numbers
 from ..report import Problems
 from ..scene import transforms
 from ..scene.contents import uid
 from ..scene.fingerprint import fingerprint
 from ..scene.stage import Stage
-from .actions import Actions, Play, audible_strips, bone_and_property, slot_of
-from .causes import Causes
+from .actions import TIMELINE, Actions, Play, audible_strips, bone_and_property, slot_of
+from .causes import Causes, lineage
 from .sandbox import Sandbox
+from .subjects import Copies, Pose, Subject
 
-TIMELINE = "Timeline"
 # Above what rounding does to a matrix a kilometre from the origin, and below what can be seen.
 NOISE = 1e-4
 # Over an hour at 24 frames a second. More is a stray keyframe, and would stall Blender for minutes.
 _MOST_FRAMES = 100_000
+# Scattered copies times frames. This many take a few seconds, and ten megabytes of the file.
+_MOST_PLACES = 300_000
 # What Blender's NLA gives a property that only other actions key.
 _AT_REST = {
     "location": (0, 0, 0),
@@ -46,7 +47,7 @@ _AT_REST = {
 class Clip:
     name: str
     seconds: Array
-    # By a bone's name, or else by "": a matrix or a row of weights for each time, or one for all.
+    # By a node's `track`: a matrix or a row of weights for each time, or one for all.
     values: dict[str, Array]
     # By the same, the names of the properties that its action keys.
     keyed: dict[str, set[str]]
@@ -67,58 +68,6 @@ class Clip:
         )
 
 
-class Subject(NamedTuple):
-    """A part of an object that can move."""
-
-    kind: Literal["transform", "pose", "weights"]
-    obj: Any
-    # Of a transform, the ancestor that it is taken from, or None for the world.
-    anchor: Any = None
-    # Of weights, the names of the shape keys that are morph targets.
-    keys: tuple[str, ...] = ()
-
-    @property
-    def block(self) -> Any:
-        return self.obj.data.shape_keys if self.kind == "weights" else self.obj
-
-    def causes(self, actions: Actions) -> Causes:
-        causes = Causes(actions)
-        if self.kind == "transform":
-            causes.add_transform(self.obj, self.anchor)
-        elif self.kind == "pose":
-            causes.add_pose(self.obj)
-        else:
-            causes.add_key_values(self.block)
-        return causes
-
-    def put_in(self, sandbox: Sandbox) -> None:
-        if self.kind == "transform":
-            sandbox.add_transform(self.obj)
-        elif self.kind == "pose":
-            sandbox.add(self.obj)
-        else:
-            sandbox.add_data(self.obj.data)
-
-    def read(self, depsgraph: Any) -> Any:
-        """One frame, in the form that is quickest to get."""
-        if self.kind == "transform":
-            return transforms.from_anchor(self.obj, self.anchor, depsgraph)
-        shown = self.block.evaluated_get(depsgraph)
-        if self.kind == "pose":
-            return numbers(shown.pose.bones, "matrix", 16)
-        return numbers(shown.key_blocks, "value", 1)
-
-    def values(self, frames: list[Any]) -> dict[str, Array]:
-        rows = np.array(frames, float)
-        if self.kind == "pose":
-            found = _from_parents(self.obj.pose.bones, rows)
-        elif self.kind == "weights":
-            found = {"": rows[:, list(map(self.block.key_blocks.find, self.keys)), 0]}
-        else:
-            found = {"": rows}
-        return {name: _shortest(values) for name, values in found.items()}
-
-
 class Motion(NamedTuple):
     """All that was found of one subject."""
 
@@ -129,6 +78,8 @@ class Motion(NamedTuple):
     # The `uid` of each data-block that could change it.
     sources: set[int]
     problems: Problems
+    # False if it changes in a way that no clip can.
+    is_whole: bool
 
 
 @dataclass(eq=False)
@@ -184,13 +135,13 @@ class Clips:
     def _look_up(self, jobs: list[_Job], stage: Stage, rate: float) -> None:
         subject, causes = jobs[0].subject, jobs[0].causes
         # Leaving the armature itself out lets it move without its poses being sampled again.
-        without = subject.obj if subject.kind == "pose" and not causes.whole else None
+        without = subject.obj if isinstance(subject, Pose) and not causes.whole else None
         shared = fingerprint(
-            *(subject.kind, subject.keys, subject.anchor and subject.anchor.name, rate),
-            *(causes.settings, list(causes.whole), subject.read(stage.view_layer.depsgraph)),
+            *(type(subject).__name__, subject.standing(stage.view_layer.depsgraph), rate),
+            *(causes.settings, list(causes.whole)),
             [block.animation_data for block in causes.players if block != subject.block],
             without=without,
-            with_meshes=bool(causes.whole),
+            with_meshes=bool(causes.whole) or isinstance(subject, Copies),
         )
         for job in jobs:
             play = job.play
@@ -198,7 +149,7 @@ class Clips:
             if play and job.is_switched and play.block == subject.block:
                 playing = play.action, play.slot and play.slot.handle
             elif play:
-                playing = playing, play.action.name, play.slot and play.slot.handle
+                playing = playing, play.action, play.slot and play.slot.handle
             own = job.name, job.frames, job.times, job.rests, playing
             job.key = fingerprint(shared.hash, *own, without=subject.obj).hash
             job.clip = self._known.get(job.key)
@@ -212,8 +163,14 @@ def _jobs(subject: Subject, causes: Causes, actions: Actions, problems: Problems
     lengths = {play.name: (play.end - play.start) * abs(play.scale) for play in plays}
     lengths |= {TIMELINE: len(timeline)}
     for name in (name for name, length in lengths.items() if length > _MOST_FRAMES):
-        message = f"its clip '{name}' has over {_MOST_FRAMES:,} frames; look for a stray keyframe"
-        problems.error(subject.obj, message)
+        message = f"its clip '{name}' has over {_MOST_FRAMES:,} frames"
+        problems.error(
+            subject.obj, f"{message}; look for a stray keyframe, or end the scene sooner"
+        )
+        return
+    if isinstance(subject, Copies) and (
+        causes.is_simulated or len(subject.places) * sum(lengths.values()) > _MOST_PLACES
+    ):
         return
     keyed = {path for play in actions.of(plays[0].block) for path in play.paths} if plays else set()
     for play in reversed(plays):
@@ -255,10 +212,14 @@ def _rounds(jobs: Iterable[_Job]) -> Iterator[list[_Job]]:
     """Jobs are sampled together unless one puts an action on what another one reads."""
     rounds: list[tuple[dict[Any, Hashable], list[_Job]]] = []
     for job in jobs:
-        needs: dict[Any, Hashable] = dict.fromkeys(job.causes.players)
+        # An ancestor's action shows in the rounding, and exports have to agree to the byte.
+        read = *job.causes.players, *lineage(job.subject.obj)
+        needs: dict[Any, Hashable] = dict.fromkeys(read)
         if job.play:
             needs[job.play.block] = job.switch
         needs["scene"] = job.causes.reads_scene
+        # Reading copies walks over all that there are in the sandbox.
+        needs["copies"] = job.subject if isinstance(job.subject, Copies) else None
         for settled, together in rounds:
             if all(settled.get(block, need) == need for block, need in needs.items()):
                 settled |= needs
@@ -333,11 +294,15 @@ def _clip(job: _Job, frames: list[Any], rate: float) -> Clip:
             keyed[bone].add(name)
     # A time in glTF cannot be negative.
     seconds = (job.times - min(job.times[0], 0)) / rate
-    return Clip(job.name, seconds, job.subject.values(frames), dict(keyed))
+    values = {name: _shortest(rows) for name, rows in job.subject.values(frames).items()}
+    return Clip(job.name, seconds, values, dict(keyed))
 
 
 def _motion(jobs: list[_Job], causes: Causes, problems: Problems) -> Motion:
     sampled = tuple(job.clip for job in jobs if job.clip)
+    sources = set(map(uid, causes.blocks))
+    if not sampled or not all(clip.values for clip in sampled):
+        return Motion((), sampled, sources, problems, is_whole=not causes)
     clips = [job.clip for job in jobs if job.clip and job.play]
     if len(clips) < len(sampled):
         timeline = sampled[-1]
@@ -347,26 +312,7 @@ def _motion(jobs: list[_Job], causes: Causes, problems: Problems) -> Motion:
         if not all(np.isfinite(values).all() for values in clip.values.values()):
             problems.error(jobs[0].subject.obj, f"its clip '{clip.name}' is not finite")
     clips = [] if problems.errors else clips
-    return Motion(tuple(clips), sampled, set(map(uid, causes.blocks)), problems)
-
-
-def _from_parents(bones: Any, rows: Array) -> dict[str, Array]:
-    """Each bone's matrices from its parent's, of rows that Blender gives column by column."""
-    matrices = rows.reshape(len(rows), -1, 4, 4).transpose(1, 0, 3, 2) @ transforms.UPRIGHT_ARRAY
-    posed = dict(zip(bones.keys(), matrices, strict=True))
-    return {
-        bone.name: _below(posed[bone.parent.name], posed[bone.name]) if bone.parent else own
-        for bone, own in zip(bones, matrices, strict=True)
-    }
-
-
-def _below(above: Array, own: Array) -> Array:
-    """While a bone has a scale of 0, its children keep the transform of a frame nearby."""
-    regular = np.flatnonzero(np.linalg.det(above))
-    if not len(regular):
-        return np.eye(4)[None]
-    rows = regular.take(np.searchsorted(regular, np.arange(len(own))), mode="clip")
-    return np.linalg.solve(above[rows], own[rows])
+    return Motion(tuple(clips), sampled, sources, problems, is_whole=True)
 
 
 def _has_shear(matrices: Array) -> bool:

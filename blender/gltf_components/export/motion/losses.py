@@ -10,15 +10,26 @@ from .causes import Causes, Matters
 
 _STANDS = "which glTF cannot hold; the game has it as it is at the first frame"
 # The properties of an object that can be seen, and are neither a transform nor a pose.
-_SETTINGS = {"hide_": "its visibility", "color": "its colour"}
+_SETTINGS: dict[str, Matters] = {
+    "its visibility": lambda path: path in ("hide_viewport", "hide_render"),
+    "its colour": lambda path: path == "color",
+}
 
 
 def check_object(
-    obj: Any, binding: Binding | None, actions: Actions, problems: Problems
+    obj: Any, are_copies_held: bool | None, actions: Actions, problems: Problems
 ) -> set[Any]:
-    """Warn once of an object. Returns the data-blocks that the answer depends on."""
-    checked = list(_parts(obj, binding, actions))
-    if changing := [what for what, causes in checked if causes]:
+    """Warn once of an object, and return the data-blocks that the answer depends on.
+
+    If it scatters copies, sampling those has already shown what its modifiers do.
+    """
+    binding = Binding.of(obj)
+    modifiers = list(_modifiers(obj, binding, actions)) if not are_copies_held else []
+    checked = [*_parts(obj, binding, actions), *modifiers]
+    changing = [what for what, causes in checked if causes]
+    if are_copies_held is False and not any(causes for _, causes in modifiers):
+        changing.append("the copies that it scatters")
+    if changing:
         problems.warn(obj, f"{' and '.join(changing)} may change with time, {_STANDS}")
     return {block for _, causes in checked for block in causes.blocks}
 
@@ -32,25 +43,19 @@ def check_shaders(blocks: Iterable[Any], scene: Any, problems: Problems) -> None
 
 
 def _parts(obj: Any, binding: Binding | None, actions: Actions) -> Iterator[tuple[str, Causes]]:
-    for prefix, what in _SETTINGS.items() if obj.animation_data else ():
+    for what, matters in _SETTINGS.items() if obj.animation_data else ():
         causes = Causes(actions)
-        causes.add_properties(obj, lambda path, start=prefix: path.startswith(start))  # type: ignore[misc]
+        causes.add_properties(obj, matters)
         yield what, causes
     if obj.type in ("MESH", "CURVE", "SURFACE", "FONT", "META", "LIGHT", "CAMERA"):
         # The time along a path moves what follows the curve, and that has a clip.
         causes = _settings(obj.data, lambda path: path != "eval_time", actions)
         yield f"the settings of its {obj.data.bl_rna.name.lower()}", causes
-        if (keys := getattr(obj.data, "shape_keys", None)) and not (
-            obj.type == "MESH" and keys.use_relative
-        ):
+        keys = getattr(obj.data, "shape_keys", None)
+        if keys and not (obj.type == "MESH" and keys.use_relative):
             causes = Causes(actions)
             causes.add(keys)
             yield "its shape keys", causes
-    for modifier in obj.modifiers:
-        if modifier.show_viewport and not (binding and binding.stands_for(modifier)):
-            causes = Causes(actions)
-            causes.add_modifier(obj, modifier)
-            yield f"its modifier '{modifier.name}'", causes
     if binding:
         causes = Causes(actions)
         causes.add_offset(obj, binding.armature)
@@ -59,6 +64,14 @@ def _parts(obj: Any, binding: Binding | None, actions: Actions) -> Iterator[tupl
         causes = Causes(actions)
         causes.add_input(obj, obj.parent, is_placed=True)
         yield f"the lattice '{obj.parent.name}'", causes
+
+
+def _modifiers(obj: Any, binding: Binding | None, actions: Actions) -> Iterator[tuple[str, Causes]]:
+    for modifier in obj.modifiers:
+        if modifier.show_viewport and not (binding and binding.stands_for(modifier)):
+            causes = Causes(actions)
+            causes.add_modifier(obj, modifier)
+            yield f"its modifier '{modifier.name}'", causes
 
 
 def _settings(block: Any, matters: Matters, actions: Actions) -> Causes:

@@ -10,6 +10,8 @@ import bpy
 
 from ...previews import is_preview
 
+# What Blender fills the unused part of a persistent id with.
+_UNUSED = 2**31 - 1
 HAS_SESSION_UID = "session_uid" in bpy.types.ID.bl_rna.properties
 
 # A number for a data-block that lasts through renames. Before 4.1 it may not outlast an undo.
@@ -83,6 +85,12 @@ def instanced(obj: Any) -> Any:
     """The collection that an object instances, or None."""
     collection = obj.instance_collection if obj.instance_type == "COLLECTION" else None
     return None if is_preview(collection) else collection
+
+
+def instance_path(instance: Any) -> tuple[int, ...]:
+    """The persistent id of one of the depsgraph's instances, with the outermost number first."""
+    numbers: tuple[int, ...] = instance.persistent_id[:]
+    return numbers[: numbers.index(_UNUSED) if _UNUSED in numbers else None][::-1]
 
 
 def nearest_parent(obj: Any, among: Container[Any]) -> Any:

@@ -1,13 +1,14 @@
 """A scene's objects as they were last read, and reading again those that have changed."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
 from ..meshes.shapes import Shapes
 from ..motion.clips import Clips
+from ..motion.nodes import add_clips
 from ..report import Problems
 from . import checks, ids, transforms, wires
 from .contents import objects_of, uid
@@ -79,21 +80,25 @@ class Entries:
         if changes is not None and self.shapes.have_needs_changed(touched):
             changes = None
         self.shapes.forget(None if changes is None else changes.changed)
-        if changes is None or self._has_regrouped(stage.scene, changes):
-            joined_or_left = self._regroup(stage.scene)
-            if changes is not None:
-                changes.changed |= joined_or_left
-                touched |= joined_or_left
+        if changes is None:
+            self._regroup(stage.scene)
             objects: Collection[Any] = self._exported
+        elif self._has_regrouped(stage.scene, changes):
+            changes.changed |= self._regroup(stage.scene)
+            touched |= changes.changed
+            objects = [*self._suspects(touched), *self._patrol(is_idle=False)]
         else:
             objects = [*self._users_of(touched), *self._patrol(is_idle=not touched)]
 
-        reader = Reader(stage, self._exported, self.shapes, self._clips)
+        reader = Reader(stage, self._exported, self.shapes)
         signatures = {}
         for count, obj in enumerate(objects):
             if count % _PROGRESS_STEP == 0:
                 stage.progress(0.5 * count / len(objects))
-            signatures[obj] = reader.signature(obj)
+            signature, entry = reader.signature(obj), self._entries.get(uid(obj))
+            # Nearly all objects are plain and as they were, and need no more thought.
+            if signature.local is None or entry is None or entry.signature != signature:
+                signatures[obj] = signature
         if changes is not None and (unreported := self._outdated(signatures) - touched):
             # Other objects may instance those.
             changes.changed |= unreported
@@ -126,6 +131,18 @@ class Entries:
     def _users_of(self, blocks: set[int]) -> list[Any]:
         entries = self._entries.values() if blocks else ()
         return [entry.obj for entry in entries if not blocks.isdisjoint(entry.sources)]
+
+    def _suspects(self, touched: set[int]) -> Iterator[Any]:
+        """All but the plain meshes that a glance shows to be as they were, which are most."""
+        for obj in self._exported:
+            entry = self._entries.get(uid(obj))
+            if entry is None or not touched.isdisjoint(entry.sources):
+                yield obj
+                continue
+            name, parent, _, is_rendered, local, shape = entry.signature
+            is_same = name == obj.name and is_rendered != obj.hide_render
+            if not (is_same and local and shape and (parent is None or parent in self._exported)):
+                yield obj
 
     def _outdated(self, signatures: dict[Any, Signature]) -> set[int]:
         """The entries that these signatures show to be out of date."""
@@ -181,7 +198,8 @@ class Entries:
         entries = {obj: reader.entry(obj, signature) for obj, signature in to_read.items()}
         makers = {obj: entry for obj, entry in entries.items() if may_have_instances(obj)}
         Instances(reader, stand_ins).read(makers)
-        reader.add_clips(list(entries.values()))
+        if self._clips and stage.scene.gltf_components_level.use_animations:
+            add_clips(list(entries.values()), self._clips, stage)
         for entry in entries.values():
             self._replace(entry)
         for obj in to_move:
@@ -193,7 +211,8 @@ class Entries:
 
     def _replace(self, new: Entry) -> None:
         """Keep the nodes that are there if only their contents differ, so that the tree stays."""
-        for node in new.nodes:
+        # Only a parent can shear a plain object.
+        for node in new.nodes if new.signature.local is None or new.signature.parent else ():
             node.find_shear()
         old = self._entries.get(uid(new.obj))
         self._entries[uid(new.obj)] = new

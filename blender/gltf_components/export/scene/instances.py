@@ -17,12 +17,10 @@ from ...previews import is_preview
 from ..extras import tables
 from ..meshes.shapes import Shape
 from . import checks, transforms
-from .contents import collections_in, instanced, members, named_by_nodes, uid
+from .contents import collections_in, instance_path, instanced, members, named_by_nodes, uid
 from .objects import Assets, Entry, Reader, SceneNode, drawn
 from .stand_ins import StandIns
 
-# What Blender fills the unused part of a persistent id with.
-_UNUSED = 2**31 - 1
 # The types of object whose surface the depsgraph lists as an instance.
 _SURFACES = ("CURVE", "SURFACE", "FONT", "META", "CURVES", "POINTCLOUD", "VOLUME", "GREASEPENCIL")
 
@@ -85,8 +83,7 @@ class Instances:
                     makers.append((entry, stack[0]))
             if entry is None:
                 continue
-            numbers = instance.persistent_id[:]
-            path = numbers[: numbers.index(_UNUSED) if _UNUSED in numbers else None][::-1]
+            path = instance_path(instance)
             while not stack[-1].has_made(path):
                 stack.pop()
             if stack[-1].node and (made := self._add(entry, stack[-1], instance, path)):

@@ -1,9 +1,10 @@
 """Objects as nodes."""
 
-from collections.abc import Container, Hashable, Iterator
+from collections.abc import Container, Hashable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import bpy
 from mathutils import Matrix
 
 from ... import project, storage
@@ -15,9 +16,8 @@ from ..meshes import shapes
 from ..meshes.deformed import morph_keys
 from ..meshes.shapes import Shape, Shapes
 from ..meshes.skins import Binding, Skin
-from ..motion import losses
 from ..motion.actions import Actions
-from ..motion.clips import Clip, Clips, Subject
+from ..motion.clips import Clip
 from ..report import Problems
 from . import checks, splines, transforms
 from .contents import instanced, nearest_parent, uid
@@ -51,6 +51,8 @@ class Extras(NamedTuple):
 
 
 NO_ASSETS, NO_EXTRAS = Assets(), Extras()
+# The `copy` of a node that carries the light or the camera of its parent.
+_DEVICE = "device"
 
 
 class SceneNode(Node):
@@ -87,9 +89,17 @@ class SceneNode(Node):
     def contents(self, contents: tuple[Any, ...]) -> None:
         self.local, self.origin, self.extras, self.clips, self.morph_clips = contents
 
+    @property
+    def is_scattered(self) -> bool:
+        return self.copy not in ("", _DEVICE)
+
+    @property
+    def track(self) -> str:
+        """Which of the values in its clips are its own."""
+        return self.name if self.bone_of else self.copy
+
     def find_shear(self) -> None:
-        name = self.name if self.bone_of else ""
-        is_ever = any(name in clip.sheared for clip in self.clips) if self.clips else False
+        is_ever = any(self.track in clip.sheared for clip in self.clips) if self.clips else False
         self.is_sheared = is_ever or transforms.is_sheared(self.local)
 
     def turns(self) -> tuple[Any, Any]:
@@ -132,6 +142,13 @@ class Signature(NamedTuple):
     shape: Any
 
 
+class _Data(NamedTuple):
+    """What the many objects that share a mesh, or other data, all need to know of it."""
+
+    components: Hashable
+    is_still: bool
+
+
 class _Description(NamedTuple):
     assets: Assets
     extras: Extras
@@ -145,15 +162,12 @@ class _Description(NamedTuple):
 class Reader:
     """Reads the objects of a scene that does not change meanwhile."""
 
-    def __init__(
-        self, stage: Stage, exported: Container[Any], known: Shapes, clips: Clips | None
-    ) -> None:
+    def __init__(self, stage: Stage, exported: Container[Any], known: Shapes) -> None:
         self.exported, self.shapes, self._stage = exported, known, stage
         level = stage.scene.gltf_components_level
         self._is_wanted = {"LIGHT": level.use_lights, "CAMERA": level.use_cameras}
-        self._clips = clips if level.use_animations else None
         # Signatures are taken before the stage leaves Tweak Mode, which swaps the active action.
-        self._unstaged_actions, self._actions = Actions(stage.scene), Actions(stage.scene)
+        self._actions = Actions(stage.scene)
         # Set once the scene is staged. Plain objects are read without it.
         self.depsgraph: Any = None
         self.wires: dict[Any, Wire] = {}
@@ -161,30 +175,39 @@ class Reader:
         self._descriptions: dict[tuple[Any, bool], _Description] = {}
         self._fingerprints = Fingerprints.for_live()
         self._collection_hashes: dict[Any, str] = {}
-        self._data_stamps: dict[Any, Hashable] = {}
+        self._datas: dict[Any, _Data] = {}
 
     def signature(self, obj: Any) -> Signature:
-        kind, parent, local = obj.type, obj.parent, None
+        kind, parent, data, local = obj.type, obj.parent, obj.data, None
         shape: Any = None
         is_plain = (
-            (kind == "EMPTY" or (kind == "MESH" and shapes.is_as_stored(obj)))
+            (
+                kind == "EMPTY"
+                or (kind == "MESH" and not obj.modifiers and self._data(data).is_still)
+            )
             and not obj.animation_data
             and (obj.instance_type == "NONE" or is_preview(obj.instance_collection))
             and transforms.follows_parent_alone(obj)
-            and (parent is None or parent in self.exported)
+            and (parent is None or (parent in self.exported and obj.parent_type == "OBJECT"))
         )
-        if is_plain and kind == "MESH":
-            shape = self.shapes.stored(obj)
         if is_plain:
-            local = transforms.entered_transform(obj)
+            local, shape = transforms.entered_transform(obj), data and self.shapes.stored(obj)
         elif not obj.visible_get():
             shape = self._hidden_hash(obj)
         elif obj.animation_data:
             # Blender reports nothing of an action that is not playing.
-            shape = self._unstaged_actions.summary(obj)
+            shape = self._actions.summary(obj)
         if parent and not is_plain:
             parent = parent, nearest_parent(obj, self.exported)
-        return Signature(obj.name, parent, self._extras(obj), not obj.hide_render, local, shape)
+        extras = self._extras(obj, kind, data, None if is_plain else instanced(obj))
+        return Signature(obj.name, parent, extras, not obj.hide_render, local, shape)
+
+    def _data(self, data: Any) -> _Data:
+        if (known := self._datas.get(data)) is None:
+            components = storage.has_components(data) and storage.fingerprint(data)
+            is_still = isinstance(data, bpy.types.Mesh) and shapes.is_still(data)
+            known = self._datas[data] = _Data(components, is_still)
+        return known
 
     def _hidden_hash(self, obj: Any) -> tuple[str, str]:
         """Blender reports no change to what it does not evaluate, so this has to show it."""
@@ -239,7 +262,7 @@ class Reader:
         entry.nodes.append(node)
         if device := description.child_device:
             child = SceneNode(f"{obj.name}.{obj.type.title()}", None, Matrix(), node)
-            child.assets, child.copy = Assets(device=device), "device"
+            child.assets, child.copy = Assets(device=device), _DEVICE
             entry.nodes.append(child)
         if obj.type == "ARMATURE":
             self._add_bones(entry, node)
@@ -258,40 +281,15 @@ class Reader:
             entry.nodes.append(node)
             pending += [(child, node) for child in bone.children]
 
-    def add_clips(self, entries: list[Entry]) -> None:
-        """Give the nodes of finished entries their clips."""
-        if self._clips is None:
-            return
-        wanted = [
-            (entry, node, each)
-            for entry in entries
-            for node in entry.nodes
-            for each in _subjects(node)
-        ]
-        motions = self._clips.of(
-            dict.fromkeys(each for *_, each in wanted), self._stage, self._actions
-        )
-        for entry, node, subject in wanted:
-            motion = motions[subject]
-            entry.sources |= motion.sources
-            entry.problems |= motion.problems
-            entry.held += motion.sampled
-            if subject.kind == "weights":
-                node.morph_clips = motion.clips
-            else:
-                for moved in node.bones.values() if subject.kind == "pose" else [node]:
-                    moved.clips = motion.clips
-
     def _describe(self, obj: Any, binding: Binding | None, is_bound: bool) -> _Description:
         problems, held = Problems(), list[object]()
         checks.check_kind(obj, problems)
         blocks = [obj, obj.data, instanced(obj), getattr(obj.data, "shape_keys", None)]
         # An armature that is left out counts too, since it may come back.
         blocks += [binding.armature, binding.armature.data] if binding else []
-        if self._clips:
-            blocks += losses.check_object(obj, binding, self._actions, problems)
         sources = {uid(block) for block in blocks if block}
-        extras, assets, child_device = self._extras(obj), NO_ASSETS, None
+        extras = self._extras(obj, obj.type, obj.data, instanced(obj))
+        assets, child_device = NO_ASSETS, None
         if binding and not is_bound:
             problems.warn(obj, "it is exported as it is posed, since its armature is not with it")
         if obj.type == "MESH":
@@ -326,32 +324,17 @@ class Reader:
         evaluated = self.shapes.evaluated(shown, obj.data.name, obj.data, self.depsgraph)
         return Assets(drawn(evaluated, obj, problems))
 
-    def _extras(self, obj: Any) -> Extras:
-        kind, data, meta = obj.type, obj.data, ""
-        if data not in self._data_stamps:
-            self._data_stamps[data] = storage.has_components(data) and storage.fingerprint(data)
-        if collection := instanced(obj):
-            meta += ',"instance":true'
+    def _extras(self, obj: Any, kind: str, data: Any, collection: Any) -> Extras:
+        meta = ',"instance":true' if collection else ""
         if kind == "EMPTY":
             meta += "," + compact(tables.empty_meta(obj, self._metres))[1:-1]
         key = (
             stamp(obj),
-            self._data_stamps[data],
+            self._data(data).components,
             collection and (uid(collection), stamp(collection)),
             kind == "CURVE",
         )
         return Extras(key, "", meta)
-
-
-def _subjects(node: SceneNode) -> Iterator[Subject]:
-    """The parts of a node's object that may have clips."""
-    # A scattered copy stands where it is scattered, wherever its object goes.
-    if node.obj and not node.copy:
-        yield Subject("transform", node.obj, node.anchor)
-    if node.bones:
-        yield Subject("pose", node.obj)
-    if node.assets.shape and node.assets.shape.weights:
-        yield Subject("weights", node.obj, keys=tuple(dict(node.assets.shape.weights)))
 
 
 def drawn(shape: Shape, obj: Any, problems: Problems) -> Shape | None:
