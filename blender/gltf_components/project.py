@@ -9,6 +9,7 @@ from typing import Any
 import bpy
 
 from . import storage
+from .model import paths
 from .model.place import Place
 from .model.schema import Manifest, ManifestError, Member
 from .model.units import manifest_in_units
@@ -45,13 +46,8 @@ def advice() -> str:
     return "; this .blend has no manifest, so choose the game's in the Level panel" if unset else ""
 
 
-def is_unc(path: str) -> bool:
-    """Whether this is a Windows network path. With `/` for its `\\`, it would look relative."""
-    return path.startswith("\\\\")
-
-
 def is_unreachable(path: str) -> bool:
-    return is_unc(path) and os.name != "nt"
+    return paths.is_unreachable(path)
 
 
 def icon_of(component: Member) -> str:
@@ -61,25 +57,23 @@ def icon_of(component: Member) -> str:
 
 def absolute(path: str, owner: Any = None) -> Path:
     """Where a path that `owner` stores leads. A relative one starts at the owner's .blend."""
-    if is_unc(path):
-        return Path(path)
-    path = path.replace("\\", "/")
-    if not os.path.isabs(path):
-        path = f"//{path}"
-    blend = (owner and storage.library_of(owner)) or bpy.data.filepath
-    return Path(os.path.abspath(bpy.path.abspath(path, start=os.path.dirname(blend))))
+    return Path(paths.absolute(path, _folder_of(owner)))
 
 
 def portable(path: str, owner: Any = None) -> str:
     """How `owner` stores a path: relative to its .blend if it has one, so the project can move."""
-    library = owner and storage.library_of(owner)
-    blend = library or bpy.data.filepath
-    if blend and path and not is_unc(path) and (library or not path.startswith("//")):
-        # On Windows there is no way from one drive to another.
-        with contextlib.suppress(ValueError):
-            relative = bpy.path.relpath(str(absolute(path)), start=os.path.dirname(blend))
-            return str(relative).replace("\\", "/")
-    return path
+    if not _folder_of(owner) or not path or (path.startswith("//") and not _library(owner)):
+        return path
+    return paths.rebased(paths.absolute(path, _folder_of(None)), "", _folder_of(owner))
+
+
+def _library(owner: Any) -> str | None:
+    return storage.library_of(owner) if owner else None
+
+
+def _folder_of(owner: Any) -> str:
+    """That of the .blend at which an owner's paths start. It is empty if that was never saved."""
+    return os.path.dirname(_library(owner) or bpy.data.filepath)
 
 
 def from_open_file(path: str, owner: Any) -> str:
@@ -93,9 +87,9 @@ def local_scenes() -> list[Any]:
 
 def manifest_path(without: Container[Any] = ()) -> str:
     """The file's manifest. Blender has no place for a file's settings other than its scenes."""
-    paths = [s.gltf_components_level.manifest for s in local_scenes() if s not in without]
+    chosen = [s.gltf_components_level.manifest for s in local_scenes() if s not in without]
     # A scene from another file does not displace the manifest that is in use.
-    return min(filter(None, paths), key=lambda path: absolute(path) != _loaded[0], default="")
+    return min(filter(None, chosen), key=lambda path: absolute(path) != _loaded[0], default="")
 
 
 def set_manifest_path(path: str) -> None:

@@ -16,6 +16,7 @@ import bpy
 from . import project, storage
 from .hooks import Hooks
 from .model import values
+from .model.paths import rebased
 from .model.place import Place
 
 # Blender 3.4 tells its handlers neither where a file is going, nor that a save failed.
@@ -34,19 +35,6 @@ def _folder(blend: str) -> str:
     return blend and os.path.dirname(os.path.abspath(blend))
 
 
-def _rebased(path: str, old: str, new: str) -> str:
-    """A path that started at the folder `old`, from `new`."""
-    file = path.replace("\\", "/").removeprefix("//")
-    if not path or project.is_unc(path) or (not os.path.isabs(file) and old in ("", new)):
-        return path
-    file = os.path.normpath(os.path.join(old, file))
-    # On Windows there is no way from one drive to another.
-    with contextlib.suppress(ValueError):
-        if new:
-            return "//" + os.path.relpath(file, new).replace("\\", "/")
-    return file
-
-
 def _guessed(value: Any, old: str, new: str) -> Any:
     """Where the manifest does not say what is a path, text that leads to a file is one."""
     if isinstance(value, dict):
@@ -54,7 +42,7 @@ def _guessed(value: Any, old: str, new: str) -> Any:
     if isinstance(value, list):
         return [_guessed(item, old, new) for item in value]
     if isinstance(value, str) and value.startswith("//") and old:
-        return _rebased(value, old, new) if os.path.isfile(_rebased(value, old, "")) else value
+        return rebased(value, old, new) if os.path.isfile(rebased(value, old, "")) else value
     return value
 
 
@@ -65,7 +53,7 @@ def _moved(root: Place, old: str, new: str) -> Place:
         if not values.fits(place.type, place.value):
             value = _guessed(place.value, old, new)
         elif place.type.kind == "asset":
-            value = _rebased(place.value, old, new)
+            value = rebased(place.value, old, new)
         else:
             continue
         if value != place.value:
@@ -108,7 +96,7 @@ def _after_update(_scene: Any, depsgraph: Any) -> None:
 def _move_export_path(scene: Any, old: str, new: str) -> list[_Revert]:
     level = scene.gltf_components_level
     before = level.path
-    if (path := _rebased(before, old, new)) == before:
+    if (path := rebased(before, old, new)) == before:
         return []
     level.path = path
     return [partial(setattr, level, "path", before)]
@@ -121,7 +109,7 @@ def _move_file(old: str, new: str) -> list[_Revert]:
     for scene in project.local_scenes():
         reverts += _move_export_path(scene, old, new)
     before = project.manifest_path()
-    if (path := _rebased(before, old, new)) != before:
+    if (path := rebased(before, old, new)) != before:
         project.set_manifest_path(path)
         reverts.append(partial(project.set_manifest_path, before))
     return reverts
@@ -178,7 +166,7 @@ def _after_import(context: Any, *_: Any) -> None:
     if scenes:
         # A scene brings its manifest only to a file that has none.
         own = project.manifest_path(without=scenes)
-        brought = _rebased(scenes[0].gltf_components_level.manifest, appended[scenes[0]], new)
+        brought = rebased(scenes[0].gltf_components_level.manifest, appended[scenes[0]], new)
         project.set_manifest_path(own or brought)
     project.refresh()
     for owner, old in appended.items():

@@ -40,6 +40,9 @@ class Viewer:
         new_object("Sign", bpy.data.curves.new("Sign", "FONT")).data.body = "I"
         wall, cutter, hill = map(new_cube, ("Wall", "Cutter", "Hill"))
         cutter.scale = (0.5, 2, 0.5)
+        # Without one, Blender 3.4 numbers the materials of a Boolean's faces by chance.
+        for obj in (wall, cutter):
+            obj.data.materials.append(bpy.data.materials[0])
         # Vertex Paint would add this.
         wall.data.color_attributes.new("Color", "BYTE_COLOR", "CORNER")
         wall.data.color_attributes.active_color_index = 0

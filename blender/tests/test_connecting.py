@@ -25,6 +25,10 @@ class Connecting(Project):
         self.assertIn("checkpoint", add_on("project").manifest.table.members)
         return self.level.manifest, self.level.path
 
+    def test_a_manifest_that_powershell_wrote(self):
+        self.manifest.write_text(self.manifest.read_text(), "utf-16")
+        self.assertEqual(self.connect()[0], "//../components.json")
+
     def test_a_manifest_among_the_assets(self):
         self.manifest.rename(self.assets / "components.json")
         self.assertEqual(self.connect(), ("//../assets/components.json", "//../assets/level.gltf"))

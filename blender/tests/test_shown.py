@@ -400,6 +400,18 @@ class OtherAddOns(Shown):
         self.assert_holds(self.extras()["Crate"], {"stamped": 1, "boost": True})
         self.assertEqual(self.extras("materials"), {"Paint": {"team": "Blue"}})
 
+    def test_a_texture_replaces_no_file_beside_the_level(self):
+        (crate := new_cube("Crate")).data.materials.append(paint := make.new_material("Paint"))
+        crate.data.uv_layers.new()
+        image = make.new_image(self.folder / "wood.png")
+        make.add_node(paint, "TexImage", "Base Color", image=image)
+        self.assets.mkdir(exist_ok=True)
+        (theirs := self.assets / "wood.png").write_text("another level's")
+        self.level.export(file := self.assets / "old town.gltf")
+        gltf = Gltf(file)
+        self.assertEqual(gltf.data(gltf.json["images"][0]), (self.folder / "wood.png").read_bytes())
+        self.assertEqual(theirs.read_text(), "another level's")
+
     def test_each_difference_from_the_scene_is_reported(self):
         backdrop = bpy.context.scene.background_set = bpy.data.scenes.new("Backdrop")
         new_cube("Hill", collection=backdrop.collection)

@@ -41,8 +41,10 @@ class Unreported(Project):
         new_cube("Crate").data.materials.append(paint := make.new_material("Paint"))
         bpy.data.meshes["Crate"].uv_layers.new()
         image = make.new_image(file := self.folder / "wood.png")
-        # For this input the pixels are read, and not the file.
-        make.add_node(paint, "TexImage", "Roughness", image=image)
+        image.colorspace_settings.name = "Non-Color"
+        # This channel has to move to another, so the pixels are read and not the file.
+        red = make.add_node(paint, "SeparateColor", "Roughness")
+        make.add_node(paint, "TexImage", red.inputs[0], image=image)
         make.new_image(other := self.folder / "other.png", seed=1)
         self.assert_followed(lambda: other.replace(file))
 

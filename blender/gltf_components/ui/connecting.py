@@ -1,6 +1,7 @@
 """Connect to Game: fills in the Level panel from the folder that the .blend is saved in."""
 
 import contextlib
+import json
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from .text import paragraph
 _ASSETS = "assets"
 _MANIFESTS = (f"{_ASSETS}/components.json", "components.json")
 # Other tools have a `components.json` too. A manifest names its format in its first lines.
-_FORMAT, _HEAD_BYTES = f'"{FORMAT}"'.encode(), 200
+_HEAD_BYTES = 400
 
 
 def nearest_manifest() -> Path | None:
@@ -24,7 +25,9 @@ def nearest_manifest() -> Path | None:
 
 def _is_manifest(file: Path) -> bool:
     with contextlib.suppress(OSError), file.open("rb") as stream:
-        return _FORMAT in stream.read(_HEAD_BYTES)
+        head = stream.read(_HEAD_BYTES)
+        # PowerShell 5 writes UTF-16.
+        return f'"{FORMAT}"' in head.decode(json.detect_encoding(head), "replace")
     return False
 
 

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 
 from mathutils import Matrix
 
-from ..looks import baker
+from ..file.files import LevelFiles
+from ..file.store import move
+from ..looks import baker, image_files
 from ..looks.lighting import Lighting, LightingReader
 from ..report import Problems
 from ..scene import transforms
@@ -44,6 +46,7 @@ def export(stage: Stage, file: Path, report: Problems) -> None:
     entries = Entries(samples_clips=False)
     entries.update(stage, None)
     entries.check_helpers(scene, report)
+    image_files.check(scene, entries.tree().nodes, report)
     shown = _in_scene(entries.tree().nodes)
     objects = objects_of(scene)
     stage.reveal(objects)
@@ -53,6 +56,7 @@ def export(stage: Stage, file: Path, report: Problems) -> None:
     stage.depsgraph()
 
     file.parent.mkdir(parents=True, exist_ok=True)
+    folder = LevelFiles(file).folder
     # Beside the level, because a rename is only atomic within one file system.
     with tempfile.TemporaryDirectory(prefix=".export-", dir=file.parent) as temporary:
         written, job = (
@@ -67,6 +71,8 @@ def export(stage: Stage, file: Path, report: Problems) -> None:
                 export_lights=level.use_lights,
                 export_animations=level.use_animations,
                 export_rest_position_armature=False,
+                # Beside the level, a texture could replace another's file of the same name.
+                export_texture_dir=folder.name,
             )
         except runner.ExporterError:
             # A mistake that the hook has reported is the cause, and says more.
@@ -76,14 +82,13 @@ def export(stage: Stage, file: Path, report: Problems) -> None:
             return
         _compare(shown, _in_file(job), report)
         for name, data in lighting.pictures:
-            (folder := file.with_name(f"{file.stem}.files")).mkdir(exist_ok=True)
-            Path(temporary, name).write_bytes(data)
-            Path(temporary, name).replace(folder / name)
+            Path(temporary, folder.name).mkdir(exist_ok=True)
+            Path(temporary, folder.name, name).write_bytes(data)
         # The level goes last: a game that sees it change finds its buffers and textures there.
-        for part in Path(temporary).iterdir():
-            if part != written:
-                part.replace(file.parent / part.name)
-        written.replace(file)
+        for part in [p for p in Path(temporary).rglob("*") if p != written and p.is_file()]:
+            (target := file.parent / part.relative_to(temporary)).parent.mkdir(exist_ok=True)
+            move(part, target)
+        move(written, file)
 
 
 def _read_lighting(stage: Stage, nodes: list[SceneNode], report: Problems) -> Lighting:

@@ -59,14 +59,12 @@ def _is_from(scene: Any, noted: Source, file: Path) -> bool:
     blend = Path(os.path.normpath(file.parent / str(noted["blend"]))) if "blend" in noted else None
     if blend and os.path.isfile(blend):
         is_this_blend = bool(bpy.data.filepath) and _is_same_file(blend, Path(bpy.data.filepath))
+    elif "name" in noted or ("name" in own and blend):
+        # Where folders cannot be compared, the name has to do.
+        is_this_blend = _name(noted) == _name(own)
     else:
-        is_this_blend = (
-            scene.gltf_components_level.source == json.dumps(noted)
-            # Where folders cannot be compared, the name has to do.
-            or noted.keys() == own.keys() == {"scene"}
-            or ("name" in noted or "name" in own)
-            and _name(noted) == _name(own)
-        )
+        was_this = scene.gltf_components_level.source == json.dumps(noted)
+        is_this_blend = was_this or noted.keys() == own.keys() == {"scene"}
     # The scene has been renamed, unless another has that name and no other file to export to.
     other = bpy.data.scenes.get((str(noted.get("scene")), None))
     return is_this_blend and (other in (None, scene) or file_of(other) not in (None, file))

@@ -18,9 +18,6 @@ _ABANDONED_SECONDS = 60
 _NAMED_BY_CONTENT = re.compile(r"[0-9a-f]{16}\.(?:bin|png|jpg|webp|hdr)")
 _PATH_BY_CONTENT = re.compile(rf'"([^"]*)/({_NAMED_BY_CONTENT.pattern})"')
 _UNFINISHED = re.compile(r"\.(.+)\.\d+\.unfinished")
-# On Windows a file cannot be replaced while a game has it open, which is never for long.
-_REPLACE_PAUSES = (0.005, 0.02, 0.1, 0.4) if os.name == "nt" else ()
-
 
 # What changes whenever a file is written or replaced. None stands for a file that is not there.
 Status = tuple[int, int, int, int] | None
@@ -137,11 +134,23 @@ def replace(file: Path, pieces: Iterable[Any]) -> None:
     try:
         with unfinished.open("wb", buffering=1 << 18) as stream:
             stream.writelines(pieces)
-        for pause in _REPLACE_PAUSES:
-            with contextlib.suppress(PermissionError):
-                unfinished.replace(file)
-                return
-            time.sleep(pause)
-        unfinished.replace(file)
+        move(unfinished, file)
     finally:
         unfinished.unlink(missing_ok=True)
+
+
+def move(source: Path, file: Path) -> None:
+    """Rename over a file. Windows refuses that while a game has it open, but lets it move aside."""
+    try:
+        os.replace(source, file)
+    except PermissionError:
+        if not file.is_file():
+            raise
+        os.replace(file, aside := file.with_name(f".{file.name}.{time.time_ns()}.unfinished"))
+        try:
+            os.replace(source, file)
+        except OSError:
+            os.replace(aside, file)
+            raise
+        with contextlib.suppress(OSError):
+            aside.unlink()

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..file.assets import Array, digest
+from ..file.store import Status, status
 from ..scene.contents import image_paths
 from ..scene.fingerprint import fingerprint
 
@@ -183,11 +184,10 @@ def _image_content(image: Any) -> list[Any]:
         return [*found, image.generated_color[:]]
     for file in image_paths(image):
         with contextlib.suppress(OSError):
-            status = file.stat()
-            found.append(_file_content(file, status.st_mtime_ns, status.st_size))
+            found.append(_file_content(file, status(file)))
     return found
 
 
 @functools.lru_cache(maxsize=1024)
-def _file_content(file: Path, _time: int, _size: int) -> str:
+def _file_content(file: Path, _status: Status) -> str:
     return digest([file.read_bytes()])

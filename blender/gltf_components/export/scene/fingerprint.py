@@ -15,6 +15,7 @@ import numpy as np
 
 from ..extras.properties import custom_text
 from ..file.assets import digest
+from ..file.store import status
 from ..meshes.geometry import MeshArrays, numbers
 from .contents import action_curves, image_paths, modifier_inputs, uid
 from .modes import stored_mesh
@@ -163,10 +164,7 @@ class _Walker:
         self.add([getattr(image, name) for name in _IMAGE_SETTINGS])
         self.found += [image.colorspace_settings.name, reports[uid(image)]]
         self.found += [digest([each.packed_file.data]) for each in image.packed_files]
-        for path in image_paths(image):
-            with contextlib.suppress(OSError):
-                status = path.stat()
-                self.found += [path.name, status.st_mtime_ns, status.st_size]
+        self.found += [(path.name, status(path)) for path in image_paths(image)]
         if image.is_dirty:
             pixels = np.empty(len(image.pixels), np.float32)
             image.pixels.foreach_get(pixels)

@@ -145,14 +145,14 @@ class _Ledger:
 
     def before_undo(self) -> None:
         given = ((obj, self._given.get(_identity(obj))) for obj in bpy.data.objects)
-        self._by_address = {obj.as_pointer(): each[1] for obj, each in given if each}
+        self._by_address = {obj.as_pointer(): each[1] if each else "" for obj, each in given}
 
     def after_undo(self) -> None:
         """An object keeps its address through an undo. One that comes back has its id stored."""
         for obj in bpy.data.objects:
             if node_id := self._by_address.get(obj.as_pointer()):
                 self._given[_identity(obj)] = obj, node_id
-            elif obj.gltf_components.node_name == obj.name:
+            elif node_id is None:
                 self.released.add(obj.gltf_components.node_id)
 
 
