@@ -93,6 +93,9 @@ impl Edits {
     /// These changes, and then the `later` ones.
     #[must_use]
     pub fn then(mut self, later: impl Into<Self>) -> Self {
+        if self.is_empty() {
+            return later.into();
+        }
         self.extend([later.into()]);
         self
     }

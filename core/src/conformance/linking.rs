@@ -46,7 +46,8 @@ fn declared_keys(folder: &Path) -> Vec<String> {
 /// indented one is passed over, since it may be in a module of tests.
 fn keys_in(source: &str) -> impl Iterator<Item = String> {
     source.split("\n#[").filter_map(|rest| {
-        let (_, arguments) = rest.split_once(")]")?.0.split_once("_component(")?;
+        let is_ours = |(name, _): &(&str, _)| name.ends_with("_component") && !name.contains(']');
+        let (arguments, _) = rest.split_once('(').filter(is_ours)?.1.split_once(")]")?;
         let (key, _) = arguments.split_once("key = \"")?.1.split_once('"')?;
         arguments.split(',').all(|argument| argument.trim() != "manual").then(|| key.to_owned())
     })
