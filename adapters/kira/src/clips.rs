@@ -54,8 +54,8 @@ impl Clips {
         }
     }
 
-    /// Decodes the files that the level's events name. Returns an error for each sound that will
-    /// be silent. A file that has failed is tried again the next time.
+    /// Decodes the files that the level's events name. Reports and returns an error for each sound
+    /// that will be silent. A file that has failed is tried again the next time.
     pub(crate) fn prepare(&mut self, level: &Level) -> Vec<Diagnostic> {
         let mut tried = HashMap::new();
         let mut problem_with = |Sound { event, .. }: &Sound| {
@@ -66,7 +66,9 @@ impl Clips {
         let on_nodes = level.query::<Sound>();
         let on_nodes =
             level.diagnose(on_nodes.filter_map(|(node, sound)| Some((node, problem_with(sound)?))));
-        [self.bank.check(level), on_nodes, level.scene().diagnose(on_scene)].concat()
+        let silent = [self.bank.check(level), on_nodes, level.scene().diagnose(on_scene)].concat();
+        self.loader.warn(&silent);
+        silent
     }
 
     fn add_file(&mut self, event: &str, path: &AssetPath) -> Result<(), Problem> {

@@ -110,6 +110,12 @@ impl Loader {
         self
     }
 
+    /// Passes on what a plugin has found wrong with a level, as the warnings of a load
+    /// [are](Self::on_diagnostics). Each diagnostic is passed on only once.
+    pub fn warn(&self, diagnostics: &[Diagnostic]) {
+        self.settings.warnings.tell_once(diagnostics);
+    }
+
     /// The components that it builds.
     pub fn registry(&self) -> &Registry {
         &self.settings.registry

@@ -26,18 +26,28 @@ impl Warnings {
 
     /// Tells the listener what is new in a level that has loaded.
     pub(super) fn tell(&self, level: &Level) {
+        // A fault that was mended is told again if it comes back. A spawn has only its own.
         let is_spawn = matches!(level.data.recipe.role, Role::Spawn(_));
+        self.tell_new(level.path(), level.diagnostics(), !is_spawn);
+    }
+
+    /// Tells the listener those of a plugin's findings that it has not been told before.
+    pub(super) fn tell_once(&self, diagnostics: &[Diagnostic]) {
+        // No level has the empty path.
+        self.tell_new("", diagnostics, false);
+    }
+
+    fn tell_new(&self, path: &str, diagnostics: &[Diagnostic], forgets_others: bool) {
         // The line does not count, since every export may move it.
         let identity = |it: &Diagnostic| hash((&it.file, &it.node, &it.key, &it.message));
         let mut told = lock(&self.told);
-        let known = told.entry(level.path().to_owned()).or_default();
-        let new = level.diagnostics().iter().filter(|found| !known.contains(&identity(found)));
+        let known = told.entry(path.to_owned()).or_default();
+        let new = diagnostics.iter().filter(|found| !known.contains(&identity(found)));
         let new = Vec::from_iter(new.cloned());
-        // A fault that was mended is told again if it comes back. A spawn has only its own.
-        if !is_spawn {
+        if forgets_others {
             known.clear();
         }
-        known.extend(level.diagnostics().iter().map(identity));
+        known.extend(diagnostics.iter().map(identity));
         drop(told);
         if !new.is_empty() {
             (self.listener)(&new);

@@ -41,6 +41,17 @@ fn a_file_that_cannot_be_played_is_named_with_its_object() {
 }
 
 #[test]
+fn a_silent_sound_is_reported_unasked_and_once() {
+    let (sender, told) = std::sync::mpsc::channel();
+    let loader = Loader::with_source(Registry::new(), Memory::new())
+        .on_diagnostics(move |found| found.iter().for_each(|it| sender.send(it.code).unwrap()));
+    let prefab = level([playing("file:gone.wav")]);
+    let clips = Clips::load(&loader, Bank::of_files(&loader, &prefab)).unwrap();
+    Game::with_clips(clips, 4, prefab.clone()).sounds.spawn(&prefab, Affine3A::IDENTITY);
+    assert_eq!(Vec::from_iter(told.try_iter()), ["unplayable-sound"]);
+}
+
+#[test]
 fn a_spawned_sound_follows_its_parent_and_ends_with_its_entity() {
     let Game { mut manager, sounds, .. } = silent_game();
     let (mut world, mut levels) = (hecs::World::new(), SpawnedLevels::with(sounds));
