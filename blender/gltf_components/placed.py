@@ -86,9 +86,11 @@ class Level:
 
     @cached_property
     def _in_left_out_collections(self) -> set[Any]:
-        marked = (each for each in bpy.data.collections if each.gltf_components.leave_out)
-        found = {obj for collection in marked for obj in collection.all_objects}
-        return found and found - contents.objects_of(self._depsgraph.scene.original).keys()
+        """Unticked ones count too. Listing the level's objects is slow, so this avoids it."""
+        scene = self._depsgraph.scene.original
+        marked = set(scene.collection.children_recursive) - set(contents.collections_of(scene))
+        found = {obj for collection in marked for obj in collection.objects}
+        return found and found - contents.objects_of(scene).keys()
 
     def _make(self, obj: Any) -> Iterator[Placed]:
         above = {each: self._made[each][0] for each in lineage(obj.parent) if self._made[each]}

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import unittest
 
 import bpy
 from harness import (
@@ -33,7 +32,6 @@ def new_road(name, **options):
     return new_object(name, curve, **options)
 
 
-@unittest.skipIf(bpy.app.version < (4, 0), "Debian's glTF importer fails with Debian's NumPy")
 class Import(Project):
     def as_loaded(self):
         """Each entity by its path, and each node's id, size and display by its name."""
@@ -236,7 +234,6 @@ class Import(Project):
             self.assertEqual(list(bpy.data.objects), [])
 
 
-@unittest.skipIf(bpy.app.version < (4, 0), "Debian's glTF importer fails with Debian's NumPy")
 class IntoAScene(Project):
     def test_a_scene_with_objects_of_its_own_does_not_get_the_file_as_its_path(self):
         lamp = self.export_prefab("lamp.glb", lambda into: new_cube("Lamp", collection=into))

@@ -248,7 +248,7 @@ class MakePrefab(Project):
 
     def test_what_the_level_would_lose_is_refused(self):
         wall, door, other = new_cube("Wall"), at(new_cube("Door"), 1, 1, 1), new_cube("Other")
-        wall.modifiers.new("Door", "BOOLEAN").object = door
+        wall.modifiers.new("Door", "SHRINKWRAP").target = door
         self.assert_not_made([door], "'Wall' uses 'Door'")
         (kit := collection("Kit", shown=False)).objects.link(other)
         new_instance("Store", kit)

@@ -278,5 +278,7 @@ class Model(Project):
         lever.gltf_components.set("checkpoint", order=1, next=door)
         new_object("Bell").gltf_components.set("checkpoint", order=1, next="/Vault/Door")
         for x, (name, collection) in enumerate(rooms.items(), 1):
+            bpy.context.scene.collection.children.link(collection)
+            bpy.context.view_layer.layer_collection.children[name].exclude = True
             new_instance(name, collection).location.x = 10 * x
         self.assert_overlays_are_the_games()

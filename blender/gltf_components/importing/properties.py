@@ -1,7 +1,7 @@
 """Extras as components again. What the manifest does not claim becomes custom properties."""
 
 import json
-from collections import Counter, defaultdict
+from collections import Counter
 from typing import Any
 
 import bpy
@@ -11,6 +11,7 @@ from ..export.looks.devices import LIGHT_KEY
 from ..export.looks.world import WORLD_KEY
 from ..model import gltf, splines, units, values
 from ..model.place import Place
+from ..model.references import Scope
 from ..model.schema import MISSING, UNKNOWN, Member
 from ..model.table import gather
 from . import looks
@@ -22,12 +23,7 @@ class Properties:
     def __init__(self, level: gltf.File, nodes: list[Node], warnings: list[str]) -> None:
         self._level, self._nodes, self._warnings = level, nodes, warnings
         self._copies = Counter(node.owner for node in nodes)
-        # The nodes by name, and by exact path.
-        self._named: dict[str, list[Node]] = defaultdict(list)
-        for node in nodes:
-            path = "".join(f"/{step.name}" for step in reversed([node, *node.ancestors()]))
-            for name in {node.name, path}:
-                self._named[name].append(node)
+        self._scope = Scope(nodes, lambda _node: None)
 
     def fill_all(self, made: Made) -> None:
         document = self._level.json
@@ -118,13 +114,8 @@ class Properties:
 
     def _reference(self, name: str, source: Node | None) -> values.Link | str:
         """A link if that is sure to mean the same node, or else the name as if it were typed."""
-        around = [source, *source.ancestors()] if source else []
-        candidates = self._named.get(name, [])
-        for ancestor in around if len(candidates) > 1 else ():
-            if near := [node for node in candidates if ancestor in (node, *node.ancestors())]:
-                candidates = near
-                break
-        if len(candidates) != 1 or not (target := candidates[0]).is_object:
+        found: Any = self._scope.resolve(name, (source,) if source else ())
+        if len(found) != 1 or not (target := found[0][0]).is_object:
             return name
         is_clear = self._copies[target.owner] == 1 or (
             source and target.instance is source.instance

@@ -27,17 +27,17 @@ OVERRIDES = f"{KEY}_overrides"
 _DEEPEST = 100
 
 # The way to an object of a prefab: the nested holders around it, and then the object itself.
-Route = tuple["Part", ...]
+Route = tuple["PrefabNode", ...]
 
 
 @dataclass(eq=False)
-class Part:
+class PrefabNode:
     """An object of a prefab."""
 
     index: int
     node: Table
     name: str
-    parent: "Part | None"
+    parent: "PrefabNode | None"
     # From its own space to its holder's.
     matrix: Array
     # Those of the collection instances around it in its file, then its own. "" stands for none.
@@ -61,7 +61,7 @@ class Prefab:
     # The properties of the file's scene, which go to the holder.
     scene: Layer
     # Each after its parent.
-    parts: list[Part]
+    parts: list[PrefabNode]
     # Its own file, and every one that is nested in it or should be.
     files: set[Path]
     # Why nested prefabs are missing.
@@ -124,7 +124,7 @@ def _short_name(route: Route) -> str:
 _Way = tuple[tuple[str, ...], ...]
 
 
-def _names(part: Part) -> tuple[str, ...]:
+def _names(part: PrefabNode) -> tuple[str, ...]:
     return tuple(step.name for step in reversed([*lineage(part)]))
 
 
@@ -159,7 +159,9 @@ class _Override:
     # To the holder of the present file, from the prefab of the holder that has the override.
     way: _Way = ()
 
-    def follow(self, by_id: dict[tuple[str, ...], Part]) -> tuple[Part | None, tuple[str, ...]]:
+    def follow(
+        self, by_id: dict[tuple[str, ...], PrefabNode]
+    ) -> tuple[PrefabNode | None, tuple[str, ...]]:
         """The last object that its ids lead to in one file, and the ids that are left."""
         found = 0
         while found < len(self.ids) and self.ids[: found + 1] in by_id:
@@ -167,7 +169,9 @@ class _Override:
         return by_id.get(self.ids[:found]), self.ids[found:]
 
 
-def _apply(override: _Override, parts: list[Part], inner: dict[Part, list[_Override]]) -> None:
+def _apply(
+    override: _Override, parts: list[PrefabNode], inner: dict[PrefabNode, list[_Override]]
+) -> None:
     """Lay an override on the objects of one file, and note where it may reach further."""
     counts = Counter(part.ids for part in parts if override.ids and all(part.ids))
     anchor, ids = override.follow({part.ids: part for part in parts if counts[part.ids] == 1})
@@ -263,11 +267,11 @@ class Library:
     def _expand(
         self, bare: Prefab, overrides: tuple[_Override, ...], around: tuple[Path, ...]
     ) -> Prefab:
-        copies: dict[Part | None, Part] = {}
+        copies: dict[PrefabNode | None, PrefabNode] = {}
         for part in bare.parts:
             copies[part] = replace(part, parent=copies.get(part.parent), overrides=[])
         prefab = replace(bare, parts=list(copies.values()), files={around[-1]}, problems=[])
-        inner: dict[Part, list[_Override]] = {}
+        inner: dict[PrefabNode, list[_Override]] = {}
         for override in overrides:
             _apply(override, prefab.parts, inner)
         for part in prefab.parts:
@@ -304,8 +308,8 @@ class Library:
             raise found.with_traceback(None)
         return found
 
-    def _parts(self, file: gltf.File) -> Iterator[Part]:
-        parts: dict[int | None, Part] = {}
+    def _parts(self, file: gltf.File) -> Iterator[PrefabNode]:
+        parts: dict[int | None, PrefabNode] = {}
         # The ids of the collection instances that a node's children are in.
         instances: dict[int | None, tuple[str, ...]] = {None: ()}
         for index, parent in file.walk():
@@ -314,7 +318,7 @@ class Library:
             ids = (*instances[parent], str(gltf.meta(node).get("id", "")))
             instances[index] = ids if gltf.meta(node).get("instance") else instances[parent]
             layers = [self._layer(file, owner) for owner in (node, *file.data_of(node))]
-            parts[index] = Part(
+            parts[index] = PrefabNode(
                 index,
                 node,
                 name,

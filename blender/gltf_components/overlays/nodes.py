@@ -17,7 +17,7 @@ from ..model import gltf
 from ..model.gltf import Array, GltfError
 from ..model.layers import Components, Properties
 from ..model.place import Place
-from ..model.prefabs import Part, Prefab
+from ..model.prefabs import Prefab, PrefabNode
 from ..model.references import Route, lineage
 from ..model.splines import KEY as CURVE_KEY
 from ..model.values import as_json
@@ -88,7 +88,7 @@ class Walk:
             yield from self._parts(prefab, (placed,), node)
 
     def _parts(self, prefab: Prefab, around: Route, holder: Node) -> Iterator[Node]:
-        body_types: dict[Part | None, str] = {None: holder.body_type}
+        body_types: dict[PrefabNode | None, str] = {None: holder.body_type}
         for part in prefab.parts:
             body_types[part] = body_types[part.parent]
             if not part.properties.components:
@@ -198,7 +198,7 @@ def _mesh_surface(mesh: Any) -> wires.Surface | None:
     return wires.Surface(positions.reshape(-1, 3)[used].astype(float), corners.reshape(-1, 3))
 
 
-def _part_surface(file: gltf.File, part: Part) -> wires.Surface | None:
+def _part_surface(file: gltf.File, part: PrefabNode) -> wires.Surface | None:
     surfaces = _prefab_surfaces.setdefault(file, {})
     if part.index not in surfaces:
         surfaces[part.index] = None

@@ -161,7 +161,7 @@ def _new_scene(file: Path, level: Any, objects: Collection[Any]) -> Any:
     scene = bpy.data.scenes.new(file.stem)
     options = level.gltf_components_level.bl_rna.properties.keys()
     # The Export Options, and what the viewport shows.
-    chosen = (n for n in options if n.startswith(("use_", "also_", "show_", "overlays")))
+    chosen = (n for n in options if n.startswith(("use_", "also_", "asset_", "show_", "overlays")))
     settings = {
         **_SETTINGS,
         "gltf_components_level": filter(level.gltf_components_level.is_property_set, chosen),

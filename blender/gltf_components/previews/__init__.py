@@ -32,6 +32,7 @@ copy_listeners: list[Callable[[list[Any], set[Any]], None]] = []
 
 _is_stale = True
 _may_have_copies = False
+_object_count = 0
 _files_version = holders.library().version
 _proxy_names: list[str] = []
 # The address of each owner that named a prefab at the last `sync`.
@@ -67,6 +68,8 @@ def sync(*_: Any) -> None:
 
 def refresh() -> None:
     """Like `sync`, but costs little if no prefab or holder has changed."""
+    # This makes Blender report what a script has done.
+    bpy.context.view_layer.update()
     hand_over_copies()
     if _refresh_files() or _is_stale:
         sync()
@@ -178,9 +181,11 @@ def _written(owner: Any) -> None:
 
 
 def _after_update(_scene: Any, depsgraph: Any) -> None:
-    # Adding, deleting or moving an object to another collection updates a collection.
-    global _may_have_copies
-    if depsgraph.id_type_updated("COLLECTION"):
+    global _may_have_copies, _object_count
+    # Adding, deleting or moving an object to another collection updates a collection, though in
+    # Blender 3.4 not the scene's own.
+    count, _object_count = _object_count, len(bpy.data.objects)
+    if depsgraph.id_type_updated("COLLECTION") or count != _object_count:
         _may_have_copies = True
         _invalidate()
     elif _proxy_names:

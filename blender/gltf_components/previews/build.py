@@ -12,7 +12,7 @@ import numpy as np
 from mathutils import Matrix
 
 from ..model import gltf
-from ..model.prefabs import Part, Prefab
+from ..model.prefabs import Prefab, PrefabNode
 from .mark import MARK, ORIGIN, PART, PREFIX
 
 # A preview's empties only carry things, and this is as small as Blender draws one.
@@ -96,7 +96,7 @@ class Builder:
             collection.objects.link(obj)
         return collection
 
-    def _mesh(self, prefab: Prefab, part: Part) -> Any:
+    def _mesh(self, prefab: Prefab, part: PrefabNode) -> Any:
         # Each skinned node has a pose of its own.
         name = f"Skin {part.index}" if "skin" in part.node else f"Mesh {part.node['mesh']}"
         key = f"{prefab.file_key} {name}"
