@@ -335,6 +335,14 @@ class Shear(Played):
             found = Z_UP @ np.reshape(entities[obj.name]["world"], (4, 4)).T @ Z_UP.T
             np.testing.assert_allclose(found, obj.matrix_world, atol=1e-5)
 
+    def test_import_level_gives_the_object_its_shear_back(self):
+        self.sign_on_a_wall()
+        expected = self.export().triangles()
+        bpy.data.batch_remove(list(bpy.data.objects))
+        bpy.ops.gltf_components.import_level(filepath=str(self.file))
+        self.assertEqual(sorted(bpy.data.objects.keys()), ["Sign", "Wall"])
+        assert_same_picture(in_viewport(), expected)
+
     def test_it_moves_without_a_jump_between_frames(self):
         sign = self.sign_on_a_wall()
         sign.scale = (2, 2, 2)

@@ -81,6 +81,7 @@ def rebuild(nodes: list[Node], made: Made, warnings: list[str]) -> None:
             else:
                 unwanted.append(old)
     _reparent(nodes)
+    unwanted += [_fold_shear(node, nodes) for node in list(filter(_is_plain_shear, nodes))]
     unwanted += _make_instances([node for node in nodes if node.is_object])
     bpy.data.batch_remove(unwanted)
     _restore_names_and_sizes([n for n in nodes if not n.is_copy and n.is_object], warnings)
@@ -93,6 +94,27 @@ def _is_device_of_parent(node: Node) -> bool:
         return False
     is_bare = parent.owner.type == "EMPTY" and "id" in parent.meta and "size" not in parent.meta
     return is_bare and node.name == f"{parent.name}.{kind.title()}"
+
+
+def _is_plain_shear(node: Node) -> bool:
+    """Whether it is the extra node of a shear, and a parent's inverse can stand for it."""
+    if not (node.meta.get("shear") and node.is_object and len(node.children) == 1):
+        return False
+    has_parent = node.parent and not node.parent.meta.get("instance")
+    return bool(has_parent and node.children[0].is_object and not node.owner.animation_data)
+
+
+def _fold_shear(node: Node, nodes: list[Node]) -> Any:
+    """Hang its child from its parent, and return its own object."""
+    assert node.parent is not None
+    (child,), extra = node.children, node.owner
+    for name in ("parent", "parent_type", "parent_bone"):
+        setattr(child.owner, name, getattr(extra, name))
+    child.owner.matrix_parent_inverse = extra.matrix_parent_inverse @ extra.matrix_basis
+    child.parent = node.parent
+    node.parent.children[node.parent.children.index(node)] = child
+    nodes.remove(node)
+    return extra
 
 
 def _replace(node: Node, data: Any) -> Any:

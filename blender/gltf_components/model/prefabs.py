@@ -16,7 +16,7 @@ from typing import Any
 from . import gltf, units
 from .gltf import Array, GltfError
 from .layers import Layer, Properties, Table
-from .references import Scope, Unnamed, composed, exact_path, lineage
+from .references import Scope, Unnamed, composed, exact_path, lineage, steps
 from .schema import Type
 from .values import as_json
 
@@ -46,6 +46,10 @@ class PrefabNode:
     manifest: Type
     overrides: list["_Override"] = field(default_factory=list)
     prefab: "Prefab | None" = None
+
+    @property
+    def is_shear(self) -> bool:
+        return gltf.meta(self.node).get("shear") is True
 
     @cached_property
     def properties(self) -> Properties:
@@ -124,10 +128,6 @@ def _short_name(route: Route) -> str:
 _Way = tuple[tuple[str, ...], ...]
 
 
-def _names(part: PrefabNode) -> tuple[str, ...]:
-    return tuple(step.name for step in reversed([*lineage(part)]))
-
-
 def _is_named(way: _Way, target: str) -> bool:
     """An object's name may follow any of its ancestors' names, and must follow every holder's."""
     target = composed(target)
@@ -184,7 +184,7 @@ def _apply(
         is_on_the_way = part is anchor or composed(part.name) in target
         if not is_on_the_way or (anchor and anchor not in lineage(part)):
             continue
-        way = (*override.way, _names(part))
+        way = (*override.way, tuple(steps(part)))
         if part is not anchor and _is_named(way, target):
             part.overrides.append(override)
         if part is anchor or f"{composed(part.name)}/" in target:

@@ -92,7 +92,9 @@ def numbers(items: Any, name: str, width: int, kind: str = "f4") -> Array:
 class MeshArrays:
     """A mesh's data as Blender keeps it. Reading it is about ten times faster than encoding it."""
 
-    def __init__(self, mesh: Any, uv_attributes: tuple[str, ...] = ()) -> None:
+    def __init__(
+        self, mesh: Any, uv_attributes: tuple[str, ...] = (), last_slot: int | None = None
+    ) -> None:
         """`uv_attributes` are those that its materials use as UV maps, though they may not be."""
         self._mesh = mesh
         self.morphs: Sequence[Morph] = ()
@@ -104,7 +106,9 @@ class MeshArrays:
         mesh.calc_loop_triangles()
         self.triangles = numbers(mesh.loop_triangles, "loops", 3, "u4")
         slots = attributes.get("material_index")
-        self.slots = numbers(slots.data, "value", 1, "i4") if slots else None
+        # A face whose slot is missing has the last. Blender 3.4's Boolean leaves any number there.
+        self._last_slot = last_slot
+        self.slots = numbers(slots.data, "value", 1, "i4").clip(0, last_slot) if slots else None
         maps, colors = list(mesh.uv_layers), list(mesh.color_attributes)
         names = [layer.name for layer in maps]
         extra = [name for name in uv_attributes if name not in names]
@@ -129,7 +133,9 @@ class MeshArrays:
 
     @cached_property
     def _triangle_slots(self) -> Array:
-        return numbers(self._mesh.loop_triangles, "material_index", 1, "i4")[:, 0]
+        return numbers(self._mesh.loop_triangles, "material_index", 1, "i4")[:, 0].clip(
+            0, self._last_slot
+        )
 
     def deformed(self, morphs: Sequence[Morph], skin: Sequence[Array]) -> "MeshArrays":
         return self._with(morphs=morphs, _skin=skin)

@@ -113,7 +113,7 @@ class Shapes:
     ) -> tuple[MeshArrays, Surface | None]:
         studies = [self._study(material) for material in slots if material]
         wanted = (name for each in studies for name in sorted(each.reads.uv_attributes))
-        arrays = MeshArrays(mesh, tuple(dict.fromkeys(wanted)))
+        arrays = MeshArrays(mesh, tuple(dict.fromkeys(wanted)), max(len(slots) - 1, 0))
         return arrays, surface_for(studies, mesh, arrays, Origin(owner, is_remade))
 
     def _shape(
@@ -128,7 +128,7 @@ class Shapes:
         if geometry is None:
             geometry = self._geometries[arrays.key] = arrays.encode()
         slots = slots or (None,)
-        materials = tuple(slots[min(part.slot, len(slots) - 1)] for part in geometry.parts)
+        materials = tuple(slots[part.slot] for part in geometry.parts)
         return Shape(name, geometry, materials, owner, owner and stamp(owner), surface)
 
 

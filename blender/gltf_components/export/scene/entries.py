@@ -23,6 +23,8 @@ from .tree import Tree
 # does not report, such as a custom property from a script or the renaming of an excluded object.
 _PATROL = 100
 _PROGRESS_STEP = 200
+# Reading an entry of this many nodes takes about as long as a frame of a drag.
+_MANY_NODES = 500
 
 # A node whose transform or extras have changed, and the key that its extras had before.
 Edit = tuple[SceneNode, Hashable]
@@ -298,7 +300,9 @@ def _can_move(entry: Entry) -> bool:
     has_same_anchor = entry.anchor == (obj.parent, "")
     # An error in its transform has to go again once it is mended.
     is_sound = not entry.problems.errors and not entry.nodes[0].assets.skin
-    return is_rigid and is_still and has_same_anchor and is_sound and obj.visible_get()
+    # The rounding of scattered copies depends on where they stand, so a few are read again.
+    is_exact = len(entry.nodes) > _MANY_NODES or not any(n.is_scattered for n in entry.nodes)
+    return all((is_rigid, is_still, has_same_anchor, is_sound, is_exact, obj.visible_get()))
 
 
 def _outline(entry: Entry) -> Any:

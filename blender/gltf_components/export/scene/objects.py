@@ -67,6 +67,8 @@ class SceneNode(Node):
     # What moves it, and what changes the weights of its morph targets.
     clips: tuple[Clip, ...] = ()
     morph_clips: tuple[Clip, ...] = ()
+    # A glTF node cannot have shear, so one that needs it gets an extra node above it.
+    is_sheared = False
 
     def __init__(self, name: str, obj: Any, local: Any, parent: "SceneNode | None" = None) -> None:
         super().__init__(name, obj, parent)
@@ -97,6 +99,10 @@ class SceneNode(Node):
     def track(self) -> str:
         """Which of the values in its clips are its own."""
         return self.name if self.bone_of else self.copy
+
+    @property
+    def shear_name(self) -> str:
+        return f"{self.name}.Shear"
 
     def find_shear(self) -> None:
         is_ever = any(self.track in clip.sheared for clip in self.clips) if self.clips else False

@@ -20,18 +20,11 @@ class Node:
         self.id = ""
         # Tells a scattered copy from the others of its object, the same way in every export.
         self.copy = ""
-        # A glTF node cannot have shear, so one that needs it gets an extra node above it.
-        self.is_sheared = False
-
-    @property
-    def shear_name(self) -> str:
-        return f"{self.name}.Shear"
 
     @property
     def path(self) -> str:
         """The exact path from the file's roots."""
-        steps = reversed([self, *self.ancestors()])
-        return "".join(f"/{n.shear_name}" * n.is_sheared + f"/{n.name}" for n in steps)
+        return "".join(f"/{node.name}" for node in reversed([self, *self.ancestors()]))
 
     @cached_property
     def is_instance(self) -> bool:
