@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::caches::Caches;
 use super::claims::Claimed;
 use super::files::FileCache;
-use super::instances::InstanceRequest;
+use super::instances::Instantiation;
 use super::references::LevelResolver;
 use super::rules::{ValueCheck, misplaced};
 use super::settings::Settings;
@@ -58,7 +58,7 @@ enum ReadOutcome<'t> {
 #[derive(Default)]
 pub(super) struct Built<'a> {
     pub(super) components: SmallVec<[NewComponent<'a>; 2]>,
-    pub(super) requests: Vec<InstanceRequest>,
+    pub(super) instantiations: Vec<Instantiation>,
     /// The problems with the keys that no component reads.
     pub(super) unclaimed: Vec<Finding>,
     /// The problems with the components.
@@ -77,7 +77,7 @@ impl Built<'_> {
     pub(super) fn is_reusable(&self) -> bool {
         let is_quiet =
             self.unclaimed.is_empty() && self.findings.is_empty() && self.out_of_room.is_none();
-        let is_done = self.requests.is_empty() && self.checks.is_empty() && !self.waits;
+        let is_done = self.instantiations.is_empty() && self.checks.is_empty() && !self.waits;
         is_quiet && is_done && !self.depends_on_instance
     }
 
@@ -156,12 +156,12 @@ impl<'a: 't, 't> Builder<'a, 't> {
         members: &[Member<'_>],
         built: &mut Built<'a>,
     ) -> bool {
-        let Caches { files, builds, spares, .. } = self.caches;
+        let Caches { files, builds, empty_lists, .. } = self.caches;
         let Some(key) = builds.key(id, members) else { return false };
         let ty = &self.settings.registry.entries[id].ty;
         let mut cx = context(self.settings, self.tree, files, self.owner, self.room);
         let Some(kept) = builds.get(key, &mut cx) else { return false };
-        let mut value = spares.take(id, ty);
+        let mut value = empty_lists.take(id, ty);
         kept.value.copy_into(0, &mut *value);
         built.components.push(NewComponent { id, ty, value, fingerprint: kept.fingerprint });
         built.depends_on_instance |= cx.effects.inputs.contains(Inputs::WORLD_TRANSFORM);
@@ -232,7 +232,7 @@ impl<'a: 't, 't> Builder<'a, 't> {
             let cause = cause_of(&instance, reading, &mut next_asset);
             let cause = cause.unwrap_or_else(|| KeyedValue::new(&schema.key, at));
             let overrides = overrides_of(&instance, reading, &cause);
-            built.requests.push(InstanceRequest { component: id, instance, cause, overrides });
+            built.instantiations.push(Instantiation { component: id, instance, cause, overrides });
         }
         warn_of_missing_files(reading);
     }
@@ -290,10 +290,10 @@ impl<'a: 't, 't> Builder<'a, 't> {
         built: &mut Built<'a>,
     ) -> Effects {
         let entry = &self.settings.registry.entries[id];
-        let Caches { files, builds, spares, .. } = self.caches;
+        let Caches { files, builds, empty_lists, .. } = self.caches;
         let mut cx = context(self.settings, self.tree, files, self.owner, self.room);
         tape.fingerprint(&mut cx.fingerprint);
-        let mut value = spares.take(id, &entry.ty);
+        let mut value = empty_lists.take(id, &entry.ty);
         let is_built = (entry.steps.build)(tape, &mut cx, &mut *value).unwrap_or_else(|problem| {
             cx.report(problem.with_severity(Severity::Error));
             false

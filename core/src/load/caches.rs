@@ -16,7 +16,7 @@ pub(super) struct Caches {
     pub(super) claims: Claims,
     pub(super) references: References,
     pub(super) builds: BuildCache,
-    pub(super) spares: SpareLists,
+    pub(super) empty_lists: SpareLists,
 }
 
 impl Caches {
@@ -28,7 +28,7 @@ impl Caches {
             claims: Claims::new(settings.clone()),
             references: References::default(),
             builds: BuildCache::new(earlier, components),
-            spares: SpareLists((0..components).map(|_| None).collect()),
+            empty_lists: SpareLists((0..components).map(|_| None).collect()),
         }
     }
 }

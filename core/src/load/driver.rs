@@ -14,7 +14,7 @@ use super::builder::{Builder, Pass};
 use super::caches::Caches;
 use super::editing::{self, NewEdits};
 use super::instances::{
-    InstanceRequest, RequestHistory, SharedComponents, check_nesting, root_salt,
+    Instantiation, InstantiationHistory, SharedComponents, check_nesting, root_salt,
 };
 use super::overrides::OverrideRules;
 use super::rules::{self, ValueCheck};
@@ -138,7 +138,7 @@ struct Driver<'a> {
 struct Draft<'a> {
     owner: OwnerId,
     components: SmallVec<[NewComponent<'a>; 2]>,
-    history: RequestHistory,
+    history: InstantiationHistory,
     /// Whether it has components that wait for [`Pass::References`].
     waits: bool,
     /// Whether any other instance of its file would get the same components, and no message.
@@ -147,7 +147,7 @@ struct Draft<'a> {
 
 impl Draft<'_> {
     fn new(owner: OwnerId) -> Self {
-        let (components, history) = (SmallVec::new(), RequestHistory::default());
+        let (components, history) = (SmallVec::new(), InstantiationHistory::default());
         Self { owner, components, history, waits: false, is_reusable: true }
     }
 }
@@ -296,7 +296,7 @@ impl<'a> Driver<'a> {
         let out_of_room = built.out_of_room.filter(|_| !self.is_over_limit);
         self.is_over_limit |= out_of_room.is_some();
 
-        let holder_has_new_properties = self.instantiate(draft, &built.requests);
+        let holder_has_new_properties = self.instantiate(draft, &built.instantiations);
         if holder_has_new_properties {
             // The scene of a prefab has properties for its holder, so the holder starts again. It
             // will find the same problems, except for the notes, which are given only once.
@@ -335,22 +335,23 @@ impl<'a> Driver<'a> {
                 OwnerId::Material(material) => self.materials.push(material, &mut component),
                 OwnerId::Scene => self.scene.push((), &mut component),
             }
-            self.caches.spares.put_back(component);
+            self.caches.empty_lists.put_back(component);
         }
     }
 
     /// Queues the requested files. Returns whether the scene of one has properties for the holder.
-    fn instantiate(&mut self, draft: &mut Draft<'a>, requests: &[InstanceRequest]) -> bool {
-        let Some(holder) = draft.owner.node().filter(|_| !requests.is_empty()) else {
+    fn instantiate(&mut self, draft: &mut Draft<'a>, instantiations: &[Instantiation]) -> bool {
+        let Some(holder) = draft.owner.node().filter(|_| !instantiations.is_empty()) else {
             return false;
         };
         let first = self.tree.instances.len();
-        for group in requests.chunk_by(|a, b| a.component == b.component) {
+        for group in instantiations.chunk_by(|a, b| a.component == b.component) {
             match draft.history.is_new(group) {
                 Ok(true) => {
-                    for request in group {
-                        if let Err(problem) = self.queue(holder, request, &mut draft.history) {
-                            self.report(draft.owner, [request.cause.blame(problem)]);
+                    for instantiation in group {
+                        if let Err(problem) = self.queue(holder, instantiation, &mut draft.history)
+                        {
+                            self.report(draft.owner, [instantiation.cause.blame(problem)]);
                         }
                     }
                 }
@@ -364,23 +365,23 @@ impl<'a> Driver<'a> {
         })
     }
 
-    /// Opens the file of a request, and reserves the ids of its nodes. `expand` places them later.
+    /// Opens the file, and reserves the ids of its nodes. `expand` places them later.
     fn queue(
         &mut self,
         holder: NodeId,
-        request: &InstanceRequest,
-        history: &mut RequestHistory,
+        instantiation: &Instantiation,
+        history: &mut InstantiationHistory,
     ) -> Result<(), Problem> {
         let Settings { registry, limits, .. } = self.settings;
-        let instance = &request.instance;
+        let instance = &instantiation.instance;
         if self.is_over_limit {
             return Ok(());
         }
         let mut located = self.caches.files.locate_from_root(instance.path.as_str())?;
         if let Some(warning) = located.warning.take() {
-            self.report(OwnerId::Node(holder), [request.cause.blame(warning)]);
+            self.report(OwnerId::Node(holder), [instantiation.cause.blame(warning)]);
         }
-        if request.cause.value.as_raw().place.origin == Origin::Imported {
+        if instantiation.cause.value.as_raw().place.origin == Origin::Imported {
             let link = self.tree.prefab_chain(Some(holder)).pop();
             self.imported_files.extend(link.map(|link| (link, located.path.clone())));
         }
@@ -404,12 +405,12 @@ impl<'a> Driver<'a> {
             return Err(limits.too_many_nodes());
         }
         let path = self.caches.files.first_path(&self.tree, holder, &located.path);
-        let salt = history.salt(&registry.schema(request.component).key, path, instance);
+        let salt = history.salt(&registry.schema(instantiation.component).key, path, instance);
         let (holder, nodes) = (Some(holder), start.into()..end.into());
-        let component = Some(request.component);
+        let component = Some(instantiation.component);
         let id = self.tree.queue(FileInstance { file, holder, component, nodes, placement, salt });
         self.layers.add_prefab_scene(&self.tree, id);
-        self.overrides.add(&self.tree, id, request.overrides.as_ref());
+        self.overrides.add(&self.tree, id, instantiation.overrides.as_ref());
         Ok(())
     }
 

@@ -15,7 +15,7 @@ use crate::tree::Tree;
 use crate::value::KeyedValue;
 
 /// A file that a component asks to have under its node.
-pub(super) struct InstanceRequest {
+pub(super) struct Instantiation {
     pub(super) component: ComponentId,
     pub(super) instance: Instance,
     /// The property that names the file. Whatever goes wrong is blamed on it.
@@ -28,18 +28,19 @@ pub(super) struct InstanceRequest {
 ///
 /// A holder is built again once it has the properties of its prefab's scene, and then asks again.
 #[derive(Default)]
-pub(super) struct RequestHistory {
-    /// A hash of each component's requests.
+pub(super) struct InstantiationHistory {
+    /// A hash of each component's instantiations.
     asked: SmallVec<[(ComponentId, u64); 1]>,
     /// How many instances there are of each component, file and placement name.
     repeats: BTreeMap<StableHash, u64>,
 }
 
-impl RequestHistory {
-    /// Whether the requests of one component are its first. It is too late for different ones.
-    pub(super) fn is_new(&mut self, requests: &[InstanceRequest]) -> Result<bool, Problem> {
-        let component = requests[0].component;
-        let asked = requests.iter().fold(0, |all, next| hash((all, next.instance.fingerprint())));
+impl InstantiationHistory {
+    /// Whether these are the first that their component asks for. It is too late for different ones.
+    pub(super) fn is_new(&mut self, instantiations: &[Instantiation]) -> Result<bool, Problem> {
+        let component = instantiations[0].component;
+        let asked =
+            instantiations.iter().fold(0, |all, next| hash((all, next.instance.fingerprint())));
         let Some(&(_, earlier)) = self.asked.iter().find(|(other, _)| *other == component) else {
             self.asked.push((component, asked));
             return Ok(true);

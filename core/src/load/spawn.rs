@@ -176,7 +176,7 @@ impl Rebuilder {
                 Builder { settings, tree, site, caches, owner, pass: Pass::All, room };
             let mut built = builder.build_from(&claimed.members);
             let has_failed = built.findings.iter().any(|finding| finding.problem.is_error());
-            if has_failed || !built.requests.is_empty() || built.out_of_room.is_some() {
+            if has_failed || !built.instantiations.is_empty() || built.out_of_room.is_some() {
                 return None;
             }
             built.findings.into_iter().for_each(|finding| owner.log(tree, finding, log));
@@ -196,7 +196,7 @@ impl Rebuilder {
         level.materials.replace(&mut materials);
         level.scene.replace(&mut scene);
         for emptied in nodes.into_iter().filter_map(|(_, _, new)| new) {
-            caches.spares.put_back(emptied);
+            caches.empty_lists.put_back(emptied);
         }
         Some(checks)
     }

@@ -1,6 +1,7 @@
 //! Edits from code, and the request that carries them.
 
 use gltf_components::glam::{Quat, Vec3};
+use gltf_components::schema::ComponentSchema;
 use gltf_components::{Changes, Edits, Level, LoadError, Loader, PrefabSpawn, extras_component};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -56,6 +57,20 @@ fn a_value_is_stored_as_the_game_gave_it() {
     // So is a range: the game's +Z is Blender's -Y.
     let error = set_jet(json!({"reach": [0, 0, 1]})).unwrap_err();
     assert_eq!(faults(error.partial()), [("out-of-range", "jet.reach[2]")]);
+}
+
+#[test]
+fn a_colour_is_taken_in_the_form_of_the_games_type() {
+    let srgb = serde_json::from_value(json!({"kind": "color", "channels": "srgb"})).unwrap();
+    let mut registry = registry!();
+    registry.add_schema(ComponentSchema::new("tint", srgb)).unwrap();
+    let loader = loader(registry, &[("a", document(json!([{"name": "Wall"}])))]);
+    let tint = json!({"red": 0.5, "green": 0.25, "blue": 1.0, "alpha": 0.75});
+    let level = loader.edit(&loader.load("a").unwrap(), "Wall", "tint", &tint).unwrap();
+    let found = level.query_key("tint").next().unwrap().1.value().unwrap().json().clone();
+    for (channel, given) in tint.as_object().unwrap() {
+        assert!((found[channel].as_f64().unwrap() - given.as_f64().unwrap()).abs() < 1e-9);
+    }
 }
 
 #[test]
