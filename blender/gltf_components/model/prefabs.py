@@ -102,7 +102,7 @@ class Prefab:
 
     def named_by(self, target: str) -> list[Route]:
         """The objects that an override would reach by its name alone."""
-        return [route for route in self.routes() if _is_named(tuple(map(_names, route)), target)]
+        return [route for route in self.routes() if _is_named(tuple(map(steps, route)), target)]
 
     def target(self, route: Route) -> str:
         """A name by which an override reaches this object alone."""
@@ -184,7 +184,7 @@ def _apply(
         is_on_the_way = part is anchor or composed(part.name) in target
         if not is_on_the_way or (anchor and anchor not in lineage(part)):
             continue
-        way = (*override.way, tuple(steps(part)))
+        way = (*override.way, steps(part))
         if part is not anchor and _is_named(way, target):
             part.overrides.append(override)
         if part is anchor or f"{composed(part.name)}/" in target:

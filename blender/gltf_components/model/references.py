@@ -40,11 +40,11 @@ def lineage(node: AnyNode | None) -> Iterator[AnyNode]:
         node = cast("AnyNode | None", node.parent)
 
 
-def steps(node: Node) -> list[str]:
+def steps(node: Node) -> tuple[str, ...]:
     """The names in a node's exact path. An extra node that holds a child's shear is not one."""
     own, *above = lineage(node)
     named = (own, *(each for each in above if not getattr(each, "is_shear", False)))
-    return [each.name for each in reversed(named)]
+    return tuple(each.name for each in reversed(named))
 
 
 def exact_path(route: Route) -> str:
