@@ -73,6 +73,45 @@ class ExportLevel(Project):
         self.assertEqual(self.level_bytes(), before)
         self.assertEqual((wall.mode, wall.hide_viewport), ("EDIT", True))
 
+    def test_an_object_whose_kept_collection_is_unticked_while_it_is_edited(self):
+        wall, top = new_doorway(), bpy.context.scene.collection
+        self.level.keep_unticked(walls := make.new_collection("Walls", top))
+        walls.objects.link(wall)
+        top.objects.unlink(wall)
+        before = self.level_bytes()
+        enter("EDIT", wall)
+        bpy.context.view_layer.layer_collection.children["Walls"].exclude = True
+        self.assertEqual(self.level_bytes(), before)
+        self.assertEqual((wall.mode, wall.users_collection), ("EDIT", (walls,)))
+
+    def test_an_armature_stays_in_pose_mode_while_its_weights_are_painted(self):
+        body = make.new_skinned("Body", rig := make.new_rig("Rig"))
+        enter("WEIGHT_PAINT", body, rig)
+        self.level.export()
+        self.assertEqual((body.mode, rig.mode), ("WEIGHT_PAINT", "POSE"))
+
+    def test_a_linked_object_that_its_library_was_painting(self):
+        enter("TEXTURE_PAINT", new_doorway())
+        self.level.export()
+        finished = Gltf(self.file).triangles()
+        bpy.ops.wm.save_as_mainfile(filepath=str(library := self.folder / "kit.blend"), copy=True)
+        bpy.ops.wm.open_mainfile(filepath=str(self.blend))
+        with bpy.data.libraries.load(str(library), link=True) as (_, linked):
+            linked.objects = ["Wall"]
+        bpy.context.scene.collection.objects.link(linked.objects[0])
+        self.level.export(self.file)
+        assert_same_picture(Gltf(self.file).triangles(), finished)
+
+    def test_markers_do_not_switch_the_artists_camera(self):
+        scene = bpy.context.scene
+        first, second = (new_object(name, bpy.data.cameras.new(name)) for name in "AB")
+        scene.timeline_markers.new("Start", frame=1).camera = first
+        make.animate(first, "location", (1, (0, 0, 0)), (9, (0, 0, 1)))
+        scene.frame_set(5)
+        scene.camera = second
+        self.level.export()
+        self.assertEqual(scene.camera, second)
+
     def test_a_mesh_that_is_edited_in_another_scene(self):
         wall, level = new_doorway(), self.level
         before = self.level_bytes()

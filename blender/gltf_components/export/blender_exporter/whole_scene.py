@@ -43,6 +43,7 @@ def export(stage: Stage, file: Path, report: Problems) -> None:
     """May raise OSError and ExporterError."""
     scene, level = stage.scene, stage.scene.gltf_components_level
     report.warn(None, f"Blender's own exporter wrote this level, because {reason(scene)}")
+    stage.enter_object_mode()
     entries = Entries(samples_clips=False)
     entries.update(stage, None)
     entries.check_helpers(scene, report)

@@ -34,10 +34,10 @@ def scenes_shown(scene: Any) -> Iterator[Any]:
 
 def collections_in(collection: Any) -> Iterator[Any]:
     """A collection and those below it, apart from what is left out of the export."""
-    yield collection
-    for child in collection.children:
-        if not is_left_out(child):
-            yield from collections_in(child)
+    pending = [collection]
+    while pending:
+        yield (each := pending.pop())
+        pending += [child for child in each.children if not is_left_out(child)][::-1]
 
 
 def is_left_out(block: Any) -> bool:

@@ -19,7 +19,7 @@ class UnfinishedError(Exception):
 
 def unfinished() -> list[Any]:
     """The objects that Blender now evaluates otherwise than it would in Object Mode."""
-    edited = {obj.data for obj in bpy.data.objects if obj.mode not in _COMPLETE}
+    edited = {obj.data for obj in _in_modes() if obj.mode not in _COMPLETE}
     users = [obj for obj in bpy.data.objects if obj.data in edited] if edited else []
     found = list(filter(_is_unfinished, users))
     # Vertices and faces make no instances of a child that is in Edit Mode.
@@ -60,32 +60,41 @@ def stored_mesh(mesh: Any) -> Iterator[Any]:
 
 
 @contextlib.contextmanager
-def left() -> Iterator[None]:
-    """Inside this every object is finished. Afterwards each is in its mode again."""
-    busy = [obj for obj in bpy.data.objects if obj.mode not in _COMPLETE]
+def left(wholly: bool = False) -> Iterator[None]:
+    """Inside this every object is finished, and `wholly` in Object Mode. Then the modes return."""
+    busy = _in_modes()
     if any(obj.use_dynamic_topology_sculpting for obj in busy):
         bpy.ops.ed.flush_edits()
     with contextlib.ExitStack() as back:
-        for obj in busy:
+        # Leaving Weight Paint also ends the Pose Mode of its armature, so that comes last.
+        for obj in sorted(busy, key=lambda each: each.mode == "POSE"):
             # Entering Sculpt Mode is slow on a large mesh, so it is left only where that matters.
-            if obj.mode == "EDIT" or _is_unfinished(obj):
+            if obj.mode != "OBJECT" and (wholly or obj.mode == "EDIT" or _is_unfinished(obj)):
                 _leave(obj, busy, back)
         yield
 
 
+def _in_modes() -> list[Any]:
+    """An object from another file can claim a mode too, which then does nothing."""
+    found = [obj for obj in bpy.data.objects if obj.mode != "OBJECT" and not obj.library]
+    active = {layer.objects.active for layer in _view_layers()} if found else ()
+    return [obj for obj in found if obj in active or not obj.mode.endswith("PAINT")]
+
+
+def _view_layers() -> list[Any]:
+    others = (layer for scene in bpy.data.scenes for layer in scene.view_layers)
+    return [bpy.context.view_layer, *others]
+
+
 def _leave(obj: Any, busy: list[Any], back: contextlib.ExitStack) -> None:
-    """Several objects can be in Edit Mode together, and they leave it and enter it as one."""
-    layers = (
-        layer for scene in (bpy.context.scene, *bpy.data.scenes) for layer in scene.view_layers
-    )
-    found = (each for each in (bpy.context.view_layer, *layers) if obj in each.objects[:])
-    if (layer := next(found, None)) is None:
-        return
+    """Several objects can be in a mode together, and they leave it and enter it as one."""
+    layers = (each for each in _view_layers() if obj in each.objects[:])
+    layer = next(layers, bpy.context.view_layer)
     mode, has_dynamic_topology = obj.mode, obj.use_dynamic_topology_sculpting
-    in_mode = [each for each in busy if each.mode == mode]
+    before = [each for each in busy if each.mode != "OBJECT"]
     with _chosen(obj, [obj], layer):
         bpy.ops.object.mode_set(mode="OBJECT")
-    together = [each for each in in_mode if each.mode != mode]
+    together = [each for each in before if each.mode == "OBJECT"]
 
     def enter() -> None:
         with _chosen(obj, together, layer):
@@ -101,6 +110,10 @@ def _chosen(active: Any, objects: list[Any], layer: Any) -> Iterator[None]:
     """Inside this, Blender's operators act on these objects alone, though they may be hidden."""
     with contextlib.ExitStack() as back:
         selected = set(layer.objects.selected)
+        top = layer.id_data.collection.objects
+        for obj in set(objects) - set(layer.objects):
+            top.link(obj)
+            back.callback(top.unlink, obj)
         for obj in objects:
             if obj.hide_viewport:
                 obj.hide_viewport = False

@@ -127,6 +127,10 @@ class Stage:
         behind = (scene.view_layers[0] for scene in scenes_shown(self.scene.background_set))
         return any(obj.visible_get(view_layer=each) for each in (self.view_layer, *behind))
 
+    def enter_object_mode(self) -> None:
+        """For Blender's exporter, which would leave any mode and might not enter it again."""
+        self._exit.enter_context(modes.left(wholly=True))
+
     @cached_property
     def _unfinished(self) -> frozenset[int]:
         return frozenset(map(uid, modes.unfinished() if self._keeps_mode else ()))

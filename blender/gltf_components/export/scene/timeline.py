@@ -28,6 +28,8 @@ class Timeline:
         self._has_left_frame = False
         # The value to put back, by a struct and the name of one of its properties.
         self._kept: dict[tuple[Any, str], Any] = {}
+        # A marker can switch the camera.
+        self._keep(scene, "camera")
         animations = list(_animations())
         # Tweak Mode makes a strip's action the active one, and mutes the tracks above it.
         self._tweaked = [each for each in animations if each.use_tweak_mode]
