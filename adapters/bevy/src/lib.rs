@@ -55,6 +55,7 @@ mod excerpt;
 mod animation;
 mod camera;
 pub mod looks;
+mod ready;
 
 #[cfg(feature = "audio")]
 pub mod audio;
@@ -75,6 +76,7 @@ pub use hook::{LevelApp, LevelHook, LevelLoad, LevelUpdate};
 pub use levels::{InLevel, Levels};
 pub use load::{LevelFile, PrefabFile};
 pub use plugin::{LevelPlugin, LevelRegistry, LevelSystems};
+pub use reflect::StartingValue;
 pub use spawn::{
     EditLevel, LevelFailed, LevelRoot, LevelSpawned, LevelUpdated, PrefabRoot, ResetLevel,
 };

@@ -10,7 +10,8 @@ use std::sync::Arc;
 use bevy::asset::{AssetMetaCheck, AssetServerMode};
 use bevy::prelude::*;
 use bevy::reflect::GetTypeRegistration;
-use gltf_components::{Loader, Memory, Registry, RegistryError};
+use gltf_components::schema::Manifest;
+use gltf_components::{Diagnostic, Loader, Memory, Registry, RegistryError, Severity};
 use gltf_components_std::physics::{Physics, Surface};
 use gltf_components_std::render::{RenderLight, RenderWorld};
 use gltf_components_std::{prefab::Prefab, sound::Sound, spline::Spline};
@@ -20,6 +21,7 @@ use crate::camera::CameraPlugin;
 use crate::hook::Hooks;
 use crate::load::{self, LoadSettings, poll_loads};
 use crate::looks::LooksPlugin;
+use crate::ready::ReadyPlugin;
 use crate::reflect::Offer;
 use crate::spawn::{self, poll_roots};
 
@@ -208,6 +210,7 @@ impl Plugin for LevelPlugin {
         app.add_plugins(crate::avian::AvianPlugin);
         #[cfg(feature = "audio")]
         app.add_plugins(crate::audio::SoundPlugin { bank: self.0.sound_bank.clone() });
+        app.add_plugins(ReadyPlugin);
     }
 
     fn finish(&self, app: &mut App) {
@@ -262,15 +265,24 @@ fn finish(world: &mut World) {
     if let Some(folder) = &folder {
         options.tell_blender(folder, is_watching);
     }
-    let Options { mut registry, configure, offers, manifest, reports, .. } = options;
+    let Options { mut registry, configure, offers, mut manifest, reports, .. } = options;
     let types = world.resource::<AppTypeRegistry>().clone();
+    let last_manifest = manifest.as_ref().and_then(|path| fs::read_to_string(path).ok());
+    let last_manifest = last_manifest.and_then(|json| Manifest::from_json(&json).ok());
     for offered in Offer::resolve(&offers, &mut types.write(), &mut registry) {
+        if let Some(Err(why)) =
+            last_manifest.as_ref().map(|last| offered.check_key(last, &registry))
+        {
+            error!("{why}");
+            world.write_message(AppExit::error());
+            manifest = None;
+        }
         world.resource_mut::<ComponentBindings>().bind_offered(offered);
     }
     let reporter = reports.map(|folder| configure(Loader::new(registry.clone(), folder)));
     // Files come from Bevy, so the loader's own source is empty.
     let loader = Loader::with_source(registry.clone(), Memory::new());
-    let loader = configure(loader.keep_assets().leave_image_files());
+    let loader = configure(loader.keep_assets().leave_image_files().on_diagnostics(log));
     if let Some(path) = manifest {
         match loader.write_manifest(&path) {
             Ok(true) => info!("wrote the manifest for Blender to {}", path.display()),
@@ -284,6 +296,15 @@ fn finish(world: &mut World) {
         folder.filter(|_| is_watching && server.mode() == AssetServerMode::Unprocessed);
     let hooks = world.resource::<Hooks>().clone();
     LoadSettings { loader, reporter, watched_folder, meta_check, hooks }.install(world);
+}
+
+fn log(diagnostics: &[Diagnostic]) {
+    for diagnostic in diagnostics {
+        match diagnostic.severity {
+            Severity::Note => debug!("{diagnostic}"),
+            Severity::Warning | Severity::Error => warn!("{diagnostic}"),
+        }
+    }
 }
 
 impl fmt::Debug for LevelPlugin {

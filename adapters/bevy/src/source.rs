@@ -99,6 +99,15 @@ impl AsyncSource for &LevelSource {
     async fn exists(&mut self, path: &str) -> io::Result<()> {
         self.reader()?.read(path.as_ref()).await.map(drop).map_err(io_error)
     }
+
+    // On the web Bevy has no listings, and logs an error when it is asked for one.
+    #[cfg(not(target_family = "wasm"))]
+    async fn list(&mut self, folder: &str) -> io::Result<Vec<String>> {
+        use bevy::tasks::futures_lite::StreamExt;
+
+        let paths = self.reader()?.read_directory(folder.as_ref()).await.map_err(io_error)?;
+        Ok(paths.filter_map(|path| Some(path.file_name()?.to_str()?.to_owned())).collect().await)
+    }
 }
 
 fn io_error(error: AssetReaderError) -> io::Error {

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Cursor};
 use std::sync::{Arc, Mutex};
 
+use super::path::folded;
 use super::sources::{ReadSeek, Source};
 use crate::cache::lock;
 use crate::hash::{HashMap, HashSet, hash};
@@ -23,6 +24,13 @@ pub trait AsyncSource {
     /// as the one that an `AssetPath` names.
     fn exists(&mut self, path: &str) -> impl Future<Output = io::Result<()>> {
         async { self.read(path).await.map(drop) }
+    }
+
+    /// The names of the files and folders in `folder`, which is `""` for the root. The loader asks
+    /// only when a file is not found, and then finds one whose path differs in letter case.
+    fn list(&mut self, folder: &str) -> impl Future<Output = io::Result<Vec<String>>> {
+        let _ = folder;
+        std::future::ready(Err(io::ErrorKind::Unsupported.into()))
     }
 }
 
@@ -51,6 +59,8 @@ struct Files {
     wanted: BTreeMap<String, Need>,
     /// The files whose bytes a reload will take from the level before it.
     settled: HashSet<String>,
+    /// The folders on the way to each file that was asked for in another letter case.
+    listings: HashMap<String, Vec<String>>,
 }
 
 impl Fetched {
@@ -59,6 +69,11 @@ impl Fetched {
             Need::Existence => source.exists(&path).await.map(|()| Answer::Exists),
             Need::Bytes => source.read(&path).await.map(|it| Answer::Bytes(it.clone(), hash(it))),
         };
+        if answer.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
+            && let Some(listings) = list_way_to(source, &path).await
+        {
+            lock(&self.0).listings.extend(listings);
+        }
         lock(&self.0).answers.insert(path, answer.unwrap_or_else(Answer::Failed));
     }
 
@@ -95,6 +110,21 @@ impl Fetched {
     }
 }
 
+/// Lists each folder on the way to a file, if it is there in some letter case.
+async fn list_way_to(
+    source: &mut impl AsyncSource,
+    path: &str,
+) -> Option<Vec<(String, Vec<String>)>> {
+    let (mut folder, mut listings) = (String::new(), Vec::new());
+    for part in path.split('/').map(folded) {
+        let names = source.list(&folder).await.ok()?;
+        let name = names.iter().find(|name| folded(name) == part)?;
+        let next = if folder.is_empty() { name.clone() } else { format!("{folder}/{name}") };
+        listings.push((std::mem::replace(&mut folder, next), names));
+    }
+    Some(listings)
+}
+
 impl Source for Fetched {
     fn open(&self, path: &str) -> io::Result<Box<dyn ReadSeek + '_>> {
         Ok(Box::new(Cursor::new(self.read_all(path)?)))
@@ -103,6 +133,10 @@ impl Source for Fetched {
     fn read_all(&self, path: &str) -> io::Result<Arc<[u8]>> {
         let not_fetched = || io::Error::other("it has not been fetched");
         Ok(self.get(path, Need::Bytes)?.ok_or_else(not_fetched)?.0)
+    }
+
+    fn list(&self, folder: &str) -> io::Result<Vec<String>> {
+        Ok(lock(&self.0).listings.get(folder).ok_or(io::ErrorKind::Unsupported)?.clone())
     }
 
     fn wont_read_again(&self, path: &str) {

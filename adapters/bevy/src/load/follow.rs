@@ -16,7 +16,7 @@ use bevy::asset::io::AssetSourceId;
 use bevy::asset::io::embedded::EmbeddedAssetRegistry;
 use bevy::platform::time::Instant;
 use bevy::prelude::*;
-use gltf_components::{Diagnostic, Edits, Severity};
+use gltf_components::Edits;
 
 use super::job::{Failure, Job, LoadResult, Outcome, StartTime};
 use super::replaced::Replacements;
@@ -162,11 +162,6 @@ impl Follower {
             (Some(Err(last)), Err(failure))
                 if is_same_export && last.message == failure.message => {}
             (_, Ok(loaded)) => {
-                // A drag reloads many times a second, and would repeat the same warnings.
-                let (found, last) = (loaded.level.diagnostics(), self.results.last_good.as_ref());
-                if last.is_none_or(|last| last.level.diagnostics() != found) {
-                    found.iter().for_each(log);
-                }
                 self.results = LoadResults { last_good: Some(loaded.clone()), failure: None };
             }
             (_, Err(failure)) => {
@@ -220,11 +215,4 @@ fn refuse_label(path: &AssetPath<'_>) -> Option<Arc<Failure>> {
     );
     error!("{message}");
     Some(Arc::new(Failure { message, diagnostics: Vec::new() }))
-}
-
-fn log(diagnostic: &Diagnostic) {
-    match diagnostic.severity {
-        Severity::Note => debug!("{diagnostic}"),
-        Severity::Warning | Severity::Error => warn!("{diagnostic}"),
-    }
 }

@@ -41,9 +41,10 @@ pub(super) trait Surroundings {
     fn handle(&self, asset: TypeId, path: &str) -> UntypedHandle;
 }
 
-/// Type data that gives the defaults of the fields of a type that has no `Default`.
+/// Type data for an [offered](crate::LevelPlugin::offer) type that has no `Default`. Its fields
+/// start in Blender as they are in this value.
 #[derive(Clone)]
-pub(crate) struct StartingValue(pub(crate) fn() -> Box<dyn Reflect>);
+pub struct StartingValue(pub fn() -> Box<dyn Reflect>);
 
 /// The authored form of a reflected type.
 pub(super) enum Form {

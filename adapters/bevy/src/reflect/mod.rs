@@ -6,6 +6,5 @@ mod leaves;
 mod offer;
 
 pub(crate) use component::{ReflectedComponent, visit_handles};
-#[cfg(feature = "avian")]
-pub(crate) use form::StartingValue;
+pub use form::StartingValue;
 pub(crate) use offer::{Offer, OfferedType};

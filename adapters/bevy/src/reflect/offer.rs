@@ -7,7 +7,7 @@ use std::sync::Arc;
 use bevy::asset::UntypedHandle;
 use bevy::prelude::*;
 use bevy::reflect::{ReflectFromReflect, TypeRegistration, TypeRegistry};
-use gltf_components::schema::ComponentSchema;
+use gltf_components::schema::{ComponentSchema, Manifest};
 use gltf_components::{CheckedValue, Context, NodeRef, Problem, Registry};
 use heck::ToSnakeCase;
 use serde_json::Value;
@@ -65,6 +65,8 @@ impl Offer {
 pub(crate) struct OfferedType {
     pub(crate) id: TypeId,
     pub(crate) path: &'static str,
+    /// Whether the game has left the choice of its key to this crate.
+    has_chosen_key: bool,
     form: Form,
     functions: ReflectComponent,
     from_reflect: ReflectFromReflect,
@@ -91,6 +93,7 @@ impl OfferedType {
         let offered = Arc::new(Self {
             id: ty.type_id(),
             path: info.type_path(),
+            has_chosen_key: key.is_none(),
             functions: ty.data().cloned().ok_or("it needs `#[reflect(Component)]`")?,
             from_reflect: ty.data().cloned().ok_or("it does not implement `FromReflect`")?,
             form: Describer::new(types)
@@ -112,6 +115,23 @@ impl OfferedType {
                 .or_else(|_| add(&format!("{}_{short}", names.crate_name().unwrap_or("_")))),
         }?;
         Ok(offered)
+    }
+
+    /// Refuses a chosen key that differs from the one in the last manifest, since levels would lose
+    /// the component. That happens when a component with the same name comes or goes.
+    pub(crate) fn check_key(&self, last: &Manifest, registry: &Registry) -> Result<(), String> {
+        let is_own = |schema: &&ComponentSchema| schema.type_name == self.path;
+        match last.components().iter().find(is_own).zip(registry.schemas().find(is_own)) {
+            Some((old, new)) if self.has_chosen_key && old.key != new.key => Err(format!(
+                "the key of `{}` would change from `{old}` to `{new}`, and levels would lose it. \
+                 Keep the old one with `offer_as(\"{old}\")`, and give any other component that has \
+                 it another. Or choose `offer_as(\"{new}\")`, and add it again in Blender",
+                self.path,
+                old = old.key,
+                new = new.key,
+            )),
+            _ => Ok(()),
+        }
     }
 
     fn build(&self, json: &Value, around: &dyn Surroundings) -> Option<ReflectedComponent> {

@@ -2,7 +2,7 @@
 
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
-use gltf_components::{Edits, Level, LoadError, Owner};
+use gltf_components::{Edits, Level, LoadError, Owner, Severity};
 
 use crate::levels::{FindLevels, Levels, RootContent};
 
@@ -26,6 +26,16 @@ pub(super) enum SpawnError {
     /// The root is below another, which has not spawned yet.
     HostIsLoading,
     Refused(LoadError),
+}
+
+impl SpawnError {
+    /// Whether the spawn lacks only objects to refer to, which no load of its own would bring.
+    pub(super) fn lacks_only_targets(&self) -> bool {
+        let Self::Refused(error) = self else { return true };
+        let mut errors =
+            error.diagnostics().iter().filter(|found| found.severity == Severity::Error);
+        errors.all(|found| found.code == "dangling-reference")
+    }
 }
 
 impl Hosts<'_, '_> {

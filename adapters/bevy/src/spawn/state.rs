@@ -168,7 +168,7 @@ impl Version {
     /// A prefab's spawn is made here and now, unless its edits need other files or other assets.
     /// Those edits, and all of a level's, get a job of their own, off the main thread.
     fn prepare(&mut self, root: Entity, loaded: LoadedLevel, driver: &mut Driver<'_, '_>) -> News {
-        let reported = self.blocked.take().and_then(|(_, reported)| reported);
+        let mut reported = self.blocked.take().and_then(|(_, reported)| reported);
         let spawn = match loaded.level.is_prefab() {
             true => Some(driver.hosts.spawn_level(root, &loaded.level, &self.edits)),
             false => self.edits.is_empty().then(|| Ok((loaded.level.clone(), None))),
@@ -181,17 +181,17 @@ impl Version {
                 let path = self.wanted.file.path().cloned().unwrap_or_default();
                 news.shown = Some(Shown { loaded: LoadedLevel { level, ..loaded }, path, host });
             }
-            Some(Err(SpawnError::Refused(error)))
-                if self.edits.is_empty() && !driver.host_changes.is_loading =>
-            {
-                let failure = Failure::from(&error);
-                self.blocked = Some((*driver.host_changes, Some(failure.message.clone())));
-                if reported.as_ref() != Some(&failure.message) {
-                    error!("{}", failure.message);
-                    news.failure = Some(Arc::new(failure));
+            Some(Err(error)) if self.edits.is_empty() || error.lacks_only_targets() => {
+                if let SpawnError::Refused(error) = error
+                    && !driver.host_changes.is_loading
+                {
+                    let failure = Failure::from(&error);
+                    if reported.replace(failure.message.clone()).as_ref() != Some(&failure.message)
+                    {
+                        error!("{}", failure.message);
+                        news.failure = Some(Arc::new(failure));
+                    }
                 }
-            }
-            Some(Err(_)) if self.edits.is_empty() => {
                 self.blocked = Some((*driver.host_changes, reported));
             }
             _ => {

@@ -369,3 +369,18 @@ fn an_inspector_sees_the_adapter_s_the_built_in_and_the_game_s_components() {
         (json!("Exit"), &json!("hum"))
     );
 }
+
+#[test]
+fn a_key_that_offer_chose_does_not_change_unnoticed() {
+    let folder = TempDir::new().unwrap();
+    let path = folder.path().join("components.json");
+    let run = |levels: LevelPlugin| {
+        let game = Game::with_levels(&[], levels.write_manifest(&path));
+        (game.app.should_exit().is_some(), std::fs::read_to_string(&path).unwrap())
+    };
+    let (has_ended, first) = run(level_plugin().offer::<Turret>());
+    assert!(!has_ended);
+    let rival = || level_plugin().offer_as::<NotShadowCaster>("turret");
+    assert_eq!(run(rival().offer::<Turret>()), (true, first));
+    assert!(!run(rival().offer_as::<Turret>("gun")).0);
+}

@@ -221,3 +221,14 @@ fn the_options_of_two_calls_add_up() {
     let found = game.levels(|levels| levels.of(root).unwrap().level().diagnostics().to_vec());
     assert_eq!(Vec::from_iter(found.iter().map(|found| found.key.as_deref())), [Some("c")]);
 }
+
+#[test]
+fn a_path_in_another_letter_case_is_found_and_followed_on_every_system() {
+    let street = level(json!([{"extras": {"prefab": "Props/B.gltf"}}]));
+    let mut game =
+        Game::new(&[("a.gltf", street), ("props/b.gltf", prop(json!([{"name": "Box"}])))]);
+    let root = game.spawn("a.gltf");
+    game.find(root, "Box");
+    game.export("props/b.gltf", &prop(json!([{"name": "Cone"}])));
+    game.run_until(|game| game.try_find(root, "Cone").is_some());
+}

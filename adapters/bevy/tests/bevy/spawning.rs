@@ -197,3 +197,23 @@ fn an_asset_path_gets_a_warning_only_if_its_file_is_missing() {
     let found: Vec<_> = found.iter().map(|found| (found.code, found.node.as_deref())).collect();
     assert_eq!(found, [("missing-file", Some("gone.png"))]);
 }
+
+#[test]
+fn a_crate_that_waits_for_bevy_s_scenes_hears_of_each_spawn_once() {
+    use bevy::world_serialization::WorldInstanceReady;
+
+    let document = |x: f32| level(json!([{"name": "Box", "mesh": 0, "translation": [x, 0, 0]}]));
+    let mut game = Game::new(&[("a.gltf", document(0.0))]);
+    game.app.add_observer(
+        |ready: On<WorldInstanceReady>, below: Query<&Children>, mut journal: ResMut<Journal>| {
+            journal.0.push(format!("ready with {}", below.iter_descendants(ready.entity).count()));
+        },
+    );
+    let root = game.request("a.gltf");
+    assert_eq!(game.wait_for("ready"), "ready with 2");
+    game.reload(&document(1.0));
+    (0..3).for_each(|_| game.app.update());
+    assert_eq!(game.app.world().resource::<Journal>().0, [""; 0]);
+    ResetLevel.apply(game.entity(root));
+    assert_eq!(game.wait_for("ready"), "ready with 2");
+}

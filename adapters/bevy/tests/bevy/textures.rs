@@ -65,7 +65,7 @@ fn equal_images_are_one_image_wherever_they_are_and_go_with_their_last_level() {
     add("bufferViews", json!({"buffer": 1, "byteLength": length}));
     add("buffers", json!({"uri": "one.png", "byteLength": length}));
     let in_file = |uri| textured(json!({"uri": uri}));
-    let copy = in_file("props/copy%20%232.png");
+    let copy = in_file("props/../props/copy%20%232.png");
     let documents = [in_file("one.png"), copy, embedded.clone(), embedded, in_file("other.png")];
 
     // They load side by side.
