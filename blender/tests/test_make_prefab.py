@@ -59,6 +59,7 @@ class MakePrefab(Project):
         found = []
         for entity, node in zip(entities, nodes, strict=True):
             if entity["name"] == "part":
+                self.assertEqual(list(entity["components"]), ["prefab"])
                 continue
             file, parent = files[entity["file"]], entity["parent"]
             if parent is not None and entities[parent]["name"] == "part":
@@ -206,6 +207,7 @@ class MakePrefab(Project):
     def test_the_scenes_settings_and_keyframes_hold(self):
         scene = bpy.context.scene
         scene.render.fps, scene.frame_start, scene.unit_settings.scale_length = 60, 11, 0.5
+        scene.world = bpy.data.worlds.new("Sky")
         self.level.use_lights = self.level.use_cameras = False
         lift = new_cube("Lift", parent=at(new_object("Shaft"), 4, 4, 0, turn=1))
         key(lift, "location", (11, (2, 0, 0)), (131, (2, 0, 4)))

@@ -215,6 +215,16 @@ def prefab_tools(project):
     screen.window().scene = bpy.data.scenes["Scene"]
     yield
 
+    select(bpy.data.objects["lamp"])
+    with inside(view):
+        bpy.ops.ed.undo_push()
+    yield from search("make instances real")
+    yield
+    project.assertTrue(bpy.data.objects["lamp"].children and not is_shown(), "Make Instances Real")
+    screen.key("Z", *at, ctrl=True)
+    yield
+    project.assertTrue(is_shown() and not bpy.data.objects["lamp"].children, "undoing that")
+
 
 def panel(project):
     nest, editor = new_cube("Nest"), area("PROPERTIES")

@@ -56,7 +56,8 @@ def make(selection: list[Any], file: Path, level: Any) -> tuple[Any, list[str]]:
     family = (obj for chosen in selection for obj in (chosen, *chosen.children_recursive))
     objects = dict.fromkeys(obj for obj in family if not is_preview(obj))
     roots = [obj for obj in objects if obj.parent not in objects]
-    if refusal := _refusal(objects, roots):
+    project.refresh()
+    if refusal := project.error or _refusal(objects, roots):
         raise RuntimeError(refusal)
     shipped = objects_of(level)
 
