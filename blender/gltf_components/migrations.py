@@ -76,18 +76,15 @@ def _before_save(*_: Any) -> None:
         level.version = max(level.version, len(_STEPS))
 
 
-_HOOKS = Hooks(
-    handlers={
-        "load_post": _after_load,
-        "save_pre": _before_save,
-        **(
-            {"blend_import_post": _after_import}
-            if hasattr(bpy.app.handlers, "blend_import_post")
-            else {}
-        ),
-    }
-)
-register = _HOOKS.register
+_HOOKS = Hooks(handlers={"load_post": _after_load, "save_pre": _before_save}, timers=[catch_up])
+if hasattr(bpy.app.handlers, "blend_import_post"):
+    _HOOKS.handlers["blend_import_post"] = _after_import
+
+
+def register() -> None:
+    _HOOKS.register()
+    # Blender withholds its data while an add-on registers.
+    bpy.app.timers.register(catch_up)
 
 
 def unregister() -> None:

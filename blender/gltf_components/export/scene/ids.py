@@ -34,7 +34,7 @@ def derive(seed: str, taken: set[str]) -> str:
 
 @dataclass
 class _Saved:
-    """What each scene of a .blend stores of its ledger, as JSON."""
+    """What a .blend stores of its ledger, as JSON."""
 
     used: list[str] = field(default_factory=list)
     # Goes into the seed of each new id.
@@ -198,12 +198,12 @@ def release(ids: Iterable[str]) -> None:
     _ledger().released.update(ids)
 
 
-def _before_load(*_: Any) -> None:
-    global _open
-    _open = None
-
-
 def _after_load(*_: Any) -> None:
+    global _open
+    _open = _Ledger()
+
+
+def _after_enabling() -> None:
     _ledger()
 
 
@@ -216,9 +216,9 @@ def _before_save(*_: Any) -> None:
     for obj, node_id in ledger.settle().items():
         if not obj.library:
             _store(obj, node_id)
-    text = ledger.text()
-    for scene in project.local_scenes():
-        scene.gltf_components_level.ids = text
+    # Blender has no place for a file's own data other than its scenes.
+    for index, scene in enumerate(project.local_scenes()):
+        scene.gltf_components_level.ids = "" if index else ledger.text()
 
 
 def _before_undo(*_: Any) -> None:
@@ -235,15 +235,21 @@ _UNDO_HANDLERS = {
 }
 _HOOKS = Hooks(
     handlers={
-        "load_pre": _before_load,
         "load_post": _after_load,
         "save_pre": _before_save,
         **({} if HAS_SESSION_UID else _UNDO_HANDLERS),
-    }
+    },
+    timers=[_after_enabling],
 )
-register = _HOOKS.register
+
+
+def register() -> None:
+    _HOOKS.register()
+    # Blender withholds its data while an add-on registers.
+    bpy.app.timers.register(_after_enabling)
 
 
 def unregister() -> None:
+    global _open
+    _open = None
     _HOOKS.unregister()
-    _before_load()
