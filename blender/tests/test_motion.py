@@ -194,6 +194,14 @@ class Clips(Played):
         samplers = self.assert_plays(4, 5, 28, 40).json["animations"][-1]["samplers"]
         self.assertEqual([each["interpolation"] for each in samplers], ["STEP"])
 
+    def test_the_frame_rate_and_time_stretching_count(self):
+        animate(new_cube("Lift"), "location", (1, (0, 0, 0)), (21, (0, 0, 4)))
+        scene = bpy.context.scene
+        scene.render.fps, scene.render.frame_map_new = 60, 200
+        gltf = self.export()
+        scene.frame_set(20)
+        assert_same_picture(gltf.triangles(20 / 60), in_viewport())
+
     def test_each_object_and_each_instance_has_its_own_clip(self):
         kit = make.new_collection("Kit")
         kit.instance_offset = (1, 2, 0)

@@ -16,6 +16,7 @@ from .file.files import LevelFiles
 from .looks import image_files
 from .looks.lighting import LightingReader
 from .looks.materials import Materials
+from .motion.actions import Timing
 from .report import Problems
 from .scene import checks
 from .scene.contents import scenes_shown, uid
@@ -135,7 +136,7 @@ def _settings(scene: Any, file: Path) -> Any:
     level = scene.gltf_components_level
     return (
         *(file, bpy.data.filepath, project.manifest, scene.name, stamp(scene)),
-        *(level.use_cameras, level.use_lights, level.use_animations),
+        *(level.use_cameras, level.use_lights, level.use_animations, Timing.of(scene)),
         runner.scene_settings(scene),
         *map(uid, scenes_shown(scene)),
     )

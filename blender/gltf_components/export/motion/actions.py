@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 
@@ -16,6 +16,21 @@ TIMELINE = "Timeline"
 
 _HAS_SLOTS = bpy.app.version >= (4, 4)
 _BONE_PATH = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]\.?(.*)')
+
+
+class Timing(NamedTuple):
+    """A scene's range and rate, in the frames of actions. Time Stretching sets those apart."""
+
+    start: int
+    end: int
+    rate: float
+
+    @staticmethod
+    def of(scene: Any) -> "Timing":
+        render = scene.render
+        speed = render.frame_map_old / render.frame_map_new
+        ends = math.floor(scene.frame_start * speed), math.ceil(scene.frame_end * speed)
+        return Timing(*ends, speed * render.fps / render.fps_base)
 
 
 @dataclass(frozen=True)
@@ -63,6 +78,7 @@ class Actions:
 
     def __init__(self, scene: Any) -> None:
         self.scene = scene
+        self.timing = Timing.of(scene)
         self._plays: dict[Any, list[Play]] = {}
 
     def of(self, block: Any) -> list[Play]:
@@ -101,7 +117,7 @@ class Actions:
         ):
             return replace(play, start=math.floor(play.start), end=math.ceil(play.end))
         # Animate Path makes an action that has only a Generator modifier.
-        return replace(play, start=self.scene.frame_start, end=self.scene.frame_end)
+        return replace(play, start=self.timing.start, end=self.timing.end)
 
     @cached_property
     def _spare(self) -> list[Any]:

@@ -21,7 +21,7 @@ from ..scene import transforms
 from ..scene.contents import uid
 from ..scene.fingerprint import fingerprint
 from ..scene.stage import Stage
-from .actions import TIMELINE, Actions, Play, audible_strips, bone_and_property, slot_of
+from .actions import TIMELINE, Actions, Play, Timing, audible_strips, bone_and_property, slot_of
 from .causes import Causes, lineage
 from .sandbox import Sandbox
 from .subjects import Copies, Pose, Subject
@@ -121,7 +121,7 @@ class Clips:
             subject: list(_jobs(subject, each, actions, problems[subject])) if each else []
             for subject, each in causes.items()
         }
-        rate = stage.scene.render.fps / stage.scene.render.fps_base
+        rate = actions.timing.rate
         for some in filter(None, jobs.values()):
             self._look_up(some, stage, rate)
         for together in _rounds(job for some in jobs.values() for job in some if not job.clip):
@@ -159,7 +159,7 @@ def _jobs(subject: Subject, causes: Causes, actions: Actions, problems: Problems
     """What has no action of its own takes the names of the nearest actions that move it."""
     players = causes.players
     plays = list(players.get(subject.block) or next(iter(players.values()), ()))
-    timeline = _timeline(causes, actions.scene)
+    timeline = _timeline(causes, actions.timing)
     lengths = {play.name: (play.end - play.start) * abs(play.scale) for play in plays}
     lengths |= {TIMELINE: len(timeline)}
     for name in (name for name, length in lengths.items() if length > _MOST_FRAMES):
@@ -191,7 +191,7 @@ def _can_rest(path: str) -> bool:
     return path.startswith(("pose.bones[", "key_blocks["))
 
 
-def _timeline(causes: Causes, scene: Any) -> range:
+def _timeline(causes: Causes, timing: Timing) -> range:
     """The frames in which the scene plays any of the causes."""
     ends: list[float] = []
     is_endless = causes.reads_frame
@@ -204,7 +204,7 @@ def _timeline(causes: Causes, scene: Any) -> range:
                 ends += play.start, play.end
                 is_endless |= play.is_endless
     if is_endless:
-        ends += scene.frame_start, scene.frame_end
+        ends += timing.start, timing.end
     return range(math.floor(min(ends)), math.ceil(max(ends)) + 1) if ends else range(0)
 
 
@@ -233,6 +233,8 @@ def _rounds(jobs: Iterable[_Job]) -> Iterator[list[_Job]]:
 def _sample(jobs: list[_Job], stage: Stage) -> dict[_Job, list[Any]]:
     if jobs[0].causes.reads_scene:
         with stage.briefly():
+            if (render := stage.scene.render).frame_map_new != render.frame_map_old:
+                stage.set(render, "frame_map_new", render.frame_map_old)
             # The artist's own scene writes what it plays into the objects, so that is put back.
             for play in (job.play for job in jobs if job.play and job.is_switched):
                 stage.keep_keyed(play.block, play.action)

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ..meshes.skins import Binding
+from ..meshes.skins import Binding, Skin
 from ..report import Problems
+from ..scene.objects import SceneNode
 from .actions import Actions
 from .causes import Causes, Matters
 
@@ -17,15 +18,15 @@ _SETTINGS: dict[str, Matters] = {
 
 
 def check_object(
-    obj: Any, are_copies_held: bool | None, actions: Actions, problems: Problems
+    node: SceneNode, are_copies_held: bool | None, actions: Actions, problems: Problems
 ) -> set[Any]:
-    """Warn once of an object, and return the data-blocks that the answer depends on.
+    """Warn once of a node's object, and return the data-blocks that the answer depends on.
 
     If it scatters copies, sampling those has already shown what its modifiers do.
     """
-    binding = Binding.of(obj)
+    binding = Binding.of(obj := node.obj)
     modifiers = list(_modifiers(obj, binding, actions)) if not are_copies_held else []
-    checked = [*_parts(obj, binding, actions), *modifiers]
+    checked = [*_parts(obj, node.assets.skin, actions), *modifiers]
     changing = [what for what, causes in checked if causes]
     if are_copies_held is False and not any(causes for _, causes in modifiers):
         changing.append("the copies that it scatters")
@@ -42,7 +43,7 @@ def check_shaders(blocks: Iterable[Any], scene: Any, problems: Problems) -> None
             problems.warn(block, f"it changes with time, {_STANDS}")
 
 
-def _parts(obj: Any, binding: Binding | None, actions: Actions) -> Iterator[tuple[str, Causes]]:
+def _parts(obj: Any, skin: Skin | None, actions: Actions) -> Iterator[tuple[str, Causes]]:
     for what, matters in _SETTINGS.items() if obj.animation_data else ():
         causes = Causes(actions)
         causes.add_properties(obj, matters)
@@ -56,10 +57,10 @@ def _parts(obj: Any, binding: Binding | None, actions: Actions) -> Iterator[tupl
             causes = Causes(actions)
             causes.add(keys)
             yield "its shape keys", causes
-    if binding:
+    if skin:
         causes = Causes(actions)
-        causes.add_offset(obj, binding.armature)
-        yield f"its place beside its armature '{binding.armature.name}'", causes
+        causes.add_offset(obj, skin.armature)
+        yield f"its place beside its armature '{skin.armature.name}'", causes
     if obj.parent and obj.parent_type == "LATTICE":
         causes = Causes(actions)
         causes.add_input(obj, obj.parent, is_placed=True)

@@ -30,12 +30,14 @@ def add_clips(entries: Sequence[Entry], clips: Clips, stage: Stage) -> None:
     scatters = {each.obj: motions[each].is_whole for each in motions if isinstance(each, Copies)}
     checked: dict[Any, tuple[set[int], Problems]] = {}
     for entry in entries:
-        for obj in dict.fromkeys(node.obj for node in entry.nodes if node.obj):
-            if obj not in checked:
-                blocks = losses.check_object(obj, scatters.get(obj), actions, found := Problems())
-                checked[obj] = set(map(uid, blocks)), found
-            entry.sources |= checked[obj][0]
-            entry.problems |= checked[obj][1]
+        kinds = {(node.obj, bool(node.assets.skin)): node for node in entry.nodes if node.obj}
+        for kind, node in kinds.items():
+            if kind not in checked:
+                found = Problems()
+                blocks = losses.check_object(node, scatters.get(node.obj), actions, found)
+                checked[kind] = set(map(uid, blocks)), found
+            entry.sources |= checked[kind][0]
+            entry.problems |= checked[kind][1]
 
 
 def _subjects(entry: Entry) -> Iterator[tuple[Subject, Sequence[SceneNode]]]:

@@ -33,7 +33,7 @@ _NESTED = {
 _IGNORED = (
     *("select", "active", "tag", "use_fake_user", "use_extra_user", "is_runtime_data", "preview"),
     *("show_expanded", "is_active", "dimensions", "matrix_world", "matrix_local", "matrix_basis"),
-    *("paint_", "hide", "gltf_components", "asset_data", "is_valid"),
+    *("paint_", "custom_shape", "hide", "gltf_components", "asset_data", "is_valid"),
 )
 _IMAGE_SETTINGS = (
     *("name", "filepath", "source", "alpha_mode", "generated_type", "generated_width"),
