@@ -5,6 +5,7 @@ import json
 import bpy
 import numpy as np
 from harness import Project, add_on, enter, game, new_cube, new_instance, new_object, select
+from test_prefab_copies import scatter
 
 
 def collection(name, shown=True):
@@ -223,6 +224,21 @@ class MakePrefab(Project):
         sword = at(new_cube("Sword", parent=rig), 0, 1, 0, turn=0.7)
         sword.parent_type, sword.parent_bone = "BONE", "Hand"
         self.assertEqual(self.make(sword).parent_bone, "Hand")
+
+    def test_a_character_keeps_its_skin_and_its_clip(self):
+        rig = at(new_rig("Rig"), 2, 5, 0, turn=1)
+        key(rig.pose.bones["Hand"], "location", (1, (0, 0, 1)), (25, (3, 0, 0)))
+        body = new_cube("Body", parent=rig)
+        body.vertex_groups.new(name="Hand").add(range(8), 1, "REPLACE")
+        body.modifiers.new("Skin", "ARMATURE").object = rig
+        self.assertEqual(self.make(rig).location.y, 5)
+
+    def test_a_scatter_keeps_its_source(self):
+        tuft, field = at(new_cube("Tuft"), 50, 0, 0), at(new_cube("Field"), 4, 0, 0, turn=1)
+        tuft.gltf_components.set("health", 2)
+        tuft.gltf_components.leave_out = True
+        scatter(field, tuft, as_instance=True)
+        self.assertEqual(self.make(field).location.x, 4)
 
     def test_what_was_out_of_the_level_stays_out(self):
         statue, drafts, backups = new_cube("Statue"), collection("Drafts"), collection("Backups")

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import tempfile
 
 import bpy
 from harness import Project, game, new_cube, new_instance, new_object, read_gltf, select
@@ -65,6 +66,20 @@ class PrefabScenes(Project):
             self.level.sync()
             names = {node["name"] for node in read_gltf(self.assets / "lamp.glb")["nodes"]}
             self.assertEqual(names, set(self.lamp.objects.keys()))
+
+    def test_live_waits_for_object_mode_with_a_mesh_that_a_prefab_shares(self):
+        select(new_object("Post", self.pole.data))
+        self.level.live = True
+        self.level.sync()
+        before = (self.assets / "lamp.glb").read_bytes()
+        bpy.ops.object.mode_set(mode="EDIT")
+        bpy.ops.mesh.primitive_cone_add()
+        self.level.sync()
+        self.assertEqual(bpy.context.mode, "EDIT_MESH")
+        self.assertEqual((self.assets / "lamp.glb").read_bytes(), before)
+        bpy.ops.object.mode_set(mode="OBJECT")
+        self.level.sync()
+        self.assertGreater((self.assets / "lamp.glb").stat().st_size, len(before) + 1000)
 
     def test_an_error_in_a_prefabs_scene_stops_the_level(self):
         self.pole["weight"] = float("nan")
@@ -173,6 +188,17 @@ class MovedFiles(Project):
         self.lamp.unlink()
         bpy.data.objects["East"].gltf_components.remove("prefab")
         self.relink(self.export_prefab("tree.glb", lambda c: new_cube("Trunk", collection=c)))
+        self.keys()
+        self.assertNotIn("moved", self.meta())
+
+    def test_a_path_outside_the_project_does_not_ship(self):
+        with tempfile.TemporaryDirectory() as downloads:
+            tree = self.export_prefab(
+                f"{downloads}/tree.glb", lambda c: new_cube("Trunk", collection=c)
+            )
+            holder = hold("Tree", tree)
+            self.level.export()
+            holder.gltf_components.set("prefab", shutil.copy(tree, self.assets))
         self.keys()
         self.assertNotIn("moved", self.meta())
 

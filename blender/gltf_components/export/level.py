@@ -58,7 +58,7 @@ def export_level(
         report.error(scene, refusal, TAKE_OVER if path == scene.gltf_components_level.path else "")
     if not report.errors:
         previews.hand_over_copies()
-        _export_prefabs(scene, changes, {} if exported is None else exported, report)
+        _export_prefabs(scene, changes, keeps_mode, {} if exported is None else exported, report)
     if report.errors:
         # The changes are not looked at, so the next export has to look at everything.
         forget()
@@ -95,12 +95,16 @@ def export_scenes(scenes: list[Any]) -> Report:
 
 
 def _export_prefabs(
-    scene: Any, changes: Changes | None, exported: dict[Any, Report | None], report: Report
+    scene: Any,
+    changes: Changes | None,
+    keeps_mode: bool,
+    exported: dict[Any, Report | None],
+    report: Report,
 ) -> None:
     """Export the scenes that a level places. Their errors are its errors."""
     exported[scene] = None
     failed: dict[Any, Report] = {}
-    for maker in prefab_scenes.due(scene, changes, exported):
+    for maker in prefab_scenes.due(scene, changes, keeps_mode, exported):
         exported[maker], file = None, ownership.file_of(maker)
         if file and (refusal := ownership.refusal(file, maker)):
             # After Save As, the first .blend goes on making the prefab.

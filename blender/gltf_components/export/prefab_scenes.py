@@ -26,7 +26,9 @@ def holders_in(scene: Any) -> Iterator[Any]:
             yield from filter(holders.may_hold, (block, *getattr(block.data, "bones", ())))
 
 
-def due(scene: Any, changes: Changes | None, done: Container[Any]) -> Iterator[Any]:
+def due(
+    scene: Any, changes: Changes | None, keeps_mode: bool, done: Container[Any]
+) -> Iterator[Any]:
     """The scenes to export before a level. The caller exports each before it takes the next."""
     others = (each for each in project.local_scenes() if each != scene)
     makers = {file: each for each in others if (file := ownership.file_of(each))}
@@ -35,17 +37,22 @@ def due(scene: Any, changes: Changes | None, done: Container[Any]) -> Iterator[A
         for key, sources in _sources.items():
             _sources[key] = sources if sources and sources.isdisjoint(touched) else None
         makers = {file: each for file, each in makers.items() if not _sources.get(scene_key(each))}
-        # A drag places no other prefab, and showing another scene would end a mode's tool.
+        # A drag places no other prefab.
         is_owed = any(scene_key(each) in _sources for each in makers.values())
         if not (is_owed or changes.changed or changes.has_regrouped):
             return
-        if bpy.context.mode != "OBJECT":
-            return
+    # Showing another scene would end the mode, so Live catches up afterwards.
+    if keeps_mode and bpy.context.mode != "OBJECT":
+        _sources.update(dict.fromkeys(_sources) if changes is None else {})
+        return
     while makers := {file: each for file, each in makers.items() if each not in done}:
         # A prefab that has just been exported may hold others than it did.
         if not (placed := sorted(makers.keys() & _placed_files(scene))):
-            return
+            break
         yield from (makers[file] for file in placed if makers[file] not in done)
+    # Those that are no longer placed are owed nothing.
+    for each in makers.values():
+        _sources.pop(scene_key(each), None)
 
 
 def _placed_files(scene: Any) -> set[Path]:
@@ -58,9 +65,11 @@ def _placed_files(scene: Any) -> set[Path]:
 
 
 def note_export(scene: Any, has_errors: bool) -> None:
-    blocks = {uid(each) for each in (scene, *collections_in(scene.collection))}
-    sources = None if has_errors else Fingerprints().of(scene.objects).sources | blocks
-    _sources[scene_key(scene)] = sources
+    _sources[scene_key(scene)] = None
+    # Only Live has a use for this, and it takes a while.
+    if not has_errors and any(each.gltf_components_level.live for each in bpy.data.scenes):
+        blocks = {uid(each) for each in (scene, *collections_in(scene.collection))}
+        _sources[scene_key(scene)] = Fingerprints().of(scene.objects).sources | blocks
 
 
 def forget(*_: Any) -> None:

@@ -12,6 +12,8 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import bpy
+
 from ... import project, storage
 from ...model import gltf
 from ...model.prefabs import Prefab
@@ -51,6 +53,7 @@ def first_paths(scene: Any, level: Path, placed: Iterable[Placed]) -> dict[str, 
         if file not in known:
             earlier = _best_match(file, marks | held.get(file, set()), gone)
             first = earlier or _moved_along(file, known, prefabs) or inner.get(file, file)
+            first = first if _is_in_project(first, file, level) else file
             known[file] = _Known(first, sorted(held.get(file, ()))[:1])
         if marks:
             known[file] = known[file]._replace(marks=heapq.nsmallest(_MARKS, marks))
@@ -60,6 +63,13 @@ def first_paths(scene: Any, level: Path, placed: Iterable[Placed]) -> dict[str, 
         moved = (file for file in sorted(prefabs) if known[file].first != file or file in inner)
         return {_from(level.parent, f): _from(level.parent, known[f].first) for f in moved}
     return {}
+
+
+def _is_in_project(first: Path, file: Path, level: Path) -> bool:
+    """No game loaded a prefab from the artist's own folders, and their names must not ship."""
+    inside = (level.parent.parent, file, project.absolute("//") if bpy.data.filepath else file)
+    shared = (folder for folder in level.parents if all(p.is_relative_to(folder) for p in inside))
+    return first.is_relative_to(next(shared, level.parent))
 
 
 def _with_nested(prefab: Prefab, found: dict[Path, Prefab | None]) -> dict[Path, Prefab | None]:
