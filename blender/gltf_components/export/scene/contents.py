@@ -103,8 +103,9 @@ def nearest_parent(obj: Any, among: Container[Any]) -> Any:
 def modifier_inputs(modifier: Any) -> Iterator[Any]:
     """The values that a Geometry Nodes modifier gives to its node group."""
     if properties := getattr(modifier, "properties", None):
-        inputs = properties.inputs
-        for name in inputs.bl_rna.properties.keys():  # noqa: SIM118
+        # A node group whose library is missing has none.
+        inputs = getattr(properties, "inputs", None)
+        for name in inputs.bl_rna.properties.keys() if inputs else ():
             yield getattr(getattr(inputs, name), "value", None)
     elif modifier.node_group:
         yield from modifier.values()
