@@ -21,7 +21,7 @@ pub struct Prefab {
 
 impl Prefab {
     /// The file, relative to the asset root. To swap it from code, give the holder's `prefab`
-    /// property another path with [`Loader::edit`](gltf_components::Loader::edit).
+    /// property another path with [`Edits`](gltf_components::Edits).
     pub fn path(&self) -> &AssetPath {
         &self.path
     }

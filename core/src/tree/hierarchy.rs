@@ -210,13 +210,22 @@ impl Tree {
         std::iter::successors(self.parent(node), |&node| self.parent(node))
     }
 
-    /// The node and its ancestors below `top`, nearest first.
+    /// The node and its ancestors below `top`, nearest first, as an exact path names them.
     pub(crate) fn lineage(
         &self,
         node: NodeId,
         top: Option<NodeId>,
     ) -> impl Iterator<Item = NodeId> {
-        std::iter::once(node).chain(self.ancestors(node).take_while(move |&it| Some(it) != top))
+        let ancestors = self.ancestors(node).take_while(move |&it| Some(it) != top);
+        std::iter::once(node).chain(ancestors.filter(|&ancestor| !self.is_shear(ancestor)))
+    }
+
+    /// Whether the add-on put the node above a sheared object. It comes and goes as the artist
+    /// stretches a parent, so it is no step in the paths of the nodes below it.
+    pub(super) fn is_shear(&self, node: NodeId) -> bool {
+        // The name is tested first, since that needs no parsing.
+        self.name(node).is_some_and(|name| name.ends_with(".Shear"))
+            && self.gltf_node(node).is_some_and(|(document, node)| document.meta(node).shear)
     }
 
     /// The exact path from just below `top` down to `node`, such as `/Kit/Door`.

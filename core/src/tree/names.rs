@@ -128,7 +128,8 @@ impl<'a> Search<'a> {
     fn index_paths(self) -> (Index<ExactPath>, IdVec<NodeId, ExactPath>) {
         let mut paths = IdVec::<NodeId, ExactPath>::with_capacity(self.tree.len());
         for node in self.tree.ids() {
-            let above = self.tree.parent(node).map(|parent| paths[parent]).unwrap_or_default();
+            let parent = self.tree.ancestors(node).find(|&above| !self.tree.is_shear(above));
+            let above = parent.map(|parent| paths[parent]).unwrap_or_default();
             paths.push(above.join_node(self.tree, node));
         }
         let entry = |node| (paths[node], self.outline.subtree(Some(node)).start);

@@ -298,6 +298,8 @@ pub struct NodeMeta<'a> {
     pub size: Option<f32>,
     /// Whether the node instances a collection, whose ids then need be unique only below it.
     pub instance: bool,
+    /// Whether the node only holds the part of its child's transform that glTF cannot give one node.
+    pub shear: bool,
     /// A mesh that no node draws, of all that this node's collection shows.
     pub(crate) mesh: Option<Uint>,
     /// For a key of the node's overrides, the ids on the way to the object that it means.

@@ -109,3 +109,20 @@ fn an_override_follows_ids_through_nested_prefabs_and_collection_instances() {
     );
     assert_eq!(watts(quiet(&overridden("Name", &["part"], kits))), ["/H/Part 9"]);
 }
+
+#[test]
+fn the_node_above_a_sheared_object_is_no_step_of_its_path() {
+    let meta = json!({"extras_meta": {"shear": true}});
+    let sheared = json!({"name": "Sign.Shear", "extras": meta, "children": [{"name": "Sign"}]});
+    let own = json!({"name": "Own.Shear", "children": [{"name": "Sign"}]});
+    let wall = document(json!([{"name": "Wall", "children": [sheared, own]}]));
+    let holder = json!({"prefab": "wall", "prefab_overrides": {"/Wall/Sign": {"watts": 5}}});
+    let street = document(json!([{"name": "Spot", "extras": holder}]));
+    let level = load(registry!(Watts), &[("street", street), ("wall", wall)]);
+    assert_eq!(watts(quiet(&level)), ["/Spot/Wall/Sign 5"]);
+    assert_eq!(
+        level.find("/Spot/Wall/Sign").unwrap().parent(),
+        level.find("/Spot/Wall/Sign.Shear")
+    );
+    assert!(level.find("/Spot/Wall/Own.Shear/Sign").is_some());
+}
