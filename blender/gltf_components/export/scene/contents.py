@@ -71,7 +71,9 @@ def ticked_or_kept(scene: Any) -> set[Any]:
     """
     kept = {each.collection for each in scene.gltf_components_level.kept}
     found = set()
-    pending = [(layer.layer_collection, False) for layer in scene.view_layers]
+    # In Blender 5.3, a new scene has no tree of collections until the active one is asked for.
+    layers = (layer for layer in scene.view_layers if layer.active_layer_collection)
+    pending = [(layer.layer_collection, False) for layer in layers]
     for listed, is_in_kept in pending:
         # Unticking a collection unticks those in it, and so keeping it keeps them.
         is_kept = listed.exclude and (is_in_kept or listed.collection in kept)
