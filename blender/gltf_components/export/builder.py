@@ -27,7 +27,8 @@ from .scene.stage import Stage
 class Builder:
     def __init__(self, file: Path) -> None:
         self.files = LevelFiles(file)
-        self._entries, self._materials, self._lighting = Entries(), Materials(), LightingReader()
+        self._entries, self._lighting = Entries(), LightingReader()
+        self._materials = Materials(self._entries.shapes.study)
         self._composition: Composition | None = None
         self._tables: dict[Hashable, Table] = {}
         self._body: Body | None = None

@@ -115,11 +115,6 @@ def trees(tree: Any) -> list[Any]:
     return found
 
 
-def is_animated(block: Any) -> bool:
-    """Whether keys or drivers can change a material, so that the frame counts."""
-    return any(each.animation_data for each in (block, *trees(block.node_tree)))
-
-
 def _connected(tree: Any) -> list[Any]:
     """The nodes that lead to an output, or that begin a zone."""
     feeders: dict[Any, list[Any]] = {node: [] for node in tree.nodes}

@@ -1,7 +1,7 @@
 """The materials of a level, and its meshes' primitives as each material needs them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from ..extras.properties import stamp
@@ -10,9 +10,10 @@ from ..meshes.geometry import Layout, Part
 from ..meshes.shapes import Shape
 from ..report import Problems
 from ..scene.contents import uid
+from ..scene.fingerprint import Fingerprints
 from ..scene.objects import SceneNode
 from ..scene.stage import Stage
-from . import graph, primitives
+from . import primitives
 from .baking import bakes
 from .baking.bakes import Bakes
 from .baking.plan import uv_index
@@ -35,7 +36,9 @@ _BARE = Sample((None,), ())
 
 
 class Materials:
-    def __init__(self) -> None:
+    def __init__(self, study_of: Callable[[Any], Study]) -> None:
+        """`study_of` gives the study by which a material's meshes were read."""
+        self._study_of, self._fingerprints = study_of, Fingerprints()
         # By `uid`.
         self._known: dict[int, tuple[Study, Recipe]] = {}
         self._samples, self._bakes = Samples(), Bakes()
@@ -48,7 +51,7 @@ class Materials:
 
     def forget(self, changed: set[int] | None = None) -> bool:
         """Check again what these data-blocks go into, or else all. Returns whether to prepare."""
-        known = self._known
+        known, self._fingerprints = self._known, Fingerprints()
         self._known = {
             key: (study, recipe)
             for key, (study, recipe) in known.items()
@@ -83,10 +86,10 @@ class Materials:
 
     def _study(self, stage: Stage, material: Any) -> tuple[Study, Recipe]:
         if uid(material) not in self._known:
-            if graph.is_animated(material):
+            if (study := self._study_of(material)).is_animated:
                 stage.rewind()
-            study = Study.of(material)
-            self._known[uid(material)] = study, Recipe.of(material, study)
+                study = Study.of(material)
+            self._known[uid(material)] = study, Recipe.of(material, study, self._fingerprints)
         return self._known[uid(material)]
 
     def prepare(

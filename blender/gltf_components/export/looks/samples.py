@@ -13,7 +13,7 @@ import numpy as np
 from ..blender_exporter import runner
 from ..file.assets import Image, Json, Material
 from ..meshes.geometry import ColorSet, Layout
-from ..scene.fingerprint import fingerprint
+from ..scene.fingerprint import Fingerprints
 from ..scene.stage import SCRATCH, Stage
 from . import graph, png, primitives
 from .factors import Factors, fraction
@@ -42,25 +42,21 @@ class Recipe(NamedTuple):
     sources: frozenset[int]
 
     @staticmethod
-    def of(material: Any, study: Study) -> "Recipe":
+    def of(material: Any, study: Study, fingerprints: Fingerprints) -> "Recipe":
         tree, output = material.node_tree, output_of(material)
         shader = output and graph.source(output.inputs["Surface"])
         tiles = study.exact.tiles if study.exact else ()
         if not (study.exact and shader and shader.kind == "BSDF_PRINCIPLED" and not shader.groups):
-            whole = fingerprint(material)
+            whole = fingerprints.of(material)
             return Recipe(whole.hash, Factors(), tiles, whole.sources)
         factors, sockets = _factors(shader.node)
-        others = [each for each in shader.node.inputs if each not in sockets]
-        rest = fingerprint(
-            material,
-            [node for node in tree.nodes if node != shader.node],
-            [getattr(socket, "default_value", None) for socket in others],
-            graph.links(tree),
-            tree.animation_data,
-            # The alpha mode follows from these.
-            (factors.alpha == 0, factors.alpha == 1),
-            without=tree,
-        )
+        others = (each for each in shader.node.inputs if each not in sockets)
+        values = (getattr(socket, "default_value", None) for socket in others)
+        numbers = [value[:] if hasattr(value, "__len__") else value for value in values]
+        # The alpha mode follows from the last two.
+        plain = numbers, graph.links(tree), factors.alpha == 0, factors.alpha == 1
+        nodes = [node for node in tree.nodes if node != shader.node]
+        rest = fingerprints.of(material, nodes, tree.animation_data, repr(plain), without=tree)
         return Recipe(rest.hash, factors, tiles, rest.sources)
 
 

@@ -30,7 +30,7 @@ class Study(NamedTuple):
         exact, trees = patterns.match(material), graph.trees(material.node_tree)
         # Most materials ask nothing of their meshes, and a level can have hundreds.
         asks_nothing = exact and not exact.colors and not exact.has_uv_attributes
-        is_animated = graph.is_animated(material)
+        is_animated = any(each.animation_data for each in (material, *trees))
         found = Reads() if asks_nothing and not is_animated else reads.of(material)
         images = (n.image for tree in trees for n in tree.nodes if n.type == "TEX_IMAGE")
         sources = frozenset(map(uid, (material, *trees, *filter(None, images))))

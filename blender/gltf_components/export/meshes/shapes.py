@@ -50,7 +50,7 @@ class Shapes:
         for key in changed or ():
             self._stored.pop(key, None)
 
-    def _study(self, material: Any) -> Study:
+    def study(self, material: Any) -> Study:
         if uid(material) not in self._studies:
             self._studies[uid(material)] = Study.of(material)
         return self._studies[uid(material)]
@@ -60,7 +60,7 @@ class Shapes:
         hit = {key for key, each in self._studies.items() if not each.sources.isdisjoint(changed)}
         before = {key: self._studies.pop(key).needs for key in hit}
         materials = (each for each in bpy.data.materials if uid(each) in hit) if hit else ()
-        return any(self._study(each).needs != before[uid(each)] for each in materials)
+        return any(self.study(each).needs != before[uid(each)] for each in materials)
 
     def stored(self, obj: Any) -> Shape:
         """The shape of a mesh object that nothing modifies, which needs no evaluation."""
@@ -111,7 +111,7 @@ class Shapes:
     def _arrays(
         self, mesh: Any, slots: tuple[Any, ...], owner: Any, is_remade: bool = False
     ) -> tuple[MeshArrays, Surface | None]:
-        studies = [self._study(material) for material in slots if material]
+        studies = [self.study(material) for material in slots if material]
         wanted = (name for each in studies for name in sorted(each.reads.uv_attributes))
         arrays = MeshArrays(mesh, tuple(dict.fromkeys(wanted)), max(len(slots) - 1, 0))
         return arrays, surface_for(studies, mesh, arrays, Origin(owner, is_remade))
