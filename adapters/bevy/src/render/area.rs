@@ -11,7 +11,7 @@ use gltf_components_std::render::Area;
 use crate::levels::InLevel;
 
 /// A shadow map cannot cover a whole half space.
-const WIDEST_CONE: f32 = 85.0 * PI / 180.0;
+pub(super) const WIDEST_CONE: f32 = 85.0 * PI / 180.0;
 const NARROWEST_CONE: f32 = 0.01;
 /// Each spot begins to fade where the panel has this share of its light straight ahead. With these,
 /// four spots are within 0.05 of a cosine as far out as 78°.

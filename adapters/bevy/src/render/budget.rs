@@ -5,8 +5,9 @@ use std::f32::consts::PI;
 use bevy::prelude::*;
 use gltf_components_std::render::RenderLight;
 
+use super::given::Given;
+use super::units::light_scale;
 use super::world::WorldInUse;
-use super::{Given, light_scale};
 
 /// Up to this many lamps, each reaches as far as [`LightBudget::faintest`] says.
 const FEW_LAMPS: f32 = 4.0;

@@ -9,9 +9,13 @@ use bevy::light::{AtmosphereEnvironmentMapLight, Skybox};
 use bevy::prelude::*;
 use bevy::render::view::ColorGrading;
 
+use super::given::Given;
+use super::units::{light_scale, linear, rgb};
 use super::view::ViewTable;
 use super::world::{WorldInUse, WorldLook};
-use super::{Given, light_scale, linear, rgb};
+
+/// A skybox's image and brightness.
+type SkyboxKey = (Option<AssetId<Image>>, f32);
 
 /// What a camera was last given.
 #[derive(Component, Clone, Copy, Default)]
@@ -20,7 +24,7 @@ pub(super) struct CameraSettings {
     exposure: Given<f32>,
     /// The inner `None` is `ClearColorConfig::None`, and the outer one its default.
     clear_color: Given<Option<Option<Color>>>,
-    skybox: Given<Option<(Option<AssetId<Image>>, f32)>>,
+    skybox: Given<Option<SkyboxKey>>,
     environment: Given<Option<AssetId<Image>>>,
     ambient_brightness: Given<Option<f32>>,
 }
@@ -46,7 +50,8 @@ pub(super) fn install_table(
     in_use: Res<WorldInUse>,
     cameras: Query<(&Tonemapping, Option<&CameraSettings>)>,
     mut installed: ResMut<InstalledTable>,
-    (If(mut tables), If(mut images)): (If<ResMut<TonemappingLuts>>, If<ResMut<Assets<Image>>>),
+    If(mut tables): If<ResMut<TonemappingLuts>>,
+    If(mut images): If<ResMut<Assets<Image>>>,
 ) {
     let is_taken = cameras.iter().any(|(&chosen, given)| {
         chosen == Tonemapping::BlenderFilmic && given.is_none_or(|it| it.tonemapping.0 != chosen)

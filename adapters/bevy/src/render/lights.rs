@@ -4,20 +4,21 @@
 //! [`NoteLights`] runs before that, and notes each light as the game has it. [`SetLights`] then
 //! goes back to the note, and changes only the fields that the artist has changed.
 
-use bevy::light::{CascadeShadowConfig, CascadeShadowConfigBuilder};
+use bevy::light::CascadeShadowConfig;
 use bevy::prelude::*;
 use gltf_components::Level;
 use gltf_components_std::render::RenderLight;
 
-use super::area::{self, Panel};
+use super::area::{self, Panel, WIDEST_CONE};
 use super::budget::Lamp;
-use super::{light_scale, linear, rgb};
+use super::cascades::{cascades, extent};
+use super::units::{light_scale, linear, rgb};
 use crate::hook::{LevelHook, LevelUpdate};
 use crate::levels::InLevel;
 use crate::looks::light_of;
 
-/// Beyond this many metres, a sun's shadows would be too coarse to be worth their cost.
-const FARTHEST_SHADOWS: f32 = 1000.0;
+/// With Bevy's 0.6, a floor shadows itself in specks where a point light grazes it.
+const POINT_NORMAL_BIAS: f32 = 1.6;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Kind {
@@ -105,7 +106,8 @@ fn set_light(
         radius: light.radius,
         // The budget gives a range to a light that has none.
         range: light.range.unwrap_or_default(),
-        ..loaded
+        cone: loaded.cone.map(|angle| angle.min(WIDEST_CONE)),
+        kind: loaded.kind,
     };
     let brightness = authored.strength * rgb(light.color).max_element();
     if let Some(panel) = &panel {
@@ -119,6 +121,9 @@ fn set_light(
         running.write(&mut entity);
     }
     entity.insert(Noted { authored, running });
+    if let Some(mut point) = entity.get_mut::<PointLight>().filter(|_| noted.is_none()) {
+        point.shadow_normal_bias = POINT_NORMAL_BIAS;
+    }
 
     if loaded.kind == Kind::Sun {
         entity.remove::<Lamp>();
@@ -207,22 +212,4 @@ impl Settings {
             cone: pick(self.cone, old.cone, new.cone),
         }
     }
-}
-
-/// How far apart a level's objects are at most, its cameras included.
-pub(super) fn extent(level: &Level) -> f32 {
-    let places = level.nodes().map(|node| node.world_transform().translation);
-    let bounds = places.map(|it| (it, it)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
-    bounds.map_or(0.0, |(min, max)| min.distance(max))
-}
-
-/// Bevy's shadows end 150 m from the camera. In a larger level they go further.
-pub(super) fn cascades(extent: f32) -> CascadeShadowConfig {
-    let mut builder = CascadeShadowConfigBuilder::default();
-    // WebGL 2 has one cascade, which has no detail to spare. The margin is for the objects' size.
-    if builder.num_cascades > 1 {
-        builder.maximum_distance =
-            (1.5 * extent).min(FARTHEST_SHADOWS).max(builder.maximum_distance);
-    }
-    builder.build()
 }

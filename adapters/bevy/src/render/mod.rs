@@ -9,13 +9,17 @@
 mod area;
 mod budget;
 mod cameras;
+mod cascades;
 mod cubemap;
+mod given;
 mod lights;
 mod panorama;
+mod sun;
+mod units;
 mod view;
 mod world;
 
-use bevy::camera::{CameraUpdateSystems, Exposure};
+use bevy::camera::CameraUpdateSystems;
 use bevy::prelude::*;
 pub use budget::LightBudget;
 pub(crate) use lights::NoteLights;
@@ -25,7 +29,7 @@ use crate::hook::LevelApp;
 /// Needs [`NoteLights`] among the hooks before the one that puts the file's lights on entities.
 pub(crate) fn plugin(app: &mut App) {
     let systems = (
-        (world::choose, cameras::install_table, cameras::show_world, world::place_sun).chain(),
+        (world::choose, cameras::install_table, cameras::show_world, sun::place_sun).chain(),
         (budget::share_ranges, budget::share_shadows, area::follow_first_spots).chain(),
     );
     app.init_resource::<LightBudget>()
@@ -37,35 +41,4 @@ pub(crate) fn plugin(app: &mut App) {
             PostUpdate,
             systems.before(CameraUpdateSystems).before(TransformSystems::Propagate),
         );
-}
-
-/// How many of Bevy's units, such as lux, one of Blender's is.
-///
-/// It undoes Bevy's default exposure. So no camera needs another, which would also change how the
-/// game's own lights look.
-fn light_scale() -> f32 {
-    Exposure::default().exposure().recip()
-}
-
-fn rgb(color: gltf_components::Color) -> Vec3 {
-    Vec3::new(color.r, color.g, color.b)
-}
-
-fn linear(color: Vec3) -> Color {
-    Color::linear_rgb(color.x, color.y, color.z)
-}
-
-/// The value that a setting was last given here, or else its default.
-#[derive(Clone, Copy, Debug, Default)]
-struct Given<T>(T);
-
-impl<T: Copy + PartialEq> Given<T> {
-    /// Whether a setting is to be changed to `wanted`, which it is not if the game has set it.
-    fn should_change(&mut self, current: T, wanted: T) -> bool {
-        let should = current == self.0 && current != wanted;
-        if should {
-            self.0 = wanted;
-        }
-        should
-    }
 }

@@ -6,12 +6,12 @@ use bevy::asset::RenderAssetUsages;
 use bevy::image::{CompressedImageFormats, ImageSampler, ImageType};
 use bevy::prelude::*;
 use gltf_components::AssetPath;
-use gltf_components_std::render::{RenderWorld, Sun};
+use gltf_components_std::render::RenderWorld;
 
-use super::cameras::CameraSettings;
 use super::panorama::Panorama;
+use super::units::rgb;
 use super::view::ViewTable;
-use super::{cubemap, light_scale, lights, linear, rgb};
+use super::{cascades, cubemap};
 use crate::hook::{LevelHook, LevelLoad, LevelUpdate};
 
 /// A level's world and view, ready for a camera.
@@ -47,10 +47,10 @@ impl PartialEq for Loaded {
 /// On the entity with the `LevelRoot`.
 #[derive(Component, Clone)]
 pub(super) struct LevelWorld {
-    look: Arc<WorldLook>,
+    pub(super) look: Arc<WorldLook>,
     node_count: usize,
     /// How far the sun's shadows have to reach, in metres.
-    extent: f32,
+    pub(super) extent: f32,
 }
 
 pub(super) struct LoadWorld;
@@ -76,7 +76,7 @@ impl LevelHook for LoadWorld {
             Some(Loaded(look)) => root.insert(LevelWorld {
                 look: Arc::clone(look),
                 node_count: level.nodes().len(),
-                extent: lights::extent(level),
+                extent: cascades::extent(level),
             }),
             None => root.remove::<LevelWorld>(),
         };
@@ -191,8 +191,12 @@ async fn read<T>(
 pub(super) struct WorldInUse(Option<(Entity, LevelWorld)>);
 
 impl WorldInUse {
+    pub(super) fn world(&self) -> Option<&LevelWorld> {
+        self.0.as_ref().map(|(_, world)| world)
+    }
+
     pub(super) fn look(&self) -> Option<&WorldLook> {
-        self.0.as_ref().map(|(_, world)| &*world.look)
+        self.world().map(|world| &*world.look)
     }
 }
 
@@ -202,34 +206,4 @@ pub(super) fn choose(worlds: Query<(Entity, &LevelWorld)>, mut in_use: ResMut<Wo
     let root = in_use.0.as_ref().map(|&(root, _)| root);
     let best = worlds.iter().max_by_key(|&(entity, it)| (it.node_count, Some(entity) == root));
     in_use.0 = best.map(|(entity, world)| (entity, world.clone()));
-}
-
-/// Keeps a light for the sky's sun, while the rest of the sky lights any camera.
-pub(super) fn place_sun(
-    in_use: Res<WorldInUse>,
-    cameras: Query<(&CameraSettings, &EnvironmentMapLight)>,
-    mut placed: Local<Option<(Sun, Entity)>>,
-    mut commands: Commands,
-) {
-    let world = in_use.0.as_ref().map(|(_, world)| world);
-    let is_lit = cameras.iter().any(|(given, light)| given.has_given(light));
-    let sun = world.and_then(|world| world.look.settings.sun).filter(|_| is_lit);
-    if sun == placed.map(|(sun, _)| sun) {
-        return;
-    }
-    if let Some((_, entity)) = placed.take() {
-        commands.entity(entity).try_despawn();
-    }
-    if let Some((sun, world)) = sun.zip(world) {
-        let strength = rgb(sun.color).max_element().max(f32::MIN_POSITIVE);
-        let light = DirectionalLight {
-            color: linear(rgb(sun.color) / strength),
-            illuminance: strength * light_scale(),
-            shadow_maps_enabled: true,
-            ..default()
-        };
-        let place = Transform::default().looking_to(-Vec3::from(sun.direction.to_array()), Vec3::Y);
-        let bundle = (Name::new("Sun of the sky"), light, place, lights::cascades(world.extent));
-        *placed = Some((sun, commands.spawn(bundle).id()));
-    }
 }
