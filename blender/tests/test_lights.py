@@ -57,7 +57,7 @@ class Lights(Project):
         invert = tree.nodes.new("ShaderNodeInvert")
         invert.inputs["Color"].default_value = 0, 0.5, 0.75, 1
         tree.links.new(invert.outputs[0], tree.nodes["Emission"].inputs["Color"])
-        light = self.exported_light()["extras"]["render_light"]
+        light = self.exported()["SPOT"]["render_light"]
         np.testing.assert_allclose([*light["color"], light["power"]], (1, 0.5, 0.25, 7), rtol=0.01)
 
     def test_an_area_light_is_a_spot_with_a_panel(self):
@@ -85,6 +85,9 @@ class LiveLights(LiveProject):
         with unittest.mock.patch.object(add_on("export.builder"), "Composition", None):
             self.level.sync()
         self.assertEqual(lights(self.file)[0]["intensity"], 1366)
+        lamp.use_shadow = False
+        self.level.sync()
+        self.assertFalse(self.extras()["SUN"]["render_light"]["shadows"])
         live = self.file.read_bytes()
         self.level.export()
         self.assertEqual(self.file.read_bytes(), live)

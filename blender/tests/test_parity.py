@@ -91,6 +91,7 @@ class Parity(Project):
                 indices = paths[0][path], paths[1][path]
                 np.testing.assert_allclose(worlds[0][indices[0]], worlds[1][indices[1]], atol=1e-4)
                 nodes = ours.nodes[indices[0]], theirs.nodes[indices[1]]
+                nodes[0]["extras"].pop("render_light", None)
                 self.assertEqual(nodes[0]["extras"], nodes[1]["extras"])
                 self.assertEqual(differences(*map(self.parts, (ours, theirs), nodes)), [])
                 # Blender's exporter has a skin's vertices in the world, and we in their own node.
@@ -126,7 +127,6 @@ class Parity(Project):
             found["light"] = gltf.json["extensions"]["KHR_lights_punctual"]["lights"][
                 light["light"]
             ]
-            found["light"]["extras"].pop("render_light", None)
             # Ours lets through as much light as Blender's cone does, which test_lights.py holds.
             found["light"].get("spot", {}).pop("innerConeAngle", None)
         return json.loads(json.dumps(found))

@@ -185,6 +185,7 @@ class RoundTrip(Project):
         new_object("Eye", bpy.data.cameras.new("Eye")).gltf_components.set("health", 2)
         self.assertEqual(self.level.export(), [])
         loaded = self.loaded_components()
+        del loaded["Lamp"]["render_light"]
         self.assertEqual((loaded["Lamp"], loaded["Eye"]), ({"health": 1}, {"health": 2}))
 
     def test_a_reference_inside_a_collection_stays_in_each_instance(self):

@@ -75,7 +75,7 @@ class Units(Project):
             document = Gltf(self.file).json
             lights = {e["name"]: e for e in document["extensions"]["KHR_lights_punctual"]["lights"]}
             point, eye = lights["Lamp"], document["cameras"][0]["orthographic"]
-            lengths = point["range"], point["extras"]["render_light"]["radius"], *eye.values()
+            lengths = point["range"], self.extras()["Lamp"]["render_light"]["radius"], *eye.values()
             return np.array([lights["Sun"]["intensity"], point["intensity"], *lengths])
 
         in_metres = numbers()

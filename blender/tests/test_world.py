@@ -120,25 +120,25 @@ class World(Project):
         scene.camera = new_object("Eye", bpy.data.cameras.new("Eye"))
         new_light("AREA", size=3, energy=70, color=(1, 0.5, 0))
         new_light("SPOT", spot_blend=0.5, use_shadow=False)
-        before = [self.exported_world(), lights(self.file)]
+        before = [self.exported_world(), lights(self.file), self.exported()]
         bpy.ops.wm.read_homefile(use_empty=True)
         bpy.ops.gltf_components.import_level(filepath=str(self.file))
         self.file.unlink()
         self.assertAlmostEqual(bpy.data.lights["SPOT"].spot_blend, 0.5, 4)
         self.assertEqual(bpy.data.lights["AREA"].type, "AREA")
-        self.assert_holds([self.exported_world(), lights(self.file)], before)
+        self.assert_holds([self.exported_world(), lights(self.file), self.exported()], before)
 
     def test_a_level_from_blenders_exporter_has_the_same_look(self):
         new_world((0.5, 0.25, 1))
         bpy.context.scene.view_settings.view_transform = "Filmic"
         bpy.context.scene.camera = new_object("Eye", bpy.data.cameras.new("Eye"))
         panel = new_light("AREA", size=3, energy=70)
-        ours = self.exported_world(), lights(self.file)
+        ours = self.exported_world(), lights(self.file), self.extras()["AREA"]
         shutil.rmtree(self.file.parent)
         whole_scene = add_on("export.blender_exporter.whole_scene")
         with unittest.mock.patch.object(whole_scene, "reason", return_value="of a test"):
             self.assert_one(self.level.export(), "Blender's own exporter")
-        self.assertEqual((render_world(self.file), lights(self.file)), ours)
+        self.assertEqual((render_world(self.file), lights(self.file), self.extras()["AREA"]), ours)
         self.assertEqual((panel.type, panel.size), ("AREA", 3))
         self.load()
 

@@ -106,10 +106,10 @@ class Builder:
             composition.body = composition.body.document.retouched(composition.body, swaps)
             self._is_written = False
         if is_lighting_touched:
-            earlier = composition.lighting_text
+            earlier = composition.lighting
             if not composition.update_lighting(stage, self._lighting):
                 return False
-            self._is_written &= composition.lighting_text == earlier
+            self._is_written &= composition.lighting == earlier
         return True
 
     def _compose(self, stage: Stage, edits: list[Edit] | None, can_complete: bool) -> None:

@@ -66,9 +66,9 @@ class Composition:
         # For each node, its members that are indices, and the same in its `extras_meta`.
         self._links, self._meta_links = [""] * len(self._nodes), [""] * len(self._nodes)
         self._extras: dict[Any, Json] = {}
-        self._lighting = Lighting({}, None)
+        self.lighting = Lighting({}, None)
         # The scene, the lights and the cameras, as members of the file's top object.
-        self.lighting_text = b""
+        self._lighting_text = b""
         # For each node that has clips, the `summary` of its channels.
         self._played: dict[SceneNode, list[Any]] = {}
         self._variants: dict[Shape, Variants] = {}
@@ -130,25 +130,33 @@ class Composition:
             filter(None, (*shaders, stage.scene.world)), stage.scene, self.problems
         )
         self._set_lighting(stage.scene, lighting.read(stage, self._device_users))
-        self._lighting.check(self._device_users, self.problems)
+        self.lighting.check(self._device_users, self.problems)
         looks = [list(each.items()) for each in self._variants.values()]
         collision = collision_meshes.hashes(self._collision)
-        self._inputs = self._extras, looks, self._lighting.outline, collision
+        self._inputs = self._extras, looks, self.lighting.outline, collision
 
     def _set_lighting(self, scene: Any, lighting: Lighting) -> None:
         roots = [self._shears.get(n, i) for i, n in enumerate(self._nodes) if not n.parent]
         extras = lighting.scene_extras(self._extras[scene], self._references, self._folder)
         fields = {"name": scene.name, "nodes": roots, "extras": extras}
         scenes = {"scene": 0, "scenes": [{key: value for key, value in fields.items() if value}]}
-        self._lighting = lighting
-        self.lighting_text = _members(scenes | lighting.members(self._extras)).encode()
+        self.lighting = lighting
+        self._lighting_text = _members(scenes | lighting.members(self._extras)).encode()
 
     def update_lighting(self, stage: Stage, reader: LightingReader) -> bool:
         """Take in edits of lights, cameras and the world, unless one bears on more than itself."""
-        lighting = reader.read(stage, self._device_users)
-        if is_contained := lighting.outline == self._lighting.outline:
+        earlier, lighting = self.lighting, reader.read(stage, self._device_users)
+        if is_contained := lighting.outline == earlier.outline:
             self._set_lighting(stage.scene, lighting)
+            self._write_lights(earlier)
         return is_contained
+
+    def _write_lights(self, earlier: Lighting) -> None:
+        """Make again the text of each node whose light differs from the earlier one."""
+        for data, device in self.lighting.devices.items():
+            if device.extras != earlier.devices[data].extras:
+                for node in self._device_users[data]:
+                    self._write(self._indices[node], node)
 
     def take_over(self, earlier: "Composition", edited: Iterable[SceneNode]) -> bool:
         """Complete this from one of the same tree, if nothing but these nodes and extras differ."""
@@ -163,6 +171,7 @@ class Composition:
         pairs = zip(self._nodes, self._node_tables, earlier._node_tables, strict=True)
         for node in (*edited, *(node for node, new, old in pairs if new != old)):
             self._write(self._indices[node], node)
+        self._write_lights(earlier.lighting)
         return True
 
     def _plays_as_before(self, node: SceneNode) -> bool:
@@ -189,12 +198,13 @@ class Composition:
         self._link_lighting(document)
         self._add_animations(document)
         self.body = document.finish(earlier.hashes if earlier else {})
-        lighting = self._lighting
+        lighting = self.lighting
         self.body.files |= {picture.name: [picture.data] for picture in lighting.pictures}
         devices = {data: self._device_users[data] for data in lighting.lights + lighting.cameras}
-        extras = extras | {data: lighting.device_extras(data, extras[data]) for data in devices}
-        extras[scene] = lighting.scene_extras(extras[scene], self._references, self._folder)
-        self._record.add_assets(self._indices, self._users, devices, extras, scene)
+        of_scene = lighting.scene_extras(extras[scene], self._references, self._folder)
+        self._record.add_assets(
+            self._indices, self._users, devices, extras | {scene: of_scene}, scene
+        )
         self._texts = [""] * (len(self._nodes) + len(self._shears))
         for index, node in enumerate(self._nodes):
             self._write(index, node)
@@ -220,12 +230,12 @@ class Composition:
                 self._link([node], f',"skin":{index}')
 
     def _link_lighting(self, document: Document) -> None:
-        for index, data in enumerate(self._lighting.lights):
+        for index, data in enumerate(self.lighting.lights):
             document.require(LIGHTS)
             self._link(
                 self._device_users[data], _members({"extensions": {LIGHTS: {"light": index}}})
             )
-        for index, data in enumerate(self._lighting.cameras):
+        for index, data in enumerate(self.lighting.cameras):
             self._link(self._device_users[data], f',"camera":{index}')
 
     def _add_animations(self, document: Document) -> None:
@@ -242,6 +252,8 @@ class Composition:
         """Make a node's text."""
         table, meta = self._node_tables[index]
         table, links = table + node.extras.members, self._links[index]
+        if node.assets.device:
+            table += self.lighting.node_members(node.assets.device)
         above = node.parent.name if node.parent else ""
         if node.is_sheared:
             shear, turn = (
@@ -296,7 +308,7 @@ class Composition:
         meta = self._meta | {"record": self._record.json()}
         asset = {"generator": _GENERATOR, "version": "2.0", "extras": {META: meta}}
         head = f'{{"asset":{compact(asset)}'
-        return [head.encode(), self.lighting_text, *nodes, self.body.text, b"}\n"]
+        return [head.encode(), self._lighting_text, *nodes, self.body.text, b"}\n"]
 
 
 def _members(fields: Json | None) -> str:

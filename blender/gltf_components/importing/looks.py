@@ -14,17 +14,19 @@ from ..model import gltf
 Json = dict[str, Any]
 
 
-def restore_light(light: Any, fields: Json) -> None:
+def restore_light(light: Any, fields: Json, metres: float) -> None:
     """Blender's importer has made it from the glTF light. May raise TypeError and ValueError."""
-    light.color, light.energy = fields.get("color", (1, 1, 1))[:3], fields.get("power", 10)
-    light.use_shadow, light.shadow_soft_size = fields.get("shadows", True), fields.get("radius", 0)
+    light.color = fields.get("color", (1, 1, 1))[:3]
+    light.energy = fields.get("power", 10) / (1 if light.type == "SUN" else metres**2)
+    light.use_shadow = fields.get("shadows", True)
+    light.shadow_soft_size = fields.get("radius", 0) / metres
     if reach := fields.get("range"):
-        light.use_custom_distance, light.cutoff_distance = True, reach
+        light.use_custom_distance, light.cutoff_distance = True, reach / metres
     if area := fields.get("area"):
         light.type = "AREA"
         panel = light.type_recast()
         panel.shape = "ELLIPSE" if area.get("round") else "RECTANGLE"
-        panel.size, panel.size_y = area.get("size", (1, 1))
+        panel.size, panel.size_y = (side / metres for side in area.get("size", (1, 1)))
         panel.energy /= AREA_EFFICIENCY
         panel.spread = area.get("spread", math.pi)
     elif light.type == "SPOT":

@@ -1,7 +1,9 @@
 """Extras as components again. What the manifest does not claim becomes custom properties."""
 
+import contextlib
 import json
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 import bpy
@@ -17,6 +19,8 @@ from ..model.table import gather
 from . import looks
 from .objects import Node
 from .stock import Made
+
+_NO_PROPERTIES = (gltf.META, *gltf.EXPORTERS_EXTRAS, LIGHT_KEY, WORLD_KEY)
 
 
 class Properties:
@@ -37,9 +41,16 @@ class Properties:
         for node in self._nodes:
             if node.owner is not None and not node.is_copy:
                 self._fill_node(node)
+        self._restore_lights()
 
     def fill_scene(self, scene: Any) -> None:
-        self._fill(scene, gltf.extras(self._level.scene))
+        self._fill(scene, extras := gltf.extras(self._level.scene))
+        if fields := extras.get(WORLD_KEY):
+            with self._restoring_look(scene):
+                camera = fields.get("camera") and self._reference(fields["camera"], None)
+                if isinstance(camera, values.Link):
+                    scene.camera = camera.target
+                looks.restore_world(scene, fields, self._level.path.parent)
 
     def _fill_node(self, node: Node) -> None:
         extras = gltf.extras(node.json)
@@ -54,8 +65,7 @@ class Properties:
         self, owner: Any, extras: dict[str, Any], node: Node | None = None, below: Any = None
     ) -> None:
         """`below` has the extras of an object's data, from which it takes fields that it lacks."""
-        rest = {k: v for k, v in extras.items() if k not in (gltf.META, *gltf.EXPORTERS_EXTRAS)}
-        self._restore_looks(owner, rest)
+        rest = {k: v for k, v in extras.items() if k not in _NO_PROPERTIES}
         if not rest:
             return
         root = project.components(owner)
@@ -88,17 +98,20 @@ class Properties:
                         owner, f"Blender cannot hold '{key}', so it is left out{project.advice()}"
                     )
 
-    def _restore_looks(self, owner: Any, extras: dict[str, Any]) -> None:
-        """Take out of `extras` the components that stand for Blender's own settings."""
+    @contextlib.contextmanager
+    def _restoring_look(self, owner: Any) -> Iterator[None]:
+        """Another tool may have written anything under the keys of the look."""
         try:
-            if isinstance(owner, bpy.types.Light) and (fields := extras.pop(LIGHT_KEY, None)):
-                looks.restore_light(owner, fields)
-            if isinstance(owner, bpy.types.Scene) and (fields := extras.pop(WORLD_KEY, None)):
-                if isinstance(camera := self._reference(fields.get("camera"), None), values.Link):
-                    owner.camera = camera.target
-                looks.restore_world(owner, fields, self._level.path.parent)
+            yield
         except (AttributeError, RuntimeError, TypeError, ValueError) as error:
             self._warn(owner, f"not all of its look could be restored: {error}")
+
+    def _restore_lights(self) -> None:
+        lit = (n for n in self._nodes if n.is_object and n.owner and n.owner.type == "LIGHT")
+        for light, node in {node.owner.data: node for node in lit}.items():
+            if fields := gltf.extras((node.data_node or node).json).get(LIGHT_KEY):
+                with self._restoring_look(light):
+                    looks.restore_light(light, fields, project.metres(bpy.context.scene))
 
     def _restored(self, component: Member, value: Any, node: Node | None) -> Any:
         """A component's value with its paths and references as the .blend keeps them."""

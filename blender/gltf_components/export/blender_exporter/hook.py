@@ -198,7 +198,7 @@ def _fill_nodes(gltf: Any, tree: Tree, tables: Tables, done: set[int], job: Job)
     """Give extras to a scene's nodes, and to the meshes, cameras and lights that have none yet."""
     lights = (gltf.extensions or {}).get("KHR_lights_punctual", {}).get("lights", [])
     parts: dict[int, Any] = {}
-    users: dict[int, list[Node]] = defaultdict(list)
+    users: dict[int, list[Any]] = defaultdict(list)
     for node in tree.nodes:
         node.gltf.extras = _node_extras(node, tables, job.report)
         if node.obj is None:
@@ -218,7 +218,10 @@ def _fill_nodes(gltf: Any, tree: Tree, tables: Tables, done: set[int], job: Job)
     for key, part in parts.items():
         _fill(part, data := users[key][0].obj.data, users[key], tables)
         if job.lighting and uid(data) in ours:
-            part |= job.lighting.whole(ours[uid(data)], part["extras"] or {})
+            device = job.lighting.devices[ours[uid(data)]]
+            part |= device.fields
+            for node in users[key]:
+                node.gltf.extras |= device.extras
     done.update(parts)
 
 

@@ -21,6 +21,8 @@ _INTERNAL = {
     *("cycles", "cycles_visibility", "cycles_curves", "glTF2ExportSettings", "gltf2_mesh_applied"),
     *("gltf2_KHR_materials_variants_variants", "gltf2_active_variant", "gltf2_variant_mesh_data"),
     *("gltf2_variant_default_materials", META, storage.PROPERTY, f"{storage.PROPERTY}_level"),
+    # Each export writes these anew. Blender's own importer leaves them behind as properties.
+    *("render_light", "render_world"),
 }
 # Where Skein and Blenvy keep the components that the loader's importers read.
 _OTHER_TOOLS = ("skein", "bevy_components")

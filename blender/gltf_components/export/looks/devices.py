@@ -35,7 +35,7 @@ AREA_EFFICIENCY = math.pi / 4 if bpy.app.version < (4, 0) else 1
 class Device(NamedTuple):
     # Its JSON without extras, or None if glTF has no such kind.
     fields: Json | None
-    # The components that the add-on writes for it.
+    # The components that the add-on writes for it. They go on its nodes, where gltfpack keeps them.
     extras: Json
     # What does not reach the game, if anything.
     warning: str

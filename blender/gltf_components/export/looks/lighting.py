@@ -1,4 +1,4 @@
-"""A level's lights, cameras and world. Live writes an edit of one without touching any node."""
+"""A level's lights, cameras and world. Live writes an edit of one and leaves all else."""
 
 import contextlib
 from collections.abc import Collection, Hashable, Mapping, Sequence
@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import bpy
 
 from ..extras.references import References
-from ..file.assets import LIGHTS, Json
+from ..file.assets import LIGHTS, Json, compact
 from ..report import LEAVE_OUT, Problems
 from ..scene import checks
 from ..scene.stage import Stage
@@ -59,19 +59,19 @@ class Lighting(NamedTuple):
                     problems.warn(obj, message, LEAVE_OUT)
                     checks.check_without_data(obj, problems)
 
-    def device_extras(self, data: Any, own: Json) -> Json:
-        """`own` has the artist's properties, which win."""
-        return self.devices[data].extras | own
-
-    def whole(self, data: Any, own: Json) -> Json:
-        """A device's JSON with its extras."""
-        fields, extras = self.devices[data].fields or {}, self.device_extras(data, own)
-        return fields | {"extras": extras} if extras else fields
+    def node_members(self, data: Any) -> str:
+        """The members of `extras` that a device gives each of its nodes, each before a comma."""
+        extras = self.devices[data].extras
+        return compact(extras)[1:-1] + "," if extras else ""
 
     def members(self, extras: Mapping[Any, Json]) -> Json:
         """The lights and cameras, as members of the file's top object."""
-        lights = [self.whole(data, extras[data]) for data in self.lights]
-        cameras = [self.whole(data, extras[data]) for data in self.cameras]
+
+        def whole(data: Any) -> Json:
+            fields = self.devices[data].fields or {}
+            return fields | {"extras": extras[data]} if extras[data] else fields
+
+        lights, cameras = list(map(whole, self.lights)), list(map(whole, self.cameras))
         members = {"cameras": cameras, "extensions": lights and {LIGHTS: {"lights": lights}}}
         return {name: value for name, value in members.items() if value}
 
@@ -85,7 +85,7 @@ class Lighting(NamedTuple):
             # The camera may be left out while another object has its data.
             with contextlib.suppress(LookupError):
                 fields["camera"] = references.name([None], world.camera, inside=False)
-        return {WORLD_KEY: fields} | own
+        return own | {WORLD_KEY: fields}
 
 
 class LightingReader:
