@@ -164,8 +164,8 @@ def library_of(owner: Any) -> str:
 def fingerprint(owner: Any) -> Hashable:
     """A value that changes when an owner's components do, or the names that they refer to."""
     store = owner.gltf_components
-    cells = (*store.cells, *store.changed_cells)
-    targets = (cell.target and cell.target.name_full for cell in cells if cell.linked)
+    cells = store.cells[:] + store.changed_cells[:]
+    targets = [cell.target and cell.target.name_full for cell in cells if cell.linked]
     return store.version, store.data, store.changes, *targets
 
 

@@ -43,11 +43,11 @@ class RandomScenes(Project):
                     found = Gltf(self.file).triangles(frame / 24)
                     assert_same_picture(found, in_viewport(), f"frame {frame}")
 
-    def assert_never_stale(self, first_seed, export, hides=True):
+    def assert_never_stale(self, first_seed, export, hides=True, steps=25):
         for seed, artist in self.scenes(first_seed, hides):
             fresh = self.assets / "fresh/level.gltf"
             with self.subTest(seed=seed):
-                for step in range(25):
+                for step in range(steps):
                     edits = [artist.edit() for _ in range(artist.random.choice((1, 1, 1, 3)))]
                     export()
                     self.assertEqual(export_uncached(fresh).errors, [])
@@ -63,6 +63,11 @@ class RandomScenes(Project):
     def test_so_does_each_live_one_from_blenders_reports_alone(self):
         with unittest.mock.patch.object(add_on("export.scene.entries"), "_PATROL", 0):
             self.assert_never_stale(2000, self.sync, hides=False)
+
+    def test_also_when_it_only_glances_at_objects_as_in_a_large_level(self):
+        patrol = unittest.mock.patch.object(add_on("export.scene.entries"), "_PATROL", 0)
+        with patrol, unittest.mock.patch.object(add_on("live"), "_FEW", 0):
+            self.assert_never_stale(6000, lambda: (self.sync(), self.sync()), False, steps=12)
 
     def test_live_finds_what_is_not_reported_once_it_is_idle(self):
         self.assert_never_stale(3000, lambda: (self.sync(), self.sync()))

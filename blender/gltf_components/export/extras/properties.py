@@ -78,9 +78,8 @@ def without_private(extras: Json | None, owner: Any = None) -> Json:
 
 def custom_text(owner: Any) -> str:
     # This is asked of every object in every export, and most have no properties.
-    if _INTERNAL.issuperset(owner.keys()) and _INTERNAL.issuperset(
-        _system_properties(owner).keys()
-    ):
+    keys = [*owner.keys(), *_system_properties(owner).keys()] if _HAS_SYSTEM_PROPERTIES else None
+    if _INTERNAL.issuperset(keys or owner.keys()):
         return ""
     found, suspected = _sorted_out(owner)
     return compact([found, suspected]) if found or suspected else ""

@@ -109,7 +109,7 @@ class MeshArrays:
         # A face whose slot is missing has the last. Blender 3.4's Boolean leaves any number there.
         self._last_slot = last_slot
         self.slots = numbers(slots.data, "value", 1, "i4").clip(0, last_slot) if slots else None
-        maps, colors = list(mesh.uv_layers), list(mesh.color_attributes)
+        maps, colors = mesh.uv_layers[:], mesh.color_attributes[:]
         names = [layer.name for layer in maps]
         extra = [name for name in uv_attributes if name not in names]
         self.uvs = [*map(_uv_map, maps), *(self._as_uv_map(attributes.get(n)) for n in extra)]

@@ -87,6 +87,7 @@ class Entries:
             objects: Collection[Any] = self._exported
         elif self._has_regrouped(stage.scene, changes):
             changes.changed |= self._regroup(stage.scene)
+            changes.changed |= self._renamed_inside(touched | changes.changed)
             touched |= changes.changed
             objects = [*self._suspects(touched), *self._patrol(is_idle=False)]
         else:
@@ -133,6 +134,12 @@ class Entries:
     def _users_of(self, blocks: set[int]) -> list[Any]:
         entries = self._entries.values() if blocks else ()
         return [entry.obj for entry in entries if not blocks.isdisjoint(entry.sources)]
+
+    def _renamed_inside(self, touched: set[int]) -> set[int]:
+        """The objects in instances that have new names. No signature has those."""
+        entries = (e for e in self._entries.values() if len(e.nodes) > 1)
+        nodes = (n for e in entries if touched.isdisjoint(e.sources) for n in e.nodes if n.obj)
+        return {uid(node.obj) for node in nodes if node.name != node.obj.name}
 
     def _suspects(self, touched: set[int]) -> Iterator[Any]:
         """All but the plain meshes that a glance shows to be as they were, which are most."""

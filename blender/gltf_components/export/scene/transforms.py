@@ -28,10 +28,10 @@ def follows_parent_alone(obj: Any) -> bool:
     """Whether an object's place is just its parent's and its own location, rotation and scale."""
     if obj.constraints or obj.rigid_body:
         return False
-    parent = obj.parent
+    if (parent := obj.parent) is None:
+        return True
     # A child of a curve may travel along it.
-    is_whole = obj.parent_type in ("OBJECT", "ARMATURE", "LATTICE")
-    return not parent or (is_whole and parent.type != "CURVE")
+    return obj.parent_type in ("OBJECT", "ARMATURE", "LATTICE") and parent.type != "CURVE"
 
 
 def from_anchor(obj: Any, anchor: Any, depsgraph: Any) -> Any:
