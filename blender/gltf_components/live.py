@@ -80,7 +80,7 @@ def is_paused(scene: Any) -> bool:
 def switch(scene: Any, on: bool) -> None:
     if not on:
         # The level must not be left with an outdated bake.
-        if _sessions.pop(scene_key(scene), None) and baker.is_behind():
+        if _sessions.pop(scene_key(scene), None) and baker.behind():
             export_unasked([scene])
         return
     _sessions.setdefault(scene_key(scene), _Session())

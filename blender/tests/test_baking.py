@@ -1,6 +1,6 @@
 """What is baked, how large, for whom and when."""
 
-import shutil
+import json
 import struct
 import time
 import unittest.mock
@@ -10,7 +10,7 @@ import bpy
 import ingredients as make
 import numpy as np
 from drawing import Gltf, validation_errors
-from harness import Project, add_on, new_object
+from harness import Project, add_on, new_object, read_gltf
 from material_gallery import (
     coordinates,
     feed,
@@ -39,12 +39,7 @@ def no_baking():
 
 
 class Baking(Project):
-    def setUp(self):
-        super().setUp()
-        self.empty_cache()
-
-    def empty_cache(self):
-        shutil.rmtree(add_on("export.looks.baker")._cache())
+    """The cache lasts from test to test, so each that counts on a new bake has its own values."""
 
     def part(self, name):
         """The file, an object's first primitive, and its material."""
@@ -219,6 +214,14 @@ class Exports(Baking):
             self.level.export()
         self.assertEqual(validation_errors(self.file), [])
 
+    def test_blenders_own_exporter_warns_and_writes_a_valid_file(self):
+        mossy(new_plane("Rock"))
+        bsdf = paint(new_block("Road"))
+        feed(bsdf, Base_Color=tiles(bsdf))
+        said = "\n".join(self.stock_export())
+        self.assertIn("Material 'Rock': glTF cannot hold its nodes", said)
+        self.assertNotIn('"texCoord": -1', json.dumps(read_gltf(self.file)))
+
 
 class Live(Baking):
     def setUp(self):
@@ -290,6 +293,28 @@ class Live(Baking):
         self.assertEqual(self.texture("Rock"), self.first)
         self.assertEqual(self.level.export(), [])
         self.assertNotEqual(self.texture("Rock"), self.first)
+
+    def test_switching_off_finishes_the_level(self):
+        feed(self.grain, Scale=10)
+        self.level.sync()
+        self.level.live = False
+        self.assertNotEqual(self.texture("Rock"), self.first)
+
+    def test_a_prefab_scene_gets_its_bake_too(self):
+        kit = bpy.data.scenes.new("Kit")
+        new_object("Stone", bpy.data.objects["Rock"].data, collection=kit.collection)
+        kit.gltf_components_level.path = path = "//../assets/stone.glb"
+        kit.gltf_components_level.export()
+        bpy.data.objects.remove(bpy.data.objects["Rock"])
+        new_object("Holder").gltf_components.set("prefab", path)
+        self.rest()
+        self.file = self.assets / "stone.glb"
+        self.assertEqual(self.texture("Stone"), self.first)
+        self.level.live = False
+        feed(self.grain, Scale=11)
+        self.level.live = True
+        self.rest()
+        self.assertNotIn(self.texture("Stone"), (self.first, None))
 
     def test_typed_numbers_need_no_run_of_the_exporter(self):
         bsdf = paint(new_plane("Floor"))

@@ -9,6 +9,7 @@ import bpy
 from .. import holders, project
 from .file import ownership
 from .file.files import destination
+from .looks import baker
 from .scene.contents import collections_in, objects_of, scene_key, uid
 from .scene.entries import Changes
 from .scene.fingerprint import Fingerprints
@@ -17,6 +18,8 @@ from .scene.stage import with_instanced
 # For Live, by `scene_key`: the data-blocks of each scene whose file is up to date, or None for one
 # that must be exported whatever has changed.
 _sources: dict[Any, frozenset[int] | None] = {}
+# Likewise, the bakers that a scene's file has to wait for.
+_bakers: dict[Any, list[baker.Baker]] = {}
 
 
 def holders_in(scene: Any) -> Iterator[Any]:
@@ -35,7 +38,9 @@ def due(
     if changes is not None:
         touched = changes.moved | changes.changed
         for key, sources in _sources.items():
-            _sources[key] = sources if sources and sources.isdisjoint(touched) else None
+            has_bakes = any(each.has_news and not each.is_working for each in _bakers.get(key, ()))
+            is_current = sources and sources.isdisjoint(touched) and not has_bakes
+            _sources[key] = sources if is_current else None
         makers = {file: each for file, each in makers.items() if not _sources.get(scene_key(each))}
         # A drag places no other prefab.
         is_owed = any(scene_key(each) in _sources for each in makers.values())
@@ -65,7 +70,7 @@ def _placed_files(scene: Any) -> set[Path]:
 
 
 def note_export(scene: Any, has_errors: bool) -> None:
-    _sources[scene_key(scene)] = None
+    _sources[scene_key(scene)], _bakers[scene_key(scene)] = None, baker.behind()
     # Only Live has a use for this, and it takes a while.
     if not has_errors and any(each.gltf_components_level.live for each in bpy.data.scenes):
         blocks = {uid(each) for each in (scene, *collections_in(scene.collection))}
@@ -74,3 +79,4 @@ def note_export(scene: Any, has_errors: bool) -> None:
 
 def forget(*_: Any) -> None:
     _sources.clear()
+    _bakers.clear()

@@ -60,6 +60,8 @@ class Document:
         self._groups: dict[str, list[View]] = defaultdict(list)
         self._files: dict[str, Sequence[Any]] = {}
         self._textures: dict[str, Sequence[Any]] = {}
+        # Images that differ only in name share their bytes.
+        self._pixels: dict[str, View] = {}
         self._material_extras: dict[Material, Json] = {}
         self._used: set[str] = set()
         self._required: set[str] = set()
@@ -160,7 +162,7 @@ class Document:
         name = image.hash + _SUFFIXES.get(image.mime_type, ".bin")
         data = memoryview(image.view.data)[: image.view.length]
         if self._folder is None:
-            fields["bufferView"] = self._view(image.view, "")
+            fields["bufferView"] = self._view(self._pixels.setdefault(image.hash, image.view), "")
         elif self._shared is None:
             fields["uri"] = self._file(name, [data])
         else:

@@ -78,9 +78,11 @@ def progress() -> str:
     return next((batch.describe() for batch in batches if batch.is_running), "")
 
 
-def is_behind() -> bool:
-    """Whether Live has done without results that the artist has not cancelled."""
-    return any(each.missing and not (each.batch and each.batch.is_cancelled) for each in _bakers)
+def behind() -> list["Baker"]:
+    """Those whose results Live has done without, unless the artist has cancelled them."""
+    return [
+        each for each in _bakers if each.missing and not (each.batch and each.batch.is_cancelled)
+    ]
 
 
 def cancel() -> None:
@@ -104,6 +106,10 @@ class Baker:
     def has_news(self) -> bool:
         """Whether asking for the same results again would start a job, or give more of them."""
         return bool(self.missing) and (self.batch is None or self.batch.state != self._seen)
+
+    @property
+    def is_working(self) -> bool:
+        return bool(self.batch and self.batch.is_running)
 
     def results(self, jobs: Iterable[Job]) -> dict[str, Files]:
         """By key. Only Live is given fewer than it asks for. May raise BakeError and Unfinished."""

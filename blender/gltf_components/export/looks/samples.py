@@ -51,7 +51,7 @@ class Recipe(NamedTuple):
             return Recipe(whole.hash, Factors(), tiles, whole.sources)
         factors, sockets = _factors(shader.node)
         others = (each for each in shader.node.inputs if each not in sockets)
-        values = (getattr(socket, "default_value", None) for socket in others)
+        values = (getattr(socket, "default_value", ()) for socket in others)
         numbers = [value[:] if hasattr(value, "__len__") else value for value in values]
         # The alpha mode follows from the last two.
         plain = numbers, graph.links(tree), factors.alpha == 0, factors.alpha == 1
