@@ -9,7 +9,7 @@ from typing import Any
 from .place import Path as Steps
 from .place import Place
 from .schema import Member, Type, fold
-from .values import conform
+from .values import conform, default
 
 # Properties by their keys, as `extras` has them.
 Table = dict[str, Any]
@@ -151,10 +151,10 @@ def laid_out(components: Place, whole: Container[str] = ()) -> Table:
             continue
         if component.layout == "flag":
             table[key] = True
-        names = written_fields(place, key in whole)
-        for field in (field for field in place.children() if field.path[-1] in names):
-            value = field.value
-            if field.type.kind == "overrides":
-                value = {target.path[-1]: laid_out(target) for target in field.children()}
-            table[str(field.path[-1])] = value
+        for name in written_fields(place, key in whole) & component.type.members.keys():
+            member = component.type.members[name]
+            table[name] = place.value[name] if name in place.value else default(member)
+            if member.type.kind == "overrides":
+                targets = place.find((name,)).children()
+                table[name] = {target.path[-1]: laid_out(target) for target in targets}
     return table

@@ -10,6 +10,7 @@ import bpy
 import numpy as np
 
 from .. import holders, project, storage
+from ..export.extras.properties import stamp
 from ..export.meshes import collision_meshes
 from ..export.scene import contents, splines
 from ..export.scene.contents import instanced
@@ -55,10 +56,13 @@ class Walk:
         self.read.add(owner.id_data.as_pointer())
 
     def _read(self, owner: Any) -> tuple[Properties, Prefab | None]:
-        for source in holders.sources(owner):
+        sources = holders.sources(owner)
+        for source in sources:
             self._note(source)
         if owner not in self._owners:
-            self._owners[owner] = holders.read(owner)
+            # Most objects have the same components as many others.
+            key = owner if holders.may_hold(owner) else (*map(type, sources), *map(stamp, sources))
+            self._owners[owner] = self._owners[key] = self._owners.get(key) or holders.read(owner)
         return self._owners[owner]
 
     def own_values(self, owner: Any) -> Components:
