@@ -84,11 +84,40 @@ def box(x: float, y: float, z: float) -> Any:
     return mesh
 
 
-def surface(tag: str, color: tuple[float, float, float, float]) -> Any:
-    material = bpy.data.materials.get(tag) or bpy.data.materials.new(tag)
-    material.diffuse_color = color
+def surface(tag: str, color: tuple[float, float, float]) -> Any:
+    """A material with a speckled texture. Its colour is in sRGB."""
+    if tag in bpy.data.materials:
+        return bpy.data.materials[tag]
+    noise, image = random.Random(tag), bpy.data.images.new(tag, 32, 32)
+    shades = [noise.choice((0.85, 0.95, 1.05, 1.15)) for _ in range(32 * 32)]
+    image.pixels = [part for shade in shades for part in (*(shade * each for each in color), 1)]
+    image.pack()
+    material = bpy.data.materials.new(tag)
+    material.use_nodes = True
+    nodes, links = material.node_tree.nodes, material.node_tree.links
+    texture, shader = nodes.new("ShaderNodeTexImage"), nodes["Principled BSDF"]
+    texture.image, shader.inputs["Roughness"].default_value = image, 1
+    links.new(texture.outputs["Color"], shader.inputs["Base Color"])
     material.gltf_components.set("physics_surface", tag)
     return material
+
+
+def tile_from_above(mesh: Any) -> None:
+    """Repeats a mesh's textures every eight metres."""
+    uvs = mesh.uv_layers.new().data
+    for corner in mesh.loops:
+        uvs[corner.index].uv = mesh.vertices[corner.vertex_index].co.xy / 8
+
+
+def daylight() -> None:
+    sun = bpy.data.lights.new("Sun", "SUN")
+    sun.energy, sun.color = 2.5, (1, 0.9, 0.75)
+    add("Sun", sun, Vector((0.6, -0.4, 1)).to_track_quat("Z", "Y").to_matrix().to_4x4())
+    scene = bpy.context.scene
+    scene.view_settings.view_transform = "Standard"
+    scene.world = bpy.data.worlds.new("Sky")
+    scene.world.use_nodes = True
+    scene.world.node_tree.nodes["Background"].inputs["Color"].default_value = (0.25, 0.4, 0.65, 1)
 
 
 def road(name: str, first_knot: int) -> Any:
@@ -99,10 +128,11 @@ def road(name: str, first_knot: int) -> Any:
     faces = [(i, i + 1, i + 5, i + 4) for i in range(len(vertices) - 4) if i % 4 != 3]
     mesh = bpy.data.meshes.new(name)
     mesh.from_pydata(vertices, [], faces)
-    mesh.materials.append(surface("grass", (0.1, 0.35, 0.08, 1)))
-    mesh.materials.append(surface("tarmac", (0.05, 0.05, 0.06, 1)))
+    mesh.materials.append(surface("grass", (0.35, 0.55, 0.25)))
+    mesh.materials.append(surface("tarmac", (0.3, 0.3, 0.3)))
     for face in mesh.polygons:
         face.material_index = face.index % 3 == 1
+    tile_from_above(mesh)
     return mesh
 
 
@@ -150,6 +180,8 @@ def race() -> None:
     add("Bridge", road("Bridge", 14), physics=ground)
     field = add("Field", box(400, 260, 1), Matrix.Translation((0, 0, -3.5)), physics={})
     field.data.materials.append(bpy.data.materials["grass"])
+    tile_from_above(field.data)
+    daylight()
 
     places = {"Start": START, "Gate.1": 10, "Gate.2": 13, "Gate.3": 1.2, "Gate.4": 4}
     across = sensor(2 * (HALF_WIDTH + VERGE), 0.1)
