@@ -8,8 +8,8 @@ use std::sync::LazyLock;
 
 use gltf_components::glam::{Quat, Vec3};
 use gltf_components::{
-    LoadError,    AssetPath, Changes, Color, Level, Limits, Loader, Memory, NodeRef, Property, Registry,
-    extras_component,
+    AssetPath, Changes, Color, Level, Limits, LoadError, Loader, Memory, NodeRef, Property,
+    Registry, extras_component,
 };
 use gltf_components_std::physics::Physics;
 use gltf_components_std::spline::Spline;
@@ -55,10 +55,29 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     assert!(level.has_errors() || !is_broken_json(text));
 
     limits.threads = 1;
-    let again = loader.limits(limits).load("level.gltf").unwrap_or_else(LoadError::into_partial);
+    let again =
+        loader.clone().limits(limits).load("level.gltf").unwrap_or_else(LoadError::into_partial);
     assert_eq!(level.diagnostics(), again.diagnostics());
     assert!(Changes::between(&level, &again).is_empty());
+    draw(&loader.keep_assets().load("level.gltf").unwrap_or_else(LoadError::into_partial));
 });
+
+/// Whatever the level hands out, the gltf crate must read without a panic.
+fn draw(level: &Level) {
+    for mesh in level.meshes().filter_map(|mesh| black_box(mesh).gltf().ok()) {
+        for primitive in mesh.primitives() {
+            let reader = primitive.reader(mesh.buffers());
+            black_box((
+                reader.read_positions().map(Iterator::last),
+                primitive.material().alpha_mode(),
+            ));
+            black_box(reader.read_indices().map(|indices| indices.into_u32().last()));
+        }
+    }
+    level.images().for_each(|image| _ = black_box((image.fingerprint(), image.bytes())));
+    level.materials().for_each(|material| _ = black_box(material.fingerprint()));
+    level.clips().flat_map(|clip| clip.sample(0.5)).flatten().for_each(|it| _ = black_box(it));
+}
 
 /// The loader reads the commonest forms without serde_json, and must accept nothing more.
 fn is_broken_json(text: &[u8]) -> bool {

@@ -39,7 +39,8 @@ impl Subsystem for Simulation {
         let (id, carrier) = (spawned.id(), self.carrier_of(spawned));
         let Some(bodies) = self.spawns.get_mut(&id) else { return };
         bodies.follow_entities(&mut self.world, spawned, world);
-        let root = world.place_in_world(spawned.root()).filter(Affine3A::is_finite);
+        let root = Some(spawned.root()).filter(|&root| world.contains(root));
+        let root = root.and_then(|root| world.place_in_world(root)).filter(Affine3A::is_finite);
         let root = root.unwrap_or_else(|| bodies.root(&self.world));
         if bodies.is_scaled_unlike(root) {
             self.rescale(id, root);

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::fingerprints::AssetKind;
 use crate::document::Buffers;
-use crate::hash::{HashMap, Hasher, hash, hasher};
+use crate::hash::{HashMap, Hasher, hash, hasher, known_or_unique};
 
 /// Interleaved accessors each span all of their view, so a byte may be hashed several times. Past
 /// this many times the file's size, a range is hashed as a place in its buffer.
@@ -46,12 +46,16 @@ struct Root {
 }
 
 /// The hash of each entry of each list of one file.
-pub(super) struct Comparison(HashMap<(List, usize), u64>);
+pub(super) struct Comparison {
+    entries: HashMap<(List, usize), u64>,
+    /// A number that no other file has, for when the lists could not be parsed.
+    pub(super) unique: u64,
+}
 
 impl Comparison {
     /// `images` has the hash of each image.
     pub(super) fn new(json: &[u8], buffers: &Buffers, images: Vec<u64>) -> Self {
-        // The load has checked the JSON, and every member here takes any value.
+        // This fails on JSON that the load skipped, such as a list that is there twice.
         let root =
             &Root::deserialize(&mut serde_json::Deserializer::from_slice(json)).unwrap_or_default();
         let known = images.into_iter().enumerate().map(|(at, hash)| ((List::Images, at), hash));
@@ -67,7 +71,7 @@ impl Comparison {
             let count = root.list(list).as_array().map_or(0, Vec::len);
             (0..count).for_each(|index| _ = comparer.entry(list, index));
         }
-        Self(comparer.known)
+        Self { entries: comparer.known, unique: known_or_unique(None) }
     }
 
     pub(super) fn get(&self, kind: AssetKind, index: usize) -> Option<u64> {
@@ -80,7 +84,7 @@ impl Comparison {
             AssetKind::Animation => List::Animations,
             AssetKind::Light | AssetKind::Camera => return None,
         };
-        self.0.get(&(list, index)).copied()
+        self.entries.get(&(list, index)).copied()
     }
 }
 

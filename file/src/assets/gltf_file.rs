@@ -27,6 +27,8 @@ pub struct GltfFile {
     buffers: Buffers,
     images: Vec<ImageData>,
     limits: Limits,
+    /// How many of its buffers and images could not be read.
+    gaps: usize,
     typed: OnceLock<Result<gltf::Document, Problem>>,
     comparison: OnceLock<Comparison>,
     keyframes: Vec<OnceLock<Result<Keyframes, Problem>>>,
@@ -52,8 +54,13 @@ impl GltfFile {
         limits: Limits,
     ) -> Self {
         let keyframes = document.animations.iter().map(|_| OnceLock::new()).collect();
+        let is_lost = |image: &&ImageData| {
+            matches!(image, ImageData::Unavailable(_) | ImageData::File(_, Some(Err(_))))
+        };
+        let lost_buffers = (0..document.buffers.len()).filter(|&at| buffers.whole(at).is_err());
+        let gaps = lost_buffers.count() + images.iter().filter(is_lost).count();
         let (typed, comparison) = (OnceLock::new(), OnceLock::new());
-        Self { document, bytes, buffers, images, limits, typed, comparison, keyframes }
+        Self { document, bytes, buffers, images, limits, gaps, typed, comparison, keyframes }
     }
 
     /// Its path from the asset root.
@@ -133,7 +140,12 @@ impl GltfFile {
             AssetKind::Image => Some(self.image_hash(index)),
             _ => self.comparison().get(kind, index),
         };
-        self.document.known_fingerprint(kind, index).or_else(compared).unwrap_or_default()
+        match self.document.known_fingerprint(kind, index) {
+            Some(known) if self.gaps == 0 => known,
+            // An upload that failed for want of a file must be tried again when that arrives.
+            Some(known) => hash((known, self.gaps)),
+            None => compared().unwrap_or_else(|| hash((self.comparison().unique, kind, index))),
+        }
     }
 
     /// Whether the asset's [fingerprint](Self::fingerprint) needed no bytes, as when the add-on

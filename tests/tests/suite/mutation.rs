@@ -45,7 +45,7 @@ fn chunks() -> (Value, &'static [u8]) {
 }
 
 /// The JSON pointer of everything in `value`, leaving out the tails of long lists of numbers.
-fn pointers(value: &Value, here: &str) -> Vec<String> {
+pub(crate) fn pointers(value: &Value, here: &str) -> Vec<String> {
     let inside: Vec<_> = match value {
         Value::Object(table) => table.iter().map(|(key, inner)| (key.clone(), inner)).collect(),
         Value::Array(list) => {
@@ -59,7 +59,7 @@ fn pointers(value: &Value, here: &str) -> Vec<String> {
     deeper.chain([here.to_owned()]).collect()
 }
 
-fn awkward_values() -> Vec<Value> {
+pub(crate) fn awkward_values() -> Vec<Value> {
     let numbers =
         json!([0, 1, 2, 4, 5, -1, 0.5, 5120, 5122, 1e-40, 3e38, -3e38, 1e300, u32::MAX, u64::MAX]);
     let others =
