@@ -19,6 +19,7 @@ use gltf_components::{Registry, RegistryError};
 /// ```
 pub fn register(registry: &mut Registry) -> Result<&mut Registry, RegistryError> {
     registry
+        .add::<physics::Joint>()?
         .add::<physics::Physics>()?
         .add::<physics::Surface>()?
         .add::<prefab::Prefab>()?

@@ -16,6 +16,7 @@ mod audio;
 mod blenvy;
 mod geometry;
 mod instancing;
+mod joints;
 mod physics;
 mod reading;
 mod reflected;
@@ -24,7 +25,7 @@ mod skein;
 
 use gltf_components::{Importer, link_importer};
 
-/// `KHR_physics_rigid_bodies` and `KHR_implicit_shapes`, as `physics`.
+/// `KHR_physics_rigid_bodies` and `KHR_implicit_shapes`, as `physics` and `physics_joint`.
 pub static KHR_PHYSICS: Importer =
     Importer::new(physics::NAME, physics::translate).extensions(&[physics::NAME, geometry::SHAPES]);
 

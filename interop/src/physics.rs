@@ -1,12 +1,13 @@
 //! `KHR_physics_rigid_bodies`: motions, colliders and triggers.
 
-use glam::{Affine3A, Vec3};
+use glam::{Affine3A, Quat, Vec3};
 use gltf_components::file::Target;
 use gltf_components::{Import, Problem};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::geometry::{KhrGeometry, KhrShape, Properties};
+use crate::joints;
 use crate::reading::{entry, in_blender_axes, node_name, not_imported, parse};
 
 pub(crate) const NAME: &str = "KHR_physics_rigid_bodies";
@@ -23,6 +24,7 @@ struct Motion {
     mass: Option<f64>,
     center_of_mass: Option<Vec3>,
     inertia_diagonal: Option<Vec3>,
+    inertia_orientation: Option<Quat>,
     linear_velocity: Option<Vec3>,
     angular_velocity: Option<Vec3>,
     gravity_factor: Option<f64>,
@@ -92,13 +94,17 @@ impl NodeImport<'_, '_> {
             Some(Err(problem)) => self.report(problem),
             None => {}
         }
-        if json.get("joint").is_some() {
-            self.report(not_imported("a joint", "the bodies are not connected"));
+        if let Some(json) = json.get("joint") {
+            let tables = &self.file.json()["extensions"][NAME];
+            let added = joints::translate(self.file, tables, self.node, json);
+            added.unwrap_or_else(|problem| self.report(problem));
         }
     }
 
     fn motion(&mut self, motion: Motion) {
-        let is_immovable = motion.mass == Some(0.0) && !motion.is_kinematic;
+        // A mass or a moment of 0 is infinite.
+        let is_pinned = motion.mass == Some(0.0) && !motion.is_kinematic;
+        let is_immovable = is_pinned && motion.inertia_diagonal.is_none_or(|it| it == Vec3::ZERO);
         if is_immovable {
             self.report(not_imported("an infinite mass", "the body is KINEMATIC"));
         }
@@ -119,6 +125,7 @@ impl NodeImport<'_, '_> {
             return;
         }
         match motion.mass {
+            Some(_) if is_pinned => self.set("physics_pinned", true),
             Some(mass) => self.set("mass", mass),
             None if self.file.has_own(self.node, "mass") => {}
             None => self.set("physics_density", DENSITY),
@@ -128,8 +135,16 @@ impl NodeImport<'_, '_> {
             vector.into_iter().for_each(|vector| self.set(key, in_blender_axes(vector)));
         }
         motion.gravity_factor.into_iter().for_each(|it| self.set("physics_gravity_factor", it));
-        if motion.inertia_diagonal.is_some() {
-            self.report(not_imported("`inertiaDiagonal`", "the inertia is that of the shapes"));
+        let is_turned = motion.inertia_orientation.is_some_and(|turn| !turn.is_near_identity());
+        match motion.inertia_diagonal {
+            Some(_) if is_turned => {
+                self.report(not_imported(
+                    "`inertiaOrientation`",
+                    "the inertia is that of the shapes",
+                ));
+            }
+            Some(Vec3 { x, y, z }) => self.set("physics_inertia", json!([x, z, y])),
+            None => {}
         }
     }
 

@@ -76,6 +76,6 @@ edits! {
     /// Which settings of a body the artist has changed.
     BodyEdits {
         body_type, linear_damping, angular_damping, mass, density, center_of_mass,
-        linear_velocity, angular_velocity, gravity_factor
+        linear_velocity, angular_velocity, gravity_factor, is_pinned, inertia
     }
 }

@@ -1,5 +1,5 @@
 //! What `gltf-components-rapier` and the `avian` feature of `gltf-components-bevy` share: the rules
-//! for layers and reloads, and the preparation of meshes and hulls for parry.
+//! for layers, joints and reloads, and the preparation of meshes and hulls for parry.
 //!
 //! The two engines have different versions of parry, so this crate names neither. It is not public
 //! API: each adapter depends on exactly one version of it.
@@ -7,6 +7,7 @@
 mod error;
 mod hull;
 mod inputs;
+mod joints;
 mod layers;
 mod mesh;
 mod shapes;
@@ -14,6 +15,7 @@ mod shapes;
 pub use error::Error;
 pub use hull::robust_hull;
 pub use inputs::{Body, BodyEdits, ColliderInputs, SettingEdits};
+pub use joints::{Drive, JointInputs, PlacedJoint, breaks};
 pub use layers::{Groups, Layers};
 pub use mesh::{SmoothMesh, SourceTriangles};
 pub use shapes::{Engine, ShapeCache};

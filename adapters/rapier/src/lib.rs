@@ -24,6 +24,8 @@
 
 mod error;
 mod events;
+mod joint_load;
+mod joints;
 mod placement;
 mod plan;
 mod reports;

@@ -121,6 +121,42 @@ impl SpawnedBodies {
             }
             refresh_bounds(physics, handle);
         }
+        self.place_static_sides(physics);
+    }
+
+    /// Puts the static side of each joint at its place from the root, and on the carrier if any.
+    pub(crate) fn place_static_sides(&self, physics: &mut PhysicsWorld) {
+        let root = pose_of(self.root(physics));
+        let carrier = self.carrier().map(|it| it.body).filter(|&it| physics.bodies.contains(it));
+        for made in self.joints.values().filter(|made| made.static_sides != [None; 2]) {
+            let Some(joint) = physics.impulse_joints.get_mut(made.handle, true) else { continue };
+            let mut bodies = [joint.body1(), joint.body2()];
+            let frames = [&mut joint.data.local_frame1, &mut joint.data.local_frame2];
+            for ((side, body), frame) in made.static_sides.iter().zip(&mut bodies).zip(frames) {
+                let Some((key, from_root)) = side else { continue };
+                *body = carrier.unwrap_or(self.static_bodies[key]);
+                let Some(holder) = physics.bodies.get(*body) else { continue };
+                *frame = holder.position().inv_mul(&(root * from_root));
+                let shape = key.filter(|key| self.static_offsets.contains_key(key));
+                if let Some(shape) = shape.filter(|_| carrier.is_none()) {
+                    let (colliders, shape) = (&mut physics.colliders, self.colliders[&shape].0);
+                    colliders.set_parent(shape, Some(*body), &mut physics.bodies);
+                    // The fixed body is at the origin.
+                    colliders
+                        .get_mut(shape)
+                        .into_iter()
+                        .for_each(|it| it.set_position_wrt_parent(*it.position()));
+                }
+            }
+            if bodies != [joint.body1(), joint.body2()] {
+                physics.impulse_joints.set_bodies(made.handle, bodies[0], bodies[1], true);
+            }
+        }
+    }
+
+    pub(crate) fn remove_joints(&self, physics: &mut PhysicsWorld) {
+        self.joints.values().for_each(|made| _ = physics.remove_impulse_joint(made.handle));
+        self.static_bodies.values().for_each(|&body| _ = physics.remove_body(body));
     }
 }
 

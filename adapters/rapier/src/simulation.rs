@@ -36,6 +36,8 @@ pub struct Simulation {
     source_nodes: HashMap<ColliderHandle, SourceNode>,
     /// Colliders removed since the last step, which the next step's events may still name.
     removed: Vec<ColliderHandle>,
+    /// The joints that broke in the last step.
+    pub(crate) broken: Vec<(SpawnId, NodeKey)>,
 }
 
 impl Simulation {
@@ -92,6 +94,7 @@ impl Simulation {
     pub fn despawn(&mut self, instance: SpawnId) -> bool {
         let Some(mut bodies) = self.unregister(instance) else { return false };
         bodies.remove_all_but(&mut self.world, None);
+        bodies.remove_joints(&mut self.world);
         bodies.carrier().into_iter().for_each(|carrier| self.weigh(carrier));
         true
     }
@@ -106,8 +109,11 @@ impl Simulation {
     ) {
         let Some(mut bodies) = self.unregister(id) else { return };
         let carrier = bodies.carrier();
+        let old = (!bodies.is_scaled_unlike(root)).then(|| bodies.level.clone());
         bodies.set_root(&self.world, root, carrier);
         bodies.apply(&mut self.world, level, planned);
+        self.make_joints(&mut bodies, old.as_ref());
+        bodies.place_static_sides(&mut self.world);
         if carrier.is_some() {
             bodies.place_static_shapes(&mut self.world);
         }
@@ -170,6 +176,7 @@ impl Simulation {
                 recorder.record(&world.bodies, &world.colliders, event, None);
             }
         }
+        self.break_joints();
         let events = recorder.finish().into_iter().map(|(event, [first, second])| Event {
             started: event.started(),
             sensor: event.sensor(),

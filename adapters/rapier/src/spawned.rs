@@ -23,6 +23,10 @@ pub(crate) struct SpawnedBodies {
     /// A handle stays here when the game removes its body, so that a reload does not bring it back.
     pub(crate) bodies: BTreeMap<NodeKey, RigidBodyHandle>,
     pub(crate) colliders: HashMap<NodeKey, (ColliderHandle, Option<SourceTriangles>)>,
+    /// A joint stays here when it breaks, so that a reload does not bring it back.
+    pub(crate) joints: BTreeMap<NodeKey, MadeJoint>,
+    /// The fixed body for each static object that a joint holds, and for the world.
+    pub(crate) static_bodies: BTreeMap<Option<NodeKey>, RigidBodyHandle>,
     /// The nodes that are at or below a body. A node that once was stays in the list, because its
     /// entity has been moved and must be put back.
     moving: Vec<MovingNode>,
@@ -38,6 +42,12 @@ pub(crate) struct Carrier {
     pub(crate) spawn: SpawnId,
     pub(crate) node: NodeKey,
     pub(crate) body: RigidBodyHandle,
+}
+
+pub(crate) struct MadeJoint {
+    pub(crate) handle: ImpulseJointHandle,
+    /// For each side that is static, its object, and the joint's frame from the root.
+    pub(crate) static_sides: [Option<(Option<NodeKey>, Pose)>; 2],
 }
 
 struct MovingNode {
@@ -58,6 +68,8 @@ impl SpawnedBodies {
             kinematic_poses: HashMap::new(),
             bodies: BTreeMap::new(),
             colliders: HashMap::new(),
+            joints: BTreeMap::new(),
+            static_bodies: BTreeMap::new(),
             moving: Vec::new(),
             past_and_present_bodies: HashSet::new(),
             masses: HashMap::new(),
@@ -218,6 +230,9 @@ impl SpawnedBodies {
         if edits.gravity_factor {
             body.set_gravity_scale(physics.gravity_factor(), true);
         }
+        if edits.is_pinned {
+            body.lock_translations(physics.is_pinned(), true);
+        }
         if edits.linear_damping {
             body.set_linear_damping(physics.linear_damping());
         }
@@ -277,7 +292,8 @@ impl SpawnedBodies {
             .get(&node.key())
             .is_some_and(|&given| current != Some(RigidBodyAdditionalMassProps::MassProps(given)));
         let edits = BodyEdits::between(old, physics);
-        if is_the_games && !edits.mass && !edits.density && !edits.center_of_mass {
+        if is_the_games && !edits.mass && !edits.density && !edits.center_of_mass && !edits.inertia
+        {
             body.recompute_mass_properties_from_colliders(&world.colliders);
             return body.wake_up(true);
         }
@@ -371,7 +387,7 @@ fn spread_mass<'a>(
     let mut properties = shapes.unwrap_or_else(|| MassProperties::from_ball(1.0, 0.5));
     properties.set_mass(mass, true);
     properties.local_com = center.unwrap_or(properties.local_com);
-    properties
+    physics.inertia().map_or(properties, |it| MassProperties::new(properties.local_com, mass, it))
 }
 
 fn unit_density_properties(collider: &Collider) -> MassProperties {

@@ -23,6 +23,8 @@ impl Build<PhysicsProperties> for Physics {
             linear_velocity: entered.physics_linear_velocity,
             angular_velocity: entered.physics_angular_velocity,
             gravity_factor: entered.physics_gravity_factor,
+            pinned: entered.physics_pinned,
+            inertia: entered.physics_inertia.map(Vec3::abs),
         };
         Ok(Some(Self {
             body_type: entered.body_type,

@@ -57,6 +57,10 @@ pub(super) struct Tuning {
     pub(super) angular_velocity: Vec3,
     #[serde(rename = "physics_gravity_factor", skip_serializing_if = "is_one")]
     pub(super) gravity_factor: f32,
+    #[serde(rename = "physics_pinned", skip_serializing_if = "is_default")]
+    pub(super) pinned: bool,
+    #[serde(rename = "physics_inertia", skip_serializing_if = "is_default")]
+    pub(super) inertia: Option<Vec3>,
 }
 
 fn is_one(value: &f32) -> bool {
@@ -78,6 +82,8 @@ pub(super) static UNTUNED: Tuning = Tuning {
     linear_velocity: Vec3::ZERO,
     angular_velocity: Vec3::ZERO,
     gravity_factor: 1.0,
+    pinned: false,
+    inertia: None,
 };
 
 impl Physics {
@@ -194,12 +200,23 @@ impl Physics {
         // `rotation_of` leaves a mirror in X, which also reverses the sense of a spin.
         let sign = if transform.matrix3.determinant() < 0.0 { -1.0 } else { 1.0 };
         let turn = |vector: Vec3| rotation_of(transform) * vector.with_x(vector.x * sign);
-        (turn(self.linear_velocity()), turn(self.angular_velocity()) * sign)
+        let linear = if self.is_pinned() { Vec3::ZERO } else { self.linear_velocity() };
+        (turn(linear), turn(self.angular_velocity()) * sign)
     }
 
     /// What gravity is multiplied by for this body.
     pub fn gravity_factor(&self) -> f32 {
         self.tuning().gravity_factor
+    }
+
+    /// Whether a dynamic body can only turn, about its centre of mass.
+    pub fn is_pinned(&self) -> bool {
+        self.tuning().pinned
+    }
+
+    /// The moments of inertia about the node's own axes, if the artist set them. 0 is infinite.
+    pub fn inertia(&self) -> Option<Vec3> {
+        self.tuning().inertia
     }
 
     pub(super) fn has_other_mesh(&self) -> bool {

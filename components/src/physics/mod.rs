@@ -20,6 +20,7 @@ mod check;
 mod component;
 mod fit;
 mod hull;
+mod joint;
 mod properties;
 mod scale;
 mod shape;
@@ -27,6 +28,7 @@ mod surface;
 
 pub use bodies::body_of;
 pub use component::Physics;
+pub use joint::{Joint, JointKind};
 pub use properties::{BodyType, ShapeType};
 pub use scale::rotation_of;
 pub use shape::{Geometry, Shape};

@@ -99,6 +99,12 @@ pub(super) struct PhysicsProperties {
     pub(super) physics_angular_velocity: Vec3,
     /// Multiplies gravity for this body: 0 floats, and -1 rises.
     pub(super) physics_gravity_factor: f32,
+    /// A dynamic body can turn about its centre of mass, and nothing moves that.
+    pub(super) physics_pinned: bool,
+    /// How hard a dynamic body is to turn about each of its own axes. At 0 it cannot turn about that
+    /// axis. Unset, it comes from the mass and the shapes.
+    #[extras(blender_axes, unit = "kg·m²")]
+    pub(super) physics_inertia: Option<Vec3>,
 }
 
 pub(super) const DEFAULT_MASS: f32 = 1.0;
@@ -126,6 +132,8 @@ impl Default for PhysicsProperties {
             physics_linear_velocity: Vec3::ZERO,
             physics_angular_velocity: Vec3::ZERO,
             physics_gravity_factor: 1.0,
+            physics_pinned: false,
+            physics_inertia: None,
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod audio;
 mod instancing;
+mod joints;
 mod limits;
 mod physics;
 mod reflected;

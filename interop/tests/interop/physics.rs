@@ -123,7 +123,7 @@ fn what_cannot_be_expressed_or_read_is_named_in_a_warning() {
     ]);
     let boxed = |motion| json!({"motion": motion, "collider": {"geometry": {"shape": 0}}});
     for (body, word) in [
-        (json!({"joint": {"connectedNode": 0, "joint": 0}}), "a joint"),
+        (json!({"joint": {"connectedNode": 0, "joint": 0}}), "`physicsJoints[0]`"),
         (collider(json!({"shape": 1})), "plane"),
         (collider(json!({"shape": 2})), "two radii"),
         (collider(json!({"shape": 9})), "`shapes[9]`"),
@@ -132,7 +132,10 @@ fn what_cannot_be_expressed_or_read_is_named_in_a_warning() {
         (json!({"trigger": {"nodes": [0]}}), "compound trigger"),
         (boxed(json!({"mass": 0})), "infinite mass"),
         (boxed(json!({"mass": "heavy"})), "`motion` cannot be read"),
-        (boxed(json!({"inertiaDiagonal": [1, 1, 1]})), "inertiaDiagonal"),
+        (
+            boxed(json!({"inertiaDiagonal": [1, 2, 3], "inertiaOrientation": [0.6, 0, 0, 0.8]})),
+            "inertiaOrientation",
+        ),
         (boxed(json!({"isKinematic": true, "linearVelocity": [1, 0, 0]})), "kinematic"),
     ] {
         assert_warns(&load(scene(json!([node("A", body)]), shapes.clone(), json!({}))), &[word]);

@@ -2,6 +2,7 @@
 
 mod bodies;
 mod instances;
+mod joints;
 mod khr;
 mod queries;
 mod reload;
