@@ -8,7 +8,6 @@ use gltf_components_bevy::avian::Surfaces;
 use gltf_components_std::spline::{Progress, Status};
 
 use crate::components::Driver;
-use crate::{from_bevy, to_bevy};
 
 /// In place of wheels, a car floats this far above the road.
 const RIDE_HEIGHT: f32 = 0.3;
@@ -26,7 +25,7 @@ pub(crate) fn plugin(app: &mut App) {
 #[derive(Component)]
 #[require(TransformInterpolation)]
 pub(crate) struct Car {
-    pub(crate) progress: Progress,
+    pub(crate) progress: Progress<Vec3>,
     /// The speed that the last pad added, and the gate at which that wears off.
     pub(crate) boost: Option<(f32, Entity)>,
 }
@@ -58,11 +57,11 @@ fn follow_track(
 ) {
     for (mut car, mut position, mut rotation, mut velocity) in &mut cars {
         let progress = &mut car.progress;
-        progress.update(from_bevy(position.0), time.delta_secs());
+        progress.update(position.0, time.delta_secs());
         if let Status::Lost | Status::Shortcut { .. } = progress.status() {
             let road = progress.respawn(progress.distance());
-            position.0 = to_bevy(road.position + road.up);
-            rotation.0 = Quat::from_array(road.rotation().to_array());
+            position.0 = road.position + road.up;
+            rotation.0 = road.rotation();
             velocity.0 = Vec3::ZERO;
         }
     }
@@ -106,7 +105,7 @@ fn drive(
             }
             // Some grip is kept in hand, for the crates and the other cars.
             None => (
-                to_bevy(car.progress.target(10.0, driver.lane)) - position.0,
+                car.progress.target(10.0, driver.lane) - position.0,
                 car.progress.safe_speed(0.85 * grip, 0.5 * grip).min(top_speed),
             ),
         };

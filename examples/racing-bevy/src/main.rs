@@ -13,7 +13,6 @@ use std::path::{PathBuf, absolute};
 use avian3d::prelude::PhysicsPlugins;
 use bevy::light::NotShadowCaster;
 use bevy::prelude::*;
-use gltf_components::glam;
 use gltf_components_bevy::{LevelPlugin, LevelRoot};
 
 const LEVEL: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../racing/assets/race.glb");
@@ -38,14 +37,4 @@ fn main() -> Result<AppExit> {
             commands.spawn(LevelRoot::new(assets.load(file.clone())));
         })
         .run())
-}
-
-/// Converts a vector to the version of glam that splines use.
-fn from_bevy(vector: Vec3) -> glam::Vec3 {
-    vector.to_array().into()
-}
-
-/// Converts a vector to Bevy's version of glam.
-fn to_bevy(vector: glam::Vec3) -> Vec3 {
-    vector.to_array().into()
 }

@@ -8,7 +8,6 @@ use bevy::prelude::*;
 
 use crate::components::Driver;
 use crate::race::CurrentTrack;
-use crate::to_bevy;
 
 const LAYER: RenderLayers = RenderLayers::layer(1);
 /// How many pieces the line is drawn in.
@@ -55,8 +54,7 @@ fn draw_track(
     mut commands: Commands,
 ) {
     let frame = |step| track.frame(track.lap_length() * f32::from(step) / f32::from(SEGMENTS));
-    let edges =
-        (0..=SEGMENTS).map(frame).flat_map(|at| [-6.0, 6.0].map(|it| to_bevy(at.offset(it))));
+    let edges = (0..=SEGMENTS).map(frame).flat_map(|at| [-6.0, 6.0].map(|side| at.offset(side)));
     let edges = Vec::from_iter(edges);
     let [least, most] =
         [Vec3::min, Vec3::max].map(|pick| edges.iter().copied().fold(edges[0], pick));

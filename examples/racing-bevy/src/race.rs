@@ -3,7 +3,7 @@
 use avian3d::prelude::*;
 use bevy::prelude::*;
 use gltf_components::{Level, Node};
-use gltf_components_bevy::{LevelSpawned, LevelUpdated, Levels};
+use gltf_components_bevy::{LevelSpawned, LevelUpdated, Levels, to_transform};
 use gltf_components_std::spline::{Progress, Spline, Track};
 
 use crate::car::{Car, Player};
@@ -18,7 +18,7 @@ pub(crate) fn plugin(app: &mut App) {
 
 /// The race line, with its start and checkpoints.
 #[derive(Resource, Deref)]
-pub(crate) struct CurrentTrack(Track);
+pub(crate) struct CurrentTrack(Track<Vec3>);
 
 /// Lays out the track after every export. The cars that are on it keep their laps.
 fn enter_cars<E: EntityEvent>(
@@ -49,10 +49,10 @@ fn enter_cars<E: EntityEvent>(
     commands.insert_resource(CurrentTrack(track));
 }
 
-fn track(level: &Level) -> Result<Track, Box<dyn std::error::Error>> {
+fn track(level: &Level) -> Result<Track<Vec3>, Box<dyn std::error::Error>> {
     let (line, circuit) = level.query::<Circuit>().next().ok_or("no object has a circuit")?;
-    let mut curves =
-        line.get::<Spline>().into_iter().flat_map(|it| it.transformed(line.world_transform()));
+    let place = to_transform(line.world_transform()).compute_affine();
+    let mut curves = line.get::<Spline>().into_iter().flat_map(|spline| spline.transformed(place));
     let curve = curves.next().ok_or(format!("{line} has a circuit, but is not a curve"))?;
     let next = |gate: &Node<'_>| level.resolve(&gate.get::<Checkpoint>()?.next);
     let mut gates = Vec::new();
@@ -67,8 +67,8 @@ fn track(level: &Level) -> Result<Track, Box<dyn std::error::Error>> {
     Ok(track.checkpoints(gates.into_iter().map(position)).build()?)
 }
 
-fn position(node: Node<'_>) -> gltf_components::glam::Vec3 {
-    node.world_transform().translation.into()
+fn position(node: Node<'_>) -> Vec3 {
+    to_transform(node.world_transform()).translation
 }
 
 /// A collision names the entities that have the level's components, so nothing needs looking up.

@@ -7,7 +7,7 @@ use bevy::prelude::*;
 
 /// The clips of an `AnimationPlayer` in a level, by the names of their actions in Blender.
 ///
-/// It is on the topmost object of each animated hierarchy, beside the player and its graph. A name
+/// It is on the object that they move, or on the armature, beside the player and its graph. A name
 /// keeps its place in that graph, so what is playing goes on when the artist adds an action.
 ///
 /// ```

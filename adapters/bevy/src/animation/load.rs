@@ -1,7 +1,4 @@
-//! Which clips of a file animate which of its nodes.
-//!
-//! Players and targets are where Bevy's own scenes have them, so a clip from a `Gltf` plays too. The
-//! player is on the topmost node of a file's hierarchy, and a target is named by its path from there.
+//! Loads the clips of a level, and works out how they move each of its nodes.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
@@ -11,8 +8,9 @@ use bevy::asset::StrongHandle;
 use bevy::prelude::*;
 use gltf_components::file::{AssetKind, hash};
 use gltf_components::{Node, NodeKey};
-use serde_json::{Value, json};
+use serde_json::json;
 
+use super::players::{Hierarchy, moved_nodes, players};
 use crate::excerpt::{Document, Excerpt, WeakCache, index, items};
 use crate::hook::LevelLoad;
 
@@ -21,7 +19,7 @@ use crate::hook::LevelLoad;
 pub(super) struct Motion<Clip = Handle<AnimationClip>> {
     pub(super) player: NodeKey,
     pub(super) target: AnimationTargetId,
-    /// If the node is the player, the clips that move anything at or below it.
+    /// If the node has a player, its clips.
     pub(super) clips: Vec<(String, Clip)>,
 }
 
@@ -49,17 +47,18 @@ impl Motions {
                 continue;
             }
             let mut planner = Planner::new(document);
-            let players = planner.players();
+            let named = planner.named_clips();
             let mut new = Vec::new();
-            for (_, (key, animations)) in players.values().flatten() {
+            let mut planned = BTreeSet::new();
+            for (_, (key, animations)) in named.values().flatten() {
                 if let Some(clip) = cache.get(*key) {
                     clips.insert(*key, clip);
-                } else if !new.contains(key) {
+                } else if planned.insert(*key) {
                     planner.add_clip(animations);
                     new.push(*key);
                 }
             }
-            motions.extend(planner.motions(&players));
+            motions.extend(planner.motions(&named));
             if !new.is_empty() {
                 let made = planner.excerpt.load(load, |gltf| gltf.get().animations.clone()).await?;
                 clips.extend(new.into_iter().zip(made).filter_map(|(key, clip)| match clip {
@@ -88,14 +87,14 @@ impl Motions {
 }
 
 /// For each node of a file that has a player, its clips by name: the key of each, and the file's
-/// animations that it is made of. Two objects with one action have an animation each, of one name.
-type Players = BTreeMap<usize, BTreeMap<String, (u64, Vec<usize>)>>;
+/// animations that it is made of.
+type NamedClips = BTreeMap<usize, BTreeMap<String, (u64, Vec<usize>)>>;
 
 struct Planner<'a> {
     document: &'a Document<'a>,
-    parents: HashMap<usize, usize>,
-    /// What Bevy calls each node of the file.
-    names: Vec<String>,
+    hierarchy: Hierarchy,
+    /// The player of each node that an animation moves.
+    players: HashMap<usize, usize>,
     excerpt: Excerpt<'a>,
     /// For each node of the file that is in the excerpt, its index there.
     copies: HashMap<usize, usize>,
@@ -103,49 +102,35 @@ struct Planner<'a> {
 
 impl<'a> Planner<'a> {
     fn new(document: &'a Document<'a>) -> Self {
-        let nodes = items(&document.json["nodes"]);
-        let name = |(at, node): (usize, &Value)| {
-            node["name"].as_str().map_or_else(|| format!("GltfNode{at}"), String::from)
-        };
-        let mut names = Vec::from_iter(nodes.iter().enumerate().map(name));
-        let mut parents = HashMap::new();
-        for (at, node) in nodes.iter().enumerate() {
-            // Bevy would take two children with one name for one target.
-            let mut uses = HashMap::<String, usize>::new();
-            for child in items(&node["children"]).iter().filter_map(index) {
-                let Some(name) = names.get_mut(child) else { continue };
-                let count = uses.entry(name.clone()).or_default();
-                *count += 1;
-                if *count > 1 {
-                    *name = format!("{name}#{count}");
-                }
-                parents.insert(child, at);
-            }
-        }
-        Self { document, parents, names, excerpt: Excerpt::new(document), copies: HashMap::new() }
+        let hierarchy = Hierarchy::new(&document.json);
+        let players = players(&document.json, &hierarchy);
+        Self { document, hierarchy, players, excerpt: Excerpt::new(document), copies: default() }
     }
 
-    fn players(&self) -> Players {
+    fn named_clips(&self) -> NamedClips {
         let Document { file, json, seed, .. } = self.document;
-        let mut players = Players::new();
+        let mut named = NamedClips::new();
         for (at, animation) in items(&json["animations"]).iter().enumerate() {
             let name = animation["name"].as_str();
             let name = name.map_or_else(|| format!("Animation{at}"), String::from);
-            let (mut key, mut tops) = (file.fingerprint(AssetKind::Animation, at), BTreeSet::new());
-            for target in items(&animation["channels"]).iter().map(|channel| &channel["target"]) {
-                let Some(node) = index(&target["node"]) else { continue };
-                key = hash((key, self.target(node), &target["path"]));
-                tops.extend(self.lineage(node).last());
-            }
-            for top in tops {
-                let clips = players.entry(top).or_default();
-                let (sum, parts) =
-                    clips.entry(name.clone()).or_insert((hash((seed, &name)), vec![]));
+            let targets =
+                Vec::from_iter(moved_nodes(animation).map(|node| self.hierarchy.target(node)));
+            let properties =
+                items(&animation["channels"]).iter().map(|channel| &channel["target"]["path"]);
+            let key = hash((
+                file.fingerprint(AssetKind::Animation, at),
+                targets,
+                Vec::from_iter(properties),
+            ));
+            let players = moved_nodes(animation).filter_map(|node| self.players.get(&node));
+            for &player in BTreeSet::from_iter(players) {
+                let clip = named.entry(player).or_default().entry(name.clone());
+                let (sum, animations) = clip.or_insert((hash((seed, &name)), Vec::new()));
                 *sum = hash((*sum, key));
-                parts.push(at);
+                animations.push(at);
             }
         }
-        players
+        named
     }
 
     /// Adds one animation to the excerpt, with the channels of all these.
@@ -154,8 +139,8 @@ impl<'a> Planner<'a> {
         let (mut channels, mut samplers) = (Vec::new(), Vec::new());
         for animation in animations.iter().map(|&at| &all[at]) {
             for channel in items(&animation["channels"]) {
-                let node =
-                    index(&channel["target"]["node"]).filter(|&node| node < self.names.len());
+                let node = index(&channel["target"]["node"])
+                    .filter(|&node| node < self.hierarchy.names.len());
                 let sampler = index(&channel["sampler"]).map(|at| &animation["samplers"][at]);
                 let Some((node, sampler)) = node.zip(sampler) else { continue };
                 self.excerpt.need_accessor(&sampler["input"]);
@@ -174,35 +159,28 @@ impl<'a> Planner<'a> {
 
     /// Returns a node's index in the excerpt, and adds what is missing of its path.
     fn copy_node(&mut self, node: usize) -> Option<usize> {
-        let lineage = Vec::from_iter(self.lineage(node));
+        let lineage = Vec::from_iter(self.hierarchy.lineage(node));
         lineage.into_iter().rev().fold(None, |parent, node| {
-            let add = || self.excerpt.add_node(json!({"name": self.names[node]}), parent);
+            let add = || self.excerpt.add_node(json!({"name": self.hierarchy.names[node]}), parent);
             Some(*self.copies.entry(node).or_insert_with(add))
         })
     }
 
-    /// The motion of each node of the level that is below a player, with keys in place of clips.
-    fn motions(&self, players: &Players) -> Vec<(usize, Motion<u64>)> {
+    /// The motion of each node of the level that is at or below a player, with keys for clips.
+    fn motions(&self, named: &NamedClips) -> Vec<(usize, Motion<u64>)> {
         let instance = |node: Node<'_>| node.holder().map(Node::index);
-        let tops = self.document.nodes.iter().filter(|(at, _)| players.contains_key(at));
-        let tops = HashMap::<_, _>::from_iter(tops.map(|&(at, node)| ((instance(node), at), node)));
+        let playing = self.document.nodes.iter().filter(|(at, _)| named.contains_key(at));
+        let playing =
+            HashMap::<_, _>::from_iter(playing.map(|&(at, node)| ((instance(node), at), node)));
         let motion = |&(at, node): &(usize, Node<'_>)| {
-            let player = tops.get(&(instance(node), self.lineage(at).last()?))?.key();
-            let clips = players.get(&at).into_iter().flatten();
+            // A node that no clip of the file moves may be moved by one of the game's.
+            let nearest = || self.hierarchy.lineage(at).find(|above| named.contains_key(above));
+            let player = self.players.get(&at).copied().or_else(nearest)?;
+            let player = playing.get(&(instance(node), player))?.key();
+            let clips = named.get(&at).into_iter().flatten();
             let clips = clips.map(|(name, &(key, _))| (name.clone(), key)).collect();
-            Some((node.index(), Motion { player, target: self.target(at), clips }))
+            Some((node.index(), Motion { player, target: self.hierarchy.target(at), clips }))
         };
         self.document.nodes.iter().filter_map(motion).collect()
-    }
-
-    /// A node and its ancestors. The limit ends a loop among nodes that are in no scene.
-    fn lineage(&self, node: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(Some(node), |node| self.parents.get(node).copied())
-            .take(self.names.len())
-    }
-
-    fn target(&self, node: usize) -> AnimationTargetId {
-        let names = self.lineage(node).filter_map(|at| self.names.get(at).cloned());
-        AnimationTargetId::from_names(Vec::from_iter(names.map(Name::new)).iter().rev())
     }
 }

@@ -1,10 +1,12 @@
-//! Gives each animated hierarchy a player, a graph, and its clips by name.
+//! Gives each animated object a player, a graph, and its clips by name.
 
 mod clips;
 mod load;
 mod play;
+mod players;
 
 use bevy::animation::{AnimatedBy, AnimationTargetId};
+use bevy::app::AnimationSystems;
 use bevy::asset::StrongHandle;
 use bevy::prelude::*;
 use gltf_components::Changes;
@@ -19,7 +21,8 @@ pub(crate) struct ClipsPlugin;
 
 impl Plugin for ClipsPlugin {
     fn build(&self, app: &mut App) {
-        app.add_level_hook(ClipsHook::default());
+        app.add_level_hook(ClipsHook::default())
+            .add_systems(PostUpdate, play::fade.before(AnimationSystems));
     }
 }
 

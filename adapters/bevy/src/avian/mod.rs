@@ -6,6 +6,7 @@
 mod bodies;
 mod frame;
 mod hierarchy;
+mod kinematic;
 mod shapes;
 
 use std::any::TypeId;
@@ -26,6 +27,7 @@ impl Plugin for AvianPlugin {
     fn build(&self, app: &mut App) {
         app.init_resource::<LayerNames>()
             .add_observer(hierarchy::hold_until_spawned)
+            .add_plugins(kinematic::plugin)
             .add_level_hook(Self);
 
         // A joint has no `Default`, since it needs two bodies. Offered, its axis would start at zero.

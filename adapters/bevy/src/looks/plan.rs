@@ -9,7 +9,7 @@ use gltf_components_std::physics::Physics;
 use serde_json::{Value, json};
 
 use super::cache::{Labels, LoadedPieces};
-use super::extension::ALREADY_LOADED;
+use super::extension::{ALREADY_LOADED, REWOUND};
 use super::piece::NewPiece;
 use super::textures::{Texture, Textures, visit_textures};
 use crate::excerpt::{Document, Excerpt, index, items};
@@ -120,7 +120,7 @@ impl<'a, 'p> Planner<'a, 'p> {
             let instances = instancing.map(read).transpose().map_err(|why| refuse(&why))?;
             let instances = instances.map(|all| all.into_iter().map(to_transform).collect());
             let mut piece = json!({
-                "mesh": self.add_mesh(mesh, json.get("weights"), skin_key.is_some()),
+                "mesh": self.add_mesh(mesh, json.get("weights"), skin_key.is_some(), is_mirrored),
                 "scale": [if is_mirrored { -1 } else { 1 }, 1, 1],
             });
             if let Some(key) = skin_key {
@@ -162,20 +162,35 @@ impl<'a, 'p> Planner<'a, 'p> {
     }
 
     /// Adds a mesh in which each primitive that is loaded has no data.
-    fn add_mesh(&mut self, at: usize, weights: Option<&Value>, has_skin: bool) -> usize {
+    fn add_mesh(
+        &mut self,
+        at: usize,
+        weights: Option<&Value>,
+        has_skin: bool,
+        is_mirrored: bool,
+    ) -> usize {
         let mut mesh = self.document.json["meshes"][at].clone();
         if let Some(weights) = weights {
             mesh["weights"] = weights.clone();
         }
-        // Without a skin, Bevy leaves the joints out of a mesh.
-        let keys = Vec::from_iter(self.meshes[&at].0.iter().map(|key| hash((key, has_skin))));
+        let mut keys = self.meshes[&at].0.clone();
         let primitives = mesh.get_mut("primitives").and_then(Value::as_array_mut);
-        for (primitive, &key) in primitives.into_iter().flatten().zip(&keys) {
-            if !self.planned.insert(key) || self.loaded.find_asset(key) {
+        for (primitive, key) in primitives.into_iter().flatten().zip(&mut keys) {
+            let is_rewound = is_mirrored
+                && self.document.get("materials", &primitive["material"])["doubleSided"] == true;
+            // Without a skin, Bevy leaves the joints out of a mesh.
+            *key = hash((*key, has_skin, is_rewound));
+            if !self.planned.insert(*key) || self.loaded.find_asset(*key) {
                 primitive["extensions"] = json!({ALREADY_LOADED: {}});
             } else {
                 accessors_of(primitive).for_each(|accessor| self.excerpt.need_accessor(accessor));
                 self.excerpt.need_views_in(&primitive["extensions"]);
+                if is_rewound {
+                    let mut extensions =
+                        primitive["extensions"].as_object().cloned().unwrap_or_default();
+                    extensions.insert(REWOUND.into(), json!({}));
+                    primitive["extensions"] = extensions.into();
+                }
             }
             let mut label = "DefaultMaterial".to_owned();
             let material = index(&primitive["material"]);

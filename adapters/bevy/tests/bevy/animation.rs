@@ -7,6 +7,7 @@ fn puppet(game: &Game, clips: &[(&str, f32)]) {
     let mut numbers = vec![0.0, 10.0];
     let mut document =
         level(json!([{"name": "Rig", "children": [1]}, {"name": "Bone", "mesh": 0}]));
+    document["skins"] = json!([{"joints": [1]}]);
     let mut add = |list: &str, entry: Value| {
         let entries = document[list].as_array().cloned().unwrap_or_default();
         document[list] = [entries, vec![entry]].concat().into();
@@ -86,13 +87,14 @@ fn a_clip_from_bevy_s_own_loader_plays_too() {
 }
 
 #[test]
-fn the_animations_of_two_objects_with_one_name_and_one_action_play_together() {
+fn two_animations_of_one_name_play_together_even_on_bones_of_one_name() {
     let mut game = Game::new(&[]);
     puppet(&game, &[("Spin", 1.0), ("Spin", 3.0)]);
     let file = std::fs::read(game.folder.path().join("puppet.gltf")).unwrap();
     let mut document: Value = serde_json::from_slice(&file).unwrap();
     document["nodes"] =
         json!([{"name": "Rig", "children": [1, 2]}, {"name": "Fan"}, {"name": "Fan"}]);
+    document["skins"][0]["joints"] = json!([1, 2]);
     document["animations"][1]["channels"][0]["target"]["node"] = json!(2);
     game.export("puppet.gltf", &document);
     let root = game.spawn("puppet.gltf");

@@ -261,3 +261,23 @@ fn an_orthographic_camera_sees_as_wide_as_gltf_says() {
     bevy::camera::CameraProjection::update(&mut lens, 400.0, 300.0);
     assert_eq!(lens.area.size(), Vec2::new(8.0, 6.0));
 }
+
+#[test]
+fn the_front_of_a_mirrored_double_sided_face_is_where_its_normal_points() {
+    let wall = |name, x| json!({"name": name, "mesh": 0, "scale": [x, 1, 1]});
+    let mut document = level(json!([wall("Plain", 1), wall("Mirrored", -1)]));
+    document["materials"] = json!([{"doubleSided": true}]);
+    document["meshes"][0]["primitives"][0]["material"] = json!(0);
+    let mut game = Game::new(&[("a.gltf", document)]);
+    let root = game.spawn("a.gltf");
+    for name in ["Plain", "Mirrored"] {
+        let wall = game.find(root, name);
+        let Mesh3d(mesh) = game.get(game.parts::<Mesh3d>(wall)[0]).unwrap();
+        let mesh = game.app.world().resource::<Assets<Mesh>>().get(mesh).unwrap();
+        let (place, corners) = (game.get::<GlobalTransform>(wall).unwrap(), game.vertices(wall)[0]);
+        let order = mesh.indices().map_or(vec![0, 1, 2], |indices| indices.iter().collect());
+        let [a, b, c] = [0, 1, 2].map(|n| place.transform_point(corners[order[n]].into()));
+        let normals = mesh.attribute(Mesh::ATTRIBUTE_NORMAL).unwrap().as_float3().unwrap();
+        assert_eq!(((b - a).cross(c - a), normals[0]), (Vec3::Z, [0.0, 0.0, 1.0]), "{name}");
+    }
+}

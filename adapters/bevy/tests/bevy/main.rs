@@ -10,6 +10,7 @@ mod hooks;
 mod keeping;
 mod loading;
 mod looks;
+mod moving;
 mod parity;
 mod physics;
 mod prefabs;
