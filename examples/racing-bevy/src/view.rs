@@ -1,4 +1,4 @@
-//! The sun, the camera behind the player, and the cars' paint.
+//! The camera behind the player, and the cars' paint. The sun and the sky are the level's.
 
 use bevy::prelude::*;
 
@@ -6,20 +6,14 @@ use crate::car::Player;
 use crate::components::Driver;
 
 pub(crate) fn plugin(app: &mut App) {
-    app.insert_resource(ClearColor(Color::srgb(0.55, 0.72, 0.92)))
-        .add_systems(Startup, set_up)
-        .add_systems(Update, chase)
-        .add_observer(paint);
+    app.add_systems(Startup, set_up).add_systems(Update, chase).add_observer(paint);
 }
 
 #[derive(Component)]
 struct ChaseCamera;
 
 fn set_up(mut commands: Commands) {
-    let sun = DirectionalLight { illuminance: 4000.0, shadow_maps_enabled: true, ..default() };
-    commands.spawn((sun, Transform::default().looking_to(Vec3::new(-1.0, -2.0, 0.6), Vec3::Y)));
-    let sky = AmbientLight { brightness: 400.0, ..default() };
-    commands.spawn((ChaseCamera, Camera3d::default(), sky));
+    commands.spawn((ChaseCamera, Camera3d::default()));
 }
 
 fn chase(
