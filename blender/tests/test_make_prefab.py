@@ -5,7 +5,7 @@ import json
 import bpy
 import numpy as np
 from harness import Project, add_on, enter, game, new_cube, new_instance, new_object, select
-from test_prefab_copies import scatter
+from test_prefab_copies import key, new_path, new_rig, scatter
 
 
 def collection(name, shown=True):
@@ -18,31 +18,6 @@ def collection(name, shown=True):
 def at(obj, *location, turn=0.0):
     obj.location, obj.rotation_euler.z = location, turn
     return obj
-
-
-def key(owner, path, *pairs):
-    for frame, value in pairs:
-        setattr(owner, path, value)
-        owner.keyframe_insert(path, frame=frame)
-    bpy.context.scene.frame_set(1)
-
-
-def new_rig(name):
-    rig = new_object(name, bpy.data.armatures.new(name))
-    select(rig)
-    bpy.ops.object.mode_set(mode="EDIT")
-    bone = rig.data.edit_bones.new("Hand")
-    bone.head, bone.tail = (1, 0, 0), (1, 1, 2)
-    bpy.ops.object.mode_set(mode="OBJECT")
-    return rig
-
-
-def new_path(name):
-    curve = bpy.data.curves.new(name, "CURVE")
-    points = curve.splines.new("POLY").points
-    points.add(2)
-    points.foreach_set("co", [0, 0, 0, 1, 5, 5, 0, 1, 10, 0, 0, 1])
-    return new_object(name, curve)
 
 
 class MakePrefab(Project):

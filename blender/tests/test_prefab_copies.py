@@ -18,6 +18,31 @@ from harness import (
 )
 
 
+def key(owner, path, *pairs):
+    for frame, value in pairs:
+        setattr(owner, path, value)
+        owner.keyframe_insert(path, frame=frame)
+    bpy.context.scene.frame_set(1)
+
+
+def new_rig(name):
+    rig = new_object(name, bpy.data.armatures.new(name))
+    select(rig)
+    bpy.ops.object.mode_set(mode="EDIT")
+    bone = rig.data.edit_bones.new("Hand")
+    bone.head, bone.tail = (1, 0, 0), (1, 1, 2)
+    bpy.ops.object.mode_set(mode="OBJECT")
+    return rig
+
+
+def new_path(name):
+    curve = bpy.data.curves.new(name, "CURVE")
+    points = curve.splines.new("POLY").points
+    points.add(2)
+    points.foreach_set("co", [0, 0, 0, 1, 5, 5, 0, 1, 10, 0, 0, 1])
+    return new_object(name, curve)
+
+
 def scatter(field, source, kind="ObjectInfo", as_instance=False, after=()):
     """Instance a source on the field's vertices, turned and scaled, and then run more nodes."""
     tree = bpy.data.node_groups.new("Scatter", "GeometryNodeTree")
@@ -183,6 +208,48 @@ class MadeReal(Project):
                 self.assertEqual(bpy.data.objects["Light"].type, "LIGHT")
                 self.assertEqual(self.extras()["Pole"]["maker"], "Acme")
                 self.assertNotIn("prefab", self.extras()["Lamp"])
+
+    def test_a_prefab_of_this_blend_with_a_rig_a_curve_an_instance_and_a_world(self):
+        bpy.data.batch_remove([self.holder, self.bell])
+        bpy.context.scene.unit_settings.scale_length = 0.5
+        rig, kit = new_rig("Rig"), bpy.data.collections.new("Kit")
+        key(rig.pose.bones["Hand"], "location", (1, (0, 0, 1)), (25, (3, 0, 0)))
+        body, path = new_cube("Body", parent=rig), new_path("Path")
+        body.vertex_groups.new(name="Hand").add(range(8), 1, "REPLACE")
+        body.modifiers.new("Skin", "ARMATURE").object = rig
+        body.gltf_components.set("checkpoint", order=1, next=path)
+        key(lift := new_cube("Lift"), "location", (1, (2, 0, 0)), (25, (2, 0, 4)))
+        new_cube("Crate", collection=kit).gltf_components.set("health", 1)
+        select(rig, path, lift, new_instance("Store", kit))
+        bpy.ops.gltf_components.make_prefab(filepath=str(self.assets / "props/yard.glb"))
+        bpy.data.scenes["yard"].world = bpy.data.worlds.new("Sky")
+        holder = bpy.context.object
+        holder.parent, holder.rotation_euler.z = new_object("Squash"), 0.5
+        holder.parent.scale.y = 2
+
+        def played():
+            self.level.export()
+            file = (
+                self.file
+                if "prefab" not in self.extras()["yard"]
+                else self.assets / "props/yard.glb"
+            )
+            clips = read_gltf(file)["animations"]
+            nodes = {
+                entity["name"].partition(".")[0]: (
+                    sorted(entity["components"].keys() - {"prefab", "render_world"}),
+                    np.round(entity["world"], 3).tolist(),
+                )
+                for entity in self.load()["entities"]
+            }
+            return nodes, len(clips), len(read_gltf(file)["skins"])
+
+        before = played()
+        self.level.sync()
+        self.make_real(holder)
+        self.reopen()
+        self.assertEqual(played(), before)
+        self.assertEqual(self.extras()["Body.001"]["checkpoint"]["next"], "Path.001")
 
     def test_what_a_script_does_to_a_copy_is_kept(self):
         self.make_real(self.holder)

@@ -13,7 +13,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from .. import holders, importing, previews, project, storage
+from .. import holders, importing, previews, project, rules, storage
 from ..export.report import Report
 from ..export.scene import modes
 from ..hooks import Hooks
@@ -22,7 +22,6 @@ from ..model import gltf, prefabs
 from ..model.layers import Properties
 from ..model.place import Path, Place
 from ..model.prefabs import Prefab
-from ..model.splines import KEY as CURVE_KEY
 from ..model.values import Link
 from ..placed import Level
 from ..previews.mark import MARK, ORIGIN, PART, PREFIX, is_preview, unmark
@@ -75,11 +74,14 @@ class _Unpacking:
                 is_own = storage.is_own(holder) and storage.mentions(holder, prefabs.KEY)
                 if holder in shown and is_own and (nodes := self._level.nodes(holder)):
                     wanted[nodes[0]] = prefab
+                elif holder in shown:
+                    reason = "it is not in the level, or has its prefab from elsewhere"
+                    self._report.warn(holder, f"it is still a prefab, as {reason}")
         references = list(self._references(wanted))
         for node, prefab in wanted.items():
             self._unpack(node.obj, (node,), prefab)
-        for node in wanted:
-            self._give_components(node)
+        for route, obj in self.objects.items():
+            self._give_components(route, obj, route[-1].prefab if route[1:] else wanted[route[0]])
         for owner, path, target in references:
             self._link(self.objects.get(owner) if isinstance(owner, tuple) else owner, path, target)
         self._hold_scattered(held)
@@ -89,17 +91,19 @@ class _Unpacking:
             else:
                 bpy.data.objects.remove(copy)
 
-    def _take(self, prefab: Prefab, index: int, matrix: Any, within: float = np.inf) -> Any:
+    def _take(self, prefab: Prefab, index: int, matrix: Any) -> Any:
         """The copy of a part that is nearest to where that part is."""
         left = self._copies[prefab.key, index]
         distances = [np.abs(np.subtract(copy.matrix_world, matrix)).max() for copy in left]
-        return left.pop(int(np.argmin(distances))) if left and min(distances) < within else None
+        return left.pop(int(np.argmin(distances))) if left else None
 
     def _take_origins(self, prefab: Prefab, matrix: Any) -> bool:
         """Remove the copies that only mark where a prefab and those in it are, if it has any."""
-        if not (origin := self._take(prefab, ORIGIN, matrix, within=1e-3)):
+        # Only positions are compared, since a copy cannot hold shear.
+        places = (copy.matrix_world.translation for copy in self._copies[prefab.key, ORIGIN])
+        if not any(np.allclose(place, np.array(matrix)[:3, 3], atol=1e-3) for place in places):
             return False
-        bpy.data.objects.remove(origin)
+        bpy.data.objects.remove(self._take(prefab, ORIGIN, matrix))
         for part in prefab.parts:
             if part.prefab:
                 self._take_origins(part.prefab, np.array(matrix) @ part.matrix)
@@ -142,22 +146,24 @@ class _Unpacking:
     def _properties(self, route: _Route) -> Properties:
         return route[-1].properties if route[1:] else holders.read(route[0].owner)[0]
 
-    def _give_components(self, top: Any) -> None:
-        """Give the objects below a holder what the game gave them, after overrides."""
-        for route, obj in self.objects.items():
-            if route[0] is not top or not (
-                len(route) == 1 or route[-1].overrides or route[-1].prefab
-            ):
-                continue
-            properties = self._properties(route)
-            unwanted = (CURVE_KEY, prefabs.KEY)
-            values = {k: v for k, v in properties.components.items() if k not in unwanted}
-            root = Place(project.manifest.table, values)
-            for place in list(root.walk()):
-                if place.type.kind == "asset" and place.is_set and place.value:
-                    file = gltf.located(place.value, properties.origin(place.path).folder)
-                    root = root.find(place.path).replaced(project.portable(str(file)))
-            storage.write(obj, root.replaced(root.value | self._given.get(obj, {})))
+    def _give_components(self, route: _Route, obj: Any, held: Prefab | None) -> None:
+        """Give an object what it got from overrides, and from the scene of the prefab it held."""
+        layers = [each for each in route[-1].layers if each.is_override] if route[1:] else []
+        keys = {key for each in [*layers, *([held.scene] if held else ())] for key in each.slots}
+        manifest, properties = project.manifest.table, self._properties(route)
+        # A prefab's scene may have a world, which means nothing on an object.
+        keys = {key for key in keys if not rules.misplacement(manifest.members[key], "Object")}
+        given = Place(manifest, {k: v for k, v in properties.components.items() if k in keys})
+        for place in list(given.walk()):
+            if place.type.kind == "asset" and place.is_set and place.value:
+                file = gltf.located(place.value, properties.origin(place.path).folder)
+                given = given.find(place.path).replaced(project.portable(str(file)))
+        values = {k: v for k, v in project.components(obj).value.items() if k not in keys}
+        values |= given.value | self._given.get(obj, {})
+        values.pop(prefabs.KEY, None)
+        storage.write(obj, Place(manifest, values))
+        for key in keys & holders.read(obj)[0].components.keys() - values.keys():
+            self._report.warn(obj, f"an override removed '{key}', which it has again from its data")
 
     def _references(self, unpacked: Container[Any]) -> Iterator[tuple[Any, Path, _Route]]:
         """Names change on the way into the .blend, so each typed one is looked up beforehand."""
