@@ -1,5 +1,6 @@
-//! The built-in components of gltf-components: spline, physics, sound, prefab and render.
+//! The built-in components of gltf-components: spline, motion, physics, sound, prefab and render.
 
+pub mod motion;
 pub mod physics;
 pub mod prefab;
 pub mod render;
@@ -19,6 +20,8 @@ use gltf_components::{Registry, RegistryError};
 /// ```
 pub fn register(registry: &mut Registry) -> Result<&mut Registry, RegistryError> {
     registry
+        .add::<motion::ClipPlayer>()?
+        .add::<motion::SplineFollower>()?
         .add::<physics::Joint>()?
         .add::<physics::Physics>()?
         .add::<physics::Surface>()?

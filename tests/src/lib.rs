@@ -24,6 +24,9 @@ mod engines {}
 #[doc = include_str!("../../docs/diagnostics.md")]
 mod diagnostics {}
 
+#[doc = include_str!("../../docs/movers.md")]
+mod movers {}
+
 #[doc = include_str!("../../docs/other-tools.md")]
 mod other_tools {}
 

@@ -5,7 +5,7 @@
 //! spawn, and become a part of the body that the root is under, if there is one.
 
 use glam::Affine3A;
-use gltf_components::{Backend, Changes, Level, Problem, SpawnId, Spawned, Subsystem};
+use gltf_components::{Backend, Changes, Level, NodeKey, Problem, SpawnId, Spawned, Subsystem};
 use gltf_components_std::physics::{Physics, body_of};
 
 use crate::spawned::Carrier;
@@ -32,6 +32,24 @@ impl Subsystem for Simulation {
     ) {
         if let Some(bodies) = self.spawns.get_mut(&spawned.id()) {
             bodies.move_entities(&self.world, spawned, world, pinned);
+        }
+    }
+
+    fn on_jumps<B: Backend>(
+        &mut self,
+        spawned: &Spawned<B::Entity>,
+        world: &B,
+        jumped: &[NodeKey],
+    ) {
+        let tops = jumped.iter().filter_map(|&key| spawned.level().node(key));
+        for node in tops.flat_map(|top| std::iter::once(top).chain(top.descendants())) {
+            let entity = spawned.entity(node.key()).filter(|&entity| world.contains(entity));
+            let place = entity.and_then(|it| world.place_in_world(it)).filter(Affine3A::is_finite);
+            let body =
+                self.body(spawned.id(), node.key()).and_then(|it| self.world.bodies.get_mut(it));
+            if let Some((body, place)) = body.filter(|body| body.is_kinematic()).zip(place) {
+                body.set_position(plan::pose_of(place), true);
+            }
         }
     }
 

@@ -17,7 +17,7 @@ from ..model.place import Place
 from ..model.schema import Color, Member, Type
 from ..model.splines import KEY as CURVE_KEY
 from ..model.splines import read as read_splines
-from . import colliders, splines, wires
+from . import colliders, followers, splines, wires
 
 # Half the width of the cross that marks a point, in metres.
 _POINT_SIZE = 0.2
@@ -44,6 +44,8 @@ class Components:
         # Each value that is drawn, after its colour and its figure.
         self.fields: list[tuple[Color, str, Place]] = []
         self.physics: dict[str, Any] | None = None
+        # The fields of its spline follower.
+        self.follower: dict[str, Place] | None = None
         self.keys = frozenset(root.value)
         self._root = root
         for place in root.children():
@@ -59,6 +61,11 @@ class Components:
                 self.physics = {str(field.path[-1]): field.value for field in fields}
         elif component.name != prefabs.KEY:
             self.marked.append(component)
+        if component.name == followers.KEY:
+            parts = {str(field.path[-1]): field for field in place.children()}
+            if not any(field.fault for field in parts.values()):
+                self.follower = parts
+            return
         self.fields += ((color_of(component), *field) for field in _drawn_fields(place))
 
     @cached_property
@@ -67,6 +74,19 @@ class Components:
         if CURVE_KEY not in self.keys or CURVE_KEY not in self._root.type.members:
             return []
         return _splines(self._root.type.members[CURVE_KEY], self._root.value[CURVE_KEY])
+
+    def path(self, matrix: Array) -> followers.Path | None:
+        """Its first curve, which is the one that is followed, on a node at `matrix`."""
+        curves = read_splines(self._root.value[CURVE_KEY]) if CURVE_KEY in self.keys else []
+        if not curves or len(curves[0].points) < 2:
+            return None
+        points = splines.road(curves[0]).points
+        return followers.Path(
+            wires.placed(matrix, points), bool(np.allclose(points[0], points[-1]))
+        )
+
+    def color(self, key: str) -> Color:
+        return color_of(self._root.type.members[key])
 
     def body_type(self, carrier: str) -> str:
         """That of the body which carries this node, given that of the body above it."""
@@ -92,6 +112,8 @@ class Node:
     locate: Callable[[Place], Array | None]
     surface: Callable[[], wires.Surface | None] = lambda: None
     empty_size: float | None = None
+    # The curve that a reference names.
+    path: Callable[[Place], followers.Path | None] = lambda _: None
 
 
 def color_of(component: Member) -> Color:
@@ -111,6 +133,10 @@ def figures(node: Node) -> Iterator[Figure]:
             is_dense = physics["shape_type"] == "MESH" and node.body_type != "DYNAMIC"
             color = colliders.BODY_COLORS[node.body_type]
             yield Figure(colliders.KEY, color, outline, _FAINT if is_dense else 1.0)
+    if (follower := node.components.follower) and (path := node.path(follower["curve"])):
+        motion = follower["speed"].value, follower["start"].value
+        segments = followers.outline(path, node.matrix[:3, 3], *motion)
+        yield Figure(followers.KEY, node.components.color(followers.KEY), segments)
     for figure in node.components.splines:
         yield figure._replace(segments=wires.placed(node.matrix, figure.segments))
     for color, kind, place in node.components.fields:

@@ -24,7 +24,7 @@ from ..model.splines import KEY as CURVE_KEY
 from ..model.values import as_json
 from ..placed import Level, Placed, scatters
 from ..previews import is_preview
-from . import figures, wires
+from . import figures, followers, wires
 from .figures import Node
 
 # The types of object that can give the game a mesh.
@@ -69,19 +69,25 @@ class Walk:
         """The components of a scene or a material."""
         return self._read(owner)[0].components
 
-    def _node(self, placed: Placed) -> Iterator[Node]:
-        obj, (properties, prefab) = placed.obj, self._read(placed.owner)
-        values, collection = properties.components, obj and instanced(obj)
+    def _values(self, placed: Placed) -> Components:
+        """Its components, with the spline that the export will give a curve."""
+        obj, values = placed.obj, self._read(placed.owner)[0].components
         if obj and obj.type == "CURVE":
             self._note(obj.data)
             if arrays := splines.as_drawn(obj, self._depsgraph):
-                values = {**values, CURVE_KEY: arrays}
+                return {**values, CURVE_KEY: arrays}
+        return values
+
+    def _node(self, placed: Placed) -> Iterator[Node]:
+        obj, (properties, prefab) = placed.obj, self._read(placed.owner)
+        values, collection = self._values(placed), obj and instanced(obj)
         if collection:
             self._level.members(collection)
         if not (values or collection or (obj and obj.pose)):
             return
         components, locate = _components(values), partial(self._locate, (placed,), properties)
         node = Node(placed.name, placed.matrix(), components, self._body_type(placed), locate)
+        node.path = partial(self._path, (placed,), properties)
         if name := (components.physics or {}).get(collision_meshes.FIELD):
             node.surface = partial(self._named_surface, name)
         elif obj:
@@ -103,6 +109,7 @@ class Walk:
             node = Node(
                 part.name, holder.matrix @ part.matrix, components, body_types[part], locate
             )
+            node.path = partial(self._path, route, part.properties)
             node.surface = partial(_part_surface, prefab.file, part)
             node.empty_size = prefab.file.size_of(part.node)
             yield node
@@ -115,7 +122,18 @@ class Walk:
         return next(filter(None, (each.body_type("") for each in above)), "STATIC")
 
     def _locate(self, route: Any, properties: Properties, reference: Place) -> Array | None:
-        """Where the object is that a reference means, which stands on the end of a route."""
+        found = self._target(route, properties, reference)
+        return _matrix(found)[:3, 3] if found else None
+
+    def _path(self, route: Any, properties: Properties, reference: Place) -> followers.Path | None:
+        if not (reference.value and (found := self._target(route, properties, reference))):
+            return None
+        placed, *parts = found
+        values = parts[-1].properties.components if parts else self._values(placed)
+        return _components(values).path(_matrix(found))
+
+    def _target(self, route: Any, properties: Properties, reference: Place) -> Any:
+        """The route to the object that a reference means, which stands on the end of `route`."""
         depth = properties.origin(reference.path).depth
         is_in_scene = depth == len(route) - 1
         if is_in_scene and (picked := _picked(route[0].owner, reference.value)):
@@ -124,13 +142,13 @@ class Walk:
             found = self._level.scope.resolve(reference.value, route, depth)
         if len(found) != 1:
             return None
-        placed, *parts = found[0]
+        placed = found[0][0]
         for above in lineage(placed):
             self._read(above.owner)
         # Blender does not keep up the places of what a disabled object instances.
         if any(instance.obj.hide_viewport for instance in placed.instances()):
             return None
-        return reduce(np.matmul, (part.matrix for part in parts), placed.matrix())[:3, 3]
+        return found[0]
 
     def _surface(self, obj: Any) -> wires.Surface | None:
         """What a collider is fitted to: an object's mesh, or else all that it instances."""
@@ -167,6 +185,12 @@ class Walk:
                         read[key] = _read_surface(copy.object)
                     if not is_preview(copy.object.original):
                         yield read[key], np.array(inverse @ copy.matrix_world)
+
+
+def _matrix(route: Any) -> Array:
+    """From the node at the end of a route to the world."""
+    placed, *parts = route
+    return reduce(np.matmul, (part.matrix for part in parts), placed.matrix())
 
 
 def _components(values: Components) -> figures.Components:

@@ -267,6 +267,11 @@ impl<E: Copy + Eq + Hash + Debug, S: Subsystem> SpawnedLevels<E, S> {
         }
         world.propagate_transforms(&pinned);
         for Spawn { spawned, .. } in self.members.values() {
+            let mut jumped = Vec::new();
+            self.subsystems.take_jumps(spawned.id(), &mut jumped);
+            if !jumped.is_empty() {
+                self.subsystems.on_jumps(spawned, world, &jumped);
+            }
             self.subsystems.read_transforms(spawned, world);
         }
     }

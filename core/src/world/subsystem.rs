@@ -5,6 +5,7 @@ use glam::Affine3A;
 use super::backend::Backend;
 use super::spawned::{SpawnId, Spawned};
 use crate::diagnostic::Problem;
+use crate::field::NodeKey;
 use crate::level::{Changes, Level};
 
 /// A part of a game that follows what is spawned, such as physics, sound or a renderer.
@@ -38,6 +39,22 @@ pub trait Subsystem {
         pinned: &mut Vec<B::Entity>,
     ) {
         _ = (spawned, world, pinned);
+    }
+
+    /// Adds the nodes that it has just put somewhere else in one go, as at the end of a loop.
+    fn take_jumps(&mut self, id: SpawnId, jumped: &mut Vec<NodeKey>) {
+        _ = (id, jumped);
+    }
+
+    /// Hears that these nodes, and all below them, did not travel to where they now are. So a body
+    /// gets no velocity from that. It is called just before [`read_transforms`](Self::read_transforms).
+    fn on_jumps<B: Backend>(
+        &mut self,
+        spawned: &Spawned<B::Entity>,
+        world: &B,
+        jumped: &[NodeKey],
+    ) {
+        _ = (spawned, world, jumped);
     }
 
     /// The second half, when every world transform is right: looks at where things are. It is also
@@ -86,6 +103,19 @@ impl<S: Subsystem> Subsystem for Option<S> {
     fn read_transforms<B: Backend>(&mut self, spawned: &Spawned<B::Entity>, world: &B) {
         self.iter_mut().for_each(|present| present.read_transforms(spawned, world));
     }
+
+    fn take_jumps(&mut self, id: SpawnId, jumped: &mut Vec<NodeKey>) {
+        self.iter_mut().for_each(|present| present.take_jumps(id, jumped));
+    }
+
+    fn on_jumps<B: Backend>(
+        &mut self,
+        spawned: &Spawned<B::Entity>,
+        world: &B,
+        jumped: &[NodeKey],
+    ) {
+        self.iter_mut().for_each(|present| present.on_jumps(spawned, world, jumped));
+    }
 }
 
 /// Each member is told in turn. After a refusal, those that were told are put back.
@@ -122,6 +152,14 @@ macro_rules! tuple {
 
             fn read_transforms<W: Backend>(&mut self, spawned: &Spawned<W::Entity>, world: &W) {
                 $(self.$at.read_transforms(spawned, world);)*
+            }
+
+            fn take_jumps(&mut self, id: SpawnId, jumped: &mut Vec<NodeKey>) {
+                $(self.$at.take_jumps(id, jumped);)*
+            }
+
+            fn on_jumps<W: Backend>(&mut self, spawned: &Spawned<W::Entity>, world: &W, jumped: &[NodeKey]) {
+                $(self.$at.on_jumps(spawned, world, jumped);)*
             }
         }
     };

@@ -4,6 +4,7 @@ mod bodies;
 mod instances;
 mod joints;
 mod khr;
+mod movers;
 mod queries;
 mod reload;
 #[path = "../../../../components/tests/physics/scene.rs"]
