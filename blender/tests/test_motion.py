@@ -343,6 +343,25 @@ class Shear(Played):
             found = Z_UP @ np.reshape(entities[obj.name]["world"], (4, 4)).T @ Z_UP.T
             np.testing.assert_allclose(found, obj.matrix_world, atol=1e-5)
 
+    def test_references_and_overrides_find_it_by_the_path_that_blender_shows(self):
+        def author(collection):
+            for obj in (sign := self.sign_on_a_wall(), sign.parent):
+                collection.objects.link(obj)
+                bpy.context.scene.collection.objects.unlink(obj)
+
+        self.export_prefab("wall.glb", author)
+        overrides = {"/Wall/Sign": {"health": 7}}
+        spot = new_object("Spot").gltf_components
+        spot.set("prefab", "//../assets/wall.glb", prefab_overrides=overrides)
+        sign = self.sign_on_a_wall()
+        # The sign's name is now that of a bone too, so a picked reference needs its path.
+        make.new_rig("Rig").data.bones["Arm"].name = sign.name
+        new_object("Picked").gltf_components.set("checkpoint", order=1, next=sign)
+        new_object("Typed").gltf_components.set("checkpoint", order=2, next="/Spot/Wall/Sign")
+        self.export()
+        self.assertEqual(self.extras()["Picked"]["checkpoint"]["next"], "/Wall/Sign")
+        self.assertEqual(self.loaded_components()["Spot/Wall/Sign.Shear/Sign"], {"health": 7})
+
     def test_import_level_gives_the_object_its_shear_back(self):
         self.sign_on_a_wall()
         expected = self.export().triangles()
