@@ -21,6 +21,9 @@ mod viewport {}
 #[doc = include_str!("../../docs/engines.md")]
 mod engines {}
 
+#[doc = include_str!("../../docs/drawing.md")]
+mod drawing {}
+
 #[doc = include_str!("../../docs/diagnostics.md")]
 mod diagnostics {}
 
