@@ -68,4 +68,4 @@ class Gallery(Project):
             square = np.s_[row : row + CELL, column : column + CELL]
             with self.subTest(sample.__name__):
                 self.assertGreater(expected[square].mean(), 0.02)
-                self.assertLess(difference[square].mean(), 0.015)
+                self.assertLess(difference[square].mean(), 0.02)

@@ -8,7 +8,6 @@ from typing import Any
 import bpy
 
 from .. import project
-from .blender_exporter import runner
 from .composition import Composition, Table
 from .extras.properties import stamp
 from .file.document import Body
@@ -134,10 +133,12 @@ class Builder:
 
 def _settings(scene: Any, file: Path) -> Any:
     """What can change any part of the level."""
+    render = scene.render
     level = scene.gltf_components_level
     return (
         *(file, bpy.data.filepath, project.manifest, scene.name, stamp(scene)),
         *(level.use_cameras, level.use_lights, level.use_animations, Timing.of(scene)),
-        runner.scene_settings(scene),
+        *(scene.frame_start, scene.frame_end, render.fps, render.fps_base),
+        *(render.resolution_x, render.resolution_y, render.pixel_aspect_x, render.pixel_aspect_y),
         *map(uid, scenes_shown(scene)),
     )

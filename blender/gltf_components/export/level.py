@@ -233,6 +233,7 @@ def forget(*_: Any) -> None:
 def close(*_: Any) -> None:
     """Free the caches."""
     clean_up()
+    baker.cancel()
     _builders.clear()
     prefab_scenes.forget()
     fingerprint.reports.clear()

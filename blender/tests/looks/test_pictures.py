@@ -110,7 +110,9 @@ class Pictures(Project):
             place = (2.2 * index - 2.2, 1.7 * index - 1.7, 1.2)
             add_ball(f"Ball{index}", place, (0.9, 0.9, 0.9), Metallic=1, Roughness=roughness)
         direction = node(self.background, "TexCoord").outputs["Generated"]
-        tint = node(direction.node, "Mapping", Vector=direction, Scale=[0.4] * 3, Location=[0.45] * 3)
+        tint = node(
+            direction.node, "Mapping", Vector=direction, Scale=[0.4] * 3, Location=[0.45] * 3
+        )
         feed(self.background, Color=tint)
         self.assert_looks_alike("metal")
 

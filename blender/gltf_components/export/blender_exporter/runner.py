@@ -32,9 +32,6 @@ _HOOK_NAMES = (
     *("glTF2ExportUserExtension", "glTF2ExportUserExtensions"),
     *("glTF2_pre_export_callback", "glTF2_post_export_callback"),
 )
-_RENDER_SETTINGS = (
-    *("fps", "fps_base", "resolution_x", "resolution_y", "pixel_aspect_x", "pixel_aspect_y"),
-)
 
 
 class ExporterError(Exception):
@@ -50,12 +47,6 @@ def hooking_add_ons() -> list[str]:
         for name, module in modules
         if name != own and any(hasattr(module, hook) for hook in _HOOK_NAMES)
     ]
-
-
-def scene_settings(scene: Any) -> tuple[Any, ...]:
-    """What the exporter reads of the scene that cameras, meshes and actions are in."""
-    render = (getattr(scene.render, name) for name in _RENDER_SETTINGS)
-    return scene.frame_start, scene.frame_end, *render
 
 
 def run(job: Job, file: Path, **options: Any) -> None:

@@ -1,7 +1,7 @@
 """The materials of a level, and its meshes' primitives as each material needs them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from ..extras.properties import stamp
@@ -32,6 +32,8 @@ class Piece(NamedTuple):
 # depends on the place of its object.
 Variants = dict[tuple[Piece, ...], list[SceneNode]]
 
+# A material or None, on meshes of one layout.
+_OnLayout = tuple[Any, Layout]
 _BARE = Sample((None,), ())
 
 
@@ -96,50 +98,48 @@ class Materials:
         self, stage: Stage, users: Mapping[Shape, list[SceneNode]], problems: Problems
     ) -> dict[Shape, Variants]:
         """May raise ExporterError, and what a `Baker` does."""
-        sampled: dict[tuple[Any, Layout], Use] = {}
-        baked: dict[tuple[Any, Layout], Study] = {}
-        for key in {(m, s.geometry.layout): None for s in users for m in s.materials}:
-            material, layout = key
-            if material is None:
-                sampled |= {key: Use(None, None, layout)} if layout.colors else {}
-                continue
-            study, recipe = self._study(stage, material)
-            if study.is_baked_on(layout):
-                baked[key] = study
-            else:
-                sampled[key] = Use(material, recipe, layout)
+        sampled, baked = self._sort_out(stage, users)
         to_bake = [
-            bakes.Use(shape, index, study, nodes)
+            bakes.Use(shape, index, baked[material, shape.geometry.layout], nodes)
             for shape, nodes in (users.items() if baked else ())
             for index, material in enumerate(shape.materials)
-            if (study := baked.get((material, shape.geometry.layout)))  # type: ignore[assignment]
+            if (material, shape.geometry.layout) in baked
         ]
         done = self._bakes.prepare(stage, to_bake, problems)
         self._sampled = self._samples.prepare(stage, sampled.values())
         samples = {key: self._sampled[use] for key, use in sampled.items()}
+        earlier, self._fitted = self._fitted, {}
+
+        def fitted(shape: Shape, index: int) -> bakes.Fitted:
+            material, layout = shape.materials[index], shape.geometry.layout
+            if baked and (material, layout) in baked:
+                return done[shape, index]
+            key = shape.geometry.parts[index], samples.get((material, layout), _BARE)
+            self._fitted[key] = earlier.get(key) or self._fit(*key, material, layout)
+            return {None: self._fitted[key]}
+
+        return {
+            shape: _variants(shape, [fitted(shape, i) for i in range(len(shape.materials))], nodes)
+            for shape, nodes in users.items()
+        }
+
+    def _sort_out(
+        self, stage: Stage, shapes: Iterable[Shape]
+    ) -> tuple[dict[_OnLayout, Use], dict[_OnLayout, Study]]:
+        """What goes to Blender's exporter, and what is baked."""
+        sampled, baked = {}, {}
+        for key in {(m, s.geometry.layout): None for s in shapes for m in s.materials}:
+            material, layout = key
+            study, recipe = self._study(stage, material) if material else (None, None)
+            if study and study.is_baked_on(layout):
+                baked[key] = study
+            elif material or layout.colors:
+                sampled[key] = Use(material, recipe, layout)
         never_baked = {m for m, _ in sampled if m} - {m for m, _ in baked}
         # Materials of one name from two libraries may be one in the file.
         names = Counter(material.name for material in never_baked)
         self._stamps = {uid(each): stamp(each) for each in never_baked if names[each.name] == 1}
-        earlier, self._fitted = self._fitted, {}
-        found = {}
-        for shape, nodes in users.items():
-            layout, slots = shape.geometry.layout, []
-            for index, material in enumerate(shape.materials):
-                fitted = done.get((shape, index)) if baked else None
-                if fitted is None:
-                    part, sample = (
-                        shape.geometry.parts[index],
-                        samples.get((material, layout), _BARE),
-                    )
-                    pair = part, sample
-                    self._fitted[pair] = earlier.get(pair) or self._fit(
-                        part, sample, material, layout
-                    )
-                    fitted = {None: self._fitted[pair]}
-                slots.append(fitted)
-            found[shape] = _variants(shape, slots, nodes)
-        return found
+        return sampled, baked
 
     def _fit(
         self, part: Part, sample: Sample, material: Any, layout: Layout

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...file.assets import Array, digest
 from ...meshes.geometry import MeshArrays, numbers
+from ...scene.modes import stored_mesh
 
 # For each type of attribute that shaders read: the property, its width and its kind of number.
 ATTRIBUTE_TYPES = {
@@ -92,8 +93,11 @@ def _generated(mesh: Any, positions: Array, origin: Origin) -> Array:
     owner = origin.data
     space = owner if hasattr(owner, "texspace_size") else mesh
     centre, size = np.array(space.texspace_location), np.array(space.texspace_size)
-    if isinstance(owner, bpy.types.Mesh) and owner.vertices:
-        stored = numbers(owner.vertices, "co", 3)
+    stored = positions[:0]
+    if isinstance(owner, bpy.types.Mesh):
+        with stored_mesh(owner) as current:
+            stored = numbers(current.vertices, "co", 3)
+    if len(stored):
         # Blender brings the texture space up to date only for meshes that it evaluates.
         if owner.use_auto_texspace:
             centre, size = (stored.min(axis=0) + stored.max(axis=0)) / 2, np.ptp(stored, axis=0) / 2
