@@ -7,8 +7,8 @@ use glam::{Affine3A, Vec4};
 use serde_json::Value;
 
 use crate::diagnostic::{Problem, code};
+use crate::document::{AddedCopies, MeshStore, MeshUse, Target};
 use crate::document::{AddedNode, Additions, Bounds, Document, MeshReader};
-use crate::document::{MeshStore, MeshUse, Repeat, Target};
 use crate::field::AssetPath;
 use crate::hash::HashSet;
 use crate::limits::{Budget, Limits};
@@ -259,7 +259,7 @@ impl<'a> Import<'a> {
         }));
         let components = components.iter().map(|&key| key.to_owned()).collect();
         let copies = first..first + transforms.len();
-        self.additions.repeats.push(Repeat { node, copies, components });
+        self.additions.repeats.push(AddedCopies { node, copies, components });
         Ok(())
     }
 

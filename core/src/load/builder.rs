@@ -1,4 +1,9 @@
 //! From the properties of one owner to its components. Nothing here changes the level.
+//!
+//! `claims` sorts the properties by component. Each group is read against its schema onto a tape,
+//! which gathers every error. serde makes the value from the tape, and the component's build step
+//! runs. All that comes of it is returned as a `Built`, for the driver to commit. A component that
+//! holds a reference cannot be built until every prefab is placed, so it waits for a second pass.
 
 use std::hash::Hasher as _;
 

@@ -1,4 +1,9 @@
 //! Sorting an owner's properties by the component that reads each, and reporting the others.
+//!
+//! A file has few distinct keys and many properties. So each key is looked up in the registry once,
+//! with its spellings and near misses, and a property then finds its meaning by the id of its key.
+//! The properties of all an owner's layers are sorted together, which leaves those of one component
+//! side by side.
 
 use std::sync::Arc;
 

@@ -1,4 +1,8 @@
 //! A value that has been checked and put in its one spelling.
+//!
+//! An artist may write `"25"` for 25, or leave a field out. The reader settles all that, and writes
+//! the result as a flat list of tokens. serde reads those, and so never meets a spelling. Two ways of
+//! writing one value give the same tokens, so their hash tells a reload whether the value changed.
 
 use std::borrow::Cow;
 use std::hash::Hasher;

@@ -1,4 +1,9 @@
 //! All the levels and run-time prefabs in one world.
+//!
+//! Each spawn is a *member*, and has two kinds of link to others. Its *host* is the member that its
+//! references lead into. Its *guests* are the prefabs that were spawned under its entities, which go
+//! when those do. Subsystems hear of a spawn or a reload before the world does, since only they can
+//! refuse it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Debug};

@@ -22,7 +22,7 @@ pub struct Additions {
     pub consumed: BTreeMap<Target, BTreeSet<String>>,
     /// Their indices follow those of the file's own nodes.
     pub nodes: Vec<AddedNode>,
-    pub repeats: Vec<Repeat>,
+    pub repeats: Vec<AddedCopies>,
 }
 
 pub struct AddedNode {
@@ -32,7 +32,7 @@ pub struct AddedNode {
 }
 
 /// Added children that have some components in place of their parent.
-pub struct Repeat {
+pub struct AddedCopies {
     pub node: usize,
     pub copies: Range<usize>,
     pub components: Vec<String>,
@@ -140,7 +140,7 @@ impl Document {
             let table = Span::new(start, self.lists.extras.len());
             self.imports_mut().tables.insert(target, table);
         }
-        for Repeat { node, copies, components } in repeats {
+        for AddedCopies { node, copies, components } in repeats {
             self.repeat(node, copies, |key| components.iter().any(|it| reads(it, key)));
         }
     }

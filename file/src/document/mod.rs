@@ -35,7 +35,7 @@ mod stream;
 mod version;
 
 pub(crate) use accessor::AccessorReader;
-pub use additions::{AddedNode, Additions, Repeat};
+pub use additions::{AddedCopies, AddedNode, Additions};
 pub use buffer::Buffers;
 pub(crate) use buffer::{check_not_lfs_pointer, decode_data_uri};
 pub use decimal::decimal;

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ..extras.properties import stamp
 from ..file.assets import Material, Primitive
-from ..meshes.geometry import Layout, Part
+from ..meshes.geometry import Layout, SlotMesh
 from ..meshes.shapes import Shape
 from ..report import Problems
 from ..scene.contents import uid
@@ -142,7 +142,7 @@ class Materials:
         return sampled, baked
 
     def _fit(
-        self, part: Part, sample: Sample, material: Any, layout: Layout
+        self, part: SlotMesh, sample: Sample, material: Any, layout: Layout
     ) -> list[tuple[Primitive, Material | None]]:
         primitive = part.primitive(sample.color_sets)
         if sample.has_textures and not layout.uv_maps:

@@ -45,7 +45,7 @@ class Morph(NamedTuple):
 
 
 @dataclass(eq=False)
-class Part:
+class SlotMesh:
     """The triangles that have one material slot."""
 
     slot: int
@@ -78,7 +78,7 @@ class Geometry:
     # Of the arrays that it was made from.
     hash: str
     layout: Layout
-    parts: list[Part]
+    parts: list[SlotMesh]
     is_finite: bool
 
 
@@ -199,7 +199,7 @@ class MeshArrays:
             ]
         return Geometry(self.hash, self.layout, parts, True)
 
-    def _part(self, slot: int, triangles: Array, corners: Array) -> Part:
+    def _part(self, slot: int, triangles: Array, corners: Array) -> SlotMesh:
         if len(triangles) == len(self.triangles):
             used = np.arange(len(corners))
             firsts, merged = _merge(self.vertices, corners)
@@ -233,7 +233,7 @@ class MeshArrays:
             for morph, first in zip(self.morphs, range(end, rows.shape[1], 3), strict=True)
         ]
         indices = Accessor.of(numbering.take(triangles).reshape(-1, 1), INDICES)
-        return Part(slot, attributes, indices, colors, targets)
+        return SlotMesh(slot, attributes, indices, colors, targets)
 
 
 def _corners(mesh: Any) -> tuple[Array, Array, Array]:

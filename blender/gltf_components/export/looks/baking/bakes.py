@@ -9,7 +9,7 @@ import numpy as np
 
 from .... import project
 from ...file.assets import Image, Json, Material, Primitive, digest
-from ...meshes.geometry import Part
+from ...meshes.geometry import SlotMesh
 from ...meshes.shapes import Shape
 from ...report import Problems
 from ...scene.contents import uid
@@ -47,7 +47,7 @@ class Use(NamedTuple):
         return self.shape.materials[self.number]
 
     @property
-    def part(self) -> Part:
+    def part(self) -> SlotMesh:
         return self.shape.geometry.parts[self.number]
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...file.assets import Array
-from ...meshes.geometry import Layout, Part
+from ...meshes.geometry import Layout, SlotMesh
 from .context import Context, Rows, Value
 from .reads import Pattern, Reads
 from .surface import Surface
@@ -80,7 +80,7 @@ def needs_surface(reads: Reads, layout: Layout) -> bool:
     return "mesh" in reads.flags or bool(reads.attributes) or len(indices) > 1
 
 
-def on_sheet(reads: Reads, part: Part, layout: Layout, wishes: Wishes) -> Planned:
+def on_sheet(reads: Reads, part: SlotMesh, layout: Layout, wishes: Wishes) -> Planned:
     context, scale, side, unit = wishes
     names = tuple(sorted(name for name in reads.uv_maps if uv_index(name, layout) is not None))
     if not names:
