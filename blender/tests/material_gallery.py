@@ -144,6 +144,29 @@ def texture_without_uvs(name):
 
 
 @kept
+def glowing_sign(name):
+    bsdf = paint(new_plane(name))
+    surface(bsdf, node(bsdf, "Emission", Color=tiles(bsdf), Strength=0.5))
+
+
+@kept
+def unlit(name):
+    bsdf = paint(new_plane(name))
+    surface(bsdf, tiles(bsdf))
+
+
+@kept
+def tinted_by_vertices(name):
+    bsdf = paint(obj := new_plane(name))
+    colors = obj.data.color_attributes.new("Tint", "FLOAT_COLOR", "POINT")
+    colors.data.foreach_set("color", [1, 0, 0, 1] * 2 + [1] * 8)
+    obj.data.color_attributes.render_color_index = 0
+    tint = node(bsdf, "VertexColor", layer_name="Tint")
+    mix = node(bsdf, "Mix", data_type="RGBA", blend_type="MULTIPLY", _0=1, _6=tiles(bsdf), _7=tint)
+    feed(bsdf, Base_Color=mix)
+
+
+@kept
 def webp(name):
     bsdf = paint(new_plane(name))
     image = picture("poster", lambda u, v: (u, v, 0), file_format="WEBP")

@@ -62,6 +62,9 @@ class Gallery(Project):
         # Blender 3.4's importer uses a name that newer versions of numpy lack.
         with unittest.mock.patch.dict(vars(np), bool=bool):
             bpy.ops.import_scene.gltf(filepath=str(self.file))
+        # What came from a glTF file needs no bake to go back.
+        imported = {slot.material for obj in bpy.data.objects for slot in obj.material_slots}
+        self.assertEqual([each.name for each in imported if not study.of(each).exact], [])
         difference = abs(render(self.folder / "file.png") - expected)
         for index, sample in enumerate(samples):
             row, column = (CELL * each for each in divmod(index, COLUMNS))

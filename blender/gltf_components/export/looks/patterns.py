@@ -91,6 +91,10 @@ def _is_math(source: Source, operation: str) -> bool:
     return source.kind == "MATH" and source.node.operation == operation
 
 
+def _is_for_camera(mix: Source) -> bool:
+    return bool(_input(mix, 0).socket.name == "Is Camera Ray")
+
+
 def _factors(source: Source, socket_type: str) -> tuple[Source, ...]:
     """The two sides of a product, or nothing if this is not one."""
     node = source.node
@@ -167,9 +171,10 @@ class _Matcher:
     def _unlit(self, shader: Source) -> None:
         """A colour that is linked to the output, as glTF's importer or the manual has it."""
         alpha = None
-        if shader.kind == "MIX_SHADER" and _input(shader, 1).kind == "BSDF_TRANSPARENT":
+        if shader.kind == "MIX_SHADER" and not _is_for_camera(shader):
+            _require(_input(shader, 1).kind == "BSDF_TRANSPARENT")
             alpha, shader = self._alpha(_input(shader, 0)), _input(shader, 2)
-        if shader.kind == "MIX_SHADER" and _input(shader, 0).socket.name == "Is Camera Ray":
+        if shader.kind == "MIX_SHADER" and _is_for_camera(shader):
             shader, glowing = _input(shader, 2), "EMISSION"
         else:
             glowing = "BACKGROUND"
