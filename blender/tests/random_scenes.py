@@ -64,7 +64,8 @@ class Artist:
             self.pick(collection.objects, can_be_parent) if self.random.random() < 0.4 else None
         )
         obj = self.random.choice(kinds)(collection, kit)
-        obj.parent = parent
+        # Blender rounds hair on a moving emitter differently each time that it works it out.
+        obj.parent = parent = None if obj.particle_systems else parent
         if parent and parent.pose:
             obj.parent_type, obj.parent_bone = "BONE", "Arm"
         self.place(obj)
@@ -236,7 +237,7 @@ class Artist:
     def edit_reparent(self):
         objects = bpy.context.scene.objects
         obj = self.pick(objects, lambda each: not each.children and each.parent_type == "OBJECT")
-        if obj and not obj.name.startswith(("Body", "Goal")):
+        if obj and not obj.name.startswith(("Body", "Goal")) and not obj.particle_systems:
             obj.parent = self.pick(objects, lambda each: each != obj and can_be_parent(each))
 
     def edit_mesh(self):
