@@ -368,6 +368,7 @@ def modes(project):
     """Exports from Edit Mode and Sculpt Mode, between the artist's own steps and their undoing."""
     bpy.data.batch_remove(list(bpy.data.objects))
     new_doorway()
+    new_cube("Pillar").modifiers.new("Twice", "ARRAY")
     file, at = project.assets / "modes.gltf", in_view((0, 0, 0))
     project.level.path, project.level.live = str(file), True
     select(bpy.data.objects["Wall"])
@@ -386,6 +387,13 @@ def modes(project):
         project.assertEqual(bpy.context.object.mode, mode)
         return file.read_bytes()
 
+    with inside(area("VIEW_3D")):
+        bpy.ops.view3d.localview(frame_selected=False)
+    yield
+    project.assertTrue(area("VIEW_3D").spaces[0].local_view)
+    project.assertEqual((yield from export("OBJECT")), finished, "local view")
+    with inside(area("VIEW_3D")):
+        bpy.ops.view3d.localview(frame_selected=False)
     yield from press("TAB", "A", "S", "Z", "TWO", "RET")
     project.assertEqual(file.read_bytes(), finished, "Live keeps the doorway")
     taller = yield from export("EDIT")
