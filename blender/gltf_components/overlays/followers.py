@@ -37,7 +37,7 @@ class Path(NamedTuple):
 
 
 def outline(path: Path, origin: Array, speed: float, start: float | None) -> Array:
-    """A line from the object to a cross at its start, and an arrow to where it is a second later."""
+    """A line from the object to a cross at its start, and an arrow for its first second."""
     distance = path.nearest(origin) if start is None else start
     first, later = path.at(np.array([distance, distance + speed]))
     parts = [wires.polyline([origin, first]), wires.CROSS * _START_SIZE + first]
