@@ -84,7 +84,7 @@ class World(Project):
         self.load()
         # The picture goes with the last level that names it.
         new_world()
-        with unittest.mock.patch.object(add_on("export.file.files"), "GRACE_SECONDS", 0):
+        with unittest.mock.patch.object(add_on("export.file.store"), "GRACE_SECONDS", 0):
             self.exported_world()
         self.assertEqual(list(self.file.parent.iterdir()), [self.file])
 
@@ -141,6 +141,20 @@ class World(Project):
         self.assertEqual((render_world(self.file), lights(self.file), self.extras()["AREA"]), ours)
         self.assertEqual((panel.type, panel.size), ("AREA", 3))
         self.load()
+
+    def test_a_prefab_keeps_its_world_and_camera_to_itself(self):
+        def author(collection):
+            (scene,) = (each for each in bpy.data.scenes if each.collection == collection)
+            scene.world, scene.view_settings.view_transform = bpy.data.worlds.new("Red"), "Standard"
+            scene.camera = new_object("Eye", bpy.data.cameras.new("Eye"), collection=collection)
+
+        prefab = self.export_prefab("props/lamp.glb", author)
+        self.assertEqual(render_world(prefab)["camera"], "Eye")
+        for name in "AB":
+            new_object(name).gltf_components.set("prefab", {"prefab": str(prefab)})
+        self.assertIsNone(self.exported_world())
+        loaded = self.load()
+        self.assertNotIn("render_world", str([loaded["scene"], loaded["entities"]]))
 
     def test_fog_is_reported(self):
         output = new_world().id_data.nodes["World Output"]

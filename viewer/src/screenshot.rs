@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use bevy::app::{PluginGroupBuilder, ScheduleRunnerPlugin};
-use bevy::camera::RenderTarget;
+use bevy::camera::{RenderTarget, ShadowLodOrigin};
 use bevy::prelude::*;
 use bevy::render::RenderPlugin;
 use bevy::render::pipelined_rendering::PipelinedRenderingPlugin;
@@ -52,7 +52,7 @@ pub(crate) fn set_up(app: &mut App, plugins: PluginGroupBuilder, file: PathBuf, 
 fn shoot(
     shot: Res<Shot>,
     (root, levels, assets): (Single<(Entity, &LevelRoot)>, Levels, Res<AssetServer>),
-    cameras: Query<(&mut RenderTarget, &mut Projection), With<Camera3d>>,
+    cameras: Query<(Entity, &mut RenderTarget, &mut Projection), With<Camera3d>>,
     mut frames: Local<u32>,
     mut commands: Commands,
 ) {
@@ -62,11 +62,12 @@ fn shoot(
     if levels.of(entity).is_none() || !(textures.is_loaded() || textures.is_failed()) {
         return;
     }
-    for (mut target, mut projection) in cameras {
+    for (camera, mut target, mut projection) in cameras {
         if target.as_image().is_none() {
             *target = shot.image.clone().into();
             // Only then does Bevy look at the new target's size.
             projection.set_changed();
+            commands.entity(camera).try_insert(ShadowLodOrigin);
         }
     }
     *frames += 1;
