@@ -54,6 +54,7 @@ mod excerpt;
 #[cfg(feature = "animation")]
 mod animation;
 mod camera;
+mod follower;
 pub mod looks;
 mod ready;
 
@@ -67,8 +68,9 @@ pub mod render;
 mod plugin;
 
 #[cfg(feature = "animation")]
-pub use animation::{Clips, PlayClip};
+pub use animation::{ClipPlayhead, Clips, PlayClip};
 pub use bind::{Authored, BindComponents};
+pub use follower::FollowerPlayhead;
 pub use gltf_components;
 pub use gltf_components_bevy_macros::{Bind, level_component, level_property};
 pub use gltf_components_std;

@@ -18,6 +18,7 @@ use gltf_components_std::{prefab::Prefab, sound::Sound, spline::Spline};
 
 use crate::bind::{BindComponents, ComponentBindings, Linked};
 use crate::camera::CameraPlugin;
+use crate::follower::FollowerPlugin;
 use crate::hook::Hooks;
 use crate::load::{self, LoadSettings, poll_loads};
 use crate::looks::LooksPlugin;
@@ -210,7 +211,7 @@ impl Plugin for LevelPlugin {
         app.add_plugins(crate::avian::AvianPlugin);
         #[cfg(feature = "audio")]
         app.add_plugins(crate::audio::SoundPlugin { bank: self.0.sound_bank.clone() });
-        app.add_plugins(ReadyPlugin);
+        app.add_plugins((FollowerPlugin, ReadyPlugin));
     }
 
     fn finish(&self, app: &mut App) {

@@ -46,6 +46,11 @@ impl Clips {
         self.by_name.keys().map(String::as_str).filter(|name| self.get(name).is_some())
     }
 
+    /// As [`get`](Self::get), but also for an action that has been deleted.
+    pub(super) fn node(&self, name: &str) -> Option<AnimationNodeIndex> {
+        self.by_name.get(name).map(|(node, _)| *node)
+    }
+
     /// Gives an entity a player and a graph for these clips, or changes the ones that it has.
     pub(super) fn attach(
         entity: &mut EntityWorldMut<'_>,

@@ -14,6 +14,11 @@ use super::players::{Hierarchy, moved_nodes, players};
 use crate::excerpt::{Document, Excerpt, WeakCache, index, items};
 use crate::hook::LevelLoad;
 
+/// What the animation at an index of its file is called.
+pub(super) fn clip_name(name: Option<&str>, index: usize) -> String {
+    name.map_or_else(|| format!("Animation{index}"), String::from)
+}
+
 /// How clips move a node. Every node below a player has one.
 #[derive(PartialEq)]
 pub(super) struct Motion<Clip = Handle<AnimationClip>> {
@@ -111,8 +116,7 @@ impl<'a> Planner<'a> {
         let Document { file, json, seed, .. } = self.document;
         let mut named = NamedClips::new();
         for (at, animation) in items(&json["animations"]).iter().enumerate() {
-            let name = animation["name"].as_str();
-            let name = name.map_or_else(|| format!("Animation{at}"), String::from);
+            let name = clip_name(animation["name"].as_str(), at);
             let targets =
                 Vec::from_iter(moved_nodes(animation).map(|node| self.hierarchy.target(node)));
             let properties =

@@ -1,5 +1,6 @@
 //! Gives each animated object a player, a graph, and its clips by name.
 
+mod automatic;
 mod clips;
 mod load;
 mod play;
@@ -10,10 +11,13 @@ use bevy::app::AnimationSystems;
 use bevy::asset::StrongHandle;
 use bevy::prelude::*;
 use gltf_components::Changes;
+use gltf_components_std::motion::ClipPlayer;
 
+pub use self::automatic::ClipPlayhead;
 pub use self::clips::Clips;
 use self::load::Motions;
 pub use self::play::PlayClip;
+use crate::bind::{Authored, BindComponents};
 use crate::excerpt::WeakCache;
 use crate::hook::{LevelApp, LevelHook, LevelLoad, LevelUpdate};
 
@@ -21,8 +25,11 @@ pub(crate) struct ClipsPlugin;
 
 impl Plugin for ClipsPlugin {
     fn build(&self, app: &mut App) {
-        app.add_level_hook(ClipsHook::default())
-            .add_systems(PostUpdate, play::fade.before(AnimationSystems));
+        let play = automatic::play.run_if(resource_exists::<Assets<AnimationClip>>);
+        app.bind_wrapped::<ClipPlayer>()
+            .register_required_components::<Authored<ClipPlayer>, ClipPlayhead>()
+            .add_systems(PostUpdate, (play, play::fade).chain().before(AnimationSystems))
+            .add_level_hook(ClipsHook::default());
     }
 }
 
@@ -55,6 +62,7 @@ impl LevelHook for ClipsHook {
                 Clips::attach(&mut entity, motion.map_or(&[], |motion| &motion.clips));
             }
         }
+        automatic::apply(world, update);
     }
 
     fn needs_load(&self, _: &Changes) -> bool {

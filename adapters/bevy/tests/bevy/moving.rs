@@ -167,3 +167,89 @@ fn a_kinematic_character_whose_limbs_are_animated_keeps_the_game_s_velocity() {
     game.pass(1.0);
     game.assert_at(hero, [0.0, 0.0, 1.0], 0.02);
 }
+
+/// A straight curve of 4 m along X, at this height.
+fn rail(y: f32) -> Value {
+    let spline = json!({"bezier_curve_point": [0, 0, 0, 4, 0, 0],
+        "bezier_curve_handle_left": [-1, 0, 0, -1, 0, 0], "bezier_curve_handle_right": [1, 0, 0, 1, 0, 0]});
+    json!({"name": "Rail", "translation": [0, y, 0], "extras": spline})
+}
+
+#[test]
+fn cargo_stays_on_a_follower_that_turns_back_and_goes_on_through_an_edit() {
+    let nodes = |follower: Value, y: f32| {
+        let [mut lift, cargo] = lift_and_cargo();
+        lift["extras"]["spline_follower"] = follower;
+        json!([lift, cargo, rail(y)])
+    };
+    let follower =
+        |speed: f32| json!({"curve": "Rail", "speed": speed, "repeat": "BACK_AND_FORTH"});
+    let clips = [("Unused", 2, 1.0, [0.0; 3])];
+    let (mut game, root) = game(nodes(follower(1.0), 0.0), &clips);
+    let [lift, cargo] = ["Lift", "Cargo"].map(|name| game.find(root, name));
+    game.pass(3.0);
+    game.assert_at(lift, [3.0, 0.0, 0.0], 1e-3);
+    game.assert_at(cargo, [3.0, 1.0, 0.0], 0.12);
+    game.pass(2.0);
+    game.assert_at(cargo, [3.0, 1.0, 0.0], 0.2);
+
+    export(&game, nodes(follower(2.0), -1.0), &clips);
+    game.wait_for("1 edited");
+    game.pass(0.5);
+    game.assert_at(lift, [2.0, -1.0, 0.0], 1e-3);
+    game.entity(lift).get_mut::<FollowerPlayhead>().unwrap().is_paused = true;
+    game.pass(0.5);
+    game.assert_at(lift, [2.0, -1.0, 0.0], 1e-3);
+
+    export(&game, nodes(Value::Null, -1.0), &clips);
+    game.run_until(|game| game.count::<FollowerPlayhead>() == 0);
+    game.pass(0.2);
+    game.assert_at(lift, [0.0; 3], 1e-3);
+}
+
+#[test]
+fn a_spawn_follows_a_curve_of_the_level() {
+    let (mut game, _) = game(json!([rail(2.0)]), &[("Unused", 0, 1.0, [0.0; 3])]);
+    let follower = json!({"spline_follower": {"curve": "Rail", "speed": 1, "start": 1}});
+    game.export("props/cart.gltf", &prop(json!([{"name": "Cart", "extras": follower}])));
+    let cart = (game.prefab("props/cart.gltf"), Transform::from_xyz(7.0, 7.0, 7.0));
+    let spawn = game.app.world_mut().spawn(cart).id();
+    game.wait_for("spawned");
+    game.pass(1.0);
+    let cart = game.find(spawn, "Cart");
+    game.assert_at(cart, [2.0, 2.0, 0.0], 1e-3);
+}
+
+#[test]
+fn a_clip_plays_by_itself_goes_on_through_an_edit_and_yields_to_the_game() {
+    let nodes = |player: Value| {
+        let group =
+            json!({"name": "Mill", "children": [1, 2], "extras": {"animation_player": player}});
+        json!([group, {"name": "Sail"}, {"name": "Wheel"}])
+    };
+    let player = |speed: f32| json!({"clip": "Turn", "speed": speed, "repeat": "BACK_AND_FORTH", "start": 0.2});
+    let along = |name, node, to| (name, node, 1.0, to);
+    let clips = [
+        along("Turn", 1, [1.0, 0.0, 0.0]),
+        along("Turn", 2, [0.0, 1.0, 0.0]),
+        along("Fall", 2, [0.0, 0.0, 1.0]),
+    ];
+    let (mut game, root) = game(nodes(player(1.0)), &clips);
+    let [sail, wheel] = ["Sail", "Wheel"].map(|name| game.find(root, name));
+    game.pass(1.0);
+    game.assert_at(sail, [0.8, 0.0, 0.0], 1e-4);
+    game.assert_at(wheel, [0.0, 0.8, 0.0], 1e-4);
+
+    PlayClip::new("Fall").apply(game.entity(wheel));
+    export(&game, nodes(player(2.0)), &clips);
+    game.wait_for("1 edited");
+    game.pass(0.2);
+    game.assert_at(sail, [0.4, 0.0, 0.0], 1e-4);
+    game.assert_at(wheel, [0.0, 0.0, 0.2], 1e-4);
+
+    export(&game, nodes(Value::Null), &clips);
+    game.wait_for("1 edited");
+    game.pass(0.2);
+    game.assert_at(sail, [0.0; 3], 1e-4);
+    game.assert_at(wheel, [0.0, 0.0, 0.4], 1e-4);
+}
