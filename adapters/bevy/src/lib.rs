@@ -49,7 +49,7 @@ mod spawn;
 
 // The plugins on its hook.
 
-mod excerpt;
+mod subset;
 
 #[cfg(feature = "animation")]
 mod animation;

@@ -11,8 +11,8 @@ use gltf_components::{Node, NodeKey};
 use serde_json::json;
 
 use super::players::{Hierarchy, moved_nodes, players};
-use crate::excerpt::{Document, Excerpt, WeakCache, index, items};
 use crate::hook::LevelLoad;
+use crate::subset::{Document, Subset, WeakCache, index, items};
 
 /// What the animation at an index of its file is called.
 pub(super) fn clip_name(name: Option<&str>, index: usize) -> String {
@@ -65,7 +65,7 @@ impl Motions {
             }
             motions.extend(planner.motions(&named));
             if !new.is_empty() {
-                let made = planner.excerpt.load(load, |gltf| gltf.get().animations.clone()).await?;
+                let made = planner.subset.load(load, |gltf| gltf.get().animations.clone()).await?;
                 clips.extend(new.into_iter().zip(made).filter_map(|(key, clip)| match clip {
                     Handle::Strong(clip) => Some((key, clip)),
                     Handle::Uuid(..) => None,
@@ -100,8 +100,8 @@ struct Planner<'a> {
     hierarchy: Hierarchy,
     /// The player of each node that an animation moves.
     players: HashMap<usize, usize>,
-    excerpt: Excerpt<'a>,
-    /// For each node of the file that is in the excerpt, its index there.
+    subset: Subset<'a>,
+    /// For each node of the file that is in the subset, its index there.
     copies: HashMap<usize, usize>,
 }
 
@@ -109,7 +109,7 @@ impl<'a> Planner<'a> {
     fn new(document: &'a Document<'a>) -> Self {
         let hierarchy = Hierarchy::new(&document.json);
         let players = players(&document.json, &hierarchy);
-        Self { document, hierarchy, players, excerpt: Excerpt::new(document), copies: default() }
+        Self { document, hierarchy, players, subset: Subset::new(document), copies: default() }
     }
 
     fn named_clips(&self) -> NamedClips {
@@ -137,7 +137,7 @@ impl<'a> Planner<'a> {
         named
     }
 
-    /// Adds one animation to the excerpt, with the channels of all these.
+    /// Adds one animation to the subset, with the channels of all these.
     fn add_clip(&mut self, animations: &[usize]) {
         let all = &self.document.json["animations"];
         let (mut channels, mut samplers) = (Vec::new(), Vec::new());
@@ -147,8 +147,8 @@ impl<'a> Planner<'a> {
                     .filter(|&node| node < self.hierarchy.names.len());
                 let sampler = index(&channel["sampler"]).map(|at| &animation["samplers"][at]);
                 let Some((node, sampler)) = node.zip(sampler) else { continue };
-                self.excerpt.need_accessor(&sampler["input"]);
-                self.excerpt.need_accessor(&sampler["output"]);
+                self.subset.need_accessor(&sampler["input"]);
+                self.subset.need_accessor(&sampler["output"]);
                 let mut channel = channel.clone();
                 channel["target"]["node"] = self.copy_node(node).into();
                 channel["sampler"] = samplers.len().into();
@@ -158,14 +158,14 @@ impl<'a> Planner<'a> {
         }
         let mut clip = all[animations[0]].clone();
         (clip["channels"], clip["samplers"]) = (channels.into(), samplers.into());
-        self.excerpt.push("animations", clip);
+        self.subset.push("animations", clip);
     }
 
-    /// Returns a node's index in the excerpt, and adds what is missing of its path.
+    /// Returns a node's index in the subset, and adds what is missing of its path.
     fn copy_node(&mut self, node: usize) -> Option<usize> {
         let lineage = Vec::from_iter(self.hierarchy.lineage(node));
         lineage.into_iter().rev().fold(None, |parent, node| {
-            let add = || self.excerpt.add_node(json!({"name": self.hierarchy.names[node]}), parent);
+            let add = || self.subset.add_node(json!({"name": self.hierarchy.names[node]}), parent);
             Some(*self.copies.entry(node).or_insert_with(add))
         })
     }

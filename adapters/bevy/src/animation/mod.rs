@@ -18,8 +18,8 @@ pub use self::clips::Clips;
 use self::load::Motions;
 pub use self::play::PlayClip;
 use crate::bind::{Authored, BindComponents};
-use crate::excerpt::WeakCache;
 use crate::hook::{LevelApp, LevelHook, LevelLoad, LevelUpdate};
+use crate::subset::WeakCache;
 
 pub(crate) struct ClipsPlugin;
 

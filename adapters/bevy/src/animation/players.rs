@@ -10,7 +10,7 @@ use bevy::animation::AnimationTargetId;
 use bevy::prelude::*;
 use serde_json::Value;
 
-use crate::excerpt::{index, items};
+use crate::subset::{index, items};
 
 /// The nodes of a file, as Bevy's animation sees them.
 pub(super) struct Hierarchy {

@@ -8,8 +8,8 @@ use gltf_components::file::hash;
 
 use super::look::SharedPiece;
 use super::piece::Piece;
-use crate::excerpt::WeakCache;
 use crate::reflect::{ReflectedComponent, visit_handles};
+use crate::subset::WeakCache;
 
 #[derive(Clone, Default)]
 pub(super) struct Cache {
@@ -17,7 +17,7 @@ pub(super) struct Cache {
     assets: WeakCache<StrongHandle>,
 }
 
-/// The key of each asset that Bevy makes from an excerpt, by the start of its label.
+/// The key of each asset that Bevy makes from a subset, by the start of its label.
 pub(super) type Labels = HashMap<String, u64>;
 
 /// What one load has found in the cache, and what it will add.
@@ -45,7 +45,7 @@ impl LoadedPieces {
         self.cache.assets.get(key).map(|asset| self.assets.push(asset)).is_some()
     }
 
-    /// Takes what Bevy made from one excerpt.
+    /// Takes what Bevy made from one subset.
     pub(super) fn add(&mut self, labels: Labels, pieces: Vec<(u64, Piece)>) {
         self.new.push((labels, pieces));
     }

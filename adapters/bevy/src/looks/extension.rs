@@ -8,7 +8,7 @@ use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use gltf_components::file::gltf;
 
-/// The extension that marks a primitive of an excerpt whose `Mesh` is loaded already.
+/// The extension that marks a primitive of a subset whose `Mesh` is loaded already.
 pub(super) const ALREADY_LOADED: &str = "GLTF_COMPONENTS_already_loaded";
 
 /// The extension that marks a primitive whose triangles must be wound the other way.
@@ -24,9 +24,9 @@ pub(super) struct NodeIndex(pub(super) usize);
 
 /// Puts a [`NodeIndex`] on the entity of each node, and obeys the two extensions above.
 #[derive(Clone)]
-pub(super) struct ExcerptHandler;
+pub(super) struct SubsetHandler;
 
-impl GltfExtensionHandler for ExcerptHandler {
+impl GltfExtensionHandler for SubsetHandler {
     fn dyn_clone(&self) -> Box<dyn ErasedGltfExtensionHandler> {
         Box::new(Self)
     }

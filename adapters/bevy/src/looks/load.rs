@@ -9,8 +9,8 @@ use super::piece::SceneReader;
 use super::plan::Planner;
 use super::texture_loader::TextureQueue;
 use super::textures::Textures;
-use crate::excerpt::Document;
 use crate::hook::LevelLoad;
+use crate::subset::Document;
 
 pub(super) struct LookLoader {
     pub(super) cache: Cache,
@@ -30,10 +30,10 @@ impl LookLoader {
                 keys.push((node.index(), planner.own_piece(at), planner.mesh_piece(at, node)?));
             }
             textures.prepare(document, planner.textures(), load).await;
-            let (excerpt, new) = planner.finish(&textures);
-            if !excerpt.is_empty() {
+            let (subset, new) = planner.finish(&textures);
+            if !subset.is_empty() {
                 let read = |gltf: &_| SceneReader::read_all(gltf, new.pieces, &self.types.read());
-                pieces.add(new.labels, excerpt.load(load, read).await?);
+                pieces.add(new.labels, subset.load(load, read).await?);
             }
         }
         textures.wait(load).await;

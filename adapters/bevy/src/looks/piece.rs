@@ -55,10 +55,10 @@ pub(super) enum ChildKind {
     Other,
 }
 
-/// A piece that is in an excerpt.
+/// A piece that is in a subset.
 pub(super) struct NewPiece {
     pub(super) key: u64,
-    /// Its node in the excerpt.
+    /// Its node in the subset.
     pub(super) node: usize,
     /// How many of the nodes before that are its joints.
     pub(super) joints: usize,
@@ -74,7 +74,7 @@ pub(super) fn stand_in(number: usize) -> Entity {
 const LIGHTS: [TypeId; 3] =
     [TypeId::of::<DirectionalLight>(), TypeId::of::<PointLight>(), TypeId::of::<SpotLight>()];
 
-/// Reads pieces out of the scene that Bevy made from an excerpt.
+/// Reads pieces out of the scene that Bevy made from a subset.
 pub(super) struct SceneReader<'a> {
     scene: &'a World,
     registry: &'a TypeRegistry,

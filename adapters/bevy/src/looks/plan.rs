@@ -1,4 +1,4 @@
-//! Gives keys to the pieces of one file, and writes those that are not loaded into an excerpt.
+//! Gives keys to the pieces of one file, and writes those that are not loaded into a subset.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fmt::Display;
@@ -12,7 +12,7 @@ use super::cache::{Labels, LoadedPieces};
 use super::extension::{ALREADY_LOADED, REWOUND};
 use super::piece::NewPiece;
 use super::textures::{Texture, Textures, visit_textures};
-use crate::excerpt::{Document, Excerpt, index, items};
+use crate::subset::{Document, Subset, index, items};
 use crate::transform::to_transform;
 
 /// The members of a node that belong to the level, or to the piece for its mesh.
@@ -26,9 +26,9 @@ pub(super) fn is_drawn(node: Node<'_>) -> bool {
     !node.get::<Physics>().is_some_and(Physics::is_collision_only)
 }
 
-/// What to take from the scene that Bevy makes of an excerpt.
+/// What to take from the scene that Bevy makes of a subset.
 #[derive(Default)]
-pub(super) struct ExcerptContents {
+pub(super) struct SubsetContents {
     pub(super) pieces: Vec<NewPiece>,
     pub(super) labels: Labels,
 }
@@ -38,13 +38,13 @@ pub(super) struct Planner<'a, 'p> {
     /// The textures of each material of the file.
     textures: &'a [Vec<Texture>],
     loaded: &'p mut LoadedPieces,
-    excerpt: Excerpt<'a>,
-    contents: ExcerptContents,
-    /// The keys of the pieces and meshes that are loaded or in the excerpt.
+    subset: Subset<'a>,
+    contents: SubsetContents,
+    /// The keys of the pieces and meshes that are loaded or in the subset.
     planned: HashSet<u64>,
     /// For each mesh that has come up, the keys of its primitives and a hash of the whole.
     meshes: HashMap<usize, (Vec<u64>, u64)>,
-    /// The file's index of each material of the excerpt.
+    /// The file's index of each material of the subset.
     materials: Vec<usize>,
     instanced_primitives: usize,
 }
@@ -55,13 +55,13 @@ impl<'a, 'p> Planner<'a, 'p> {
         textures: &'a [Vec<Texture>],
         loaded: &'p mut LoadedPieces,
     ) -> Self {
-        let excerpt = Excerpt::new(document);
+        let subset = Subset::new(document);
         let (contents, planned, meshes, materials) = Default::default();
         Self {
             document,
             textures,
             loaded,
-            excerpt,
+            subset,
             contents,
             planned,
             meshes,
@@ -82,7 +82,7 @@ impl<'a, 'p> Planner<'a, 'p> {
         let key = own.clone().fold(hash((seed, camera, light)), |sum, member| hash((sum, member)));
         if self.is_new(key) {
             let node =
-                self.excerpt.add_node(own.map(|(name, json)| (name, json.clone())).collect(), None);
+                self.subset.add_node(own.map(|(name, json)| (name, json.clone())).collect(), None);
             self.contents.pieces.push(NewPiece {
                 key,
                 node,
@@ -126,7 +126,7 @@ impl<'a, 'p> Planner<'a, 'p> {
             if let Some(key) = skin_key {
                 piece["skin"] = self.add_skin(document.get("skins", &json["skin"]), key).into();
             }
-            let node = self.excerpt.add_node(piece, None);
+            let node = self.subset.add_node(piece, None);
             self.contents.pieces.push(NewPiece { key, node, joints, is_mesh: true, instances });
         }
         Ok(Some(key))
@@ -141,20 +141,20 @@ impl<'a, 'p> Planner<'a, 'p> {
     }
 
     /// Writes the materials, now that it is known where Bevy finds each of their textures.
-    pub(super) fn finish(mut self, textures: &Textures) -> (Excerpt<'a>, ExcerptContents) {
+    pub(super) fn finish(mut self, textures: &Textures) -> (Subset<'a>, SubsetContents) {
         let mut written = HashMap::new();
         for &at in &self.materials {
             let mut material = self.document.json["materials"][at].clone();
             let mut of_material = self.textures.get(at).into_iter().flatten();
             visit_textures(&mut material, &mut |_, slot| {
                 if let Some(texture) = of_material.next() {
-                    let write = || textures.write(texture, self.document, &mut self.excerpt);
+                    let write = || textures.write(texture, self.document, &mut self.subset);
                     *slot = (*written.entry(texture.key).or_insert_with(write)).into();
                 }
             });
-            self.excerpt.push("materials", material);
+            self.subset.push("materials", material);
         }
-        (self.excerpt, self.contents)
+        (self.subset, self.contents)
     }
 
     fn is_new(&mut self, piece: u64) -> bool {
@@ -183,8 +183,8 @@ impl<'a, 'p> Planner<'a, 'p> {
             if !self.planned.insert(*key) || self.loaded.find_asset(*key) {
                 primitive["extensions"] = json!({ALREADY_LOADED: {}});
             } else {
-                accessors_of(primitive).for_each(|accessor| self.excerpt.need_accessor(accessor));
-                self.excerpt.need_views_in(&primitive["extensions"]);
+                accessors_of(primitive).for_each(|accessor| self.subset.need_accessor(accessor));
+                self.subset.need_views_in(&primitive["extensions"]);
                 if is_rewound {
                     let mut extensions =
                         primitive["extensions"].as_object().cloned().unwrap_or_default();
@@ -204,7 +204,7 @@ impl<'a, 'p> Planner<'a, 'p> {
             }
             self.contents.labels.insert(label, self.material_key(material));
         }
-        let added = self.excerpt.push("meshes", mesh);
+        let added = self.subset.push("meshes", mesh);
         let labels = (0..).map(|place| format!("Mesh{added}/Primitive{place}"));
         self.contents.labels.extend(labels.zip(keys));
         added
@@ -212,13 +212,13 @@ impl<'a, 'p> Planner<'a, 'p> {
 
     /// Adds a skin whose joints are the next nodes, in order.
     fn add_skin(&mut self, skin: &Value, key: u64) -> usize {
-        let joints = items(&skin["joints"]).iter().map(|_| self.excerpt.add_node(json!({}), None));
+        let joints = items(&skin["joints"]).iter().map(|_| self.subset.add_node(json!({}), None));
         let mut copy = json!({"joints": Vec::from_iter(joints)});
         if let Some(matrices) = skin.get("inverseBindMatrices") {
-            self.excerpt.need_accessor(matrices);
+            self.subset.need_accessor(matrices);
             copy["inverseBindMatrices"] = matrices.clone();
         }
-        let added = self.excerpt.push("skins", copy);
+        let added = self.subset.push("skins", copy);
         self.contents.labels.insert(format!("Skin{added}"), key);
         added
     }

@@ -10,7 +10,7 @@ use gltf_components::Changes;
 use gltf_components_std::physics::Physics;
 
 use super::attach;
-use super::extension::ExcerptHandler;
+use super::extension::SubsetHandler;
 use super::load::LookLoader;
 use super::plan::is_drawn;
 use super::texture_loader::{self, TextureQueue};
@@ -24,7 +24,7 @@ pub(crate) struct LooksPlugin {
 impl Plugin for LooksPlugin {
     fn build(&self, app: &mut App) {
         let handlers = app.world_mut().get_resource_or_init::<GltfExtensionHandlers>().0.clone();
-        block_on(handlers.write()).push(Box::new(ExcerptHandler));
+        block_on(handlers.write()).push(Box::new(SubsetHandler));
         let loader = LookLoader {
             cache: default(),
             textures: TextureQueue::install(app),

@@ -16,7 +16,7 @@ use bevy::image::{
 use bevy::prelude::*;
 
 use super::mipmaps::{add_mipmaps, narrow_to_8_bits};
-use crate::excerpt::WeakCache;
+use crate::subset::WeakCache;
 
 const EXTENSION: &str = "level_texture";
 

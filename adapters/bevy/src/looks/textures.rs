@@ -1,7 +1,7 @@
 //! Makes equal textures one `Image`, whichever files they are in.
 //!
 //! Bevy shares an image by its path. So each texture gets a path that is made from its key, and an
-//! excerpt names that path in place of the file's own image. The [`TextureQueue`] serves it.
+//! subset names that path in place of the file's own image. The [`TextureQueue`] serves it.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -12,8 +12,8 @@ use gltf_components::file::{AssetKind, hash};
 use serde_json::{Value, json};
 
 use super::texture_loader::{EncodedImage, TextureQueue, texture_path};
-use crate::excerpt::{Document, Excerpt, index, items};
 use crate::hook::LevelLoad;
+use crate::subset::{Document, Subset, index, items};
 
 /// The values of a sampler's `minFilter` that use no mipmaps: `NEAREST` and `LINEAR`.
 const WITHOUT_MIPMAPS: [u64; 2] = [9728, 9729];
@@ -177,12 +177,12 @@ impl Textures {
         }
     }
 
-    /// Adds a texture that has been [prepared](Self::prepare) to an excerpt, and returns its index.
+    /// Adds a texture that has been [prepared](Self::prepare) to a subset, and returns its index.
     pub(super) fn write(
         &self,
         texture: &Texture,
         document: &Document<'_>,
-        excerpt: &mut Excerpt<'_>,
+        subset: &mut Subset<'_>,
     ) -> usize {
         let original = document.json["textures"][texture.index].as_object();
         let mut copy = original.cloned().unwrap_or_default();
@@ -192,8 +192,8 @@ impl Textures {
             true => format!("/{}", path.rsplit("://").next().unwrap_or(&path).replace('%', "%25")),
             false => path,
         };
-        copy.insert("source".into(), excerpt.push("images", json!({"uri": uri})).into());
-        excerpt.push("textures", copy.into())
+        copy.insert("source".into(), subset.push("images", json!({"uri": uri})).into());
+        subset.push("textures", copy.into())
     }
 
     /// Waits until each texture has loaded or failed, and makes them dependencies of the level.

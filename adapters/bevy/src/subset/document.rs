@@ -1,4 +1,4 @@
-//! One glTF file of a level, as the source of an excerpt.
+//! One glTF file of a level, as the source of a subset.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

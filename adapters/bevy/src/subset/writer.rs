@@ -1,4 +1,4 @@
-//! Writes an excerpt, and has Bevy's glTF loader load it.
+//! Writes a subset, and has Bevy's glTF loader load it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -14,7 +14,7 @@ use serde_json::{Map, Value, json};
 use super::document::{Document, index, items};
 use crate::hook::LevelLoad;
 
-/// Bevy makes an asset for every entry of these lists, so an excerpt starts with none.
+/// Bevy makes an asset for every entry of these lists, so a subset starts with none.
 const OWN_LISTS: [&str; 6] = ["nodes", "meshes", "materials", "textures", "skins", "animations"];
 
 /// Without these, vertices would be misread. Any other extension that a file requires, such as one
@@ -28,7 +28,7 @@ const VERTEX_EXTENSIONS: [&str; 4] = [
 
 /// A part of a file. Beside its own lists it keeps the file's others as they are, so that an index
 /// in an unknown extension stays right.
-pub(crate) struct Excerpt<'a> {
+pub(crate) struct Subset<'a> {
     document: &'a Document<'a>,
     lists: BTreeMap<&'static str, Vec<Value>>,
     /// The nodes of its one scene that have no parent.
@@ -37,7 +37,7 @@ pub(crate) struct Excerpt<'a> {
     views: BTreeSet<usize>,
 }
 
-impl<'a> Excerpt<'a> {
+impl<'a> Subset<'a> {
     pub(crate) fn new(document: &'a Document<'a>) -> Self {
         let lists = OWN_LISTS.map(|list| (list, Vec::new())).into();
         Self { document, lists, roots: Vec::new(), views: BTreeSet::new() }
@@ -68,18 +68,18 @@ impl<'a> Excerpt<'a> {
         added
     }
 
-    /// Has the excerpt hold the data of the accessor with this index.
+    /// Has the subset hold the data of the accessor with this index.
     pub(crate) fn need_accessor(&mut self, accessor: &Value) {
         self.need_views_in(self.document.get("accessors", accessor));
     }
 
-    /// Has the excerpt hold each buffer view that `json` names, at any depth.
+    /// Has the subset hold each buffer view that `json` names, at any depth.
     pub(crate) fn need_views_in(&mut self, json: &Value) {
         self.views.extend(index(&json["bufferView"]));
         json.as_object().into_iter().flatten().for_each(|(_, member)| self.need_views_in(member));
     }
 
-    /// Runs Bevy's glTF loader on the excerpt, and returns what `read` takes from the result. Bevy
+    /// Runs Bevy's glTF loader on the subset, and returns what `read` takes from the result. Bevy
     /// frees each new asset to which that holds no handle.
     pub(crate) async fn load<T>(
         self,
@@ -89,10 +89,10 @@ impl<'a> Excerpt<'a> {
         let (file, given) = (self.document.file.path(), self.document.settings.clone());
         let glb = self.write()?;
 
-        // Bevy names meshes by path and index. Under the real path, those of an excerpt would
+        // Bevy names meshes by path and index. Under the real path, those of a subset would
         // replace those of the running level.
-        static EXCERPTS: AtomicU64 = AtomicU64::new(0);
-        let name = format!("{file}@{}", EXCERPTS.fetch_add(1, Ordering::Relaxed));
+        static SUBSETS: AtomicU64 = AtomicU64::new(0);
+        let name = format!("{file}@{}", SUBSETS.fetch_add(1, Ordering::Relaxed));
         let path = load.asset_path(&name);
 
         let configure = move |settings: &mut GltfLoaderSettings| {
@@ -148,7 +148,7 @@ impl<'a> Excerpt<'a> {
     }
 }
 
-/// Bevy's wrappers would add the excerpt's path and a backtrace.
+/// Bevy's wrappers would add the subset's path and a backtrace.
 fn cause(error: LoadDirectError) -> String {
     match error {
         LoadDirectError::LoadError {
