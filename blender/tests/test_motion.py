@@ -241,6 +241,16 @@ class Clips(Played):
         make.new_rig("Flag")
         self.assertEqual(self.clips(self.export()), before)
 
+    def test_live_gives_a_spare_action_to_an_instanced_character(self):
+        hero = make.new_rig("Hero", kit := make.new_collection("Kit"))
+        bending(hero, "Root", "Bow").use_fake_user = False
+        make.instance_of(kit, "Guard")
+        self.level.live = True
+        self.level.sync()
+        bpy.data.actions["Bow"].use_fake_user = True
+        self.level.sync()
+        self.assertEqual(self.clips(Gltf(self.file)), [("Bow", "Root")])
+
     def test_sampling_leaves_the_file_as_it_was(self):
         hero = make.new_rig("Hero")
         body = make.new_skinned("Body", hero)
@@ -266,6 +276,19 @@ class Clips(Played):
         before = state()
         self.export()
         self.assertEqual(state(), before)
+
+    def test_a_character_that_was_never_shown(self):
+        bpy.context.scene.frame_set(3)
+        yard = make.new_collection("Yard", bpy.context.scene.collection)
+        (listed := bpy.context.view_layer.layer_collection.children["Yard"]).exclude = True
+        self.level.keep_unticked(yard)
+        body = make.new_skinned("Body", hero := make.new_rig("Hero", yard), collection=yard)
+        animate(hero.pose.bones["Arm"], "location", (1, (1, 0, 0)), (9, (0, 1, 0)))
+        hero.location = (-8, 3, 7)
+        gltf = self.export()
+        listed.exclude = False
+        hero.update_tag(), body.update_tag(), bpy.context.view_layer.update()
+        assert_same_picture(gltf.triangles(3 / 24), in_viewport())
 
 
 class Losses(Played):

@@ -15,7 +15,7 @@ from .file.files import LevelFiles
 from .looks import image_files
 from .looks.lighting import LightingReader
 from .looks.materials import Materials
-from .motion.actions import Timing
+from .motion.actions import Timing, spare_actions
 from .report import Problems
 from .scene import checks
 from .scene.contents import scenes_shown, uid
@@ -140,5 +140,7 @@ def _settings(scene: Any, file: Path) -> Any:
         *(level.use_cameras, level.use_lights, level.use_animations, Timing.of(scene)),
         *(scene.frame_start, scene.frame_end, render.fps, render.fps_base),
         *(render.resolution_x, render.resolution_y, render.pixel_aspect_x, render.pixel_aspect_y),
+        # Any armature may play these, and Blender reports nothing of them.
+        [action.name_full for action in spare_actions()],
         *map(uid, scenes_shown(scene)),
     )

@@ -121,8 +121,7 @@ class Actions:
 
     @cached_property
     def _spare(self) -> list[Any]:
-        """The actions that the file keeps whether or not anything plays them."""
-        return [action for action in bpy.data.actions if action.use_fake_user]
+        return spare_actions()
 
     def _fitted(self, rig: Any, action: Any) -> Play | None:
         """An action is an armature's if most of the bones that it keys are."""
@@ -133,6 +132,11 @@ class Actions:
             if 2 * len(keyed.intersection(rig.pose.bones.keys())) > len(keyed):
                 return play
         return None
+
+
+def spare_actions() -> list[Any]:
+    """The actions that the file keeps whether or not anything plays them."""
+    return [action for action in bpy.data.actions if action.use_fake_user]
 
 
 def _named_apart(play: Play, taken: set[str]) -> Play:

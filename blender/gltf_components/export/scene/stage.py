@@ -164,6 +164,9 @@ class Stage:
             top.link(obj)
             self._changes.callback(top.unlink, obj)
         for obj in dict.fromkeys(hidden):
+            # Blender 3.4 can take one for evaluated that is not, and leave it at the origin.
+            if bpy.app.version < (4, 0):
+                obj.update_tag()
             if obj.hide_get(view_layer=view_layer):
                 obj.hide_set(False, view_layer=view_layer)
                 self._changes.callback(obj.hide_set, True, view_layer=view_layer)
