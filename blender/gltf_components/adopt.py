@@ -1,23 +1,17 @@
 """Turning custom properties, rigid body settings and other tools' data into components."""
 
-import math
 import os
 from typing import Any
 
 import bpy
 
-from . import intake, other_tools, project, storage
+from . import intake, other_tools, project, rigid_bodies, storage
 from .model.place import Place
 from .model.reflected import component_of, respell
 from .model.schema import MISSING, UNKNOWN, Member, Type, fold
 from .model.splines import KEY as CURVE_KEY
 from .model.table import gather
-from .model.values import conform, short_float
-
-# Blender's collision shapes that have another name, or no equal.
-_SHAPES = {"CONVEX_HULL": "CONVEX", "CONE": "CONVEX"}
-# Full damping would be an infinite rate.
-_LEAST_KEPT = 1e-6
+from .model.values import conform
 
 
 class _Values(dict[str, Any]):
@@ -141,48 +135,19 @@ def _adopt_properties(owner: Any) -> tuple[list[str], list[str]]:
         else:
             adopted.append(key)
             moved += used
-    if getattr(owner, "rigid_body", None) and "physics" not in root.value:
+    for key, what, convert in rigid_bodies.settings_of(owner):
         try:
-            root = intake.put(root, ("physics",), _from_rigid_body(owner), owner)
-            adopted.append("physics")
+            if key not in root.value:
+                root = intake.put(root, (key,), intake.plain(convert(owner)), owner)
+                adopted.append(key)
         except (ValueError, KeyError) as error:
-            refused.append(f"its Rigid Body settings: {error}")
+            refused.append(f"its {what}: {error}")
     if adopted:
         storage.write(owner, root)
     for group in groups:
         for key in set(moved) & set(group.keys()):
             del group[key]
     return adopted, refused
-
-
-def _from_rigid_body(obj: Any) -> dict[str, Any]:
-    """The fields of the physics component that behaves most like Blender's rigid body."""
-    body, above = obj.rigid_body, obj.parent and obj.parent.rigid_body
-    # Under a moving body, a static one is a part of it, as the child of a compound is in Blender.
-    is_part = bool(above and above.collision_shape == "COMPOUND")
-    is_dynamic = body.type == "ACTIVE" and body.enabled and not is_part
-    body_type = (
-        "KINEMATIC" if body.kinematic and not is_part else "DYNAMIC" if is_dynamic else "STATIC"
-    )
-    fields: dict[str, Any] = {"body_type": body_type, "friction": short_float(body.friction)}
-    if body.collision_shape == "COMPOUND":
-        fields["physics_shapeless"] = True
-    else:
-        fields["shape_type"] = _SHAPES.get(body.collision_shape, body.collision_shape)
-    if body.restitution:
-        fields["physics_restitution"] = short_float(min(body.restitution, 1))
-    if body_type == "DYNAMIC":
-        fields["mass"] = short_float(body.mass)
-        for name in ("linear_damping", "angular_damping"):
-            # Blender gives the share of speed that a second takes away, and we the rate of decay.
-            kept = max(1 - getattr(body, name), _LEAST_KEPT)
-            fields[f"physics_{name}"] = round(-math.log(kept), 6) + 0.0
-    layers = [
-        str(n + 1) if n else "default" for n, on in enumerate(body.collision_collections) if on
-    ]
-    if layers != ["default"]:
-        fields["physics_layers"] = fields["physics_collides_with"] = layers
-    return fields
 
 
 def _from_export_folder(type_: Type, value: Any) -> Any:

@@ -17,7 +17,7 @@ from ..model.place import Place
 from ..model.schema import Color, Member, Type
 from ..model.splines import KEY as CURVE_KEY
 from ..model.splines import read as read_splines
-from . import colliders, followers, splines, wires
+from . import colliders, followers, joints, splines, wires
 
 # Half the width of the cross that marks a point, in metres.
 _POINT_SIZE = 0.2
@@ -46,6 +46,7 @@ class Components:
         self.physics: dict[str, Any] | None = None
         # The fields of its spline follower.
         self.follower: dict[str, Place] | None = None
+        self.joint: Place | None = None
         self.keys = frozenset(root.value)
         self._root = root
         for place in root.children():
@@ -66,6 +67,8 @@ class Components:
             if not any(field.fault for field in parts.values()):
                 self.follower = parts
             return
+        if component.name == joints.KEY and not any(part.fault for part in place.walk()):
+            self.joint = place
         self.fields += ((color_of(component), *field) for field in _drawn_fields(place))
 
     @cached_property
@@ -137,11 +140,21 @@ def figures(node: Node) -> Iterator[Figure]:
         motion = follower["speed"].value, follower["start"].value
         segments = followers.outline(path, node.matrix[:3, 3], *motion)
         yield Figure(followers.KEY, node.components.color(followers.KEY), segments)
+    if joint := node.components.joint:
+        yield _joint(node, joint)
     for figure in node.components.splines:
         yield figure._replace(segments=wires.placed(node.matrix, figure.segments))
     for color, kind, place in node.components.fields:
         for segments, opacity in _field(node, kind, place):
             yield Figure(str(place), color, segments, opacity)
+
+
+def _joint(node: Node, place: Place) -> Figure:
+    assert place.parent is not None
+    table, fields = place.parent.type, {str(each.path[-1]): each.value for each in place.children()}
+    towards = _point(node, place.find(("body",)))
+    outline = joints.outline(fields, node.matrix, towards, table.metres)
+    return Figure(joints.KEY, color_of(table.members[joints.KEY]), outline)
 
 
 def _drawn_fields(place: Place, figure: str = "") -> Iterator[tuple[str, Place]]:

@@ -9,7 +9,7 @@ from typing import Any
 
 import bpy
 
-from ... import project, storage
+from ... import project, rigid_bodies, storage
 from ...previews import is_preview
 from ..report import ADOPT, LEAVE_OUT, Problems
 from .contents import scenes_shown
@@ -51,9 +51,9 @@ def check_kind(obj: Any, problems: Problems) -> None:
         problems.warn(obj, "hair curves are not exported as splines; use a Curve object")
     elif obj.type in _UNSUPPORTED and not obj.modifiers:
         problems.warn(obj, f"glTF cannot hold {_UNSUPPORTED[obj.type]}", LEAVE_OUT)
-    if obj.rigid_body and _physics(obj) is None:
-        message = "Blender's Rigid Body settings do not reach the game; adopt them as Physics"
-        problems.warn(obj, message, ADOPT)
+    for key, what, _ in rigid_bodies.settings_of(obj):
+        if _fields(obj, key) is None:
+            problems.warn(obj, f"the game gets nothing of its {what} until that is adopted", ADOPT)
 
 
 def check_without_data(obj: Any, problems: Problems) -> None:
@@ -63,20 +63,20 @@ def check_without_data(obj: Any, problems: Problems) -> None:
         problems.warn(obj, f"{message}; put them on the object")
 
 
-def _physics(obj: Any) -> dict[str, Any] | None:
-    """The fields of an object's physics component, from its panel or its custom properties."""
+def _fields(obj: Any, key: str) -> dict[str, Any] | None:
+    """The fields of one of an object's components, from its panel or its custom properties."""
     for owner in filter(None, (obj, obj.data)):
         with contextlib.suppress(storage.StorageError):
             root = project.components(owner).value if storage.has_components(owner) else {}
-            if isinstance(root.get("physics"), dict):
-                return dict(root["physics"])
-        if owner.get("physics"):
+            if isinstance(root.get(key), dict):
+                return dict(root[key])
+        if owner.get(key):
             return dict(owner.items())
     return None
 
 
 def _is_meant_unseen(obj: Any) -> bool:
-    fields = _physics(obj) or {}
+    fields = _fields(obj, "physics") or {}
     return bool(fields.get("physics_collision_only") or fields.get("physics_sensor"))
 
 

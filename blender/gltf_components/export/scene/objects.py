@@ -191,7 +191,7 @@ class Reader:
                 kind == "EMPTY"
                 or (kind == "MESH" and not obj.modifiers and self._data(data).is_still)
             )
-            and not obj.animation_data
+            and not (obj.animation_data or obj.rigid_body_constraint)
             and (obj.instance_type == "NONE" or is_preview(obj.instance_collection))
             and transforms.follows_parent_alone(obj)
             and (parent is None or (parent in self.exported and obj.parent_type == "OBJECT"))
