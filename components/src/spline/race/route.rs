@@ -146,7 +146,8 @@ impl Route {
             let height = f64::from((point - frame.position).dot(frame.up));
             let heights = -self.margin.max(LEAST_BELOW)..=self.margin.max(LEAST_ABOVE);
             let is_above = height > 0.0 && gap * gap - height * height <= reach * reach;
-            (gap <= reach, gap <= reach && heights.contains(&height), is_above)
+            let is_on = gap <= reach && heights.contains(&height);
+            (gap <= reach, is_on, is_above && !is_on)
         };
         let spot = Spot { place, overrun };
         Sighting {
