@@ -166,6 +166,13 @@ impl Builder<'_> {
         if edits.gravity_factor {
             entity.insert(GravityScale(physics.gravity_factor()));
         }
+        if edits.is_pinned && (physics.is_pinned() || entity.contains::<LockedAxes>()) {
+            let turns = entity.get::<LockedAxes>().copied().unwrap_or_default().to_bits()
+                & LockedAxes::ROTATION_LOCKED.to_bits();
+            let moves =
+                if physics.is_pinned() { LockedAxes::TRANSLATION_LOCKED.to_bits() } else { 0 };
+            entity.insert(LockedAxes::from_bits(turns | moves));
+        }
         if edits.mass || edits.density {
             entity.remove::<GivenMass>();
         }
@@ -253,6 +260,10 @@ impl Builder<'_> {
             entity.insert((Mass(mass), GivenMass(mass), NoAutoComponents::default()));
         }
         sum.set_mass(entity.get::<Mass>()?.0, true);
+        if let Some(inertia) = physics.inertia() {
+            (sum.principal_angular_inertia, sum.local_inertial_frame) =
+                (to_bevy(inertia), Quat::IDENTITY);
+        }
         let authored = physics.center_of_mass();
         let center = authored.map(|it| (scale * frame::in_body(body, body)).transform_point3(it));
         entity.insert((

@@ -6,6 +6,7 @@
 mod bodies;
 mod frame;
 mod hierarchy;
+mod joints;
 mod kinematic;
 mod shapes;
 
@@ -17,6 +18,7 @@ use bevy::prelude::*;
 use gltf_components_physics::{Layers, SourceTriangles};
 use gltf_components_std::physics::{Surface, body_of};
 
+pub use self::joints::JointBroke;
 use crate::hook::{LevelApp, LevelHook, LevelLoad, LevelUpdate};
 use crate::levels::Levels;
 use crate::reflect::StartingValue;
@@ -28,6 +30,14 @@ impl Plugin for AvianPlugin {
         app.init_resource::<LayerNames>()
             .add_observer(hierarchy::hold_until_spawned)
             .add_plugins(kinematic::plugin)
+            .add_systems(
+                FixedPostUpdate,
+                (
+                    joints::tune_springs.before(PhysicsSystems::StepSimulation),
+                    joints::break_joints.after(PhysicsSystems::StepSimulation),
+                )
+                    .run_if(resource_exists::<SubstepCount>),
+            )
             .add_level_hook(Self);
 
         // A joint has no `Default`, since it needs two bodies. Offered, its axis would start at zero.
@@ -54,6 +64,7 @@ impl LevelHook for AvianPlugin {
         // avian's plugins add this resource.
         if world.contains_resource::<Gravity>() {
             bodies::attach(world, update);
+            joints::attach(world, update);
         }
         hierarchy::release(world, update);
     }

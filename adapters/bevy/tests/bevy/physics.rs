@@ -1,5 +1,7 @@
 //! The `physics` component on avian. Expected values are closed forms.
 
+mod joints;
+
 use avian3d::prelude::*;
 use bevy::ecs::system::RunSystemOnce;
 use bevy::time::TimeUpdateStrategy;

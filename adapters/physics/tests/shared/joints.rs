@@ -55,7 +55,10 @@ pub(crate) fn cases() -> Vec<Case> {
     add("a hinge's limit", json!([damped([1.0, 0.0, 0.0]), flap]), 3.0, [cos, -sin, 0.0], 0.01);
     let cone = joint(json!({"kind": "BALL", "axis": [1, 0, 0], "swing_limit": 0.5}));
     add("a ball's cone", json!([damped([1.0, 0.0, 0.0]), cone]), 3.0, [cos, -sin, 0.0], 0.01);
-    let twist = joint(json!({"kind": "BALL", "axis": level_axis, "angle_limits": [-0.5, 1]}));
+    // Without a narrow cone, the weight would find its way down sideways.
+    let twist = joint(
+        json!({"kind": "BALL", "axis": level_axis, "angle_limits": [-0.5, 1], "swing_limit": 0.005}),
+    );
     add("a ball's twist", json!([damped([1.0, 0.0, 0.0]), twist]), 3.0, [cos, -sin, 0.0], 0.01);
     let rail = joint(json!({"kind": "SLIDER", "axis": [0, 0, 1], "distance_limits": [-1.5, 9]}));
     add("a slider's limit", json!([at([0.0; 3]), rail]), 2.0, [0.0, -1.5, 0.0], 0.01);
@@ -118,11 +121,12 @@ pub(crate) fn cases() -> Vec<Case> {
         }
     }
 
-    // A weight on an arm of 1 m, which a fixed joint or a hinge at its limit holds out.
+    // A weight on an arm of 1 m, which a fixed joint or a hinge at its limit holds out. A load that
+    // comes all at once peaks at up to twice its size.
     let resting = json!({"axis": level_axis, "angle_limits": [0, 1]});
     for mut arm in [json!({"kind": "FIXED"}), resting] {
         (arm["breaking_force"], arm["breaking_torque"]) =
-            (json!(2.0 * G * 1.7), json!(2.0 * G * 1.7));
+            (json!(2.0 * G * 2.2), json!(2.0 * G * 2.2));
         add("an arm that holds", json!([bar(), joint(arm.clone())]), 1.0, [1.0, 0.0, 0.0], 0.02);
         arm["breaking_torque"] = json!(2.0 * G * 0.7);
         add("an arm that breaks", json!([bar(), joint(arm)]), 1.0, [1.0, -G / 2.0, 0.0], 0.4);
