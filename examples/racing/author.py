@@ -32,6 +32,8 @@ VERGE = 4.0
 BRIDGE_HEIGHT = 7.0
 BANK = 0.22
 START = 7.0
+PIT_ENTRY, PIT_EXIT = 6.0, 8.0
+PIT_HALF_WIDTH = 3.5
 
 
 def knot(index: int) -> tuple[Any, Any, float]:
@@ -149,6 +151,50 @@ def race_line() -> Any:
     return curve
 
 
+def pit_place(at: float, right: float = 0.0, up: float = 0.0) -> Any:
+    """The pit lane, which swings out to the left of the start line, just above the verge."""
+    share = (at - PIT_ENTRY) / (PIT_EXIT - PIT_ENTRY)
+    return place(at, right - 15 * sin(pi * share) ** 2, up + 0.03)
+
+
+def line_through(name: str, frames: list[Any], radius: float = 1.0) -> Any:
+    curve = bpy.data.curves.new(name, "CURVE")
+    curve.dimensions = "3D"
+    points = curve.splines.new("BEZIER").bezier_points
+    points.add(len(frames) - 1)
+    for point, frame in zip(points, frames, strict=True):
+        point.co, point.radius = frame.translation, radius
+        point.handle_left_type = point.handle_right_type = "AUTO"
+    return add(name, curve)
+
+
+def pit_lane() -> Any:
+    """Adds its tarmac and a gate that a spring shuts, and returns its curve."""
+    rows = [PIT_ENTRY + (PIT_EXIT - PIT_ENTRY) * row / 32 for row in range(33)]
+    edges = (-PIT_HALF_WIDTH, PIT_HALF_WIDTH)
+    vertices = [pit_place(at, right).translation for at in rows[4:-4] for right in edges]
+    mesh = bpy.data.meshes.new("PitRoad")
+    mesh.from_pydata(vertices, [], [(i, i + 1, i + 3, i + 2) for i in range(0, len(vertices) - 2, 2)])
+    mesh.materials.append(bpy.data.materials["tarmac"])
+    tile_from_above(mesh)
+    add("PitRoad", mesh, physics={"shape_type": "MESH", "friction": 0.9})
+
+    bar = box(2 * PIT_HALF_WIDTH, 0.3, 0.8)
+    bar.transform(Matrix.Translation((PIT_HALF_WIDTH, 0, 0)))
+    hinge = {"angle_limits": (0, pi / 2), "stiffness": 600, "damping": 300}
+    body = {"body_type": "DYNAMIC", "mass": 15}
+    add("PitGate", bar, pit_place(START + 0.1, edges[0], 0.4), physics=body, physics_joint=hinge)
+    return line_through("PitLane", [pit_place(at) for at in rows[::4]], PIT_HALF_WIDTH)
+
+
+def sweeper() -> None:
+    """An obstacle for a car that cuts the corner: it goes up and down the inside verge."""
+    verge = [place(12 + step / 8, -HALF_WIDTH - VERGE / 2, 0.1) for step in range(7)]
+    route = {"curve": line_through("SweeperRoute", verge), "speed": 3, "repeat": "BACK_AND_FORTH"}
+    body = {"body_type": "KINEMATIC"}
+    add("Sweeper", box(1.6, 1.6, 1.6), verge[0], physics=body, spline_follower=route)
+
+
 def crate() -> None:
     body = {"body_type": "DYNAMIC", "mass": 20, "friction": 0.8, "physics_linear_damping": 1.0}
     add("Crate", box(1.4, 1.4, 1.4), physics=body)
@@ -186,9 +232,11 @@ def race() -> None:
     places = {"Start": START, "Gate.1": 10, "Gate.2": 13, "Gate.3": 1.2, "Gate.4": 4}
     across = sensor(2 * (HALF_WIDTH + VERGE), 0.1)
     gates = [add(name, None, place(at), physics=across) for name, at in places.items()]
+    gates[0].gltf_components.set("physics", **sensor(44, 0.1))
     for gate, following in pairwise([*gates, gates[0]]):
         gate.gltf_components.set("checkpoint", next=following)
-    add("RaceLine", race_line(), circuit={"start": gates[0], "laps": 3})
+    add("RaceLine", race_line(), circuit={"start": gates[0], "laps": 3, "pit_lane": pit_lane()})
+    sweeper()
     for name, at, until in (("Boost.1", 7.4, gates[1]), ("Boost.2", 14.7, gates[3])):
         add(name, None, place(at), physics=sensor(10, 6), boost={"speed": 10, "until": until})
 
@@ -204,7 +252,7 @@ def race() -> None:
         "Red": {"color": (0.80, 0.05, 0.04), "grip": 13.0, "top_speed": 33},
         "Blue": {"color": (0.04, 0.25, 0.90), "grip": 15.5, "top_speed": 31},
         "Yellow": {"color": (0.95, 0.65, 0.02), "grip": 14.0, "top_speed": 36},
-        "White": {"color": (0.90, 0.90, 0.90), "grip": 15.0, "top_speed": 34},
+        "White": {"color": (0.90, 0.90, 0.90), "grip": 15.0, "top_speed": 34, "pits": True},
     }
     for slot, (name, driver) in enumerate(drivers.items()):
         lane = (-1.3, 3.9, -3.9, 1.3)[slot]

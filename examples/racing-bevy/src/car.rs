@@ -98,6 +98,7 @@ fn drive(
         let Some((road, up, grip)) = ground.under(position.0) else { continue };
         let grip = grip * driver.grip;
         let top_speed = driver.top_speed + car.boost.map_or(0.0, |(speed, _)| speed);
+        let route = car.progress.via(driver.pits.then_some(0));
         let (heading, speed) = match player.filter(|player| player.is_driving) {
             Some(Player { controls, .. }) => {
                 let turn = Quat::from_axis_angle(up, -STEERING_LOCK * controls.x);
@@ -105,8 +106,8 @@ fn drive(
             }
             // Some grip is kept in hand, for the crates and the other cars.
             None => (
-                car.progress.target(10.0, driver.lane) - position.0,
-                car.progress.safe_speed(0.85 * grip, 0.5 * grip).min(top_speed),
+                route.target(10.0, driver.lane) - position.0,
+                route.safe_speed(0.85 * grip, 0.5 * grip).min(top_speed),
             ),
         };
         let Some(heading) = heading.reject_from_normalized(up).try_normalize() else { continue };

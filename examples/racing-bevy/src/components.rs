@@ -11,6 +11,8 @@ pub(crate) struct Circuit {
     /// How many laps finish the race.
     #[extras(default = 3, min = 1)]
     pub(crate) laps: u32,
+    /// A curve that leaves the race line and rejoins it.
+    pub(crate) pit_lane: Option<NodeRef>,
 }
 
 /// A gate that cars must pass. Make it a physics sensor too.
@@ -45,4 +47,7 @@ pub(crate) struct Driver {
     /// How far right of the centre line it drives.
     #[extras(default = 0.0, unit = "m")]
     pub(crate) lane: f32,
+    /// Whether it takes the pit lane on every lap.
+    #[serde(default)]
+    pub(crate) pits: bool,
 }

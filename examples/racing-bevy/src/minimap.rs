@@ -53,9 +53,14 @@ fn draw_track(
     mut meshes: ResMut<Assets<Mesh>>,
     mut commands: Commands,
 ) {
-    let frame = |step| track.frame(track.lap_length() * f32::from(step) / f32::from(SEGMENTS));
-    let edges = (0..=SEGMENTS).map(frame).flat_map(|at| [-6.0, 6.0].map(|side| at.offset(side)));
-    let edges = Vec::from_iter(edges);
+    let mut edges = Vec::new();
+    for curve in track.curves() {
+        let frame = |step| curve.frame(curve.length() * f32::from(step) / f32::from(SEGMENTS));
+        let sides = (0..=SEGMENTS).map(frame).flat_map(|at| [-6.0, 6.0].map(|by| at.offset(by)));
+        // Repeated ends leave the strip without an area between one curve and the next.
+        edges.extend([frame(0).offset(-6.0)].into_iter().chain(sides));
+        edges.push(frame(SEGMENTS).offset(6.0));
+    }
     let [least, most] =
         [Vec3::min, Vec3::max].map(|pick| edges.iter().copied().fold(edges[0], pick));
     let ribbon = Mesh::new(PrimitiveTopology::TriangleStrip, RenderAssetUsages::default())

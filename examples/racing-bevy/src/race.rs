@@ -51,9 +51,12 @@ fn enter_cars<E: EntityEvent>(
 
 fn track(level: &Level) -> Result<Track<Vec3>, Box<dyn std::error::Error>> {
     let (line, circuit) = level.query::<Circuit>().next().ok_or("no object has a circuit")?;
-    let place = to_transform(line.world_transform()).compute_affine();
-    let mut curves = line.get::<Spline>().into_iter().flat_map(|spline| spline.transformed(place));
-    let curve = curves.next().ok_or(format!("{line} has a circuit, but is not a curve"))?;
+    let curve = |node: Node<'_>| {
+        let place = to_transform(node.world_transform()).compute_affine();
+        let first = node.get::<Spline>().and_then(|spline| spline.transformed(place).next());
+        first.ok_or(format!("{node} is part of the circuit, but is not a curve"))
+    };
+    let pit_lane = circuit.pit_lane.as_ref().and_then(|lane| level.resolve(lane));
     let next = |gate: &Node<'_>| level.resolve(&gate.get::<Checkpoint>()?.next);
     let mut gates = Vec::new();
     for gate in std::iter::successors(level.resolve(&circuit.start), next) {
@@ -63,7 +66,8 @@ fn track(level: &Level) -> Result<Track<Vec3>, Box<dyn std::error::Error>> {
         gates.push(gate);
     }
     let start = position(*gates.first().ok_or("the circuit has no start")?);
-    let track = Track::builder(curve).start(start).laps(circuit.laps);
+    let track = Track::builder(curve(line)?).branches(pit_lane.map(curve).transpose()?);
+    let track = track.start(start).laps(circuit.laps);
     Ok(track.checkpoints(gates.into_iter().map(position)).build()?)
 }
 

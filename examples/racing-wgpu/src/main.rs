@@ -60,7 +60,7 @@ impl Game {
         }
 
         let (frame, (eye, target)) = (glue::frame(&self.race), self.chase_camera());
-        self.race.levels.subsystems.2.draw(&frame, look_at_mat4(eye, target, Vec3::Y));
+        self.race.levels.subsystems.3.draw(&frame, look_at_mat4(eye, target, Vec3::Y));
         self.window.request_redraw();
     }
 

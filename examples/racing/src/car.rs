@@ -44,11 +44,11 @@ impl Car {
         };
         let grip = driver.grip * if road.part.surface() == Some("grass") { 0.5 } else { 1.0 };
         let top_speed = driver.top_speed + self.boost.as_ref().map_or(0.0, |boost| boost.speed);
+        let route = self.progress.via(driver.pits.then_some(0));
         // Some grip is kept in hand, for the crates and the other cars.
-        let speed = self.progress.safe_speed(0.85 * grip, 0.5 * grip).min(top_speed);
+        let speed = route.safe_speed(0.85 * grip, 0.5 * grip).min(top_speed);
         let along_road = |vector: Vec3| vector.reject_from_normalized(road.normal);
-        let heading =
-            along_road(self.progress.target(10.0, driver.lane) - position).normalize_or_zero();
+        let heading = along_road(route.target(10.0, driver.lane) - position).normalize_or_zero();
 
         let body = &mut simulation.world_mut().bodies[body];
         let velocity = along_road(body.linvel());

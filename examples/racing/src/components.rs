@@ -12,6 +12,8 @@ pub struct Circuit {
     /// How many laps finish the race.
     #[extras(default = 3, min = 1)]
     pub laps: u32,
+    /// A curve that leaves the race line and rejoins it.
+    pub pit_lane: Option<NodeRef>,
 }
 
 /// A gate that cars must pass. Make it a physics sensor too.
@@ -49,4 +51,7 @@ pub struct Driver {
     /// How far right of the centre line it drives.
     #[extras(default = 0.0, unit = "m")]
     pub lane: f32,
+    /// Whether it takes the pit lane on every lap.
+    #[serde(default)]
+    pub pits: bool,
 }

@@ -6,6 +6,7 @@ use gltf_components::glam::{Affine3A, Vec3};
 use gltf_components::{Changes, Level, Node, Spawned, SpawnedLevels, Subsystem};
 use gltf_components_kira::Soundscape;
 use gltf_components_rapier::{Event, Part, Simulation};
+use gltf_components_std::motion::Movers;
 use gltf_components_std::spline::{Progress, Spline, Track};
 use hecs::{Entity, World};
 
@@ -20,8 +21,8 @@ pub struct Race<R = ()> {
     /// An entity for each node of the level.
     pub world: World,
     /// The level, and all that follows it beside the world.
-    pub levels: SpawnedLevels<Entity, (Simulation, Option<Soundscape>, R)>,
-    /// The race line, with its start and checkpoints.
+    pub levels: SpawnedLevels<Entity, (Movers, Simulation, Option<Soundscape>, R)>,
+    /// The race line, with its start, its checkpoints and the pit lane.
     pub track: Track,
     /// Seconds since the start.
     pub time: f32,
@@ -39,7 +40,7 @@ impl<R: Subsystem> Race<R> {
     /// Puts the cars on the grid, and gives the level to `sounds` and `renderer` too.
     pub fn with(level: &Level, sounds: Option<Soundscape>, renderer: R) -> Result<Self> {
         let mut world = World::new();
-        let mut levels = SpawnedLevels::with((Simulation::new(), sounds, renderer));
+        let mut levels = SpawnedLevels::with((Movers::new(), Simulation::new(), sounds, renderer));
         let root = levels.spawn(&mut world, level, Affine3A::IDENTITY)?.root();
         let mut race = Self { world, levels, track: track(level)?, time: 0.0, root };
         race.enter_cars();
@@ -80,7 +81,7 @@ impl<R: Subsystem> Race<R> {
         let spawn = self.spawned().id();
         for (entity, driver, car) in self.world.query_mut::<(Entity, &Driver, &mut Car)>() {
             let Some(node) = self.levels.node(entity).map(Node::key) else { continue };
-            let (simulation, sounds, _) = &mut self.levels.subsystems;
+            let (_, simulation, sounds, _) = &mut self.levels.subsystems;
             if let Some(body) = simulation.body(spawn, node) {
                 car.follow(&mut simulation.world_mut().bodies[body]);
                 car.drive(driver, simulation, body);
@@ -89,7 +90,9 @@ impl<R: Subsystem> Race<R> {
                 engine.set_pitch(1.0 + car.speed / 15.0);
             }
         }
-        let events = self.levels.subsystems.0.step(STEP);
+        self.levels.subsystems.0.advance(STEP);
+        self.levels.sync(&mut self.world);
+        let events = self.levels.subsystems.1.step(STEP);
         self.levels.sync(&mut self.world);
         for event in events.iter().filter(|event| event.started) {
             if let Some((car, _, other)) = event.with::<Driver>() {
@@ -148,14 +151,18 @@ impl<R: Subsystem> fmt::Display for Race<R> {
 /// The race line, with the checkpoints in the order of their references.
 fn track(level: &Level) -> Result<Track> {
     let (line, circuit) = level.query::<Circuit>().next().ok_or("no object has a circuit")?;
-    let curve = line.get::<Spline>().and_then(|s| s.transformed(line.world_transform()).next());
-    let curve = curve.ok_or(format!("{line} has a circuit, but is not a curve"))?;
+    let curve = |node: Node<'_>| {
+        let first = node.get::<Spline>().and_then(|s| s.transformed(node.world_transform()).next());
+        first.ok_or(format!("{node} is part of the circuit, but is not a curve"))
+    };
+    let pit_lane = circuit.pit_lane.as_ref().and_then(|lane| level.resolve(lane));
     let (mut gates, mut next) = (Vec::new(), &circuit.start);
     while let Some(gate) = level.resolve(next).filter(|gate| !gates.contains(gate)) {
         next = &gate.get::<Checkpoint>().ok_or(format!("{gate} is not a checkpoint"))?.next;
         gates.push(gate);
     }
-    let track = Track::builder(curve).start(position(gates[0])).laps(circuit.laps);
+    let track = Track::builder(curve(line)?).branches(pit_lane.map(curve).transpose()?);
+    let track = track.start(position(gates[0])).laps(circuit.laps);
     Ok(track.checkpoints(gates.into_iter().map(position)).build()?)
 }
 

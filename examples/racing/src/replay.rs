@@ -20,7 +20,7 @@ const PACE: f32 = 3.0;
 /// Road above this height is a bridge, and hides what is under it.
 const DECK: f32 = 5.0;
 
-/// Where each dynamic body was, sample by sample.
+/// Where each moving body was, sample by sample.
 #[derive(Debug, Default)]
 pub struct Replay {
     paths: BTreeMap<Entity, Vec<Vec3>>,
@@ -36,7 +36,7 @@ impl Replay {
         self.samples += 1;
         for (entity, physics, at) in &mut race.world.query::<(Entity, &Physics, &WorldTransform)>()
         {
-            if physics.body_type() == BodyType::Dynamic {
+            if physics.body_type() != BodyType::Static {
                 // A body that a reload added waits where it appeared.
                 self.paths.entry(entity).or_default().resize(self.samples, at.0.translation.into());
             }
@@ -45,7 +45,7 @@ impl Replay {
 
     /// The animation, with the standings under it. Without animation it shows an early moment.
     pub fn svg(&self, race: &Race) -> Result<String, fmt::Error> {
-        let map = Minimap::fit([race.track.curve()], Vec2::splat(50.0), Vec2::new(800.0, 340.0));
+        let map = Minimap::fit(race.track.curves(), Vec2::splat(50.0), Vec2::new(800.0, 340.0));
         let cars = race.standings();
         let height = 460 + 22 * cars.len();
         let mut svg = format!(
@@ -54,6 +54,13 @@ impl Replay {
 "##
         );
         svg += &road(&race.track, &map, f32::NEG_INFINITY);
+        for lane in &race.track.curves()[1..] {
+            let line = points(map.outline(lane));
+            writeln!(
+                svg,
+                r##"<polyline points="{line}" fill="none" stroke="#3b3f46" stroke-width="16"/>"##
+            )?;
+        }
         svg += &self.layer(race, &map, |_| true)?;
         svg += &road(&race.track, &map, DECK);
         // From a little below the deck, so that a car is in full view before it gets there.
@@ -127,7 +134,9 @@ fn road(track: &Track, map: &Minimap, above: f32) -> String {
     let stretches =
         frames.split(|frame| frame.position.y <= above).filter(|frames| frames.len() > 1);
     let path: String = stretches
-        .map(|frames| format!("M{}", points(map, frames.iter().map(|frame| frame.position))))
+        .map(|frames| {
+            format!("M{}", points(frames.iter().map(|frame| map.project(frame.position))))
+        })
         .collect();
     let width = frames[0].width * map.scale();
     let verge = if above.is_finite() { "#8b9096" } else { "#2c4d35" };
@@ -148,7 +157,8 @@ fn landmark(node: Node<'_>, map: &Minimap) -> Option<String> {
     let physics = node.get::<Physics>().filter(|it| it.body_type() == BodyType::Static)?;
     let transform = node.world_transform();
     let corners = physics.shape(transform)?.points();
-    let outline = points(map, [0, 1, 5, 4].into_iter().filter_map(|i| corners.get(i).copied()));
+    let outline =
+        points([0, 1, 5, 4].into_iter().filter_map(|i| Some(map.project(*corners.get(i)?))));
     // The name of something on the road goes beside it, towards the middle of the map.
     let aside = Vec3::from(transform.x_axis) * if physics.is_sensor() { 19.0 } else { 0.0 };
     let at = Vec3::from(transform.translation);
@@ -160,8 +170,8 @@ fn landmark(node: Node<'_>, map: &Minimap) -> Option<String> {
     ))
 }
 
-fn points(map: &Minimap, positions: impl Iterator<Item = Vec3>) -> String {
-    positions.map(|at| map.project(at)).map(|Vec2 { x, y }| format!("{x:.1},{y:.1} ")).collect()
+fn points(on_map: impl IntoIterator<Item = Vec2>) -> String {
+    on_map.into_iter().map(|Vec2 { x, y }| format!("{x:.1},{y:.1} ")).collect()
 }
 
 fn css(Color { r, g, b, .. }: Color) -> String {

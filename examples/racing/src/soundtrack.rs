@@ -30,7 +30,7 @@ impl Soundtrack {
 
     /// Call this after every step.
     pub fn record(&mut self, race: &mut Race) {
-        let (_, Some(sounds), ()) = &mut race.levels.subsystems else { return };
+        let (.., Some(sounds), ()) = &mut race.levels.subsystems else { return };
         let line = race.track.frame(0.0);
         let facing_the_road = line.rotation() * Quat::from_rotation_y(FRAC_PI_2);
         sounds.set_listener(line.offset(15.0), facing_the_road);

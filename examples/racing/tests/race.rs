@@ -161,6 +161,27 @@ fn a_boost_lasts_from_its_pad_to_its_checkpoint() {
 }
 
 #[test]
+fn one_car_pushes_through_the_gate_of_the_pit_lane_while_the_sweeper_patrols() {
+    let mut race = Race::new(&load(ASSETS)).unwrap();
+    let gate = race.spawned().find("PitGate").unwrap();
+    let along_gate = |race: &Race| race.world.get::<&WorldTransform>(gate).unwrap().0.x_axis;
+    let (shut, mut last) = (along_gate(&race), position(&race, "Sweeper"));
+    let (mut pitted, mut widest, mut swept) = (BTreeSet::new(), 0.0_f32, 0.0_f32);
+    while race.time < 45.0 {
+        race.step();
+        let in_lane = race.standings().into_iter().filter(|car| car.progress.branch().is_some());
+        pitted.extend(in_lane.map(|car| car.name));
+        widest = widest.max(along_gate(&race).angle_between(shut));
+        let sweeper = position(&race, "Sweeper");
+        swept += sweeper.distance(std::mem::replace(&mut last, sweeper));
+    }
+    assert_eq!(Vec::from_iter(pitted), ["White"]);
+    assert!((1.0..1.7).contains(&widest), "{widest}");
+    assert!(along_gate(&race).angle_between(shut) < 0.05);
+    assert!((swept - 3.0 * 45.0).abs() < 0.5, "{swept}");
+}
+
+#[test]
 fn a_car_that_leaves_the_road_is_put_back() {
     let assets = copy_of_assets();
     edit(&assets, "RaceLine", |line| line["extras"]["circuit"]["laps"] = json!(1));
