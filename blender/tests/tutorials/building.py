@@ -27,7 +27,7 @@ def with_our_bevy(folder, has_window=False):
     It gets only the crates that its Cargo.toml names. Without a window, `headless.rs` takes the
     place of `DefaultPlugins`.
     """
-    packages = ["-p", "gltf-components-bevy", *(["-p", "racing-bevy"] if has_window else [])]
+    packages = ["-p", "gltf-components-bevy", "-p", "gltf-components-viewer"]
     # An example has the features of the adapter's tests.
     built = _artifacts("--locked", "--example", "live", *packages, cwd=REPOSITORY)
     metadata = run("cargo", "metadata", "--no-deps", "--format-version=1", cwd=folder)
