@@ -87,6 +87,7 @@ class Viewer:
             bpy.ops.object.mode_set(mode="OBJECT")
 
     def idle_object(self):
+        bpy.context.view_layer.update()
         return self.artist.pick(bpy.context.view_layer.objects, lambda obj: obj.mode == "OBJECT")
 
     def view_selection(self):
