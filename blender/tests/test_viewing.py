@@ -130,6 +130,7 @@ class ExportLevel(Project):
                 enter(mode, obj)
                 self.assertEqual(self.level_bytes(), before, (obj.name, mode))
                 self.assertEqual(obj.mode, mode)
+                self.assertIsNone(bpy.context.id_data, "Blender would crash in the next file")
                 bpy.ops.object.mode_set(mode="OBJECT")
 
     def test_simplify_is_not_in_the_level(self):

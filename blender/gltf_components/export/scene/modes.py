@@ -42,7 +42,8 @@ def _is_unfinished(obj: Any) -> bool:
         is_skinned = obj.parent_type == "ARMATURE"
         return is_skinned or any(m.type == "ARMATURE" or not m.show_in_editmode for m in modifiers)
     if obj.mode == "SCULPT" and not obj.use_dynamic_topology_sculpting:
-        skips_modifiers = bpy.context.tool_settings.sculpt.use_deform_only
+        # `context.tool_settings` leaves this scene's address in the context, which outlives it.
+        skips_modifiers = bpy.context.scene.tool_settings.sculpt.use_deform_only
         return any(skips_modifiers or each.type == "MULTIRES" for each in modifiers)
     return bool(modifiers)
 
