@@ -11,6 +11,7 @@ use gltf_components::Node;
 use gltf_components_std::render::RenderWorld;
 
 use crate::hook::{LevelApp, LevelHook, LevelUpdate};
+use crate::looks::camera_nodes;
 
 pub(crate) struct CameraPlugin;
 
@@ -44,7 +45,7 @@ impl LevelHook for CameraPlugin {
         let named = level.scene().get::<RenderWorld>().and_then(|it| it.camera.as_ref());
         let named = named.and_then(|camera| level.resolve(camera)).map(|node| node.index());
         let mut has_cameras = false;
-        for node in level.nodes() {
+        for node in camera_nodes(update) {
             let Ok(mut entity) = world.get_entity_mut(update.entity(node)) else { continue };
             let Some(is_active) = entity.get::<Camera>().map(|camera| camera.is_active) else {
                 continue;

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use bevy::ecs::entity::EntityMapper;
 use bevy::prelude::*;
 use bevy::reflect::TypeRegistry;
-use gltf_components::{AnyComponent, Node};
+use gltf_components::{AnyComponent, Changes, Node};
 
 use super::look::{Look, Looks};
 use super::piece::{ChildKind, Piece, PieceChild, stand_in};
@@ -28,6 +28,12 @@ pub fn light_of(world: &World, object: Entity) -> Option<Entity> {
     world.get::<LookChildren>(object)?.light
 }
 
+/// The nodes of the level that have a camera.
+pub fn camera_nodes<'a>(update: &LevelUpdate<'a>) -> impl Iterator<Item = Node<'a>> + use<'a> {
+    let (level, looks) = (update.level(), update.get::<Looks>());
+    looks.into_iter().flat_map(|looks| &looks.cameras).filter_map(|&at| level.node_at(at))
+}
+
 /// Whether a node draws another mesh, or has other materials, than before the update.
 pub fn has_new_mesh(update: &LevelUpdate<'_>, node: Node<'_>) -> bool {
     let old = update.get_old::<Looks>().zip(update.before(node));
@@ -41,22 +47,23 @@ pub(super) fn attach(world: &mut World, update: &mut LevelUpdate<'_>, on_meshes:
         return;
     };
     let changes = update.changes();
-    let has_edited_materials = changes.is_some_and(|changes| changes.materials_changed());
-    let edited =
-        changes.filter(|_| !on_meshes.is_empty()).into_iter().flat_map(|all| all.components());
-    let edited = HashSet::<_>::from_iter(edited.map(|(node, _)| node.index()));
+    let level = update.level();
+    let mut is_stale = vec![changes.is_none_or(Changes::materials_changed); level.nodes().len()];
+    // A component can move between an object and its light's data without changing.
+    looks.lights.iter().for_each(|&at| is_stale[at] = true);
+    if let Some(changes) = changes.filter(|_| !on_meshes.is_empty()) {
+        changes.components().for_each(|(node, _)| is_stale[node.index()] = true);
+    }
 
     let registry = world.resource::<AppTypeRegistry>().clone();
     let mut attacher = Attacher { world, update, registry: &registry.read(), on_meshes };
-    for node in attacher.update.level().nodes() {
-        let old = old_looks.zip(attacher.update.before(node));
-        let (old, new) = (old.map(|(looks, before)| (before, looks.of(before))), looks.of(node));
-        // A component can move between an object and its light's data without changing.
-        if old.is_none_or(|(_, old)| old != new)
-            || has_edited_materials
-            || edited.contains(&node.index())
-            || new.has_light()
-        {
+    let earlier = changes.zip(old_looks);
+    for (node, is_stale) in level.nodes().zip(is_stale) {
+        let old = earlier.and_then(|(changes, looks)| {
+            changes.before(node).map(|before| (before, looks.of(before)))
+        });
+        let new = looks.of(node);
+        if is_stale || old.is_none_or(|(_, old)| old != new) {
             attacher.attach(old, (node, new));
         }
     }

@@ -48,7 +48,7 @@ impl LookLoader {
                 looks[node].own = pieces.get(own);
                 looks[node].mesh = mesh.and_then(|key| pieces.get(key));
             }
-            Looks(looks)
+            Looks::new(looks)
         });
         Ok(())
     }

@@ -7,13 +7,24 @@ use gltf_components::{Node, NodeKey};
 
 use super::piece::{ChildKind, Piece};
 
-/// In the order of the level's nodes.
 #[derive(PartialEq)]
-pub(super) struct Looks(pub(super) Vec<Look>);
+pub(super) struct Looks {
+    /// In the order of the level's nodes.
+    nodes: Vec<Look>,
+    /// The indices of the nodes that have one. Each update visits these, and should not search.
+    pub(super) lights: Vec<usize>,
+    pub(super) cameras: Vec<usize>,
+}
 
 impl Looks {
+    pub(super) fn new(nodes: Vec<Look>) -> Self {
+        let find =
+            |has: fn(&Look) -> bool| (0..nodes.len()).filter(|&at| has(&nodes[at])).collect();
+        Self { lights: find(Look::has_light), cameras: find(Look::has_camera), nodes }
+    }
+
     pub(super) fn of(&self, node: Node<'_>) -> &Look {
-        &self.0[node.index()]
+        &self.nodes[node.index()]
     }
 }
 
@@ -28,6 +39,10 @@ pub(super) struct Look {
 impl Look {
     pub(super) fn has_primitives(&self) -> bool {
         self.mesh.as_ref().is_some_and(|mesh| !mesh.children.is_empty())
+    }
+
+    fn has_camera(&self) -> bool {
+        self.own.iter().flat_map(|own| &own.components).any(|own| own.value.is::<Camera>())
     }
 
     pub(super) fn has_light(&self) -> bool {

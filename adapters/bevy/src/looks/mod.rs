@@ -18,5 +18,5 @@ mod plugin;
 mod texture_loader;
 mod textures;
 
-pub use attach::{has_new_mesh, light_of};
+pub use attach::{camera_nodes, has_new_mesh, light_of};
 pub(crate) use plugin::LooksPlugin;

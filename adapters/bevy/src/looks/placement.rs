@@ -16,12 +16,11 @@ use crate::bind::ComponentBindings;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Destination {
-    Node,
     Primitives,
     Light,
 }
 
-/// The components of one node, each with where it goes.
+/// The components of one node that go to a child, each with where it goes.
 #[derive(Default)]
 pub(super) struct Placement<'a> {
     node: Option<Node<'a>>,
@@ -35,36 +34,32 @@ impl<'a> Placement<'a> {
         bindings: &ComponentBindings,
         on_meshes: &HashSet<TypeId>,
     ) -> Self {
-        let is_for_meshes = look.has_primitives() && !on_meshes.is_empty();
+        let is_for_meshes = !on_meshes.is_empty() && look.has_primitives();
         let has_light = look.has_light();
-        let destination = |component: AnyComponent<'_>| {
-            let ty = (is_for_meshes || has_light).then(|| bindings.type_of(component)).flatten();
-            match ty {
-                Some(ty) if is_for_meshes && on_meshes.contains(&ty.authored) => {
-                    Destination::Primitives
-                }
-                // A built-in component, such as a sound, is about the object wherever it is set.
-                Some(ty)
-                    if has_light && ty.stored == ty.authored && is_for_light(node, component) =>
-                {
-                    Destination::Light
-                }
-                _ => Destination::Node,
+        let destination = |component: AnyComponent<'a>| {
+            let ty = bindings.type_of(component)?;
+            if is_for_meshes && on_meshes.contains(&ty.authored) {
+                return Some((component, Destination::Primitives));
             }
+            // A built-in component, such as a sound, is about the object wherever it is set.
+            let is_moved = has_light && ty.stored == ty.authored && is_for_light(node, component);
+            is_moved.then_some((component, Destination::Light))
         };
-        let components = node.components().map(|component| (component, destination(component)));
-        Self { node: Some(node), components: components.collect() }
+        let mut components = Vec::new();
+        if is_for_meshes || has_light {
+            components.extend(node.components().filter_map(destination));
+        }
+        Self { node: Some(node), components }
     }
 
-    /// The components that go to a child.
     pub(super) fn moved(&self) -> impl Iterator<Item = AnyComponent<'a>> {
-        let moved = self.components.iter().filter(|(_, to)| *to != Destination::Node);
-        moved.map(|&(component, _)| component)
+        self.components.iter().map(|&(component, _)| component)
     }
 
     /// The component with this key, if it stays on the node's own entity.
     pub(super) fn kept(&self, key: &str) -> Option<AnyComponent<'a>> {
-        self.at(Destination::Node).find(|component| component.schema().key == key)
+        let has_key = |component: &AnyComponent<'_>| component.schema().key == key;
+        self.node?.components().find(has_key).filter(|_| self.moved().find(has_key).is_none())
     }
 
     /// What a child gets. A primitive also has those of its material that the node does not give it.
