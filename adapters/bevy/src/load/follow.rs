@@ -53,6 +53,8 @@ pub(super) struct Follower {
     pub(super) results: LoadResults,
     /// When the latest load that has been seen began.
     seen: Option<StartTime>,
+    /// The [revision](Outcome::revision) of that load.
+    revision: u64,
     /// When the latest result arrived, unless that was a good first one.
     reloaded_at: Option<Instant>,
     replacements: Option<Replacements>,
@@ -80,6 +82,7 @@ impl LevelLoads {
             job,
             results: LoadResults { last_good: None, failure },
             seen: None,
+            revision: 0,
             reloaded_at: None,
             replacements,
             replaced_at: None,
@@ -153,12 +156,13 @@ impl Follower {
         self.reload_if_replaced();
     }
 
-    fn take(&mut self, Outcome { started, result, .. }: &Outcome) {
+    fn take(&mut self, Outcome { started, result, revision, .. }: &Outcome) {
         let is_same_export = self.reloaded_at.is_some_and(|at| started.time < at + SAME_EXPORT);
+        let is_same_level = std::mem::replace(&mut self.revision, *revision) == *revision;
         let is_first = self.seen.replace(*started).is_none();
         self.reloaded_at = (!is_first || result.is_err()).then(Instant::now);
         match (self.results.latest(), result) {
-            (Some(Ok(last)), Ok(loaded)) if is_same_export && last.equals(loaded) => {}
+            (Some(Ok(_)), Ok(_)) if is_same_export && is_same_level => {}
             (Some(Err(last)), Err(failure))
                 if is_same_export && last.message == failure.message => {}
             (_, Ok(loaded)) => {

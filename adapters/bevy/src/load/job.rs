@@ -67,6 +67,8 @@ impl StartTime {
 pub(crate) struct Outcome {
     pub(super) started: StartTime,
     pub(super) result: LoadResult,
+    /// Counts the good results that differed from the one before, which is slow to find out.
+    pub(super) revision: u64,
     /// Whether Bevy loads the game's handle. It does not if the file is missing, or if a `.meta`
     /// file names another loader.
     pub(super) serves_handle: bool,
@@ -147,7 +149,7 @@ impl Job {
                 Ok(LoadedLevel { level: level.clone(), data: load.finish().into() })
             }
         };
-        self.keep_newest(Outcome { started, result, serves_handle })
+        self.keep_newest(Outcome { started, result, revision: 0, serves_handle })
     }
 
     async fn serves_handle(&self) -> bool {
@@ -188,13 +190,17 @@ impl Job {
         }
     }
 
-    /// Returns `outcome`, unless a later run has overtaken it.
-    fn keep_newest(&self, outcome: Outcome) -> Outcome {
+    /// Returns `outcome` with its revision, unless a later run has overtaken it.
+    fn keep_newest(&self, mut outcome: Outcome) -> Outcome {
         let mut state = self.state();
         if let Some(newer) = state.newest.as_ref().filter(|known| known.started > outcome.started) {
             return newer.clone();
         }
+        outcome.revision = state.newest.as_ref().map_or(0, |known| known.revision);
         if let Ok(loaded) = &outcome.result {
+            if state.last_good.as_ref().is_none_or(|last| !last.equals(loaded)) {
+                outcome.revision += 1;
+            }
             state.request = self.settings.loader.request(&loaded.level);
             state.last_good = Some(loaded.clone());
         }
