@@ -11,6 +11,7 @@ use gltf_components::{
     AssetPath, Changes, Color, Level, Limits, LoadError, Loader, Memory, NodeRef, Property,
     Registry, extras_component,
 };
+use gltf_components_interop as _;
 use gltf_components_std::physics::Physics;
 use gltf_components_std::spline::Spline;
 use serde::{Deserialize, Serialize};
