@@ -149,7 +149,7 @@ def _sense(motor: Any, obj: Any, axis: str) -> int:
     pair = settings.object1, settings.object2
     orders = {(held.object1, held.object2): 1, (held.object2, held.object1): -1}
     own = motor.matrix_world.to_quaternion() @ Vector((1, 0, 0))
-    agreement = own @ (obj.matrix_world.to_quaternion() @ _direction(axis))
+    agreement: float = own @ (obj.matrix_world.to_quaternion() @ _direction(axis))
     if settings.type != "MOTOR" or not is_on or abs(agreement) < _ALIGNED:
         return 0
     return orders.get(pair, 0) * round(agreement) * (-1 if axis in _TURNS else 1)

@@ -174,7 +174,9 @@ def pit_lane() -> Any:
     edges = (-PIT_HALF_WIDTH, PIT_HALF_WIDTH)
     vertices = [pit_place(at, right).translation for at in rows[4:-4] for right in edges]
     mesh = bpy.data.meshes.new("PitRoad")
-    mesh.from_pydata(vertices, [], [(i, i + 1, i + 3, i + 2) for i in range(0, len(vertices) - 2, 2)])
+    mesh.from_pydata(
+        vertices, [], [(i, i + 1, i + 3, i + 2) for i in range(0, len(vertices) - 2, 2)]
+    )
     mesh.materials.append(bpy.data.materials["tarmac"])
     tile_from_above(mesh)
     add("PitRoad", mesh, physics={"shape_type": "MESH", "friction": 0.9})
