@@ -45,7 +45,7 @@ fn declared_keys(folder: &Path) -> Vec<String> {
 /// The key in each attribute such as `#[extras_component(key = "door")]` that lacks `manual`. An
 /// indented one is passed over, since it may be in a module of tests.
 fn keys_in(source: &str) -> impl Iterator<Item = String> {
-    source.split("\n#[").filter_map(|rest| {
+    source.split("\n#[").skip(1).filter_map(|rest| {
         let is_ours = |(name, _): &(&str, _)| name.ends_with("_component") && !name.contains(']');
         let (arguments, _) = rest.split_once('(').filter(is_ours)?.1.split_once(")]")?;
         let (key, _) = arguments.split_once("key = \"")?.1.split_once('"')?;
