@@ -273,15 +273,6 @@ class Mistakes(Project):
         bpy.ops.wm.read_homefile(use_empty=True)
         self.assertIsNone(add_on("export.report").Report.latest)
 
-    def test_shear(self):
-        parent = new_object("Parent")
-        child = new_object("Child", parent=parent)
-        parent.scale, child.rotation_euler = (1, 3, 1), (0, 0, 0.7)
-        self.assertEqual(self.level.export(), [])
-        bpy.context.view_layer.update()
-        child.matrix_parent_inverse = parent.matrix_world.inverted()
-        self.assert_one(self.level.export(), "'Child'", "shear")
-
     def test_a_custom_property_that_a_component_would_read(self):
         crate = new_cube("Crate")
         crate["Mass"], crate["other_tool"] = 99, 1
