@@ -1,5 +1,6 @@
 //! Gives a level's entities avian's joints, and runs their springs and breaks them.
 
+use avian3d::dynamics::solver::joint_graph::JointGraph;
 use avian3d::prelude::*;
 use bevy::prelude::*;
 use gltf_components::Node;
@@ -9,12 +10,12 @@ use gltf_components_std::physics::{Joint, JointKind, Physics};
 
 use super::shapes::to_bevy;
 use crate::hook::LevelUpdate;
-use crate::levels::FindLevels;
+use crate::levels::{FindLevels, InLevel};
 use crate::transform::{to_transform, world_matrix};
 
 /// The child that has an object's joint. avian ignores a joint on an entity that is a body too.
 #[derive(Component)]
-struct Joined(Entity);
+pub(super) struct Joined(Entity);
 
 /// The joint of this entity has broken, and is gone until the artist edits it.
 #[derive(EntityEvent, Clone, Copy, Debug)]
@@ -34,23 +35,45 @@ pub(super) struct Breakable(Joint);
 #[derive(Component)]
 struct WorldAnchor(Entity);
 
-pub(super) fn attach(world: &mut World, update: &LevelUpdate<'_>) {
-    let (level, old) = (update.level(), update.old_level());
-    let were = old.into_iter().flat_map(|old| old.query::<Joint>());
-    let ended = were
-        .filter_map(|(was, _)| level.node(was.key()).filter(|node| node.get::<Joint>().is_none()));
-    for node in level.query::<Joint>().map(|(node, _)| node).chain(ended) {
-        let inputs = JointInputs::of(node);
-        let Ok(mut entity) = world.get_entity_mut(update.entity(node)) else { continue };
-        if update.before(node).and_then(JointInputs::of) == inputs {
-            continue;
-        }
-        if let Some(Joined(old)) = entity.take() {
+/// Removes the joints that an update changes. avian must lose them before their bodies change kind.
+pub(super) fn detach(world: &mut World, update: &LevelUpdate<'_>) {
+    let were = update.old_level().into_iter().flat_map(|old| old.query::<Joint>());
+    for (was, _) in were {
+        let node = update.level().node(was.key());
+        if let Some(node) = node.filter(|&node| JointInputs::of(node) != JointInputs::of(was))
+            && let Ok(mut entity) = world.get_entity_mut(update.entity(node))
+            && let Some(Joined(old)) = entity.take()
+        {
             // It is gone if it broke.
-            world.try_despawn(old).ok();
+            _ = world.try_despawn(old);
         }
-        if let Some(Err(error)) = inputs.map(|inputs| join(world, update, node, &inputs)) {
+    }
+}
+
+pub(super) fn attach(world: &mut World, update: &LevelUpdate<'_>) {
+    for (node, _) in update.level().query::<Joint>() {
+        let before = update.before(node).and_then(JointInputs::of);
+        if let Some(inputs) = JointInputs::of(node).filter(|&inputs| Some(inputs) != before)
+            && world.get_entity(update.entity(node)).is_ok()
+            && let Err(error) = join(world, update, node, &inputs)
+        {
             error!("{error}");
+        }
+    }
+}
+
+/// A joint that outlived its body would be counted in whichever island takes the place of the body's.
+pub(super) fn end_with_body(
+    removed: On<Remove, RigidBody>,
+    graph: Option<Res<JointGraph>>,
+    ours: Query<&Joined>,
+    parents: Query<&ChildOf>,
+    mut commands: Commands,
+) {
+    for joint in graph.iter().flat_map(|graph| graph.joints_of(removed.entity)) {
+        let joined = parents.get(joint.entity).and_then(|object| ours.get(object.parent()));
+        if joined.is_ok_and(|joined| joined.0 == joint.entity) {
+            commands.entity(joint.entity).try_despawn();
         }
     }
 }
@@ -95,7 +118,7 @@ fn join(
     }
 
     let frames = [(anchor.1, placed.frames[0]), (body.1, placed.frames[1])];
-    let child = world.spawn(ChildOf(update.entity(node))).id();
+    let child = world.spawn((InLevel::new(update.root()), ChildOf(update.entity(node)))).id();
     world.entity_mut(update.entity(node)).insert(Joined(child));
     let mut entity = world.entity_mut(child);
     insert(
@@ -123,7 +146,9 @@ fn join(
 fn world_anchor(world: &mut World, root: Entity) -> Entity {
     let known = world.get::<WorldAnchor>(root).map(|anchor| anchor.0);
     known.filter(|&anchor| world.get_entity(anchor).is_ok()).unwrap_or_else(|| {
-        let anchor = world.spawn((RigidBody::Static, Transform::IDENTITY, ChildOf(root))).id();
+        let anchor = world
+            .spawn((RigidBody::Static, Transform::IDENTITY, InLevel::new(root), ChildOf(root)))
+            .id();
         world.entity_mut(root).insert(WorldAnchor(anchor));
         anchor
     })

@@ -29,6 +29,7 @@ impl Plugin for AvianPlugin {
     fn build(&self, app: &mut App) {
         app.init_resource::<LayerNames>()
             .add_observer(hierarchy::hold_until_spawned)
+            .add_observer(joints::end_with_body)
             .add_plugins(kinematic::plugin)
             .add_systems(
                 FixedPostUpdate,
@@ -63,6 +64,7 @@ impl LevelHook for AvianPlugin {
     fn apply(&self, world: &mut World, update: &mut LevelUpdate<'_>) {
         // avian's plugins add this resource.
         if world.contains_resource::<Gravity>() {
+            joints::detach(world, update);
             bodies::attach(world, update);
             joints::attach(world, update);
         }

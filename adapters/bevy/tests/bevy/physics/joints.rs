@@ -84,6 +84,9 @@ fn joined_bodies_can_change_their_kind_and_be_despawned() {
             game.simulate(0.1);
         }
         assert_eq!(game.count::<FixedJoint>(), usize::from(strength > 1));
+        let held = game.find(root, "Body");
+        game.entity(held).despawn();
+        assert_eq!(game.count::<FixedJoint>(), 0);
         game.entity(root).despawn();
         game.simulate(0.1);
         assert_eq!(game.count::<RigidBody>(), 0);
