@@ -30,6 +30,13 @@ impl InLevel {
 #[derive(Component, Default)]
 pub(crate) struct RootContent(pub(crate) Option<RunningLevel>);
 
+/// On a level's root: its child that has the level's top objects.
+///
+/// Bevy places every child of a parentless entity again in each frame in which anything below it
+/// moves. With this entity between, it visits only what has moved.
+#[derive(Component)]
+pub(crate) struct TopObjects(pub(crate) Entity);
+
 pub(crate) struct RunningLevel {
     pub(crate) spawned: Spawned<Entity>,
     /// Bevy's path of its file.

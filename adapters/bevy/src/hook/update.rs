@@ -9,6 +9,7 @@ use gltf_components::{AnyComponent, Changes, Level, Node};
 
 use super::data::LoadedLevel;
 use crate::bind::{ComponentBindings, ComponentQueue};
+use crate::levels::TopObjects;
 
 /// A spawn, a reload or an edit whose hierarchy is complete, and whose components have not been
 /// inserted yet. The game may have despawned any of its entities.
@@ -74,7 +75,8 @@ impl<'a> LevelUpdate<'a> {
         let authored = node.parent().map(|parent| self.entity(parent));
         // A node whose parent the game has despawned goes below the root.
         let parent = authored.filter(|&parent| world.get_entity(parent).is_ok());
-        world.get(self.entity(node)) != Some(&ChildOf(parent.unwrap_or(self.root)))
+        let top = world.get::<TopObjects>(self.root).map_or(self.root, |top| top.0);
+        world.get(self.entity(node)) != Some(&ChildOf(parent.unwrap_or(top)))
     }
 
     /// The value that a hook [inserted](crate::LevelLoad::insert) while the level loaded.

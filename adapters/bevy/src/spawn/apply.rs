@@ -18,7 +18,7 @@ use super::events::{LevelSpawned, LevelUpdated};
 use super::host::HostChanges;
 use crate::bind::ComponentBindings;
 use crate::hook::{Hooks, LevelUpdate, LoadedLevel, UpdateQueues};
-use crate::levels::{LevelOrder, RootContent, RunningLevel};
+use crate::levels::{LevelOrder, RootContent, RunningLevel, TopObjects};
 use crate::transform::{to_transform, world_matrix};
 
 /// What a root was last brought in line with.
@@ -51,6 +51,7 @@ impl Shown {
         applied.note_own_components(world, root, old_level, &loaded.level);
 
         let mut backend = BevyBackend::new(world, root);
+        backend.is_level = !loaded.level.is_prefab();
         let (spawned, changes) = match running {
             Some(RunningLevel { mut spawned, .. }) => {
                 backend.replaced = Some(Vec::new());
@@ -140,6 +141,9 @@ pub(super) fn despawn_level(
     spawned.despawn(&mut backend);
     let mut components = backend.components;
     components.apply(world, &applied.own_components);
+    if let Some(TopObjects(top)) = world.get_entity_mut(root).ok().and_then(|mut it| it.take()) {
+        _ = world.try_despawn(top);
+    }
 }
 
 fn is_below_a_root(world: &World, entity: Entity) -> bool {

@@ -5,7 +5,7 @@ use gltf_components::glam::Affine3A;
 use gltf_components::{AnyComponent, Backend};
 
 use crate::bind::{ComponentBindings, ComponentQueue};
-use crate::levels::InLevel;
+use crate::levels::{InLevel, TopObjects};
 use crate::transform::to_transform;
 
 /// Lets the library spawn and update one root's level in a Bevy world.
@@ -17,6 +17,8 @@ pub(super) struct BevyBackend<'w> {
     root: Entity,
     /// The first entity that a level spawns is its root, which is there already.
     pub(super) is_root_next: bool,
+    /// A prefab's few objects are the root's own children, as those of a placed one are.
+    pub(super) is_level: bool,
     /// Inserts and removals of the level's components, for the caller to apply.
     pub(super) components: ComponentQueue,
     /// The transforms that have been replaced, if the caller wants them.
@@ -25,7 +27,26 @@ pub(super) struct BevyBackend<'w> {
 
 impl<'w> BevyBackend<'w> {
     pub(super) fn new(world: &'w mut World, root: Entity) -> Self {
-        Self { world, root, is_root_next: false, components: default(), replaced: None }
+        Self {
+            world,
+            root,
+            is_root_next: false,
+            is_level: false,
+            components: default(),
+            replaced: None,
+        }
+    }
+
+    fn top_objects(&mut self) -> Entity {
+        let known = self.world.get::<TopObjects>(self.root).map(|top| top.0);
+        known.filter(|&top| self.contains(top)).unwrap_or_else(|| {
+            let top = self.spawn();
+            self.try_insert(top, ChildOf(self.root));
+            if let Ok(mut root) = self.world.get_entity_mut(self.root) {
+                root.insert(TopObjects(top));
+            }
+            top
+        })
     }
 
     /// Inserts a bundle if the entity still exists. An observer can despawn it between two calls.
@@ -63,6 +84,7 @@ impl Backend for BevyBackend<'_> {
     }
 
     fn set_parent(&mut self, entity: Entity, parent: Entity) {
+        let parent = if self.is_level && parent == self.root { self.top_objects() } else { parent };
         self.try_insert(entity, ChildOf(parent));
     }
 

@@ -210,10 +210,10 @@ fn a_crate_that_waits_for_bevy_s_scenes_hears_of_each_spawn_once() {
         },
     );
     let root = game.request("a.gltf");
-    assert_eq!(game.wait_for("ready"), "ready with 2");
+    assert_eq!(game.wait_for("ready"), "ready with 3");
     game.reload(&document(1.0));
     (0..3).for_each(|_| game.app.update());
     assert_eq!(game.app.world().resource::<Journal>().0, [""; 0]);
     ResetLevel.apply(game.entity(root));
-    assert_eq!(game.wait_for("ready"), "ready with 2");
+    assert_eq!(game.wait_for("ready"), "ready with 3");
 }
