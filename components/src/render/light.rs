@@ -38,7 +38,7 @@ pub struct Area {
     /// Whether it is an ellipse, and not a rectangle.
     pub round: bool,
     /// How wide the beam from each of its points is, in radians.
-    #[extras(min = 0.0, max = 3.1416)]
+    #[extras(min = 0.0, max = 3.15)]
     pub spread: f32,
 }
 

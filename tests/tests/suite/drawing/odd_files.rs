@@ -119,7 +119,7 @@ fn meshes_of_a_file_that_cannot_be_hashed_are_still_told_apart() {
 fn draw_everything(level: &Level) {
     for node in level.nodes() {
         _ = black_box(node.light().map(|light| light.map(|it| (it.kind(), it.color()))));
-        _ = black_box(node.camera().map(|camera| camera.map(|it| drop(it.projection()))));
+        _ = black_box(node.camera().map(|camera| camera.map(|it| _ = black_box(it.projection()))));
         if let Ok(Some(skin)) = node.skin() {
             let matrices = skin.reader(skin.buffers()).read_inverse_bind_matrices();
             black_box((matrices.map(Iterator::last), skin.joints().count(), node.joints().count()));
