@@ -123,7 +123,7 @@ class RoundTrip(Project):
 
     def test_every_component_loads_as_it_is_added(self):
         keys = [c["key"] for c in json.loads(self.manifest.read_text())["components"]]
-        # A spline comes from a curve, and the look from Blender's settings, and fog goes on a scene.
+        # A spline and the look come from Blender's own data, and fog goes on a scene.
         others = ("bezier_curve_point", "render_light", "render_world", "fog")
         keys = [key for key in keys if key not in others]
         for key in keys:
