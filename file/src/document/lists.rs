@@ -7,7 +7,7 @@ use glam::{Affine3A, Quat, Vec3};
 use super::json::Uint;
 use crate::ids::{GltfNodeId, IdVec, KeyId, MeshId, RareId};
 
-/// A node as its file has it. Each [`Span`] is a part of one of the [`Lists`].
+/// A node as its file has it. Each [`Span`] is a part of one of the document's lists.
 pub struct GltfNode {
     /// The name, which is empty if the node has none.
     pub(super) name: Span,
