@@ -170,12 +170,14 @@ def _unwrap(surface: Surface, plan: Plan) -> Array:
         return own
     obj = _new_object(mesh := _mesh(surface, positions), Matrix())
     _add_uv_map(mesh, BAKED, 0 * own - 1)
-    is_baked = surface.slots == plan.slot
-    mesh.vertices.foreach_set("select", np.zeros(len(mesh.vertices), bool))
-    mesh.edges.foreach_set("select", np.zeros(len(mesh.edges), bool))
-    mesh.polygons.foreach_set("select", is_baked)
-    bpy.context.scene.tool_settings.mesh_select_mode = (False, False, True)
     bpy.context.view_layer.objects.active = obj
+    bpy.context.scene.tool_settings.mesh_select_mode = (False, False, True)
+    # Blender 5.0 crashes if the selection of edges is cleared with `foreach_set`.
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.mesh.select_all(action="DESELECT")
+    bpy.ops.object.mode_set(mode="OBJECT")
+    for index in np.flatnonzero(surface.slots == plan.slot):
+        mesh.polygons[index].select = True
     # Among thousands of islands, the gaps would leave no room.
     for gap in (max(_GAP, 3 / plan.size[0]), 2 / plan.size[0], 0):
         bpy.ops.object.mode_set(mode="EDIT")
