@@ -129,9 +129,19 @@ class RoundTrip(Project):
         for key in keys:
             press("add_component", new_cube(key), key=key)
         bpy.data.objects["sound"].gltf_components.set("sound", sound_event="event:/hum")
+        bpy.data.objects["animation_player"].keyframe_insert("location", frame=1)
+        bpy.data.objects["animation_player"].location.x = 1
+        bpy.data.objects["animation_player"].keyframe_insert("location", frame=9)
+        (crate := bpy.data.objects["physics"]).gltf_components.set("physics", body_type="DYNAMIC")
+        bpy.data.objects["physics_joint"].gltf_components.set("physics_joint", body=crate)
+        rail = new_object("Rail", bpy.data.curves.new("Rail", "CURVE"))
+        rail.data.splines.new("POLY").points.add(1)
+        rail.data.splines[0].points[1].co = (1, 0, 0, 1)
+        bpy.data.objects["spline_follower"].gltf_components.set("spline_follower", curve=rail)
+        bpy.data.objects["portal"].gltf_components.set("portal", arrival=rail)
         self.assertEqual(self.level.export(), [])
         built = {name for name, components in self.loaded_components().items() if components}
-        self.assertEqual(built, set(keys) - {"prefab"})
+        self.assertEqual(built, set(keys) - {"prefab"} | {"Rail"})
 
     def test_the_built_ins_need_no_manifest(self):
         self.level.manifest = ""
