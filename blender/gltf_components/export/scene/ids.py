@@ -56,6 +56,8 @@ class _Ledger:
         # Each object that has had an id since the file was opened, with that id, by `_identity`.
         self._given: dict[int, tuple[Any, str]] = {}
         self._by_address: dict[int, str] = {}
+        # The ids that were made for objects of each name.
+        self._by_name: dict[str, list[str]] = defaultdict(list)
         # The used ids that a new object may keep, if it has one stored.
         self.released = {o.gltf_components.node_id for o in bpy.data.objects if not o.library}
         self.released.discard("")
@@ -97,7 +99,9 @@ class _Ledger:
         self._used |= taken
         self.released = set()
         for obj in new:
-            ids[obj] = ids.get(obj) or derive(self._salt + obj.name, self._used)
+            if obj not in ids:
+                ids[obj] = derive(self._salt + obj.name, self._used)
+                self._by_name[obj.name].append(ids[obj])
             taken.add(ids[obj])
             _store(obj, ids[obj])
         overrides = (obj for obj in ids if obj.override_library) if bpy.data.libraries else ()
@@ -153,7 +157,11 @@ class _Ledger:
             if node_id := self._by_address.get(obj.as_pointer()):
                 self._given[_identity(obj)] = obj, node_id
             elif node_id is None:
-                self.released.add(obj.gltf_components.node_id)
+                # An undo step can be older than the id. The name then tells, unless others had it.
+                made, stored = self._by_name[obj.name], obj.gltf_components.node_id
+                if not stored and len(made) == 1:
+                    _store(obj, stored := made[0])
+                self.released.add(stored)
 
 
 def _parsed(text: str) -> _Saved | None:
