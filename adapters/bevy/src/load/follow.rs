@@ -173,6 +173,10 @@ impl Follower {
                 if self.told.is_none() && self.waiting.is_empty() {
                     error!("{}", failure.message);
                 }
+                let source = &self.job.source;
+                if self.results.last_good.is_none() && source.server.watching_for_changes() {
+                    info!("waiting for the next export of {}", source.path);
+                }
                 self.results.failure = Some(failure.clone());
             }
         }
