@@ -12,7 +12,7 @@ use bevy::prelude::*;
 use bevy::reflect::GetTypeRegistration;
 use gltf_components::schema::Manifest;
 use gltf_components::{Diagnostic, Loader, Memory, Registry, RegistryError, Severity};
-use gltf_components_std::physics::{Physics, Surface};
+use gltf_components_std::physics::{Joint, Physics, Surface};
 use gltf_components_std::render::{RenderLight, RenderWorld};
 use gltf_components_std::{prefab::Prefab, sound::Sound, spline::Spline};
 
@@ -188,6 +188,7 @@ impl Plugin for LevelPlugin {
             .add_systems(First, finish.run_if(resource_exists::<Unfinished>))
             .add_systems(SpawnScene, (poll_loads, poll_roots()).chain().in_set(LevelSystems))
             .bind_wrapped::<Physics>()
+            .bind_wrapped::<Joint>()
             .bind_wrapped::<Prefab>()
             .bind_wrapped::<RenderLight>()
             .bind_wrapped::<RenderWorld>()
