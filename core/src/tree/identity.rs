@@ -1,6 +1,6 @@
 //! The key that lets a node be found again after a reload, or from a saved game.
 //!
-//! docs/saved-games.md states how a key is made. That is stored data, and must never change.
+//! docs/for-tools.md states how a key is made. That is stored data, and must never change.
 
 use serde_json::value::RawValue;
 

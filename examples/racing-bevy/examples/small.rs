@@ -1,4 +1,4 @@
-//! The small level that docs/bevy.md compares with Skein's: colliders, and one material swap.
+//! A small game: a level with colliders, and one material swap.
 
 use avian3d::prelude::PhysicsPlugins;
 use bevy::prelude::*;

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::json::{Asset, lenient};
 
-/// `asset.extras.extras_meta.record`, which `docs/data-format.md` describes.
+/// `asset.extras.extras_meta.record`, which `docs/for-tools.md` describes.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Record {

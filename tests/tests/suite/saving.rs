@@ -84,7 +84,7 @@ fn another_object_of_the_same_name_does_not_replace_a_reference() {
     assert_eq!(Changes::between(&old, &new).to_string(), "3 added");
 }
 
-/// The keys come from Python's `xxhash`, by the rule in docs/saved-games.md. Never change them.
+/// The keys come from Python's `xxhash`, by the rule in docs/for-tools.md. Never change them.
 #[test]
 fn keys_are_the_same_in_every_release() {
     let with_id = |name, id| json!({"name": name, "extras": {"extras_meta": {"id": id}}});

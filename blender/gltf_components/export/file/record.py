@@ -1,6 +1,6 @@
 """The record in `asset.extras`, from which the game tells what an optimiser has lost or moved.
 
-docs/data-format.md describes it, and the loader's `gltf/damage.rs` makes the same marks.
+docs/for-tools.md describes it, and the loader makes the same marks.
 """
 
 import json
