@@ -24,7 +24,7 @@ from .export import level
 from .export.blender_exporter.hook import Hook as glTF2ExportUserExtension
 from .export.scene import ids
 from .importing.stock import Hook as glTF2ImportUserExtension
-from .prefab_tools import unpack
+from .prefab_tools import in_place, unpack
 from .previews import after_export as glTF2_post_export_callback
 from .previews import before_export as glTF2_pre_export_callback
 
@@ -59,6 +59,7 @@ _PARTS = (
     game_report,
     previews,
     unpack,
+    in_place,
     overlays,
     override_backup,
     ui,

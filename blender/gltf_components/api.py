@@ -211,6 +211,8 @@ class Level(bpy.types.PropertyGroup):
     # As JSON, the .blend's ledger of ids, and the source that the scene's last export recorded.
     ids: StringProperty()
     source: StringProperty()
+    # As JSON, the holders through which the scene is open as a prefab. See `prefab_tools.trail`.
+    trail: StringProperty()
 
     def keep_unticked(self, collection: Any, keep: bool = True) -> None:
         """Keep a collection and those in it in the level while it is unticked in the Outliner."""

@@ -21,6 +21,7 @@ from .export.scene.entries import Changes
 from .export.scene.patrol import Patrol
 from .export.scene.stage import Stage
 from .hooks import Hooks
+from .prefab_tools import trail
 
 _TICK_SECONDS = 1 / 60
 # After an export, Live rests this many times as long as it took.
@@ -37,6 +38,8 @@ _FEW = 100
 
 @dataclass
 class _Session:
+    # The `scene_key` of the level, or of the prefab that is open in it.
+    exported: Any
     # None if anything may have changed.
     changes: Changes | None = None
     # All in seconds of `time.monotonic`.
@@ -62,37 +65,44 @@ class _Session:
         return rested >= rest * self.cost or now - self.last_edit >= _PAUSE_SECONDS
 
 
-# For each scene that is live, by `scene_key`. This is not in the .blend, so that an undo does not
+# For each scene that is live, by `_key`. This is not in the .blend, so that an undo does not
 # switch Live off, and opening a file does not start writing others.
 _sessions: dict[Any, _Session] = {}
 
 
+def _key(scene: Any) -> Any:
+    """A level has one switch, also for the prefabs that are opened in it."""
+    return scene_key(trail.level(scene))
+
+
 def is_on(scene: Any) -> bool:
-    return scene_key(scene) in _sessions
+    return _key(scene) in _sessions
 
 
 def is_paused(scene: Any) -> bool:
     """Whether an error keeps the last good level in place."""
-    session = _sessions.get(scene_key(scene))
+    session = _sessions.get(_key(scene))
     return bool(session and any(problem.is_error for problem in session.problems))
 
 
 def switch(scene: Any, on: bool) -> None:
     if not on:
         # The level must not be left with an outdated bake.
-        if _sessions.pop(scene_key(scene), None) and baker.behind():
+        if _sessions.pop(_key(scene), None) and baker.behind():
             export_unasked([scene])
         return
-    _sessions.setdefault(scene_key(scene), _Session())
+    _sessions.setdefault(_key(scene), _Session(scene_key(scene)))
     if not bpy.app.timers.is_registered(_tick):
         bpy.app.timers.register(_tick)
 
 
 def sync(scene: Any) -> None:
     """Export what has changed, if the scene is live."""
-    session = _sessions.get(scene_key(scene))
+    session = _sessions.get(_key(scene))
     if session is None:
         return
+    if session.exported != scene_key(scene):
+        session = _sessions[_key(scene)] = _Session(scene_key(scene))
     start = time.monotonic()
     # This makes Blender report the edits that it has not evaluated yet.
     _window().view_layer.update()
@@ -139,7 +149,7 @@ def _window() -> Any:
 
 def _tick() -> float | None:
     scene = _window().scene
-    session = _sessions.get(scene_key(scene))
+    session = _sessions.get(_key(scene))
     if session and session.is_due(time.monotonic()) and not _is_blender_busy():
         try:
             sync(scene)

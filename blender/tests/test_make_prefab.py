@@ -105,7 +105,7 @@ class MakePrefab(Project):
         self.assertEqual(holder.parent.name, "Ground")
         select(holder)
         bpy.ops.gltf_components.edit_prefab()
-        self.assertEqual({o.name for o in bpy.context.scene.objects}, {"Post", "Sign", "Lamp"})
+        self.assertEqual({o.name for o in bpy.context.selectable_objects}, {"Post", "Sign", "Lamp"})
         self.assertLess(bpy.data.objects["Post"].location.length, 1e-5)
 
     def test_a_failed_export_changes_nothing(self):

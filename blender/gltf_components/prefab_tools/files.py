@@ -19,6 +19,16 @@ SUFFIXES = (".glb", ".gltf")
 # The search for prefabs runs while a menu opens, so it has limits.
 _MOST_FOLDERS = 500
 _SKIPPED_FOLDERS = ("target", "node_modules")
+# The settings of a scene that bear on its export, by the path of their struct.
+_SETTINGS = {
+    "": ("frame_start", "frame_end", "frame_current", "gravity", "use_gravity"),
+    "render": ("fps", "fps_base", "frame_map_old", "frame_map_new", "engine"),
+    "unit_settings": ("system", "scale_length", "length_unit"),
+}
+
+
+class UnknownSourceError(ValueError):
+    """No scene is known to have made a prefab."""
 
 
 def near(scene: Any) -> list[Path]:
@@ -57,14 +67,36 @@ def place(file: Path, collections: list[Any], matrix: Any) -> Any:
     return holder
 
 
+def new_scene(file: Path, level: Any) -> Any:
+    """An empty scene that exports to `file`, with the settings of the level."""
+    scene = bpy.data.scenes.new(file.stem)
+    options = level.gltf_components_level.bl_rna.properties.keys()
+    # The Export Options, and what the viewport shows.
+    chosen = (n for n in options if n.startswith(("use_", "also_", "asset_", "show_", "overlays")))
+    settings = {
+        **_SETTINGS,
+        "gltf_components_level": filter(level.gltf_components_level.is_property_set, chosen),
+    }
+    for path, names in settings.items():
+        old, new = (each.path_resolve(path) if path else each for each in (level, scene))
+        for name in names:
+            setattr(new, name, getattr(old, name))
+    scene.gltf_components_level.path = project.portable(str(file))
+    return scene
+
+
+def scene_of(file: Path) -> Any:
+    """The scene of this .blend that exports to a file, or None."""
+    return next((scene for scene in project.local_scenes() if export_file(scene) == file), None)
+
+
 def source(file: Path) -> tuple[Path | None, str]:
     """The .blend that a prefab came from, or None for the open one, and the scene if it is known.
 
-    Raises ValueError if there is no telling.
+    Raises UnknownSourceError if there is no telling, and GltfError.
     """
-    for scene in project.local_scenes():
-        if export_file(scene) == file:
-            return None, scene.name
+    if own := scene_of(file):
+        return None, own.name
     noted = gltf.meta(gltf.File(file).json["asset"]).get("source")
     candidates = [(file.with_suffix(".blend"), "")]
     if isinstance(noted, dict):
@@ -72,11 +104,11 @@ def source(file: Path) -> tuple[Path | None, str]:
         candidates.insert(0, (blend, str(noted.get("scene", ""))))
     for blend, scene in candidates:
         if blend == Path(bpy.data.filepath):
-            if scene in bpy.data.scenes:
+            if (own := bpy.data.scenes.get((scene, None))) and not export_file(own):
                 return None, scene
         elif blend.suffix == ".blend" and blend.is_file():
             return blend, scene
-    raise ValueError(f"the source of {file.name} is not known; open it and export it again")
+    raise UnknownSourceError(f"the source of {file.name} is not known; open it and export it again")
 
 
 def relink(old: Path, new: Path) -> tuple[int, list[str]]:

@@ -31,12 +31,6 @@ _FRAMES = 9
 _TOLERANCE = {"atol": 1e-3, "rtol": 1e-5}
 _PARENTING = ("parent", "parent_type", "parent_bone", "parent_vertices")
 _TRANSFORM = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")
-# The settings of a scene that bear on its export, by the path of their struct.
-_SETTINGS = {
-    "": ("frame_start", "frame_end", "frame_current", "gravity", "use_gravity"),
-    "render": ("fps", "fps_base", "frame_map_old", "frame_map_new", "engine"),
-    "unit_settings": ("system", "scale_length", "length_unit"),
-}
 # The shader sockets that depend on where an object is, by the type of their node.
 _WORLD_SOCKETS = {
     "NEW_GEOMETRY": ("Position", "Normal", "True Normal"),
@@ -159,19 +153,7 @@ def _keep(undo: contextlib.ExitStack, struct: Any, *names: str) -> None:
 
 
 def _new_scene(file: Path, level: Any, objects: Collection[Any]) -> Any:
-    scene = bpy.data.scenes.new(file.stem)
-    options = level.gltf_components_level.bl_rna.properties.keys()
-    # The Export Options, and what the viewport shows.
-    chosen = (n for n in options if n.startswith(("use_", "also_", "asset_", "show_", "overlays")))
-    settings = {
-        **_SETTINGS,
-        "gltf_components_level": filter(level.gltf_components_level.is_property_set, chosen),
-    }
-    for path, names in settings.items():
-        old, new = (each.path_resolve(path) if path else each for each in (level, scene))
-        for name in names:
-            setattr(new, name, getattr(old, name))
-    scene.gltf_components_level.path = project.portable(str(file))
+    scene = files.new_scene(file, level)
     for obj in objects:
         scene.collection.objects.link(obj)
     if level.camera in objects:

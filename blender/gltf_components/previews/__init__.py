@@ -13,7 +13,7 @@ from .. import holders, project, storage
 from ..hooks import Hooks
 from ..model import prefabs
 from ..model.gltf import GltfError
-from . import attach
+from . import attach, surroundings
 from .build import Builder
 from .mark import is_preview
 
@@ -56,9 +56,9 @@ def sync(*_: Any) -> None:
             found.add(str(error))
         except storage.StorageError as error:
             found.add(f"{storage.describe(obj)}: {error}")
-    found |= builder.problems
     proxies = attach.attach(collections)
-    _remove_all_but(builder.used, proxies)
+    _remove_all_but(builder.used, proxies | surroundings.show(builder, proxies))
+    found |= builder.problems
     _proxy_names[:] = [proxy.name for proxy in proxies]
     if sorted(found) != problems:
         problems[:] = sorted(found)
@@ -129,6 +129,7 @@ def _detach(*_: Any) -> None:
     """Leave the artist's data as it would be without previews, until the next `sync`."""
     if any(map(is_preview, bpy.data.collections)):
         attach.attach({})
+        surroundings.remove()
         if proxies := attach.proxies():
             bpy.data.batch_remove(proxies)
         _proxy_names.clear()

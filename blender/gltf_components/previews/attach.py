@@ -16,7 +16,7 @@ from .mark import MARK, is_preview
 
 _PROXY = "proxy"
 # The custom property that tells one object's proxies apart.
-_STANDS_FOR = "stands_for"
+STANDS_FOR = "stands_for"
 
 
 def proxies() -> list[Any]:
@@ -45,12 +45,12 @@ def attach(collections: dict[Any, Any]) -> set[Any]:
             build.show(obj, None)
     if all(map(can_instance, collections)):
         return set()
-    existing = {(proxy.parent, proxy.get(_STANDS_FOR)): proxy for proxy in proxies()}
+    existing = {(proxy.parent, proxy.get(STANDS_FOR)): proxy for proxy in proxies()}
     homes, used = _homes(), set()
     # All are found first: linking one frees Blender's lists of objects, and outdates its matrices.
     wanted = [(obj, *each) for obj in homes for each in _proxied(obj, collections)]
     for parent, path, holder, matrix in wanted:
-        proxy = existing.get((parent, path)) or _new_proxy(parent, path)
+        proxy = existing.get((parent, path)) or new_proxy(parent.name, parent, path)
         build.show(proxy, collections[holder])
         if proxy.matrix_parent_inverse != matrix:
             proxy.matrix_parent_inverse = matrix
@@ -81,9 +81,9 @@ def _world(obj: Any) -> Any:
     return obj.evaluated_get(bpy.context.evaluated_depsgraph_get()).matrix_world
 
 
-def _new_proxy(parent: Any, path: str) -> Any:
-    proxy = build.new_object(parent.name, _PROXY)
-    proxy.parent, proxy[_STANDS_FOR] = parent, path
+def new_proxy(name: str, parent: Any, path: str) -> Any:
+    proxy = build.new_object(name, _PROXY)
+    proxy.parent, proxy[STANDS_FOR] = parent, path
     proxy.lock_location = proxy.lock_rotation = proxy.lock_scale = (True,) * 3
     return proxy
 
@@ -93,7 +93,7 @@ def _homes() -> dict[Any, set[Any]]:
     homes: dict[Any, set[Any]] = {}
     scenes = project.local_scenes()
     for collection in (*bpy.data.collections, *(scene.collection for scene in scenes)):
-        if collection.library is None and collection.override_library is None:
+        if not (collection.library or collection.override_library or is_preview(collection)):
             for obj in collection.objects:
                 homes.setdefault(obj, set()).add(collection)
     for scene in scenes:

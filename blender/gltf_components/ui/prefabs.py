@@ -1,5 +1,6 @@
-"""Add > Prefab, Make Prefab, Edit Prefab and Relink Prefab."""
+"""The commands for prefabs, and their menus and buttons."""
 
+import contextlib
 import os
 from pathlib import Path
 from typing import Any
@@ -11,10 +12,11 @@ from mathutils import Matrix
 from .. import holders, previews, project
 from ..hooks import Hooks
 from ..model import gltf
-from ..prefab_tools import files, make
+from ..prefab_tools import files, in_place, make, trail
 from . import widgets
 from .files import ChoosesFile
 from .selection import select_only
+from .text import paragraph
 
 # A longer menu would not fit on a screen.
 _MENU_ENTRIES = 150
@@ -97,32 +99,70 @@ def _selection(context: Any) -> list[Any]:
 
 
 class EditPrefab(bpy.types.Operator):
-    """Go to the scene or the .blend that the active object's prefab was exported from"""
+    """Edit the active object's prefab where it stands, with the level around it"""
 
     bl_idname = "gltf_components.edit_prefab"
     bl_label = "Edit Prefab"
 
+    use_import: BoolProperty(
+        description="Import the prefab into a new scene, as it has no source",
+        options={"HIDDEN", "SKIP_SAVE"},
+    )
+
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return bool(context.object and holders.file_of(context.object))
+        return bool(context.mode == "OBJECT" and _held_file(context))
+
+    def invoke(self, context: Any, _event: Any) -> Any:
+        # `execute` reports a file that cannot be read.
+        with contextlib.suppress(gltf.GltfError):
+            try:
+                files.source(_held_file(context))
+            except files.UnknownSourceError:
+                self.use_import = True
+                return context.window_manager.invoke_props_dialog(self)
+        return self.execute(context)
+
+    def draw(self, _context: Any) -> None:
+        column = self.layout.column(align=True)
+        column.label(text="The source of this prefab is not known.")
+        column.label(text="Import it into a new scene, and edit that?")
 
     def execute(self, context: Any) -> set[str]:
-        file = holders.file_of(context.object)
-        assert file is not None
+        widgets.clear_pickers()
         try:
-            blend, scene = files.source(file)
+            if self.use_import:
+                for warning in in_place.enter_imported(context.object):
+                    self.report({"WARNING"}, warning)
+            else:
+                in_place.enter(context.object)
         except ValueError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
-        if blend is None:
-            _show_scene(scene)
-        else:
-            _opening[:] = [blend, scene]
-            # Invoked, Blender asks what to do with unsaved changes.
-            bpy.ops.wm.open_mainfile(
-                "INVOKE_DEFAULT", filepath=str(blend), display_file_selector=False
-            )
         return {"FINISHED"}
+
+
+class LeavePrefab(bpy.types.Operator):
+    """Export the prefab, and go back to its holder. A prefab with a .blend of its own is saved"""
+
+    bl_idname = "gltf_components.leave_prefab"
+    bl_label = "Back from Prefab"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return bool(trail.stops(context.scene))
+
+    def execute(self, _context: Any) -> set[str]:
+        try:
+            in_place.leave()
+        except (RuntimeError, ValueError) as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        return {"FINISHED"}
+
+
+def _held_file(context: Any) -> Any:
+    return context.object and holders.file_of(context.object)
 
 
 class RelinkPrefab(ChoosesFile, bpy.types.Operator):
@@ -133,7 +173,7 @@ class RelinkPrefab(ChoosesFile, bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return EditPrefab.poll(context)
+        return bool(_held_file(context))
 
     def invoke(self, context: Any, _event: Any) -> set[str]:
         self.filepath = str(holders.file_of(context.object))
@@ -155,20 +195,36 @@ class RelinkPrefab(ChoosesFile, bpy.types.Operator):
         return {"FINISHED"}
 
 
-# The .blend that Edit Prefab has asked for, and the scene to show in it.
-_opening: list[Any] = []
+class OpenPrefabPanel(bpy.types.Panel):
+    """Which prefab is open, and the holders that have led to it."""
+
+    bl_idname = "GLTF_COMPONENTS_PT_open_prefab"
+    bl_label = "Open Prefab"
+    bl_space_type, bl_region_type, bl_category = "VIEW_3D", "UI", "Level"
+    # A panel without a header stands above all others.
+    bl_options = {"HIDE_HEADER"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return LeavePrefab.poll(context)
+
+    def draw(self, context: Any) -> None:
+        column = self.layout.box().column(align=True)
+        path = " > ".join(stop.holder_name for stop in trail.stops(context.scene))
+        paragraph(column, f"Editing {path}", "PACKAGE")
+        _draw_back(column, context)
 
 
-def _after_load(*_: Any) -> None:
-    if _opening and _opening[0] == Path(bpy.data.filepath):
-        _show_scene(_opening[1])
-    _opening.clear()
+def _draw_back(layout: Any, context: Any) -> None:
+    if stops := trail.stops(context.scene):
+        text = "Save, Go Back" if stops[-1].blend and in_place.needs_saving() else "Back"
+        layout.operator(LeavePrefab.bl_idname, text=text, icon="BACK", depress=True)
 
 
-def _show_scene(name: str) -> None:
-    if name in bpy.data.scenes:
-        window = bpy.context.window or bpy.context.window_manager.windows[0]
-        window.scene = bpy.data.scenes[name]
+def _draw_in_header(menus: Any, context: Any) -> None:
+    row = menus.layout.row()
+    row.emboss = "NORMAL"
+    _draw_back(row, context)
 
 
 class AddMenu(bpy.types.Menu):
@@ -199,8 +255,11 @@ def _draw_in_object_menu(menu: Any, _context: Any) -> None:
     menu.layout.operator(RelinkPrefab.bl_idname)
 
 
-CLASSES = (AddPrefab, MakePrefab, EditPrefab, RelinkPrefab, AddMenu)
+CLASSES = (AddPrefab, MakePrefab, EditPrefab, LeavePrefab, RelinkPrefab, OpenPrefabPanel, AddMenu)
 HOOKS = Hooks(
-    handlers={"load_post": _after_load},
-    menus={"VIEW3D_MT_add": _draw_in_add_menu, "VIEW3D_MT_object": _draw_in_object_menu},
+    menus={
+        "VIEW3D_MT_add": _draw_in_add_menu,
+        "VIEW3D_MT_object": _draw_in_object_menu,
+        "VIEW3D_MT_editor_menus": _draw_in_header,
+    },
 )
