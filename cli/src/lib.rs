@@ -31,7 +31,7 @@ use clap::Parser;
 use gltf_components::{Diagnostic, Problem, Registry};
 
 use crate::arguments::Arguments;
-use crate::output::{Console, Stream};
+use crate::output::{Console, Printer};
 
 const USAGE: u8 = 2;
 
@@ -60,16 +60,16 @@ pub fn run(
     stderr: impl Write,
 ) -> u8 {
     let program = std::iter::once("gltf-components".into());
-    let console = Console::new(Stream::new(stdout, false), Stream::new(stderr, false));
+    let console = Console::new(Printer::new(stdout, false), Printer::new(stderr, false));
     execute(registry, program.chain(arguments.into_iter().map(Into::into)).collect(), console)
 }
 
 fn standard(
     stream: impl anstream::stream::RawStream + anstream::stream::AsLockedWrite + 'static,
-) -> Stream<'static> {
+) -> Printer<'static> {
     match AutoStream::choice(&stream) {
-        ColorChoice::Never => Stream::new(stream, false),
-        choice => Stream::new(AutoStream::new(stream, choice), true),
+        ColorChoice::Never => Printer::new(stream, false),
+        choice => Printer::new(AutoStream::new(stream, choice), true),
     }
 }
 

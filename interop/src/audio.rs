@@ -23,7 +23,7 @@ struct EmitterList {
 #[derive(Deserialize)]
 struct KhrEmitter {
     #[serde(rename = "type")]
-    kind: Kind,
+    kind: EmitterKind,
     gain: Option<f64>,
     #[serde(default)]
     sources: Vec<usize>,
@@ -33,7 +33,7 @@ struct KhrEmitter {
 
 #[derive(PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Kind {
+enum EmitterKind {
     Global,
     Positional,
 }
@@ -126,7 +126,7 @@ fn sound(
         ("sound_gain", json!(emitter.gain.unwrap_or(1.0) * source.gain.unwrap_or(1.0))),
         ("sound_loop", json!(source.looping)),
         ("sound_autoplay", json!(source.autoplay)),
-        ("sound_spatial", json!(emitter.kind == Kind::Positional)),
+        ("sound_spatial", json!(emitter.kind == EmitterKind::Positional)),
     ];
     // These have the same defaults in both formats.
     let optional = [

@@ -22,7 +22,7 @@ struct Connection {
 #[serde(default)]
 struct Description {
     limits: Vec<Limit>,
-    drives: Vec<Drive>,
+    drives: Vec<KhrDrive>,
 }
 
 /// Over one axis it is a range. Over several it limits the distance, or the angle, that they make.
@@ -38,7 +38,7 @@ struct Limit {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Drive {
+struct KhrDrive {
     #[serde(rename = "type")]
     kind: String,
     mode: String,
@@ -161,7 +161,7 @@ fn kind(limits: &[Limit]) -> Option<(Fields, Option<usize>)> {
     Some((members(fields), None))
 }
 
-fn driven(drive: &Drive, is_angular: bool) -> Fields {
+fn driven(drive: &KhrDrive, is_angular: bool) -> Fields {
     let (rest, speed) =
         if is_angular { ("rest_angle", "turn_speed") } else { ("rest_distance", "slide_speed") };
     members(json!({

@@ -18,7 +18,7 @@ const DEFAULT_LAYER: &str = "default";
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Motion {
+struct KhrMotion {
     #[serde(default)]
     is_kinematic: bool,
     mass: Option<f64>,
@@ -55,7 +55,7 @@ struct KhrMaterial {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Filter {
+struct KhrFilter {
     collision_systems: Option<Vec<String>>,
     collide_with_systems: Option<Vec<String>>,
     not_collide_with_systems: Option<Vec<String>>,
@@ -101,7 +101,7 @@ impl NodeImport<'_, '_> {
         }
     }
 
-    fn motion(&mut self, motion: Motion) {
+    fn motion(&mut self, motion: KhrMotion) {
         // A mass or a moment of 0 is infinite.
         let is_pinned = motion.mass == Some(0.0) && !motion.is_kinematic;
         let is_immovable = is_pinned && motion.inertia_diagonal.is_none_or(|it| it == Vec3::ZERO);
@@ -195,7 +195,7 @@ impl NodeImport<'_, '_> {
 
     fn filter(&mut self, index: usize) -> Result<Properties, Problem> {
         let tables = &self.file.json()["extensions"][NAME];
-        let filter: Filter = entry(tables, "collisionFilters", index)?;
+        let filter: KhrFilter = entry(tables, "collisionFilters", index)?;
         if filter.not_collide_with_systems.is_some_and(|systems| !systems.is_empty()) {
             self.report(not_imported("`notCollideWithSystems`", "it collides with those too"));
         }

@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 const DEEPEST: usize = 64;
 
 pub(crate) fn parse(text: &str) -> Result<Value, String> {
-    let mut parser = Parser { rest: text.trim(), written_keys: 0 };
+    let mut parser = RonParser { rest: text.trim(), written_keys: 0 };
     let value = if parser.rest.is_empty() { Some(json!({})) } else { parser.value(0) };
     value.filter(|_| parser.rest.is_empty()).ok_or_else(|| {
         let at: String = parser.rest.chars().take(20).collect();
@@ -20,13 +20,13 @@ pub(crate) fn parse(text: &str) -> Result<Value, String> {
     })
 }
 
-struct Parser<'a> {
+struct RonParser<'a> {
     rest: &'a str,
     /// How many keys so far were not text, and had to be written as JSON.
     written_keys: usize,
 }
 
-impl Parser<'_> {
+impl RonParser<'_> {
     fn value(&mut self, depth: usize) -> Option<Value> {
         if depth > DEEPEST {
             None

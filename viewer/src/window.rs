@@ -15,7 +15,7 @@ const FLYING_KEYS: [KeyCode; 6] =
 const MOST_LINES: usize = 30;
 
 #[derive(Component)]
-struct Notice;
+struct Banner;
 
 pub(crate) fn set_up(app: &mut App, plugins: PluginGroupBuilder, level: &Path, size: UVec2) {
     let window =
@@ -31,11 +31,11 @@ pub(crate) fn set_up(app: &mut App, plugins: PluginGroupBuilder, level: &Path, s
 }
 
 type NoticeData<'w, 's> =
-    Single<'w, 's, (&'static mut Text, &'static mut BackgroundColor), With<Notice>>;
+    Single<'w, 's, (&'static mut Text, &'static mut BackgroundColor), With<Banner>>;
 
 fn spawn_notice(mut commands: Commands) {
     commands.spawn((
-        Notice,
+        Banner,
         Text::new("Loading"),
         TextFont::from_font_size(14.0),
         Node {
@@ -60,7 +60,7 @@ fn show_error(failed: On<LevelFailed>, notice: NoticeData<'_, '_>) {
 
 /// Bevy would draw the text with any of the level's cameras, active or not.
 fn follow_camera(
-    notice: Single<(Entity, Option<&UiTargetCamera>), With<Notice>>,
+    notice: Single<(Entity, Option<&UiTargetCamera>), With<Banner>>,
     cameras: Query<(Entity, &Camera)>,
     mut commands: Commands,
 ) {

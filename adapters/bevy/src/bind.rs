@@ -106,11 +106,11 @@ impl BindComponents for App {
 }
 
 /// A type that derives [`Bind`](crate::Bind).
-pub struct Linked(pub fn(&mut App));
+pub struct LinkedBinding(pub fn(&mut App));
 
-inventory::collect!(Linked);
+inventory::collect!(LinkedBinding);
 
-impl Linked {
+impl LinkedBinding {
     /// Registers a type as `#[reflect(Component)]` would.
     pub const fn reflected<T: Component + Reflect + TypePath + GetTypeRegistration>() -> Self {
         Self(|app| _ = app.register_type::<T>().register_type_data::<T, ReflectComponent>())

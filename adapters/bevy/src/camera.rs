@@ -24,14 +24,14 @@ impl Plugin for CameraPlugin {
 /// A camera from a file, which the game has not turned on itself.
 #[derive(Component)]
 struct Standby {
-    rank: Rank,
+    rank: CameraRank,
     /// Whether it is the one to use. If it is and is not active, the game has turned it off.
     is_chosen: bool,
 }
 
 /// The greatest is chosen.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Rank {
+struct CameraRank {
     is_outside_prefabs: bool,
     /// A `LevelRoot` does not say whether it has a level or only a prop.
     level_size: usize,
@@ -53,7 +53,7 @@ impl LevelHook for CameraPlugin {
             has_cameras = true;
             // An object that has to keep its axes has its camera on a child.
             let is_named = |node: Node<'_>| Some(node.index()) == named;
-            let rank = Rank {
+            let rank = CameraRank {
                 is_outside_prefabs: !update.is_prefab() && node.holder().is_none(),
                 level_size: level.nodes().len(),
                 is_scene_camera: is_named(node) || node.parent().is_some_and(is_named),
@@ -91,7 +91,7 @@ fn choose(mut cameras: Query<CameraData<'_>>, mut commands: Commands) {
         }
     }
     // A level's own camera works beside one for the UI.
-    let yields = |rank: Rank| if rank.is_outside_prefabs { has_own_in_3d } else { has_own };
+    let yields = |rank: CameraRank| if rank.is_outside_prefabs { has_own_in_3d } else { has_own };
     let chosen = best.filter(|&(rank, ..)| !yields(rank)).map(|(.., entity)| entity);
     for (entity, mut camera, standby, ..) in &mut cameras {
         let (Some(mut standby), is_chosen) = (standby, chosen == Some(entity)) else { continue };

@@ -15,12 +15,12 @@ use crate::transform::{to_matrix, to_transform};
 /// How far an object with a `spline_follower` has come. Pause it, save it or set it here. It
 /// outlasts a reload.
 #[derive(Component, Clone, Copy, Debug, Default, Deref, DerefMut)]
-#[require(Route)]
+#[require(FollowerRoute)]
 pub struct FollowerPlayhead(pub Playhead);
 
 /// A follower's path, with the entity of its curve. It is worked out again whenever it is `None`.
 #[derive(Component, Default)]
-struct Route(Option<(FollowerPath, Entity)>);
+struct FollowerRoute(Option<(FollowerPath, Entity)>);
 
 pub(crate) struct FollowerPlugin;
 
@@ -43,21 +43,21 @@ impl LevelHook for FollowerPlugin {
         let ended = changes.changed::<SplineFollower>();
         for node in ended.filter(|node| node.get::<SplineFollower>().is_none()) {
             if let Ok(mut entity) = world.get_entity_mut(update.entity(node)) {
-                entity.remove::<(FollowerPlayhead, Route)>();
+                entity.remove::<(FollowerPlayhead, FollowerRoute)>();
                 entity.insert(to_transform(node.local_transform()));
             }
         }
         // The followers of other roots may use this level's curves.
         let edited = changes.moved().chain(changes.reparented()).chain(changes.changed::<Spline>());
         let edited = HashSet::<_>::from_iter(edited.map(|node| update.entity(node)));
-        for (entity, mut route) in world.query::<(Entity, &mut Route)>().iter_mut(world) {
+        for (entity, mut route) in world.query::<(Entity, &mut FollowerRoute)>().iter_mut(world) {
             route.0.take_if(|(_, curve)| edited.contains(&entity) || edited.contains(curve));
         }
     }
 }
 
 fn find_routes(
-    mut followers: Query<(Entity, Ref<Authored<SplineFollower>>, &mut Route)>,
+    mut followers: Query<(Entity, Ref<Authored<SplineFollower>>, &mut FollowerRoute)>,
     members: Query<&InLevel>,
     levels: Levels,
     transforms: TransformHelper,
@@ -87,7 +87,7 @@ fn find_routes(
 
 fn follow(
     mut followers: Query<
-        (&Route, &mut FollowerPlayhead, &mut Transform),
+        (&FollowerRoute, &mut FollowerPlayhead, &mut Transform),
         With<Authored<SplineFollower>>,
     >,
     time: Res<Time>,

@@ -105,7 +105,7 @@ pub mod __private {
     pub use serde::{self, Deserialize, Serialize};
 
     pub use crate::Bind;
-    pub use crate::bind::Linked;
+    pub use crate::bind::LinkedBinding;
 }
 
 // `manual.md` links to `docs/bevy.md`, and Cargo packages what a link leads to.

@@ -16,10 +16,10 @@ use gltf_components_std::physics::{Joint, Physics, Surface};
 use gltf_components_std::render::{RenderLight, RenderWorld};
 use gltf_components_std::{prefab::Prefab, sound::Sound, spline::Spline};
 
-use crate::bind::{BindComponents, ComponentBindings, Linked};
+use crate::bind::{BindComponents, ComponentBindings, LinkedBinding};
 use crate::camera::CameraPlugin;
 use crate::follower::FollowerPlugin;
-use crate::hook::Hooks;
+use crate::hook::LevelHooks;
 use crate::load::{self, LoadSettings, poll_loads};
 use crate::looks::LooksPlugin;
 use crate::ready::ReadyPlugin;
@@ -195,7 +195,7 @@ impl Plugin for LevelPlugin {
             .bind_wrapped::<Sound>()
             .bind_wrapped::<Spline>()
             .bind_wrapped::<Surface>();
-        inventory::iter::<Linked>().for_each(|Linked(bind)| bind(app));
+        inventory::iter::<LinkedBinding>().for_each(|LinkedBinding(bind)| bind(app));
 
         #[cfg(feature = "render")]
         if self.0.blender_look {
@@ -296,7 +296,7 @@ fn finish(world: &mut World) {
 
     let watched_folder =
         folder.filter(|_| is_watching && server.mode() == AssetServerMode::Unprocessed);
-    let hooks = world.resource::<Hooks>().clone();
+    let hooks = world.resource::<LevelHooks>().clone();
     LoadSettings { loader, reporter, watched_folder, meta_check, hooks }.install(world);
 }
 

@@ -10,7 +10,7 @@ const DEFAULT: u32 = 1;
 
 /// The bit of each layer that has been named so far.
 #[derive(Clone, Debug, Default)]
-pub struct Layers {
+pub struct LayerBits {
     /// The names of the bits after the first.
     names: Vec<String>,
 }
@@ -24,7 +24,7 @@ pub struct Groups {
     pub filter: u32,
 }
 
-impl Layers {
+impl LayerBits {
     /// Returns the bit of a layer. A new name takes the next free bit.
     pub fn bit(&mut self, name: &str) -> Result<u32, String> {
         if name == "default" {

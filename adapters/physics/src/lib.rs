@@ -16,6 +16,6 @@ pub use error::Error;
 pub use hull::robust_hull;
 pub use inputs::{Body, BodyEdits, ColliderInputs, SettingEdits};
 pub use joints::{Drive, JointInputs, PlacedJoint, breaks};
-pub use layers::{Groups, Layers};
+pub use layers::{Groups, LayerBits};
 pub use mesh::{SmoothMesh, SourceTriangles};
 pub use shapes::{Engine, ShapeCache};

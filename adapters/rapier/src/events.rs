@@ -122,7 +122,7 @@ impl KinematicSweep {
             if !mover.is_enabled() || mover.translation() == start.translation {
                 continue;
             }
-            let motion = Motion { shape: mover.shape(), poses: [start, *mover.position()] };
+            let motion = Sweep { shape: mover.shape(), poses: [start, *mover.position()] };
             let filter =
                 QueryFilter::only_fixed().exclude_solids().groups(mover.collision_groups());
             for (other, sensor) in
@@ -130,7 +130,7 @@ impl KinematicSweep {
             {
                 let events = mover.active_events() | sensor.active_events();
                 if events.contains(ActiveEvents::COLLISION_EVENTS) {
-                    let time = motion.crossing_time(&Motion::during_step(sensor, &world.bodies));
+                    let time = motion.crossing_time(&Sweep::during_step(sensor, &world.bodies));
                     crossings.extend(time.map(|time| (time, [handle, other])));
                 }
             }
@@ -142,7 +142,7 @@ impl KinematicSweep {
 
 /// Whether two colliders that rapier says begin to overlap only come within `touch_gap` of each other.
 fn is_near_miss(pair: [&Collider; 2], bodies: &RigidBodySet, touch_gap: f32) -> bool {
-    let [a, b] = pair.map(|collider| Motion::during_step(collider, bodies));
+    let [a, b] = pair.map(|collider| Sweep::during_step(collider, bodies));
     let is_near = |end: usize| {
         distance(&a.poses[end], a.shape, &b.poses[end], b.shape)
             .is_ok_and(|gap| gap.distance <= 2.0 * touch_gap)
@@ -151,12 +151,12 @@ fn is_near_miss(pair: [&Collider; 2], bodies: &RigidBodySet, touch_gap: f32) -> 
 }
 
 /// A shape at the start and at the end of a step.
-struct Motion<'a> {
+struct Sweep<'a> {
     shape: &'a dyn Shape,
     poses: [Pose; 2],
 }
 
-impl<'a> Motion<'a> {
+impl<'a> Sweep<'a> {
     /// Returns the collider's motion from where it is to where its body goes next.
     fn during_step(collider: &'a Collider, bodies: &RigidBodySet) -> Self {
         let start = *collider.position();

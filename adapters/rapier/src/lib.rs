@@ -36,7 +36,7 @@ mod subsystem;
 
 pub use error::SimulationError;
 pub use rapier3d;
-pub use reports::{Event, Hit, Part};
+pub use reports::{ContactEvent, Hit, Part};
 pub use simulation::Simulation;
 
 #[cfg(doctest)]

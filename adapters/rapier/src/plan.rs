@@ -3,7 +3,7 @@
 use glam::Affine3A;
 use gltf_components::{Level, Node, NodeKey};
 use gltf_components_physics::{
-    ColliderInputs, Error, Layers, SettingEdits, ShapeCache, SourceTriangles,
+    ColliderInputs, Error, LayerBits, SettingEdits, ShapeCache, SourceTriangles,
 };
 use gltf_components_std::physics::{Geometry, Physics, rotation_of};
 use rapier3d::prelude::*;
@@ -72,7 +72,7 @@ pub(crate) fn colliders(
     level: &Level,
     old: Option<(&Level, Affine3A)>,
     placement: Affine3A,
-    layers: &mut Layers,
+    layers: &mut LayerBits,
 ) -> Result<Vec<PlannedCollider>, SimulationError> {
     let mut shapes = ShapeCache::default();
     let mut planned = Vec::new();
@@ -109,7 +109,7 @@ fn plan(
     before: Option<&(ColliderInputs<'_>, Affine3A)>,
     placement: Affine3A,
     shapes: &mut ShapeCache<Rapier>,
-    layers: &mut Layers,
+    layers: &mut LayerBits,
 ) -> Result<Option<PlannedCollider>, Error> {
     let (physics, body) = (inputs.physics, inputs.body.map(|body| body.key));
     if !(placement * inputs.transform).is_finite() {

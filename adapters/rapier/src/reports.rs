@@ -88,7 +88,7 @@ impl fmt::Debug for Part {
 /// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Event {
+pub struct ContactEvent {
     /// Whether the touch began.
     pub started: bool,
     /// Whether one of the two is a sensor.
@@ -97,7 +97,7 @@ pub struct Event {
     pub parts: [Part; 2],
 }
 
-impl Event {
+impl ContactEvent {
     /// The part whose node has a `T`, that component, and the other part.
     pub fn with<T: ExtrasComponent>(&self) -> Option<(&Part, &T, &Part)> {
         let [a, b] = &self.parts;

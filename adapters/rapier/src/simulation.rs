@@ -5,14 +5,14 @@ use std::fmt;
 
 use glam::{Affine3A, Vec3};
 use gltf_components::{Backend, Level, Node, NodeKey, SpawnId, Spawned};
-use gltf_components_physics::Layers;
+use gltf_components_physics::LayerBits;
 use rapier3d::prelude::*;
 
 use crate::events::{EventRecorder, KinematicSweep, triangle};
 use crate::plan::PlannedCollider;
 use crate::reports::SourceNode;
 use crate::spawned::{SpawnedBodies, has_body};
-use crate::{Event, Hit, Part, SimulationError, plan};
+use crate::{ContactEvent, Hit, Part, SimulationError, plan};
 
 /// A rapier world that holds any number of levels and prefabs, beside the game's own bodies.
 ///
@@ -31,7 +31,7 @@ use crate::{Event, Hit, Part, SimulationError, plan};
 #[derive(Default)]
 pub struct Simulation {
     pub(crate) world: PhysicsWorld,
-    pub(crate) layers: Layers,
+    pub(crate) layers: LayerBits,
     pub(crate) spawns: BTreeMap<SpawnId, SpawnedBodies>,
     source_nodes: HashMap<ColliderHandle, SourceNode>,
     /// Colliders removed since the last step, which the next step's events may still name.
@@ -153,7 +153,7 @@ impl Simulation {
     /// Advances by `seconds`, and returns the touches that began and ended.
     ///
     /// rapier looks for touches as a step begins, so most are reported a step after the move.
-    pub fn step(&mut self, seconds: f32) -> Vec<Event> {
+    pub fn step(&mut self, seconds: f32) -> Vec<ContactEvent> {
         self.step_with(seconds, &(), &())
     }
 
@@ -163,7 +163,7 @@ impl Simulation {
         seconds: f32,
         hooks: &dyn PhysicsHooks,
         handler: &dyn EventHandler,
-    ) -> Vec<Event> {
+    ) -> Vec<ContactEvent> {
         let world = &mut self.world;
         let recorder =
             EventRecorder::new(handler, world.integration_parameters.allowed_linear_error());
@@ -177,7 +177,7 @@ impl Simulation {
             }
         }
         self.break_joints();
-        let events = recorder.finish().into_iter().map(|(event, [first, second])| Event {
+        let events = recorder.finish().into_iter().map(|(event, [first, second])| ContactEvent {
             started: event.started(),
             sensor: event.sensor(),
             parts: [

@@ -7,7 +7,7 @@ use gltf_components_std::spline::{Curve, Spline};
 use serde::Serialize;
 
 use crate::loading::{Loaded, Loading};
-use crate::output::{Console, Each, NAME, Stream, count, escape};
+use crate::output::{Console, Each, NAME, Printer, count, escape};
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -81,7 +81,7 @@ pub(super) fn too_many_points(level: &Level, limit: usize) -> Option<Diagnostic>
     })
 }
 
-fn print(level: &Level, out: &mut Stream<'_>) -> io::Result<()> {
+fn print(level: &Level, out: &mut Printer<'_>) -> io::Result<()> {
     if level.query::<Spline>().len() == 0 && !level.has_errors() {
         let hint = "Blender's own exporter drops them; the gltf-components add-on writes them";
         return writeln!(out, "{} has no curves. {hint}.", escape(level.path()));

@@ -11,7 +11,7 @@ use super::footprint::footprint;
 
 /// The rows of the legend, from the bottom layer to the top.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Kind {
+pub(super) enum LegendRow {
     Static,
     Curve,
     Sensor,
@@ -21,7 +21,7 @@ pub(super) enum Kind {
     Sound,
 }
 
-impl Kind {
+impl LegendRow {
     pub(super) fn caption(self) -> &'static str {
         match self {
             Self::Static => "Static colliders",
@@ -59,13 +59,13 @@ impl Kind {
 
 pub(super) struct Feature<'a> {
     pub(super) node: Node<'a>,
-    pub(super) kind: Kind,
-    pub(super) form: Form,
+    pub(super) kind: LegendRow,
+    pub(super) form: MapShape,
     /// Where its marker and its name go.
     pub(super) anchor: Vec3,
 }
 
-pub(super) enum Form {
+pub(super) enum MapShape {
     /// Outlines in world `x` and `z`.
     Area(Vec<Vec<Vec2>>),
     Curve(Curve),
@@ -76,14 +76,14 @@ impl Feature<'_> {
     /// Points that the page must hold to show all of it.
     pub(super) fn extent(&self) -> Vec<Vec3> {
         match &self.form {
-            Form::Area(outlines) => outlines.iter().flatten().copied().map(on_ground).collect(),
-            Form::Curve(curve) => {
+            MapShape::Area(outlines) => outlines.iter().flatten().copied().map(on_ground).collect(),
+            MapShape::Curve(curve) => {
                 let knots = (0..curve.knots().len()).filter(|_| is_road(curve));
                 let widths = knots.map(|knot| curve.frame(curve.distance_at(knot as f32)).width);
                 let (bounds, verge) = (curve.bounds(), widths.fold(0.0, f32::max) / 2.0);
                 vec![bounds.min - verge, bounds.max + verge]
             }
-            Form::Point => vec![self.anchor],
+            MapShape::Point => vec![self.anchor],
         }
     }
 }
@@ -94,24 +94,24 @@ pub(super) fn gather(level: &Level) -> Vec<Feature<'_>> {
         let outlines = footprint(&physics.shape(node.world_transform())?);
         // On its edge, since the middle of a road or a floor is somewhere else's place.
         let anchor = on_ground(*outlines.iter().flatten().max_by(|a, b| a.x.total_cmp(&b.x))?);
-        let kind = Kind::of_collider(node, physics);
-        Some(Feature { node, kind, anchor, form: Form::Area(outlines) })
+        let kind = LegendRow::of_collider(node, physics);
+        Some(Feature { node, kind, anchor, form: MapShape::Area(outlines) })
     });
     let curves = level.query::<Spline>().flat_map(|(node, spline)| {
         spline.transformed(node.world_transform()).map(move |curve| {
             let anchor = curve.frame(0.0).position;
-            Feature { node, kind: Kind::Curve, anchor, form: Form::Curve(curve) }
+            Feature { node, kind: LegendRow::Curve, anchor, form: MapShape::Curve(curve) }
         })
     });
-    let prefabs = level.query::<Prefab>().map(|(node, _)| point(node, Kind::Prefab));
-    let sounds = level.query::<Sound>().map(|(node, _)| point(node, Kind::Sound));
+    let prefabs = level.query::<Prefab>().map(|(node, _)| point(node, LegendRow::Prefab));
+    let sounds = level.query::<Sound>().map(|(node, _)| point(node, LegendRow::Sound));
     let mut features: Vec<_> = colliders.chain(curves).chain(prefabs).chain(sounds).collect();
     features.sort_by_key(|feature| feature.kind);
     features
 }
 
-fn point(node: Node<'_>, kind: Kind) -> Feature<'_> {
-    Feature { node, kind, anchor: node.world_transform().translation.into(), form: Form::Point }
+fn point(node: Node<'_>, kind: LegendRow) -> Feature<'_> {
+    Feature { node, kind, anchor: node.world_transform().translation.into(), form: MapShape::Point }
 }
 
 /// A curve whose radius nobody has set is a line, not a road two metres wide.

@@ -4,7 +4,7 @@ use gltf_components::glam::{Vec2, vec2};
 use svg::Node as _;
 use svg::node::element::Group;
 
-use super::feature::{Feature, Kind};
+use super::feature::{Feature, LegendRow};
 use super::{MAP, labels, pen};
 use crate::output::count;
 
@@ -36,11 +36,11 @@ pub(super) fn draw(path: &str, features: &[Feature<'_>], crowded_out: usize, sca
     legend.add(scale_bar(scale)).add(pen::text("+X is right, +Z is down", vec2(LEFT, MAP.y - 24.0)))
 }
 
-fn swatch(kind: Kind, at: Vec2) -> Group {
+fn swatch(kind: LegendRow, at: Vec2) -> Group {
     let (group, half) = (pen::styled(kind), vec2(9.0, 5.0));
     match kind {
-        Kind::Prefab | Kind::Sound => group.add(pen::marker(kind, at)),
-        Kind::Curve => {
+        LegendRow::Prefab | LegendRow::Sound => group.add(pen::marker(kind, at)),
+        LegendRow::Curve => {
             let line = pen::line([at - half.with_y(0.0), at + half.with_y(0.0)]);
             group.add(line).add(pen::arrow(at, Vec2::X))
         }

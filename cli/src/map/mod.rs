@@ -14,7 +14,7 @@ use gltf_components_std::spline::{Curve, Minimap};
 use svg::node::element::{Group, Rectangle, Title};
 use svg::{Document, Node as _};
 
-use feature::{Feature, Form};
+use feature::{Feature, MapShape};
 use labels::{Labels, Mark};
 
 /// The page is the map, with the legend to its right.
@@ -48,13 +48,13 @@ pub(crate) fn draw(level: &Level) -> Document {
 fn draw_feature(feature: &Feature<'_>, view: &Minimap) -> Group {
     let group = pen::styled(feature.kind).add(Title::new(pen::printable(feature.node)));
     match &feature.form {
-        Form::Area(outlines) => {
+        MapShape::Area(outlines) => {
             group.add(pen::area(outlines.iter().map(|outline| {
                 outline.iter().map(|&point| view.project(feature::on_ground(point)))
             })))
         }
-        Form::Curve(curve) => draw_curve(group, curve, view),
-        Form::Point => group.add(pen::marker(feature.kind, view.project(feature.anchor))),
+        MapShape::Curve(curve) => draw_curve(group, curve, view),
+        MapShape::Point => group.add(pen::marker(feature.kind, view.project(feature.anchor))),
     }
 }
 
@@ -101,7 +101,7 @@ fn mark(feature: &Feature<'_>, view: &Minimap) -> Mark {
     const SMALL: f32 = 64.0;
 
     let centre = view.project(feature.anchor);
-    let Form::Area(outlines) = &feature.form else {
+    let MapShape::Area(outlines) = &feature.form else {
         return Mark { centre, half_size: Vec2::splat(pen::MARKER_RADIUS) };
     };
     let points = outlines.iter().flatten().map(|&point| view.project(feature::on_ground(point)));

@@ -6,17 +6,18 @@ use gltf_components::glam::{Vec2, vec2};
 use svg::node::element::path::Data;
 use svg::node::element::{Circle, Group, Path, Text};
 
-use super::feature::Kind;
+use super::feature::LegendRow;
 use crate::output::escape;
 
 pub(super) const PAPER: &str = "#fcfcfa";
 pub(super) const MARKER_RADIUS: f32 = 6.0;
 
 /// A group in whose colour the other elements are drawn.
-pub(super) fn styled(kind: Kind) -> Group {
-    let opacity = if kind == Kind::Static { 0.12 } else { 0.25 };
+pub(super) fn styled(kind: LegendRow) -> Group {
+    let opacity = if kind == LegendRow::Static { 0.12 } else { 0.25 };
     let group = Group::new().set("class", kind.caption().to_lowercase().replace(' ', "-"));
-    let group = if kind == Kind::Sensor { group.set("stroke-dasharray", "4 2") } else { group };
+    let group =
+        if kind == LegendRow::Sensor { group.set("stroke-dasharray", "4 2") } else { group };
     group.set("stroke", kind.colour()).set("fill", kind.colour()).set("fill-opacity", opacity)
 }
 
@@ -37,8 +38,8 @@ pub(super) fn arrow(at: Vec2, heading: Vec2) -> Path {
 }
 
 /// A sound is a ring and a prefab a diamond, so that they differ without colour too.
-pub(super) fn marker(kind: Kind, at: Vec2) -> Box<dyn svg::Node> {
-    if kind == Kind::Sound {
+pub(super) fn marker(kind: LegendRow, at: Vec2) -> Box<dyn svg::Node> {
+    if kind == LegendRow::Sound {
         let (x, y) = rounded(at);
         let ring = Circle::new().set("cx", x).set("cy", y).set("r", MARKER_RADIUS - 2.0);
         ring.set("stroke-width", 2).into()

@@ -9,9 +9,9 @@ use std::path::Path;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use gltf_components::{Diagnostic, Severity};
 
-use super::{Stream, count, escape};
+use super::{Printer, count, escape};
 
-impl Stream<'_> {
+impl Printer<'_> {
     /// Each comes with the asset root that its file is relative to.
     pub(crate) fn diagnostics<'a>(
         &mut self,

@@ -22,14 +22,14 @@ pub(crate) const ASIDE: Style = Style::new().dimmed();
 
 /// Where a command writes, and whether it has failed.
 pub(crate) struct Console<'a> {
-    pub(crate) out: Stream<'a>,
-    pub(crate) err: Stream<'a>,
+    pub(crate) out: Printer<'a>,
+    pub(crate) err: Printer<'a>,
     /// Set before anything is written, so that a closed pipe cannot hide a failure.
     pub(crate) failed: bool,
 }
 
 impl<'a> Console<'a> {
-    pub(crate) fn new(out: Stream<'a>, err: Stream<'a>) -> Self {
+    pub(crate) fn new(out: Printer<'a>, err: Printer<'a>) -> Self {
         Self { out, err, failed: false }
     }
 
@@ -57,7 +57,7 @@ impl<'a> Console<'a> {
         &mut self,
         root: &Path,
         diagnostics: &[Diagnostic],
-        print: impl FnOnce(&mut Stream<'a>) -> io::Result<()>,
+        print: impl FnOnce(&mut Printer<'a>) -> io::Result<()>,
     ) -> io::Result<()> {
         self.fail_on_errors(diagnostics);
         let printed = print(&mut self.out).and_then(|()| self.out.flush());
@@ -75,12 +75,12 @@ impl<'a> Console<'a> {
 }
 
 /// A buffered output that may take colour.
-pub(crate) struct Stream<'a> {
+pub(crate) struct Printer<'a> {
     writer: BufWriter<Box<dyn Write + 'a>>,
     colour: bool,
 }
 
-impl<'a> Stream<'a> {
+impl<'a> Printer<'a> {
     pub(crate) fn new(writer: impl Write + 'a, colour: bool) -> Self {
         Self { writer: BufWriter::with_capacity(1 << 16, Box::new(writer)), colour }
     }
@@ -95,7 +95,7 @@ impl<'a> Stream<'a> {
     }
 }
 
-impl Write for Stream<'_> {
+impl Write for Printer<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.writer.write(bytes)
     }

@@ -35,13 +35,13 @@ const MOST_SUGGESTIONS: usize = 20;
 #[derive(Clone, Debug)]
 pub struct Bank {
     path: AssetPath,
-    events: BTreeMap<String, Event>,
+    events: BTreeMap<String, SoundEvent>,
 }
 
 /// One entry of a [`Bank`].
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Event {
+pub struct SoundEvent {
     /// The audio file, relative to the asset root.
     pub clip: AssetPath,
     /// Multiplies the clip's amplitude wherever it is played.
@@ -85,7 +85,7 @@ impl Bank {
                 && !self.events.contains_key(event)
                 && loader.open(clip).is_ok()
             {
-                self.events.insert(event.clone(), Event { clip: clip.into(), gain: 1.0 });
+                self.events.insert(event.clone(), SoundEvent { clip: clip.into(), gain: 1.0 });
             }
         }
         self
@@ -95,8 +95,8 @@ impl Bank {
         &self,
         loader: &Loader,
         name: &str,
-        Entry { clip, gain }: Entry,
-    ) -> Result<Event, String> {
+        WrittenEvent { clip, gain }: WrittenEvent,
+    ) -> Result<SoundEvent, String> {
         if name.is_empty() {
             return Err("it has no name".into());
         }
@@ -109,16 +109,16 @@ impl Bank {
         }
         let clip =
             self.path.resolve(&clip).and_then(|clip| loader.open(clip.as_str()).map(|_| clip));
-        Ok(Event { clip: clip.map_err(|problem| format!("`clip`: {problem}"))?, gain })
+        Ok(SoundEvent { clip: clip.map_err(|problem| format!("`clip`: {problem}"))?, gain })
     }
 
     /// The event with exactly this name.
-    pub fn get(&self, name: &str) -> Option<&Event> {
+    pub fn get(&self, name: &str) -> Option<&SoundEvent> {
         self.events.get(name)
     }
 
     /// Every event, sorted by name.
-    pub fn events(&self) -> impl ExactSizeIterator<Item = (&str, &Event)> {
+    pub fn events(&self) -> impl ExactSizeIterator<Item = (&str, &SoundEvent)> {
         self.events.iter().map(|(name, event)| (name.as_str(), event))
     }
 
@@ -222,13 +222,13 @@ struct File {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = r#"an object such as {"clip": "horn.wav"}"#)]
-struct Entry {
+struct WrittenEvent {
     clip: String,
     gain: Option<f32>,
 }
 
 /// An object's members as a list, since a map would drop one of two with the same name.
-struct Entries(Vec<(String, Entry)>);
+struct Entries(Vec<(String, WrittenEvent)>);
 
 impl<'de> Deserialize<'de> for Entries {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {

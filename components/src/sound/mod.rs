@@ -5,5 +5,5 @@
 mod bank;
 mod component;
 
-pub use bank::{Bank, BankError, Event};
+pub use bank::{Bank, BankError, SoundEvent};
 pub use component::{DistanceLaw, Sound};

@@ -15,9 +15,9 @@ use crate::level::{AnyComponent, Level};
 use crate::registry::{Registry, claimed_names};
 use crate::schema::{Float, Layout, Type, finite};
 
-type Check = fn(&Subject<'_>) -> Outcome;
+type ComponentTest = fn(&Subject<'_>) -> Outcome;
 
-const CHECKS: [(&str, Check); 9] = [
+const CHECKS: [(&str, ComponentTest); 9] = [
     ("schema", agreement::schema),
     ("defaults", agreement::defaults),
     ("round-trip", agreement::round_trip),

@@ -33,7 +33,7 @@ pub(super) struct Subject<'a> {
     unbuilt: Registry,
     /// One that hands the properties to serde as they stand.
     by_serde: Registry,
-    test_level: TestLevel,
+    test_level: SubjectLevel,
 }
 
 impl<'a> Subject<'a> {
@@ -53,7 +53,7 @@ impl<'a> Subject<'a> {
         (alone.requires, alone.on) = (Vec::new(), Vec::new());
         let defaults = spots.iter().filter_map(|spot| spot.field?.default.as_ref());
         Ok(Self {
-            test_level: TestLevel::new(defaults.chain(&schema.default)),
+            test_level: SubjectLevel::new(defaults.chain(&schema.default)),
             unbuilt: Unbuilt::registry(entry, alone)?,
             by_serde: Unbuilt::registry(entry, Unbuilt::schema())?,
             entry,
@@ -250,12 +250,12 @@ impl Host {
 }
 
 /// Makes levels with one table of properties in them, and all that those may point to.
-struct TestLevel {
+struct SubjectLevel {
     /// The names of the other objects.
     names: BTreeSet<String>,
 }
 
-impl TestLevel {
+impl SubjectLevel {
     /// Any text in `defaults` may be a reference, so each gets an object.
     fn new<'v>(defaults: impl Iterator<Item = &'v Value>) -> Self {
         let mut names = BTreeSet::from(TARGETS.map(str::to_owned));

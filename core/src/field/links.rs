@@ -18,14 +18,14 @@ thread_local! {
 }
 
 /// What a text resolves to, once that is known.
-type Answer = Option<Box<dyn Any>>;
+type Resolution = Option<Box<dyn Any>>;
 
 /// The links in the opaque values of one component.
 pub(crate) struct Links {
     /// The addresses of the texts that the loader has resolved by the schema. An equal text in an
     /// opaque value may mean something else.
     resolved: HashSet<usize>,
-    met: RefCell<HashMap<(TypeId, String), Answer>>,
+    met: RefCell<HashMap<(TypeId, String), Resolution>>,
 }
 
 impl Links {
@@ -58,7 +58,7 @@ impl Links {
     }
 
     /// Calls `resolve` if `text` has been read as a `ty`, and has no answer yet.
-    pub(crate) fn answer(&self, ty: TypeId, text: &str, resolve: impl FnOnce() -> Answer) {
+    pub(crate) fn answer(&self, ty: TypeId, text: &str, resolve: impl FnOnce() -> Resolution) {
         if let Some(answer @ None) = self.met.borrow_mut().get_mut(&(ty, text.to_owned())) {
             *answer = resolve();
         }

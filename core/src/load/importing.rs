@@ -19,7 +19,7 @@ pub(super) struct Importing<'a> {
     pub(super) version: u64,
 }
 
-struct Host<'a> {
+struct ImportingHost<'a> {
     load: Importing<'a>,
     document: Arc<Document>,
     geometry: Option<MeshReader>,
@@ -27,7 +27,7 @@ struct Host<'a> {
     used_other_files: bool,
 }
 
-impl ImportHost for Host<'_> {
+impl ImportHost for ImportingHost<'_> {
     fn find(&mut self, path: &str) -> Result<String, Problem> {
         self.used_other_files = true;
         Ok((self.load.locate)(path)?.path)
@@ -68,7 +68,7 @@ impl Importing<'_> {
             return (document, true);
         }
         let (document, json) = (Arc::new(document), OnceCell::new());
-        let mut host = Host {
+        let mut host = ImportingHost {
             load: self,
             document: document.clone(),
             geometry: None,

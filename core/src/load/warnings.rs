@@ -8,13 +8,13 @@ use crate::diagnostic::{Diagnostic, Severity, clip, code, escape};
 use crate::hash::{HashMap, HashSet, hash};
 use crate::level::{Level, Role};
 
-type Listener = dyn Fn(&[Diagnostic]) + Send + Sync;
+type DiagnosticListener = dyn Fn(&[Diagnostic]) + Send + Sync;
 
 /// Passes each diagnostic on once. Live reloads a level many times a second, and a game may spawn
 /// a prefab as often.
 #[derive(Clone)]
 pub(super) struct Warnings {
-    listener: Arc<Listener>,
+    listener: Arc<DiagnosticListener>,
     /// For each level's path, the hashes of the diagnostics that it was last seen to have.
     told: Arc<Mutex<HashMap<String, HashSet<u64>>>>,
 }

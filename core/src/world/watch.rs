@@ -54,11 +54,11 @@ pub struct Watcher {
     is_early: bool,
     next_poll: Instant,
     is_in_background: bool,
-    loading: Option<Loading>,
+    loading: Option<BackgroundLoad>,
 }
 
 /// A reload on another thread.
-struct Loading {
+struct BackgroundLoad {
     /// The level that is being reloaded.
     of: Level,
     thread: JoinHandle<Result<Level, LoadError>>,
@@ -181,7 +181,7 @@ impl Watcher {
             });
             // Without a thread, the load is still made on this one.
             if let Ok(thread) = thread {
-                self.loading = Some(Loading { of: level.clone(), thread, is_done });
+                self.loading = Some(BackgroundLoad { of: level.clone(), thread, is_done });
                 return None;
             }
         }
@@ -189,8 +189,8 @@ impl Watcher {
     }
 
     fn finished_load(&mut self, level: &Level) -> Option<Result<Level, LoadError>> {
-        let is_done = |loading: &mut Loading| loading.is_done.load(Ordering::Acquire);
-        let Loading { of, thread, .. } = self.loading.take_if(is_done)?;
+        let is_done = |loading: &mut BackgroundLoad| loading.is_done.load(Ordering::Acquire);
+        let BackgroundLoad { of, thread, .. } = self.loading.take_if(is_done)?;
         let result = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
         if !is_same(&of, level) {
             // The caller has edited the level meanwhile, and the result would undo that.

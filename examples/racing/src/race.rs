@@ -5,7 +5,7 @@ use std::fmt;
 use gltf_components::glam::{Affine3A, Vec3};
 use gltf_components::{Changes, Level, Node, Spawned, SpawnedLevels, Subsystem};
 use gltf_components_kira::Soundscape;
-use gltf_components_rapier::{Event, Part, Simulation};
+use gltf_components_rapier::{ContactEvent, Part, Simulation};
 use gltf_components_std::motion::Movers;
 use gltf_components_std::spline::{Progress, Spline, Track};
 use hecs::{Entity, World};
@@ -77,7 +77,7 @@ impl<R: Subsystem> Race<R> {
     }
 
     /// Advances by one [`STEP`], and returns the touches that began and ended.
-    pub fn step(&mut self) -> Vec<Event> {
+    pub fn step(&mut self) -> Vec<ContactEvent> {
         let spawn = self.spawned().id();
         for (entity, driver, car) in self.world.query_mut::<(Entity, &Driver, &mut Car)>() {
             let Some(node) = self.levels.node(entity).map(Node::key) else { continue };

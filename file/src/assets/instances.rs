@@ -8,7 +8,7 @@ use crate::diagnostic::{Problem, code};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
-struct Attributes {
+struct InstanceAttributes {
     translation: Option<usize>,
     rotation: Option<usize>,
     scale: Option<usize>,
@@ -23,8 +23,8 @@ pub fn instance_transforms(
     mut vectors: impl FnMut(usize) -> Result<Vec<Vec4>, Problem>,
 ) -> Result<Vec<Affine3A>, Problem> {
     let invalid = |message: &str| Problem::error(code::INVALID_GLTF, message);
-    let Attributes { translation, rotation, scale } =
-        Attributes::deserialize(&extension["attributes"])
+    let InstanceAttributes { translation, rotation, scale } =
+        InstanceAttributes::deserialize(&extension["attributes"])
             .map_err(|error| invalid(&format!("`attributes` cannot be read: {error}")))?;
     let mut read = |accessor: Option<usize>| accessor.map(&mut vectors).transpose();
     let (translations, rotations, scales) = (read(translation)?, read(rotation)?, read(scale)?);

@@ -24,7 +24,7 @@ pub struct NodePose {
 /// The decoded keys of one animation.
 pub struct Keyframes {
     document: Arc<Document>,
-    channels: BTreeMap<GltfNodeId, Vec<(AnimatedProperty, KeyedValue)>>,
+    channels: BTreeMap<GltfNodeId, Vec<(AnimatedProperty, KeyframeTrack)>>,
     duration: f32,
 }
 
@@ -37,7 +37,7 @@ enum Interpolation {
 }
 
 /// A value of `width` numbers over time. It has at least one key, and its times never fall.
-struct KeyedValue {
+struct KeyframeTrack {
     interpolation: Interpolation,
     times: Vec<f32>,
     numbers: Vec<f32>,
@@ -57,7 +57,7 @@ impl Keyframes {
         let (mut channels, mut duration) = (BTreeMap::<_, Vec<_>>::new(), 0.0_f32);
         for (node, property, sampler) in animation.node_channels(document.nodes().len()) {
             let sampler = sampler.ok_or_else(|| invalid("a channel has no sampler"))?;
-            let curve = KeyedValue::read(sampler, property, &mut reader)?;
+            let curve = KeyframeTrack::read(sampler, property, &mut reader)?;
             duration = curve.times.iter().copied().fold(duration, f32::max);
             channels.entry(node).or_default().push((property, curve));
         }
@@ -91,7 +91,7 @@ impl Keyframes {
     }
 }
 
-impl KeyedValue {
+impl KeyframeTrack {
     fn read(
         sampler: &AnimationSampler,
         property: AnimatedProperty,

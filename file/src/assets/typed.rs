@@ -14,7 +14,7 @@ use crate::diagnostic::{Problem, code};
 /// The root without its scenes and its required extensions, which the load has dealt with.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Members {
+struct RootMembers {
     accessors: Vec<json::Accessor>,
     animations: Vec<Value>,
     buffers: Vec<json::Buffer>,
@@ -32,7 +32,7 @@ struct Members {
 
 pub(super) fn parse(text: &[u8]) -> Result<gltf::Document, Problem> {
     let parser = &mut serde_json::Deserializer::from_slice(text);
-    let members = Members::deserialize(parser).map_err(invalid)?;
+    let members = RootMembers::deserialize(parser).map_err(invalid)?;
     let node_count = members.nodes.len();
     let root = Root {
         accessors: members.accessors,

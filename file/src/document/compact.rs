@@ -11,7 +11,7 @@ use serde_json::value::RawValue;
 
 use super::decimal::decimal;
 use super::json::Str;
-use super::stream::{Parser, Window};
+use super::stream::{Parser, TextWindow};
 
 pub(super) struct Compact<'w> {
     rest: &'w str,
@@ -20,7 +20,7 @@ pub(super) struct Compact<'w> {
 }
 
 impl<'w> Compact<'w> {
-    pub(super) fn new(window: Window<'w>) -> Self {
+    pub(super) fn new(window: TextWindow<'w>) -> Self {
         Self { rest: window.text, end: window.start + window.text.len() }
     }
 

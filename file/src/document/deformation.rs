@@ -3,7 +3,7 @@
 use glam::{Affine3A, Vec3};
 
 use super::accessor::AccessorReader;
-use super::json::{Accessor, Attributes, Primitive, Uint};
+use super::json::{Accessor, Primitive, Uint, VertexAttributes};
 use super::mesh::{Bounds, invalid};
 use super::parsed::Document;
 use super::scene::walk_all;
@@ -127,7 +127,8 @@ impl<'a> Deformation<'a> {
             return Ok(());
         }
 
-        let Attributes { joints_0, weights_0, joints_1, weights_1, .. } = primitive.attributes;
+        let VertexAttributes { joints_0, weights_0, joints_1, weights_1, .. } =
+            primitive.attributes;
         let mut sums = vec![(Vec3::ZERO, 0.0); count];
         for (joints, weights) in joints_0.zip(weights_0).into_iter().chain(joints_1.zip(weights_1))
         {

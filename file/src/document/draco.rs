@@ -4,7 +4,7 @@ use draco_core::{DecodeLimits, DecoderBuffer, ErrorKind, Mesh, MeshDecoder};
 use serde::Deserialize;
 
 use super::accessor::AccessorReader;
-use super::json::{Attributes, Primitive, Uint, lenient};
+use super::json::{Primitive, Uint, VertexAttributes, lenient};
 use super::mesh::invalid;
 use crate::diagnostic::Problem;
 
@@ -22,7 +22,7 @@ struct Extensions {
 pub(super) struct Packed {
     buffer_view: Uint,
     /// The id of each attribute in the packed data.
-    attributes: Attributes,
+    attributes: VertexAttributes,
 }
 
 impl Packed {
@@ -75,7 +75,7 @@ impl Packed {
     }
 }
 
-impl Attributes {
+impl VertexAttributes {
     fn all(&self) -> [Option<Uint>; 5] {
         [self.position, self.joints_0, self.weights_0, self.joints_1, self.weights_1]
     }

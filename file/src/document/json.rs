@@ -203,18 +203,18 @@ pub(crate) struct MeshJson<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default, expecting = "a mesh primitive")]
 pub struct Primitive {
-    pub(crate) attributes: Attributes,
+    pub(crate) attributes: VertexAttributes,
     pub(crate) indices: Option<Uint>,
     pub material: Option<Uint>,
     pub(crate) mode: Option<Uint>,
-    pub(crate) targets: Option<Vec<Attributes>>,
+    pub(crate) targets: Option<Vec<VertexAttributes>>,
     #[cfg(feature = "draco")]
     pub(crate) extensions: Option<Box<RawValue>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "UPPERCASE", expecting = "vertex attributes")]
-pub(crate) struct Attributes {
+pub(crate) struct VertexAttributes {
     pub(crate) position: Option<Uint>,
     pub(crate) joints_0: Option<Uint>,
     pub(crate) weights_0: Option<Uint>,

@@ -15,7 +15,7 @@ const BYTES_IN_AN_ELEMENT: u64 = 12;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Packed {
+struct MeshoptView {
     buffer: Uint,
     #[serde(default)]
     byte_offset: Uint,
@@ -24,7 +24,7 @@ struct Packed {
     count: Uint,
     mode: Mode,
     #[serde(default)]
-    filter: Filter,
+    filter: MeshoptFilter,
 }
 
 #[derive(Deserialize)]
@@ -38,7 +38,7 @@ enum Mode {
 /// The other filters are for normals, rotations and colours, which the loader never reads.
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
-enum Filter {
+enum MeshoptFilter {
     #[default]
     None,
     Exponential,
@@ -50,8 +50,15 @@ pub(super) fn decode(
     buffers: &mut Buffers,
     budget: &mut Budget,
 ) -> Result<Vec<u8>, Problem> {
-    let Packed { buffer, byte_offset: Uint(start), byte_length, byte_stride, count, mode, filter } =
-        serde_json::from_str(extension.get()).map_err(damaged)?;
+    let MeshoptView {
+        buffer,
+        byte_offset: Uint(start),
+        byte_length,
+        byte_stride,
+        count,
+        mode,
+        filter,
+    } = serde_json::from_str(extension.get()).map_err(damaged)?;
     budget.spend(count.0.saturating_mul(byte_stride.0) / BYTES_IN_AN_ELEMENT)?;
     let packed = buffers.read(buffer.index(), start..start.saturating_add(byte_length.0))?;
 
@@ -64,7 +71,7 @@ pub(super) fn decode(
         Mode::Indices => codec::decode_index_sequence,
     };
     let mut bytes = decoder(count, stride, &packed, workspace).map_err(damaged)?;
-    if let Filter::Exponential = filter {
+    if let MeshoptFilter::Exponential = filter {
         codec::decode_filter_exp(&mut bytes, count, stride, workspace).map_err(damaged)?;
     }
     Ok(bytes)

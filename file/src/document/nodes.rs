@@ -11,7 +11,7 @@ use serde_json::value::RawValue;
 use super::compact::Compact;
 use super::json::{NodeExtensions, Str, Uint, lenient};
 use super::lists::{GltfNode, Lists, Span};
-use super::stream::{ParseError, Stream, Window};
+use super::stream::{ParseError, Stream, TextWindow};
 use crate::hash::HashMap;
 use crate::ids::{GltfNodeId, IdVec, KeyId};
 
@@ -50,7 +50,7 @@ impl NodeParser {
     /// Reads a node as exporters write it: with no white space, and with only the usual members.
     /// Returns the node and where it ends. Anything else, mistakes included, is left to serde_json,
     /// which takes twice as long.
-    fn compact_node(&mut self, window: Window<'_>) -> Option<(GltfNode, usize)> {
+    fn compact_node(&mut self, window: TextWindow<'_>) -> Option<(GltfNode, usize)> {
         let (mut node, mut json) = (GltfNode::EMPTY, Compact::new(window));
         json.expect("{")?;
         loop {
@@ -109,7 +109,7 @@ impl NodeParser {
     pub(super) fn split_extras<'w>(
         &mut self,
         extras: Option<&'w RawValue>,
-        window: Window<'w>,
+        window: TextWindow<'w>,
         owner: impl FnOnce() -> String,
     ) -> serde_json::Result<Span> {
         let Some(extras) = extras else { return Ok(Span::default()) };
@@ -177,7 +177,7 @@ enum NodeField {
     Other,
 }
 
-struct OneNode<'r, 'a>(&'r mut NodeParser, Window<'a>);
+struct OneNode<'r, 'a>(&'r mut NodeParser, TextWindow<'a>);
 seed!(OneNode<'_, 'a>, deserialize_map);
 
 impl<'a> Visitor<'a> for OneNode<'_, 'a> {
@@ -259,7 +259,7 @@ impl<'a> Visitor<'a> for Children<'_> {
 }
 
 /// glTF lets extras be any value. Those that are not an object give `None`.
-struct ExtrasSeed<'r, 'a>(&'r mut NodeParser, Window<'a>);
+struct ExtrasSeed<'r, 'a>(&'r mut NodeParser, TextWindow<'a>);
 seed!(ExtrasSeed<'_, 'a>, deserialize_any);
 
 macro_rules! not_a_table {

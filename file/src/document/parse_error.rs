@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::container::{empty, ends_early, wrong_encoding};
 use super::json_file::JsonFile;
-use super::stream::{ParseError, Window};
+use super::stream::{ParseError, TextWindow};
 use super::{json, version};
 use crate::diagnostic::{Problem, code};
 use crate::source::unreadable;
@@ -25,7 +25,7 @@ const TYPED_BY_HAND: &[(&str, &str)] = &[
 
 pub(super) fn explain(
     error: ParseError,
-    window: Window<'_>,
+    window: TextWindow<'_>,
     file: &JsonFile,
     path: &str,
 ) -> Problem {

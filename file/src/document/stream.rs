@@ -29,7 +29,7 @@ pub(super) enum ParseError {
 
 /// The text that is in memory, and where it lies in the whole.
 #[derive(Clone, Copy)]
-pub(super) struct Window<'w> {
+pub(super) struct TextWindow<'w> {
     pub(super) text: &'w str,
     pub(super) start: usize,
 }
@@ -67,14 +67,14 @@ impl<'f> Stream<'f> {
     }
 
     /// What is left of the window. After an error it holds the value that failed.
-    pub(super) fn window(&self) -> Window<'_> {
-        Window { text: &self.window[self.at..], start: self.start + self.at }
+    pub(super) fn window(&self) -> TextWindow<'_> {
+        TextWindow { text: &self.window[self.at..], start: self.start + self.at }
     }
 
     /// Parses the next value. If it runs past the window, `parse` is called again on a larger one.
     pub(super) fn value<T>(
         &mut self,
-        mut parse: impl for<'w> FnMut(&mut Parser<'w>, Window<'w>) -> serde_json::Result<T>,
+        mut parse: impl for<'w> FnMut(&mut Parser<'w>, TextWindow<'w>) -> serde_json::Result<T>,
     ) -> Result<T, ParseError> {
         // serde_json would blame a value of the wrong type on the white space before it.
         self.peek()?;
@@ -188,7 +188,7 @@ impl<'f> Stream<'f> {
         if let Err(error) = self.refill() {
             return error;
         }
-        let Window { text, start } = self.window();
+        let TextWindow { text, start } = self.window();
         if text.is_empty() { ParseError::EndsEarly } else { ParseError::Punctuation(what, start) }
     }
 
@@ -229,7 +229,7 @@ impl<'f> Stream<'f> {
 }
 
 /// serde_json counts lines and columns from the start of the window.
-fn locate(error: serde_json::Error, window: Window<'_>) -> ParseError {
+fn locate(error: serde_json::Error, window: TextWindow<'_>) -> ParseError {
     let lines = window.text.split_inclusive('\n').take(error.line().saturating_sub(1));
     let offset = lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
     // serde_json calls a number that it skips invalid, when the text stops inside it.

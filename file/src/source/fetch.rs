@@ -41,7 +41,7 @@ pub enum Need {
     Bytes,
 }
 
-enum Answer {
+enum FetchResult {
     Exists,
     /// The bytes, and their hash.
     Bytes(Arc<[u8]>, u64),
@@ -54,7 +54,7 @@ pub struct Fetched(Mutex<Files>);
 
 #[derive(Default)]
 struct Files {
-    answers: HashMap<String, Answer>,
+    answers: HashMap<String, FetchResult>,
     /// What was asked for and has not arrived.
     wanted: BTreeMap<String, Need>,
     /// The files whose bytes a reload will take from the level before it.
@@ -66,15 +66,17 @@ struct Files {
 impl Fetched {
     pub async fn fetch(&self, source: &mut impl AsyncSource, path: String, need: Need) {
         let answer = match need {
-            Need::Existence => source.exists(&path).await.map(|()| Answer::Exists),
-            Need::Bytes => source.read(&path).await.map(|it| Answer::Bytes(it.clone(), hash(it))),
+            Need::Existence => source.exists(&path).await.map(|()| FetchResult::Exists),
+            Need::Bytes => {
+                source.read(&path).await.map(|it| FetchResult::Bytes(it.clone(), hash(it)))
+            }
         };
         if answer.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
             && let Some(listings) = list_way_to(source, &path).await
         {
             lock(&self.0).listings.extend(listings);
         }
-        lock(&self.0).answers.insert(path, answer.unwrap_or_else(Answer::Failed));
+        lock(&self.0).answers.insert(path, answer.unwrap_or_else(FetchResult::Failed));
     }
 
     pub fn take_wanted(&self) -> BTreeMap<String, Need> {
@@ -82,13 +84,13 @@ impl Fetched {
     }
 
     pub fn has_bytes(&self, path: &str) -> bool {
-        matches!(lock(&self.0).answers.get(path), Some(Answer::Bytes(..)))
+        matches!(lock(&self.0).answers.get(path), Some(FetchResult::Bytes(..)))
     }
 
     /// How much of `path` has been fetched, which is what another load will probably need too.
     pub fn need(&self, path: &str) -> Need {
         let files = lock(&self.0);
-        let has_bytes = matches!(files.answers.get(path), Some(Answer::Bytes(..)));
+        let has_bytes = matches!(files.answers.get(path), Some(FetchResult::Bytes(..)));
         if has_bytes && !files.settled.contains(path) { Need::Bytes } else { Need::Existence }
     }
 
@@ -96,11 +98,11 @@ impl Fetched {
     fn get(&self, path: &str, need: Need) -> io::Result<Option<(Arc<[u8]>, u64)>> {
         let Files { answers, wanted, .. } = &mut *lock(&self.0);
         match answers.get(path) {
-            Some(Answer::Bytes(bytes, hash)) => return Ok(Some((bytes.clone(), *hash))),
-            Some(Answer::Failed(error)) => {
+            Some(FetchResult::Bytes(bytes, hash)) => return Ok(Some((bytes.clone(), *hash))),
+            Some(FetchResult::Failed(error)) => {
                 return Err(io::Error::new(error.kind(), error.to_string()));
             }
-            Some(Answer::Exists) if need == Need::Existence => {}
+            Some(FetchResult::Exists) if need == Need::Existence => {}
             _ => {
                 let most = wanted.entry(path.to_owned()).or_insert(need);
                 *most = need.max(*most);

@@ -23,7 +23,7 @@ pub fn level_component(arguments: TokenStream, item: TokenStream) -> TokenStream
     let reflection = own_derives(&input).iter().any(|derive| derive == "Reflect").then(|| {
         quote! {
             ::gltf_components_bevy::__private::submit! {
-                ::gltf_components_bevy::__private::Linked::reflected::<#name>()
+                ::gltf_components_bevy::__private::LinkedBinding::reflected::<#name>()
             }
         }
     });
@@ -88,7 +88,7 @@ pub fn derive_bind(input: TokenStream) -> TokenStream {
     }
     quote_spanned! {ident.span()=>
         ::gltf_components_bevy::__private::submit! {
-            ::gltf_components_bevy::__private::Linked(|app| {
+            ::gltf_components_bevy::__private::LinkedBinding(|app| {
                 ::gltf_components_bevy::BindComponents::bind::<#ident>(app);
             })
         }

@@ -12,7 +12,7 @@ use serde_json::json;
 
 use super::players::{Hierarchy, moved_nodes, players};
 use crate::hook::LevelLoad;
-use crate::subset::{Document, Subset, WeakCache, index, items};
+use crate::subset::{Subset, SubsetSource, WeakCache, index, items};
 
 /// What the animation at an index of its file is called.
 pub(super) fn clip_name(name: Option<&str>, index: usize) -> String {
@@ -47,11 +47,11 @@ impl Motions {
             return Ok(());
         }
         let (mut motions, mut clips) = (Vec::new(), HashMap::new());
-        for document in &Document::all(load, |file| animated.contains(file)).await? {
+        for document in &SubsetSource::all(load, |file| animated.contains(file)).await? {
             if document.settings["load_animations"] == false {
                 continue;
             }
-            let mut planner = Planner::new(document);
+            let mut planner = ClipPlanner::new(document);
             let named = planner.named_clips();
             let mut new = Vec::new();
             let mut planned = BTreeSet::new();
@@ -95,8 +95,8 @@ impl Motions {
 /// animations that it is made of.
 type NamedClips = BTreeMap<usize, BTreeMap<String, (u64, Vec<usize>)>>;
 
-struct Planner<'a> {
-    document: &'a Document<'a>,
+struct ClipPlanner<'a> {
+    document: &'a SubsetSource<'a>,
     hierarchy: Hierarchy,
     /// The player of each node that an animation moves.
     players: HashMap<usize, usize>,
@@ -105,15 +105,15 @@ struct Planner<'a> {
     copies: HashMap<usize, usize>,
 }
 
-impl<'a> Planner<'a> {
-    fn new(document: &'a Document<'a>) -> Self {
+impl<'a> ClipPlanner<'a> {
+    fn new(document: &'a SubsetSource<'a>) -> Self {
         let hierarchy = Hierarchy::new(&document.json);
         let players = players(&document.json, &hierarchy);
         Self { document, hierarchy, players, subset: Subset::new(document), copies: default() }
     }
 
     fn named_clips(&self) -> NamedClips {
-        let Document { file, json, seed, .. } = self.document;
+        let SubsetSource { file, json, seed, .. } = self.document;
         let mut named = NamedClips::new();
         for (at, animation) in items(&json["animations"]).iter().enumerate() {
             let name = clip_name(animation["name"].as_str(), at);

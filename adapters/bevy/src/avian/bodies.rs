@@ -53,7 +53,7 @@ pub(super) fn attach(world: &mut World, update: &LevelUpdate<'_>) {
     }
 
     let placement = world_matrix(world, update.root());
-    let mut builder = Builder { world, update, placement, shapes: ShapeCache::default() };
+    let mut builder = BodyBuilder { world, update, placement, shapes: ShapeCache::default() };
     for node in touched.into_iter().filter_map(|index| level.node_at(index)) {
         let before = update.before(node);
         if before.and_then(ColliderInputs::of) == ColliderInputs::of(node)
@@ -118,7 +118,7 @@ fn local_shape(node: Node<'_>) -> Option<Shape> {
     Some(shape)
 }
 
-struct Builder<'a> {
+struct BodyBuilder<'a> {
     world: &'a mut World,
     update: &'a LevelUpdate<'a>,
     /// Where the game has put the level.
@@ -126,7 +126,7 @@ struct Builder<'a> {
     shapes: ShapeCache<Avian>,
 }
 
-impl Builder<'_> {
+impl BodyBuilder<'_> {
     fn update_body(&mut self, node: Node<'_>, before: Option<Node<'_>>) -> Option<()> {
         let is_detached = self.update.is_detached(self.world, node);
         let mut entity = self.world.get_entity_mut(self.update.entity(node)).ok()?;

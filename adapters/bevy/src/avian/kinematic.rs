@@ -66,10 +66,10 @@ fn note_start(mut start: ResMut<AnimationStart>, tick: SystemChangeTick) {
     start.0 = tick.this_run();
 }
 
-type Body<'a> = (Entity, &'a RigidBody, &'a GlobalTransform, Option<&'a mut Animated>);
+type BodyData<'a> = (Entity, &'a RigidBody, &'a GlobalTransform, Option<&'a mut Animated>);
 
 fn measure(
-    mut bodies: Query<Body<'_>, With<InLevel>>,
+    mut bodies: Query<BodyData<'_>, With<InLevel>>,
     (transforms, parents): (Query<Ref<Transform>>, Query<&ChildOf>),
     (start, tick): (Res<AnimationStart>, SystemChangeTick),
     time: Res<Time>,
@@ -110,11 +110,11 @@ fn measure(
     }
 }
 
-type Motion<'a> =
+type MotionData<'a> =
     (&'a mut Position, &'a mut Rotation, &'a mut LinearVelocity, &'a mut AngularVelocity);
 
 fn start_step(
-    mut bodies: Query<(&mut Animated, &Transform, &ComputedCenterOfMass, Motion<'_>)>,
+    mut bodies: Query<(&mut Animated, &Transform, &ComputedCenterOfMass, MotionData<'_>)>,
     time: Res<Time<Fixed>>,
 ) {
     let now = time.elapsed() - time.delta();

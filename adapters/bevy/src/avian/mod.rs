@@ -15,7 +15,7 @@ use std::any::TypeId;
 use avian3d::prelude::*;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
-use gltf_components_physics::{Layers, SourceTriangles};
+use gltf_components_physics::{LayerBits, SourceTriangles};
 use gltf_components_std::physics::{Surface, body_of};
 
 pub use self::joints::JointBroke;
@@ -84,7 +84,7 @@ impl LevelHook for AvianPlugin {
 /// }
 /// ```
 #[derive(Resource, Debug, Default)]
-pub struct LayerNames(Layers);
+pub struct LayerNames(LayerBits);
 
 impl LayerNames {
     /// The bit of a layer. A new name takes the next free one, or gets `None` if there is none.

@@ -7,7 +7,7 @@ mod update;
 
 pub(crate) use data::LoadedLevel;
 pub use load::LevelLoad;
-pub(crate) use registry::Hooks;
+pub(crate) use registry::LevelHooks;
 pub use registry::{LevelApp, LevelHook};
 pub use update::LevelUpdate;
 pub(crate) use update::UpdateQueues;

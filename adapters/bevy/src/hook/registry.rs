@@ -79,7 +79,7 @@ pub trait LevelApp {
 
 impl LevelApp for App {
     fn add_level_hook(&mut self, hook: impl LevelHook) -> &mut Self {
-        let mut hooks = self.world_mut().get_resource_or_init::<Hooks>();
+        let mut hooks = self.world_mut().get_resource_or_init::<LevelHooks>();
         hooks.0 = hooks.0.iter().cloned().chain([Arc::new(hook) as _]).collect();
         self
     }
@@ -113,9 +113,9 @@ impl<H: LevelHook> AnyHook for H {
 
 /// The hooks of an app, in order. It is cheap to clone.
 #[derive(Resource, Clone, Default)]
-pub(crate) struct Hooks(Arc<[Arc<dyn AnyHook>]>);
+pub(crate) struct LevelHooks(Arc<[Arc<dyn AnyHook>]>);
 
-impl Hooks {
+impl LevelHooks {
     pub(crate) async fn load(&self, load: &mut LevelLoad<'_, '_>) -> Result<(), String> {
         for (number, hook) in self.0.iter().enumerate() {
             load.hook = number;

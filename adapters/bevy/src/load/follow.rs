@@ -18,7 +18,7 @@ use bevy::platform::time::Instant;
 use bevy::prelude::*;
 use gltf_components::Edits;
 
-use super::job::{Failure, Job, LoadResult, Outcome, StartTime};
+use super::job::{Job, JobOutcome, LoadFailure, LoadResult, StartTime};
 use super::replaced::Replacements;
 use crate::hook::LoadedLevel;
 use crate::source::file_path;
@@ -33,7 +33,7 @@ const PATIENCE: Duration = Duration::from_secs(5);
 pub(crate) struct LoadResults {
     pub(crate) last_good: Option<LoadedLevel>,
     /// Set while the latest load is one that failed.
-    pub(crate) failure: Option<Arc<Failure>>,
+    pub(crate) failure: Option<Arc<LoadFailure>>,
 }
 
 impl LoadResults {
@@ -49,11 +49,11 @@ pub(crate) struct LevelLoads(Arc<Mutex<Follower>>);
 pub(super) struct Follower {
     pub(super) job: Arc<Job>,
     /// It is `None` for a path that cannot be loaded.
-    pub(super) outcome: Option<Handle<Outcome>>,
+    pub(super) outcome: Option<Handle<JobOutcome>>,
     pub(super) results: LoadResults,
     /// When the latest load that has been seen began.
     seen: Option<StartTime>,
-    /// The [revision](Outcome::revision) of that load.
+    /// The [revision](JobOutcome::revision) of that load.
     revision: u64,
     /// When the latest result arrived, unless that was a good first one.
     reloaded_at: Option<Instant>,
@@ -65,7 +65,7 @@ pub(super) struct Follower {
     /// The loads of the game's handle that wait, each for a result that began after some time.
     waiting: Vec<(Sender<LoadResult>, Option<StartTime>)>,
     /// Whether the game's handle was last told of a failure, and of which.
-    told: Option<Option<Arc<Failure>>>,
+    told: Option<Option<Arc<LoadFailure>>>,
     /// Roots get no result until the handle has its own, so that a spawned level counts as loaded.
     is_ahead_of_handle: bool,
 }
@@ -138,7 +138,7 @@ impl Follower {
     }
 
     /// Takes the result of a run that has ended, and starts a run if one is due.
-    pub(super) fn poll(&mut self, outcomes: &Assets<Outcome>) {
+    pub(super) fn poll(&mut self, outcomes: &Assets<JobOutcome>) {
         if let Some(outcome) = self.outcome.as_ref().and_then(|handle| outcomes.get(handle)) {
             if self.seen < Some(outcome.started) {
                 self.take(outcome);
@@ -156,7 +156,7 @@ impl Follower {
         self.reload_if_replaced();
     }
 
-    fn take(&mut self, Outcome { started, result, revision, .. }: &Outcome) {
+    fn take(&mut self, JobOutcome { started, result, revision, .. }: &JobOutcome) {
         let is_same_export = self.reloaded_at.is_some_and(|at| started.time < at + SAME_EXPORT);
         let is_same_level = std::mem::replace(&mut self.revision, *revision) == *revision;
         let is_first = self.seen.replace(*started).is_none();
@@ -184,7 +184,7 @@ impl Follower {
 
     /// Answers the loads of the game's handle, or has Bevy start one if its state is out of date.
     fn tell_handle(&mut self) {
-        let address = |failure: &Option<Arc<Failure>>| failure.as_ref().map(Arc::as_ptr);
+        let address = |failure: &Option<Arc<LoadFailure>>| failure.as_ref().map(Arc::as_ptr);
         let (seen, failure) = (self.seen, &self.results.failure);
         for (reply, _) in self.waiting.extract_if(.., |(_, after)| *after < seen) {
             _ = self.results.latest().map(|result| reply.try_send(result));
@@ -215,12 +215,12 @@ impl Follower {
 }
 
 /// Bevy gives a path with a label to its own glTF loader, whatever the type of the handle.
-fn refuse_label(path: &AssetPath<'_>) -> Option<Arc<Failure>> {
+fn refuse_label(path: &AssetPath<'_>) -> Option<Arc<LoadFailure>> {
     let (label, file) = (path.label()?, path.without_label());
     let message = format!(
         "cannot load {path}: a level takes no `#{label}`. Write `assets.load(\"{file}\")` for the \
          default scene, and add `.scene(\"Name\")` to the `LevelRoot` for another"
     );
     error!("{message}");
-    Some(Arc::new(Failure { message, diagnostics: Vec::new() }))
+    Some(Arc::new(LoadFailure { message, diagnostics: Vec::new() }))
 }

@@ -18,7 +18,7 @@ use bevy::prelude::*;
 use gltf_components::{AsyncSource, Diagnostic, Edits, Level, LoadError, Loader, Problem, Request};
 use serde::{Deserialize, Serialize};
 
-use crate::hook::{Hooks, LevelLoad, LoadedLevel};
+use crate::hook::{LevelHooks, LevelLoad, LoadedLevel};
 use crate::source::{LevelSource, asset_path, file_path};
 
 /// What all loads of one `App` share.
@@ -29,22 +29,22 @@ pub(crate) struct LoadSettings {
     /// The folder of the default asset source, if Bevy watches it and loads its files as they are.
     pub(crate) watched_folder: Option<PathBuf>,
     pub(crate) meta_check: AssetMetaCheck,
-    pub(crate) hooks: Hooks,
+    pub(crate) hooks: LevelHooks,
 }
 
 /// Why a load failed, as [`LevelFailed`](crate::LevelFailed) reports it.
-pub(crate) struct Failure {
+pub(crate) struct LoadFailure {
     pub(crate) message: String,
     pub(crate) diagnostics: Vec<Diagnostic>,
 }
 
-impl From<&LoadError> for Failure {
+impl From<&LoadError> for LoadFailure {
     fn from(error: &LoadError) -> Self {
         Self { message: error.to_string(), diagnostics: error.diagnostics().into() }
     }
 }
 
-pub(super) type LoadResult = Result<LoadedLevel, Arc<Failure>>;
+pub(super) type LoadResult = Result<LoadedLevel, Arc<LoadFailure>>;
 
 /// When a load began. Bevy runs loads side by side, so they can end in another order.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -64,7 +64,7 @@ impl StartTime {
 /// The end of one run of a job. As an asset it never fails, since Bevy would then forget which
 /// files to watch.
 #[derive(Asset, TypePath, Clone)]
-pub(crate) struct Outcome {
+pub(crate) struct JobOutcome {
     pub(super) started: StartTime,
     pub(super) result: LoadResult,
     /// Counts the good results that differed from the one before, which is slow to find out.
@@ -89,7 +89,7 @@ struct JobState {
     request: Request,
     last_good: Option<LoadedLevel>,
     /// Of the runs that have ended, the one that began last.
-    newest: Option<Outcome>,
+    newest: Option<JobOutcome>,
 }
 
 impl Job {
@@ -112,7 +112,7 @@ impl Job {
     }
 
     /// Runs the job, and has Bevy run it again when a file changes, for as long as the handle lives.
-    pub(super) fn start(self: &Arc<Self>, embedded: &EmbeddedAssetRegistry) -> Handle<Outcome> {
+    pub(super) fn start(self: &Arc<Self>, embedded: &EmbeddedAssetRegistry) -> Handle<JobOutcome> {
         let path = PathBuf::from(format!("gltf_components/job-{}", StartTime::now().number));
         embedded.insert_asset(path.clone(), &path, &[]);
         let job = self.clone();
@@ -122,7 +122,7 @@ impl Job {
             .load(AssetPath::from_path_buf(path).with_source("embedded"))
     }
 
-    async fn run(&self, context: &mut LoadContext<'_>) -> Outcome {
+    async fn run(&self, context: &mut LoadContext<'_>) -> JobOutcome {
         let started = StartTime::now();
         let (request, previous) = {
             let state = self.state();
@@ -149,7 +149,7 @@ impl Job {
                 Ok(LoadedLevel { level: level.clone(), data: load.finish().into() })
             }
         };
-        self.keep_newest(Outcome { started, result, revision: 0, serves_handle })
+        self.keep_newest(JobOutcome { started, result, revision: 0, serves_handle })
     }
 
     async fn serves_handle(&self) -> bool {
@@ -176,11 +176,11 @@ impl Job {
             // Bevy records the path of a nested load, and this one reads nothing and cannot fail.
             let (path, mut nothing) = (asset_path(&self.source.path, &file), SliceReader::new(&[]));
             let builder = load.context().load_builder();
-            _ = builder.load_value_from_reader::<WatchedFile>(path, &mut nothing).await;
+            _ = builder.load_value_from_reader::<JobFile>(path, &mut nothing).await;
         }
     }
 
-    fn write_report(&self, level: &Level, refusal: Option<&Failure>) {
+    fn write_report(&self, level: &Level, refusal: Option<&LoadFailure>) {
         let Some(reporter) = self.settings.reporter.as_ref().filter(|_| !self.has_edits) else {
             return;
         };
@@ -191,7 +191,7 @@ impl Job {
     }
 
     /// Returns `outcome` with its revision, unless a later run has overtaken it.
-    fn keep_newest(&self, mut outcome: Outcome) -> Outcome {
+    fn keep_newest(&self, mut outcome: JobOutcome) -> JobOutcome {
         let mut state = self.state();
         if let Some(newer) = state.newest.as_ref().filter(|known| known.started > outcome.started) {
             return newer.clone();
@@ -213,10 +213,10 @@ impl Job {
 }
 
 /// The failure of a level that is valid, and that a hook has refused. Its first diagnostic says why.
-fn refusal(level: &Level, why: String) -> Failure {
+fn refusal(level: &Level, why: String) -> LoadFailure {
     let message = format!("cannot load {}: {why}", level.path());
     let own = Diagnostic::new(level.path(), Problem::error("refused-by-engine", why));
-    Failure { message, diagnostics: [&[own], level.diagnostics()].concat() }
+    LoadFailure { message, diagnostics: [&[own], level.diagnostics()].concat() }
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -229,7 +229,7 @@ pub(super) struct JobSettings {
 pub(super) struct JobLoader;
 
 impl AssetLoader for JobLoader {
-    type Asset = Outcome;
+    type Asset = JobOutcome;
     type Settings = JobSettings;
     type Error = &'static str;
 
@@ -238,19 +238,19 @@ impl AssetLoader for JobLoader {
         _: &mut dyn Reader,
         settings: &JobSettings,
         context: &mut LoadContext<'_>,
-    ) -> Result<Outcome, Self::Error> {
+    ) -> Result<JobOutcome, Self::Error> {
         Ok(settings.job.as_ref().ok_or("the job has been dropped")?.run(context).await)
     }
 }
 
 #[derive(Asset, TypePath)]
-pub(super) struct WatchedFile;
+pub(super) struct JobFile;
 
 #[derive(TypePath)]
-pub(super) struct WatchedFileLoader;
+pub(super) struct JobFileLoader;
 
-impl AssetLoader for WatchedFileLoader {
-    type Asset = WatchedFile;
+impl AssetLoader for JobFileLoader {
+    type Asset = JobFile;
     type Settings = ();
     type Error = Infallible;
 
@@ -259,7 +259,7 @@ impl AssetLoader for WatchedFileLoader {
         _: &mut dyn Reader,
         (): &(),
         _: &mut LoadContext<'_>,
-    ) -> Result<WatchedFile, Infallible> {
-        Ok(WatchedFile)
+    ) -> Result<JobFile, Infallible> {
+        Ok(JobFile)
     }
 }

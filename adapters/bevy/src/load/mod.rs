@@ -19,5 +19,5 @@ mod running;
 
 pub use asset::{LevelFile, PrefabFile};
 pub(crate) use follow::{LevelLoads, LoadResults};
-pub(crate) use job::{Failure, LoadSettings};
+pub(crate) use job::{LoadFailure, LoadSettings};
 pub(crate) use running::{RunningLoads, build, poll_loads};

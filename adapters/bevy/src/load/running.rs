@@ -13,7 +13,7 @@ use gltf_components::Edits;
 
 use super::asset::{FileAsset, HandleRequest, LevelFile, LevelLoader, PrefabFile, PrefabLoader};
 use super::follow::LevelLoads;
-use super::job::{Job, JobLoader, LoadSettings, Outcome, WatchedFileLoader};
+use super::job::{Job, JobFileLoader, JobLoader, JobOutcome, LoadSettings};
 use crate::hook::LoadedLevel;
 use crate::source::{LevelSource, file_path};
 
@@ -22,11 +22,11 @@ pub(crate) fn build(app: &mut App) {
     let (sender, requests) = async_channel::unbounded();
     app.init_asset::<LevelFile>()
         .init_asset::<PrefabFile>()
-        .init_asset::<Outcome>()
+        .init_asset::<JobOutcome>()
         .register_asset_loader(LevelLoader(sender.clone()))
         .register_asset_loader(PrefabLoader(sender))
         .register_asset_loader(JobLoader)
-        .register_asset_loader(WatchedFileLoader)
+        .register_asset_loader(JobFileLoader)
         .insert_resource(Jobs { requests, shared: HashMap::new(), edited: Vec::new() });
 }
 
@@ -141,7 +141,7 @@ impl RunningLoads<'_> {
 /// Brings the results of every job up to date.
 pub(crate) fn poll_loads(
     mut running: RunningLoads,
-    outcomes: Res<Assets<Outcome>>,
+    outcomes: Res<Assets<JobOutcome>>,
     mut levels: ResMut<Assets<LevelFile>>,
     mut prefabs: ResMut<Assets<PrefabFile>>,
 ) {

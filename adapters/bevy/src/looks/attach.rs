@@ -10,7 +10,7 @@ use gltf_components::{AnyComponent, Changes, Node};
 
 use super::look::{Look, Looks};
 use super::piece::{ChildKind, Piece, PieceChild, stand_in};
-use super::placement::Placement;
+use super::placement::ChildComponents;
 use crate::hook::LevelUpdate;
 use crate::levels::InLevel;
 use crate::reflect::ReflectedComponent;
@@ -107,7 +107,7 @@ impl Attacher<'_, '_> {
         let mesh = self.replace_piece(entity, mesh, stand_ins, &children.mesh);
 
         let place =
-            |(node, look)| Placement::new(node, look, self.world.resource(), self.on_meshes);
+            |(node, look)| ChildComponents::new(node, look, self.world.resource(), self.on_meshes);
         let placements = [old.map(place).unwrap_or_default(), place(new)];
         self.move_components(new.0, &placements);
         for &child in own.iter().chain(&mesh) {
@@ -186,7 +186,7 @@ impl Attacher<'_, '_> {
     }
 
     /// Keeps the components that go to a child off the node's own entity.
-    fn move_components(&mut self, node: Node<'_>, [old, new]: &[Placement<'_>; 2]) {
+    fn move_components(&mut self, node: Node<'_>, [old, new]: &[ChildComponents<'_>; 2]) {
         let entity = self.update.entity(node);
         for moved in old.moved().chain(new.moved()) {
             self.update.withhold(self.world, node, moved);
@@ -205,7 +205,7 @@ impl Attacher<'_, '_> {
     fn update_child(
         &mut self,
         (child, entity, before): MatchedChild<'_>,
-        [old, new]: &[Placement<'_>; 2],
+        [old, new]: &[ChildComponents<'_>; 2],
         [_, entities]: StandIns<'_>,
     ) {
         let had = before.map(|before| old.of_child(before.kind)).unwrap_or_default();

@@ -12,26 +12,26 @@ use crate::reflect::{ReflectedComponent, visit_handles};
 use crate::subset::WeakCache;
 
 #[derive(Clone, Default)]
-pub(super) struct Cache {
+pub(super) struct LookCache {
     pieces: WeakCache<Piece>,
     assets: WeakCache<StrongHandle>,
 }
 
 /// The key of each asset that Bevy makes from a subset, by the start of its label.
-pub(super) type Labels = HashMap<String, u64>;
+pub(super) type KeysByLabel = HashMap<String, u64>;
 
 /// What one load has found in the cache, and what it will add.
 pub(super) struct LoadedPieces {
-    cache: Cache,
+    cache: LookCache,
     pieces: HashMap<u64, Arc<Piece>>,
     /// These are held so that they are still in the cache when the new pieces take them.
     assets: Vec<Arc<StrongHandle>>,
     /// A piece with a placeholder for a mesh comes after the piece that has the mesh itself.
-    new: Vec<(Labels, Vec<(u64, Piece)>)>,
+    new: Vec<(KeysByLabel, Vec<(u64, Piece)>)>,
 }
 
 impl LoadedPieces {
-    pub(super) fn new(cache: Cache) -> Self {
+    pub(super) fn new(cache: LookCache) -> Self {
         Self { cache, pieces: HashMap::new(), assets: Vec::new(), new: Vec::new() }
     }
 
@@ -46,7 +46,7 @@ impl LoadedPieces {
     }
 
     /// Takes what Bevy made from one subset.
-    pub(super) fn add(&mut self, labels: Labels, pieces: Vec<(u64, Piece)>) {
+    pub(super) fn add(&mut self, labels: KeysByLabel, pieces: Vec<(u64, Piece)>) {
         self.new.push((labels, pieces));
     }
 
@@ -70,7 +70,7 @@ impl LoadedPieces {
     fn share_assets(
         &mut self,
         components: &mut [ReflectedComponent],
-        labels: &Labels,
+        labels: &KeysByLabel,
     ) -> Vec<(usize, UntypedAssetId)> {
         let mut materials = Vec::new();
         for (place, component) in components.iter_mut().enumerate() {
@@ -95,7 +95,7 @@ impl LoadedPieces {
 
 /// Returns the key for a label such as `Mesh0/Primitive1`, or `Material2 (inverted)/std`, which is
 /// derived from `Material2`.
-fn asset_key(label: &str, labels: &Labels) -> Option<u64> {
+fn asset_key(label: &str, labels: &KeysByLabel) -> Option<u64> {
     labels.get(label).copied().or_else(|| {
         let (start, rest) = label.split_at(label.find([' ', '/'])?);
         Some(hash((labels.get(start)?, rest)))

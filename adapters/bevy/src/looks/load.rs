@@ -3,17 +3,17 @@
 use bevy::prelude::*;
 use gltf_components::Node;
 
-use super::cache::{Cache, LoadedPieces};
+use super::cache::{LoadedPieces, LookCache};
 use super::look::{Look, Looks};
 use super::piece::SceneReader;
 use super::plan::Planner;
 use super::texture_loader::TextureQueue;
 use super::textures::Textures;
 use crate::hook::LevelLoad;
-use crate::subset::Document;
+use crate::subset::SubsetSource;
 
 pub(super) struct LookLoader {
-    pub(super) cache: Cache,
+    pub(super) cache: LookCache,
     pub(super) textures: TextureQueue,
     pub(super) types: AppTypeRegistry,
 }
@@ -23,7 +23,7 @@ impl LookLoader {
         let mut pieces = LoadedPieces::new(self.cache.clone());
         let mut textures = Textures::new(self.textures.clone());
         let mut keys = Vec::new();
-        for document in &Document::all(load, |_| true).await? {
+        for document in &SubsetSource::all(load, |_| true).await? {
             let materials = textures.of_materials(document, load).await;
             let mut planner = Planner::new(document, &materials, &mut pieces);
             for &(at, node) in &document.nodes {

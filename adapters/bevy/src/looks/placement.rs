@@ -22,12 +22,12 @@ enum Destination {
 
 /// The components of one node that go to a child, each with where it goes.
 #[derive(Default)]
-pub(super) struct Placement<'a> {
+pub(super) struct ChildComponents<'a> {
     node: Option<Node<'a>>,
     components: Vec<(AnyComponent<'a>, Destination)>,
 }
 
-impl<'a> Placement<'a> {
+impl<'a> ChildComponents<'a> {
     pub(super) fn new(
         node: Node<'a>,
         look: &Look,

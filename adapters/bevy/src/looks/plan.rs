@@ -8,11 +8,11 @@ use gltf_components::file::{AssetKind, hash, instance_transforms};
 use gltf_components_std::physics::Physics;
 use serde_json::{Value, json};
 
-use super::cache::{Labels, LoadedPieces};
+use super::cache::{KeysByLabel, LoadedPieces};
 use super::extension::{ALREADY_LOADED, REWOUND};
 use super::piece::NewPiece;
 use super::textures::{Texture, Textures, visit_textures};
-use crate::subset::{Document, Subset, index, items};
+use crate::subset::{Subset, SubsetSource, index, items};
 use crate::transform::to_transform;
 
 /// The members of a node that belong to the level, or to the piece for its mesh.
@@ -30,11 +30,11 @@ pub(super) fn is_drawn(node: Node<'_>) -> bool {
 #[derive(Default)]
 pub(super) struct SubsetContents {
     pub(super) pieces: Vec<NewPiece>,
-    pub(super) labels: Labels,
+    pub(super) labels: KeysByLabel,
 }
 
 pub(super) struct Planner<'a, 'p> {
-    document: &'a Document<'a>,
+    document: &'a SubsetSource<'a>,
     /// The textures of each material of the file.
     textures: &'a [Vec<Texture>],
     loaded: &'p mut LoadedPieces,
@@ -51,7 +51,7 @@ pub(super) struct Planner<'a, 'p> {
 
 impl<'a, 'p> Planner<'a, 'p> {
     pub(super) fn new(
-        document: &'a Document<'a>,
+        document: &'a SubsetSource<'a>,
         textures: &'a [Vec<Texture>],
         loaded: &'p mut LoadedPieces,
     ) -> Self {
@@ -72,7 +72,7 @@ impl<'a, 'p> Planner<'a, 'p> {
 
     /// Returns the key of all that a node has beside its mesh.
     pub(super) fn own_piece(&mut self, at: usize) -> u64 {
-        let Document { json, seed, .. } = self.document;
+        let SubsetSource { json, seed, .. } = self.document;
         let node = &json["nodes"][at];
         let camera = self.document.get("cameras", &node["camera"]);
         let light = index(&node["extensions"]["KHR_lights_punctual"]["light"])
@@ -225,7 +225,7 @@ impl<'a, 'p> Planner<'a, 'p> {
 
     /// Hashes the transforms of a node's GPU instances, and counts them.
     fn hash_instances(&mut self, extension: &Value, mesh: usize) -> u64 {
-        let (Document { file, json, .. }, mut count, mut sum) = (self.document, 0, 0);
+        let (SubsetSource { file, json, .. }, mut count, mut sum) = (self.document, 0, 0);
         for (name, accessor) in extension["attributes"].as_object().into_iter().flatten() {
             let Some(at) = index(accessor) else { continue };
             count = count.max(index(&json["accessors"][at]["count"]).unwrap_or(0));
@@ -238,7 +238,7 @@ impl<'a, 'p> Planner<'a, 'p> {
 
     /// Hashes what a material looks like, and which one it is: a game may change one of two twins.
     fn material_key(&self, material: Option<usize>) -> u64 {
-        let Document { file, json, seed, .. } = self.document;
+        let SubsetSource { file, json, seed, .. } = self.document;
         let Some(at) = material else { return *seed };
         let textures =
             Vec::from_iter(self.textures.get(at).into_iter().flatten().map(|used| used.key));

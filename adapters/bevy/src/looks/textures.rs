@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use super::texture_loader::{EncodedImage, TextureQueue, texture_path};
 use crate::hook::LevelLoad;
-use crate::subset::{Document, Subset, index, items};
+use crate::subset::{Subset, SubsetSource, index, items};
 
 /// The values of a sampler's `minFilter` that use no mipmaps: `NEAREST` and `LINEAR`.
 const WITHOUT_MIPMAPS: [u64; 2] = [9728, 9729];
@@ -63,7 +63,7 @@ impl Textures {
     /// The textures of each material of a file, in the order of [`visit_textures`].
     pub(super) async fn of_materials(
         &mut self,
-        document: &Document<'_>,
+        document: &SubsetSource<'_>,
         load: &mut LevelLoad<'_, '_>,
     ) -> Vec<Vec<Texture>> {
         let (mut images, mut materials) = (HashMap::new(), Vec::new());
@@ -96,7 +96,7 @@ impl Textures {
 
     async fn hash_image(
         &mut self,
-        document: &Document<'_>,
+        document: &SubsetSource<'_>,
         image: usize,
         load: &mut LevelLoad<'_, '_>,
     ) -> u64 {
@@ -123,7 +123,7 @@ impl Textures {
     /// Makes sure that Bevy can load each of these textures, or has.
     pub(super) async fn prepare(
         &mut self,
-        document: &Document<'_>,
+        document: &SubsetSource<'_>,
         textures: Vec<Texture>,
         load: &mut LevelLoad<'_, '_>,
     ) {
@@ -153,7 +153,7 @@ impl Textures {
     async fn encoded(
         &mut self,
         texture: &Texture,
-        document: &Document<'_>,
+        document: &SubsetSource<'_>,
         load: &mut LevelLoad<'_, '_>,
     ) -> EncodedImage {
         let (file, image) = (document.file, &document.json["images"][texture.image]);
@@ -181,7 +181,7 @@ impl Textures {
     pub(super) fn write(
         &self,
         texture: &Texture,
-        document: &Document<'_>,
+        document: &SubsetSource<'_>,
         subset: &mut Subset<'_>,
     ) -> usize {
         let original = document.json["textures"][texture.index].as_object();

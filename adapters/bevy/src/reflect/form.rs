@@ -47,26 +47,26 @@ pub(super) trait Surroundings {
 pub struct StartingValue(pub fn() -> Box<dyn Reflect>);
 
 /// The authored form of a reflected type.
-pub(super) enum Form {
+pub(super) enum AuthoredForm {
     Leaf(Leaf),
     /// It is authored as a reference to an object.
     Entity,
     /// It is authored as a path.
     Handle(ReflectHandle),
     /// A field that cannot be authored is missing here, and keeps its default.
-    Struct(Vec<(Field, Form)>),
+    Struct(Vec<(Field, AuthoredForm)>),
     /// With one item, it is authored as that item.
     Tuple {
-        items: Vec<Form>,
+        items: Vec<AuthoredForm>,
         is_struct: bool,
     },
     /// A variant that cannot be authored is missing here.
-    Enum(Vec<(Variant, Option<Form>)>),
-    Optional(Box<Form>),
-    List(Box<Form>),
-    Array(Box<Form>, usize),
-    Set(Box<Form>),
-    Map(Box<Form>),
+    Enum(Vec<(Variant, Option<AuthoredForm>)>),
+    Optional(Box<AuthoredForm>),
+    List(Box<AuthoredForm>),
+    Array(Box<AuthoredForm>, usize),
+    Set(Box<AuthoredForm>),
+    Map(Box<AuthoredForm>),
 }
 
 /// Works out forms. An error is the path of a type that cannot be authored.
@@ -77,7 +77,7 @@ pub(super) struct Describer<'a> {
 }
 
 type Sample<'a> = Option<&'a dyn PartialReflect>;
-type Described = Result<Form, &'static str>;
+type Described = Result<AuthoredForm, &'static str>;
 
 impl<'a> Describer<'a> {
     pub(super) fn new(registry: &'a TypeRegistry) -> Self {
@@ -89,11 +89,11 @@ impl<'a> Describer<'a> {
         let info = info.ok_or("a dynamic type")?;
         let id = info.type_id();
         if let Some(leaf) = Leaf::of(id) {
-            return Ok(Form::Leaf(leaf));
+            return Ok(AuthoredForm::Leaf(leaf));
         } else if id == TypeId::of::<Entity>() {
-            return Ok(Form::Entity);
+            return Ok(AuthoredForm::Entity);
         } else if let Some(handle) = self.registry.get_type_data::<ReflectHandle>(id) {
-            return Ok(Form::Handle(handle.clone()));
+            return Ok(AuthoredForm::Handle(handle.clone()));
         } else if self.open.contains(&id) {
             return Err(info.type_path());
         }
@@ -110,18 +110,21 @@ impl<'a> Describer<'a> {
             TypeInfo::Tuple(it) => self.tuple(it.iter(), sample, false),
             TypeInfo::Enum(it) if info.type_path().starts_with("core::option::Option<") => {
                 let some = it.variant("Some").and_then(|some| some.as_tuple_variant().ok());
-                item(some.and_then(|some| some.field_at(0)?.type_info())).map(Form::Optional)
+                item(some.and_then(|some| some.field_at(0)?.type_info()))
+                    .map(AuthoredForm::Optional)
             }
             TypeInfo::Enum(it) => self.enumeration(it),
-            TypeInfo::List(it) => item(it.item_info()).map(Form::List),
+            TypeInfo::List(it) => item(it.item_info()).map(AuthoredForm::List),
             TypeInfo::Array(it) => {
-                item(it.item_info()).map(|item| Form::Array(item, it.capacity()))
+                item(it.item_info()).map(|item| AuthoredForm::Array(item, it.capacity()))
             }
             TypeInfo::Set(it) => {
                 let info = self.registry.get_type_info(it.value_ty().id());
-                self.describe(info, None).map(|item| Form::Set(item.into()))
+                self.describe(info, None).map(|item| AuthoredForm::Set(item.into()))
             }
-            TypeInfo::Map(it) if it.key_ty().is::<String>() => item(it.value_info()).map(Form::Map),
+            TypeInfo::Map(it) if it.key_ty().is::<String>() => {
+                item(it.value_info()).map(AuthoredForm::Map)
+            }
             TypeInfo::Map(_) | TypeInfo::Opaque(_) => Err(info.type_path()),
         };
         self.open.pop();
@@ -144,7 +147,7 @@ impl<'a> Describer<'a> {
                     continue;
                 }
             };
-            if let Form::Leaf(Leaf { ty: Type::Float(float), .. }) = &mut form
+            if let AuthoredForm::Leaf(Leaf { ty: Type::Float(float), .. }) = &mut form
                 && let Some(range) = info.get_attribute::<RangeInclusive<f32>>()
             {
                 [float.min, float.max] = [range.start(), range.end()].map(|&it| Some(it.into()));
@@ -156,7 +159,7 @@ impl<'a> Describer<'a> {
         }
         match left_out {
             Some(why) if fields.is_empty() || !has_default => Err(why),
-            _ => Ok(Form::Struct(fields)),
+            _ => Ok(AuthoredForm::Struct(fields)),
         }
     }
 
@@ -169,7 +172,7 @@ impl<'a> Describer<'a> {
         let item = |info: &UnnamedField| {
             self.describe(info.type_info(), sample.and_then(|it| field(it, info.index())))
         };
-        Ok(Form::Tuple { items: infos.map(item).collect::<Result<_, _>>()?, is_struct })
+        Ok(AuthoredForm::Tuple { items: infos.map(item).collect::<Result<_, _>>()?, is_struct })
     }
 
     fn enumeration(&mut self, info: &EnumInfo) -> Described {
@@ -181,15 +184,16 @@ impl<'a> Describer<'a> {
                 VariantInfo::Struct(it) => self.structure(it.iter(), None, false).map(Some),
             };
             let Ok(data) = data else { continue };
-            let mut variant = Variant::new(info.name(), number, data.as_ref().map(Form::schema));
+            let mut variant =
+                Variant::new(info.name(), number, data.as_ref().map(AuthoredForm::schema));
             variant.description = docs!(info);
             variants.push((variant, data));
         }
-        if variants.is_empty() { Err(info.type_path()) } else { Ok(Form::Enum(variants)) }
+        if variants.is_empty() { Err(info.type_path()) } else { Ok(AuthoredForm::Enum(variants)) }
     }
 }
 
-impl Form {
+impl AuthoredForm {
     pub(super) fn schema(&self) -> Type {
         match self {
             Self::Leaf(leaf) => leaf.ty.clone(),
@@ -314,7 +318,7 @@ impl Form {
 }
 
 fn read_struct(
-    fields: &[(Field, Form)],
+    fields: &[(Field, AuthoredForm)],
     json: &Value,
     around: &dyn Surroundings,
 ) -> Option<DynamicStruct> {
@@ -325,7 +329,11 @@ fn read_struct(
     Some(value)
 }
 
-fn read_tuple(items: &[Form], json: &Value, around: &dyn Surroundings) -> Option<DynamicTuple> {
+fn read_tuple(
+    items: &[AuthoredForm],
+    json: &Value,
+    around: &dyn Surroundings,
+) -> Option<DynamicTuple> {
     let json = |at| if items.len() == 1 { json } else { &json[at] };
     items.iter().enumerate().map(|(at, item)| item.read(json(at), around)).collect()
 }

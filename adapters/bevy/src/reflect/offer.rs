@@ -13,7 +13,7 @@ use heck::ToSnakeCase;
 use serde_json::Value;
 
 use super::component::ReflectedComponent;
-use super::form::{Describer, Form, Surroundings, docs};
+use super::form::{AuthoredForm, Describer, Surroundings, docs};
 use crate::levels::FindLevels;
 
 /// Which reflected types a game has asked for.
@@ -67,7 +67,7 @@ pub(crate) struct OfferedType {
     pub(crate) path: &'static str,
     /// Whether the game has left the choice of its key to this crate.
     has_chosen_key: bool,
-    form: Form,
+    form: AuthoredForm,
     functions: ReflectComponent,
     from_reflect: ReflectFromReflect,
 }
@@ -155,7 +155,7 @@ impl OfferedType {
         let types = world.resource::<AppTypeRegistry>().clone();
         let types = types.read();
         let default = types.get_type_data::<ReflectDefault>(self.id).map(ReflectDefault::default);
-        let default = default.filter(|_| matches!(self.form, Form::Struct(_)));
+        let default = default.filter(|_| matches!(self.form, AuthoredForm::Struct(_)));
         let (old, base) = match self.take_last(world, entity) {
             Some(last) => (Some(last.value), last.base),
             None => {

@@ -104,12 +104,12 @@ pub(super) fn show_world(
     let has_own_ambient =
         ambient.is_some_and(|it| (it.color, it.brightness) != (usual.color, usual.brightness));
     let cameras = views.iter().map(|view| (view.camera, view.target)).chain(flat);
-    let layers = Vec::from_iter(cameras.filter(|(it, _)| it.is_active).map(Layer::new));
+    let layers = Vec::from_iter(cameras.filter(|(it, _)| it.is_active).map(CameraLayer::new));
 
     for mut view in &mut views {
         let mut given = view.given.copied().unwrap_or_default();
         let mut entity = commands.entity(view.entity);
-        let layer = Layer::new((&view.camera, view.target));
+        let layer = CameraLayer::new((&view.camera, view.target));
         let is_overlay = layers.iter().any(|other| layer.is_over(other));
         view.set_view(&mut given, look, installed.table.is_some());
         view.set_light(&mut given, look, has_own_ambient, &mut entity);
@@ -125,13 +125,13 @@ pub(super) fn show_world(
 }
 
 /// Where a camera draws. A sky on a later camera would hide what an earlier one drew there.
-struct Layer {
+struct CameraLayer {
     target: Option<NormalizedRenderTarget>,
     area: Option<URect>,
     order: isize,
 }
 
-impl Layer {
+impl CameraLayer {
     fn new((camera, target): (&Camera, &RenderTarget)) -> Self {
         let target = target.normalize(Some(Entity::PLACEHOLDER));
         Self { target, area: camera.physical_viewport_rect(), order: camera.order }

@@ -21,7 +21,7 @@ use crate::looks::light_of;
 const POINT_NORMAL_BIAS: f32 = 1.6;
 
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Kind {
+enum LightKind {
     #[default]
     Sun,
     Point,
@@ -30,8 +30,8 @@ enum Kind {
 
 /// The fields of any of Bevy's lights that Blender has a say in.
 #[derive(Clone, Copy, Default, PartialEq)]
-struct Settings {
-    kind: Kind,
+struct LightSettings {
+    kind: LightKind,
     color: Color,
     /// Lumens, or lux for a sun.
     strength: f32,
@@ -45,9 +45,9 @@ struct Settings {
 #[derive(Component, Clone, Copy)]
 struct Noted {
     /// As the artist last had it.
-    authored: Settings,
+    authored: LightSettings,
     /// As it was before the reload.
-    running: Settings,
+    running: LightSettings,
 }
 
 pub(crate) struct NoteLights;
@@ -59,7 +59,7 @@ impl LevelHook for NoteLights {
         }
         for (node, _) in update.level().query::<RenderLight>() {
             if let Some(light) = running_light(world, update.entity(node))
-                && let Some(running) = Settings::read(world.entity(light))
+                && let Some(running) = LightSettings::read(world.entity(light))
                 && let Some(mut noted) = world.get_mut::<Noted>(light)
             {
                 noted.running = running;
@@ -96,10 +96,10 @@ fn set_light(
     panel: Option<Panel>,
     level: &Level,
 ) {
-    let Some(loaded) = Settings::read(entity.as_readonly()) else { return };
+    let Some(loaded) = LightSettings::read(entity.as_readonly()) else { return };
     let noted = entity.get::<Noted>().copied().filter(|it| it.authored.kind == loaded.kind);
-    let panel = panel.filter(|_| loaded.kind == Kind::Spot);
-    let mut authored = Settings {
+    let panel = panel.filter(|_| loaded.kind == LightKind::Spot);
+    let mut authored = LightSettings {
         color: linear(rgb(light.color)),
         strength: light.power * light_scale(),
         shadows: light.shadows,
@@ -125,7 +125,7 @@ fn set_light(
         point.shadow_normal_bias = POINT_NORMAL_BIAS;
     }
 
-    if loaded.kind == Kind::Sun {
+    if loaded.kind == LightKind::Sun {
         entity.remove::<Lamp>();
         let is_usual =
             |it: &CascadeShadowConfig| it.bounds == CascadeShadowConfig::default().bounds;
@@ -143,7 +143,7 @@ fn set_light(
     area::arrange(&mut entity, panel, level);
 }
 
-impl Settings {
+impl LightSettings {
     fn read(entity: EntityRef<'_>) -> Option<Self> {
         if let Some(it) = entity.get::<SpotLight>() {
             let SpotLight {
@@ -155,7 +155,7 @@ impl Settings {
                 ..
             } = *it;
             let cone = [it.inner_angle, it.outer_angle];
-            Some(Self { kind: Kind::Spot, color, strength, shadows, radius, range, cone })
+            Some(Self { kind: LightKind::Spot, color, strength, shadows, radius, range, cone })
         } else if let Some(it) = entity.get::<PointLight>() {
             let PointLight {
                 color,
@@ -165,12 +165,20 @@ impl Settings {
                 range,
                 ..
             } = *it;
-            Some(Self { kind: Kind::Point, color, strength, shadows, radius, range, ..default() })
+            Some(Self {
+                kind: LightKind::Point,
+                color,
+                strength,
+                shadows,
+                radius,
+                range,
+                ..default()
+            })
         } else {
             let DirectionalLight {
                 color, illuminance: strength, shadow_maps_enabled: shadows, ..
             } = *entity.get()?;
-            Some(Self { kind: Kind::Sun, color, strength, shadows, ..default() })
+            Some(Self { kind: LightKind::Sun, color, strength, shadows, ..default() })
         }
     }
 

@@ -36,9 +36,9 @@ pub(super) struct Backdrop {
 
 /// What a load keeps. The pictures are named by their content, so the settings tell two apart.
 #[derive(Clone)]
-struct Loaded(Arc<WorldLook>);
+struct LoadedWorld(Arc<WorldLook>);
 
-impl PartialEq for Loaded {
+impl PartialEq for LoadedWorld {
     fn eq(&self, other: &Self) -> bool {
         self.0.settings == other.0.settings
     }
@@ -62,9 +62,9 @@ impl LevelHook for LoadWorld {
             // A server draws nothing.
             && load.server().get_asset_loader_with_asset_type::<Gltf>().await.is_ok()
         {
-            let earlier = load.previous::<Loaded>().map(|Loaded(look)| &**look);
+            let earlier = load.previous::<LoadedWorld>().map(|LoadedWorld(look)| &**look);
             let look = WorldLook::load(settings.clone(), earlier, load).await;
-            load.insert(Loaded(Arc::new(look)));
+            load.insert(LoadedWorld(Arc::new(look)));
         }
         Ok(())
     }
@@ -72,8 +72,8 @@ impl LevelHook for LoadWorld {
     fn apply(&self, world: &mut World, update: &mut LevelUpdate<'_>) {
         let Ok(mut root) = world.get_entity_mut(update.root()) else { return };
         let level = update.level();
-        match update.get::<Loaded>().filter(|_| !update.is_prefab()) {
-            Some(Loaded(look)) => root.insert(LevelWorld {
+        match update.get::<LoadedWorld>().filter(|_| !update.is_prefab()) {
+            Some(LoadedWorld(look)) => root.insert(LevelWorld {
                 look: Arc::clone(look),
                 node_count: level.nodes().len(),
                 extent: cascades::extent(level),

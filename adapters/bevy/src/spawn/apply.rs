@@ -17,7 +17,7 @@ use super::backend::BevyBackend;
 use super::events::{LevelSpawned, LevelUpdated};
 use super::host::HostChanges;
 use crate::bind::ComponentBindings;
-use crate::hook::{Hooks, LevelUpdate, LoadedLevel, UpdateQueues};
+use crate::hook::{LevelHooks, LevelUpdate, LoadedLevel, UpdateQueues};
 use crate::levels::{LevelOrder, RootContent, RunningLevel, TopObjects};
 use crate::transform::{to_transform, world_matrix};
 
@@ -39,7 +39,7 @@ pub(super) struct Shown {
 impl Shown {
     /// Makes the entities below `root` match. Returns `None` if it has stopped being a root.
     pub(super) fn apply(self, world: &mut World, root: Entity, replaces: bool) -> Option<()> {
-        let (Self { loaded, path, host }, hooks) = (self, world.resource::<Hooks>().clone());
+        let (Self { loaded, path, host }, hooks) = (self, world.resource::<LevelHooks>().clone());
         let mut running = world.get_mut::<RootContent>(root)?.0.take();
         let mut applied = take(&mut *world.get_mut::<Applied>(root)?);
         if let Some(replaced) = running.take_if(|_| replaces) {
@@ -135,7 +135,7 @@ pub(super) fn despawn_level(
     applied: &Applied,
 ) {
     world.resource_mut::<LevelOrder>().0.retain(|&other| other != root);
-    world.resource::<Hooks>().clone().despawn(world, root);
+    world.resource::<LevelHooks>().clone().despawn(world, root);
     let mut backend = BevyBackend::new(world, root);
     spawned.level().scene().components().for_each(|component| backend.remove(root, component));
     spawned.despawn(&mut backend);

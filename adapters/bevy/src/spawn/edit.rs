@@ -27,10 +27,10 @@ use crate::levels::FindLevels;
 /// }
 /// ```
 #[derive(Clone, Debug)]
-pub struct EditLevel(Change);
+pub struct EditLevel(RequestedEdit);
 
 #[derive(Clone, Debug)]
-enum Change {
+enum RequestedEdit {
     OwnProperty(String, serde_json::Value),
     Edits(Edits),
 }
@@ -38,14 +38,14 @@ enum Change {
 impl EditLevel {
     /// [Sets](Edits::set) one property of the entity's own object. A root stands for the scene.
     pub fn new(key: impl Into<String>, value: impl Into<serde_json::Value>) -> Self {
-        Self(Change::OwnProperty(key.into(), value.into()))
+        Self(RequestedEdit::OwnProperty(key.into(), value.into()))
     }
 
     /// Returns the root whose level is meant, and the edits for it.
     fn address(self, world: &World, entity: Entity) -> Option<(Entity, Edits)> {
         let (key, value) = match self.0 {
-            Change::Edits(edits) => return Some((nearest_root(world, entity)?, edits)),
-            Change::OwnProperty(key, value) => (key, value),
+            RequestedEdit::Edits(edits) => return Some((nearest_root(world, entity)?, edits)),
+            RequestedEdit::OwnProperty(key, value) => (key, value),
         };
         let node = |root| Some((root, world.below(root)?.spawned.node(entity)?));
         Some(match world.root_of(entity).and_then(node) {
@@ -57,7 +57,7 @@ impl EditLevel {
 
 impl From<Edits> for EditLevel {
     fn from(edits: Edits) -> Self {
-        Self(Change::Edits(edits))
+        Self(RequestedEdit::Edits(edits))
     }
 }
 

@@ -6,7 +6,7 @@ use bevy::prelude::*;
 
 use super::host::HostChanges;
 use super::root::{LevelRoot, PrefabRoot};
-use super::state::{Driver, RootState, Wanted};
+use super::state::{RootContext, RootState, Wanted};
 use crate::levels::LevelOrder;
 
 pub(crate) fn build(app: &mut App) {
@@ -18,7 +18,7 @@ pub(crate) fn poll_roots() -> ScheduleConfigs<ScheduleSystem> {
     (poll::<LevelRoot>, note_loading_levels, poll::<PrefabRoot>).chain()
 }
 
-fn poll<R: Component>(mut roots: Query<(Entity, Ref<R>, &mut RootState)>, mut driver: Driver)
+fn poll<R: Component>(mut roots: Query<(Entity, Ref<R>, &mut RootState)>, mut driver: RootContext)
 where
     for<'a> &'a R: Into<Wanted>,
 {

@@ -15,8 +15,8 @@ use gltf_components::Edits;
 use super::apply::Shown;
 use super::events::LevelFailed;
 use super::host::{HostChanges, Hosts, SpawnError};
-use crate::hook::{Hooks, LoadedLevel};
-use crate::load::{Failure, LevelLoads, LoadResults, RunningLoads};
+use crate::hook::{LevelHooks, LoadedLevel};
+use crate::load::{LevelLoads, LoadFailure, LoadResults, RunningLoads};
 
 /// What a [`LevelRoot`](crate::LevelRoot) or a [`PrefabRoot`](crate::PrefabRoot) asks for.
 #[derive(PartialEq)]
@@ -55,9 +55,9 @@ struct Version {
 
 /// What [`RootState::poll`] needs of the world.
 #[derive(SystemParam)]
-pub(super) struct Driver<'w, 's> {
+pub(super) struct RootContext<'w, 's> {
     loads: RunningLoads<'w>,
-    hooks: Res<'w, Hooks>,
+    hooks: Res<'w, LevelHooks>,
     hosts: Hosts<'w, 's>,
     host_changes: Res<'w, HostChanges>,
     commands: Commands<'w, 's>,
@@ -67,12 +67,12 @@ pub(super) struct Driver<'w, 's> {
 #[derive(Default)]
 struct News {
     shown: Option<Shown>,
-    failure: Option<Arc<Failure>>,
+    failure: Option<Arc<LoadFailure>>,
 }
 
 impl RootState {
     /// Starts to load what the root asks for, unless that is shown or on its way.
-    pub(super) fn want(&mut self, root: Entity, wanted: Wanted, driver: &mut Driver<'_, '_>) {
+    pub(super) fn want(&mut self, root: Entity, wanted: Wanted, driver: &mut RootContext<'_, '_>) {
         let has = |version: &Option<Version>| version.as_ref().is_some_and(|v| *v.wanted == wanted);
         if has(&self.shown) && !take(&mut self.must_reset) {
             self.next = None;
@@ -99,7 +99,7 @@ impl RootState {
     }
 
     /// Queues a spawn or an update for each new level, and an event for each new failure.
-    pub(super) fn poll(&mut self, root: Entity, driver: &mut Driver<'_, '_>) {
+    pub(super) fn poll(&mut self, root: Entity, driver: &mut RootContext<'_, '_>) {
         if let Some(next) = &mut self.next {
             let news = next.poll(root, driver);
             if news.shown.is_some() {
@@ -118,7 +118,7 @@ impl RootState {
     }
 
     /// Tries the waiting edits. Returns `None` if there are none, or if their load has not ended.
-    fn poll_edits(&mut self, root: Entity, driver: &mut Driver<'_, '_>) -> Option<()> {
+    fn poll_edits(&mut self, root: Entity, driver: &mut RootContext<'_, '_>) -> Option<()> {
         let shown = self.shown.as_mut().filter(|_| !self.edits.is_empty())?;
         // During a reset, edits wait for the fresh level.
         if self.next.as_ref().is_some_and(|next| next.wanted == shown.wanted) {
@@ -150,7 +150,7 @@ impl RootState {
 }
 
 impl Version {
-    fn poll(&mut self, root: Entity, driver: &mut Driver<'_, '_>) -> News {
+    fn poll(&mut self, root: Entity, driver: &mut RootContext<'_, '_>) -> News {
         let latest = self.loads.results();
         let seen = std::mem::replace(&mut self.seen, latest.clone());
         let is_seen = |new: &Arc<_>| seen.failure.as_ref().is_some_and(|old| Arc::ptr_eq(old, new));
@@ -167,7 +167,12 @@ impl Version {
     ///
     /// A prefab's spawn is made here and now, unless its edits need other files or other assets.
     /// Those edits, and all of a level's, get a job of their own, off the main thread.
-    fn prepare(&mut self, root: Entity, loaded: LoadedLevel, driver: &mut Driver<'_, '_>) -> News {
+    fn prepare(
+        &mut self,
+        root: Entity,
+        loaded: LoadedLevel,
+        driver: &mut RootContext<'_, '_>,
+    ) -> News {
         let mut reported = self.blocked.take().and_then(|(_, reported)| reported);
         let spawn = match loaded.level.is_prefab() {
             true => Some(driver.hosts.spawn_level(root, &loaded.level, &self.edits)),
@@ -185,7 +190,7 @@ impl Version {
                 if let SpawnError::Refused(error) = error
                     && !driver.host_changes.is_loading
                 {
-                    let failure = Failure::from(&error);
+                    let failure = LoadFailure::from(&error);
                     if reported.replace(failure.message.clone()).as_ref() != Some(&failure.message)
                     {
                         error!("{}", failure.message);
@@ -204,7 +209,7 @@ impl Version {
 }
 
 impl News {
-    fn queue(self, root: Entity, replaces: bool, driver: &mut Driver<'_, '_>) {
+    fn queue(self, root: Entity, replaces: bool, driver: &mut RootContext<'_, '_>) {
         if let Some(shown) = self.shown {
             driver.commands.queue(move |world: &mut World| _ = shown.apply(world, root, replaces));
         }

@@ -18,7 +18,7 @@ pub(crate) fn index(number: &Value) -> Option<usize> {
     number.as_u64()?.try_into().ok()
 }
 
-pub(crate) struct Document<'a> {
+pub(crate) struct SubsetSource<'a> {
     pub(crate) file: &'a GltfFile,
     pub(crate) json: Arc<Value>,
     /// Its `GltfLoaderSettings`, as JSON since they can be neither cloned nor hashed.
@@ -29,7 +29,7 @@ pub(crate) struct Document<'a> {
     pub(crate) nodes: Vec<(usize, Node<'a>)>,
 }
 
-impl<'a> Document<'a> {
+impl<'a> SubsetSource<'a> {
     /// Each file of the level that `is_wanted`. An app without Bevy's glTF loader gets none.
     pub(crate) async fn all(
         load: &mut LevelLoad<'a, '_>,

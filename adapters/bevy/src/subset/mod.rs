@@ -10,5 +10,5 @@ mod document;
 mod writer;
 
 pub(crate) use cache::WeakCache;
-pub(crate) use document::{Document, index, items};
+pub(crate) use document::{SubsetSource, index, items};
 pub(crate) use writer::Subset;

@@ -11,7 +11,7 @@ use gltf_components::file::gltf;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::document::{Document, index, items};
+use super::document::{SubsetSource, index, items};
 use crate::hook::LevelLoad;
 
 /// Bevy makes an asset for every entry of these lists, so a subset starts with none.
@@ -29,7 +29,7 @@ const VERTEX_EXTENSIONS: [&str; 4] = [
 /// A part of a file. Beside its own lists it keeps the file's others as they are, so that an index
 /// in an unknown extension stays right.
 pub(crate) struct Subset<'a> {
-    document: &'a Document<'a>,
+    document: &'a SubsetSource<'a>,
     lists: BTreeMap<&'static str, Vec<Value>>,
     /// The nodes of its one scene that have no parent.
     roots: Vec<usize>,
@@ -38,7 +38,7 @@ pub(crate) struct Subset<'a> {
 }
 
 impl<'a> Subset<'a> {
-    pub(crate) fn new(document: &'a Document<'a>) -> Self {
+    pub(crate) fn new(document: &'a SubsetSource<'a>) -> Self {
         let lists = OWN_LISTS.map(|list| (list, Vec::new())).into();
         Self { document, lists, roots: Vec::new(), views: BTreeSet::new() }
     }
@@ -111,7 +111,7 @@ impl<'a> Subset<'a> {
     }
 
     fn write(self) -> Result<Vec<u8>, String> {
-        let Document { file, json: original, .. } = self.document;
+        let SubsetSource { file, json: original, .. } = self.document;
         // A buffer may not be empty, and the views that are not needed point at these bytes.
         let mut binary = vec![0; 4];
         let mut views = Vec::new();

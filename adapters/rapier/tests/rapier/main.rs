@@ -16,7 +16,7 @@ mod together;
 use glam::{Affine3A, Vec3};
 use gltf_components::{Level, NodeKey, SpawnId};
 use gltf_components_rapier::rapier3d::prelude::{QueryFilter, RigidBody};
-use gltf_components_rapier::{Event, Hit, Part, Simulation};
+use gltf_components_rapier::{ContactEvent, Hit, Part, Simulation};
 use serde_json::{Value, json};
 
 const DT: f32 = 1.0 / 60.0;
@@ -57,7 +57,7 @@ impl Game {
         self.simulation.transform(self.instance, self.key(name)).unwrap().translation.into()
     }
 
-    fn run(&mut self, seconds: f32) -> Vec<Event> {
+    fn run(&mut self, seconds: f32) -> Vec<ContactEvent> {
         (0..(seconds / DT).round() as u32).flat_map(|_| self.simulation.step(DT)).collect()
     }
 
@@ -96,8 +96,8 @@ fn name(part: &Part) -> &str {
 }
 
 /// Each event as text such as `+Car Gate`, or `-Car Gate` for the end of a touch.
-fn told(events: &[Event]) -> Vec<String> {
-    let tell = |event: &Event| {
+fn told(events: &[ContactEvent]) -> Vec<String> {
+    let tell = |event: &ContactEvent| {
         let mut names = event.parts.each_ref().map(name);
         names.sort_unstable();
         format!("{}{}", if event.started { '+' } else { '-' }, names.join(" "))

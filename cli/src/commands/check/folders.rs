@@ -22,7 +22,7 @@ impl Check {
             Verdict::new(&root, &path, vec![Diagnostic::new(&path, problem)])
         };
 
-        let Listing { files, unreadable } = Listing::of(folder);
+        let FoundFiles { files, unreadable } = FoundFiles::of(folder);
         let mut verdicts = Vec::new();
         for (folder, error) in unreadable {
             let message = format!("cannot list the folder: {error}");
@@ -40,13 +40,13 @@ impl Check {
 }
 
 /// The glTF files in a folder and below it.
-pub(super) struct Listing {
+pub(super) struct FoundFiles {
     /// Sorted.
     pub(super) files: Vec<PathBuf>,
     unreadable: Vec<(PathBuf, io::Error)>,
 }
 
-impl Listing {
+impl FoundFiles {
     pub(super) fn of(folder: &Path) -> Self {
         let (mut files, mut unreadable, mut pending) = (vec![], vec![], vec![folder.to_owned()]);
         while let Some(next) = pending.pop() {

@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use gltf_components::{LoadError, Registry, Watcher};
 
-use super::folders::Listing;
+use super::folders::FoundFiles;
 use super::{Banks, Check, Chosen, Verdict};
 use crate::loading::Loaded;
 use crate::output::Console;
@@ -52,7 +52,7 @@ impl Check {
     fn survey(&self) -> Survey {
         let folders = self.levels.iter().filter(|path| path.is_dir());
         Survey {
-            in_folders: folders.flat_map(|folder| Listing::of(folder).files).collect(),
+            in_folders: folders.flat_map(|folder| FoundFiles::of(folder).files).collect(),
             bank_written: self.bank.as_ref().and_then(|bank| bank.metadata().ok()?.modified().ok()),
         }
     }

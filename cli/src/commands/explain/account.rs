@@ -13,7 +13,7 @@ use crate::causes::{Bare, is_authored};
 use crate::output::Components;
 
 #[derive(Clone, Copy)]
-pub(super) enum Subject<'a> {
+pub(super) enum Explained<'a> {
     Node(Node<'a>),
     Material(Material<'a>),
     Scene(Scene<'a>),
@@ -87,23 +87,23 @@ pub(super) struct Accountant<'a> {
 }
 
 impl<'a> Accountant<'a> {
-    pub(super) fn account(&self, subject: Subject<'a>) -> Account<'a> {
+    pub(super) fn account(&self, subject: Explained<'a>) -> Account<'a> {
         let named = |name: Option<&str>, index| name.map_or(format!("#{index}"), str::to_owned);
         let (label, file, raw, built): (_, _, Vec<_>, Vec<_>) = match subject {
-            Subject::Node(it) => {
+            Explained::Node(it) => {
                 let label = named(it.name(), it.gltf_index().unwrap_or_default());
                 (label, it.file(), it.properties().collect(), it.components().collect())
             }
-            Subject::Material(it) => {
+            Explained::Material(it) => {
                 let label = format!("material {}", named(it.name(), it.gltf_index()));
                 (label, it.file(), it.properties().collect(), it.components().collect())
             }
-            Subject::Scene(it) => {
+            Explained::Scene(it) => {
                 let label = format!("scene {}", named(it.name(), 0));
                 (label, self.level.path(), it.properties().collect(), it.components().collect())
             }
         };
-        let node = if let Subject::Node(node) = subject { Some(node) } else { None };
+        let node = if let Explained::Node(node) = subject { Some(node) } else { None };
 
         let properties = self.fates(raw, &built);
         let defaults = built.iter().flat_map(|one| untouched(one.schema(), &properties)).collect();

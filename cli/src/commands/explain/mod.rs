@@ -8,7 +8,7 @@ use clap::Args;
 use gltf_components::{Diagnostic, Level, Problem, Registry, Severity};
 use serde::Serialize;
 
-use self::account::{Account, Accountant, Subject};
+use self::account::{Account, Accountant, Explained};
 use crate::loading::{Loaded, Loading};
 use crate::output::{Console, Tally, count};
 
@@ -82,16 +82,18 @@ impl Explain {
     }
 }
 
-fn find<'a>(level: &'a Level, name: &str) -> Vec<Subject<'a>> {
-    let mut found: Vec<_> = level.find_all(name).map(Subject::Node).collect();
+fn find<'a>(level: &'a Level, name: &str) -> Vec<Explained<'a>> {
+    let mut found: Vec<_> = level.find_all(name).map(Explained::Node).collect();
     if let Some(index) = name.strip_prefix('#').and_then(|digits| digits.parse().ok()) {
         let own = level.nodes().filter(|node| node.holder().is_none());
-        found.extend(own.filter(|node| node.gltf_index() == Some(index)).map(Subject::Node));
+        found.extend(own.filter(|node| node.gltf_index() == Some(index)).map(Explained::Node));
     }
     if found.is_empty() {
         let materials = level.materials().filter(|material| material.name() == Some(name));
-        found.extend(materials.map(Subject::Material));
-        found.extend((level.scene().name() == Some(name)).then_some(Subject::Scene(level.scene())));
+        found.extend(materials.map(Explained::Material));
+        found.extend(
+            (level.scene().name() == Some(name)).then_some(Explained::Scene(level.scene())),
+        );
     }
     found
 }

@@ -5,13 +5,13 @@ use std::io::{self, Write};
 use gltf_components::raw::Origin;
 
 use super::account::{Account, Fate, PropertyFate};
-use crate::output::{ASIDE, KEY, NAME, Stream, escape, terse};
+use crate::output::{ASIDE, KEY, NAME, Printer, escape, terse};
 
 /// Bytes shown of a property's value, and of a component.
 const VALUE_WIDTH: usize = 40;
 const COMPONENT_WIDTH: usize = 1000;
 
-pub(super) fn account(account: &Account<'_>, out: &mut Stream<'_>) -> io::Result<()> {
+pub(super) fn account(account: &Account<'_>, out: &mut Printer<'_>) -> io::Result<()> {
     let file = out.paint(ASIDE, escape(account.file));
     writeln!(out, "{}  {file}", out.paint(NAME, escape(&account.path)))?;
 

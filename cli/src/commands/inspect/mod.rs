@@ -8,10 +8,10 @@ use gltf_components::glam::{Affine3A, Mat4};
 use gltf_components::{AnyComponent, Level, Node, Registry};
 use serde::Serialize;
 
-use self::outline::Outline;
+use self::outline::Digest;
 use super::curves::too_many_points;
 use crate::loading::{Loaded, Loading};
-use crate::output::{ASIDE, Components, Console, Each, KEY, NAME, Stream, count, escape};
+use crate::output::{ASIDE, Components, Console, Each, KEY, NAME, Printer, count, escape};
 
 /// Below this the depth is given as a number, or the output would grow with its square.
 const DEEPEST_DRAWN: usize = 24;
@@ -89,13 +89,13 @@ fn report(level: &Level) -> impl Serialize {
     Report { entities, scene, materials }
 }
 
-fn print(level: &Level, measures_curves: bool, out: &mut Stream<'_>) -> io::Result<()> {
+fn print(level: &Level, measures_curves: bool, out: &mut Printer<'_>) -> io::Result<()> {
     if level.has_errors() && level.nodes().len() == 0 {
         return Ok(());
     }
     let size = out.paint(ASIDE, count(level.nodes().len(), "node"));
     writeln!(out, "{}  {size}", out.paint(NAME, escape(level.path())))?;
-    let outline = |component| Outline::of(component, Affine3A::IDENTITY, measures_curves);
+    let outline = |component| Digest::of(component, Affine3A::IDENTITY, measures_curves);
     print_components(level.scene().components(), outline, "│   ", out)?;
     print_tree(level, measures_curves, out)?;
     for material in level.materials().filter(|material| material.components().next().is_some()) {
@@ -106,7 +106,7 @@ fn print(level: &Level, measures_curves: bool, out: &mut Stream<'_>) -> io::Resu
     Ok(())
 }
 
-fn print_tree(level: &Level, measures_curves: bool, out: &mut Stream<'_>) -> io::Result<()> {
+fn print_tree(level: &Level, measures_curves: bool, out: &mut Printer<'_>) -> io::Result<()> {
     // The nodes still to print, the next one last: each with its depth, and if it ends its family.
     let mut pending = Vec::new();
     push_family(&mut pending, level.roots(), 0);
@@ -122,7 +122,7 @@ fn print_tree(level: &Level, measures_curves: bool, out: &mut Stream<'_>) -> io:
 
         rails.push(if is_last { "   " } else { "│  " });
         let below = if node.children().next().is_some() { "│   " } else { "    " };
-        let outline = |component| Outline::of(component, node.world_transform(), measures_curves);
+        let outline = |component| Digest::of(component, node.world_transform(), measures_curves);
         print_components(node.components(), outline, &(rails.concat() + below), out)?;
         push_family(&mut pending, node.children(), depth + 1);
     }
@@ -144,9 +144,9 @@ fn push_family<'a>(
 
 fn print_components<'a>(
     mut components: impl Iterator<Item = AnyComponent<'a>>,
-    outline: impl Fn(AnyComponent<'a>) -> Outline,
+    outline: impl Fn(AnyComponent<'a>) -> Digest,
     margin: &str,
-    out: &mut Stream<'_>,
+    out: &mut Printer<'_>,
 ) -> io::Result<()> {
     components.try_for_each(|component| {
         let key = out.paint(KEY, &component.schema().key);

@@ -23,13 +23,13 @@ const DEEPEST_SPLIT: usize = 6;
 /// Bytes shown of one such value, or of one string.
 const LONGEST_VALUE: usize = 1000;
 
-pub(super) enum Outline {
+pub(super) enum Digest {
     Text(String),
-    Table(Vec<(String, Outline)>),
-    List(Vec<Outline>),
+    Table(Vec<(String, Digest)>),
+    List(Vec<Digest>),
 }
 
-impl Outline {
+impl Digest {
     /// Sizes are given under `transform`. Without `measures_curves`, curves get no length.
     pub(super) fn of(
         component: AnyComponent<'_>,
@@ -113,7 +113,7 @@ impl Outline {
 }
 
 /// Writes the outline on one line.
-impl fmt::Display for Outline {
+impl fmt::Display for Digest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Text(text) => f.write_str(text),
@@ -166,11 +166,11 @@ fn is_same(default: &Value, value: &Value) -> bool {
     }
 }
 
-fn curve_summary(curve: &Curve, is_measured: bool) -> Outline {
+fn curve_summary(curve: &Curve, is_measured: bool) -> Digest {
     let form = if curve.is_closed() { "closed" } else { "open" };
     let length = is_measured.then(|| format!(", {} m long", metres(curve.length())));
     let knots = count(curve.knots().len(), "knot");
-    Outline::Text(format!("{form} curve of {knots}{}", length.unwrap_or_default()))
+    Digest::Text(format!("{form} curve of {knots}{}", length.unwrap_or_default()))
 }
 
 fn shape_summary(physics: &Physics, transform: Affine3A) -> String {

@@ -15,7 +15,7 @@ const SMALLEST: f64 = 1e-7;
 const LEAST_SIZE: f64 = 1e-5;
 
 /// A stretch of one segment, in world space.
-pub(super) struct Piece {
+pub(super) struct RulerPiece {
     pub(super) cubic: Cubic,
     pub(super) bulge: f64,
     /// The distance along the curve at which it starts.
@@ -27,7 +27,7 @@ pub(super) struct Piece {
     span: f64,
 }
 
-impl Piece {
+impl RulerPiece {
     /// The piece's own parameter `length` metres into it.
     pub(super) fn parameter(&self, length: f64) -> f64 {
         if length >= self.length {
@@ -52,7 +52,7 @@ pub(crate) struct CurvePoint {
 /// Converts between distance and parameter.
 pub(crate) struct Ruler {
     /// In order, and never empty.
-    pub(super) pieces: Vec<Piece>,
+    pub(super) pieces: Vec<RulerPiece>,
     pub(crate) length: f64,
 }
 
@@ -81,7 +81,7 @@ impl Ruler {
             self.cut(after, segment, from + span / 2.0, span / 2.0, segment_size);
         } else {
             let (start, bulge) = (self.length, cubic.bulge());
-            self.pieces.push(Piece { cubic, bulge, start, length, segment, from, span });
+            self.pieces.push(RulerPiece { cubic, bulge, start, length, segment, from, span });
             self.length += length;
         }
     }
@@ -96,7 +96,7 @@ impl Ruler {
 
     /// The place at a segment's index plus the parameter within it.
     pub(crate) fn at_parameter(&self, parameter: f64) -> CurvePoint {
-        let start = |piece: &Piece| piece.segment as f64 + piece.from;
+        let start = |piece: &RulerPiece| piece.segment as f64 + piece.from;
         let index = self.pieces.partition_point(|piece| start(piece) <= parameter).max(1) - 1;
         let piece = &self.pieces[index];
         self.place(index, ((parameter - start(piece)) / piece.span).clamp(0.0, 1.0))

@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use super::closest::closest;
-use super::ruler::{CurvePoint, Piece, Ruler};
+use super::ruler::{CurvePoint, Ruler, RulerPiece};
 
 /// The answer to a search.
 #[derive(Clone, Copy, Debug)]
@@ -20,7 +20,7 @@ impl Candidate {
     }
 
     /// A cheap test that spares most pieces the exact one.
-    fn might_lose_to(&self, piece: &Piece, point: DVec3) -> bool {
+    fn might_lose_to(&self, piece: &RulerPiece, point: DVec3) -> bool {
         piece.cubic.chord_gap_squared(point) < (self.gap + piece.bulge).powi(2)
     }
 }

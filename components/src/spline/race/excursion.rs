@@ -18,12 +18,12 @@ pub(super) struct Excursion {
     pub(super) earned: f64,
     /// The place that the car was above at the last step, or 0 if it was not above its road.
     pub(super) flown: f64,
-    visit: Option<Visit>,
+    visit: Option<Stay>,
 }
 
 /// The car's latest stay on another part of the road.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-struct Visit {
+struct Stay {
     first_place: f64,
     last_place: f64,
     /// Metres driven since the car left that road again, or `None` while it is on it.
@@ -35,7 +35,7 @@ impl Excursion {
     pub(super) fn step(&mut self, nearest: &Sighting, metres: f64, slack: f64) -> Status {
         self.earned += metres;
         if !nearest.on_road {
-            if let Some(Visit { driven_since, .. }) = &mut self.visit {
+            if let Some(Stay { driven_since, .. }) = &mut self.visit {
                 *driven_since.get_or_insert(0.0) += metres;
             }
             return Status::Lost;
@@ -43,7 +43,7 @@ impl Excursion {
         let last_place = nearest.advance;
         let ongoing = self.visit.filter(|visit| visit.driven_since.is_none());
         let first_place = ongoing.map_or(last_place, |visit| visit.first_place);
-        self.visit = Some(Visit { first_place, last_place, driven_since: None });
+        self.visit = Some(Stay { first_place, last_place, driven_since: None });
         if (last_place - first_place).abs() > CROSSING * slack {
             self.earned = 0.0;
         }
@@ -55,7 +55,7 @@ impl Excursion {
     /// The search reaches further with each metre that the car drives, so it would meet a car that
     /// comes along the road halfway. Such a car has to drive the whole way.
     pub(super) fn ends_at(&self, nearby: &Sighting, metres: f64, slack: f64) -> bool {
-        let is_on_its_way = self.visit.is_some_and(|Visit { last_place, driven_since, .. }| {
+        let is_on_its_way = self.visit.is_some_and(|Stay { last_place, driven_since, .. }| {
             let reach = slack + metres + driven_since.unwrap_or(0.0);
             let has_road_left = if last_place < 0.0 {
                 nearby.advance < -CAUGHT_UP

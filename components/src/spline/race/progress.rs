@@ -4,7 +4,7 @@ use std::ops::Range;
 use glam::Vec3;
 
 use super::excursion::Excursion;
-use super::route::{Sighting, Spot};
+use super::route::{RoutePoint, Sighting};
 use super::track::Course;
 use super::{Event, Guidance, Rank, Status, Track};
 use crate::spline::vector::ours;
@@ -50,7 +50,7 @@ pub struct Progress<V: Vector = Vec3> {
     pub(super) track: Track<V>,
     pub(super) status: Status,
     /// Where the car was last on the road: on the route, from the start line, and in the world.
-    pub(super) spot: Spot,
+    pub(super) spot: RoutePoint,
     pub(super) distance: f64,
     pub(super) last_on_road: Vec3,
     pub(super) branch: Option<usize>,
@@ -303,7 +303,7 @@ impl<V: Vector> Progress<V> {
         self.branch = found.branch;
     }
 
-    fn arrive(&mut self, spot: Spot, distance: f64, position: Vec3) {
+    fn arrive(&mut self, spot: RoutePoint, distance: f64, position: Vec3) {
         (self.spot, self.distance, self.last_on_road) = (spot, distance, position);
         self.excursion = Excursion::default();
     }

@@ -27,13 +27,13 @@ pub(super) struct Route {
 
 /// A place on a route.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Spot {
+pub(super) struct RoutePoint {
     place: CurvePoint,
     /// Metres past an end: negative before the first knot. Always zero on a loop.
     overrun: f64,
 }
 
-impl Spot {
+impl RoutePoint {
     pub(super) fn along(&self) -> f64 {
         self.place.distance + self.overrun
     }
@@ -41,7 +41,7 @@ impl Spot {
 
 /// Where a search put a point.
 pub(super) struct Sighting {
-    pub(super) spot: Spot,
+    pub(super) spot: RoutePoint,
     /// Metres from the spot that the search began at.
     pub(super) advance: f64,
     /// Metres from the centre line.
@@ -66,14 +66,14 @@ impl Route {
         Self { length: curve.ruler().length, loops: curve.is_closed() || meet, margin, curve }
     }
 
-    pub(super) fn spot(&self, along: f64) -> Spot {
+    pub(super) fn spot(&self, along: f64) -> RoutePoint {
         let place = self.curve.ruler().at_distance(along, self.loops);
         let overruns = !self.loops && along.is_finite();
-        Spot { place, overrun: if overruns { along - place.distance } else { 0.0 } }
+        RoutePoint { place, overrun: if overruns { along - place.distance } else { 0.0 } }
     }
 
     pub(super) fn frame(&self, along: f64) -> Frame {
-        let Spot { place, overrun } = self.spot(along);
+        let RoutePoint { place, overrun } = self.spot(along);
         let mut frame = self.curve.frame_at(place);
         if overrun != 0.0 {
             frame.position += frame.forward * overrun as f32;
@@ -88,7 +88,13 @@ impl Route {
     }
 
     /// Looks for `point` from `behind` metres before `from` to `ahead` metres after it.
-    pub(super) fn search_near(&self, point: Vec3, from: Spot, behind: f64, ahead: f64) -> Sighting {
+    pub(super) fn search_near(
+        &self,
+        point: Vec3,
+        from: RoutePoint,
+        behind: f64,
+        ahead: f64,
+    ) -> Sighting {
         let [behind, ahead] = [behind, ahead].map(|reach| confine(reach, self.length, false));
         let window = Window { centre: from.place, behind, ahead, wraps: self.loops };
         let (hit, advance) = window.nearest(self.curve.ruler(), point.as_dvec3());
@@ -96,7 +102,7 @@ impl Route {
         Sighting { advance: advance + found.spot.overrun - from.overrun, ..found }
     }
 
-    pub(super) fn search_everywhere(&self, point: Vec3, from: Spot) -> Sighting {
+    pub(super) fn search_everywhere(&self, point: Vec3, from: RoutePoint) -> Sighting {
         let found = self.sighting(point, self.curve.search(point));
         Sighting { advance: self.shortest(found.spot.along() - from.along()), ..found }
     }
@@ -149,7 +155,7 @@ impl Route {
             let is_on = gap <= reach && heights.contains(&height);
             (gap <= reach, is_on, is_above && !is_on)
         };
-        let spot = Spot { place, overrun };
+        let spot = RoutePoint { place, overrun };
         Sighting {
             spot,
             advance: 0.0,

@@ -6,7 +6,7 @@ use glam::Vec3;
 
 use super::bends::Bends;
 use super::branch::Branch;
-use super::route::{Route, Sighting, Spot};
+use super::route::{Route, RoutePoint, Sighting};
 use crate::spline::{Curve, Frame, Vector};
 
 /// A curve to race on, with its start line, checkpoints and number of laps.
@@ -50,7 +50,7 @@ impl Course {
     pub(super) fn search_near(
         &self,
         point: Vec3,
-        from: Spot,
+        from: RoutePoint,
         on: Option<usize>,
         reach: [f64; 2],
     ) -> Sighting {
@@ -58,7 +58,7 @@ impl Course {
         self.best(on_main, on, |branch| branch.search_near(&self.route, point, from.along(), reach))
     }
 
-    pub(super) fn search_everywhere(&self, point: Vec3, from: Spot) -> Sighting {
+    pub(super) fn search_everywhere(&self, point: Vec3, from: RoutePoint) -> Sighting {
         let on_main = self.route.search_everywhere(point, from);
         self.best(on_main, None, |branch| {
             branch.search_everywhere(&self.route, point, from.along())
