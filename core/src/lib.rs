@@ -60,7 +60,7 @@
 //! - `watch`: a `Watcher` that reloads a level when its files change.
 //! - `web`: on wasm, a source `Web` that loads through `fetch`.
 //! - `glam-0_27`, `glam-0_29` to `glam-0_32`, `glam-0_34`, `mint`: their vectors and rotations as fields.
-//! - `bevy-0_19`: Bevy's vectors and colours as fields, and `Reflect` for ours.
+//! - `bevy-0_19`, `bevy-0_20`: Bevy's vectors and colours as fields, and `Reflect` for ours.
 
 // Data passes through the modules in this order, and none uses a later one. The empty lines keep
 // rustfmt from sorting them.

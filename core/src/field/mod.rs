@@ -79,7 +79,6 @@ impl fmt::Display for AssetPath {
 
 /// A colour in linear light. In Blender it gets a colour picker; without an alpha it is opaque.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "bevy-0_19", derive(bevy_reflect::Reflect), type_path = "gltf_components")]
 #[serde(from = "[f32; 4]", into = "[f32; 4]")]
 pub struct Color {
     /// Red. Above 1 is brighter than white.
@@ -175,14 +174,3 @@ impl<'de> Deserialize<'de> for Overrides {
         }
     }
 }
-
-#[cfg(feature = "bevy-0_19")]
-const _: () = {
-    use bevy_reflect::impl_reflect_opaque;
-    use bevy_reflect::prelude::{ReflectDefault, ReflectDeserialize, ReflectSerialize};
-
-    impl_reflect_opaque!((in gltf_components) NodeRef(Clone, Debug, Hash, PartialEq, Serialize, Deserialize));
-    impl_reflect_opaque!((in gltf_components) NodeKey(Clone, Debug, Hash, PartialEq, Serialize, Deserialize));
-    impl_reflect_opaque!((in gltf_components) AssetPath(Clone, Debug, Hash, PartialEq, Serialize, Deserialize));
-    impl_reflect_opaque!((in gltf_components) Overrides(Clone, Debug, Default, PartialEq, Serialize, Deserialize));
-};

@@ -62,10 +62,32 @@ const _: () = {
     describe!(Point3<f64>: Numeric: Spatial => Vector3::<f64>::schema());
 };
 
-#[cfg(feature = "bevy-0_19")]
-const _: () = {
-    use super::rules::Channels;
-    describe!(bevy_color::Color => Type::Color { channels: Some(Channels::AnySpace) });
-    describe!(bevy_color::LinearRgba => Type::Color { channels: Some(Channels::Linear) });
-    describe!(bevy_color::Srgba => Type::Color { channels: Some(Channels::Srgb) });
-};
+/// Makes Bevy's colours fields, and our field types `Reflect`. The orphan rule lets no other crate
+/// do either.
+macro_rules! bevy {
+    ($feature:literal, $color:ident, $reflect:ident) => {
+        #[cfg(feature = $feature)]
+        const _: () = {
+            // Bevy's macros expand to this name.
+            use $reflect as bevy_reflect;
+            use $reflect::prelude::{ReflectDefault, ReflectDeserialize, ReflectSerialize};
+            use $reflect::{impl_reflect, impl_reflect_opaque};
+
+            use super::rules::Channels;
+            use crate::field::{AssetPath, Color, NodeKey, NodeRef, Overrides};
+
+            describe!($color::Color => Type::Color { channels: Some(Channels::AnySpace) });
+            describe!($color::LinearRgba => Type::Color { channels: Some(Channels::Linear) });
+            describe!($color::Srgba => Type::Color { channels: Some(Channels::Srgb) });
+
+            impl_reflect!(#[type_path = "gltf_components"] struct Color { r: f32, g: f32, b: f32, a: f32 });
+            impl_reflect_opaque!((in gltf_components) NodeRef(Clone, Debug, Hash, PartialEq, Serialize, Deserialize));
+            impl_reflect_opaque!((in gltf_components) NodeKey(Clone, Debug, Hash, PartialEq, Serialize, Deserialize));
+            impl_reflect_opaque!((in gltf_components) AssetPath(Clone, Debug, Hash, PartialEq, Serialize, Deserialize));
+            impl_reflect_opaque!((in gltf_components) Overrides(Clone, Debug, Default, PartialEq, Serialize, Deserialize));
+        };
+    };
+}
+
+bevy!("bevy-0_19", bevy_color_0_19, bevy_reflect_0_19);
+bevy!("bevy-0_20", bevy_color_0_20, bevy_reflect_0_20);

@@ -47,13 +47,17 @@ impl Channels {
     }
 }
 
-#[cfg(feature = "bevy-0_19")]
+#[cfg(any(feature = "bevy-0_19", feature = "bevy-0_20"))]
 fn convert(value: &Value) -> Option<[f64; 4]> {
-    let color = bevy_color::Color::deserialize(value).ok()?.to_linear();
+    let color = cfg_select! {
+        feature = "bevy-0_20" => bevy_color_0_20::Color::deserialize(value),
+        _ => bevy_color_0_19::Color::deserialize(value),
+    };
+    let color = color.ok()?.to_linear();
     Some([color.red, color.green, color.blue, color.alpha].map(f64::from))
 }
 
-#[cfg(not(feature = "bevy-0_19"))]
+#[cfg(not(any(feature = "bevy-0_19", feature = "bevy-0_20")))]
 fn convert(_: &Value) -> Option<[f64; 4]> {
     None
 }
