@@ -89,7 +89,7 @@ inventory::collect!(LinkedImporter);
 #[macro_export]
 macro_rules! link_importer {
     ($importer:path) => {
-        $crate::__private::submit!($crate::__private::LinkedImporter(&$importer));
+        $crate::__link!(importer, $crate::__private::LinkedImporter(&$importer));
     };
 }
 

@@ -141,7 +141,7 @@ fn component_impl(input: &DeriveInput, arguments: &Arguments) -> TokenStream {
     let submit = arguments
         .manual
         .is_none()
-        .then(|| quote!(__gltf::__private::submit!(__gltf::__private::Linked::new::<#ident>());));
+        .then(|| quote!(__gltf::__link!(#ident, __gltf::__private::Linked::new::<#ident>());));
     quote! {
         #[automatically_derived]
         #[diagnostic::do_not_recommend]

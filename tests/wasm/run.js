@@ -5,7 +5,7 @@ const fs = require("node:fs");
 const http = require("node:http");
 const path = require("node:path");
 
-const { Game } = require(path.resolve(process.argv[2]));
+const { Game, linked_keys } = require(path.resolve(process.argv[2]));
 const read = (file) => fs.readFileSync(path.join(__dirname, "../data", file));
 const state = (game) => JSON.parse(game.describe());
 
@@ -26,6 +26,10 @@ const server = http.createServer((request, response) => {
 });
 
 async function test(root) {
+  const builtIns = JSON.parse(read("../../blender/gltf_components/builtins.json")).components;
+  const keys = [...builtIns.map(({ key }) => key), "patrol", "scatter", "waypoint"];
+  assert.deepEqual(linked_keys().sort(), keys.sort());
+
   const expected = JSON.parse(read("levels/track.expected.json"));
   const game = await Game.load(root, LEVEL, true);
   const before = state(game).bodies;

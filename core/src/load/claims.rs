@@ -246,6 +246,6 @@ fn unregistered() -> Problem {
     Problem::warning(code::UNKNOWN_KEY, message).help(
         "add its type with `Registry::add`, or call its crate's `register`, such as \
          `gltf_components_std::register`. `Registry::linked` needs `use that_crate as _;`, and may \
-         miss a crate on wasm or in a static library. To do without it, put the key on the ignore list",
+         miss a crate in a static library. To do without it, put the key on the ignore list",
     )
 }

@@ -154,6 +154,27 @@ impl Linked {
 
 inventory::collect!(Linked);
 
+/// Gives inventory an entry. `$name` tells it from others that one macro call makes.
+///
+/// The wasm linker takes a module of a library only if something uses it, and nothing uses an
+/// entry. It does take each module that exports a symbol. An export is unsafe only if its name is
+/// taken, and this one holds the place in the source.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __link {
+    ($name:ident, $entry:expr) => {
+        $crate::__private::submit!($entry);
+
+        #[cfg(target_family = "wasm")]
+        const _: () = {
+            #[unsafe(export_name = concat!(
+                "gltf_components:", module_path!(), "::", stringify!($name), ":", line!(), ":", column!()
+            ))]
+            static KEEPS_THIS_MODULE: u8 = 0;
+        };
+    };
+}
+
 /// One component of a registry. It has no type parameter, and says nothing of the macro, so the
 /// loader treats alike whatever can supply a type and these steps.
 #[derive(Clone)]

@@ -67,7 +67,7 @@ impl Registry {
     /// Every component and importer linked into this program, except those marked `manual`.
     ///
     /// A dependency that the program never names is not linked: write `use that_crate as _;`.
-    /// On wasm and in a static library that may not be enough, so [`add`](Self::add) each type there,
+    /// In a static library that may not be enough, so [`add`](Self::add) each type there,
     /// or call the crate's `register` function.
     pub fn linked() -> Result<Self, RegistryError> {
         let mut entries: Vec<Entry> =

@@ -4,8 +4,15 @@
 use gltf_components::glam::Affine3A;
 use gltf_components::{Level, Loader, Memory, Registry, Spawned, Web};
 use gltf_components_std::physics::{Geometry, Physics};
+use gltf_components_third_party as _;
 use serde_json::{Value, json};
 use wasm_bindgen::prelude::{JsError, wasm_bindgen};
+
+/// The keys of the components that the linker has kept.
+#[wasm_bindgen]
+pub fn linked_keys() -> Result<Vec<String>, JsError> {
+    Ok(Registry::linked()?.schemas().map(|schema| schema.key.to_string()).collect())
+}
 
 #[wasm_bindgen]
 pub struct Game {
@@ -18,10 +25,7 @@ pub struct Game {
 #[wasm_bindgen]
 impl Game {
     pub async fn load(root: &str, path: &str, registers: bool) -> Result<Game, JsError> {
-        let mut registry = Registry::new();
-        if registers {
-            gltf_components_std::register(&mut registry)?;
-        }
+        let registry = if registers { Registry::linked()? } else { Registry::new() };
         let (loader, mut server) = (Loader::with_source(registry, Memory::new()), Web::new(root));
         let level = loader.request(path).load_async(&mut server).await?;
         let mut world = hecs::World::new();
