@@ -24,7 +24,7 @@ from .export import level
 from .export.blender_exporter.hook import Hook as glTF2ExportUserExtension
 from .export.scene import ids
 from .importing.stock import Hook as glTF2ImportUserExtension
-from .prefab_tools import in_place, unpack
+from .prefab_tools import assets, in_place, unpack
 from .previews import after_export as glTF2_post_export_callback
 from .previews import before_export as glTF2_pre_export_callback
 
@@ -60,6 +60,7 @@ _PARTS = (
     previews,
     unpack,
     in_place,
+    assets,
     overlays,
     override_backup,
     ui,

@@ -26,7 +26,7 @@ class Prefabs(Project):
         self.level.export()
         entries = [b for b in drawn_by(bpy.types.GLTF_COMPONENTS_MT_add_prefab) if "operator" in b]
         names = [entry["draw_string"] for entry in entries]
-        self.assertEqual(names, ["levels/room", "props/lamp", "Browse..."])
+        self.assertEqual(names, ["levels/room", "props/lamp", "Browse...", "Asset Browser"])
         bpy.context.scene.cursor.location = (1, 2, 3)
         self.level.show_prefabs = True
         eval(entries[1]["operator"])

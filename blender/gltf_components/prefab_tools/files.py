@@ -12,7 +12,9 @@ import bpy
 from .. import project, storage
 from ..holders import export_file
 from ..model import gltf, prefabs
+from ..model.layers import Layer
 from ..model.place import Place
+from ..model.prefabs import Library, Prefab
 
 SUFFIXES = (".glb", ".gltf")
 
@@ -55,6 +57,13 @@ def _folders(roots: list[Path]) -> Iterator[list[os.DirEntry[str]]]:
             below = (e for e in entries if e.is_dir() and e.name not in _SKIPPED_FOLDERS)
             queue += [path for entry in below if (path := Path(entry.path)) not in roots]
             yield entries
+
+
+def read(file: Path, library: Library) -> Prefab:
+    """A prefab as a holder without overrides has it. Raises GltfError."""
+    prefab = library.held([Layer.read(library.manifest, {prefabs.KEY: file.name}, file.parent)])
+    assert prefab is not None
+    return prefab
 
 
 def place(file: Path, collections: list[Any], matrix: Any) -> Any:
@@ -111,6 +120,11 @@ def source(file: Path) -> tuple[Path | None, str]:
     raise UnknownSourceError(f"the source of {file.name} is not known; open it and export it again")
 
 
+def used_owners() -> Iterator[Any]:
+    """The owners of components, without the Asset Browser's entries, which nothing uses."""
+    return (each for each in storage.owners() if each.id_data.users or not each.id_data.asset_data)
+
+
 def relink(old: Path, new: Path) -> tuple[int, list[str]]:
     """Make all that holds one file hold another.
 
@@ -127,7 +141,7 @@ def relink(old: Path, new: Path) -> tuple[int, list[str]]:
         return None
 
     count, linked = 0, []
-    for owner in storage.owners():
+    for owner in used_owners():
         # The owner's panel and the export both report this.
         with contextlib.suppress(storage.StorageError):
             before = after = project.components(owner)

@@ -132,7 +132,7 @@ def _is_left_over(file: Path, scene: Any, holder: Any) -> bool:
         noted = gltf.meta(gltf.File(file).json["asset"]).get("source")
     except gltf.GltfError:
         return False
-    others = (owner for owner in storage.owners() if owner != holder)
+    others = (owner for owner in files.used_owners() if owner != holder)
     return noted == source(scene, file) and file not in map(holders.file_of, others)
 
 

@@ -12,9 +12,8 @@ import bpy
 from mathutils import Matrix
 
 from .. import holders, project
-from ..model import gltf, prefabs
-from ..model.layers import Layer
-from ..prefab_tools import trail
+from ..model import gltf
+from ..prefab_tools import files, trail
 from ..prefab_tools.trail import Stop
 from . import attach, build
 from .mark import MARK, is_preview
@@ -84,12 +83,8 @@ def _visible(stop: Stop) -> set[Any]:
 def _from_file(stop: Stop, builder: build.Builder) -> Any:
     if stop.exported is None:
         return None
-    layer = Layer.read(
-        project.manifest.table, {prefabs.KEY: stop.exported.name}, stop.exported.parent
-    )
     try:
-        level = holders.library().held([layer])
-        assert level is not None
+        level = files.read(stop.exported, holders.library())
         parts = [replace(p, prefab=None) if p.ids == (stop.holder_id,) else p for p in level.parts]
         return builder.collection(replace(level, parts=parts))
     except gltf.GltfError as error:

@@ -12,7 +12,7 @@ from mathutils import Matrix
 from .. import holders, previews, project
 from ..hooks import Hooks
 from ..model import gltf
-from ..prefab_tools import files, in_place, make, trail
+from ..prefab_tools import assets, files, in_place, make, trail
 from . import widgets
 from .files import ChoosesFile
 from .selection import select_only
@@ -20,6 +20,8 @@ from .text import paragraph
 
 # A longer menu would not fit on a screen.
 _MENU_ENTRIES = 150
+# How much of the viewport's height a new Asset Browser takes.
+_BROWSER_SHARE = 0.33
 
 
 def _check_placeable(file: Path, scene: Any) -> None:
@@ -54,6 +56,30 @@ class AddPrefab(ChoosesFile, bpy.types.Operator):
             return {"CANCELLED"}
         select_only(context.view_layer, [holder])
         previews.sync()
+        return {"FINISHED"}
+
+
+class BrowsePrefabs(bpy.types.Operator):
+    """Show the prefabs near the level in an Asset Browser, from which they can be dragged in"""
+
+    bl_idname = "gltf_components.browse_prefabs"
+    bl_label = "Prefabs in the Asset Browser"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        cls.poll_message_set("Set Export To first, since prefabs are looked for near that file")
+        return bool(trail.level_file(context.scene))
+
+    def invoke(self, context: Any, _event: Any) -> set[str]:
+        if not assets.browsers():
+            before = set(context.screen.areas)
+            bpy.ops.screen.area_split(direction="HORIZONTAL", factor=_BROWSER_SHARE)
+            for area in set(context.screen.areas) - before:
+                area.ui_type = "ASSETS"
+        return {"FINISHED"}
+
+    def execute(self, context: Any) -> set[str]:
+        assets.update(context.scene)
         return {"FINISHED"}
 
 
@@ -241,6 +267,7 @@ class AddMenu(bpy.types.Menu):
             entry.filepath = str(file)
         layout.separator()
         layout.operator(AddPrefab.bl_idname, text="Browse...", icon="FILEBROWSER")
+        layout.operator(BrowsePrefabs.bl_idname, text="Asset Browser", icon="ASSET_MANAGER")
 
 
 def _draw_in_add_menu(menu: Any, _context: Any) -> None:
@@ -255,7 +282,16 @@ def _draw_in_object_menu(menu: Any, _context: Any) -> None:
     menu.layout.operator(RelinkPrefab.bl_idname)
 
 
-CLASSES = (AddPrefab, MakePrefab, EditPrefab, LeavePrefab, RelinkPrefab, OpenPrefabPanel, AddMenu)
+CLASSES = (
+    AddPrefab,
+    BrowsePrefabs,
+    MakePrefab,
+    EditPrefab,
+    LeavePrefab,
+    RelinkPrefab,
+    OpenPrefabPanel,
+    AddMenu,
+)
 HOOKS = Hooks(
     menus={
         "VIEW3D_MT_add": _draw_in_add_menu,
