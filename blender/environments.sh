@@ -58,10 +58,12 @@ install_bpy() {
     environment "bpy-$1" "$python" "bpy==$wanted"
 }
 
-# in_debian_13 COMMAND...: runs it in the Debian 13 folder, which sees the repository, the temporary
-# folder and the programs in $GAME and $SOAK_GAME where they are. The mounts end with the command.
+# in_debian_13 NAME COMMAND...: runs it in that Debian 13 folder, which sees the repository, the
+# temporary folder, Cargo's downloads and the programs in $GAME and $SOAK_GAME where they are. The
+# mounts end with the command.
 in_debian_13() {
-    local shared=(/dev /proc /tmp "${TMPDIR:-/tmp}" "$PWD") unshare=(unshare --mount) program
+    local shared=(/dev /proc /tmp "${TMPDIR:-/tmp}" "$PWD" "${CARGO_HOME:-$HOME/.cargo}")
+    local unshare=(unshare --mount) program
     for program in ${GAME:+"$GAME"} ${SOAK_GAME:+"$SOAK_GAME"}; do
         shared+=("$(dirname "$program")")
     done
@@ -77,20 +79,23 @@ in_debian_13() {
         done
         shift
         exec /usr/sbin/chroot "$root" env --chdir "$PWD" "$@"
-    ' bash "$environments/debian-13" "${shared[@]}" -- "$@"
+    ' bash "$environments/$1" "${shared[@]}" -- "${@:2}"
 }
 
-# install_debian_13 PACKAGE...: makes $environments/debian-13, for what is too new for this system.
+# install_debian_13 NAME APT_ARGUMENT...: makes $environments/NAME, for what is too new for this system.
 install_debian_13() {
-    local folder=$environments/debian-13 root=()
+    local folder=$environments/$1 root=()
+    shift
     [ "$(cat "$folder/installed" 2>/dev/null)" != "$*" ] || return 0
     [ "$(id -u)" = 0 ] || root=(sudo)
     echo "Installing $* in $folder" >&2
     apt_install debootstrap
     [ -x "$folder/usr/bin/apt-get" ] ||
         "${root[@]}" debootstrap --variant=minbase trixie "$folder" >/dev/null
-    "${root[@]}" chroot "$folder" env DEBIAN_FRONTEND=noninteractive \
-        sh -c "apt-get -qq update && apt-get -qq install -y --no-install-recommends $*" >/dev/null
+    "${root[@]}" chroot "$folder" env DEBIAN_FRONTEND=noninteractive sh -ec "
+        sed 's/ trixie / trixie-backports /' /etc/apt/sources.list >/etc/apt/sources.list.d/backports.list
+        apt-get -qq update
+        apt-get -qq install -y --no-install-recommends $*" >/dev/null
     "${root[@]}" chown "$(id -u)" "$folder" "$folder/home"
     echo "$*" >"$folder/installed"
 }
@@ -103,8 +108,8 @@ debian_blender() {
     if [ "$1" = 3.4 ]; then
         apt_install "${packages[@]}"
     else
-        install_debian_13 "${packages[@]}"
-        blender=(in_debian_13 "${blender[@]}")
+        install_debian_13 debian-13 "${packages[@]}"
+        blender=(in_debian_13 debian-13 "${blender[@]}")
     fi
     if [[ $("${blender[@]}" --version) != *"Blender $1"* ]]; then
         echo "Debian's Blender is not $1 here; Debian 12 has 3.4, and Debian 13 has 4.3" >&2

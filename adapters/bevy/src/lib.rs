@@ -26,11 +26,13 @@
 //! - `animation`, which is on by default: `Clips` and `PlayClip`.
 //! - `render`, which is on by default: lights, the world and the view look as in Blender. A server
 //!   leaves it out, and then needs no renderer.
-//! - `avian`: the `physics` component runs on avian3d 0.7.
+//! - `avian`: the `physics` component runs on avian3d 0.7, or 0.8 with Bevy 0.20.
 //! - `audio`: the `sound` component plays through Bevy's audio.
 //! - `tooltips`: the doc comments of reflected components show in Blender.
 
 // The driver. None of its modules uses a later one. The empty lines keep rustfmt from sorting them.
+
+mod version;
 
 mod source;
 mod transform;

@@ -1,13 +1,17 @@
 //! The files of one load, read from Bevy's asset source.
 
 use std::io;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use bevy::asset::io::{AssetReaderError, ErasedAssetReader};
+use bevy::asset::meta::AssetMetaDyn;
 use bevy::asset::{AssetMetaCheck, AssetPath, AssetServerMode, UntypedAssetId};
 use bevy::gltf::{Gltf, GltfLoaderSettings};
 use bevy::prelude::*;
 use gltf_components::AsyncSource;
+use serde_json::{Value, json};
+
+use crate::version::apply_settings_of;
 
 /// Reads the files under the asset root that a level is in.
 #[derive(Clone)]
@@ -16,8 +20,42 @@ pub(crate) struct LevelSource {
     pub(crate) meta_check: AssetMetaCheck,
     /// The level's own file.
     pub(crate) path: AssetPath<'static>,
-    /// The asset that the game asked for. Its handle holds the settings that were given in code.
+    /// The asset that the game asked for.
     pub(crate) asset: UntypedAssetId,
+    pub(crate) settings: HandleSettings,
+}
+
+/// The `GltfLoaderSettings` of the game's handle, as JSON since they cannot be cloned or compared.
+/// All loads of that asset share them.
+///
+/// Bevy tells them to the handle's loader, which may run after a root has started a load, or
+/// never. So a load presumes them until then, and is run again if it was wrong.
+#[derive(Clone, Default)]
+pub(crate) struct HandleSettings(Arc<Mutex<KnownSettings>>);
+
+#[derive(Default)]
+struct KnownSettings {
+    presumed: Option<Value>,
+    told: Option<Value>,
+}
+
+impl HandleSettings {
+    /// Takes the settings that Bevy has told. Returns whether a load has used others.
+    pub(crate) fn tell(&self, settings: Value) -> bool {
+        let mut known = self.lock();
+        let was_wrong = known.presumed.take().is_some_and(|presumed| presumed != settings);
+        known.told = Some(settings);
+        was_wrong
+    }
+
+    fn told_or(&self, presumed: Value) -> Value {
+        let mut known = self.lock();
+        known.told.clone().unwrap_or_else(|| known.presumed.insert(presumed).clone())
+    }
+
+    fn lock(&self) -> MutexGuard<'_, KnownSettings> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 /// Bevy's path for a file under the same asset root as `level`. It is not parsed from text, where
@@ -63,20 +101,17 @@ impl LevelSource {
             meta.map_err(|why| format!("cannot read {file}.meta: {why}"))
         };
         let level = file_path(&self.path);
-        let own = if file == level { None } else { read(file).await? };
-        let mut meta = match own {
-            Some(meta) => meta,
-            None => {
-                let mut meta = read(&level).await?.unwrap_or_else(|| loader.default_meta());
-                let handle = self.server.get_id_handle_untyped(self.asset);
-                if let Some(change) = handle.as_ref().and_then(UntypedHandle::meta_transform) {
-                    change(&mut *meta);
-                }
-                meta
-            }
-        };
-        let settings = meta.loader_settings_mut().and_then(|settings| settings.downcast_mut());
-        Ok(Some(settings.map(std::mem::take).unwrap_or_default()))
+        if file != level
+            && let Some(mut own) = read(file).await?
+        {
+            return Ok(Some(settings_in(&mut *own)));
+        }
+        let mut meta = read(&level).await?.unwrap_or_else(|| loader.default_meta());
+        if let Some(handle) = self.server.get_id_handle_untyped(self.asset) {
+            apply_settings_of(&handle, &mut *meta);
+        }
+        let settings = self.settings.told_or(json!(settings_in(&mut *meta)));
+        serde_json::from_value(settings).map(Some).map_err(|why| why.to_string())
     }
 
     fn reader(&self) -> io::Result<&dyn ErasedAssetReader> {
@@ -108,6 +143,11 @@ impl AsyncSource for &LevelSource {
         let paths = self.reader()?.read_directory(folder.as_ref()).await.map_err(io_error)?;
         Ok(paths.filter_map(|path| Some(path.file_name()?.to_str()?.to_owned())).collect().await)
     }
+}
+
+fn settings_in(meta: &mut dyn AssetMetaDyn) -> GltfLoaderSettings {
+    let settings = meta.loader_settings_mut().and_then(|settings| settings.downcast_mut());
+    settings.map(std::mem::take).unwrap_or_default()
 }
 
 fn io_error(error: AssetReaderError) -> io::Error {

@@ -13,6 +13,7 @@ use super::files::FileClips;
 use super::voice::Voice;
 use crate::bind::Authored;
 use crate::levels::Levels;
+use crate::version::OnRemove;
 
 /// Below -60 dB, a looping sound gives up its voice.
 const INAUDIBLE: f32 = 0.001;
@@ -177,6 +178,6 @@ pub(super) fn play(
 }
 
 /// Ends the sound of an object whose `sound` the artist has removed.
-pub(super) fn silence(remove: On<Remove, Authored<Sound>>, mut commands: Commands) {
+pub(super) fn silence(remove: OnRemove<Authored<Sound>>, mut commands: Commands) {
     commands.entity(remove.entity).try_remove::<(Emitter, VoiceComponents)>();
 }

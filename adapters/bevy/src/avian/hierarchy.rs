@@ -7,6 +7,7 @@ use crate::hook::LevelUpdate;
 use crate::levels::Levels;
 use crate::looks::has_new_mesh;
 use crate::spawn::{LevelRoot, PrefabRoot};
+use crate::version::OnInsert;
 
 /// avian would use the original at once, on a root that has no children yet, and then remove it.
 #[derive(Component)]
@@ -15,7 +16,7 @@ struct Held(ColliderConstructorHierarchy);
 type IsRoot = Or<(With<LevelRoot>, With<PrefabRoot>)>;
 
 pub(super) fn hold_until_spawned(
-    add: On<Insert, (ColliderConstructorHierarchy, LevelRoot, PrefabRoot)>,
+    add: OnInsert<(ColliderConstructorHierarchy, LevelRoot, PrefabRoot)>,
     roots: Query<&ColliderConstructorHierarchy, IsRoot>,
     levels: Levels,
     mut commands: Commands,

@@ -12,6 +12,7 @@ use super::shapes::to_bevy;
 use crate::hook::LevelUpdate;
 use crate::levels::{FindLevels, InLevel};
 use crate::transform::{to_transform, world_matrix};
+use crate::version::OnRemove;
 
 /// The child that has an object's joint. avian ignores a joint on an entity that is a body too.
 #[derive(Component)]
@@ -64,7 +65,7 @@ pub(super) fn attach(world: &mut World, update: &LevelUpdate<'_>) {
 
 /// A joint that outlived its body would be counted in whichever island takes the place of the body's.
 pub(super) fn end_with_body(
-    removed: On<Remove, RigidBody>,
+    removed: OnRemove<RigidBody>,
     graph: Option<Res<JointGraph>>,
     ours: Query<&Joined>,
     parents: Query<&ChildOf>,

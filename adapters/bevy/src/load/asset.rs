@@ -8,6 +8,7 @@ use bevy::asset::{AssetLoader, AssetPath, LoadContext};
 use bevy::gltf::GltfLoaderSettings;
 use bevy::prelude::*;
 use gltf_components::Level;
+use serde_json::{Value, json};
 
 use super::job::LoadResult;
 use crate::hook::LoadedLevel;
@@ -48,6 +49,7 @@ pub(super) trait FileAsset: Asset {
 pub(super) struct HandleRequest {
     pub(super) path: AssetPath<'static>,
     pub(super) asset_type: TypeId,
+    pub(super) settings: Value,
     pub(super) reply: Sender<LoadResult>,
 }
 
@@ -55,9 +57,11 @@ pub(super) struct HandleRequest {
 async fn wait_for_job<A: FileAsset>(
     requests: &Sender<HandleRequest>,
     path: AssetPath<'static>,
+    settings: &GltfLoaderSettings,
 ) -> Result<A> {
     let (reply, result) = async_channel::bounded(1);
-    _ = requests.try_send(HandleRequest { path, asset_type: TypeId::of::<A>(), reply });
+    let (asset_type, settings) = (TypeId::of::<A>(), json!(settings));
+    _ = requests.try_send(HandleRequest { path, asset_type, settings, reply });
     let result = result.recv().await.map_err(|_| "nothing holds a handle to it")?;
     Ok(A::new(result.map_err(|failure| failure.message.clone())?))
 }
@@ -82,17 +86,16 @@ macro_rules! file_loader {
         // It claims no file extension, so `Gltf` and `#Scene0` load as they always do.
         impl AssetLoader for $loader {
             type Asset = $asset;
-            // The job reads these from the handle and the `.meta` file.
             type Settings = GltfLoaderSettings;
             type Error = BevyError;
 
             async fn load(
                 &self,
                 _: &mut dyn Reader,
-                _: &GltfLoaderSettings,
+                settings: &GltfLoaderSettings,
                 context: &mut LoadContext<'_>,
             ) -> Result<$asset> {
-                wait_for_job(&self.0, context.path().clone()).await
+                wait_for_job(&self.0, context.path().clone(), settings).await
             }
         }
     };

@@ -17,6 +17,7 @@ use bevy::asset::io::embedded::EmbeddedAssetRegistry;
 use bevy::platform::time::Instant;
 use bevy::prelude::*;
 use gltf_components::Edits;
+use serde_json::Value;
 
 use super::job::{Job, JobOutcome, LoadFailure, LoadResult, StartTime};
 use super::replaced::Replacements;
@@ -123,10 +124,11 @@ impl LevelLoads {
 
 impl Follower {
     /// Takes a load of the game's handle. Returns whether it calls for a reload of the file.
-    pub(super) fn add_waiting(&mut self, reply: Sender<LoadResult>) -> bool {
+    pub(super) fn add_waiting(&mut self, settings: Value, reply: Sender<LoadResult>) -> bool {
+        let had_other_settings = self.job.source.settings.tell(settings);
         // A root starts the job as soon as it has the handle, which may be before Bevy gets here.
         let is_first = self.told.is_none() && self.waiting.is_empty();
-        let is_reload = !is_first || self.results.failure.is_some();
+        let is_reload = !is_first || had_other_settings || self.results.failure.is_some();
         self.waiting.push((reply, is_reload.then(StartTime::now)));
         is_reload
     }

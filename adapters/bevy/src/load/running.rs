@@ -66,21 +66,33 @@ impl RunningLoads<'_> {
         path: &AssetPath<'static>,
         scene: Option<&str>,
     ) -> LevelLoads {
-        let start = || {
-            let settings = self.settings.0.clone();
-            let mut request = settings.loader.request(file_path(path));
-            if let Some(scene) = scene {
-                request = request.scene(scene);
-            }
-            let mut loader_name = LevelLoader::type_path();
-            if asset.type_id() == TypeId::of::<PrefabFile>() {
-                (request, loader_name) = (request.prefab(), PrefabLoader::type_path());
-            }
-            let (server, meta_check) = (self.server.clone(), settings.meta_check.clone());
-            let source = LevelSource { server, meta_check, path: path.clone(), asset };
-            LevelLoads::start(Job::new(settings, source, loader_name, request), &self.embedded)
+        let key = (asset, scene.map(String::from));
+        if let Some(running) = self.jobs.shared.get(&key) {
+            return running.clone();
+        }
+        let other_scene = self.jobs.shared.iter().find(|((other, _), _)| *other == asset);
+        let of_handle = other_scene.map(|(_, loads)| loads.lock().job.source.settings.clone());
+        let settings = self.settings.0.clone();
+        let mut request = settings.loader.request(file_path(path));
+        if let Some(scene) = scene {
+            request = request.scene(scene);
+        }
+        let mut loader_name = LevelLoader::type_path();
+        if asset.type_id() == TypeId::of::<PrefabFile>() {
+            (request, loader_name) = (request.prefab(), PrefabLoader::type_path());
+        }
+        let (server, meta_check) = (self.server.clone(), settings.meta_check.clone());
+        let source = LevelSource {
+            server,
+            meta_check,
+            path: path.clone(),
+            asset,
+            settings: of_handle.unwrap_or_default(),
         };
-        self.jobs.shared.entry((asset, scene.map(String::from))).or_insert_with(start).clone()
+        let loads =
+            LevelLoads::start(Job::new(settings, source, loader_name, request), &self.embedded);
+        self.jobs.shared.insert(key, loads.clone());
+        loads
     }
 
     /// Starts the loads of a level that `original` has given, with further edits.
@@ -100,12 +112,14 @@ impl RunningLoads<'_> {
     }
 
     fn take_requests(&mut self) {
-        while let Ok(HandleRequest { path, asset_type, reply }) = self.jobs.requests.try_recv() {
+        while let Ok(HandleRequest { path, asset_type, settings, reply }) =
+            self.jobs.requests.try_recv()
+        {
             let ids = self.server.get_path_ids(&path);
             let Some(asset) = ids.into_iter().find(|id| id.type_id() == asset_type) else {
                 continue;
             };
-            let is_reload = self.of(asset, &path, None).lock().add_waiting(reply);
+            let is_reload = self.of(asset, &path, None).lock().add_waiting(settings, reply);
             for follower in self.all().filter(|_| is_reload).map(LevelLoads::lock) {
                 if follower.job.source.asset == asset {
                     follower.reload();

@@ -25,6 +25,7 @@ pub use budget::LightBudget;
 pub(crate) use lights::NoteLights;
 
 use crate::hook::LevelApp;
+use crate::version::let_cameras_see_through_glass;
 
 /// Needs [`NoteLights`] among the hooks before the one that puts the file's lights on entities.
 pub(crate) fn plugin(app: &mut App) {
@@ -32,6 +33,7 @@ pub(crate) fn plugin(app: &mut App) {
         (world::choose, cameras::install_table, cameras::show_world, sun::place_sun).chain(),
         (budget::share_ranges, budget::share_shadows, area::follow_first_spots).chain(),
     );
+    let_cameras_see_through_glass(app);
     app.init_resource::<LightBudget>()
         .init_resource::<world::WorldInUse>()
         .init_resource::<cameras::InstalledTable>()

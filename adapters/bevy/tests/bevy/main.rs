@@ -30,6 +30,17 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+cfg_select! {
+    bevy_0_20 => {
+        type OnAdd<'w, 't, B> = On<'w, 't, Add<B>>;
+        type OnInsert<'w, 't, B> = On<'w, 't, Insert<B>>;
+    }
+    _ => {
+        type OnAdd<'w, 't, B> = On<'w, 't, Add, B>;
+        type OnInsert<'w, 't, B> = On<'w, 't, Insert, B>;
+    }
+}
+
 #[extras_component(key = "health")]
 #[derive(Component, Bind, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 struct Health(u32);

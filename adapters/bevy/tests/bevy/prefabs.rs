@@ -52,12 +52,12 @@ fn an_observer_sees_the_overrides_and_the_level_in_the_frame_of_the_spawn() {
 
     let mut game = game();
     game.app.init_resource::<Seen>().add_observer(
-        |add: On<Add, Opens>, all: Query<&Opens>, levels: Levels, mut seen: ResMut<Seen>| {
+        |add: OnAdd<Opens>, all: Query<&Opens>, levels: Levels, mut seen: ResMut<Seen>| {
             let target = levels.resolve(add.entity, &all.get(add.entity).unwrap().0);
             seen.0.last_mut().unwrap().1 = target;
         },
     );
-    game.app.add_observer(|add: On<Add, Health>, all: Query<&Health>, mut seen: ResMut<Seen>| {
+    game.app.add_observer(|add: OnAdd<Health>, all: Query<&Health>, mut seen: ResMut<Seen>| {
         seen.0.push((all.get(add.entity).unwrap().0, None));
     });
     let fort = game.spawn("fort.gltf");

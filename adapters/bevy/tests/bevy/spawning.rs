@@ -84,7 +84,7 @@ fn an_observer_can_resolve_references_within_each_prefab_instance() {
         ("props/room #1.gltf", room),
     ]);
     game.app.add_observer(
-        |add: On<Add, Opens>, opens: Query<&Opens>, levels: Levels, mut commands: Commands| {
+        |add: OnAdd<Opens>, opens: Query<&Opens>, levels: Levels, mut commands: Commands| {
             let door = levels.resolve(add.entity, &opens.get(add.entity).unwrap().0).unwrap();
             commands.entity(add.entity).insert(Target(door));
         },
@@ -106,7 +106,7 @@ fn an_observer_can_despawn_what_is_being_spawned() {
     let nodes =
         json!([{"children": [1], "extras": {"health": 0}}, {"mesh": 0, "extras": {"health": 1}}]);
     let mut game = Game::new(&[("a.gltf", level(nodes))]);
-    game.app.add_observer(|add: On<Add, Health>, mut commands: Commands| {
+    game.app.add_observer(|add: OnAdd<Health>, mut commands: Commands| {
         commands.entity(add.entity).despawn()
     });
     game.spawn("a.gltf");

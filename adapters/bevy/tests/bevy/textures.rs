@@ -184,7 +184,7 @@ fn a_material_that_an_observer_swaps_in_follows_each_edit() {
     };
     let mut game = Game::new(&[("a.gltf", document(0.25, 1, 0.0))]);
     game.app.add_observer(
-        |insert: On<Insert, Health>,
+        |insert: OnInsert<Health>,
          painted: Query<(&Paint, &Health)>,
          materials: Res<Assets<GltfMaterial>>,
          mut commands: Commands| {
