@@ -5,6 +5,7 @@ use std::f32::consts::PI;
 use bevy::prelude::*;
 use gltf_components_std::render::RenderLight;
 
+use super::cascades::is_webgl2;
 use super::given::Given;
 use super::units::light_scale;
 use super::world::WorldInUse;
@@ -26,11 +27,14 @@ pub struct LightBudget {
     /// A lamp's range ends where its light is this faint, in Blender's watts per square metre at
     /// an exposure of 0. With more than four lamps, it grows with their number. The default is 0.001.
     pub faintest: f32,
+    /// Keeps to what WebGL 2 can draw: only the brightest sun, point light and spot may cast
+    /// shadows. It is on where Bevy is built for WebGL 2.
+    pub webgl2: bool,
 }
 
 impl Default for LightBudget {
     fn default() -> Self {
-        Self { shadows: 12, faintest: 0.001 }
+        Self { shadows: 12, faintest: 0.001, webgl2: is_webgl2() }
     }
 }
 
@@ -111,7 +115,8 @@ pub(super) fn share_shadows(
     let mut rivals = Vec::new();
     for (lamp, light, transform, visibility) in lamps {
         // A point light has six maps, which take about the memory of two spots'.
-        let cost = if light.0.is_some() { 2 } else { lamp.spots };
+        let is_point = light.0.is_some();
+        let cost = if is_point { 2 } else { lamp.spots };
         let shadows =
             field(light, |it| &mut it.shadow_maps_enabled, |it| &mut it.shadow_maps_enabled);
         if let Some(shadows) = shadows.filter(|it| lamp.wants_shadows && **it == lamp.shadows.0) {
@@ -119,15 +124,18 @@ pub(super) fn share_shadows(
             let at_eye = lamp.brightness / distances.fold(f32::MAX, f32::min).max(1.0);
             let loyalty = if *shadows { LOYALTY } else { 1.0 };
             let weight = if visibility.get() { at_eye * loyalty } else { 0.0 };
-            rivals.push((weight, cost, lamp, shadows));
+            rivals.push((weight, is_point, cost, lamp, shadows));
         }
     }
     rivals.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut left = budget.shadows;
-    for (_, cost, mut lamp, mut shadows) in rivals {
-        let fits = cost <= left;
+    let (mut has_point, mut has_spot) = (false, false);
+    for (_, is_point, cost, mut lamp, mut shadows) in rivals {
+        let has_same_kind = if is_point { &mut has_point } else { &mut has_spot };
+        let fits = cost <= left && !(budget.webgl2 && *has_same_kind);
         if fits {
             left -= cost;
+            *has_same_kind = true;
         }
         if lamp.shadows.should_change(*shadows, fits) {
             *shadows = fits;

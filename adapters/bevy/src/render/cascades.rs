@@ -13,11 +13,16 @@ pub(super) fn extent(level: &Level) -> f32 {
     bounds.map_or(0.0, |(min, max)| min.distance(max))
 }
 
+/// Whether Bevy is built for WebGL 2. It tells that only by having one cascade there.
+pub(super) fn is_webgl2() -> bool {
+    CascadeShadowConfigBuilder::default().num_cascades == 1
+}
+
 /// Bevy's shadows end 150 m from the camera. In a larger level they go further.
 pub(super) fn cascades(extent: f32) -> CascadeShadowConfig {
     let mut builder = CascadeShadowConfigBuilder::default();
-    // WebGL 2 has one cascade, which has no detail to spare. The margin is for the objects' size.
-    if builder.num_cascades > 1 {
+    // A single cascade has no detail to spare. The margin is for the objects' size.
+    if !is_webgl2() {
         builder.maximum_distance =
             (1.5 * extent).min(FARTHEST_SHADOWS).max(builder.maximum_distance);
     }

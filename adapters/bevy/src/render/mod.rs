@@ -11,6 +11,7 @@ mod budget;
 mod cameras;
 mod cascades;
 mod cubemap;
+mod further_suns;
 mod given;
 mod lights;
 mod panorama;
@@ -32,6 +33,7 @@ pub(crate) fn plugin(app: &mut App) {
     let systems = (
         (world::choose, cameras::install_table, cameras::show_world, sun::place_sun).chain(),
         (budget::share_ranges, budget::share_shadows, area::follow_first_spots).chain(),
+        (further_suns::replace_further_suns, further_suns::end_stand_ins).after(sun::place_sun),
     );
     let_cameras_see_through_glass(app);
     app.init_resource::<LightBudget>()

@@ -4,7 +4,7 @@
 use std::f32::consts::PI;
 
 use bevy::camera::Exposure;
-use bevy::camera::visibility::VisibilityPlugin;
+use bevy::camera::visibility::{RenderLayers, VisibilityPlugin};
 use bevy::core_pipeline::tonemapping::Tonemapping;
 use bevy::light::Skybox;
 use bevy::render::view::ColorGrading;
@@ -80,7 +80,7 @@ fn of_many_lamps_those_near_the_camera_cast_shadows() {
     let mut game =
         Game::with(&files, |app, plugins| _ = app.add_plugins((plugins, VisibilityPlugin)));
     let camera = add_camera(&mut game);
-    game.spawn("a.gltf");
+    let root = game.spawn("a.gltf");
     game.app.world_mut().resource_mut::<LightBudget>().shadows = 6;
     for x in [500.0, 1500.0] {
         game.entity(camera).insert(Transform::from_xyz(x, 0.0, 0.0));
@@ -92,6 +92,12 @@ fn of_many_lamps_those_near_the_camera_cast_shadows() {
         assert_eq!(casting, [x - 10.0, x, x + 10.0]);
     }
     assert!(all::<PointLight>(&mut game).iter().all(|light| light.range < 15.0));
+
+    game.app.world_mut().resource_mut::<LightBudget>().webgl2 = true;
+    game.app.update();
+    let nearest = light_of(&mut game, root, "Lamp150");
+    assert!(game.get::<PointLight>(nearest).unwrap().shadow_maps_enabled);
+    assert_eq!(all::<PointLight>(&mut game).iter().filter(|it| it.shadow_maps_enabled).count(), 1);
 }
 
 #[test]
@@ -211,4 +217,35 @@ fn one_switch_leaves_all_to_bevy() {
     let light = all::<PointLight>(&mut game)[0];
     assert_eq!((light.intensity, light.range, light.shadow_maps_enabled), (4.0 * PI, 20.0, false));
     assert_eq!((background(&game, camera), game.count::<EnvironmentMapLight>()), (None, 0));
+}
+
+#[test]
+fn on_webgl2_a_far_lamp_stands_in_for_each_sun_but_the_brightest() {
+    let mut suns = lit("directional", &[0.0, 1.0], json!({"power": 3}));
+    let mut faint = suns["extensions"]["KHR_lights_punctual"]["lights"][0].clone();
+    faint["extras"]["render_light"]["power"] = json!(0.5);
+    suns["extensions"]["KHR_lights_punctual"]["lights"].as_array_mut().unwrap().push(faint);
+    suns["nodes"][1]["extensions"]["KHR_lights_punctual"]["light"] = json!(1);
+    // It shines along -X, and its scale must not matter.
+    suns["nodes"][1]["rotation"] = json!([0.0, 0.5_f32.sqrt(), 0.0, 0.5_f32.sqrt()]);
+    suns["nodes"][1]["scale"] = json!([0.01, 0.01, 0.01]);
+    let files = [("a.gltf", suns)];
+    let mut game =
+        Game::with(&files, |app, plugins| _ = app.add_plugins((plugins, VisibilityPlugin)));
+    game.app.world_mut().resource_mut::<LightBudget>().webgl2 = true;
+    let root = game.spawn("a.gltf");
+    (0..3).for_each(|_| game.app.update());
+
+    let [bright, faint] = ["Lamp0", "Lamp1"].map(|name| light_of(&mut game, root, name));
+    assert_eq!(game.get::<RenderLayers>(bright), None);
+    assert_eq!(game.get::<RenderLayers>(faint), Some(&RenderLayers::none()));
+    let mut lamps = game.app.world_mut().query::<(&PointLight, &GlobalTransform)>();
+    let (lamp, place) = lamps.single(game.app.world()).unwrap();
+    let lux = lamp.intensity / (4.0 * PI * place.translation().length_squared());
+    assert!((lux * Exposure::default().exposure() - 0.5).abs() < 0.005, "{lux}");
+    assert!(place.translation().normalize().abs_diff_eq(Vec3::X, 1e-3));
+
+    game.app.world_mut().resource_mut::<LightBudget>().webgl2 = false;
+    game.app.update();
+    assert_eq!((game.count::<PointLight>(), game.count::<RenderLayers>()), (0, 0));
 }
