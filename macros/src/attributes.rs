@@ -34,6 +34,9 @@ pub(crate) struct Attributes {
     pub(crate) default: Option<Expr>,
     pub(crate) min: Option<Expr>,
     pub(crate) max: Option<Expr>,
+    pub(crate) step: Option<Expr>,
+    pub(crate) soft_min: Option<Expr>,
+    pub(crate) soft_max: Option<Expr>,
     pub(crate) unit: Option<LitStr>,
     pub(crate) blender_axes: Option<Path>,
     pub(crate) opaque: Option<Path>,
@@ -45,6 +48,9 @@ pub(crate) struct Attributes {
     pub(crate) extensions: Option<Vec<LitStr>>,
     /// Another field, and the values for which this one is shown.
     pub(crate) shown_if: Option<(Ident, Vec<Expr>)>,
+    pub(crate) group: Option<LitStr>,
+    pub(crate) advanced: Option<Path>,
+    pub(crate) pick: Option<LitStr>,
     pub(crate) flags: Option<Path>,
 
     pub(crate) rename: Option<LitStr>,
@@ -92,6 +98,14 @@ impl Attributes {
             .is_some_and(|with| with.value().rsplit("::").next() == Some("as_vector"))
     }
 
+    pub(crate) fn has_range(&self) -> bool {
+        self.min.is_some() || self.max.is_some() || self.unit.is_some()
+    }
+
+    pub(crate) fn has_slider(&self) -> bool {
+        self.step.is_some() || self.soft_min.is_some() || self.soft_max.is_some()
+    }
+
     fn parse_extras(&mut self, meta: &ParseNestedMeta<'_>, place: ItemKind) -> syn::Result<()> {
         match (place, argument_name(meta).as_str()) {
             (ItemKind::Type, "crate") => set_once(&mut self.krate, meta, path(meta)?),
@@ -104,6 +118,9 @@ impl Attributes {
             }
             (ItemKind::Field, "min") => set_once(&mut self.min, meta, number(meta)?),
             (ItemKind::Field, "max") => set_once(&mut self.max, meta, number(meta)?),
+            (ItemKind::Field, "step") => set_once(&mut self.step, meta, number(meta)?),
+            (ItemKind::Field, "soft_min") => set_once(&mut self.soft_min, meta, number(meta)?),
+            (ItemKind::Field, "soft_max") => set_once(&mut self.soft_max, meta, number(meta)?),
             (ItemKind::Field, "unit") => set_once(&mut self.unit, meta, string(meta)?),
             (ItemKind::Field, "blender_axes") => set_once(&mut self.blender_axes, meta, bare_word(meta)?),
             (ItemKind::Field, "opaque") => set_once(&mut self.opaque, meta, bare_word(meta)?),
@@ -112,9 +129,15 @@ impl Attributes {
             (ItemKind::Field, "other_level") => set_once(&mut self.other_level, meta, bare_word(meta)?),
             (ItemKind::Field, "extensions") => set_once(&mut self.extensions, meta, one_or_more(meta, <LitStr as Parse>::parse)?),
             (ItemKind::Field, "shown_if") => set_once(&mut self.shown_if, meta, condition(meta)?),
+            (ItemKind::Field, "group") => set_once(&mut self.group, meta, name(meta)?),
+            (ItemKind::Field, "advanced") => set_once(&mut self.advanced, meta, bare_word(meta)?),
+            (ItemKind::Field, "pick") => set_once(&mut self.pick, meta, name(meta)?),
+            (ItemKind::Field, "degrees" | "angle") => Err(meta.error(
+                "write `unit = \"rad\"`; Blender then shows degrees, and the game gets radians",
+            )),
             (ItemKind::Type, "flags") => set_once(&mut self.flags, meta, bare_word(meta)?),
             (ItemKind::Field, _) => Err(meta.error(
-                "unknown attribute; a field takes `default`, `min`, `max`, `unit`, `alias`, `blender_axes`, `draw`, `target`, `other_level`, `extensions`, `shown_if` and `opaque`",
+                "unknown attribute; a field takes `default`, `min`, `max`, `unit`, `alias`, `blender_axes`, `draw`, `target`, `other_level`, `extensions`, `shown_if`, `group`, `advanced`, `step`, `soft_min`, `soft_max`, `pick` and `opaque`",
             )),
             (ItemKind::Variant, _) => Err(meta.error("unknown attribute; a variant takes only `alias = \"old_name\"`")),
             (ItemKind::Type, _) => Err(meta.error("unknown attribute; a type takes only `crate = path` and `flags`, and the rest go on its fields")),
@@ -266,6 +289,16 @@ pub(crate) fn string(meta: &ParseNestedMeta<'_>) -> syn::Result<LitStr> {
         Expr::Group(group) => syn::parse2(group.expr.into_token_stream()),
         other => Err(syn::Error::new_spanned(other, message)),
     }
+}
+
+/// Parses a string that is not blank.
+fn name(meta: &ParseNestedMeta<'_>) -> syn::Result<LitStr> {
+    let name = string(meta)?;
+    if name.value().trim().is_empty() {
+        let message = format!("`{}` needs a name; write one, or remove it", argument_name(meta));
+        return Err(syn::Error::new_spanned(name, message));
+    }
+    Ok(name)
 }
 
 /// Parses a number. Any expression but another kind of literal passes, since it may be a constant.

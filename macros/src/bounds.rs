@@ -29,7 +29,7 @@ pub(crate) fn generics_with_bounds(input: &DeriveInput, model: &Model<'_>) -> Ge
         if attributes.opaque.is_none() {
             bounds.extend(used.iter().map(|name| parse_quote!(#name: __gltf::Property)));
         }
-        if attributes.min.is_some() || attributes.max.is_some() || attributes.unit.is_some() {
+        if attributes.has_range() || attributes.has_slider() {
             bounds.push(parse_quote!(#ty: __gltf::__private::Numeric));
         }
         if attributes.blender_axes.is_some() {
@@ -40,6 +40,9 @@ pub(crate) fn generics_with_bounds(input: &DeriveInput, model: &Model<'_>) -> Ge
         }
         if attributes.extensions.is_some() {
             bounds.push(parse_quote!(#ty: __gltf::__private::Filed));
+        }
+        if attributes.pick.is_some() {
+            bounds.push(parse_quote!(#ty: __gltf::__private::Textual));
         }
         // The schema holds each default as JSON.
         if attributes.default.is_some()

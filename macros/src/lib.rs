@@ -3,7 +3,7 @@
 // Each macro works in three steps:
 //
 // 1. Parse. `arguments` reads `#[extras_component(...)]`, and `attributes` reads all the others.
-// 2. Check. `model` turns the type into what serde will read, and reports each misuse.
+// 2. Check. `model` turns the type into what serde will read, and `misuse` checks each field.
 // 3. Generate. `schema` writes `impl Property`, and `component` writes `impl ExtrasComponent`.
 //
 // No step stops at a mistake. The mistakes gather in `Errors`, and a stub takes the place of each
@@ -15,6 +15,7 @@ mod bounds;
 mod case;
 mod component;
 mod errors;
+mod misuse;
 mod model;
 mod nested;
 mod schema;
@@ -76,7 +77,8 @@ pub fn extras_component(arguments: TokenStream, item: TokenStream) -> TokenStrea
 ///
 /// A field is required, unless it has a default or is an `Option`. In `#[extras(...)]`, a field
 /// takes `default`, `min`, `max`, `unit`, `alias`, `blender_axes`, `draw`, `target`, `other_level`,
-/// `extensions`, `shown_if` and `opaque`. A variant takes `alias`, and a type `flags` and `crate`.
+/// `extensions`, `shown_if` and `opaque`, and for Blender's panel `group`, `advanced`, `step`,
+/// `soft_min`, `soft_max` and `pick`. A variant takes `alias`, and a type `flags` and `crate`.
 ///
 /// Most of serde's attributes work as usual, and the rest are compile errors. The manual explains
 /// both kinds of attribute, in `docs/components.md` under "Fields".

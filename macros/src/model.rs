@@ -8,6 +8,7 @@ use syn::{Attribute, Data, DeriveInput, Expr, Ident};
 use crate::attributes::{Attributes, ItemKind};
 use crate::case::Case;
 use crate::errors::Errors;
+use crate::misuse::check_field;
 
 /// A struct or an enum, with only the fields and variants that are read.
 pub(crate) struct Model<'a> {
@@ -236,7 +237,7 @@ fn shape<'a>(
         });
         let field =
             Field { ident: ident.as_ref(), member, name: name.unwrap_or_default(), ty, attributes };
-        field.check(is_named, errors);
+        check_field(&field.attributes, is_named, errors);
         // serde passes over a `PhantomData` when it picks the field of a transparent struct.
         let is_phantom = transparent && is_type_named(ty, "PhantomData");
         if !field.attributes.skip && !is_phantom {
@@ -277,110 +278,6 @@ fn serde_name(
     let written = ident.unraw().to_string();
     let renamed = attributes.rename.as_ref().map(|name| name.value());
     renamed.or_else(|| recase(&written)).unwrap_or(written)
-}
-
-impl Field<'_> {
-    /// Reports attributes that contradict each other, or that would silently do nothing.
-    fn check(&self, is_named: bool, errors: &mut Errors) {
-        let attributes = &self.attributes;
-        let constraint = self.first_constraint();
-        let default = attributes.default.as_ref().map(Expr::to_token_stream);
-
-        let sibling = attributes.shown_if.as_ref().map(|(sibling, _)| sibling.to_token_stream());
-        if let Some(sibling) = sibling.as_ref().filter(|_| !is_named) {
-            errors.add(sibling, "only a named field has others beside it; remove `shown_if`");
-        }
-        if let Some(useless) =
-            default.clone().or(sibling.clone()).filter(|_| attributes.flatten.is_some())
-        {
-            errors.add(
-                useless,
-                "a flattened field has no row of its own; put this on the fields inside it",
-            );
-        }
-        if attributes.skip {
-            let alias = attributes.aliases.first().map(ToTokens::to_token_stream);
-            if let Some(useless) = constraint.or(default).or(alias).or(sibling) {
-                errors.add(
-                    useless,
-                    "a skipped field is never read; remove this, or use `serde(default = \"...\")`",
-                );
-            }
-            return;
-        }
-        if let Some(constraint) = constraint.filter(|_| attributes.opaque.is_some()) {
-            errors.add(
-                constraint,
-                "an opaque field is not looked into; remove this, or remove `opaque`",
-            );
-        }
-        if let Some(with) = attributes
-            .deserialize_with
-            .as_ref()
-            .filter(|_| attributes.opaque.is_none() && !attributes.uses_as_vector())
-        {
-            errors.add(
-                with,
-                "the loader cannot know what this reads; add `#[extras(opaque)]` to the field",
-            );
-        }
-        match (default, &attributes.serde_default) {
-            (Some(default), Some(_)) => {
-                errors.add(default, "the field has a serde default too; keep one")
-            }
-            (Some(default), None)
-                if attributes.deserialize_with.is_some() && attributes.serialize_with.is_none() =>
-            {
-                let message = "this would be read by `deserialize_with` too; \
-                               use `serde(default = \"function\")`";
-                errors.add(default, message);
-            }
-            _ => {}
-        }
-        if let Some(alias) = attributes.aliases.first().filter(|_| !is_named) {
-            errors.add(alias, "this field has no name to be an alias of; remove it");
-        }
-        if let Some(figure) = attributes.draw.as_ref().filter(|_| !is_named) {
-            errors.add(figure, "`draw` goes on a named field, or in `#[extras_component(...)]`");
-        }
-        self.check_range(errors);
-    }
-
-    /// Returns the first attribute that asks the loader to look into the field's value.
-    fn first_constraint(&self) -> Option<TokenStream> {
-        let Attributes {
-            min, max, unit, blender_axes, draw, target, other_level, extensions, ..
-        } = &self.attributes;
-        let extension = extensions.iter().flatten().next();
-        let all: [&dyn ToTokens; 8] =
-            [min, max, unit, blender_axes, draw, target, other_level, &extension];
-        all.into_iter().map(ToTokens::to_token_stream).find(|tokens| !tokens.is_empty())
-    }
-
-    /// Compares `min`, `max` and `default` if they are literals. A constant has no value yet.
-    fn check_range(&self, errors: &mut Errors) {
-        let attributes = &self.attributes;
-        let [min, max, default] = [&attributes.min, &attributes.max, &attributes.default]
-            .map(|bound| bound.as_ref().and_then(literal_value));
-        let (min, max) = (min.unwrap_or(f64::NEG_INFINITY), max.unwrap_or(f64::INFINITY));
-        if min > max {
-            errors.add(&attributes.min, "`min` is above `max`; swap them");
-        } else if default.is_some_and(|default| default < min || default > max) {
-            errors.add(
-                &attributes.default,
-                "the default is outside `min` and `max`; change one of them",
-            );
-        }
-    }
-}
-
-/// Returns an expression as `str::parse` needs a number. `-1` is two tokens, and no literal to syn.
-pub(crate) fn number_text(number: &Expr) -> String {
-    number.to_token_stream().to_string().replace([' ', '_'], "")
-}
-
-fn literal_value(number: &Expr) -> Option<f64> {
-    number_text(number).parse().ok().filter(|value: &f64| value.is_finite())
 }
 
 /// Returns the form in which the loader compares names: without letter case, spaces, `-` or `_`.

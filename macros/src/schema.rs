@@ -9,7 +9,8 @@ use crate::arguments::{Arguments, quote_option};
 use crate::attributes::Attributes;
 use crate::bounds::generics_with_bounds;
 use crate::errors::Errors;
-use crate::model::{Field, Model, SerdeForm, Variant, is_type_named, number_text};
+use crate::misuse::number_text;
+use crate::model::{Field, Model, SerdeForm, Variant, is_type_named};
 use crate::nested::build_nested;
 
 pub(crate) fn default_crate() -> Path {
@@ -96,7 +97,7 @@ fn newtype_markers(input: &DeriveInput, generics: &Generics, model: &Model<'_>) 
             impl #parameters __gltf::__private::#marker for #ident #arguments #bounds {}
         }
     };
-    [quote!(Numeric), quote!(Spatial), quote!(Referring), quote!(Filed)]
+    [quote!(Numeric), quote!(Spatial), quote!(Referring), quote!(Filed), quote!(Textual)]
         .into_iter()
         .map(implement)
         .collect()
@@ -186,6 +187,15 @@ fn field_schema(
     if let Some(figure) = &attributes.draw {
         schema = quote!(__gltf::__private::drawn_as(#schema, __gltf::schema::Figure::#figure));
     }
+    if attributes.group.is_some() || attributes.advanced.is_some() {
+        let (group, advanced) =
+            (quote_option(attributes.group.as_ref()), attributes.advanced.is_some());
+        schema = quote!(__gltf::__private::grouped(#schema, #group, #advanced));
+    }
+    if let Some(what) = &attributes.pick {
+        let ty = field.ty;
+        schema = quote!(__gltf::__private::picked::<#ty>(#schema, #what));
+    }
     if attributes.flatten.is_some() {
         schema = quote!(__gltf::__private::flattened(#schema));
     }
@@ -222,11 +232,16 @@ fn field_type_schema(ty: &syn::Type, attributes: &Attributes) -> TokenStream {
     } else {
         (quote!(<#ty as __gltf::Property>::schema()), quote!(#ty))
     };
-    if attributes.min.is_some() || attributes.max.is_some() || attributes.unit.is_some() {
+    if attributes.has_range() {
         let [min, max] = [&attributes.min, &attributes.max]
             .map(|bound| quote_option(bound.as_ref().map(as_f64)));
         let unit = quote_option(attributes.unit.as_ref());
         schema = quote!(__gltf::__private::in_range::<#checked_type>(#schema, #min, #max, #unit));
+    }
+    if attributes.has_slider() {
+        let numbers = [&attributes.step, &attributes.soft_min, &attributes.soft_max]
+            .map(|number| quote_option(number.as_ref().map(as_f64)));
+        schema = quote!(__gltf::__private::with_slider::<#checked_type>(#schema, #(#numbers),*));
     }
     if attributes.blender_axes.is_some() {
         schema = quote!(__gltf::__private::in_blender_axes::<#checked_type>(#schema));
@@ -243,7 +258,7 @@ fn field_type_schema(ty: &syn::Type, attributes: &Attributes) -> TokenStream {
     schema
 }
 
-/// Casts `min` or `max` to `f64`. An integer literal goes through `i128`, since rustc would
+/// Casts a bound or a step to `f64`. An integer literal goes through `i128`, since rustc would
 /// otherwise take it for an `i32`, which a large bound overflows.
 fn as_f64(bound: &Expr) -> TokenStream {
     let is_integer = number_text(bound).parse::<i128>().is_ok();

@@ -21,7 +21,7 @@ pub struct SplineFollower {
     #[extras(target = Spline)]
     pub curve: NodeRef,
     /// A negative speed goes against the curve's direction.
-    #[extras(default = 2.0, unit = "m/s")]
+    #[extras(default = 2.0, unit = "m/s", step = 0.5, soft_min = -50.0, soft_max = 50.0)]
     pub speed: f32,
     /// What happens at the end. A closed curve ends after one lap.
     #[extras(default = Repeat::Loop)]
@@ -30,7 +30,7 @@ pub struct SplineFollower {
     #[extras(default = Turn::Never)]
     pub turn: Turn,
     /// How far along the curve it starts. Without this, at the place nearest to the object.
-    #[extras(min = 0.0, unit = "m")]
+    #[extras(min = 0.0, unit = "m", step = 1.0, advanced)]
     pub start: Option<f32>,
 }
 

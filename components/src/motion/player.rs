@@ -17,16 +17,16 @@ use crate::physics::{BodyType, Physics, body_of};
 #[non_exhaustive]
 pub struct ClipPlayer {
     /// The name of the action. Leave it empty if there is only one.
-    #[extras(default)]
+    #[extras(default, pick = "clip")]
     pub clip: String,
     /// 2 is twice as fast. A negative speed plays it backwards, from its end.
-    #[extras(default = 1.0)]
+    #[extras(default = 1.0, step = 0.1, soft_min = -4.0, soft_max = 4.0)]
     pub speed: f32,
     /// What happens at the end.
     #[extras(default = Repeat::Loop)]
     pub repeat: Repeat,
     /// How far into the clip it starts, so that copies need not move in step.
-    #[extras(default = 0.0, min = 0.0, unit = "s")]
+    #[extras(default = 0.0, min = 0.0, unit = "s", step = 0.1, advanced)]
     pub start: f32,
 }
 

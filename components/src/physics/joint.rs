@@ -48,48 +48,53 @@ pub struct Joint {
     #[extras(blender_axes, draw = "direction", shown_if(kind = [Ball, Hinge, Slider]))]
     pub axis: Option<Vec3>,
     /// How far it can turn about the axis, anticlockwise from where it stands.
-    #[extras(min = -PI, max = PI, unit = "rad", shown_if(kind = [Ball, Hinge]))]
+    #[extras(min = -PI, max = PI, unit = "rad", shown_if(kind = [Ball, Hinge]), group = "Limits")]
     pub angle_limits: Option<RangeInclusive<f32>>,
     /// How far it can lean from the axis.
-    #[extras(min = 0.0, max = PI, unit = "rad", shown_if(kind = Ball))]
+    #[extras(min = 0.0, max = PI, unit = "rad", shown_if(kind = Ball), group = "Limits")]
     pub swing_limit: Option<f32>,
     /// How far it can slide along the axis, from where it stands.
-    #[extras(unit = "m", shown_if(kind = Slider))]
+    #[extras(unit = "m", shown_if(kind = Slider), group = "Limits")]
     pub distance_limits: Option<RangeInclusive<f32>>,
     /// The length of the rope. Unset, it is taut as it stands.
     #[extras(min = 0.001, unit = "m", draw = "radius", shown_if(kind = Rope))]
     pub length: Option<f32>,
     /// A motor turns the body at this speed.
-    #[extras(unit = "rad/s", shown_if(kind = Hinge))]
+    #[extras(unit = "rad/s", shown_if(kind = Hinge), group = "Motor", advanced)]
     pub turn_speed: Option<f32>,
     /// A motor slides the body at this speed.
-    #[extras(unit = "m/s", shown_if(kind = Slider))]
+    #[extras(unit = "m/s", shown_if(kind = Slider), step = 0.1, group = "Motor", advanced)]
     pub slide_speed: Option<f32>,
     /// The most that the motor and the spring can exert, in N, or for a turn in N·m.
-    #[extras(min = 0.000001, shown_if(kind = [Ball, Hinge, Slider]))]
+    #[extras(min = 0.000001, shown_if(kind = [Ball, Hinge, Slider]), step = 10.0)]
+    #[extras(group = "Motor", advanced)]
     pub max_force: Option<f32>,
     /// A spring pulls the body to its rest, by this many N for each metre, or N·m for each radian.
-    #[extras(min = 0.0, shown_if(kind = [Ball, Hinge, Slider]))]
+    #[extras(min = 0.0, shown_if(kind = [Ball, Hinge, Slider]), step = 1.0)]
+    #[extras(group = "Spring", advanced)]
     pub stiffness: f32,
     /// Resists movement, by this many N for each m/s, or N·m for each rad/s. With a motor, it
     /// resists any other speed than the motor's.
-    #[extras(min = 0.0, shown_if(kind = [Ball, Hinge, Slider]))]
+    #[extras(min = 0.0, shown_if(kind = [Ball, Hinge, Slider]), step = 0.1)]
+    #[extras(group = "Spring", advanced)]
     pub damping: f32,
     /// The angle at which the spring is at rest.
-    #[extras(min = -PI, max = PI, unit = "rad", shown_if(kind = Hinge))]
+    #[extras(min = -PI, max = PI, unit = "rad", shown_if(kind = Hinge), group = "Spring", advanced)]
     pub rest_angle: f32,
     /// The distance at which the spring is at rest.
-    #[extras(unit = "m", shown_if(kind = Slider))]
+    #[extras(unit = "m", shown_if(kind = Slider), group = "Spring", advanced)]
     pub rest_distance: f32,
     /// The joint breaks under this force.
-    #[extras(min = 0.0, unit = "N")]
+    #[extras(min = 0.0, unit = "N", step = 100.0, group = "Breaking", advanced)]
     pub breaking_force: Option<f32>,
     /// The joint breaks under this torque.
-    #[extras(min = 0.0, unit = "N·m")]
+    #[extras(min = 0.0, unit = "N·m", step = 100.0, group = "Breaking", advanced)]
     pub breaking_torque: Option<f32>,
     /// The two sides still collide with each other.
+    #[extras(advanced)]
     pub collide: bool,
     /// The joint holds the body at the place and axes of the Body object, and pulls that to this one.
+    #[extras(advanced)]
     pub at_body: bool,
 }
 

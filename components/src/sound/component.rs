@@ -9,14 +9,15 @@ use serde::{Deserialize, Serialize};
 pub struct Sound {
     /// What to play: a name that the game knows, such as event:/ambience/crowd.
     #[serde(rename = "sound_event")]
+    #[extras(pick = "sound")]
     pub event: String,
     /// Multiplies the amplitude. 0.5 is 6 dB quieter.
     #[serde(rename = "sound_gain")]
-    #[extras(min = 0.0, max = 100.0)]
+    #[extras(min = 0.0, max = 100.0, soft_max = 2.0)]
     pub gain: f32,
     /// Multiplies pitch and speed. 2 is an octave up.
     #[serde(rename = "sound_pitch")]
-    #[extras(min = 0.0625, max = 16.0)]
+    #[extras(min = 0.0625, max = 16.0, soft_min = 0.25, soft_max = 4.0)]
     pub pitch: f32,
     /// Start again at the end of the clip.
     #[serde(rename = "sound_loop")]
@@ -29,19 +30,21 @@ pub struct Sound {
     pub spatial: bool,
     /// How it fades with distance.
     #[serde(rename = "sound_distance_law")]
-    #[extras(shown_if(spatial = true))]
+    #[extras(shown_if(spatial = true), group = "Distance")]
     pub distance_law: DistanceLaw,
     /// Up to this distance it is at full volume.
     #[serde(rename = "sound_reference_distance")]
-    #[extras(min = 0.001, unit = "m", draw = "radius", shown_if(spatial = true))]
+    #[extras(min = 0.001, unit = "m", draw = "radius", shown_if(spatial = true), step = 1.0)]
+    #[extras(group = "Distance")]
     pub reference_distance: f32,
     /// Beyond this distance it is silent. 0 means no limit.
     #[serde(rename = "sound_max_distance")]
-    #[extras(min = 0.0, unit = "m", draw = "radius", shown_if(spatial = true))]
+    #[extras(min = 0.0, unit = "m", draw = "radius", shown_if(spatial = true), step = 1.0)]
+    #[extras(group = "Distance")]
     pub max_distance: f32,
     /// How steeply it fades. 0 is not at all.
     #[serde(rename = "sound_rolloff")]
-    #[extras(min = 0.0, shown_if(spatial = true))]
+    #[extras(min = 0.0, shown_if(spatial = true), soft_max = 4.0, group = "Distance")]
     pub rolloff: f32,
 }
 

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::property::Property;
 
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot take `min`, `max` or `unit`",
+    message = "`{Self}` cannot take a range, a `step` or a `unit`",
     label = "not a number that the loader knows",
     note = "they apply to numbers of up to 64 bits, durations and vectors, and to containers and newtypes of those"
 )]
@@ -32,6 +32,13 @@ pub trait Referring: Property {}
     note = "it applies to `AssetPath`, and to containers and newtypes of it"
 )]
 pub trait Filed: Property {}
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot take `pick`",
+    label = "not text",
+    note = "it applies to `String`, and to containers and newtypes of it"
+)]
+pub trait Textual: Property {}
 
 #[diagnostic::on_unimplemented(
     message = "the default of a `{Self}` cannot be text",

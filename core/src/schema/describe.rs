@@ -7,12 +7,12 @@ use std::cell::Cell;
 use serde_json::Value;
 
 use super::authored::{any_part, authored};
-use super::bounds::{Filed, Numeric, Referring, Spatial};
+use super::bounds::{Filed, Numeric, Referring, Spatial, Textual};
 use super::component::{ComponentSchema, Layout};
 use super::figure::Figure;
 use super::property::Property;
 use super::rules::{Condition, OwnerKind};
-use super::types::{Absence, Field, Float, Type, Variant};
+use super::types::{Absence, Field, Float, Integer, Type, Variant};
 use super::{recursion, spelling};
 
 /// Stands in for a field marked `#[extras(opaque)]`.
@@ -199,6 +199,9 @@ pub fn field(name: &str, aliases: &[&str], doc: &str, ty: Type, default: Default
         default,
         draw: None,
         shown_if: None,
+        group: None,
+        advanced: false,
+        pick: None,
         flatten: false,
         absence,
     }
@@ -214,6 +217,14 @@ fn read_default(ty: &Type, default: Option<serde_json::Result<Value>>) -> (Optio
 
 pub fn drawn_as(field: Field, figure: Figure) -> Field {
     Field { draw: Some(figure), ..field }
+}
+
+pub fn grouped(field: Field, group: Option<&str>, advanced: bool) -> Field {
+    Field { group: group.map(str::to_owned), advanced, ..field }
+}
+
+pub fn picked<T: Textual + ?Sized>(field: Field, what: &str) -> Field {
+    Field { pick: Some(what.to_owned()), ..field }
 }
 
 pub(super) fn vector(size: usize, number: Float) -> Type {
@@ -247,6 +258,24 @@ pub fn in_range<T: Numeric + ?Sized>(
             number.unit = unit.or(number.unit.take());
         }
         _ => {}
+    }
+    ty
+}
+
+pub fn with_slider<T: Numeric + ?Sized>(
+    mut ty: Type,
+    step: Option<f64>,
+    soft_min: Option<f64>,
+    soft_max: Option<f64>,
+) -> Type {
+    if let Type::Integer(Integer { slider, .. })
+    | Type::Float(Float { slider, .. })
+    | Type::Vector { number: Float { slider, .. }, .. } = innermost(&mut ty, |_| false)
+    {
+        // A newtype may have some already, and the field's own win.
+        slider.step = step.or(slider.step);
+        slider.soft_min = soft_min.or(slider.soft_min);
+        slider.soft_max = soft_max.or(slider.soft_max);
     }
     ty
 }

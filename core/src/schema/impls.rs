@@ -10,9 +10,10 @@ use std::time::Duration;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::bounds::{Filed, Numeric, Referring, Spatial};
+use super::bounds::{Filed, Numeric, Referring, Spatial, Textual};
 use super::nested::{KeyPath, Nest};
 use super::property::Property;
+use super::slider::Slider;
 use super::types::{Float, Integer, Type};
 use crate::field::{AssetPath, Color, NodeRef, Overrides};
 
@@ -43,7 +44,7 @@ pub(super) fn double() -> Float {
 fn integer(min: i128, max: i128, nonzero: bool) -> Type {
     // An unsigned type needs no more than a range to leave out zero.
     let (min, nonzero) = if min == 0 { (nonzero.into(), false) } else { (min, nonzero) };
-    Type::Integer(Integer { min, max, unit: None, nonzero })
+    Type::Integer(Integer { min, max, unit: None, nonzero, slider: Slider::default() })
 }
 
 macro_rules! integers {
@@ -55,7 +56,7 @@ macro_rules! integers {
 
 integers!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize);
 describe!(bool => Type::Bool);
-describe!(String, str => Type::Text);
+describe!(String, str: Textual => Type::Text);
 describe!(() => Type::Marker);
 describe!(Color => Type::Color { channels: None });
 describe!(NodeRef: Referring => Type::Node { target: None, other_level: false });
@@ -92,6 +93,8 @@ macro_rules! containers {
         impl<$($generics)*> Referring for $type where T: Referring {}
         #[diagnostic::do_not_recommend]
         impl<$($generics)*> Filed for $type where T: Filed {}
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Textual for $type where T: Textual {}
     )*};
 }
 

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::figure::Figure;
 use super::rules::{Channels, Condition};
+use super::slider::Slider;
 use super::spelling::{self, Named};
 
 /// The shape of a property's value.
@@ -157,6 +158,9 @@ pub struct Integer {
     /// Whether zero is left out of the range.
     #[serde(default, skip_serializing_if = "is_false")]
     pub nonzero: bool,
+    /// How Blender drags it.
+    #[serde(flatten)]
+    pub slider: Slider,
 }
 
 /// The range and unit of a number.
@@ -178,6 +182,9 @@ pub struct Float {
     /// Whether it is the seconds of a `Duration`.
     #[serde(default, skip_serializing_if = "is_false")]
     pub duration: bool,
+    /// How Blender drags it.
+    #[serde(flatten)]
+    pub slider: Slider,
 }
 
 /// A named part of a struct.
@@ -204,6 +211,15 @@ pub struct Field {
     /// When Blender shows it. With no condition, it always does.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shown_if: Option<Condition>,
+    /// The heading that Blender shows it under.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub group: Option<String>,
+    /// Whether Blender keeps it folded away until the artist asks for it.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub advanced: bool,
+    /// What its text is the name of, such as `mesh`. Blender then offers a list of those.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pick: Option<String>,
     /// Whether its members stand among the other fields, as in `serde(flatten)`. Its name then has
     /// `*` in front. The fields of a flattened struct are simply listed in its place.
     #[serde(default, skip_serializing_if = "is_false")]

@@ -64,6 +64,8 @@ fn validate(ty: &Type) -> Result<(), String> {
         Type::Float(Float { duration: true, unit, .. }) if unit.as_deref() != Some("s") => {
             return Err("a `Duration` is in seconds, and can have no other `unit`".into());
         }
+        Type::Integer(number) => number.slider.validate()?,
+        Type::Float(number) | Type::Vector { number, .. } => number.slider.validate()?,
         Type::Map { key: Some(key), .. } if !is_map_key(key) => {
             return Err("a map's keys must be text, whole numbers or variants without data".into());
         }

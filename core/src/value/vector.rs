@@ -1,5 +1,7 @@
 //! Vectors, rotations and colours: a list of numbers, or a table of named ones.
 
+use std::sync::LazyLock;
+
 use super::entry::TableEntry;
 use super::raw::{Form, Raw};
 use super::reader::{Reader, exactly};
@@ -9,6 +11,7 @@ use super::tape::Token;
 use crate::diagnostic::{Problem, code};
 use crate::schema::authored::from_blender_axes;
 use crate::schema::nested::KeyPath;
+use crate::schema::property::Property;
 use crate::schema::{Channels, Float, Type};
 
 const AXES: [&str; 4] = ["x", "y", "z", "w"];
@@ -139,8 +142,7 @@ impl<'a> Reader<'_, 'a> {
         raw: Raw<'a>,
         path: KeyPath<'_>,
     ) -> Option<Vec<Raw<'a>>> {
-        static ANY_NUMBER: Type =
-            Type::Float(Float { min: None, max: None, unit: None, double: true, duration: false });
+        static ANY_NUMBER: LazyLock<Type> = LazyLock::new(f64::schema);
 
         let entries = TableEntry::all(raw, 0).unwrap_or_default();
         let mut members: Vec<_> =

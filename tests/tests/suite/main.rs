@@ -25,6 +25,7 @@ mod nested;
 mod opaque;
 mod other_levels;
 mod override_rules;
+mod panels;
 mod paths;
 mod poses;
 mod prefabs;

@@ -152,3 +152,22 @@ struct Portal {
     #[extras(other_level)]
     arrival: NodeRef,
 }
+
+/// Has all that shapes a panel.
+#[extras_component(key = "cannon")]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Cannon {
+    #[extras(pick = "faction")]
+    side: String,
+    #[extras(group = "Aim", unit = "rad", step = 5_f64.to_radians())]
+    elevation: f32,
+    #[extras(max = 200, soft_min = 10, soft_max = 50, step = 5)]
+    shots: u8,
+    #[extras(group = "Aim", unit = "rad/s")]
+    turn_rate: f32,
+    #[extras(group = "Aim", advanced, pick = "faction")]
+    spares: Vec<String>,
+    #[extras(advanced, min = 0.0, soft_max = 20.0, step = 0.5, unit = "m")]
+    distance_at_which_it_opens_fire: f32,
+}
