@@ -118,6 +118,22 @@ debian_blender() {
     blender+=(--factory-startup -noaudio --python-exit-code 1)
 }
 
+# use_cross_rust: puts on the PATH a Rust from conda-forge that builds for wasm, Windows and macOS.
+use_cross_rust() {
+    local version=1.96.0
+    local folder=$environments/rust-$version
+    if [ ! -f "$folder/installed" ]; then
+        if ! command -v micromamba >/dev/null; then
+            echo "error: building for other platforms needs micromamba on the PATH" >&2
+            exit 1
+        fi
+        micromamba create --quiet --yes --prefix "$folder" --channel conda-forge \
+            rust{,-std-{wasm32-unknown-unknown,x86_64-pc-windows-msvc,aarch64-apple-darwin}}="$version"
+        touch "$folder/installed"
+    fi
+    export PATH=$folder/bin:$PATH
+}
+
 # program NAME CARGO_ARGUMENT...: builds it, and prints its path.
 program() {
     cargo build "${@:2}" --message-format json-render-diagnostics |

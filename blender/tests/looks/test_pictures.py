@@ -72,10 +72,11 @@ class Pictures(Project):
         scene.render.engine, scene.render.dither_intensity = "CYCLES", 0
         scene.cycles.samples, scene.cycles.use_denoising, scene.cycles.max_bounces = 32, False, 0
 
-    def assert_looks_alike(self, name):
+    def assert_looks_alike(self, name, before_export=lambda: None):
         files = self.folder / "blender.png", self.folder / "game.png"
         self.scene.render.filepath = str(files[0])
         bpy.ops.render.render(write_still=True)
+        before_export()
         self.assertEqual(self.level.export(), [])
         options = "--root", self.assets, "--screenshot", files[1], "--size", f"{WIDTH}x{HEIGHT}"
         subprocess.run([os.environ["VIEWER"], self.file, *options], check=True, timeout=600)
@@ -115,6 +116,16 @@ class Pictures(Project):
         )
         feed(self.background, Color=tint)
         self.assert_looks_alike("metal")
+
+    def test_a_fill_light_and_a_pane_of_glass(self):
+        add_garden()
+        shine("SUN", (-4, -5, 6), energy=3, color=(1, 0.9, 0.7))
+        shine("SUN", (5, -2, 2), energy=0.7, color=(0.5, 0.7, 1), use_shadow=False)
+        pane = aim(new_plane("Pane", half=0.5), (5.6, -7.2, 3), self.scene.camera.location)
+        color(pane, (1, 1, 1), Roughness=0, Transmission_Weight=1, IOR=1.01)
+        pane.visible_shadow = False
+        self.scene.cycles.max_bounces, self.scene.cycles.diffuse_bounces = 2, 0
+        self.assert_looks_alike("glass")
 
     def test_an_orthographic_view_from_afar(self):
         add_garden()

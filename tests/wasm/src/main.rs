@@ -1,13 +1,12 @@
-//! Writes the JavaScript for a module, as the `wasm-bindgen` command would: `bind MODULE FOLDER`.
+//! Writes the JavaScript for a module, as the `wasm-bindgen` command would.
 //!
-//! Built here, it always has the version that the module was built with.
+//! Built with the module's lock file, it has the version that the module was built with.
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let [_, module, folder] = &Vec::from_iter(std::env::args())[..] else {
-        return Err("give a module and a folder".into());
+    let [_, target, module, folder] = &Vec::from_iter(std::env::args())[..] else {
+        return Err("give `node` or `web`, a module and a folder".into());
     };
-    Ok(wasm_bindgen_cli_support::Bindgen::new()
-        .input_path(module)
-        .nodejs(true)?
-        .generate(folder)?)
+    let mut bindgen = wasm_bindgen_cli_support::Bindgen::new();
+    bindgen.input_path(module).nodejs(target == "node")?.web(target == "web")?;
+    Ok(bindgen.generate(folder)?)
 }
