@@ -1,4 +1,4 @@
-"""The tutorial's game in Chromium, on WebGL 2, against Cycles. `.ci/web` builds it and runs these."""
+"""The tutorial's game in Chromium, on WebGL 2, against Cycles. `.ci/web` runs these."""
 
 import bpy
 import numpy as np
