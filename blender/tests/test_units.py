@@ -62,7 +62,7 @@ class Units(Project):
         enter(obj, "spawner", "radius", value=9000)
         self.assertEqual(self.exported()["Nest"]["spawner"], {"radius": 50})
         mass = add_on("project").manifest.table.members["physics"].type.members["mass"]
-        self.assertEqual(add_on("ui.widgets").blender_unit(mass.type), "NONE")
+        self.assertEqual(add_on("ui.widgets").unit_note(mass.type), "kg")
 
     def test_a_lamp_lights_the_same_picture(self):
         lamp = new_object("Lamp", bpy.data.lights.new("Lamp", "POINT")).data

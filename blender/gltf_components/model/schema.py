@@ -46,6 +46,10 @@ class Type:
     optional: bool = False
     minimum: float = -math.inf
     maximum: float = math.inf
+    # How a number is dragged. A step of 0 leaves that to Blender.
+    step: float = 0
+    soft_minimum: float = -math.inf
+    soft_maximum: float = math.inf
     unit: str = ""
     # For a length, and for the manifest's table, how many metres Blender's unit is. See `units`.
     metres: float = 1
@@ -53,6 +57,8 @@ class Type:
     blender_axes: bool = False
     # What the viewport draws for it or for its items: a `schema::Figure`, or nothing.
     draw: str = ""
+    # What a text is the name of, such as "mesh". See `ui.choices`.
+    pick: str = ""
     nonzero: bool = False
     # Whether a list is a set, whether flags are bits, and whether a tuple is a range.
     unique: bool = False
@@ -75,6 +81,12 @@ class Type:
     # In a table of overrides, what is not set stays as the prefab has it.
     partial: bool = False
 
+    @property
+    def innermost(self) -> "Type":
+        """This type, or what it is a list, a map or an array of."""
+        is_container = self.kind in ("list", "map", "tuple") and len(set(self.items)) == 1
+        return self.items[0].innermost if is_container else self
+
     def member(self, spelling: str) -> "Member | None":
         """Find a member by its name or an alias, spelled as loosely as the loader allows."""
         if spelling in self.members:
@@ -95,6 +107,9 @@ class Member:
     flatten: bool = False
     # Another field, and the values for which this one is shown.
     shown_if: tuple[str, list[Any]] | None = None
+    # The heading that a field is under, and whether that starts closed.
+    group: str = ""
+    advanced: bool = False
     # The rest are a component's.
     type_name: str = ""
     layout: str = "value"
@@ -175,7 +190,9 @@ class Manifest:
             entry.get("number"),
         )
         member.type.draw = entry.get("draw", "")
+        member.type.innermost.pick = str(entry.get("pick", ""))
         member.flatten = entry.get("flatten", False)
+        member.group, member.advanced = str(entry.get("group", "")), entry.get("advanced", False)
         if condition := entry.get("shown_if"):
             member.shown_if = condition["field"], condition["values"]
         return member
@@ -190,6 +207,9 @@ class Manifest:
         type_ = Type(kind, label, description)
         type_.minimum = entry.get("min", -math.inf) + 0
         type_.maximum = entry.get("max", math.inf) + 0
+        type_.step = entry.get("step", 0) + 0
+        type_.soft_minimum = entry.get("soft_min", -math.inf) + 0
+        type_.soft_maximum = entry.get("soft_max", math.inf) + 0
         type_.unit = entry.get("unit", "")
         type_.size = entry.get("size", 0)
         type_.blender_axes = entry.get("blender_axes", False)

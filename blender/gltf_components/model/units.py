@@ -31,7 +31,8 @@ def _rescale(type_: Type, metres: float, is_drawn: bool = False) -> None:
     is_length = type_.unit in _LENGTHS or (is_drawn and not type_.unit)
     if type_.kind in ("float", "vector") and is_length:
         type_.metres = metres
-        type_.minimum, type_.maximum = type_.minimum / metres, type_.maximum / metres
+        for name in ("minimum", "maximum", "soft_minimum", "soft_maximum", "step"):
+            setattr(type_, name, getattr(type_, name) / metres)
     # An array has one type for all its items, and overrides have the manifest's own.
     for item in dict.fromkeys(type_.items) if type_.kind != "overrides" else ():
         _rescale(item, metres, is_drawn)

@@ -59,6 +59,11 @@ def clamp(type_: Type, number: float) -> float:
     return max(type_.minimum, min(type_.maximum, number))
 
 
+def soft_range(type_: Type) -> tuple[float, float]:
+    """How far a number can be dragged."""
+    return clamp(type_, type_.soft_minimum), clamp(type_, type_.soft_maximum)
+
+
 def default(member: Member) -> Any:
     """What a field has when it is not set."""
     if member.default is MISSING:

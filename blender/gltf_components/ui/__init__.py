@@ -7,6 +7,7 @@ from . import (
     connecting,
     editing,
     exporting,
+    fields,
     importing,
     level,
     panels,
@@ -18,7 +19,7 @@ from . import (
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     (*connecting.CLASSES, *editing.CLASSES, *exporting.CLASSES, *level.CLASSES, *panels.CLASSES)
-    + (*prefabs.CLASSES, *selection.CLASSES, *viewport.CLASSES, *importing.CLASSES)
+    + (*prefabs.CLASSES, *selection.CLASSES, *fields.CLASSES, *importing.CLASSES)
     + baking.CLASSES
 )
 _HOOKS = (level.HOOKS, prefabs.HOOKS, selection.HOOKS, viewport.HOOKS, importing.HOOKS)

@@ -17,7 +17,7 @@ from ..model.splines import KEY as CURVE_KEY
 from . import widgets
 
 
-class _OwnerOperator:
+class OwnerOperator:
     # By name, because a popup does not have the context of the panel that opened it.
     owner_type: StringProperty(default="Object", options={"HIDDEN", "SKIP_SAVE"})
     owner_name: StringProperty(options={"HIDDEN", "SKIP_SAVE"})
@@ -27,15 +27,15 @@ class _OwnerOperator:
     bl_options = {"UNDO", "INTERNAL"}
 
 
-def _owner(operator: Any) -> Any:
+def owner_of(operator: Any) -> Any:
     return storage.find(operator.owner_type, operator.owner_name, operator.bone)
 
 
-def _place(operator: Any) -> Place:
-    return project.components(_owner(operator)).find(parse_path(operator.path))
+def place_of(operator: Any) -> Place:
+    return project.components(owner_of(operator)).find(parse_path(operator.path))
 
 
-def _selected_like(owner: Any, context: Any) -> list[Any]:
+def selected_like(owner: Any, context: Any) -> list[Any]:
     """The selected objects or bones, or the objects' data or materials, whichever `owner` is."""
     candidates = [
         *(context.selected_editable_bones or ()),
@@ -52,7 +52,7 @@ def _selected_like(owner: Any, context: Any) -> list[Any]:
     ]
 
 
-class _Edit(_OwnerOperator):
+class _Edit(OwnerOperator):
     """An operator that replaces the value at one place."""
 
     def edited(self, place: Place) -> Any:
@@ -60,12 +60,12 @@ class _Edit(_OwnerOperator):
 
     def execute(self: Any, _context: Any) -> set[str]:
         try:
-            place = _place(self)
-            storage.write(_owner(self), place.replaced(self.edited(place)))
+            place = place_of(self)
+            storage.write(owner_of(self), place.replaced(self.edited(place)))
         except ValueError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
-        widgets.prepare(_owner(self))
+        widgets.prepare(owner_of(self))
         project.redraw()
         return {"FINISHED"}
 
@@ -111,11 +111,11 @@ class AddComponent(_Edit, bpy.types.Operator):
         if self.key in place.value:
             raise ValueError(f"'{self.key}' is already there")
         value = values.start(place.type.members[self.key])
-        if place.parent is None and not storage.is_own(_owner(self)):
+        if place.parent is None and not storage.is_own(owner_of(self)):
             # A component that a library override had removed returns as the library has it.
-            value = storage.read_linked(_owner(self), place.type).value.get(self.key, value)
+            value = storage.read_linked(owner_of(self), place.type).value.get(self.key, value)
         added = {**place.value, self.key: value}
-        return added if place.parent else rules.with_required(_owner(self), added, self.key)
+        return added if place.parent else rules.with_required(owner_of(self), added, self.key)
 
 
 class Remove(_Edit, bpy.types.Operator):
@@ -149,7 +149,7 @@ class Revert(_Edit, bpy.types.Operator):
     bl_label = "Revert to the Library"
 
     def edited(self, place: Place) -> Any:
-        linked = storage.read_linked(_owner(self), project.manifest.table)
+        linked = storage.read_linked(owner_of(self), project.manifest.table)
         return linked.value.get(place.path[0], MISSING)
 
 
@@ -201,12 +201,12 @@ class MoveItem(_Edit, bpy.types.Operator):
 
 def _entry_names(operator: Any, _context: Any, _typed: str) -> list[str]:
     """For an override, the objects in the prefab."""
-    place = _place(operator)
+    place = place_of(operator)
     if place.type.kind != "overrides" or not place.parent:
         return []
     holders.library().refresh()
     try:
-        prefab = holders.prefab_in(place.parent, _owner(operator))
+        prefab = holders.prefab_in(place.parent, owner_of(operator))
     except GltfError:
         return []
     return prefab.targets() if prefab else []
@@ -214,7 +214,7 @@ def _entry_names(operator: Any, _context: Any, _typed: str) -> list[str]:
 
 def _variant_keys(operator: Any, _context: Any) -> list[tuple[str, str, str]]:
     try:
-        return _variant_items(_place(operator).type.key)
+        return _variant_items(place_of(operator).type.key)
     except (KeyError, ValueError):
         return []
 
@@ -240,7 +240,7 @@ class NameEntry(_Edit, bpy.types.Operator):
     variant: EnumProperty(name="Name", items=_variant_keys, options={"SKIP_SAVE"})
 
     def invoke(self, context: Any, _event: Any) -> Any:
-        self.key, place = self.old, _place(self)
+        self.key, place = self.old, place_of(self)
         if variants := place.type.key and list(place.type.key.members):
             unused = (name for name in variants if name == self.old or name not in place.value)
             self.variant = self.old if self.old in variants else next(unused, variants[0])
@@ -275,7 +275,7 @@ class EditText(_Edit, bpy.types.Operator):
     text: StringProperty(name="Value", options={"SKIP_SAVE"})
 
     def invoke(self, context: Any, _event: Any) -> Any:
-        value = _place(self).value
+        value = place_of(self).value
         self.text = value.name if isinstance(value, values.Link) else values.to_text(value)
         if value is None:
             self.text = ""
@@ -296,16 +296,16 @@ def _with_paths_moved(component: Place, source: Any, destination: Any) -> Any:
     return root.value
 
 
-class CopyToSelected(_OwnerOperator, bpy.types.Operator):
+class CopyToSelected(OwnerOperator, bpy.types.Operator):
     """Copy this component to the selected objects"""
 
     bl_idname = "gltf_components.copy_to_selected"
     bl_label = "Copy to Selected"
 
     def execute(self, context: Any) -> set[str]:
-        owner, place = _owner(self), _place(self)
+        owner, place = owner_of(self), place_of(self)
         copies = 0
-        for other in _selected_like(owner, context):
+        for other in selected_like(owner, context):
             try:
                 root = project.components(other)
                 value = _with_paths_moved(place, owner, other)
@@ -319,7 +319,7 @@ class CopyToSelected(_OwnerOperator, bpy.types.Operator):
         return {"FINISHED"}
 
 
-class Adopt(_OwnerOperator, bpy.types.Operator):
+class Adopt(OwnerOperator, bpy.types.Operator):
     """Turn custom properties that match a component into that component, on the selection too"""
 
     bl_idname = "gltf_components.adopt"
@@ -327,9 +327,9 @@ class Adopt(_OwnerOperator, bpy.types.Operator):
 
     def execute(self, context: Any) -> set[str]:
         project.refresh()
-        first = _owner(self) if self.owner_name else context.object
+        first = owner_of(self) if self.owner_name else context.object
         count = 0
-        for owner in [first, *_selected_like(first, context)] if first else []:
+        for owner in [first, *selected_like(first, context)] if first else []:
             try:
                 adopted, refused = adopt.adopt(owner)
             except storage.StorageError as error:
@@ -342,35 +342,46 @@ class Adopt(_OwnerOperator, bpy.types.Operator):
         return {"FINISHED"}
 
 
-# The paths of the components whose fields are hidden, in every owner's panel.
-collapsed: set[Path] = set()
+# The components and groups that have been opened or closed, in every owner's panel.
+_toggled: set[tuple[Path, str]] = set()
 
 
-class Collapse(_OwnerOperator, bpy.types.Operator):
-    """Show or hide the fields"""
+def is_open(path: Path, group: str = "", starts_open: bool = True) -> bool:
+    return starts_open != ((path, group) in _toggled)
 
+
+def arrow(is_open: bool) -> str:
+    return "DISCLOSURE_TRI_DOWN" if is_open else "DISCLOSURE_TRI_RIGHT"
+
+
+class _HasTooltip:
+    tooltip: StringProperty(options={"HIDDEN", "SKIP_SAVE"})
+
+    @classmethod
+    def description(cls, _context: Any, properties: Any) -> str:
+        # Blender adds the full stop.
+        return str(properties.tooltip).removesuffix(".") or " "
+
+
+class Collapse(OwnerOperator, _HasTooltip, bpy.types.Operator):
     bl_idname = "gltf_components.collapse"
-    bl_label = "Collapse"
+    bl_label = "Show or Hide"
     bl_options = {"INTERNAL"}
 
+    group: StringProperty(options={"HIDDEN", "SKIP_SAVE"})
+
     def execute(self, _context: Any) -> set[str]:
-        collapsed.symmetric_difference_update({parse_path(self.path)})
+        _toggled.symmetric_difference_update({(parse_path(self.path), self.group)})
         project.redraw()
         return {"FINISHED"}
 
 
-class Describe(bpy.types.Operator):
-    """A label with a tooltip, which Blender's own labels cannot have."""
+class Describe(_HasTooltip, bpy.types.Operator):
+    """An icon with a tooltip, which Blender's own labels cannot have."""
 
     bl_idname = "gltf_components.describe"
     bl_label = ""
     bl_options = {"INTERNAL"}
-
-    text: StringProperty()
-
-    @classmethod
-    def description(cls, _context: Any, properties: Any) -> str:
-        return str(properties.text).removesuffix(".") or " "
 
     def execute(self, _context: Any) -> set[str]:
         return {"CANCELLED"}

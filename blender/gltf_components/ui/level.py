@@ -1,45 +1,56 @@
-"""The Level panel: the manifest, Export Level and Live, and what the export and the game found."""
+"""The Level panel, and the settings of a level.
 
-from collections.abc import Sequence
+In the sidebar the Level panel has only what is used all the time, so that the Components panel
+under it can be seen on a small screen. The rest follows in panels of its own.
+"""
+
+from collections.abc import Callable
 from typing import Any
 
 import bpy
 
-from .. import game_report, live, project
-from ..export.report import ADOPT, LEAVE_OUT, TAKE_OVER, Problem, Report
+from .. import live, project
+from ..export.report import Report
 from ..export.scene.contents import is_left_out
 from ..hooks import Hooks
-from . import baking, connecting
-from .exporting import ExportAll, ExportLevel, Fix, KeepUnticked, SelectObject, TakeOver
+from . import baking, connecting, problems, viewport
+from .exporting import ExportAll, ExportLevel, KeepUnticked
 from .text import paragraph
 
-_PROBLEMS_SHOWN = 50
-_FIX_LABELS = {LEAVE_OUT: "Leave Out of Level", ADOPT: "Adopt as Physics"}
-# The editor, region and place of the panel, by the end of its id.
-_PLACES = {
-    "": {"bl_space_type": "PROPERTIES", "bl_region_type": "WINDOW", "bl_context": "scene"},
-    "_sidebar": {"bl_space_type": "VIEW_3D", "bl_region_type": "UI", "bl_category": "Level"},
-}
+_PROPERTIES = {"bl_space_type": "PROPERTIES", "bl_region_type": "WINDOW", "bl_context": "scene"}
+_SIDEBAR = {"bl_space_type": "VIEW_3D", "bl_region_type": "UI", "bl_category": "Level"}
 
 
 def _draw_level(panel: Any, context: Any) -> None:
-    layout, scene = panel.layout, context.scene
-    level = scene.gltf_components_level
-    layout.use_property_split, layout.use_property_decorate = True, False
-    connecting.draw_button(layout, explains=True)
-    layout.prop(level, "manifest")
+    connecting.draw_button(panel.layout, explains=True)
+    _draw_paths(panel.layout, context.scene.gltf_components_level, "manifest", "path")
+    _draw_commands(panel.layout, context)
+    problems.draw(panel.layout, context.scene, starts_open=True)
+
+
+def _draw_level_in_sidebar(panel: Any, context: Any) -> None:
+    connecting.draw_button(panel.layout, explains=True)
+    if project.error:
+        _draw_paths(panel.layout, context.scene.gltf_components_level, "manifest")
+    _draw_commands(panel.layout, context)
+    problems.draw(panel.layout, context.scene, starts_open=False)
+
+
+def _draw_commands(layout: Any, context: Any) -> None:
     if project.error:
         paragraph(layout, project.error, "ERROR", alert=True)
-    layout.prop(level, "path")
     row = layout.split(factor=0.6)
     row.operator(ExportLevel.bl_idname, icon="EXPORT")
-    _draw_switch(row, scene)
+    _draw_switch(row, context.scene)
     baking.draw_progress(layout)
-    if live.is_paused(scene):
-        paragraph(layout, "The game keeps the last good level until this is mended:", "PAUSE")
-    _draw_problems(layout, Report.latest.problems if Report.latest else [])
-    if report := game_report.read(scene):
-        _draw_game_report(layout, report, scene)
+
+
+def _draw_paths(layout: Any, level: Any, *names: str) -> None:
+    """Each has a whole line, under its label."""
+    for name in names:
+        column = layout.column(align=True)
+        column.label(text=level.bl_rna.properties[name].name)
+        column.prop(level, name, text="")
 
 
 def _draw_switch(layout: Any, scene: Any) -> None:
@@ -49,51 +60,21 @@ def _draw_switch(layout: Any, scene: Any) -> None:
     row.prop(scene.gltf_components_level, "live", toggle=True, icon=icon)
 
 
-def _draw_game_report(layout: Any, report: game_report.GameReport, scene: Any) -> None:
-    # During a drag the report is always a moment behind, and the words would flicker.
-    is_behind = live.is_paused(scene) if live.is_on(scene) else report.is_outdated
-    which = "an earlier export" if is_behind else "the level"
-    if report.is_loaded:
-        paragraph(layout, f"The game loaded {which}", "CHECKMARK")
-    else:
-        paragraph(layout, f"The game refused {which}", "CANCEL", alert=True)
-    _draw_problems(layout, report.problems)
-
-
-def _draw_problems(layout: Any, problems: Sequence[Problem]) -> None:
-    for problem in problems[:_PROBLEMS_SHOWN]:
-        box = layout.box()
-        row = box.row()
-        paragraph(row, str(problem), "CANCEL" if problem.is_error else "ERROR", problem.is_error)
-        if problem.object_name in bpy.data.objects:
-            select = row.operator(SelectObject.bl_idname, text="", icon="RESTRICT_SELECT_OFF")
-            select.name, select.kind, select.owner = (
-                problem.object_name,
-                problem.kind,
-                problem.owner,
-            )
-        if problem.fix == TAKE_OVER:
-            box.operator(TakeOver.bl_idname).owner = problem.owner
-        elif problem.fix:
-            count = f" ({len(problem.others) + 1})" if problem.others else ""
-            button = box.operator(Fix.bl_idname, text=_FIX_LABELS[problem.fix] + count)
-            button.kind, button.owner = problem.kind, problem.owner
-    if len(problems) > _PROBLEMS_SHOWN:
-        layout.label(text=f"And {len(problems) - _PROBLEMS_SHOWN} more")
+def _draw_files(panel: Any, context: Any) -> None:
+    _draw_paths(panel.layout, context.scene.gltf_components_level, "manifest", "path")
 
 
 def _draw_options(panel: Any, context: Any) -> None:
     layout, level = panel.layout, context.scene.gltf_components_level
-    layout.use_property_split, layout.use_property_decorate = True, False
-    column = layout.column(heading="Include")
+    column = layout.column(align=True)
+    column.label(text="Include")
     for name in ("use_cameras", "use_lights", "use_animations"):
         column.prop(level, name)
-    layout.prop(level, "also_export")
-    layout.prop(level, "asset_root")
+    _draw_paths(layout, level, "also_export", "asset_root")
     layout.prop(level, "export_on_save")
     layout.operator(ExportAll.bl_idname, icon="SCENE_DATA")
     if unticked := _unticked(context.view_layer):
-        layout.label(text="Keep These Unticked Collections")
+        paragraph(layout, "Keep these unticked collections", "OUTLINER_COLLECTION")
     for collection in unticked:
         _draw_keep(layout, level, collection, collection.name)
 
@@ -143,16 +124,26 @@ def _forget_problems(*_: Any) -> None:
     Report.latest = None
 
 
-def _panels(suffix: str, place: dict[str, str]) -> list[type]:
-    name = f"GLTF_COMPONENTS_PT_level{suffix}"
-    options = {"bl_label": "Export Options", "bl_options": {"DEFAULT_CLOSED"}, "bl_parent_id": name}
-    return [
-        type(name, (bpy.types.Panel,), {**place, "bl_label": "Level", "draw": _draw_level}),
-        type(f"{name}_options", (bpy.types.Panel,), {**place, **options, "draw": _draw_options}),
-    ]
+def _panel(name: str, label: str, draw: Callable[[Any, Any], None], **options: Any) -> type:
+    members = {"bl_label": label, "draw": draw, **options}
+    return type(f"GLTF_COMPONENTS_PT_level{name}", (bpy.types.Panel,), members)
 
 
-CLASSES = tuple(panel for each in _PLACES.items() for panel in _panels(*each))
+_CLOSED: dict[str, Any] = {"bl_options": {"DEFAULT_CLOSED"}}
+_BELOW: dict[str, Any] = {**_PROPERTIES, "bl_parent_id": "GLTF_COMPONENTS_PT_level"}
+_COUNTS = "Components in the Level"
+
+CLASSES = (
+    _panel("", "Level", _draw_level, **_PROPERTIES),
+    _panel("_options", "Export Options", _draw_options, **_BELOW, **_CLOSED),
+    _panel("_viewport", "Viewport", viewport.draw_viewport, **_BELOW),
+    _panel("_counts", _COUNTS, viewport.draw_counts, **_BELOW),
+    _panel("_sidebar", "Level", _draw_level_in_sidebar, **_SIDEBAR),
+    _panel("_viewport_sidebar", "Viewport", viewport.draw_viewport, **_SIDEBAR, bl_order=30),
+    _panel("_counts_sidebar", _COUNTS, viewport.draw_counts, **_SIDEBAR, bl_order=31),
+    _panel("_files_sidebar", "Files", _draw_files, **_SIDEBAR, bl_order=32),
+    _panel("_sidebar_options", "Export Options", _draw_options, **_SIDEBAR, **_CLOSED, bl_order=33),
+)
 HOOKS = Hooks(
     handlers={"load_pre": _forget_problems},
     menus={

@@ -1,8 +1,6 @@
-"""The Level panel's sub-panels: what the viewport shows, and the components in the level."""
+"""Two panels of a level: what the viewport shows, and the components in it."""
 
 from typing import Any
-
-import bpy
 
 from .. import previews, project
 from ..hooks import Hooks
@@ -49,25 +47,4 @@ def _draw_in_overlays_popover(panel: Any, context: Any) -> None:
     panel.layout.row().prop(context.scene.gltf_components_level, "overlays", expand=True)
 
 
-# The suffix of each Level panel's name, and where it is.
-_PARENTS = {"": ("PROPERTIES", "WINDOW"), "_sidebar": ("VIEW_3D", "UI")}
-
-CLASSES = tuple(
-    type(
-        f"GLTF_COMPONENTS_PT_level_{name}{suffix}",
-        (bpy.types.Panel,),
-        {
-            "bl_label": label,
-            "bl_space_type": space,
-            "bl_region_type": region,
-            "bl_parent_id": f"GLTF_COMPONENTS_PT_level{suffix}",
-            "draw": draw,
-        },
-    )
-    for suffix, (space, region) in _PARENTS.items()
-    for name, label, draw in (
-        ("viewport", "Viewport", draw_viewport),
-        ("counts", "Components in the Level", draw_counts),
-    )
-)
 HOOKS = Hooks(menus={"VIEW3D_PT_overlay_object": _draw_in_overlays_popover})

@@ -9,6 +9,7 @@ To give a new kind of type a widget, add it to `_value_widget`.
 
 import contextlib
 import hashlib
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import compress
@@ -24,15 +25,18 @@ from ..model import values
 from ..model.place import Path, Place, path_text
 from ..model.schema import MISSING, Type
 from ..previews import is_preview
+from . import choices
 
 INT_MIN, INT_MAX = -(2**31), 2**31 - 1
 _FLOAT_MAX = 3.4e38
+_USUAL_STEP = 10
 # The units that Blender can show and convert. Others go in the label.
 _UNITS = {
     "m": "LENGTH",
     "kg": "MASS",
     "s": "TIME_ABSOLUTE",
     "rad": "ROTATION",
+    "rad/s": "ROTATION",
     "m/s": "VELOCITY",
     "m/s^2": "ACCELERATION",
     "m/s²": "ACCELERATION",
@@ -176,11 +180,18 @@ def _add_widgets(field: _Field) -> Names:
     return Names(value, switch)
 
 
-def blender_unit(type_: Type) -> str:
+def _blender_unit(type_: Type) -> str:
     """The unit that Blender shows a value in, or "NONE" if its label has to name it."""
     # Blender would scale a mass by the cube of the Unit Scale, and the game's is in kilograms.
     is_scaled_mass = type_.unit == "kg" and project.manifest.table.metres != 1
     return "NONE" if is_scaled_mass or type_.kind == "integer" else _UNITS.get(type_.unit, "NONE")
+
+
+def unit_note(type_: Type) -> str:
+    """What a label has to say of a value's unit, because its widget does not."""
+    if _blender_unit(type_) == "NONE":
+        return type_.unit
+    return "per s" if type_.unit == "rad/s" else ""
 
 
 def _value_widget(field: _Field) -> Any:
@@ -195,21 +206,23 @@ def _value_widget(field: _Field) -> Any:
     def integer(value: float) -> int:
         return int(max(INT_MIN, min(INT_MAX, value)))
 
+    limits = (type_.minimum, type_.maximum, *values.soft_range(type_))
+    bounds = dict(zip(("min", "max", "soft_min", "soft_max"), limits, strict=True))
     floats = {
-        "min": max(type_.minimum, -_FLOAT_MAX),
-        "max": min(type_.maximum, _FLOAT_MAX),
-        "unit": blender_unit(type_),
+        **{name: max(-_FLOAT_MAX, min(_FLOAT_MAX, bound)) for name, bound in bounds.items()},
+        "unit": _blender_unit(type_),
+        "step": _step(type_),
         "precision": 3,
     }
     match type_.kind:
         case "bool":
             return props.BoolProperty(**field.accessors())
         case "integer":
-            bounds = {"min": integer(type_.minimum), "max": integer(type_.maximum)}
+            whole = {name: integer(bound) for name, bound in bounds.items()}
             accessors = field.accessors(integer, lambda n: int(values.clamp(type_, n)))
-            return props.IntProperty(**bounds, **accessors)
+            return props.IntProperty(**whole, step=max(1, integer(type_.step)), **accessors)
         case "float":
-            subtype = "ANGLE" if type_.unit == "rad" else "NONE"
+            subtype = "ANGLE" if floats["unit"] == "ROTATION" else "NONE"
             return props.FloatProperty(subtype=subtype, **floats, **field.accessors(keep=number))
         case "vector":
             accessors = field.accessors(keep=numbers)
@@ -226,6 +239,11 @@ def _value_widget(field: _Field) -> Any:
             return props.FloatVectorProperty(
                 size=4, subtype="COLOR", min=0, soft_max=1, **accessors
             )
+        case "text" if type_.pick:
+            return props.StringProperty(
+                search=lambda store, _context, _typed: choices.of(type_.pick, store),
+                **field.accessors(),
+            )
         case "text":
             return props.StringProperty(**field.accessors())
         case "opaque":
@@ -241,6 +259,13 @@ def _value_widget(field: _Field) -> Any:
             )
             return props.BoolVectorProperty(size=len(type_.members), **accessors)
     return None
+
+
+def _step(type_: Type) -> float:
+    """Blender counts a step in hundredths, and that of an angle in hundredths of a degree."""
+    if _blender_unit(type_) == "ROTATION":
+        return 100 * (math.degrees(type_.step) or 1)
+    return 100 * type_.step or _USUAL_STEP
 
 
 def _file_path(field: _Field) -> Any:
