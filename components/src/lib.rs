@@ -25,6 +25,10 @@ pub fn register(registry: &mut Registry) -> Result<&mut Registry, RegistryError>
         .add::<physics::Joint>()?
         .add::<physics::Physics>()?
         .add::<physics::Surface>()?
+        .add::<prefab::CollectionOverrides>()?
+        .add::<prefab::PartMaterials>()?
+        .add::<prefab::PartTransform>()?
+        .add::<prefab::PartVisibility>()?
         .add::<prefab::Prefab>()?
         .add::<render::RenderLight>()?
         .add::<render::RenderWorld>()?

@@ -9,8 +9,18 @@ use super::properties::{DEFAULT_MASS, PhysicsProperties};
 use super::{BodyType, Physics, ShapeType};
 
 impl Build<PhysicsProperties> for Physics {
-    fn build(entered: PhysicsProperties, cx: &mut Context<'_>) -> Result<Option<Self>, Problem> {
-        let fit = if entered.physics_shapeless { None } else { Some(fit(&entered, cx)?) };
+    fn build(
+        mut entered: PhysicsProperties,
+        cx: &mut Context<'_>,
+    ) -> Result<Option<Self>, Problem> {
+        // A hidden part must be no invisible wall, and must not fall for ever. It keeps its body,
+        // since joints and other components may need one.
+        let is_visible = cx.is_visible();
+        if !is_visible {
+            entered.body_type = BodyType::Static;
+        }
+        let has_shape = is_visible && !entered.physics_shapeless;
+        let fit = has_shape.then(|| fit(&entered, cx)).transpose()?;
         let mass = mass(&entered, cx);
         let tuning = Tuning {
             layers: entered.physics_layers,

@@ -19,10 +19,13 @@ impl Appearances {
     /// `None` if the node has no mesh, light or camera.
     pub(super) fn of(&mut self, node: Node<'_>) -> Option<u64> {
         let mesh = node.mesh().map(|mesh| {
-            let known = self.meshes.entry((node.tree().instance(node.id).file, mesh.gltf_index()));
+            let key = (node.tree().instance(node.id).file, mesh.gltf_index());
             let materials =
                 || Vec::from_iter(node.materials().map(|it| it.map(Material::fingerprint)));
-            let drawn = *known.or_insert_with(|| hash((mesh.fingerprint(), materials())));
+            let drawn = || hash((mesh.fingerprint(), materials()));
+            let is_shared = node.replaced_materials().len() == 0;
+            let drawn =
+                if is_shared { *self.meshes.entry(key).or_insert_with(drawn) } else { drawn() };
             node.morph_weights().iter().fold(drawn, |sum, weight| hash((sum, weight.to_bits())))
         });
         let Attachments { light, camera, skin } = node.attachments();

@@ -135,19 +135,30 @@ impl<'a> Material<'a> {
 }
 
 impl<'a> Node<'a> {
-    /// The mesh that it draws.
+    /// The mesh that it draws, if it is [visible](Self::is_visible).
     pub fn mesh(self) -> Option<Mesh<'a>> {
-        Some(Mesh { file: self.tree_file(), id: self.tree().gltf_node(self.id)?.1.mesh? })
+        let id = self.tree().gltf_node(self.id)?.1.mesh?;
+        self.is_visible().then(|| Mesh { file: self.tree_file(), id })
     }
 
-    /// The material of each primitive of its mesh.
+    /// The material of each primitive of its mesh. An override may give it one of another file.
     pub fn materials(self) -> impl ExactSizeIterator<Item = Option<Material<'a>>> {
         let file = self.tree_file();
         let mesh = self.tree().gltf_id(self.id).and_then(|node| file.document.shape_of(node));
         let primitives = mesh.map_or(&[][..], |mesh| &file.document.meshes[mesh].primitives);
+        let mut replacements = self.replaced_materials();
         primitives.iter().map(move |primitive| {
-            Some(Material { level: self.level, id: file.material_id(primitive.material?.index()) })
+            let own = primitive.material.map(|own| file.material_id(own.index()));
+            replacements.next().flatten().or(own.map(|id| Material { level: self.level, id }))
         })
+    }
+
+    /// For each primitive, the material that stands in place of the mesh's own. It has no items
+    /// if none is replaced.
+    pub fn replaced_materials(self) -> impl ExactSizeIterator<Item = Option<Material<'a>>> {
+        let alteration = self.tree().alterations.get(&self.id);
+        let ids = alteration.map_or(&[][..], |alteration| &alteration.materials).iter();
+        ids.map(move |id| id.map(|id| Material { level: self.level, id }))
     }
 
     /// The weight of each morph target of its mesh, before any clip plays. Missing weights are 0.
@@ -156,7 +167,7 @@ impl<'a> Node<'a> {
         node.map_or(&[], |(document, node)| document.morph_weights(node))
     }
 
-    /// Its light, which shines along the node's -Z.
+    /// Its light, which shines along the node's -Z, if it is [visible](Self::is_visible).
     pub fn light(self) -> Result<Option<gltf::khr_lights_punctual::Light<'a>>, Problem> {
         let Some(index) = self.attachments().light else { return Ok(None) };
         Ok(self.gltf_file()?.gltf()?.lights().and_then(|mut lights| lights.nth(index)))
@@ -188,7 +199,8 @@ impl<'a> Node<'a> {
 
     pub(super) fn attachments(self) -> Attachments {
         let node = self.tree().gltf_node(self.id);
-        node.map(|(document, node)| document.attachments(node)).unwrap_or_default()
+        let all = node.map(|(document, node)| document.attachments(node)).unwrap_or_default();
+        Attachments { light: all.light.filter(|_| self.is_visible()), ..all }
     }
 
     pub(super) fn tree_file(self) -> &'a TreeFile {

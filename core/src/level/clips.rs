@@ -64,7 +64,12 @@ impl<'a> AnimationClip<'a> {
         seconds: f32,
     ) -> Result<impl Iterator<Item = (Node<'a>, NodePose)>, Problem> {
         let Self { level, instance, index } = self;
-        let poses = self.file().assets.file()?.keyframes(index)?.sample(seconds);
+        let rest = move |node, written| {
+            let id = level.data.node_in(instance, node);
+            let alteration = id.and_then(|id| level.data.tree.alterations.get(&id));
+            alteration.map_or(written, |alteration| alteration.pose(written))
+        };
+        let poses = self.file().assets.file()?.keyframes(index)?.sample(seconds, rest);
         Ok(poses.filter_map(move |(node, pose)| {
             Some((Node { level, id: level.data.node_in(instance, node)? }, pose))
         }))

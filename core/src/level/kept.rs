@@ -47,7 +47,7 @@ pub(crate) struct KeptBuild {
 
 /// The set of things that a build has read from its [`Context`](crate::Context).
 #[derive(Clone, Copy, Default, Hash)]
-pub(crate) struct Inputs(u8);
+pub(crate) struct Inputs(u16);
 
 impl Inputs {
     pub(crate) const NAME: Self = Self(1);
@@ -59,6 +59,7 @@ impl Inputs {
     pub(crate) const MESH_DATA: Self = Self(1 << 6);
     /// The path of the owner's file, which a relative path is resolved against.
     pub(crate) const FILE: Self = Self(1 << 7);
+    pub(crate) const VISIBLE: Self = Self(1 << 8);
 
     pub(crate) fn insert(&mut self, other: Self) {
         self.0 |= other.0;

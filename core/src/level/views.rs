@@ -94,6 +94,12 @@ impl<'a> Node<'a> {
         self.tree().world(self.id)
     }
 
+    /// False if an override or an edit hides it, or a node above it. It then has no
+    /// [`mesh`](Self::mesh) or [`light`](Self::light) to draw, but keeps its place and components.
+    pub fn is_visible(self) -> bool {
+        !self.tree().is_hidden(self.id)
+    }
+
     /// Its component of type `T`.
     pub fn get<T: 'static>(self) -> Option<&'a T> {
         self.level.data.nodes.get(self.id)

@@ -17,13 +17,14 @@ use super::references::LevelResolver;
 use super::rules::{ValueCheck, misplaced};
 use super::settings::Settings;
 use crate::diagnostic::{Problem, Severity, code};
+use crate::field::Overrides;
 use crate::hash::hasher;
 use crate::ids::{ComponentId, OwnerId};
 use crate::layers::Layers;
 use crate::level::{Inputs, NewComponent, Site};
 use crate::registry::{Context, Effects, Instance, LateCheck};
 use crate::schema::{ComponentSchema, spelling};
-use crate::tree::Tree;
+use crate::tree::{Alteration, Tree};
 use crate::value::{
     AssetUse, Finding, KeyedValue, Member, Origin, Raw, Reader, Reading, Slot, Tape,
 };
@@ -64,6 +65,9 @@ enum ReadOutcome<'t> {
 pub(super) struct Built<'a> {
     pub(super) components: SmallVec<[NewComponent<'a>; 2]>,
     pub(super) instantiations: Vec<Instantiation>,
+    pub(super) alteration: Option<Box<Alteration>>,
+    /// The tables of overrides for the nodes below the owner.
+    pub(super) overrides: Vec<KeyedValue>,
     /// The problems with the keys that no component reads.
     pub(super) unclaimed: Vec<Finding>,
     /// The problems with the components.
@@ -83,7 +87,12 @@ impl Built<'_> {
         let is_quiet =
             self.unclaimed.is_empty() && self.findings.is_empty() && self.out_of_room.is_none();
         let is_done = self.instantiations.is_empty() && self.checks.is_empty() && !self.waits;
-        is_quiet && is_done && !self.depends_on_instance
+        is_quiet && is_done && !self.depends_on_instance && !self.alters()
+    }
+
+    /// Whether the owner or the nodes below it are to be changed.
+    pub(super) fn alters(&self) -> bool {
+        self.alteration.is_some() || !self.overrides.is_empty()
     }
 
     /// Keeps the checks of a component's targets, and those of the components `nested` in it.
@@ -219,8 +228,9 @@ impl<'a: 't, 't> Builder<'a, 't> {
                 return;
             }
         };
-        let Effects { problems, instances, checks, out_of_room, .. } =
-            self.run_build_step(id, &reading.tape, is_self_contained.then_some(members), built);
+        let cache_under = is_self_contained.then_some(members);
+        let Effects { problems, instances, alteration, overrides, checks, out_of_room, .. } =
+            self.run_build_step(id, &reading.tape, at, cache_under, built);
 
         let schema = self.settings.registry.schema(id);
         let blame = |problem| blame(problem, schema, members, at);
@@ -232,11 +242,15 @@ impl<'a: 't, 't> Builder<'a, 't> {
             self.room = 0;
             built.out_of_room.get_or_insert_with(|| blame(self.settings.limits.too_many_nodes()));
         }
+        if let Some(alteration) = alteration {
+            built.alteration.get_or_insert_default().merge(*alteration);
+        }
+        built.overrides.extend(as_written(&overrides, reading, at));
         let mut next_asset = 0;
         for instance in instances {
             let cause = cause_of(&instance, reading, &mut next_asset);
             let cause = cause.unwrap_or_else(|| KeyedValue::new(&schema.key, at));
-            let overrides = overrides_of(&instance, reading, &cause);
+            let overrides = as_written(&instance.overrides, reading, cause.value.as_raw());
             built.instantiations.push(Instantiation { component: id, instance, cause, overrides });
         }
         warn_of_missing_files(reading);
@@ -291,12 +305,14 @@ impl<'a: 't, 't> Builder<'a, 't> {
         &mut self,
         id: ComponentId,
         tape: &Tape<'_>,
+        at: Raw<'t>,
         cache_under: Option<&[Member<'_>]>,
         built: &mut Built<'a>,
     ) -> Effects {
         let entry = &self.settings.registry.entries[id];
         let Caches { files, builds, empty_lists, .. } = self.caches;
         let mut cx = context(self.settings, self.tree, files, self.owner, self.room);
+        cx.written_in = at.place.document;
         tape.fingerprint(&mut cx.fingerprint);
         let mut value = empty_lists.take(id, &entry.ty);
         let is_built = (entry.steps.build)(tape, &mut cx, &mut *value).unwrap_or_else(|problem| {
@@ -304,6 +320,11 @@ impl<'a: 't, 't> Builder<'a, 't> {
             false
         });
 
+        // By the pass for references, the nodes below have been built.
+        if cx.effects.alters() && (cx.node.is_none() || self.pass == Pass::References) {
+            let message = "only an object's component that holds no reference can alter objects";
+            cx.report(Problem::error(code::NOT_AN_OBJECT, message));
+        }
         let has_failed = cx.effects.has_failed();
         if is_built && !has_failed {
             let component =
@@ -321,6 +342,7 @@ impl<'a: 't, 't> Builder<'a, 't> {
         }
         if has_failed || effects.out_of_room {
             effects.instances.clear();
+            (effects.alteration, effects.overrides) = Default::default();
         }
         if effects.out_of_room {
             // The driver reports the limit once, whatever each build made of the refusal.
@@ -358,6 +380,7 @@ fn context<'c>(
         tree,
         node: owner.node(),
         document: &tree.files[file].document,
+        written_in: None,
         geometry,
         meshes,
         limits: &settings.limits,
@@ -398,15 +421,10 @@ fn cause_of(
     Some(assets[found].written.clone())
 }
 
-/// The overrides of `instance`, as the level has them. Those that a build made up count as written
-/// beside the path.
-fn overrides_of(
-    instance: &Instance,
-    reading: &Reading<'_>,
-    cause: &KeyedValue,
-) -> Option<KeyedValue> {
-    let json = instance.overrides.json.as_deref()?;
+/// The overrides as the level has them. Those that a build made up count as written at `beside`.
+fn as_written(overrides: &Overrides, reading: &Reading<'_>, beside: Raw<'_>) -> Option<KeyedValue> {
+    let json = overrides.json.as_deref()?;
     let written = reading.overrides.iter().find(|written| written.value.as_raw().json == json);
-    let made_up = || KeyedValue::new("overrides", cause.value.as_raw().with_json(json));
+    let made_up = || KeyedValue::new("overrides", beside.with_json(json));
     Some(written.cloned().unwrap_or_else(made_up))
 }

@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex};
 
 use smallvec::SmallVec;
 
-use super::builder::{Builder, Pass};
+use super::builder::{Builder, Built, Pass};
 use super::caches::Caches;
 use super::editing::{self, NewEdits};
 use super::instances::{
@@ -141,6 +141,8 @@ struct Draft<'a> {
     history: InstantiationHistory,
     /// Whether it has components that wait for [`Pass::References`].
     waits: bool,
+    /// Whether what its components ask to change in the tree has been changed.
+    is_altered: bool,
     /// Whether any other instance of its file would get the same components, and no message.
     is_reusable: bool,
 }
@@ -148,7 +150,7 @@ struct Draft<'a> {
 impl Draft<'_> {
     fn new(owner: OwnerId) -> Self {
         let (components, history) = (SmallVec::new(), InstantiationHistory::default());
-        Self { owner, components, history, waits: false, is_reusable: true }
+        Self { owner, components, history, waits: false, is_altered: false, is_reusable: true }
     }
 }
 
@@ -229,9 +231,7 @@ impl<'a> Driver<'a> {
         let FileInstance { file, ref nodes, .. } = self.tree.instances[instance];
         let nodes = ids_in(nodes);
         for node in self.tree.place(instance, self.caches.files.scene(file)) {
-            let problem = Problem::error(code::NOT_FINITE, "its transform is not finite")
-                .help("look for a huge position or scale, or a rotation of all zeros");
-            self.report(OwnerId::Node(node), [Finding { problem, at: None }]);
+            self.report_not_finite(node);
         }
         if instance == InstanceId::LEVEL {
             self.caches.files.forget_level_scene();
@@ -261,8 +261,12 @@ impl<'a> Driver<'a> {
 
     /// Builds a node, or copies the components of the same node in an earlier instance.
     fn build_node(&mut self, file: FileId, node: NodeId) {
+        if !self.tree.alterations.is_empty() && !self.tree.follow_parent(node) {
+            self.report_not_finite(node);
+        }
         // The level's own file has one instance, and an overlay is for one instance.
-        let may_share = file != FileId::LEVEL && !self.layers.has_overlay(node);
+        let may_share =
+            file != FileId::LEVEL && !self.layers.has_overlay(node) && !self.tree.is_hidden(node);
         let shared_as = self.tree.gltf_id(node).filter(|_| may_share);
         if let Some(components) = shared_as.and_then(|gltf_id| self.shared.get(file, gltf_id)) {
             for component in components {
@@ -293,13 +297,14 @@ impl<'a> Driver<'a> {
         let Some(mut built) = builder.build(layers) else { return };
         draft.waits = built.waits;
         draft.is_reusable &= built.is_reusable();
-        let out_of_room = built.out_of_room.filter(|_| !self.is_over_limit);
+        let out_of_room = built.out_of_room.take().filter(|_| !self.is_over_limit);
         self.is_over_limit |= out_of_room.is_some();
 
-        let holder_has_new_properties = self.instantiate(draft, &built.instantiations);
-        if holder_has_new_properties {
-            // The scene of a prefab has properties for its holder, so the holder starts again. It
-            // will find the same problems, except for the notes, which are given only once.
+        let is_altered = built.alters() && self.alter(draft, &mut built);
+        if is_altered || self.instantiate(draft, &built.instantiations) {
+            // The node has changed, or the scene of its prefab has properties for it, so it starts
+            // again. It will find the same problems, except for the notes, which are given once.
+            draft.is_altered = is_altered;
             built.unclaimed.retain(|finding| finding.problem.details.severity == Severity::Note);
             self.report(owner, built.unclaimed);
             draft.components.clear();
@@ -315,6 +320,29 @@ impl<'a> Driver<'a> {
         while let Some(component) = built.components.pop() {
             draft.components.push(component);
         }
+    }
+
+    /// Makes the changes that a node's components ask for. Returns whether it has changed itself.
+    fn alter(&mut self, draft: &Draft<'a>, built: &mut Built<'a>) -> bool {
+        let Some(node) = draft.owner.node() else { return false };
+        let (tables, limits) = (take(&mut built.overrides), &self.settings.limits);
+        // Even with only overrides the node counts as altered, so that a spawn's edits look twice.
+        self.tree.alterations.entry(node).or_default();
+        let added = self.overrides.add_below(&self.tree, node, &tables, &mut self.layers, limits);
+        built.findings.extend(added.err().map(|problem| tables[0].blame(problem)));
+        let Some(alteration) = built.alteration.take().filter(|_| !draft.is_altered) else {
+            return false;
+        };
+        if !self.tree.alter(node, *alteration) {
+            self.report_not_finite(node);
+        }
+        true
+    }
+
+    fn report_not_finite(&mut self, node: NodeId) {
+        let problem = Problem::error(code::NOT_FINITE, "its transform is not finite")
+            .help("look for a huge position or scale, or a rotation of all zeros");
+        self.report(OwnerId::Node(node), [Finding { problem, at: None }]);
     }
 
     /// How many more nodes the level may have.

@@ -135,7 +135,7 @@ impl Rebuilder {
     }
 
     /// Applies the edits and the site of `level` to `owners`, which are sorted. Returns the checks
-    /// that are due, or `None` if it takes a whole load: to change which files are instantiated, or
+    /// that are due, or `None` if it takes a whole load: to alter nodes, to change which files are instantiated, or
     /// after an error, which may only be about a mesh that has not been read.
     fn rebuild(
         &mut self,
@@ -163,7 +163,13 @@ impl Rebuilder {
             let is_unresolved = kept.unresolved.contains(&owner);
             let is_checked = kept.checked.contains(&owner);
             let stale = stale_components(settings, &claimed.members, is_unresolved, is_checked);
-            if owner.node().is_some_and(|node| stale.iter().any(|&id| tree.holds(node, id))) {
+            let shapes_tree = |node| {
+                let is_edited =
+                    claimed.members.iter().any(|it| it.value.place.origin == Origin::Edit);
+                stale.iter().any(|&id| tree.holds(node, id))
+                    || (is_edited && tree.alterations.contains_key(&node))
+            };
+            if owner.node().is_some_and(shapes_tree) {
                 return None;
             }
             claimed.members.retain(|it| it.component.is_some_and(|id| stale.contains(&id)));
@@ -176,7 +182,8 @@ impl Rebuilder {
                 Builder { settings, tree, site, caches, owner, pass: Pass::All, room };
             let mut built = builder.build_from(&claimed.members);
             let has_failed = built.findings.iter().any(|finding| finding.problem.is_error());
-            if has_failed || !built.instantiations.is_empty() || built.out_of_room.is_some() {
+            let is_wide = !built.instantiations.is_empty() || built.alters();
+            if has_failed || is_wide || built.out_of_room.is_some() {
                 return None;
             }
             built.findings.into_iter().for_each(|finding| owner.log(tree, finding, log));

@@ -13,7 +13,7 @@ use crate::ids::NodeId;
 use crate::level::{Inputs, Owner};
 use crate::limits::Limits;
 use crate::source::path;
-use crate::tree::{Placement, Tree};
+use crate::tree::{Alteration, Placement, Tree};
 
 /// What a [`Build`](crate::Build) can see and do.
 ///
@@ -25,6 +25,8 @@ pub struct Context<'a> {
     pub(crate) node: Option<NodeId>,
     /// The file that the owner is in, and that file's meshes.
     pub(crate) document: &'a Document,
+    /// The file that the component's key is written in. An edit is in none.
+    pub(crate) written_in: Option<&'a Arc<Document>>,
     pub(crate) geometry: &'a mut MeshReader,
     pub(crate) meshes: &'a mut MeshStore,
     pub(crate) limits: &'a Limits,
@@ -40,6 +42,9 @@ pub struct Context<'a> {
 pub(crate) struct Effects {
     pub(crate) problems: Vec<Problem>,
     pub(crate) instances: Vec<Instance>,
+    pub(crate) alteration: Option<Box<Alteration>>,
+    /// For the objects below this one.
+    pub(crate) overrides: Overrides,
     /// The checks of the components nested in it, each with its path.
     pub(crate) checks: Vec<(String, LateCheck)>,
     pub(crate) inputs: Inputs,
@@ -57,9 +62,14 @@ impl Effects {
         self.problems.iter().any(Problem::is_error)
     }
 
+    /// Whether it changes its object, or those below.
+    pub(crate) fn alters(&self) -> bool {
+        self.alteration.is_some() || !self.overrides.is_empty()
+    }
+
     /// Whether a copy of the component is as good as building it again.
     pub(crate) fn is_cacheable(&self) -> bool {
-        let asks_nothing = self.instances.is_empty() && self.checks.is_empty();
+        let asks_nothing = self.instances.is_empty() && self.checks.is_empty() && !self.alters();
         // A copy is checked against the object's own mesh, and no other.
         self.problems.is_empty() && asks_nothing && !self.out_of_room && self.mesh.is_none()
     }
@@ -179,6 +189,7 @@ impl<'a> Context<'a> {
         has(Inputs::LOCAL_TRANSFORM).then(|| self.local_transform());
         has(Inputs::WORLD_TRANSFORM).then(|| self.world_transform());
         has(Inputs::EMPTY_SIZE).then(|| self.empty_size());
+        has(Inputs::VISIBLE).then(|| self.is_visible());
         has(Inputs::HAS_MESH).then(|| self.has_mesh());
         has(Inputs::MESH_BOUNDS).then(|| self.mesh_bounds()).transpose().ok()?;
         has(Inputs::MESH_DATA).then(|| self.mesh_data()).transpose().ok()?;

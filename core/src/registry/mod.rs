@@ -1,5 +1,6 @@
 //! Which key builds which component, and what a build can see.
 
+mod altering;
 mod check;
 mod component;
 mod context;

@@ -6,9 +6,11 @@ use std::sync::Arc;
 use glam::{Affine3A, Vec3A};
 use gltf_components_file::assets::Assets;
 
+use super::alteration::Alteration;
 use crate::diagnostic::Holder;
 use crate::document::{self, Document, GltfMaterial, GltfNode, SceneNodes, Span};
-use crate::ids::{ComponentId, FileId, GltfNodeId, IdVec, InstanceId, MaterialId, NodeId};
+use crate::hash::HashMap;
+use crate::ids::{ComponentId, FileId, GltfNodeId, IdVec, InstanceId, MaterialId, NodeId, ids_in};
 
 /// Parents come before their children, and the nodes of one instance are together.
 ///
@@ -20,6 +22,8 @@ pub(crate) struct Tree {
     nodes: IdVec<NodeId, TreeNode>,
     /// World transforms, without the padding that is a quarter of an `Affine3A`.
     worlds: IdVec<NodeId, [f32; 12]>,
+    /// The nodes that a build has altered, and those below them.
+    pub(crate) alterations: HashMap<NodeId, Alteration>,
 }
 
 pub(crate) struct TreeFile {
@@ -155,6 +159,39 @@ impl Tree {
         self.nodes.push_and_get_key(node)
     }
 
+    /// Alters a node. Each node below it must then [follow](Self::follow_parent). Returns whether
+    /// its world transform is still finite. If not, it has its parent's.
+    pub(crate) fn alter(&mut self, node: NodeId, alteration: Alteration) -> bool {
+        self.alterations.entry(node).or_default().merge(alteration);
+        let above = self.parent(node).map_or(Affine3A::IDENTITY, |parent| self.world(parent));
+        let world = Some(above * self.local(node)).filter(is_finite);
+        self.worlds[node] = world.unwrap_or(above).to_cols_array();
+        world.is_some()
+    }
+
+    /// Moves and hides a node with its parent, if that is altered. Returns as `alter` does.
+    #[inline]
+    pub(crate) fn follow_parent(&mut self, node: NodeId) -> bool {
+        match self.parent(node).and_then(|parent| self.alterations.get(&parent)) {
+            Some(&Alteration { is_hidden, .. }) => {
+                self.alter(node, Alteration { is_hidden, ..Alteration::default() })
+            }
+            None => true,
+        }
+    }
+
+    pub(crate) fn is_hidden(&self, node: NodeId) -> bool {
+        self.alterations.get(&node).is_some_and(|alteration| alteration.is_hidden)
+    }
+
+    /// The nodes below `node` that are in its own instance.
+    pub(crate) fn below(&self, node: NodeId) -> Range<NodeId> {
+        let start = NodeId::from(node.index() + 1);
+        let end = self.instance(node).nodes.end;
+        let outside = ids_in(&(start..end)).find(|&next| self.parent(next) < Some(node));
+        start..outside.unwrap_or(end)
+    }
+
     /// The number of nodes that are placed.
     pub(crate) fn len(&self) -> usize {
         self.nodes.len()
@@ -240,7 +277,13 @@ impl Tree {
             Some((document, node)) => Some(document.transform(node)),
             None => self.instance(node).placement.as_ref().map(|placement| placement.transform),
         };
-        local.filter(is_finite).unwrap_or(Affine3A::IDENTITY)
+        let altered = self.alterations.get(&node).and_then(|alteration| {
+            alteration.transform(match self.gltf_id(node) {
+                Some(id) => self.file(node).document.rest_pose(id),
+                None => local?.to_scale_rotation_translation(),
+            })
+        });
+        altered.or(local).filter(is_finite).unwrap_or(Affine3A::IDENTITY)
     }
 
     pub(crate) fn world(&self, node: NodeId) -> Affine3A {
@@ -251,7 +294,8 @@ impl Tree {
     pub(crate) fn has_same_transforms(&self, node: NodeId, other: &Self, twin: NodeId) -> bool {
         // Comparing what the files say spares working out two matrices.
         let written = self.gltf_node(node).zip(other.gltf_node(twin));
-        let is_written_alike = written.is_some_and(|((_, a), (_, b))| a.has_same_trs(b));
+        let is_written_alike = written.is_some_and(|((_, a), (_, b))| a.has_same_trs(b))
+            && self.alterations.get(&node) == other.alterations.get(&twin);
         self.worlds[node] == other.worlds[twin]
             && (is_written_alike || self.local(node) == other.local(twin))
     }

@@ -1,5 +1,6 @@
 //! The nodes of a level, with prefabs expanded: how they hang together, and how one is found.
 
+mod alteration;
 mod hierarchy;
 mod identity;
 mod names;
@@ -7,6 +8,7 @@ mod outline;
 mod owner;
 mod paths;
 
+pub(crate) use alteration::Alteration;
 pub(crate) use hierarchy::{FileInstance, Placement, Tree, TreeFile};
 pub(crate) use identity::{NodeKeys, NodesById, id_hash};
 pub(crate) use names::{Names, Search};

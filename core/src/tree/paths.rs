@@ -77,11 +77,22 @@ impl PathMatcher {
         node: NodeId,
         within: Option<InstanceId>,
     ) -> Vec<usize> {
+        self.matches_below(tree, node, within, None)
+    }
+
+    /// The same for paths that start below `top`, which is in that instance and above `node`.
+    pub(crate) fn matches_below(
+        &self,
+        tree: &Tree,
+        node: NodeId,
+        within: Option<InstanceId>,
+        top: Option<NodeId>,
+    ) -> Vec<usize> {
         let Some(last) = self.lengthen(0, tree.name(node)) else { return Vec::new() };
-        let loose = self.loose_endings(tree, node, last, within);
+        let loose = self.loose_endings(tree, node, last, within, top);
         let mut paths =
             Vec::from_iter(loose.iter().flat_map(|&it| &self.endings[it].paths).copied());
-        let top = within.and_then(|instance| tree.instances[instance].top());
+        let top = top.or_else(|| tree.instances[within?].top());
         paths.extend(self.exact_paths(tree, node, top).into_iter().flatten());
         paths.sort_unstable();
         paths.dedup();
@@ -111,10 +122,11 @@ impl PathMatcher {
         node: NodeId,
         last: usize,
         within: Option<InstanceId>,
+        top: Option<NodeId>,
     ) -> Vec<usize> {
         let instance_of = |node| within.map(|_| tree.instance_id(node));
         let (mut reached, mut instance) = (vec![last], instance_of(node));
-        for ancestor in tree.ancestors(node) {
+        for ancestor in tree.ancestors(node).take_while(|&ancestor| Some(ancestor) != top) {
             let is_holder = instance_of(ancestor) != instance;
             let may_grow = reached.iter().any(|&ending| self.endings[ending].has_longer);
             if !may_grow || (is_holder && instance == within) {

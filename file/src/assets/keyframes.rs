@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use glam::{Affine3A, Quat};
+use glam::{Affine3A, Quat, Vec3};
 
 use crate::diagnostic::{Problem, clip, code};
 use crate::document::json::{AnimatedProperty, AnimationSampler};
@@ -69,10 +69,16 @@ impl Keyframes {
         self.duration
     }
 
-    /// Each node that it moves, at `time`.
-    pub fn sample(&self, time: f32) -> impl Iterator<Item = (GltfNodeId, NodePose)> {
+    /// Each node that it moves, at `time`. `rest` turns the scale, rotation and translation that
+    /// the file has for a node into those that it has where no channel moves it.
+    pub fn sample(
+        &self,
+        time: f32,
+        rest: impl Fn(GltfNodeId, (Vec3, Quat, Vec3)) -> (Vec3, Quat, Vec3),
+    ) -> impl Iterator<Item = (GltfNodeId, NodePose)> {
         self.channels.iter().map(move |(&node, channels)| {
-            let (mut scale, mut rotation, mut translation) = self.document.rest_pose(node);
+            let (mut scale, mut rotation, mut translation) =
+                rest(node, self.document.rest_pose(node));
             let mut morph_weights = Vec::new();
             for (property, curve) in channels {
                 match property {

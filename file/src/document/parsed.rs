@@ -144,7 +144,7 @@ impl Document {
     }
 
     /// The node's scale, rotation and translation, which an animation replaces one by one.
-    pub(crate) fn rest_pose(&self, node: GltfNodeId) -> (Vec3, Quat, Vec3) {
+    pub fn rest_pose(&self, node: GltfNodeId) -> (Vec3, Quat, Vec3) {
         let node = &self.nodes()[node];
         match self.lists.rare(node).and_then(|rare| rare.matrix) {
             Some(matrix) => matrix.to_scale_rotation_translation(),

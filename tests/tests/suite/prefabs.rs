@@ -1,5 +1,7 @@
 //! Prefabs, their overrides, and edits from code.
 
+mod parts;
+
 use std::io;
 use std::sync::{Arc, Mutex};
 
