@@ -109,7 +109,7 @@ impl Edits {
     }
 
     /// Adds properties in the artist's form. An error is kept under the key `blamed`.
-    fn push_table(
+    pub(crate) fn push_table(
         &mut self,
         object: NodeRef,
         blamed: &str,

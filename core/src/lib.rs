@@ -49,7 +49,8 @@
 //!
 //! # Modules
 //!
-//! The root has what most games use. [`draw`] is for a renderer of your own, [`file`](mod@file) for
+//! The root has what most games use. [`draw`] is for a renderer of your own, [`play`] for
+//! Blender's Play button, [`file`](mod@file) for
 //! importers, sources and build steps that read meshes, [`schema`] and [`raw`] for tools, and
 //! [`conformance`] for tests.
 //!
@@ -91,6 +92,7 @@ mod load;
 mod world;
 
 pub mod draw;
+pub mod play;
 
 pub mod conformance;
 

@@ -32,6 +32,7 @@ mod reports;
 mod shapes;
 mod simulation;
 mod spawned;
+mod standing;
 mod subsystem;
 
 pub use error::SimulationError;

@@ -72,6 +72,15 @@ pub(crate) struct Rows {
     fingerprints: Vec<u64>,
 }
 
+#[cfg(feature = "hecs")]
+impl Rows {
+    /// One row, with the component of this type that an entity has now.
+    pub(crate) fn in_hecs(&self, world: &hecs::World, entity: hecs::Entity) -> Option<Self> {
+        let values = self.values.hecs_read(world, entity)?;
+        Some(Self { ty: self.ty.clone(), values, fingerprints: vec![0] })
+    }
+}
+
 impl<O: Copy + Ord> Column<O> {
     fn new(ty: &Arc<ComponentType>, room: usize) -> Self {
         let (values, fingerprints) = ((ty.new_values)(room), Vec::with_capacity(room));

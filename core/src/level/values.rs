@@ -21,6 +21,9 @@ pub(crate) trait Values: Any + Send + Sync {
     fn hecs_declare(&self, batch: &mut hecs::ColumnBatchType);
     #[cfg(feature = "hecs")]
     fn hecs_fill(&self, rows: &[usize], batch: &hecs::ColumnBatchBuilder);
+    /// A list of the one value that an entity has now.
+    #[cfg(feature = "hecs")]
+    fn hecs_read(&self, world: &hecs::World, entity: hecs::Entity) -> Option<Box<dyn Values>>;
 }
 
 const ONE_TYPE: &str = "a column holds values of one type";
@@ -88,6 +91,11 @@ impl<T: Clone + Send + Sync + 'static> Values for Vec<T> {
         // A batch that is left short fails when it is built.
         rows.iter().for_each(|&row| _ = writer.push(self[row].clone()));
     }
+
+    #[cfg(feature = "hecs")]
+    fn hecs_read(&self, world: &hecs::World, entity: hecs::Entity) -> Option<Box<dyn Values>> {
+        Some(Box::new(vec![T::clone(&*world.get::<&T>(entity).ok()?)]))
+    }
 }
 
 /// Stands in for the Rust type of a component that has none.
@@ -153,5 +161,11 @@ impl Values for WithProperties {
     #[cfg(feature = "hecs")]
     fn hecs_fill(&self, rows: &[usize], batch: &hecs::ColumnBatchBuilder) {
         self.values.hecs_fill(rows, batch);
+    }
+
+    /// There is no way from a value back to its properties.
+    #[cfg(feature = "hecs")]
+    fn hecs_read(&self, _: &hecs::World, _: hecs::Entity) -> Option<Box<dyn Values>> {
+        None
     }
 }

@@ -77,17 +77,20 @@ fn checksum(file: &mut impl Read) -> io::Result<String> {
     Ok(format!("{:08x}", crc32fast::hash(&bytes)))
 }
 
-/// Writes beside `file` and then renames, so that Blender never reads half of it.
 fn replace_if_changed(file: &Path, content: &impl Serialize) -> io::Result<bool> {
     let json = serde_json::to_string_pretty(content)? + "\n";
     // Git may have changed the line endings of a manifest that is committed.
     if fs::read_to_string(file).is_ok_and(|old| old.lines().eq(json.lines())) {
         return Ok(false);
     }
+    replace_file(file, &json).map(|()| true)
+}
+
+/// Writes beside `file` and then renames, so that Blender never reads half of it.
+pub(crate) fn replace_file(file: &Path, text: &str) -> io::Result<()> {
     let partial = file.with_added_extension(format!("{}.tmp", process::id()));
-    fs::write(&partial, json).and_then(|()| fs::rename(&partial, file)).map_err(|error| {
+    fs::write(&partial, text).and_then(|()| fs::rename(&partial, file)).map_err(|error| {
         _ = fs::remove_file(&partial);
         io::Error::new(error.kind(), format!("cannot write {}: {error}", file.display()))
-    })?;
-    Ok(true)
+    })
 }

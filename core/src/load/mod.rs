@@ -63,5 +63,6 @@ mod spawn;
 mod warnings;
 
 pub use error::LoadError;
+pub(crate) use feedback::replace_file;
 pub use loader::Loader;
 pub use request::Request;

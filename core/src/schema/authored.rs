@@ -28,19 +28,25 @@ pub(crate) fn authored(ty: &Type, mut value: Value) -> Value {
     value
 }
 
+/// As [`authored`], with the default of each field that serde skipped.
+pub(crate) fn authored_in_full(ty: &Type, value: Value) -> Value {
+    let mut value = authored(ty, value);
+    if let (Type::Struct { fields, .. }, Value::Object(table)) = (ty, &mut value) {
+        for (field, default) in fields.iter().filter_map(|it| Some((it, it.when_absent()?))) {
+            table.entry(&field.name).or_insert_with(|| default.clone());
+        }
+    }
+    value
+}
+
 /// The properties that load as `component`.
 pub(crate) fn authored_properties(
     schema: &ComponentSchema,
     component: &impl Serialize,
 ) -> serde_json::Result<Map<String, Value>> {
     finite::check(component)?;
-    let mut value = authored(&schema.ty, serde_json::to_value(component)?);
-    // A field that serde skipped has its default, and must not keep what the file says.
-    if let (Type::Struct { fields, .. }, Value::Object(table)) = (&schema.ty, &mut value) {
-        for (field, default) in fields.iter().filter_map(|it| Some((it, it.when_absent()?))) {
-            table.entry(&field.name).or_insert_with(|| default.clone());
-        }
-    }
+    // A field that serde skipped must not keep what the file says.
+    let value = authored_in_full(&schema.ty, serde_json::to_value(component)?);
     let flag = (schema.layout == Layout::Flag).then(|| (schema.key.clone(), true.into()));
     Ok(match value {
         Value::Object(table) if schema.layout != Layout::Value => {

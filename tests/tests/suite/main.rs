@@ -27,6 +27,7 @@ mod other_levels;
 mod override_rules;
 mod panels;
 mod paths;
+mod play;
 mod poses;
 mod prefabs;
 mod references;

@@ -141,3 +141,16 @@ fn poses_are_written_to_bodies_and_to_what_they_carry() {
         assert_at(world.get::<&WorldTransform>(entity).unwrap().0.translation.into(), global);
     }
 }
+
+#[test]
+fn a_body_stands_on_its_lowest_solid_shape() {
+    let aura = with(part("Aura", [0.0; 3], 9.0), json!({"physics_sensor": true}));
+    let mut body = with(crate_at([0.0, 9.0, 0.0]), json!({"physics_linear_velocity": [5, 0, 0]}));
+    body["children"] = json!([part("Foot", [0.0, -2.0, 0.0], 1.0), aura]);
+    let mut game = Game::new([floor(), body]);
+    let handle = game.simulation.body(game.instance, game.key("Crate")).unwrap();
+    game.simulation.stand(handle, Affine3A::from_translation(Vec3::X * 4.0));
+    assert_at(game.position("Crate"), [4.0, 3.0, 0.0]);
+    game.run(0.5);
+    assert_at(game.position("Crate"), [4.0, 3.0, 0.0]);
+}
