@@ -5,6 +5,7 @@ pub mod components;
 mod race;
 mod replay;
 mod soundtrack;
+mod track;
 
 pub use car::Car;
 pub use race::Race;

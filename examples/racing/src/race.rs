@@ -1,16 +1,20 @@
 //! One level, kept in step in hecs, rapier, kira and the track.
 
+use std::convert::identity;
 use std::fmt;
 
 use gltf_components::glam::{Affine3A, Vec3};
-use gltf_components::{Changes, Level, Node, Spawned, SpawnedLevels, Subsystem};
+use gltf_components::hecs::WorldTransform;
+use gltf_components::play::{ObjectState, Play};
+use gltf_components::{Changes, Level, Loader, Node, Spawned, SpawnedLevels, Subsystem};
 use gltf_components_kira::Soundscape;
 use gltf_components_rapier::{ContactEvent, Part, Simulation};
 use gltf_components_std::motion::Movers;
-use gltf_components_std::spline::{Progress, Spline, Track};
+use gltf_components_std::spline::{Progress, Track};
 use hecs::{Entity, World};
 
-use crate::components::{Boost, Checkpoint, Circuit, Driver};
+use crate::components::{Boost, Checkpoint, Driver};
+use crate::track::track;
 use crate::{Car, Result, STEP};
 
 /// The seconds allowed for a lap, so that a race with a stuck car still ends.
@@ -42,7 +46,7 @@ impl<R: Subsystem> Race<R> {
         let mut world = World::new();
         let mut levels = SpawnedLevels::with((Movers::new(), Simulation::new(), sounds, renderer));
         let root = levels.spawn(&mut world, level, Affine3A::IDENTITY)?.root();
-        let mut race = Self { world, levels, track: track(level)?, time: 0.0, root };
+        let mut race = Self { world, levels, track: track(level, identity)?, time: 0.0, root };
         race.enter_cars();
         Ok(race)
     }
@@ -54,7 +58,7 @@ impl<R: Subsystem> Race<R> {
 
     /// Takes a new export while the cars drive on. After an error nothing has changed.
     pub fn reload(&mut self, level: &Level) -> Result<Changes> {
-        let track = track(level)?;
+        let track = track(level, identity)?;
         let changes = self.levels.update(&mut self.world, self.root, level)?;
         self.track = track;
         self.enter_cars();
@@ -74,6 +78,26 @@ impl<R: Subsystem> Race<R> {
                 Car { name, progress, speed: 0.0, gates: Vec::new(), boost: None, respawns: 0 };
             self.world.insert_one(entity, car).expect("the game despawns nothing");
         }
+    }
+
+    /// Starts the first car somewhere else than on the grid.
+    pub fn start_at(&mut self, place: Affine3A) -> Option<()> {
+        let (spawned, (node, _)) =
+            (self.spawned(), self.spawned().level().query::<Driver>().next()?);
+        let entity = spawned.entity(node.key())?;
+        let body = self.levels.subsystems.1.body(spawned.id(), node.key())?;
+        self.levels.subsystems.1.stand(body, place);
+        let car = self.world.query_one_mut::<&mut Car>(entity).ok()?;
+        car.progress = Progress::new(&self.track, place.translation.into());
+        Some(())
+    }
+
+    /// Shows the cars in Blender, and answers its Keep.
+    pub fn show_in_blender(&self, play: &mut Play, loader: &Loader) {
+        let mut cars = self.world.query::<(Entity, &Car, &WorldTransform)>();
+        play.update(cars.iter().map(|(entity, car, place)| (entity, &car.name, place.0)));
+        let spawned = self.spawned();
+        play.answer(loader, spawned.level(), |it| ObjectState::in_hecs(&self.world, spawned, it));
     }
 
     /// Advances by one [`STEP`], and returns the touches that began and ended.
@@ -146,24 +170,6 @@ impl<R: Subsystem> fmt::Display for Race<R> {
         }
         Ok(())
     }
-}
-
-/// The race line, with the checkpoints in the order of their references.
-fn track(level: &Level) -> Result<Track> {
-    let (line, circuit) = level.query::<Circuit>().next().ok_or("no object has a circuit")?;
-    let curve = |node: Node<'_>| {
-        let first = node.get::<Spline>().and_then(|s| s.transformed(node.world_transform()).next());
-        first.ok_or(format!("{node} is part of the circuit, but is not a curve"))
-    };
-    let pit_lane = circuit.pit_lane.as_ref().and_then(|lane| level.resolve(lane));
-    let (mut gates, mut next) = (Vec::new(), &circuit.start);
-    while let Some(gate) = level.resolve(next).filter(|gate| !gates.contains(gate)) {
-        next = &gate.get::<Checkpoint>().ok_or(format!("{gate} is not a checkpoint"))?.next;
-        gates.push(gate);
-    }
-    let track = Track::builder(curve(line)?).branches(pit_lane.map(curve).transpose()?);
-    let track = track.start(position(gates[0])).laps(circuit.laps);
-    Ok(track.checkpoints(gates.into_iter().map(position)).build()?)
 }
 
 fn position(node: Node<'_>) -> Vec3 {

@@ -280,3 +280,32 @@ fn watching_takes_a_new_export() {
     assert!(written("components.json").contains("racing::components::Driver"));
     assert!(written("race.glb.report.json").contains(r#""loaded": true"#));
 }
+
+#[test]
+#[cfg(debug_assertions)]
+fn play_races_on_blenders_level_from_the_cursor() {
+    let assets = copy_of_assets();
+    let gate = load(&assets).find("Gate.2").unwrap().world_transform().translation;
+    let file = |ending: &str| assets.path().join(format!("night.glb{ending}"));
+    std::fs::rename(assets.path().join("race.glb"), file("")).unwrap();
+    let start = json!({"from": "cursor", "position": gate, "rotation": [0, 0, 0, 1]});
+    let editor = json!({"version": 1, "session": "test", "start": start});
+    std::fs::write(file(".editor.play.json"), editor.to_string()).unwrap();
+
+    let mut program = Command::new(env!("CARGO_BIN_EXE_racing"));
+    program.arg("--assets").arg(assets.path()).env(gltf_components::play::VARIABLE, file(""));
+    let mut child = program.stdout(Stdio::null()).spawn().unwrap();
+    let trails = |_| {
+        std::thread::sleep(std::time::Duration::from_millis(20));
+        let report: Value =
+            serde_json::from_slice(&std::fs::read(file(".game.play.json")).ok()?).unwrap();
+        let trail = |car: &Value| serde_json::from_value::<Vec<Vec3>>(car["trail"].clone()).ok();
+        let trails = report["marked"].as_array()?.iter().map(trail).collect::<Option<Vec<_>>>()?;
+        (trails.len() == 4 && trails.iter().all(|trail| trail.len() > 3)).then_some(trails)
+    };
+    let trails = (0..3000).find_map(trails);
+    child.kill().unwrap();
+    child.wait().unwrap();
+    let is_at_gate = |trail: &&Vec<Vec3>| trail[3].distance(gate.into()) < 15.0;
+    assert_eq!(trails.unwrap().iter().filter(is_at_gate).count(), 1);
+}
