@@ -1,7 +1,8 @@
 """Components drawn over the viewport.
 
 `nodes` finds what the game will get for an object, `figures` turns each node's components into
-lines, `cache` keeps those, and `view` draws them. This module tells the caches what has changed.
+lines, `cache` keeps those, and `view` draws them. `handles` says how a figure can be changed, and
+`ui.dragging` lets the mouse do so. This module tells the caches what has changed.
 """
 
 from typing import Any

@@ -51,7 +51,7 @@ class Cache:
         # The groups whose drawings have changed. Whoever uploads them clears this.
         self.changed_groups: set[int] = set()
         self._dependents: dict[int, set[int]] = defaultdict(set)
-        self._surfaces: dict[int, wires.Surface | None] = {}
+        self.surfaces: dict[int, wires.Surface | None] = {}
         # The objects to work out again, longest waiting first. The urgent ones go before the rest.
         self._urgent: dict[int, None] = {}
         self._waiting: dict[int, None] = {}
@@ -75,7 +75,7 @@ class Cache:
             for block in blocks:
                 queue |= dict.fromkeys(self._dependents.get(block, ()))
         for block in reshaped:
-            self._surfaces.pop(block, None)
+            self.surfaces.pop(block, None)
         self._walk = None
 
     def frame_changed(self) -> None:
@@ -85,7 +85,7 @@ class Cache:
     def refresh(self, depsgraph: Any, objects: Iterable[Any], seconds: float) -> None:
         """Work for about this long. `objects` is read only if something has changed."""
         if self._walk is None:
-            self._walk = Walk(depsgraph, self._surfaces)
+            self._walk = Walk(depsgraph, self.surfaces)
             self._list(objects)
         deadline = time.perf_counter() + seconds
         for address in list(self._urgent | self._waiting):

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..model.gltf import Array
+from ..model.schema import Color
 from . import wires
 
 KEY = "physics"
@@ -23,6 +24,24 @@ _STAND_IN, _THINNEST = 0.5, 0.001
 _TOLERANCE = 1e-3
 
 
+def color(physics: dict[str, Any], body_type: str) -> Color:
+    return SENSOR_COLOR if physics["physics_sensor"] else BODY_COLORS[body_type]
+
+
+def box(
+    physics: dict[str, Any], surface: wires.Surface | None, empty_size: float | None
+) -> tuple[Array, Array]:
+    """The centre and the half size that a simple shape is fitted to, in its object's space."""
+    centre = np.array(physics["physics_offset"], float)
+    half = np.full(3, _STAND_IN if empty_size is None else abs(empty_size))
+    if surface:
+        low, high = surface.bounds
+        centre, half = centre + (low + high) / 2, (high - low) / 2
+    if physics["physics_size"] is not None:
+        half = np.abs(physics["physics_size"]) / 2
+    return centre, half
+
+
 def outline(
     physics: dict[str, Any],
     body_type: str,
@@ -36,13 +55,7 @@ def outline(
         is_hull = shape == "CONVEX" or body_type == "DYNAMIC" or not len(surface.triangles)
         return wires.placed(matrix, (surface.hull if is_hull else surface.edges) + offset)
 
-    half = np.full(3, _STAND_IN if empty_size is None else abs(empty_size))
-    if surface:
-        low, high = surface.bounds
-        offset, half = offset + (low + high) / 2, (high - low) / 2
-    if physics["physics_size"] is not None:
-        half = np.abs(physics["physics_size"]) / 2
-
+    offset, half = box(physics, surface, empty_size)
     linear = matrix[:3, :3]
     products = (linear.T @ linear).tolist()
     scale = np.sqrt([products[axis][axis] for axis in range(3)])

@@ -69,7 +69,7 @@ class Components:
             return
         if component.name == joints.KEY and not any(part.fault for part in place.walk()):
             self.joint = place
-        self.fields += ((color_of(component), *field) for field in _drawn_fields(place))
+        self.fields += ((color_of(component), *field) for field in drawn_fields(place))
 
     @cached_property
     def splines(self) -> list[Figure]:
@@ -130,11 +130,11 @@ def figures(node: Node) -> Iterator[Figure]:
     if physics and not physics["physics_shapeless"]:
         arguments = node.body_type, node.matrix, node.surface(), node.empty_size
         outline = colliders.outline(physics, *arguments)
+        color = colliders.color(physics, node.body_type)
         if physics["physics_sensor"]:
-            yield Figure(colliders.KEY, colliders.SENSOR_COLOR, wires.dashed(outline))
+            yield Figure(colliders.KEY, color, wires.dashed(outline))
         else:
             is_dense = physics["shape_type"] == "MESH" and node.body_type != "DYNAMIC"
-            color = colliders.BODY_COLORS[node.body_type]
             yield Figure(colliders.KEY, color, outline, _FAINT if is_dense else 1.0)
     if (follower := node.components.follower) and (path := node.path(follower["curve"])):
         motion = follower["speed"].value, follower["start"].value
@@ -157,7 +157,7 @@ def _joint(node: Node, place: Place) -> Figure:
     return Figure(joints.KEY, color_of(table.members[joints.KEY]), outline)
 
 
-def _drawn_fields(place: Place, figure: str = "") -> Iterator[tuple[str, Place]]:
+def drawn_fields(place: Place, figure: str = "") -> Iterator[tuple[str, Place]]:
     """Each value below `place` that has a figure. A container passes its figure to its items."""
     type_ = place.type
     # The references of an override belong to the prefab's objects.
@@ -171,7 +171,7 @@ def _drawn_fields(place: Place, figure: str = "") -> Iterator[tuple[str, Place]]
         yield "reference", place
     else:
         for child in place.children():
-            yield from _drawn_fields(child, figure)
+            yield from drawn_fields(child, figure)
 
 
 def _suits(figure: str, type_: Type) -> bool:
@@ -199,7 +199,7 @@ def _field(node: Node, figure: str, place: Place) -> Iterator[tuple[Array, float
             yield wires.RING * place.value + origin, 1
             yield wires.UPRIGHT_RINGS * place.value + origin, _FAINT
         case "box":
-            yield wires.placed(node.matrix, wires.BOX * _vector(place) / 2), 1
+            yield wires.placed(node.matrix, wires.BOX * vector_of(place) / 2), 1
         case "point":
             yield wires.CROSS * _POINT_SIZE + _point(node, place), 1
         case "direction" | "reference" if (end := _point(node, place)) is not None:
@@ -215,10 +215,11 @@ def _point(node: Node, place: Place) -> Array | None:
         return None
     if place.type.kind == "node":
         return node.locate(place)
-    return wires.placed(node.matrix, _vector(place))
+    return wires.placed(node.matrix, vector_of(place))
 
 
-def _vector(place: Place) -> Array:
+def vector_of(place: Place) -> Array:
+    """With Z up."""
     return np.array(place.value, float) if place.type.blender_axes else from_y_up(place.value)[0]
 
 

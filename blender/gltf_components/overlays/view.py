@@ -55,7 +55,8 @@ class View:
 views: dict[tuple[int, int, str], View] = {}
 
 
-def _view(context: Any) -> View | None:
+def view_of(context: Any) -> View | None:
+    """That of the viewport in the context, if it draws components."""
     space, mode = context.space_data, context.scene.gltf_components_level.overlays
     if mode == "NONE" or not space.overlay.show_overlays:
         return None
@@ -73,7 +74,7 @@ def _objects(context: Any) -> Iterator[Any]:
 
 def draw() -> None:
     context = bpy.context
-    if (view := _view(context)) is None:
+    if (view := view_of(context)) is None:
         return
     shader = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
     if not view.cache.is_current:
@@ -141,7 +142,7 @@ class Icons(bpy.types.GizmoGroup):
 
 def _nearest_icons(context: Any) -> Iterator[tuple[Member, float, float]]:
     """With their places in pixels: above their nodes, and side by side where a node has several."""
-    if (view := _view(context)) is None:
+    if (view := view_of(context)) is None:
         return
     region, radius = context.region, _ICON_RADIUS * context.preferences.system.ui_scale
     clip = view.icon_places @ np.array(context.region_data.perspective_matrix).T
