@@ -133,7 +133,9 @@ def plain_color(name):
 @kept
 def mapped_texture(name):
     bsdf = paint(new_plane(name))
-    feed(bsdf, Base_Color=tiles(bsdf, Vector=mapped(bsdf, Scale=(2, 1, 1))), Normal=slopes(bsdf))
+    # Two nodes, which differ only in what an image ignores.
+    first, second = (mapped(bsdf, Scale=(2, 1, depth)) for depth in (1, 2))
+    feed(bsdf, Base_Color=tiles(bsdf, Vector=first), Normal=slopes(bsdf, Vector=second))
     node(bsdf, "TexNoise")
 
 
@@ -244,6 +246,26 @@ def turned_hue_and_normal_map(name):
     turned = mapped(bsdf, Scale=(0.7, -0.7, 1), Rotation=(0, 0, 0.6), Location=(0.2, 0, 0))
     color = node(bsdf, "HueSaturation", Hue=0.8, Color=tiles(bsdf, Vector=turned))
     feed(bsdf, Base_Color=color, Normal=slopes(bsdf, Vector=turned))
+
+
+@baked
+def finer_normal_map(name):
+    bsdf = paint(new_plane(name))
+    feed(bsdf, Base_Color=tiles(bsdf), Normal=slopes(bsdf, Vector=mapped(bsdf, Scale=(2, 2, 2))))
+
+
+@baked
+def mapped_glow(name):
+    bsdf = paint(new_plane(name))
+    glow(bsdf, tiles(bsdf, Vector=mapped(bsdf, Scale=(2, 1, 1))), 0.5)
+
+
+@baked
+def third_uv_map(name):
+    bsdf = paint(plane := new_plane(name))
+    _, third = (plane.data.uv_layers.new(name=each) for each in ("Second", "Third"))
+    third.data.foreach_set("uv", (0, 0, 0, 2, 1, 2, 1, 0))
+    feed(bsdf, Base_Color=tiles(bsdf, Vector=node(bsdf, "UVMap", uv_map="Third")))
 
 
 @baked

@@ -1,5 +1,6 @@
 """Every material arrives: Cycles renders the imported file as it renders the scene."""
 
+import json
 import os
 import shutil
 import unittest.mock
@@ -57,7 +58,8 @@ class Gallery(Project):
         )
         study = add_on("export.looks.study").Study
         kept = [each for each in samples if study.of(bpy.data.materials[each.__name__]).exact]
-        self.assertEqual(kept, [*gallery.KEPT, gallery.attribute_of_faces])
+        self.assertEqual(kept, [*gallery.KEPT, gallery.third_uv_map, gallery.attribute_of_faces])
+        self.assertNotIn('"texCoord": 2', json.dumps(read_gltf(self.file)))
         bpy.data.batch_remove([obj for obj in bpy.data.objects if obj not in staying])
         # Blender 3.4's importer uses a name that newer versions of numpy lack.
         with unittest.mock.patch.dict(vars(np), bool=bool):

@@ -207,16 +207,15 @@ class Parity(Project):
         mapping.inputs["Scale"].default_value = (2, 3, 1)
         add_node(rich, "UVMap", mapping.inputs[0], uv_map="Detail")
         bumps = add_node(rich, "NormalMap", "Normal")
-        add_node(
-            rich, "TexImage", bumps.inputs["Color"], image=self.image("bumps.png", 1, "Non-Color")
-        )
-        add_node(
-            rich,
-            "TexImage",
-            "Roughness",
-            image=self.image("rough.jpg", 2, "Non-Color"),
-            extension="EXTEND",
-        )
+        slopes = self.image("bumps.png", 1, "Non-Color")
+        rough = self.image("rough.jpg", 2, "Non-Color")
+        for texture in (
+            add_node(rich, "TexImage", bumps.inputs["Color"], image=slopes),
+            add_node(rich, "TexImage", "Roughness", image=rough, extension="EXTEND"),
+        ):
+            alike = add_node(rich, "Mapping", texture.inputs[0])
+            alike.inputs["Scale"].default_value = (2, 3, 1)
+            add_node(rich, "UVMap", alike.inputs[0])
         rich["footsteps"] = "gravel"
         inputs = shader(glass).inputs
         inputs.get("Transmission Weight", inputs.get("Transmission")).default_value = 0.5

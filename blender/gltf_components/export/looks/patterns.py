@@ -30,6 +30,8 @@ class Exact(NamedTuple):
     tile_map: str = ""
     # Whether an image takes its coordinates from an Attribute node.
     has_uv_attributes: bool = False
+    # The UV maps that its images read. "" is the one that renders use.
+    uv_maps: tuple[str, ...] = ()
 
 
 class _Unknown(Exception):
@@ -139,22 +141,28 @@ class _Matcher:
         self._colors: set[str] = set()
         self._tilings: set[tuple[tuple[int, ...], str]] = set()
         self._has_uv_attributes = False
+        self._lookups: set[_Lookup] = set()
 
     def result(self) -> Exact:
         _require(len(self._tilings) <= 1)
         tiles, tile_map = next(iter(self._tilings), ((), ""))
-        return Exact(tuple(sorted(self._colors)), tiles, tile_map, self._has_uv_attributes)
+        colors = tuple(sorted(self._colors))
+        uv_maps = tuple(sorted({lookup.uv_map for lookup in self._lookups}))
+        return Exact(colors, tiles, tile_map, self._has_uv_attributes, uv_maps)
 
     def surface(self, shader: Source) -> None:
         if shader.kind == "BSDF_PRINCIPLED":
             self._principled(shader)
         elif shader.kind == "EMISSION":
             self._emission(_input(shader, "Color"), _input(shader, "Strength"))
+            self._require_mapping_of(None)
         else:
             self._unlit(shader)
 
     def _principled(self, shader: Source) -> None:
-        _alike(self._color(_input(shader, "Base Color")), self._alpha(_input(shader, "Alpha")))
+        color = self._color(_input(shader, "Base Color"))
+        alpha = self._alpha(_input(shader, "Alpha"))
+        _alike(color, alpha)
         _alike(*(self._number(_input(shader, name)) for name in ("Metallic", "Roughness")))
         glow = shader.follow(named_input(shader.node, "Emission Color", "Emission"))
         self._emission(_plain(glow), _input(shader, "Emission Strength"))
@@ -163,10 +171,16 @@ class _Matcher:
             _require(getattr(normal.node, "convention", "OPENGL") == "OPENGL")
             _require(_is_constant(_input(normal, "Strength"), "VALUE"))
             self._image(_input(normal, "Color"), is_color=False)
+        self._require_mapping_of(color or alpha)
         for socket in shader.links[shader.node.id_data]:
             if socket.name in _FINISHES and socket.node == shader.node:
                 # A bake would give only their mean, so any colour space is better kept.
                 self._number(_plain(shader.follow(socket)), is_color=None)
+
+    def _require_mapping_of(self, base_color: _Lookup | None) -> None:
+        """Bevy gives every texture the transform of the base colour's, or else none."""
+        mapping = base_color.mapping if base_color else ()
+        _require(all(lookup.mapping == mapping for lookup in self._lookups))
 
     def _unlit(self, shader: Source) -> None:
         """A colour that is linked to the output, as glTF's importer or the manual has it."""
@@ -233,6 +247,7 @@ class _Matcher:
         _require(uv_map is not None and (_IS_RECENT or not is_attribute))
         self._has_uv_attributes |= is_attribute
         lookup = _Lookup(uv_map or "", mapping, node.extension)
+        self._lookups.add(lookup)
         if node.image.source == "TILED":
             _require(_IS_RECENT and not lookup.mapping)
             self._tilings.add((tuple(tile.number for tile in node.image.tiles), lookup.uv_map))
@@ -254,7 +269,7 @@ def _unmapped(vector: Source) -> tuple[Source, tuple[Any, ...]]:
         is_invertible = scale[0] and scale[1] and (scale[0] == scale[1] or not turn[2])
         _require(turn[:2] == (0, 0) and (kind != "TEXTURE" or is_invertible))
         if (offset[:2], turn[2], scale[:2]) != ((0, 0), 0, (1, 1)):
-            mapping = kind, offset, turn, scale
+            mapping = kind, offset[:2], turn[2], scale[:2]
         _require((vector := _input(vector, "Vector")).kind)
     return vector, mapping
 

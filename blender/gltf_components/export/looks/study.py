@@ -14,6 +14,8 @@ from .patterns import Exact
 
 # The choices of a material's Bake setting, besides a size in pixels.
 AUTOMATIC, OFF = "AUTO", "OFF"
+# Bevy reads a texture on any later UV map with the first one.
+_UV_MAPS_IN_BEVY = 2
 
 
 class Study(NamedTuple):
@@ -29,7 +31,7 @@ class Study(NamedTuple):
     def of(material: Any) -> "Study":
         exact, trees = patterns.match(material), graph.trees(material.node_tree)
         # Most materials ask nothing of their meshes, and a level can have hundreds.
-        asks_nothing = exact and not exact.colors and not exact.has_uv_attributes
+        asks_nothing = exact and not exact.colors and not exact.uv_maps
         is_animated = any(each.animation_data for each in (material, *trees))
         found = Reads() if asks_nothing and not is_animated else reads.of(material)
         images = (n.image for tree in trees for n in tree.nodes if n.type == "TEX_IMAGE")
@@ -51,6 +53,9 @@ class Study(NamedTuple):
     def is_baked_on(self, layout: Layout) -> bool:
         if self.setting == OFF or self.exact is None:
             return self.setting != OFF
+        indices = (plan.uv_index(name, layout) or 0 for name in self.exact.uv_maps)
+        if any(index >= _UV_MAPS_IN_BEVY for index in indices):
+            return True
         if not self.exact.colors:
             return False
         names = [name for name, _, _ in layout.colors]
