@@ -12,6 +12,7 @@ from . import (
     migrations,
     overlays,
     override_backup,
+    overrides,
     previews,
     project,
     relocation,
@@ -27,6 +28,7 @@ from .importing.stock import Hook as glTF2ImportUserExtension
 from .prefab_tools import assets, in_place, unpack
 from .previews import after_export as glTF2_post_export_callback
 from .previews import before_export as glTF2_pre_export_callback
+from .previews import instances
 
 __all__ = [
     "glTF2ExportUserExtension",
@@ -57,7 +59,9 @@ _PARTS = (
     level,
     live,
     game_report,
+    overrides,
     previews,
+    instances,
     unpack,
     in_place,
     assets,

@@ -17,12 +17,12 @@ from bpy.props import (
     StringProperty,
 )
 
-from . import intake, live, previews, project, rules, storage
+from . import intake, live, overrides, previews, project, rules, storage
 from .export.level import export_level, forget
 from .export.looks.study import AUTOMATIC, OFF
-from .model import prefabs, tags, values
+from .model import parts, tags, values
 from .model.place import Path, Place
-from .model.schema import MISSING, UNKNOWN, suggestion
+from .model.schema import MATERIAL, MISSING, TRANSFORM, UNKNOWN, suggestion
 from .model.values import Link, start
 
 # Without this option, Blender 4.5 and later flag a path that starts with `//` as a mistake.
@@ -32,19 +32,44 @@ PATH_OPTIONS = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) els
 class Components(storage.Store, bpy.types.PropertyGroup):
     """The components of an object, or of any other owner."""
 
+    # While a collection instance shows a preview, the artist's own collection.
+    instanced: PointerProperty(type=bpy.types.Collection)
+
     def set(self, key: str, value: Any = MISSING, /, **fields: Any) -> None:
         """Add a component if it is not there, then set its whole value or some of its fields."""
         self._edit(self._root(), (), key, value, fields)
 
     def override(self, target: str, key: str, value: Any = MISSING, /, **fields: Any) -> None:
-        """Like `set`, for the object `target` in this owner's prefab. None removes a component."""
-        root = self._root()
-        if prefabs.KEY not in root.value:
-            raise ValueError(f"{storage.describe(self._owner)} has no prefab to override")
-        overrides = root.find((prefabs.KEY, prefabs.OVERRIDES))
-        targets = overrides.value or {}
-        root = overrides.replaced({**targets, target: targets.get(target, {})})
-        self._edit(root, (*overrides.path, target), key, value, fields)
+        """Like `set`, for the part `target` of this owner's prefab or collection.
+
+        None removes a component. A material by itself replaces all of the part's.
+        """
+        root, section = self._root(), overrides.section_for(self._owner, target)
+        tables = section.tables(root)
+        root = section.stored(root, {**tables, target: tables.get(target, {})})
+        if key == MATERIAL and isinstance(value, bpy.types.Material | str):
+            value = {parts.ANY_MATERIAL: value}
+        self._edit(root, (*section.path, target), key, value, fields)
+        overrides.follow_renames(self._owner)
+
+    def override_pose(self, target: str, matrix_world: Any, scale: bool = False) -> None:
+        """Override a part's location, rotation and perhaps scale, so that it stands there."""
+        self._root()
+        fields = overrides.pose_fields(self._owner, target, matrix_world, scale)
+        self.override(target, TRANSFORM, **fields)
+
+    def revert(self, target: str, key: str | None = None, field: str | None = None) -> None:
+        """Drop the overrides of a part, those of one of its components, or that of one field."""
+        root, section = self._root(), overrides.section_for(self._owner, target)
+        path, found = [target, *filter(None, (key, field))], section.tables(root)
+        for step in path:
+            if not isinstance(found, dict) or step not in found:
+                hint = suggestion(step, found if isinstance(found, dict) else ())
+                raise ValueError(
+                    f"{storage.describe(self._owner)} does not override '{step}'{hint}"
+                )
+            found = found[step]
+        storage.write(self._owner, overrides.reverted(self._owner, (*section.path, *path)))
 
     def read(self) -> dict[str, Any]:
         """Every component by its key, with defaults filled in and references as objects."""
@@ -82,6 +107,8 @@ class Components(storage.Store, bpy.types.PropertyGroup):
                 component, "Object" if table else storage.kind(self._owner)
             ):
                 raise ValueError(f"{key}: {wrong}")
+            if not table and (wrong := rules.out_of_override(self._owner, component.name)):
+                raise ValueError(f"{key}: {wrong}")
             if value is not MISSING:
                 value = intake.plain(value)
                 if component.layout == "siblings" and not isinstance(value, dict | None):
@@ -111,12 +138,12 @@ class Components(storage.Store, bpy.types.PropertyGroup):
 def _shown(place: Place) -> Any:
     if isinstance(place.value, Link):
         return place.value.target
-    parts = {c.path[-1]: _shown(c) for c in place.children() if not c.is_inherited}
+    inner = {c.path[-1]: _shown(c) for c in place.children() if not c.is_inherited}
     if place.type is UNKNOWN or not values.fits(place.type, place.value):
         return place.value
-    if parts and isinstance(place.value, list):
-        return list(parts.values())
-    return tags.written(place.type, parts or place.value)
+    if inner and isinstance(place.value, list):
+        return list(inner.values())
+    return tags.written(place.type, inner or place.value)
 
 
 class Kept(bpy.types.PropertyGroup):

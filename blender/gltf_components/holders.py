@@ -14,6 +14,9 @@ from .model.layers import Layer, Properties, laid_out
 from .model.place import Place
 from .model.prefabs import Library, Prefab
 
+# The custom property of a preview's collection that has the artist's own, whose place it takes.
+STANDS_FOR = "gltf_components_stands_for"
+
 _library = Library(project.manifest.table)
 
 
@@ -35,12 +38,18 @@ def export_file(scene: Any) -> Path | None:
     return project.absolute(path, scene if scene.library else None) if path else None
 
 
+def shown_collection(obj: Any) -> Any:
+    """The collection that the artist has an object instance, or else its prefab's preview."""
+    collection = obj.instance_collection if obj.instance_type == "COLLECTION" else None
+    return collection and collection.get(STANDS_FOR, collection)
+
+
 def sources(owner: Any) -> list[Any]:
     """Those whose properties an owner gets, strongest first: itself, its collection, its data."""
     if not isinstance(owner, bpy.types.Object):
         return [owner]
-    collection = owner.instance_collection if owner.instance_type == "COLLECTION" else None
-    return [each for each in (owner, collection, owner.data) if hasattr(each, storage.PROPERTY)]
+    listed = owner, shown_collection(owner), owner.data
+    return [each for each in listed if hasattr(each, storage.PROPERTY)]
 
 
 def may_hold(obj: Any) -> bool:

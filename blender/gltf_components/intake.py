@@ -16,7 +16,7 @@ def plain(value: Any) -> Any:
     """Turn Blender's and Python's many containers into JSON values, and objects into links."""
     if value is None or isinstance(value, bool | int | float | str | Link):
         return value
-    if isinstance(value, bpy.types.Object):
+    if isinstance(value, bpy.types.Object | bpy.types.Material):
         return Link(value, value.name)
     if isinstance(value, os.PathLike):
         return os.fspath(value)
@@ -42,10 +42,16 @@ def put(root: Place, path: Path, value: Any, owner: Any = None) -> Place:
     if faults := [f"{place}: {place.fault}" for place in entered if place.fault]:
         raise ValueError("; ".join(faults))
     for place in entered:
+        if isinstance(place.value, Link):
+            is_material = isinstance(place.value.target, bpy.types.Material)
+            if is_material != (place.type.kind == "material"):
+                raise ValueError(f"{place}: it cannot refer to {place.value.target!r}")
         if not isinstance(place.value, str):
             continue
         if place.type.kind == "asset":
             root = root.find(place.path).replaced(project.portable(place.value, owner))
         elif place.type.kind == "node" and place.value in bpy.data.objects:
             root = root.find(place.path).replaced(plain(bpy.data.objects[place.value]))
+        elif place.type.kind == "material" and place.value in bpy.data.materials:
+            root = root.find(place.path).replaced(plain(bpy.data.materials[place.value]))
     return root

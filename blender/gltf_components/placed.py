@@ -11,9 +11,11 @@ from . import holders
 from .export.scene import contents
 from .export.scene.contents import instanced
 from .export.scene.tree import Node, Tree
+from .members import object_matrix, overridden
 from .model import gltf
 from .model.gltf import Array
-from .model.references import Route, Scope, lineage
+from .model.prefabs import PrefabNode
+from .model.references import Route, Scope, lineage, steps
 from .previews import is_preview
 
 # A joint's Y, on which shapes stand in the game, runs along its bone.
@@ -30,6 +32,8 @@ class Placed(Node):
         # To the world.
         self.matrix = matrix
         self.bones: dict[str, Placed] = {}
+        # In an instance that has overrides, what those make of it.
+        self.part: PrefabNode | None = None
 
 
 class Level:
@@ -122,6 +126,13 @@ class Level:
             below = [each for member in members.values() for each in self._with_contents(member)]
             for member in members.values():
                 member.parent = _anchor(member.obj, members) or node
+            parts = overridden(obj)
+            for each in below if parts else ():
+                if part := parts.get(steps(each)[len(steps(node)) :]):
+                    each.part, each.matrix = (
+                        part,
+                        partial(_below, node, partial(object_matrix, part)),
+                    )
             yield from below
 
     @cached_property
@@ -182,5 +193,7 @@ def _tree(nodes: list[Placed]) -> Tree:
 
 
 def _scope_inside(node: Any) -> Scope | None:
+    if node.part:
+        return node.part.prefab.scope if node.part.prefab else None
     prefab = holders.read(node.owner)[1] if holders.may_hold(node.owner) else None
     return prefab.scope if prefab else None

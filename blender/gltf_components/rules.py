@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 
 from . import holders, project, storage
-from .model import values
+from .model import parts, prefabs, values
 from .model.place import Place
 from .model.schema import SPLINE_KEY, Member
 
@@ -20,6 +20,15 @@ def misplacement(component: Member, owner_kind: str) -> str | None:
         return None
     allowed = " or ".join(_OWNERS.get(kind, kind) for kind in component.on)
     return f"it goes on {allowed}, not on {_OWNERS[here]}"
+
+
+def out_of_override(owner: Any, key: str) -> str | None:
+    """Why a component that belongs with overrides cannot be an owner's own, if it cannot."""
+    if key in parts.KEYS:
+        return "it goes in an override; change the object itself"
+    if key == prefabs.COLLECTION and storage.kind(owner) != "Object":
+        return "it goes on a collection instance"
+    return None
 
 
 def has(owner: Any, key: str) -> bool:
@@ -54,6 +63,8 @@ def fault(owner: Any, place: Place) -> str | None:
         return None
     if place.is_override:
         return misplacement(component, "Object")
+    if wrong := out_of_override(owner, component.name):
+        return wrong
     kind = storage.kind(owner)
     # What data or a collection requires may be on each object that uses it.
     required = component.requires if kind in ("Object", "Material", "Scene") else ()

@@ -53,9 +53,9 @@ class StorageError(ValueError):
 
 
 class Cell(bpy.types.PropertyGroup):
-    """The pointer of one reference, named by the reference's path in the JSON."""
+    """The pointer to one object or material, named by the reference's path in the JSON."""
 
-    target: PointerProperty(type=bpy.types.Object, override=OVERRIDABLE)
+    target: PointerProperty(type=bpy.types.ID, override=OVERRIDABLE)
     # Release 0.1 also saved cells that are not references.
     linked: BoolProperty()
 

@@ -106,8 +106,8 @@ def press(button, owner, *path, **properties):
 def widget(owner, *path, switch=False):
     """The data and the property name of the widget that a panel draws for a place."""
     widgets = add_on("ui.widgets")
-    widgets.prepare(owner)
-    names = widgets.find(owner, add_on("project").components(owner).find(path))
+    widgets.prepare(owner, [path])
+    names = widgets.find(owner, add_on("overrides").find(owner, path))
     return owner.gltf_components, names.switch if switch else names.value
 
 

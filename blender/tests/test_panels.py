@@ -88,10 +88,10 @@ class Panels(Project):
         holder.gltf_components.override("Pole", "checkpoint", order=7)
         holder.gltf_components.override("Pole", "boost", None)
         add_on("ui.widgets").prepare(holder)
-        self.assertRegex(text(panel(holder)), "Pole.*Boost Removed.*Order 7 Next")
+        self.assertRegex(text(panel(holder)), "Pole.*Order 7 Next.*Boost Removed")
         path = ["prefab", "prefab_overrides", "Pole", "checkpoint"]
         self.assertTrue(has_button(panel(holder), "override", [*path, "next"]))
-        self.assertTrue(has_button(panel(holder), "reset", [*path, "order"]))
+        self.assertTrue(has_button(panel(holder), "revert_override", [*path, "order"]))
 
     def test_the_level_panel_lists_the_problems(self):
         new_object("Holder").gltf_components.set("prefab", "//lamp.glb")

@@ -119,7 +119,7 @@ class Builder:
         checks.check_libraries(composition.problems)
         image_files.check(scene, self._entries.tree().nodes, composition.problems)
         self._entries.check_helpers(scene, composition.problems)
-        composition.add_asset_tables(scene)
+        composition.add_asset_tables(scene, self._entries.shapes)
         # Blender's exporter would only fail on the same mistakes, in worse words.
         if can_complete and not composition.problems.errors:
             composition.prepare(stage, self._materials, self._lighting)

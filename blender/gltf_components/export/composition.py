@@ -16,9 +16,9 @@ from .file.document import Body, Document
 from .file.record import Record
 from .looks.lighting import Lighting, LightingReader
 from .looks.materials import Materials, Variants
-from .meshes import collision_meshes
+from .meshes import collision_meshes, swatches
 from .meshes.meshes import Meshes
-from .meshes.shapes import Shape
+from .meshes.shapes import Shape, Shapes
 from .motion import channels, losses
 from .report import Problems
 from .scene import ids, transforms
@@ -73,6 +73,8 @@ class Composition:
         self._played: dict[SceneNode, list[Any]] = {}
         self._variants: dict[Shape, Variants] = {}
         self._collision: dict[str, Shape | None] = {}
+        # The shapes that carry the materials of overrides, each with the nodes of a holder.
+        self._swatches: dict[Shape, list[Any]] = {}
         # All that the assets are made from, besides the nodes.
         self._inputs: Any = None
         self._texts: list[str] = []
@@ -95,14 +97,19 @@ class Composition:
             self.known[key] = table
         return table
 
-    def add_asset_tables(self, scene: Any) -> None:
+    def add_asset_tables(self, scene: Any, shapes: Shapes) -> None:
         """Make the extras of the scene and of each material, mesh, light and camera."""
         users: dict[Any, list[Any]] = defaultdict(list)
         for shape, nodes in self._users.items():
             users[shape.owner] += nodes
         for data, nodes in self._device_users.items():
             users[data] += [node if node.obj else node.parent for node in nodes]
-        materials = (material for shape in self._users for material in shape.materials)
+        named = dict(self._references.materials.values())
+        for material, shape in swatches.read(named, shapes, self.problems).items():
+            self._swatches[shape] = [node for node in named[material] if node][:1] or self._nodes[
+                :1
+            ]
+        materials = (each for shape in self._swatches | self._users for each in shape.materials)
         users |= {owner: [None] for owner in (scene, *materials)}
         self._extras = {owner: self._tables.of(owner, users[owner]) for owner in users if owner}
         for table in self._extras.values():
@@ -124,7 +131,9 @@ class Composition:
     def prepare(self, stage: Stage, materials: Materials, lighting: LightingReader) -> None:
         """Have Blender's exporter make what is missing. May raise ExporterError."""
         unseen: dict[Shape, list[SceneNode]] = {s: [] for s in self._collision.values() if s}
-        self._variants = materials.prepare(stage, unseen | self._users, self.problems)
+        self._variants = materials.prepare(
+            stage, unseen | self._swatches | self._users, self.problems
+        )
         shaders = {m: None for shape in self._users for m in shape.materials}
         losses.check_shaders(
             filter(None, (*shaders, stage.scene.world)), stage.scene, self.problems
@@ -184,7 +193,8 @@ class Composition:
         document = Document(self._metres, None if is_binary else self._folder, shared)
         meshes = Meshes(document, extras)
         # The loader takes the first mesh of a name, and a drawn one may have modifiers.
-        for shape in filter(None, self._collision.values()):
+        # It takes the first material of a name too, and a drawn one may be baked for its mesh.
+        for shape in filter(None, (*self._collision.values(), *self._swatches)):
             meshes.add(shape, next(iter(self._variants[shape])))
         self._link_children()
         for shape in self._users:
@@ -203,7 +213,11 @@ class Composition:
         devices = {data: self._device_users[data] for data in lighting.lights + lighting.cameras}
         of_scene = lighting.scene_extras(extras[scene], self._references, self._folder)
         self._record.add_assets(
-            self._indices, self._users, devices, extras | {scene: of_scene}, scene
+            self._indices,
+            dict.fromkeys(self._swatches, ()) | self._users,
+            devices,
+            extras | {scene: of_scene},
+            scene,
         )
         self._texts = [""] * (len(self._nodes) + len(self._shears))
         for index, node in enumerate(self._nodes):
@@ -285,6 +299,8 @@ class Composition:
         """Take in new transforms and extras, unless one of them bears on more than its node."""
         now = collision_meshes.read(self._collision)
         if collision_meshes.hashes(now) != collision_meshes.hashes(self._collision):
+            return False
+        if any(name != each.name for name, (each, _) in self._references.materials.items()):
             return False
         tables = []
         for node, key in edits:

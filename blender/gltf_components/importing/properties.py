@@ -28,19 +28,24 @@ class Properties:
         self._level, self._nodes, self._warnings = level, nodes, warnings
         self._copies = Counter(node.owner for node in nodes)
         self._scope = Scope(nodes, lambda _node: None)
+        # By their names in the file.
+        self._materials: dict[str, Any] = {}
 
     def fill_all(self, made: Made) -> None:
         document = self._level.json
         lists = {**document, "lights": gltf.lights(document.get("extensions", {}))}
+        for index, name in enumerate(self._level.material_names):
+            self._materials.setdefault(name, next(iter(made.get(("materials", index), ())), None))
+        # The materials come last, since a mesh or an override may be their only user.
         for (kind, index), blocks in made.items():
-            for block in blocks:
-                if block.users:
-                    self._fill(block, gltf.extras(lists[kind][index]))
-                else:
-                    bpy.data.batch_remove([block])
+            if kind != "materials":
+                self._fill_used(blocks, gltf.extras(lists[kind][index]))
         for node in self._nodes:
             if node.owner is not None and not node.is_copy:
                 self._fill_node(node)
+        for (kind, index), blocks in made.items():
+            if kind == "materials":
+                self._fill_used(blocks, gltf.extras(lists[kind][index]))
         self._restore_lights()
 
     def fill_scene(self, scene: Any) -> None:
@@ -51,6 +56,13 @@ class Properties:
                 if isinstance(camera, values.Link):
                     scene.camera = camera.target
                 looks.restore_world(scene, fields, self._level.path.parent)
+
+    def _fill_used(self, blocks: list[Any], extras: dict[str, Any]) -> None:
+        for block in blocks:
+            if block.users:
+                self._fill(block, extras)
+            else:
+                bpy.data.batch_remove([block])
 
     def _fill_node(self, node: Node) -> None:
         extras = gltf.extras(node.json)
@@ -121,6 +133,8 @@ class Properties:
                 case "asset", str(path) if path:
                     file = gltf.located(path, self._level.path.parent)
                     root = root.find(place.path).replaced(project.portable(str(file)))
+                case "material", str(name) if material := self._materials.get(name):
+                    root = root.find(place.path).replaced(values.Link(material, material.name))
                 case "node", str(name) | {"name": str(name)}:
                     root = root.find(place.path).replaced(self._reference(name, node))
         return root.value

@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 
 from ..model import gltf
+from ..model.parts import SWATCH
 
 # The only custom property that the importer gives a part: its list in the file and its index.
 _LABEL = "level_part"
@@ -28,6 +29,11 @@ class Hook:
         if not Hook.is_wanted:
             return
         Hook.is_wanted, data = False, importer.data
+        # The importer makes only the materials that some node has, and a swatch has no node.
+        for index, mesh in enumerate(data.meshes or []):
+            if mesh.name == SWATCH and data.nodes and data.scenes:
+                data.scenes[data.scene or 0].nodes.append(len(data.nodes))
+                data.nodes.append(type(data.nodes[0]).from_dict({"mesh": index}))
         for kind in ("nodes", "meshes", "materials", "cameras"):
             for index, part in enumerate(getattr(data, kind) or []):
                 own = part.extras if isinstance(part.extras, dict) else {}

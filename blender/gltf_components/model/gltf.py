@@ -99,6 +99,8 @@ class File:
     def __init__(self, path: Path, metres: float = 1) -> None:
         """Places and shapes are given in a unit that is `metres` long."""
         self.path, self.metres = path, metres
+        # Set by whoever keeps the file. It changes when the file does.
+        self.key = ""
         self._buffers: dict[int, memoryview] = {}
         self._meshes: dict[int, list[Primitive]] = {}
         with self.reading(), path.open("rb") as stream:
@@ -164,10 +166,15 @@ class File:
         """From the space of each node of the scene to the file's, in Blender's axes."""
         found: dict[int, Array] = {}
         for index, parent in self.walk():
-            local = _local_matrix(self.json["nodes"][index])
-            local[:3, 3] /= self.metres
+            local = self.local(index)
             found[index] = local if parent is None else found[parent] @ local
         return found
+
+    def local(self, index: int) -> Array:
+        """From the space of a node to its parent's."""
+        local = local_matrix(self.json["nodes"][index])
+        local[:3, 3] /= self.metres
+        return local
 
     def data_of(self, node: dict[str, Any]) -> Iterator[dict[str, Any]]:
         """A node's mesh, light and camera, whose extras lie under the node's own in this order."""
@@ -177,6 +184,22 @@ class File:
             yield lights(self.json["extensions"])[light["light"]]
         if "camera" in node:
             yield self.json["cameras"][node["camera"]]
+
+    @cached_property
+    def material_names(self) -> list[str]:
+        return [str(material.get("name", "")) for material in self.json.get("materials", [])]
+
+    def materials_of(self, node: dict[str, Any]) -> tuple[str, ...]:
+        """The names of the materials that a node's mesh has."""
+        primitives = self.json["meshes"][node["mesh"]]["primitives"] if "mesh" in node else []
+        return tuple(self.material_names[p["material"]] for p in primitives if "material" in p)
+
+    def animated(self, index: int) -> set[str]:
+        """The properties of a node that its clips change, such as "rotation"."""
+        with self.reading():
+            clips = self.json.get("animations", [])
+            targets = (channel["target"] for clip in clips for channel in clip["channels"])
+            return {target["path"] for target in targets if target.get("node") == index}
 
     def size_of(self, node: dict[str, Any]) -> float | None:
         """An empty's display size."""
@@ -205,19 +228,22 @@ class File:
                 ]
         return self._meshes[index]
 
-    def shape(self, index: int) -> list[Primitive]:
-        """A node's mesh in the node's space. A skinned one is where its joints put it."""
-        node = self.json["nodes"][index]
+    def shape(self, index: int, matrices: dict[int, Array] | None = None) -> list[Primitive]:
+        """A node's mesh in the node's space. A skinned one is where its joints put it.
+
+        `matrices` stand in place of the file's own, where overrides have moved its nodes.
+        """
+        node, matrices = self.json["nodes"][index], matrices or self.matrices
         parts = self.mesh(node["mesh"])
         if "skin" not in node:
             return parts
         skin = self.json["skins"][node["skin"]]
-        joints = np.array([self.matrices[joint] for joint in skin["joints"]])
+        joints = np.array([matrices[joint] for joint in skin["joints"]])
         if "inverseBindMatrices" in skin:
             binds = self._accessor(skin["inverseBindMatrices"]).reshape(-1, 4, 4)[: len(joints)]
             binds[:, 3, :3] /= self.metres
             joints = joints @ TO_BLENDER @ binds.transpose(0, 2, 1) @ TO_BLENDER.T
-        joints = np.linalg.pinv(self.matrices[index]) @ joints
+        joints = np.linalg.pinv(matrices[index]) @ joints
         return [_posed(part, joints) for part in parts]
 
     def _primitive(self, primitive: dict[str, Any], weights: list[float]) -> Primitive:
@@ -286,7 +312,7 @@ class File:
         return self.path.parent / unquote(uri)
 
 
-def _local_matrix(node: dict[str, Any]) -> Array:
+def local_matrix(node: dict[str, Any]) -> Array:
     """A node's transform, in Blender's axes."""
     if "matrix" in node:
         matrix = np.array(node["matrix"], float).reshape(4, 4).T

@@ -6,6 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from .gltf import File
 from .place import Path as Steps
 from .place import Place
 from .schema import Member, Type, fold
@@ -33,6 +34,8 @@ class Layer:
     # The scene of the node's own prefab has -1.
     depth: int = 0
     is_override: bool = False
+    # Where the materials that it names are. None is the .blend.
+    file: File | None = None
 
     @staticmethod
     def read(manifest: Type, table: Table, folder: Path, renumbers: bool = False) -> "Layer":
@@ -78,7 +81,7 @@ class Properties:
             elif component.type.kind == "struct":
                 self.components[key] = self._from_tables(component, keyed)
             else:
-                self.components[key] = conform(component.type, keyed[0].slots[key][key])
+                self.components[key] = _read(component.type, keyed[0].slots[key][key])
 
     def origin(self, path: Steps) -> Layer:
         """The layer that gave the value at a path, which starts with a component's key."""
@@ -90,8 +93,7 @@ class Properties:
         for layer in reversed(layers):
             for name, value in layer.slots.get(component.name, {}).items():
                 if member := component.type.members.get(name):
-                    is_raw = member.type.kind == "overrides"
-                    fields[name] = value if is_raw else conform(member.type, value)
+                    fields[name] = _read(member.type, value)
                     self._origins[component.name, name] = layer
         return fields
 
@@ -110,6 +112,11 @@ class Properties:
             value = conform(type_, value | named)
             self._origins |= {(key, name): layer for name in conform(type_, named)}
         return value
+
+
+def _read(type_: Type, value: Any) -> Any:
+    """Overrides stay as they are laid out, since each becomes a layer."""
+    return value if type_.kind == "overrides" else conform(type_, value)
 
 
 def _turns_off(component: Member, layer: Layer) -> bool:
@@ -147,14 +154,18 @@ def laid_out(components: Place, whole: Container[str] = ()) -> Table:
         key = str(place.path[-1])
         component = components.type.members.get(key)
         if not component or component.layout == "value" or not isinstance(place.value, dict):
-            table[key] = place.value
+            table[key] = _laid_out_value(place)
             continue
         if component.layout == "flag":
             table[key] = True
         for name in written_fields(place, key in whole) & component.type.members.keys():
             member = component.type.members[name]
-            table[name] = place.value[name] if name in place.value else default(member)
-            if member.type.kind == "overrides":
-                targets = place.find((name,)).children()
-                table[name] = {target.path[-1]: laid_out(target) for target in targets}
+            is_set = name in place.value
+            table[name] = _laid_out_value(place.find((name,))) if is_set else default(member)
     return table
+
+
+def _laid_out_value(place: Place) -> Any:
+    if place.type.kind == "overrides" and place.value:
+        return {target.path[-1]: laid_out(target) for target in place.children()}
+    return place.value

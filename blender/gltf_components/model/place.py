@@ -2,8 +2,8 @@
 
 import contextlib
 import json
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from . import values
@@ -31,6 +31,8 @@ class Place:
     parent: "Place | None" = None
     path: Path = ()
     is_set: bool = True
+    # For a panel: by the path of a component in an override, what the prefab's object has.
+    beneath: Mapping[Path, Any] | None = field(default=None, compare=False)
 
     def __str__(self) -> str:
         steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in self.path)
@@ -52,6 +54,14 @@ class Place:
         return not self.is_set and self.parent is not None and self.parent.is_override
 
     @property
+    def follows_prefab(self) -> bool:
+        """Whether this is a field or a whole component that a panel shows as the prefab has it."""
+        if self.beneath and self.path in self.beneath:
+            unchanged = {} if self.type.kind in values.RECORDS else self.beneath[self.path]
+            return bool(self.value == unchanged)
+        return self.is_inherited
+
+    @property
     def is_hidden(self) -> bool:
         """Whether this is a field that another's value, or that one's being hidden, hides."""
         if self.parent is None or self.parent.type.kind != "struct":
@@ -62,7 +72,8 @@ class Place:
             seen.add(member.name)
             name, wanted = member.shown_if
             other = self.parent.find((name,))
-            if not other.is_inherited and values.variant_name(other.value) not in wanted:
+            is_known = not other.is_inherited or self.beneath is not None
+            if is_known and values.variant_name(other.value) not in wanted:
                 return True
             member = fields[name]
         return False
@@ -110,12 +121,14 @@ class Place:
             if name in self.value:
                 yield self._child(name, member.type)
             elif self.type.kind != "table":
-                value = values.default(member)
-                yield Place(member.type, value, self, (*self.path, name), is_set=False)
+                inherited = self.beneath and self.beneath.get(self.path)
+                has_value = isinstance(inherited, dict) and name in inherited
+                value = inherited[name] if inherited and has_value else values.default(member)
+                yield Place(member.type, value, self, (*self.path, name), False, self.beneath)
         yield from (self._child(key, UNKNOWN) for key in self.value if key not in self.type.members)
 
     def _child(self, step: Step, type_: Type) -> "Place":
-        return Place(type_, self.value[step], self, (*self.path, step), self.is_set)
+        return Place(type_, self.value[step], self, (*self.path, step), self.is_set, self.beneath)
 
     def walk(self) -> Iterator["Place"]:
         """This place and everything below it."""

@@ -22,6 +22,8 @@ Color = tuple[float, float, float]
 
 # This key names the spline's first array, and would puzzle an artist.
 SPLINE_KEY = "bezier_curve_point"
+# The components with which an override changes a part itself.
+TRANSFORM, VISIBLE, MATERIAL = "prefab_transform", "prefab_visible", "prefab_material"
 # Blender's longest array of booleans. More flags than this get a list of dropdowns.
 _MOST_FLAGS = 32
 _PLAIN_KINDS = {"bool", "integer", "float", "text", "node", "asset", "marker", "vector"}
@@ -176,6 +178,14 @@ class Manifest:
             component.color = red, green, blue
         if component.name == SPLINE_KEY:
             component.type.label = "Spline"
+        elif component.name == MATERIAL:
+            # The game has a material's name, and the .blend a link to it.
+            component.type.innermost.kind = "material"
+        elif component.name == TRANSFORM:
+            component.type.label = "Transform"
+            # What an override does not set is the prefab's, so no field needs a switch.
+            for field_ in component.type.members.values():
+                field_.type.optional, field_.default = False, [float(field_.name == "scale")] * 3
         for member in component.type.members.values():
             member.type.label = _label(member.name.removeprefix(f"{component.name}_"))
         return component

@@ -27,7 +27,9 @@ def gather(component: Member, table: dict[str, Any], partial: bool) -> tuple[Any
     value, used = _look_up(component, table)
     if partial and value is None:
         return None, used
-    if component.layout != "value":
+    if component.layout == "value":
+        value = _tables_to_components(component.type, value)
+    else:
         flag = True if component.layout == "siblings" else conform(_BOOL, value)
         if value is MISSING and not partial:
             return MISSING, []

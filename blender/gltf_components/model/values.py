@@ -24,7 +24,7 @@ FLOAT_MAX = 3.4028235e38
 
 @dataclass
 class Link:
-    """A reference to an object. The target of a deleted one is None, and its name remains."""
+    """A reference to an object or a material. If that is deleted, only its name remains."""
 
     target: Any
     name: str = field(compare=False)
@@ -256,7 +256,7 @@ def fits(type_: Type, value: Any) -> bool:
             return _is_number(value)
         case "text" | "asset":
             return isinstance(value, str)
-        case "node":
+        case "node" | "material":
             return isinstance(value, str | Link)
         case "list":
             return isinstance(value, list)
@@ -282,7 +282,8 @@ def fault(type_: Type, value: Any) -> str | None:
     if value is None:
         return "pick an object" if type_.kind == "node" and not type_.optional else None
     if isinstance(value, Link) and value.target is None:
-        return f"the object '{value.name}' was deleted"
+        what = "material" if type_.kind == "material" else "object"
+        return f"the {what} '{value.name}' was deleted"
     if type_.kind in ("integer", "float", "opaque", *VECTORS) and not is_finite(value):
         return f"{as_json(value)} is not finite"
     if type_.kind in ("integer", "float", "vector"):
@@ -341,6 +342,7 @@ def _expected(type_: Type, value: Any) -> str:
         "text": "text",
         "asset": "a path",
         "node": "an object",
+        "material": "a material",
         "list": "a list",
         "tuple": f"{len(type_.items)} values",
         "color": "3 or 4 numbers",

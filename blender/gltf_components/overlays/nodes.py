@@ -14,6 +14,7 @@ from ..export.extras.properties import stamp
 from ..export.meshes import collision_meshes
 from ..export.scene import contents, splines
 from ..export.scene.contents import instanced
+from ..members import MESHED, object_matrix, overridden
 from ..model import gltf
 from ..model.gltf import Array, GltfError
 from ..model.layers import Components, Properties
@@ -26,9 +27,6 @@ from ..placed import Level, Placed, scatters
 from ..previews import is_preview
 from . import figures, followers, wires
 from .figures import Node
-
-# The types of object that can give the game a mesh.
-_MESHED = ("MESH", "CURVE", "SURFACE", "FONT", "META")
 
 _prefab_surfaces: WeakKeyDictionary[gltf.File, dict[int, wires.Surface | None]]
 _prefab_surfaces = WeakKeyDictionary()
@@ -65,13 +63,17 @@ class Walk:
             self._owners[owner] = self._owners[key] = self._owners.get(key) or holders.read(owner)
         return self._owners[owner]
 
+    def _read_node(self, placed: Placed) -> tuple[Properties, Prefab | None]:
+        own, part = self._read(placed.owner), placed.part
+        return (part.properties, part.prefab) if part else own
+
     def own_values(self, owner: Any) -> Components:
         """The components of a scene or a material."""
         return self._read(owner)[0].components
 
     def _values(self, placed: Placed) -> Components:
         """Its components, with the spline that the export will give a curve."""
-        obj, values = placed.obj, self._read(placed.owner)[0].components
+        obj, values = placed.obj, self._read_node(placed)[0].components
         if obj and obj.type == "CURVE":
             self._note(obj.data)
             if arrays := splines.as_drawn(obj, self._depsgraph):
@@ -79,13 +81,17 @@ class Walk:
         return values
 
     def _node(self, placed: Placed) -> Iterator[Node]:
-        obj, (properties, prefab) = placed.obj, self._read(placed.owner)
+        obj, (properties, prefab) = placed.obj, self._read_node(placed)
         values, collection = self._values(placed), obj and instanced(obj)
         if collection:
             self._level.members(collection)
         if not (values or collection or (obj and obj.pose)):
             return
-        components, locate = _components(values), partial(self._locate, (placed,), properties)
+        is_visible = placed.part is None or placed.part.is_visible
+        components, locate = (
+            _components(values, is_visible),
+            partial(self._locate, (placed,), properties),
+        )
         node = Node(placed.name, placed.matrix(), components, self._body_type(placed), locate)
         node.path = partial(self._path, (placed,), properties)
         if name := (components.physics or {}).get(collision_meshes.FIELD):
@@ -95,15 +101,18 @@ class Walk:
         node.empty_size = obj.empty_display_size if obj and obj.type == "EMPTY" else None
         yield node
         if prefab:
-            yield from self._parts(prefab, (placed,), node)
+            yield from self._parts(prefab, (placed,), node, is_visible)
 
-    def _parts(self, prefab: Prefab, around: Route, holder: Node) -> Iterator[Node]:
+    def _parts(
+        self, prefab: Prefab, around: Route, holder: Node, is_holder_visible: bool
+    ) -> Iterator[Node]:
         body_types: dict[PrefabNode | None, str] = {None: holder.body_type}
         for part in prefab.parts:
             body_types[part] = body_types[part.parent]
             if not part.properties.components:
                 continue
-            components, route = _components(part.properties.components), (*around, part)
+            is_visible, route = is_holder_visible and part.is_visible, (*around, part)
+            components = _components(part.properties.components, is_visible)
             body_types[part] = components.body_type(body_types[part])
             locate = partial(self._locate, route, part.properties)
             node = Node(
@@ -114,11 +123,11 @@ class Walk:
             node.empty_size = prefab.file.size_of(part.node)
             yield node
             if part.prefab:
-                yield from self._parts(part.prefab, route, node)
+                yield from self._parts(part.prefab, route, node, is_visible)
 
     def _body_type(self, placed: Placed) -> str:
         """That of the nearest moving body at or above a node."""
-        above = (_components(self._read(node.owner)[0].components) for node in lineage(placed))
+        above = (_components(self._read_node(node)[0].components) for node in lineage(placed))
         return next(filter(None, (each.body_type("") for each in above)), "STATIC")
 
     def _locate(self, route: Any, properties: Properties, reference: Place) -> Array | None:
@@ -153,7 +162,7 @@ class Walk:
     def _surface(self, obj: Any) -> wires.Surface | None:
         """What a collider is fitted to: an object's mesh, or else all that it instances."""
         is_instancer = obj.instance_type != "NONE" or obj.particle_systems
-        if obj.type in _MESHED and (obj.show_instancer_for_viewport or not is_instancer):
+        if obj.type in MESHED and (obj.show_instancer_for_viewport or not is_instancer):
             is_shared = obj.type == "MESH" and not obj.modifiers
             key = (obj.data if is_shared else obj).as_pointer()
             if key not in self._surfaces:
@@ -174,7 +183,11 @@ class Walk:
         return _mesh_surface(mesh)
 
     def _instanced_surfaces(self, obj: Any) -> Iterator[tuple[wires.Surface | None, Array]]:
-        if collection := instanced(obj):
+        if parts := overridden(obj):
+            for part in parts.values():
+                if part.has_mesh and part.is_visible:
+                    yield self._surface(part.owner), object_matrix(part)
+        elif collection := instanced(obj):
             for member in self._level.members(collection):
                 yield self._surface(member), self._level.matrix(member, collection)
         elif scatters(obj):
@@ -193,7 +206,9 @@ def _matrix(route: Any) -> Array:
     return reduce(np.matmul, (part.matrix for part in parts), placed.matrix())
 
 
-def _components(values: Components) -> figures.Components:
+def _components(values: Components, is_visible: bool = True) -> figures.Components:
+    """What an override hides has no collider."""
+    values = values if is_visible else {k: v for k, v in values.items() if k != "physics"}
     return figures.components(project.manifest.table, as_json(values))
 
 

@@ -29,6 +29,8 @@ problems: list[str] = []
 listeners: list[Callable[[], None]] = []
 # Called with the objects that Blender has copied from previews, and the holders from before that.
 copy_listeners: list[Callable[[list[Any], set[Any]], None]] = []
+# Each gives the previews for those among some objects that are instances and need one.
+instance_builders: list[Callable[[Builder, list[Any]], dict[Any, Any]]] = []
 
 _is_stale = True
 _may_have_copies = False
@@ -46,7 +48,10 @@ def sync(*_: Any) -> None:
     scenes = [scene for scene in bpy.data.scenes if _shows_prefabs(scene)]
     builder, collections, found = Builder(), {}, set[str]()
     _holders.clear()
-    for obj in filter(holders.may_hold, _candidates(scenes)):
+    attach.recover()
+    candidates = list(_candidates(scenes))
+    attach.swap({k: v for make in instance_builders for k, v in make(builder, candidates).items()})
+    for obj in filter(holders.may_hold, candidates):
         _holders.update(each.as_pointer() for each in holders.sources(obj))
         try:
             if prefab := holders.prefab_of(obj):
@@ -84,7 +89,7 @@ def hand_over_copies() -> None:
             shown = {obj for obj in bpy.data.objects if obj.as_pointer() in _holders}
             for listener in copy_listeners:
                 listener(copies, shown)
-            _invalidate()
+            invalidate()
 
 
 def _shows_prefabs(scene: Any) -> bool:
@@ -110,7 +115,7 @@ def _remove_all_but(collections: set[Any], proxies: set[Any]) -> None:
     kept.update(attach.copies())
     if unused := [b for b in (*data.collections, *data.objects) if is_preview(b) and b not in kept]:
         data.batch_remove(unused)
-    for blocks in (data.meshes, data.materials, data.images):
+    for blocks in (data.meshes, data.lights, data.materials, data.images):
         if unused := [block for block in blocks if not block.users and is_preview(block)]:
             data.batch_remove(unused)
 
@@ -128,12 +133,13 @@ def _refresh_files() -> bool:
 def _detach(*_: Any) -> None:
     """Leave the artist's data as it would be without previews, until the next `sync`."""
     if any(map(is_preview, bpy.data.collections)):
+        attach.swap({})
         attach.attach({})
         surroundings.remove()
         if proxies := attach.proxies():
             bpy.data.batch_remove(proxies)
         _proxy_names.clear()
-        _invalidate()
+        invalidate()
 
 
 def before_export(settings: dict[str, Any]) -> None:
@@ -150,7 +156,8 @@ def after_export(_settings: dict[str, Any]) -> None:
         sync()
 
 
-def _invalidate() -> None:
+def invalidate() -> None:
+    """Have `sync` called soon."""
     global _is_stale
     _is_stale = True
     _soon()
@@ -172,13 +179,13 @@ def _update() -> None:
 
 def _poll() -> float:
     if _refresh_files() or _is_stale:
-        _invalidate()
+        invalidate()
     return _POLL_SECONDS
 
 
 def _written(owner: Any) -> None:
     if owner.as_pointer() in _holders or storage.mentions(owner, prefabs.KEY):
-        _invalidate()
+        invalidate()
 
 
 def _after_update(_scene: Any, depsgraph: Any) -> None:
@@ -188,7 +195,7 @@ def _after_update(_scene: Any, depsgraph: Any) -> None:
     count, _object_count = _object_count, len(bpy.data.objects)
     if depsgraph.id_type_updated("COLLECTION") or count != _object_count:
         _may_have_copies = True
-        _invalidate()
+        invalidate()
     elif _proxy_names:
         _soon()
 
@@ -223,7 +230,7 @@ _HOOKS = Hooks(
         **dict.fromkeys(("undo_post", "redo_post"), _after_undo),
         "save_post": sync,
     },
-    listeners=[(storage.listeners, _written), (project.listeners, _invalidate)],
+    listeners=[(storage.listeners, _written), (project.listeners, invalidate)],
     timers=[_poll, _update],
 )
 

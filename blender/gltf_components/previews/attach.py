@@ -10,7 +10,7 @@ from typing import Any
 import bpy
 from mathutils import Matrix
 
-from .. import project, storage
+from .. import holders, project, storage
 from . import build
 from .mark import MARK, is_preview
 
@@ -32,8 +32,38 @@ def copies() -> list[Any]:
 
 def can_instance(obj: Any) -> bool:
     """Whether a holder can show a collection without losing anything of the artist's."""
-    is_free = obj.instance_collection is None or is_preview(obj.instance_collection)
+    is_free = obj.instance_collection is None or shows_prefab(obj)
     return obj.type == "EMPTY" and is_free and storage.is_own(obj)
+
+
+def shows_prefab(obj: Any) -> bool:
+    collection = obj.instance_collection
+    return is_preview(collection) and holders.STANDS_FOR not in collection
+
+
+def swap(previews: dict[Any, Any]) -> None:
+    """Make these collection instances show these previews, and all others their own collections."""
+    for obj in bpy.data.objects:
+        if obj.type != "EMPTY" or obj.library:
+            continue
+        store, shown = obj.gltf_components, obj.instance_collection
+        if preview := previews.get(obj):
+            if shown != preview:
+                store.instanced, obj.instance_collection = preview[holders.STANDS_FOR], preview
+        elif store.instanced:
+            if shown is None or is_preview(shown):
+                obj.instance_collection = store.instanced
+            store.property_unset("instanced")
+
+
+def recover() -> None:
+    """Give its collection back to each instance that has lost its preview.
+
+    An automatic save or a pasted copy has none, and Make Instances Real takes it away.
+    """
+    lost = (obj for obj in bpy.data.objects if obj.type == "EMPTY" and not obj.instance_collection)
+    for obj in (obj for obj in lost if obj.gltf_components.instanced):
+        build.show(obj, obj.gltf_components.instanced)
 
 
 def attach(collections: dict[Any, Any]) -> set[Any]:
@@ -41,7 +71,7 @@ def attach(collections: dict[Any, Any]) -> set[Any]:
     for obj in bpy.data.objects:
         if obj in collections and can_instance(obj):
             build.show(obj, collections[obj])
-        elif is_preview(obj.instance_collection) and not is_preview(obj):
+        elif shows_prefab(obj) and not is_preview(obj):
             build.show(obj, None)
     if all(map(can_instance, collections)):
         return set()
@@ -62,18 +92,18 @@ def attach(collections: dict[Any, Any]) -> set[Any]:
     return used
 
 
-def _proxied(obj: Any, holders: Container[Any]) -> Iterator[tuple[str, Any, Any]]:
+def _proxied(obj: Any, shown: Container[Any]) -> Iterator[tuple[str, Any, Any]]:
     """The holders for which an object needs a proxy, each with its path and its place from there.
 
     They are the object itself, and those in a linked collection that it instances.
     """
-    if obj in holders and not can_instance(obj):
+    if obj in shown and not can_instance(obj):
         yield "", obj, Matrix()
     collection = obj.instance_collection if obj.instance_type == "COLLECTION" else None
     if collection and collection.library:
         offset = Matrix.Translation(-collection.instance_offset)
         for member in list(collection.all_objects):
-            for path, holder, matrix in _proxied(member, holders):
+            for path, holder, matrix in _proxied(member, shown):
                 yield f"/{member.name}{path}", holder, offset @ _world(member) @ matrix
 
 

@@ -24,8 +24,12 @@ _unread_images: WeakKeyDictionary[gltf.File, str] = WeakKeyDictionary()
 
 def new(collection: Any, name: str, key: str, *arguments: Any) -> Any:
     """A data-block of a preview."""
-    block = collection.new(f"{PREFIX} {key[:4]} {name}", *arguments)
-    block[MARK] = key
+    return marked(collection.new(PREFIX, *arguments), name, key)
+
+
+def marked(block: Any, name: str, key: str) -> Any:
+    """Make a data-block a preview's."""
+    block.name, block[MARK] = f"{PREFIX} {key[:4]} {name}", key
     if hasattr(block, "is_runtime_data"):
         block.is_runtime_data = True
     return block
@@ -54,7 +58,7 @@ class Builder:
         data = bpy.data
         self._blocks = {
             block[MARK]: block
-            for blocks in (data.collections, data.meshes, data.materials, data.images)
+            for blocks in (data.collections, data.meshes, data.lights, data.materials, data.images)
             for block in blocks
             if MARK in block and block.library is None
         }
@@ -67,7 +71,9 @@ class Builder:
         """Raises GltfError."""
         collection = self._blocks.get(prefab.key)
         if collection not in self.used:
-            nested = {p: self.collection(p.prefab) for p in prefab.parts if p.prefab}
+            nested = {
+                p: self.collection(p.prefab) for p in prefab.parts if p.prefab and p.is_visible
+            }
             if collection is None:
                 with prefab.file.reading():
                     collection = self._blocks[prefab.key] = self._collection(prefab, nested)
@@ -78,9 +84,12 @@ class Builder:
     def _collection(self, prefab: Prefab, nested: dict[Any, Any]) -> Any:
         objects = []
         for part in prefab.parts:
-            if "mesh" in part.node:
-                mesh = self._mesh(prefab, part)
-                objects.append((new_object(part.name, prefab.key, mesh), part))
+            if part.has_mesh and part.is_visible:
+                obj = new_object(part.name, prefab.key, self._mesh(prefab, part))
+                used = (each.material for each in prefab.file.mesh(part.node["mesh"]))
+                names = [None if i is None else prefab.file.material_names[i] for i in used]
+                self.repaint(obj, part, names, prefab.file)
+                objects.append((obj, part))
             if part in nested:
                 objects.append((new_object(part.name, prefab.key), part))
                 show(objects[-1][0], nested[part])
@@ -96,13 +105,35 @@ class Builder:
             collection.objects.link(obj)
         return collection
 
+    def repaint(
+        self, obj: Any, part: PrefabNode, names: list[str | None], home: gltf.File | None = None
+    ) -> None:
+        """Give an object its part's overridden materials. `names` are those of its slots."""
+        for slot, name in zip(obj.material_slots, names, strict=False):
+            if wanted := part.material_for(name):
+                found = (self._named_material(file, wanted.name) for file in (wanted.file, home))
+                if material := next(filter(None, found), None):
+                    slot.link, slot.material = "OBJECT", material
+
+    def find(self, key: str) -> Any:
+        return self._blocks.get(key)
+
+    def add(self, block: Any) -> Any:
+        return self._blocks.setdefault(block[MARK], block)
+
+    def _named_material(self, file: gltf.File | None, name: str) -> Any:
+        if file is None:
+            return bpy.data.materials.get(name)
+        is_there = name in file.material_names
+        return self._material(file, file.material_names.index(name)) if is_there else None
+
     def _mesh(self, prefab: Prefab, part: PrefabNode) -> Any:
         # Each skinned node has a pose of its own.
-        name = f"Skin {part.index}" if "skin" in part.node else f"Mesh {part.node['mesh']}"
-        key = f"{prefab.file_key} {name}"
+        name = f"Skin {part.index}" if part.is_skinned else f"Mesh {part.node['mesh']}"
+        key = f"{prefab.key if part.is_skinned else prefab.file.key} {name}"
         if key not in self._blocks:
-            primitives = prefab.file.shape(part.index)
-            materials = [self._material(prefab, each.material) for each in primitives]
+            primitives = prefab.file.shape(part.index, {p.index: p.matrix for p in prefab.parts})
+            materials = [self._material(prefab.file, each.material) for each in primitives]
             mesh = new(bpy.data.meshes, name, key)
             for material in materials:
                 mesh.materials.append(material)
@@ -111,25 +142,25 @@ class Builder:
             self._blocks[key] = mesh
         return self._blocks[key]
 
-    def _material(self, prefab: Prefab, index: int | None) -> Any:
-        key = f"{prefab.file_key} material {index}"
+    def _material(self, file: gltf.File, index: int | None) -> Any:
+        key = f"{file.key} material {index}"
         if index is not None and key not in self._blocks:
-            pbr = prefab.file.json["materials"][index].get("pbrMetallicRoughness", {})
-            image = self._image(prefab, pbr.get("baseColorTexture"))
+            pbr = file.json["materials"][index].get("pbrMetallicRoughness", {})
+            image = self._image(file, pbr.get("baseColorTexture"))
             material = new(bpy.data.materials, f"Material {index}", key)
             _shade(material, pbr, image)
             self._blocks[key] = material
         return self._blocks.get(key)
 
-    def _image(self, prefab: Prefab, texture: dict[str, Any] | None) -> Any:
-        index = texture and prefab.file.json["textures"][texture["index"]].get("source")
-        key = f"{prefab.file_key} image {index}"
+    def _image(self, file: gltf.File, texture: dict[str, Any] | None) -> Any:
+        index = texture and file.json["textures"][texture["index"]].get("source")
+        key = f"{file.key} image {index}"
         if isinstance(index, int) and key not in self._blocks:
             try:
-                data = prefab.file.image(index)
+                data = file.image(index)
             except OSError as error:
                 # The shape is still worth showing.
-                _unread_images[prefab.file] = f"cannot read {error.filename}: {error.strerror}"
+                _unread_images[file] = f"cannot read {error.filename}: {error.strerror}"
                 return None
             image = self._blocks[key] = new(bpy.data.images, f"Image {index}", key, 1, 1)
             image.pack(data=data, data_len=len(data))

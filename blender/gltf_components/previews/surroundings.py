@@ -60,7 +60,7 @@ def _from_scene(stop: Stop, key: str, proxies: set[Any]) -> Any:
     # What the holder itself shows is the prefab, whose own objects are here.
     holder = stop.holder
     own = {obj for obj in attach.proxies() if obj.parent == holder or obj not in proxies}
-    own |= {holder} if holder and is_preview(holder.instance_collection) else set()
+    own |= {holder} if holder and attach.shows_prefab(holder) else set()
     wanted, present = _visible(stop) - own, set(collection.objects)
     for obj in present - wanted:
         collection.objects.unlink(obj)

@@ -10,6 +10,7 @@ from . import (
     fields,
     importing,
     level,
+    overrides,
     panels,
     prefabs,
     selection,
@@ -21,12 +22,14 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     (*connecting.CLASSES, *editing.CLASSES, *exporting.CLASSES, *level.CLASSES, *panels.CLASSES)
     + (*prefabs.CLASSES, *selection.CLASSES, *fields.CLASSES, *importing.CLASSES)
     + baking.CLASSES
+    + overrides.CLASSES
 )
 _HOOKS = (level.HOOKS, prefabs.HOOKS, selection.HOOKS, viewport.HOOKS, importing.HOOKS)
 
 
 def register() -> None:
     widgets.register()
+    overrides.register()
     _register_classes()
     for hooks in _HOOKS:
         hooks.register()
@@ -38,4 +41,5 @@ def unregister() -> None:
     for hooks in _HOOKS:
         hooks.unregister()
     _unregister_classes()
+    overrides.unregister()
     widgets.unregister()

@@ -6,11 +6,10 @@ from typing import Any
 import bpy
 from bpy.props import EnumProperty, IntProperty, StringProperty
 
-from .. import adopt, holders, project, rules, storage
+from .. import adopt, overrides, project, rules, storage
 from ..export.looks.devices import LIGHT_KEY
 from ..export.looks.world import WORLD_KEY
-from ..model import values
-from ..model.gltf import GltfError
+from ..model import parts, prefabs, values
 from ..model.place import Path, Place, parse_path
 from ..model.schema import MISSING, Type
 from ..model.splines import KEY as CURVE_KEY
@@ -32,7 +31,7 @@ def owner_of(operator: Any) -> Any:
 
 
 def place_of(operator: Any) -> Place:
-    return project.components(owner_of(operator)).find(parse_path(operator.path))
+    return overrides.find(owner_of(operator), parse_path(operator.path))
 
 
 def selected_like(owner: Any, context: Any) -> list[Any]:
@@ -52,16 +51,19 @@ def selected_like(owner: Any, context: Any) -> list[Any]:
     ]
 
 
-class _Edit(OwnerOperator):
+class Edit(OwnerOperator):
     """An operator that replaces the value at one place."""
 
     def edited(self, place: Place) -> Any:
         raise NotImplementedError
 
+    def result(self, place: Place) -> Place:
+        """The owner's components afterwards."""
+        return place.replaced(self.edited(place))
+
     def execute(self: Any, _context: Any) -> set[str]:
         try:
-            place = place_of(self)
-            storage.write(owner_of(self), place.replaced(self.edited(place)))
+            storage.write(owner_of(self), self.result(place_of(self)))
         except ValueError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
@@ -84,7 +86,7 @@ def _items(table: Type, with_splines: bool, owner_kind: str) -> list[_Item]:
         (member.name, member.type.label, member.type.description, project.icon_of(member), index)
         for index, member in enumerate(table.members.values())
         # Blender has panels of its own for these.
-        if member.name not in (LIGHT_KEY, WORLD_KEY)
+        if member.name not in (LIGHT_KEY, WORLD_KEY, prefabs.COLLECTION, *parts.KEYS)
         if (with_splines or member.name != CURVE_KEY) and not rules.misplacement(member, owner_kind)
     ]
 
@@ -94,7 +96,7 @@ def _addable(operator: Any, _context: Any) -> list[_Item]:
     return component_items(False, operator.owner_type if operator.path == "[]" else "Object")
 
 
-class AddComponent(_Edit, bpy.types.Operator):
+class AddComponent(Edit, bpy.types.Operator):
     """Search the game's components and add one"""
 
     bl_idname = "gltf_components.add_component"
@@ -118,7 +120,7 @@ class AddComponent(_Edit, bpy.types.Operator):
         return added if place.parent else rules.with_required(owner_of(self), added, self.key)
 
 
-class Remove(_Edit, bpy.types.Operator):
+class Remove(Edit, bpy.types.Operator):
     """Remove this"""
 
     bl_idname = "gltf_components.remove"
@@ -128,8 +130,8 @@ class Remove(_Edit, bpy.types.Operator):
         return MISSING
 
 
-class Reset(_Edit, bpy.types.Operator):
-    """Go back to the game's default, or in an override to the prefab's value"""
+class Reset(Edit, bpy.types.Operator):
+    """Go back to the game's default"""
 
     bl_idname = "gltf_components.reset"
     bl_label = "Reset"
@@ -142,7 +144,7 @@ class Reset(_Edit, bpy.types.Operator):
         )
 
 
-class Revert(_Edit, bpy.types.Operator):
+class Revert(Edit, bpy.types.Operator):
     """Go back to this component as the library has it"""
 
     bl_idname = "gltf_components.revert"
@@ -153,8 +155,8 @@ class Revert(_Edit, bpy.types.Operator):
         return linked.value.get(place.path[0], MISSING)
 
 
-class Override(_Edit, bpy.types.Operator):
-    """Give this field another value than it has in the prefab"""
+class Override(Edit, bpy.types.Operator):
+    """This value is the prefab's. Click to keep it as it is now, whatever the prefab does"""
 
     bl_idname = "gltf_components.override"
     bl_label = "Override"
@@ -163,7 +165,7 @@ class Override(_Edit, bpy.types.Operator):
         return place.value
 
 
-class ToggleRemoval(_Edit, bpy.types.Operator):
+class ToggleRemoval(Edit, bpy.types.Operator):
     """Take this component away from the prefab's object"""
 
     bl_idname = "gltf_components.toggle_removal"
@@ -174,7 +176,7 @@ class ToggleRemoval(_Edit, bpy.types.Operator):
         return values.start(component) if component and place.is_removal else None
 
 
-class AddItem(_Edit, bpy.types.Operator):
+class AddItem(Edit, bpy.types.Operator):
     """Add an item to the list"""
 
     bl_idname = "gltf_components.add_item"
@@ -184,7 +186,7 @@ class AddItem(_Edit, bpy.types.Operator):
         return [*place.value, values.next_item(place.type, place.value)]
 
 
-class MoveItem(_Edit, bpy.types.Operator):
+class MoveItem(Edit, bpy.types.Operator):
     """Move this item in its list"""
 
     bl_idname = "gltf_components.move_item"
@@ -201,15 +203,8 @@ class MoveItem(_Edit, bpy.types.Operator):
 
 def _entry_names(operator: Any, _context: Any, _typed: str) -> list[str]:
     """For an override, the objects in the prefab."""
-    place = place_of(operator)
-    if place.type.kind != "overrides" or not place.parent:
-        return []
-    holders.library().refresh()
-    try:
-        prefab = holders.prefab_in(place.parent, owner_of(operator))
-    except GltfError:
-        return []
-    return prefab.targets() if prefab else []
+    path, sections = parse_path(operator.path), overrides.sections(owner_of(operator))
+    return [name for section in sections if section.path == path for name in section.targets]
 
 
 def _variant_keys(operator: Any, _context: Any) -> list[tuple[str, str, str]]:
@@ -225,7 +220,7 @@ def _variant_items(type_: Type | None) -> list[tuple[str, str, str]]:
     return [(variant.name, variant.type.label, variant.type.description) for variant in variants]
 
 
-class NameEntry(_Edit, bpy.types.Operator):
+class NameEntry(Edit, bpy.types.Operator):
     """Name an entry. For an override, that is an object in the prefab"""
 
     bl_idname = "gltf_components.name_entry"
@@ -265,7 +260,7 @@ class NameEntry(_Edit, bpy.types.Operator):
         return {**place.value, self.key: values.initial(place.type.items[0])}
 
 
-class EditText(_Edit, bpy.types.Operator):
+class EditText(Edit, bpy.types.Operator):
     """Type the value: a number too large for the slider, or the name of an object in a prefab"""
 
     bl_idname = "gltf_components.edit_text"

@@ -13,7 +13,8 @@ import bpy
 from .. import project, rules, storage
 from ..model import values
 from ..model.place import Path, Place, path_text
-from ..model.schema import MISSING, UNKNOWN, Type
+from ..model.prefabs import IN_PREFAB
+from ..model.schema import MISSING, TRANSFORM, UNKNOWN, Type
 from . import editing, widgets
 from .text import BOX, ICON, panel_width, paragraph, width_of, wrap
 
@@ -106,11 +107,13 @@ class Painter:
         if is_changed:
             self.button(buttons, "revert", place, "LIBRARY_DATA_OVERRIDE", emboss=False)
         if place.is_override:
-            self.button(buttons, "toggle_removal", place, "TRASH", depress=place.is_removal)
-        elif storage.kind(self.owner) not in ("Scene", "Collection"):
-            self.button(buttons, "copy_to_selected", place, "COPYDOWN", emboss=False)
-        self.button(buttons, "remove", place, "X", emboss=False)
-        room = area.width - ICON * (3 + is_changed) - _PADDING
+            icons = self._override_buttons(buttons, place)
+        else:
+            if storage.kind(self.owner) not in ("Scene", "Collection"):
+                self.button(buttons, "copy_to_selected", place, "COPYDOWN", emboss=False)
+            self.button(buttons, "remove", place, "X", emboss=False)
+            icons = 2 + is_changed
+        room = area.width - ICON * (1 + icons) - _PADDING
         text, *rest = wrap(place.type.label or f"{place.path[-1]} (unknown)", room)
         title.alert = self._has_fault(place)
         component = project.manifest.table.members.get(str(place.path[-1]))
@@ -122,6 +125,24 @@ class Painter:
         toggle.tooltip = place.type.description
         for line in rest:
             area.layout.label(text=line, icon="BLANK1", translate=False)
+
+    def _override_buttons(self, row: Any, place: Place) -> int:
+        """Returns how many there are."""
+        can_remove = (
+            bool(place.beneath and place.path in place.beneath) and place.path[-1] != TRANSFORM
+        )
+        if can_remove:
+            self.button(
+                row,
+                "toggle_removal",
+                place,
+                "TRASH",
+                depress=place.is_removal,
+                emboss=place.is_removal,
+            )
+        if not place.follows_prefab:
+            self.button(row, "revert_override", place, "LOOP_BACK", emboss=False)
+        return can_remove + (not place.follows_prefab)
 
     def _differs_from_library(self, component: Place) -> bool:
         if not self.store.changes or storage.is_own(self.owner):
@@ -169,12 +190,16 @@ class Painter:
 
     def _rows(self, area: _Area, fields: Iterable[Place], is_open: bool) -> None:
         for place in fields:
-            if is_open or self._has_fault(place):
+            # The list of parts shows an owner's overrides, and those inside them.
+            is_listed = place.type.kind == "overrides" and (
+                place.path == IN_PREFAB or place.is_inherited
+            )
+            if (is_open or self._has_fault(place)) and not (is_listed and not place.fault):
                 self._field(area, place)
 
     def _field(self, area: _Area, place: Place) -> None:
         assert place.parent is not None
-        area = area.column(active=not place.is_inherited)
+        area = area.column(active=not place.follows_prefab)
         names = widgets.find(self.owner, place) if values.fits(place.type, place.value) else None
         self._row(area, place, names)
         # A component's own rules stand at the top of its box.
@@ -268,7 +293,9 @@ class Painter:
         elif container in values.KEYED or place.type is UNKNOWN:
             self.button(row, "remove", place, "X", emboss=False)
         elif place.is_inherited:
-            self.button(row, "override", place, "DECORATE_OVERRIDE", emboss=False)
+            self.button(row, "override", place, "DECORATE", emboss=False)
+        elif place.parent.is_override:
+            self.button(row, "revert_override", place, "LOOP_BACK", emboss=False)
         elif place.is_set and (container == "struct" or place.fault):
             self.button(row, "reset", place, "LOOP_BACK", emboss=False)
         else:

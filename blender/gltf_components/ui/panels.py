@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 
 from .. import project, storage
-from . import connecting
+from . import connecting, overrides
 from .fields import Painter
 from .prefabs import EditPrefab
 from .text import paragraph
@@ -28,7 +28,9 @@ def draw_components(layout: Any, owner: Any) -> None:
     if getattr(owner, "type", None) == "CURVE":
         paragraph(column, "Exported as a spline", "CURVE_BEZCURVE")
     for component in root.children():
-        painter.component(column, component)
+        if component.type.kind != "overrides" or not getattr(owner, "instance_collection", None):
+            painter.component(column, component)
+    overrides.draw(column, owner, root)
 
 
 class _ComponentsPanel:

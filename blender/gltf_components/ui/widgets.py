@@ -10,7 +10,7 @@ To give a new kind of type a widget, add it to `_value_widget`.
 import contextlib
 import hashlib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import compress
 from typing import Any, NamedTuple
@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 import bpy
 from bpy import props
 
-from .. import project, rules, storage
+from .. import overrides, project, rules, storage
 from ..api import PATH_OPTIONS, Components
 from ..hooks import Hooks
 from ..model import values
@@ -57,8 +57,8 @@ class Names(NamedTuple):
 
 # By manifest and path. An earlier manifest's stay, because a drag may be using one.
 _names: dict[tuple[str, Path], Names] = {}
-# The address of each owner whose panel has found a widget missing.
-_unprepared: set[tuple[str, str, str]] = set()
+# By the address of each owner whose panel has found widgets missing, the paths of those.
+_unprepared: dict[tuple[str, str, str], set[Path]] = {}
 
 
 def find(owner: Any, place: Place) -> Names | None:
@@ -70,17 +70,18 @@ def find(owner: Any, place: Place) -> Names | None:
             names = None
     # A panel may neither change data nor register properties while it draws.
     if names is None and storage.is_editable(owner):
-        _unprepared.add(storage.address(owner))
+        _unprepared.setdefault(storage.address(owner), set()).add(place.path)
         if not bpy.app.timers.is_registered(_prepare_waiting):
             bpy.app.timers.register(_prepare_waiting)
     return names
 
 
-def prepare(owner: Any) -> None:
-    """Make the widgets that an owner's panel needs."""
+def prepare(owner: Any, paths: Iterable[Path] = ()) -> None:
+    """Make the widgets for an owner's components, and for these paths into its parts."""
     store = owner.gltf_components
     _clear_pickers_of(store)
-    for place in project.components(owner).walk():
+    in_parts = (overrides.find(owner, path) for path in paths)
+    for place in (*project.components(owner).walk(), *in_parts):
         key = (project.manifest.digest, place.path)
         if key not in _names:
             _names[key] = _add_widgets(_Field(place.path, place.type, place.default))
@@ -92,7 +93,8 @@ def prepare(owner: Any) -> None:
 def _prepare_waiting() -> None:
     while _unprepared:
         with contextlib.suppress(KeyError, storage.StorageError):
-            prepare(storage.find(*_unprepared.pop()))
+            address, paths = _unprepared.popitem()
+            prepare(storage.find(*address), paths)
     project.redraw()
 
 
@@ -105,7 +107,11 @@ class _Field:
     default: Any
 
     def place(self, store: Any) -> Place | None:
-        return storage.peek(store, project.manifest.table, self.path)
+        if not overrides.is_in_override(self.path):
+            return storage.peek(store, project.manifest.table, self.path)
+        with contextlib.suppress(KeyError, storage.StorageError):
+            return overrides.find(storage.owner_of(store), self.path)
+        return None
 
     def present(self, value: Any) -> Any:
         """A value that a widget can show: this one, or else the default, or else a blank."""
@@ -116,9 +122,9 @@ class _Field:
         owner = storage.owner_of(store)
         if self.place(store) is None or not _is_in_file(owner):
             return
-        place = project.components(owner).find(self.path)
+        place = overrides.find(owner, self.path)
         # Blender assigns a library override's widgets their own values again when it resyncs.
-        pins_default = not place.is_set and (storage.is_own(owner) or place.is_inherited)
+        pins_default = not place.is_set and storage.is_own(owner)
         if value != place.value or pins_default:
             storage.write(owner, place.replaced(value))
 

@@ -155,6 +155,10 @@ impl Joint {
             return;
         }
         let ([anchor, body], [near, far]) = (self.sides(node), self.ends(node));
+        // An override that hides a body makes it static.
+        if anchor.iter().chain(&body).any(|side| !side.is_visible()) {
+            return;
+        }
         let is_dynamic = |side: Option<Node<'_>>| {
             side.and_then(Node::get::<Physics>).is_some_and(|it| it.body_type == BodyType::Dynamic)
         };

@@ -140,6 +140,11 @@ class Hook:
             _fill(scene, bpy.data.collections[name] if name else source, [None], table)
             losses.check_scene(source, tree, settings, job.report)
             _fill_nodes(gltf, tree, table, done, job)
+        written = {material.name for material in gltf.materials}
+        for name, (material, _) in references[gltf.scene or 0].materials.items():
+            if name not in written:
+                reason = "Blender's exporter writes only the materials of objects"
+                job.report.warn(material, f"the overrides that have it will not show it: {reason}")
         if job.lighting:
             scene, folder = gltf.scenes[0], f"{job.file.stem}.files"
             extras = job.lighting.scene_extras(scene.extras or {}, references[0], folder)

@@ -7,7 +7,7 @@ import bpy
 from mathutils import Matrix
 
 from ... import storage
-from ..extras.tables import has_axes
+from ..extras.used import has_axes
 from ..looks import patterns
 from ..report import Problems
 from ..scene import checks

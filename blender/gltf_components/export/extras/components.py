@@ -17,7 +17,7 @@ from ...model.prefabs import Prefab
 from ...model.schema import UNKNOWN, fold, suggestion
 from ..report import Problems
 from ..scene.tree import Node
-from .overrides import check_override
+from .overrides import check_overrides
 from .references import References
 
 
@@ -110,6 +110,8 @@ class Encoder:
                 return self._reference(place)
             case "asset":
                 return self._asset(place)
+            case "material":
+                return self._material(place)
             case "opaque":
                 # A value that was a reference under an earlier manifest is a name now.
                 return values.from_text(values.as_json(place.value))
@@ -122,12 +124,27 @@ class Encoder:
             return place.value
         self._check_rules(place)
         try:
-            inside = isinstance(self.owner, bpy.types.Collection)
+            is_collections = isinstance(self.owner, bpy.types.Collection)
+            inside = is_collections or place.path[0] == prefabs.COLLECTION
             return self.references.name(self.users, place.value.target, inside)
         except LookupError as error:
             if not place.type.other_level or self.references.has(place.value.target):
                 self.report.error(self.owner, f"{place}: {error}")
             return str(place.value.name)
+
+    def _material(self, place: Place) -> str:
+        """A typed name is for one of the prefab's own materials."""
+        if isinstance(place.value, str):
+            return place.value
+        self.is_self_contained = False
+        material = place.value.target
+        if (
+            self.references.materials.setdefault(material.name, (material, self.users))[0]
+            != material
+        ):
+            reason = f"another override has a linked material called '{material.name}' too"
+            self.report.error(self.owner, f"{place}: {reason}; rename one")
+        return str(material.name)
 
     def _asset(self, place: Place) -> str:
         if not place.value:
@@ -175,8 +192,8 @@ class Encoder:
         for holder in self.users if len(place.path) == 2 else ():
             self.references.add_prefab(holder, prefab)
         for overrides in place.parent.children():
-            for target in overrides.children() if overrides.type.kind == "overrides" else ():
-                check_override(self.owner, target, prefab, self.report)
+            if overrides.type.kind == "overrides":
+                check_overrides(self.owner, overrides, prefab, self.report)
 
 
 def _folder(owner: Any, level: Path) -> Path:

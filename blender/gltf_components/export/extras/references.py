@@ -25,6 +25,8 @@ class References:
         # Both fill up as the nodes are encoded. A typed name comes with its owner and its users.
         self.typed: list[tuple[Any, Sequence[Node | None], Place]] = []
         self._prefabs: dict[Any, Prefab] = {}
+        # Those that overrides give to parts, by name, each with the nodes of its first holder.
+        self.materials: dict[str, tuple[Any, Sequence[Node | None]]] = {}
         # A picked object is in the level's own file, where the prefabs have no say.
         self._own = Scope(tree.nodes, lambda _node: None)
 

@@ -1,28 +1,31 @@
 """The extras of a node, or of any other part of the file: custom properties, then components."""
 
 import contextlib
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ... import holders, project, storage
+from ... import holders, members, project, storage
 from ...model import prefabs, splines, units
 from ...model.gltf import GltfError
 from ...model.place import Place
-from ...model.schema import Member, Type, fold
+from ...model.prefabs import Parts
+from ...model.schema import fold
 from ...model.values import is_finite, short_float
 from ..file.assets import META, Json
 from ..file.source import source
 from ..report import Problems
+from ..scene import ids
 from ..scene.contents import instanced
 from ..scene.tree import Node
 from .components import Encoder, claimed, is_claimed, read_prefab
-from .overrides import follow_renames
+from .overrides import check_overrides, follow_renames
 from .properties import custom, stamp, suspects
 from .references import References
+from .used import readable_components
 
 FORMAT_VERSION = 1
-_PHYSICS = "physics"
 
 
 class Tables:
@@ -61,7 +64,13 @@ class Tables:
     def _add_components(
         self, owner: Any, users: Sequence[Node | None], extras: Json, problems: Problems
     ) -> None:
-        root, targets = self._with_targets(owner, project.components(owner))
+        found = self._overridden(owner, root := project.components(owner))
+        root, targets = follow_renames(owner, root, found) if found else (root, {})
+        if parts := found.get(prefabs.IN_COLLECTION):
+            # A new name may have brought an override to its object.
+            parts = members.parts_of(owner, self._ids) or parts
+            check_overrides(owner, root.find(prefabs.IN_COLLECTION), parts, problems)
+            self.dependent += 1
         keys = claimed(root) if extras else set()
         for key in [key for key in extras if is_claimed(key, keys)]:
             problems.warn(owner, f"the custom property '{key}' gives way to the component")
@@ -72,14 +81,23 @@ class Tables:
             extras[META] = {"targets": targets}
         self.dependent += not encoder.is_self_contained
 
-    def _with_targets(self, owner: Any, root: Place) -> tuple[Place, dict[str, list[str]]]:
+    def _overridden(self, owner: Any, root: Place) -> dict[tuple[str, ...], Parts]:
+        """The parts that each of an owner's tables of overrides is for, by that table's path."""
+        found: dict[tuple[str, ...], Parts | None] = {}
         match root.value.get(prefabs.KEY):
             case {prefabs.OVERRIDES: dict(overrides)} if overrides:
                 # The encoder reports a prefab that cannot be read.
                 with contextlib.suppress(GltfError, KeyError):
-                    if prefab := read_prefab(root.find((prefabs.KEY,)), owner, self._file):
-                        return follow_renames(owner, root, prefab)
-        return root, {}
+                    component = root.find((prefabs.KEY,))
+                    found[prefabs.IN_PREFAB] = read_prefab(component, owner, self._file)
+        is_known = prefabs.COLLECTION in root.type.members
+        if is_known and isinstance(root.value.get(prefabs.COLLECTION), dict):
+            found[prefabs.IN_COLLECTION] = members.parts_of(owner, self._ids)
+        return {path: parts for path, parts in found.items() if parts}
+
+    @cached_property
+    def _ids(self) -> dict[Any, str]:
+        return ids.assign()
 
     def of_object(self, node: Node, properties: Json | None = None) -> Json:
         """An object's table, over that of the collection that it instances."""
@@ -92,7 +110,9 @@ class Tables:
         if not (collection := instanced(obj)):
             return extras
         # An instance's own component replaces the collection's whole, as its panel shows it.
-        own = set(map(fold, extras)) | (claimed(root) if (root := _components(obj)) else set())
+        own = set(map(fold, extras)) | (
+            claimed(root) if (root := readable_components(obj)) else set()
+        )
         below = self.of(collection, [node])
         if prefabs.KEY in own:
             below.pop(META, None)
@@ -117,40 +137,3 @@ def empty_meta(obj: Any, metres: float = 1) -> Json:
 def asset_meta(scene: Any, file: Path) -> Json:
     """`extras_meta` of the file as a whole."""
     return {"version": FORMAT_VERSION, "source": source(scene, file)}
-
-
-def has_collider(obj: Any) -> bool:
-    owners = (obj, instanced(obj), obj.data)
-    return any(each.name == _PHYSICS for owner in owners if owner for each in _used_by(owner))
-
-
-def has_axes(obj: Any) -> bool:
-    """Whether the game would read an object's components differently if its node were turned."""
-    owners = (obj, obj.data)
-    values = [value for owner in owners for value in custom(owner).values()]
-    if any(isinstance(value, list) and len(value) in (3, 4) for value in values):
-        return True
-    used = (each for owner in owners for each in _used_by(owner))
-    return any(each.name == prefabs.KEY or _has_direction(each.type) for each in used)
-
-
-def _has_direction(type_: Type) -> bool:
-    if type_.kind == "quaternion" or (type_.kind == "vector" and type_.size == 3):
-        return True
-    parts = [*type_.items, *(member.type for member in type_.members.values())]
-    return type_.kind != "overrides" and any(map(_has_direction, parts))
-
-
-def _used_by(owner: Any) -> Iterator[Member]:
-    """The manifest's components that an owner has, in its panel or as custom properties."""
-    root = _components(owner)
-    keys = [*(root.value if root else ()), *custom(owner)]
-    return filter(None, map(project.manifest.table.member, keys))
-
-
-def _components(owner: Any) -> Place | None:
-    # `Tables.of` reports components that cannot be read.
-    with contextlib.suppress(storage.StorageError):
-        if storage.has_components(owner):
-            return project.components(owner)
-    return None

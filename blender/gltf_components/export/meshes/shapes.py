@@ -72,9 +72,9 @@ class Shapes:
             shape = shapes[materials] = self._read(mesh, materials, mesh.name, mesh)
         return shape
 
-    def bare(self, mesh: Any) -> Shape:
-        """The shape of a mesh by itself, without materials or properties."""
-        return self._read(mesh, (), mesh.name, None)
+    def bare(self, mesh: Any, materials: tuple[Any, ...] = ()) -> Shape:
+        """The shape of a mesh by itself, without its own materials or properties."""
+        return self._read(mesh, materials, mesh.name, None)
 
     def evaluated(self, shown: Any, name: str, owner: Any, depsgraph: Any = None) -> Shape:
         """The shape of an evaluated mesh object, or of an instance of bare geometry."""

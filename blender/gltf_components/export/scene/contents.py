@@ -8,6 +8,7 @@ from typing import Any
 
 import bpy
 
+from ...holders import shown_collection
 from ...previews import is_preview
 
 # What Blender fills the unused part of a persistent id with.
@@ -85,7 +86,7 @@ def ticked_or_kept(scene: Any) -> set[Any]:
 
 def instanced(obj: Any) -> Any:
     """The collection that an object instances, or None."""
-    collection = obj.instance_collection if obj.instance_type == "COLLECTION" else None
+    collection = shown_collection(obj)
     return None if is_preview(collection) else collection
 
 

@@ -6,15 +6,19 @@ is a path of numbers, which starts like that instance's.
 
 from collections.abc import Container
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import bpy
+import numpy as np
 from mathutils import Matrix
 
 from ... import storage
+from ...members import object_matrix, overridden
+from ...model.prefabs import PrefabNode
+from ...model.references import lineage, steps
 from ...previews import is_preview
-from ..extras import tables
+from ..extras import used
 from ..meshes.shapes import Shape
 from . import checks, transforms
 from .contents import collections_in, instance_path, instanced, members, named_by_nodes, uid
@@ -240,13 +244,34 @@ def _check_scattered(obj: Any, collection: Any, entry: Entry) -> None:
 
 def _fit(makers: list[SceneNode], entry: Entry) -> None:
     """Give each of these nodes that has a collider the shapes below it, for the loader to fit."""
-    found: dict[SceneNode, list[Any]] = {n: [] for n in makers if tables.has_collider(n.obj)}
+    found: dict[SceneNode, list[Any]] = {n: [] for n in makers if used.has_collider(n.obj)}
+    parts = _overridden_parts(entry) if found else {}
+
+    def local(node: SceneNode) -> Any:
+        if node not in parts:
+            return node.local
+        own, above = (
+            object_matrix(parts[n]) if n in parts else np.eye(4) for n in (node, node.parent)
+        )
+        return Matrix((np.linalg.pinv(above) @ own).tolist())
+
     for node in entry.nodes if found else ():
-        if shape := node.assets.shape:
-            matrix, above = node.local, node.parent
+        is_hidden = any(not parts[each].is_visible for each in lineage(node) if each in parts)
+        if (shape := node.assets.shape) and not is_hidden:
+            matrix, above = local(node), node.parent
             while above:
                 if above in found:
                     found[above].append((shape, transforms.rows(matrix)))
-                matrix, above = above.local @ matrix, above.parent
+                matrix, above = local(above) @ matrix, above.parent
     for node, shapes in found.items():
         node.assets = node.assets._replace(fit=tuple(shapes))
+
+
+def _overridden_parts(entry: Entry) -> dict[Any, PrefabNode]:
+    """The part for each member of the outermost instance around it that has overrides."""
+    found, of_object = {}, cache(overridden)
+    for node in entry.nodes:
+        for top in (top for top in node.instances() if of_object(top.obj)):
+            if part := of_object(top.obj).get(steps(node)[len(steps(top)) :]):
+                found[node] = part
+    return found

@@ -8,8 +8,9 @@ import bpy
 from mathutils import Matrix
 
 from ... import project, storage
+from ...holders import shown_collection
 from ...previews import is_preview
-from ..extras import tables
+from ..extras import tables, used
 from ..extras.properties import stamp
 from ..file.assets import compact
 from ..meshes import shapes
@@ -192,7 +193,7 @@ class Reader:
                 or (kind == "MESH" and not obj.modifiers and self._data(data).is_still)
             )
             and not (obj.animation_data or obj.rigid_body_constraint)
-            and (obj.instance_type == "NONE" or is_preview(obj.instance_collection))
+            and (obj.instance_type == "NONE" or is_preview(shown_collection(obj)))
             and transforms.follows_parent_alone(obj)
             and (parent is None or (parent in self.exported and obj.parent_type == "OBJECT"))
         )
@@ -305,7 +306,7 @@ class Reader:
                 obj, self.depsgraph, self.wires.get(obj), problems, self._metres
             )
             extras = extras._replace(members=compact(arrays)[1:-1] + "," if arrays else "")
-        elif self._is_wanted.get(obj.type) and tables.has_axes(obj):
+        elif self._is_wanted.get(obj.type) and used.has_axes(obj):
             child_device = obj.data
         elif self._is_wanted.get(obj.type):
             assets = Assets(device=obj.data)

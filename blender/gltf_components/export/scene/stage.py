@@ -5,6 +5,7 @@ alone sees to that, so code that reads through it need not know about any of the
 
     Edit, Sculpt and paint modes   left on entry; Live stays in them, and asks `is_unfinished`
     hidden and disabled objects    `reveal`
+    the preview of an instance     `reveal`
     Simplify                       `reveal`
     Rest Position, a pinned key    `reveal`
     the frame, and Tweak Mode      `rewind`
@@ -149,6 +150,9 @@ class Stage:
         for block in blocks:
             if block.hide_viewport:
                 self.set(block, "hide_viewport", False)
+            collection = instanced(block) if isinstance(block, bpy.types.Object) else None
+            if collection and collection != block.instance_collection:
+                self.set(block, "instance_collection", collection)
             if getattr(block, "show_only_shape_key", False):
                 self.set(block, "show_only_shape_key", False)
         for armature in bpy.data.armatures:

@@ -46,6 +46,15 @@ def from_anchor(obj: Any, anchor: Any, depsgraph: Any) -> Any:
     return above @ _parent_space(shown) @ _own_transform(shown)
 
 
+def as_entered(obj: Any, anchor: Any) -> Any:
+    """Like `from_anchor`, from what the object has stored, which needs no depsgraph."""
+    if anchor == obj.parent:
+        return _own_transform(obj)
+    above = as_entered(obj.parent, anchor)
+    bone = parent_bone(obj)
+    return (above @ bone.matrix @ UPRIGHT if bone else above) @ _own_transform(obj)
+
+
 def _own_transform(obj: Any) -> Any:
     """An evaluated object's transform from `_parent_space`."""
     if not follows_parent_alone(obj):
