@@ -26,6 +26,10 @@ struct Fields {
     target_is_no_component: gltf_components::NodeRef,
     #[extras(extensions = "ogg")]
     text_with_extensions: String, // error
+    #[extras(step = 1)]
+    text_with_step: String, // error
+    #[extras(pick = "mesh")]
+    number_with_pick: u8, // error
 }
 
 #[derive(Clone, Property, Serialize, Deserialize)]
