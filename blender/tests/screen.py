@@ -5,6 +5,7 @@ import sys
 import traceback
 
 import bpy
+from bpy_extras.view3d_utils import location_3d_to_region_2d
 from PIL import ImageGrab
 
 
@@ -19,6 +20,14 @@ def area(kind):
 def inside(area):
     region = next(region for region in area.regions if region.type == "WINDOW")
     return bpy.context.temp_override(window=window(), area=area, region=region)
+
+
+def in_view(point):
+    """Where a point of the world is in the window."""
+    view = area("VIEW_3D")
+    region = next(region for region in view.regions if region.type == "WINDOW")
+    x, y = location_3d_to_region_2d(region, view.spaces[0].region_3d, point)
+    return region.x + round(x), region.y + round(y)
 
 
 def picture():

@@ -5,6 +5,7 @@ import bpy
 from . import (
     baking,
     connecting,
+    dragging,
     editing,
     exporting,
     fields,
@@ -13,6 +14,7 @@ from . import (
     overrides,
     panels,
     prefabs,
+    presets,
     selection,
     viewport,
     widgets,
@@ -21,10 +23,16 @@ from . import (
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     (*connecting.CLASSES, *editing.CLASSES, *exporting.CLASSES, *level.CLASSES, *panels.CLASSES)
     + (*prefabs.CLASSES, *selection.CLASSES, *fields.CLASSES, *importing.CLASSES)
-    + baking.CLASSES
-    + overrides.CLASSES
+    + (*baking.CLASSES, *overrides.CLASSES, *presets.CLASSES, *dragging.CLASSES)
 )
-_HOOKS = (level.HOOKS, prefabs.HOOKS, selection.HOOKS, viewport.HOOKS, importing.HOOKS)
+_HOOKS = (
+    level.HOOKS,
+    prefabs.HOOKS,
+    presets.HOOKS,
+    selection.HOOKS,
+    viewport.HOOKS,
+    importing.HOOKS,
+)
 
 
 def register() -> None:

@@ -24,7 +24,7 @@ def draw_components(layout: Any, owner: Any) -> None:
     painter = Painter(owner)
     row = column.row(align=True)
     painter.button(row, "add_component", root, "ADD", text="Add Component")
-    painter.button(row, "adopt", root, "IMPORT")
+    painter.button(row, "presets", root, "PRESET")
     if getattr(owner, "type", None) == "CURVE":
         paragraph(column, "Exported as a spline", "CURVE_BEZCURVE")
     for component in root.children():
