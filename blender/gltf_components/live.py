@@ -116,7 +116,7 @@ def sync(scene: Any) -> None:
         session.last_export = time.monotonic()
         return
     if reason and any(obj.mode != "OBJECT" for obj in _window().view_layer.objects):
-        report = Report()
+        report = Report.begin(scene)
         report.error(None, f"Live waits for Object Mode, as Blender's exporter is used: {reason}")
     else:
         changes, session.changes = session.changes, Changes()
@@ -156,7 +156,8 @@ def _tick() -> float | None:
         except Exception as error:
             # Blender drops a timer that raises, which would leave the switch on and nothing behind.
             _sessions.clear()
-            Report().error(None, f"Live has stopped, because the add-on failed: {error!r}")
+            message = f"Live has stopped, because the add-on failed: {error!r}"
+            Report.begin(scene).error(None, message)
             project.redraw()
             raise
     return _TICK_SECONDS if _sessions else None

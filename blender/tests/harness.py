@@ -39,6 +39,11 @@ def add_on(module):
     return importlib.import_module(f"{MODULE}.{module}")
 
 
+def latest_report():
+    """The problems that the Level panel shows."""
+    return add_on("export.report").Report.latest(bpy.context.scene)
+
+
 def figures(obj):
     """What the viewport draws for an object: each figure by its node's name and its own."""
     overlays = add_on("overlays.figures")
@@ -159,7 +164,7 @@ class Project(unittest.TestCase):
         """Run File > Export > glTF 2.0, and return what the add-on reported."""
         self.file.parent.mkdir(parents=True, exist_ok=True)
         bpy.ops.export_scene.gltf(filepath=str(self.file), **options)
-        return [str(problem) for problem in add_on("export.report").Report.latest.problems]
+        return [str(problem) for problem in latest_report().problems]
 
     def extras(self, part="nodes"):
         """The exported extras by name, without the hashes of meshes and materials."""

@@ -279,7 +279,9 @@ class InAnotherFile(Street):
         self.save()
         self.file.unlink()
         edit("Post")
-        self.assert_one(add_on("previews").problems, "level is not shown", "level.glb")
+        self.assert_one(
+            add_on("previews").problems(bpy.context.scene), "level is not shown", "level.glb"
+        )
         shutil.move(self.blend, self.folder)
         new_object("Bulb")
         with self.assertRaisesRegex(RuntimeError, "level.blend is no longer there"):

@@ -4,7 +4,16 @@ import math
 import unittest
 
 import bpy
-from harness import Project, add_on, enter, new_cube, new_instance, new_object, read_gltf, select
+from harness import (
+    Project,
+    enter,
+    latest_report,
+    new_cube,
+    new_instance,
+    new_object,
+    read_gltf,
+    select,
+)
 
 
 class ExportLevel(Project):
@@ -271,7 +280,7 @@ class Mistakes(Project):
         new_object("Gate").gltf_components.set("prefab", "//nowhere.glb")
         self.assert_refused("'Gate'")
         bpy.ops.wm.read_homefile(use_empty=True)
-        self.assertIsNone(add_on("export.report").Report.latest)
+        self.assertFalse(latest_report())
 
     def test_a_custom_property_that_a_component_would_read(self):
         crate = new_cube("Crate")

@@ -13,7 +13,7 @@ import bmesh
 import bpy
 import ingredients as make
 from drawing import Gltf, assert_same_picture, in_viewport
-from harness import REPOSITORY, Project, add_on, game, new_cube, new_object, select
+from harness import REPOSITORY, Project, add_on, game, latest_report, new_cube, new_object, select
 
 
 class LiveProject(Project):
@@ -31,7 +31,7 @@ class LiveProject(Project):
         return Gltf(self.file)
 
     def problems(self):
-        return [str(problem) for problem in add_on("export.report").Report.latest.problems]
+        return [str(problem) for problem in latest_report().problems]
 
     def statuses(self):
         files = (file for file in self.file.parent.rglob("*") if file.is_file())

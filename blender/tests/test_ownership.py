@@ -6,7 +6,7 @@ import shutil
 import unittest.mock
 
 import bpy
-from harness import REPOSITORY, Project, add_on, new_cube, read_gltf
+from harness import REPOSITORY, Project, latest_report, new_cube, read_gltf
 
 
 class Ownership(Project):
@@ -32,7 +32,7 @@ class Ownership(Project):
         self.assert_kept("level.glb", "art/level.blend")
         self.level.live = True
         self.level.sync()
-        (problem,) = add_on("export.report").Report.latest
+        (problem,) = latest_report()
         self.assertEqual((self.file.read_bytes(), problem.fix), (self.first, "take_over"))
         bpy.ops.gltf_components.take_over(owner=problem.owner)
         self.assertIn("Cactus", self.extras())

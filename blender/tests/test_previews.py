@@ -156,7 +156,7 @@ class Previews(Project):
         hold(bpy.data.objects["Sign"], self.assets / "sign.gltf")
         add_on("previews").sync()
         self.assertEqual(list(shown()), ["Sign"])
-        self.assert_one(add_on("previews").problems, "cannot read", ".png")
+        self.assert_one(add_on("previews").problems(bpy.context.scene), "cannot read", ".png")
 
     def test_an_override_that_swaps_or_removes_a_nested_prefab_is_shown(self):
         street, tall = self.export_street(), self.export_lamp(height=9, name="tall.glb")
@@ -289,7 +289,9 @@ class Previews(Project):
         self.level.show_prefabs = True
         self.assertEqual(list(shown()), ["props/lamp.glb"])
         for name in bad:
-            self.assert_one([p for p in add_on("previews").problems if name in p])
+            self.assert_one(
+                [p for p in add_on("previews").problems(bpy.context.scene) if name in p]
+            )
         (self.assets / "absent.glb").write_bytes(self.lamp.read_bytes())
         add_on("previews").sync()
         self.assertEqual(sorted(shown()), ["absent.glb", "props/lamp.glb"])

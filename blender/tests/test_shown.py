@@ -10,7 +10,7 @@ import bpy
 import ingredients as make
 import numpy as np
 from drawing import Gltf, assert_same_picture, in_viewport, validation_errors
-from harness import Project, add_on, new_cube, new_object, select
+from harness import Project, add_on, latest_report, new_cube, new_object, select
 from ingredients import animate, instance_of, new_collection, scatter
 
 
@@ -37,7 +37,7 @@ class Shown(Project):
 
     def fix(self):
         """Press the button of the one problem that the panel shows."""
-        (problem,) = add_on("export.report").Report.latest.problems
+        (problem,) = latest_report().problems
         bpy.ops.gltf_components.fix(kind=problem.kind, owner=problem.owner)
 
 

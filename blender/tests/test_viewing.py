@@ -4,7 +4,7 @@ import bmesh
 import bpy
 import ingredients as make
 from drawing import Gltf, assert_same_picture, in_viewport
-from harness import Project, add_on, new_cube, new_object, select
+from harness import Project, add_on, latest_report, new_cube, new_object, select
 
 
 def enter(mode, *objects):
@@ -204,7 +204,7 @@ class Live(Project):
         # An undo does this.
         add_on("export.level").forget()
         self.level.sync()
-        self.assert_one(list(map(str, add_on("export.report").Report.latest)), "'Wall'", "waits")
+        self.assert_one(list(map(str, latest_report())), "'Wall'", "waits")
         self.assertEqual((self.file.read_bytes(), wall.mode), (before, "EDIT"))
         bpy.ops.object.mode_set(mode="OBJECT")
         self.synced()

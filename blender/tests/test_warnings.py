@@ -1,15 +1,18 @@
-"""Many warnings of one kind are one line, with one button for all."""
+"""Each scene has its own warnings, and many of one kind are one line with one button."""
+
+import types
 
 import bpy
-from harness import Project, add_on, new_cube
+from harness import Project, latest_report, new_cube, new_object
+from test_panels import buttons, text
 
 
 class Summaries(Project):
     def problems(self):
-        return list(map(str, add_on("export.report").Report.latest.problems))
+        return list(map(str, latest_report().problems))
 
     def line(self, word):
-        lines = add_on("export.report").Report.latest.problems
+        lines = latest_report().problems
         (found,) = (line for line in lines if word in line.message)
         return {"kind": found.kind, "owner": found.owner}
 
@@ -38,3 +41,43 @@ class Summaries(Project):
             new_cube(f"Lamp {index}").gltf_components.set("prefab", "//missing.glb")
         self.assertRaises(RuntimeError, self.level.export)
         self.assertEqual(sum("missing.glb" in line for line in self.problems()), 5)
+
+
+class Scenes(Project):
+    def setUp(self):
+        super().setUp()
+        self.town, self.cave = bpy.context.scene, bpy.data.scenes.new("Cave")
+        self.cave.gltf_components_level.path = "//../assets/levels/cave.glb"
+        new_cube("Signpost").hide_render = True
+        new_cube("Stalactite", collection=self.cave.collection).hide_render = True
+
+    def shown(self, scene, panel="level"):
+        draw = getattr(bpy.types, f"GLTF_COMPONENTS_PT_{panel}").draw
+        context = types.SimpleNamespace(scene=scene)
+        return text(buttons(lambda layout: draw(types.SimpleNamespace(layout=layout), context)))
+
+    def assert_apart(self):
+        for scene, own, other in (
+            (self.town, "Signpost", "Stalactite"),
+            (self.cave, "Stalactite", "Signpost"),
+        ):
+            self.assertIn(own, self.shown(scene))
+            self.assertNotIn(other, self.shown(scene))
+
+    def test_an_export_of_one_scene_leaves_the_warnings_of_another(self):
+        self.level.export()
+        self.assertNotIn("warning", self.shown(self.cave))
+        self.cave.gltf_components_level.export()
+        self.assert_apart()
+
+    def test_export_all_gives_each_its_own(self):
+        bpy.ops.gltf_components.export_all()
+        self.assert_apart()
+
+    def test_a_missing_prefab_is_named_only_where_it_is_placed(self):
+        holder = new_object("Torch", collection=self.cave.collection)
+        holder.gltf_components.set("prefab", "//torch.glb")
+        for scene in (self.town, self.cave):
+            scene.gltf_components_level.show_prefabs = True
+        self.assertIn("torch.glb", self.shown(self.cave, "level_viewport").replace(" ", ""))
+        self.assertNotIn("torch", self.shown(self.town, "level_viewport").replace(" ", ""))

@@ -47,7 +47,7 @@ def export_level(
     `exported` has the scenes that one command has begun, so that it exports each once.
     """
     migrations.catch_up()
-    report = Report()
+    report = Report.begin(scene)
     file = destination(project.absolute(path))
     project.refresh(scene)
     if project.error:
@@ -115,7 +115,6 @@ def _export_prefabs(
             failed |= {maker: made} if made.errors else {}
         prefab_scenes.note_export(maker, has_errors=maker in failed)
     report |= dict.fromkeys(Report.merged(list(failed.items())).errors)
-    Report.latest = report
     # Another scene may have had another Unit Scale.
     if any(exported.values()):
         project.refresh(scene)

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import bpy
 
 from .. import storage
+from .scene.contents import scene_key
 
 # What a button beside a problem can do about it.
 LEAVE_OUT, ADOPT, TAKE_OVER = "leave_out", "adopt", "take_over"
@@ -71,12 +72,18 @@ class Problems(dict[Problem, None]):
 class Report(Problems):
     """One export's problems."""
 
-    # Of the latest export, for the panel.
-    latest: ClassVar["Report | None"] = None
+    # For the panel: that of each scene's latest export, by `scene_key`.
+    by_scene: ClassVar[dict[Any, "Report"]] = {}
 
-    def __init__(self) -> None:
-        super().__init__()
-        Report.latest = self
+    @staticmethod
+    def begin(scene: Any) -> "Report":
+        """An empty report, which the scene shows in place of its last."""
+        report = Report.by_scene[scene_key(scene)] = Report()
+        return report
+
+    @staticmethod
+    def latest(scene: Any) -> "Report":
+        return Report.by_scene.get(scene_key(scene), Report())
 
     @staticmethod
     def merged(reports: list[tuple[Any, "Report"]]) -> "Report":

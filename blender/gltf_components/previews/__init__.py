@@ -4,6 +4,7 @@
 data, so it is right after an undo, a load or any edit.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -23,8 +24,6 @@ _POLL_SECONDS = 0.5
 # From Blender 3.5 on, a data-block can be kept out of the saved file.
 _HAS_RUNTIME_DATA = "is_runtime_data" in bpy.types.ID.bl_rna.properties
 
-# Why prefabs are not shown, or not whole.
-problems: list[str] = []
 # Called when a prefab's file has changed.
 listeners: list[Callable[[], None]] = []
 # Called with the objects that Blender has copied from previews, and the holders from before that.
@@ -32,6 +31,8 @@ copy_listeners: list[Callable[[list[Any], set[Any]], None]] = []
 # Each gives the previews for those among some objects that are instances and need one.
 instance_builders: list[Callable[[Builder, list[Any]], dict[Any, Any]]] = []
 
+# Why prefabs are not shown, each with the names of the scenes that it concerns, if those are known.
+_problems: dict[str, set[str]] = {}
 _is_stale = True
 _may_have_copies = False
 _object_count = 0
@@ -41,12 +42,17 @@ _proxy_names: list[str] = []
 _holders: set[int] = set()
 
 
+def problems(scene: Any) -> list[str]:
+    """Why prefabs are not shown in a scene, or not whole."""
+    return sorted(text for text, scenes in _problems.items() if scene.name in scenes or not scenes)
+
+
 def sync(*_: Any) -> None:
     """Show what the components and the prefabs' files say now."""
-    global _is_stale
+    global _is_stale, _problems
     _refresh_files()
     scenes = [scene for scene in bpy.data.scenes if _shows_prefabs(scene)]
-    builder, collections, found = Builder(), {}, set[str]()
+    builder, collections, found = Builder(), {}, defaultdict[str, set[Any]](set)
     _holders.clear()
     attach.recover()
     candidates = list(_candidates(scenes))
@@ -56,17 +62,21 @@ def sync(*_: Any) -> None:
         try:
             if prefab := holders.prefab_of(obj):
                 collections[obj] = builder.collection(prefab)
-                found.update(map(str, prefab.problems))
+                for problem in prefab.problems:
+                    found[str(problem)].add(obj)
         except GltfError as error:
-            found.add(str(error))
+            found[str(error)].add(obj)
         except storage.StorageError as error:
-            found.add(f"{storage.describe(obj)}: {error}")
+            found[f"{storage.describe(obj)}: {error}"].add(obj)
     proxies = attach.attach(collections)
     _remove_all_but(builder.used, proxies | surroundings.show(builder, proxies))
-    found |= builder.problems
     _proxy_names[:] = [proxy.name for proxy in proxies]
-    if sorted(found) != problems:
-        problems[:] = sorted(found)
+    by_scene = {
+        text: {scene.name for scene in scenes if not found[text].isdisjoint(scene.objects)}
+        for text in (*found, *builder.problems)
+    }
+    if by_scene != _problems:
+        _problems = by_scene
         project.redraw()
     _is_stale = False
 

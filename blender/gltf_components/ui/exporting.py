@@ -10,7 +10,7 @@ from bpy.props import BoolProperty, StringProperty
 
 from .. import adopt, project, storage
 from ..export.level import cancellably, export_level, export_scenes
-from ..export.report import ADOPT, Problem, Problems, Report
+from ..export.report import ADOPT, TAKE_OVER, Problem, Report
 from ..export.scene.contents import instanced
 
 # The shortcut's keymap and item, while the add-on is enabled.
@@ -79,6 +79,7 @@ class TakeOver(bpy.types.Operator):
     def execute(self, context: Any) -> set[str]:
         named = (scene for scene in bpy.data.scenes if storage.describe(scene) == self.owner)
         path = (scene := next(named, context.scene)).gltf_components_level.path
+        _strike_out(lambda problem: (problem.fix, problem.owner) == (TAKE_OVER, self.owner))
         return finish(self, export_level(scene, path, takes_over=True), f"Exported {path}")
 
 
@@ -120,7 +121,7 @@ class _OnProblems:
     owner: StringProperty()
 
     def problems(self) -> list[Problem]:
-        return Report.latest.group(self.kind, self.owner) if Report.latest else []
+        return Report.latest(bpy.context.scene).group(self.kind, self.owner)
 
 
 class SelectObject(_OnProblems, bpy.types.Operator):
@@ -164,10 +165,7 @@ class Fix(_OnProblems, bpy.types.Operator):
 
     def execute(self, _context: Any) -> set[str]:
         mended = set(map(_remedy, filter(self._mend, self.problems())))
-        for problem in list(report := Report.latest or Problems()):
-            if _remedy(problem) in mended:
-                del report[problem]
-        project.redraw()
+        _strike_out(lambda problem: _remedy(problem) in mended)
         return {"FINISHED" if mended else "CANCELLED"}
 
     def _mend(self, problem: Problem) -> bool:
@@ -183,6 +181,14 @@ class Fix(_OnProblems, bpy.types.Operator):
         else:
             owner.gltf_components.leave_out = True
         return True
+
+
+def _strike_out(is_mended: Callable[[Problem], bool]) -> None:
+    """Several scenes can have one problem, as they share objects and prefabs."""
+    for report in Report.by_scene.values():
+        for problem in list(filter(is_mended, report)):
+            del report[problem]
+    project.redraw()
 
 
 def _remedy(problem: Problem) -> tuple[str, str, str]:

@@ -121,7 +121,7 @@ def _draw_in_export_menu(menu: Any, _context: Any) -> None:
 
 def _forget_problems(*_: Any) -> None:
     """They are those of the file that was open before."""
-    Report.latest = None
+    Report.by_scene.clear()
 
 
 def _panel(name: str, label: str, draw: Callable[[Any, Any], None], **options: Any) -> type:

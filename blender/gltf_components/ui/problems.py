@@ -18,7 +18,7 @@ _FIX_LABELS = {LEAVE_OUT: "Leave Out of Level", ADOPT: "Adopt as Physics"}
 def draw(layout: Any, scene: Any, starts_open: bool) -> None:
     if live.is_paused(scene):
         paragraph(layout, "The game keeps the last good level", "PAUSE")
-    _draw_list(layout, Report.latest.problems if Report.latest else [], "export", starts_open)
+    _draw_list(layout, Report.latest(scene).problems, "export", starts_open)
     if report := game_report.read(scene):
         # During a drag the report is always a moment behind, and the words would flicker.
         is_behind = live.is_paused(scene) if live.is_on(scene) else report.is_outdated

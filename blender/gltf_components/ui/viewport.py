@@ -15,7 +15,7 @@ def draw_viewport(panel: Any, context: Any) -> None:
     layout.label(text="Overlays")
     layout.row().prop(level, "overlays", expand=True)
     layout.prop(level, "show_prefabs")
-    for problem in previews.problems[:_PROBLEMS_SHOWN]:
+    for problem in previews.problems(context.scene)[:_PROBLEMS_SHOWN]:
         paragraph(layout, problem, "ERROR")
     row = layout.row(align=True)
     row.operator(prefabs.MakePrefab.bl_idname)

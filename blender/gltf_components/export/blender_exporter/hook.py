@@ -105,7 +105,8 @@ class Hook:
             self._materials.append(source.original)
 
     def gather_gltf_extensions_hook(self, gltf: Any, settings: dict[str, Any]) -> None:
-        job = Hook.job or Job(Path(settings["gltf_filepath"]).absolute(), Report())
+        file = Path(settings["gltf_filepath"]).absolute()
+        job = Hook.job or Job(file, Report.begin(bpy.context.scene))
         try:
             found = (self._nodes.get(id(node)) for node in gltf.nodes)
             job.sources = {index: each[1:] for index, each in enumerate(found) if each}
