@@ -211,9 +211,9 @@ def prefab_tools(project):
         bpy.ops.gltf_components.make_prefab(filepath="//../assets/props/monkey.glb")
     yield
     yield from search("edit prefab")
-    project.assertEqual(screen.window().scene.objects.keys(), ["Suzanne"], "Edit Prefab")
-    screen.window().scene = bpy.data.scenes["Scene"]
-    yield
+    project.assertEqual(screen.window().scene.name, "monkey", "Edit Prefab")
+    yield from search("back from prefab")
+    project.assertEqual(screen.window().scene.name, "Scene", "Back")
 
     select(bpy.data.objects["lamp"])
     with inside(view):

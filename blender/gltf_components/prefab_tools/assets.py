@@ -42,18 +42,24 @@ _listed: float | None = None
 
 
 def update(scene: Any, seconds: float = math.inf) -> None:
-    """List the prefabs that a scene can place. Thumbnails that take longer are left for later."""
+    """List the prefabs that a scene can place. Those that take longer are left for later."""
     global _listed
     deadline = time.monotonic() + seconds
     names = _names([file for file in files.near(scene) if file != trail.level_file(scene)])
     entries = _keep_only(names)
     _listed = time.monotonic()
     for file, name in names.items():
-        entry = entries.get(file) or _new_entry(file, name)
-        if time.monotonic() < deadline:
-            _illustrate(entry, file)
-        else:
-            _listed = -math.inf
+        known, entry = _thumbnails.get(file), entries.get(file)
+        if known is None or known.sources != _modified(known.sources):
+            if time.monotonic() > deadline:
+                _listed = -math.inf
+                continue
+            _thumbnails[file] = _draw(file)
+        elif entry:
+            continue
+        entry = entry or files.place(file, [], Matrix())
+        entry.name = name
+        _mark(entry, file, _thumbnails[file].pixels)
 
 
 def clear() -> None:
@@ -90,30 +96,19 @@ def _names(found: list[Path]) -> dict[Path, str]:
     return {f: f.name if counts[f.name] == 1 else f"{f.parent.name}/{f.name}" for f in found}
 
 
-def _new_entry(file: Path, name: str) -> Any:
-    entry = files.place(file, [], Matrix())
-    entry.name = name
+def _mark(entry: Any, file: Path, pixels: Array | None) -> None:
+    if pixels is not None:
+        preview = entry.preview_ensure()
+        preview.image_size = pixels.shape[:2]
+        preview.image_pixels_float.foreach_set(pixels.astype(np.float32).ravel())
+    # Marking it anew is what makes an Asset Browser look again.
+    entry.asset_clear()
     entry.asset_mark()
     entry.use_fake_user = False
     entry.asset_data[_MARK] = True
     entry.asset_data.description = project.portable(str(file))
     for tag in ("prefab", file.parent.name):
         entry.asset_data.tags.new(tag, skip_if_exists=True)
-    return entry
-
-
-def _illustrate(entry: Any, file: Path) -> None:
-    known = _thumbnails.get(file)
-    if known is None or known.sources != _modified(known.sources):
-        _thumbnails[file] = _draw(file)
-    elif entry.preview and entry.preview.image_size[0]:
-        return
-    if (pixels := _thumbnails[file].pixels) is not None:
-        preview = entry.preview_ensure()
-        preview.image_size = pixels.shape[:2]
-        preview.image_pixels_float.foreach_set(pixels.astype(np.float32).ravel())
-        for browser in browsers():
-            browser.tag_redraw()
 
 
 def _draw(file: Path) -> _Thumbnail:

@@ -59,7 +59,7 @@ def enter(holder: Any, then: Callable[[Any], None] = lambda _scene: None) -> Non
     else:
         # There is no way back to a file that was never saved.
         stops = [stop.from_outside() for stop in stops] if bpy.data.filepath else []
-        _travel(blend, arrive)
+        _travel(blend, arrive, asks=True)
 
 
 def enter_imported(holder: Any) -> list[str]:
@@ -112,7 +112,8 @@ def leave(then: Callable[[], None] = lambda: None) -> None:
         if report.errors:
             bpy.app.timers.register(partial(_in_window, report.announce))
 
-    _travel(last.blend, arrive)
+    # Blender does not know yet that the file has been saved.
+    _travel(last.blend, arrive, asks=any(image.is_dirty for image in bpy.data.images))
 
 
 def needs_saving() -> bool:
@@ -167,14 +168,13 @@ def _show(scene: Any, stops: list[Stop]) -> None:
     previews.refresh()
 
 
-def _travel(blend: Path, arrive: Callable[[], None]) -> None:
+def _travel(blend: Path, arrive: Callable[[], None], asks: bool) -> None:
+    """Open another .blend in the same views. Blender `asks` what to do with unsaved changes."""
     global _journey
     _follow_windows()
     _journey = _Journey(blend, arrive, live.is_on(_window().scene))
-    # Invoked, Blender asks what to do with unsaved changes. The views stay as they are.
-    bpy.ops.wm.open_mainfile(
-        "INVOKE_DEFAULT", filepath=str(blend), display_file_selector=False, load_ui=False
-    )
+    how = "INVOKE_DEFAULT" if asks else "EXEC_DEFAULT"
+    bpy.ops.wm.open_mainfile(how, filepath=str(blend), display_file_selector=False, load_ui=False)
 
 
 def _after_load(*_: Any) -> None:

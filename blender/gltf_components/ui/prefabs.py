@@ -274,11 +274,13 @@ def _draw_in_add_menu(menu: Any, _context: Any) -> None:
     menu.layout.menu(AddMenu.bl_idname, icon="PACKAGE")
 
 
-def _draw_in_object_menu(menu: Any, _context: Any) -> None:
+def _draw_in_object_menu(menu: Any, context: Any) -> None:
     menu.layout.separator()
     menu.layout.operator_context = "INVOKE_DEFAULT"
     menu.layout.operator(MakePrefab.bl_idname)
     menu.layout.operator(EditPrefab.bl_idname)
+    if LeavePrefab.poll(context):
+        menu.layout.operator(LeavePrefab.bl_idname)
     menu.layout.operator(RelinkPrefab.bl_idname)
 
 
