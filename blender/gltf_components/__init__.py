@@ -2,7 +2,7 @@
 
 The way of the data: `model` reads the manifest and knows what values mean, `storage` keeps them
 in the .blend, `ui` and `api` edit them, `export` writes them as glTF extras, and `importing`
-reads them back. `previews` and `overlays` show them in the viewport.
+reads them back. `previews` and `overlays` show them in the viewport, and `play` runs the game.
 """
 
 from . import (
@@ -13,6 +13,8 @@ from . import (
     overlays,
     override_backup,
     overrides,
+    play,
+    preferences,
     previews,
     project,
     relocation,
@@ -50,6 +52,7 @@ bl_info = {
 }
 
 _PARTS = (
+    preferences,
     storage,
     api,
     project,
@@ -67,6 +70,7 @@ _PARTS = (
     assets,
     overlays,
     override_backup,
+    play,
     ui,
 )
 

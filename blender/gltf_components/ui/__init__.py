@@ -13,6 +13,7 @@ from . import (
     level,
     overrides,
     panels,
+    play,
     prefabs,
     presets,
     selection,
@@ -39,6 +40,7 @@ def register() -> None:
     widgets.register()
     overrides.register()
     _register_classes()
+    play.register()
     for hooks in _HOOKS:
         hooks.register()
     exporting.add_shortcut()
@@ -48,6 +50,7 @@ def unregister() -> None:
     exporting.remove_shortcut()
     for hooks in _HOOKS:
         hooks.unregister()
+    play.unregister()
     _unregister_classes()
     overrides.unregister()
     widgets.unregister()

@@ -13,7 +13,7 @@ from .. import live, project
 from ..export.report import Report
 from ..export.scene.contents import is_left_out
 from ..hooks import Hooks
-from . import baking, connecting, problems, viewport
+from . import baking, connecting, play, problems, viewport
 from .exporting import ExportAll, ExportLevel, KeepUnticked
 from .text import paragraph
 
@@ -42,6 +42,7 @@ def _draw_commands(layout: Any, context: Any) -> None:
     row = layout.split(factor=0.6)
     row.operator(ExportLevel.bl_idname, icon="EXPORT")
     _draw_switch(row, context.scene)
+    play.draw_buttons(layout)
     baking.draw_progress(layout)
 
 
