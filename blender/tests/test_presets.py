@@ -110,7 +110,12 @@ class Presets(Project):
         press("save_preset", crate, name="Crate")
         self.assertTrue((self.blend.parent / "component-presets/barrel.json").is_file())
         module = add_on("ui.presets")
-        drawn = text(buttons(lambda layout: module.draw_menu(layout, crate)))
+
+        def draw_menu(layout):
+            module.draw_button(layout, crate)
+            layout.menu_contents(module.Menu.bl_idname)
+
+        drawn = text(buttons(draw_menu))
         self.assertEqual(drawn, "barrel Crate Save as Preset... Adopt Custom Properties")
         drawn = buttons(lambda layout: layout.menu_contents(module.AddMenu.bl_idname))
         self.assertEqual(text(drawn), "barrel Crate")

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import bpy
 import numpy as np
-from bpy_extras.view3d_utils import location_3d_to_region_2d
 
 sys.path.insert(0, str(Path(__file__).parent))
 
@@ -17,9 +16,10 @@ import harness  # noqa: E402
 import screen  # noqa: E402
 from harness import new_cube, new_object, select  # noqa: E402
 from running_game import RunningGame  # noqa: E402
-from screen import area, inside  # noqa: E402
+from screen import area, in_view, inside  # noqa: E402
 from test_viewing import new_doorway  # noqa: E402
 from window_baking import baking  # noqa: E402
+from window_handles import handles  # noqa: E402
 
 # How far below the top of the Properties editor the first component's first field is, and the next.
 FIRST_FIELD, FIELD = 168, 23
@@ -70,7 +70,7 @@ def read(name):
 
 def many_objects(project):
     crate, barrel, radio, bare = (new_cube(name) for name in ("Crate", "Barrel", "Radio", "Bare"))
-    crate.gltf_components.set("physics")
+    crate.gltf_components.set("physics", body_type="DYNAMIC")
     barrel.gltf_components.set("boost")
     barrel.gltf_components.set("physics", friction=0.25)
     radio.gltf_components.set("sound")
@@ -111,13 +111,6 @@ def many_objects(project):
     project.assertEqual(read("Barrel")["checkpoint"], {"order": 2, "next": bare})
     project.assertEqual((radio.gltf_components.data, read("Bare")), (untouched, {}))
     bpy.data.batch_remove([crate, barrel, radio, bare])
-
-
-def in_view(point):
-    view = area("VIEW_3D")
-    region = next(region for region in view.regions if region.type == "WINDOW")
-    x, y = location_3d_to_region_2d(region, view.spaces[0].region_3d, point)
-    return region.x + round(x), region.y + round(y)
 
 
 def is_green_near(point):
@@ -447,7 +440,7 @@ def session(project):
     select(new_object("First"))
     yield from screen.arrange(0.6)
     named = sys.argv[sys.argv.index("--") + 1 :]
-    for part in (many_objects, viewport, live, modes, baking, prefab_tools, panel):
+    for part in (many_objects, viewport, handles, live, modes, baking, prefab_tools, panel):
         if part.__name__ in named or not named:
             yield from part(project)
     print("The window test passed")

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 
 from .. import project, storage
-from . import connecting, overrides
+from . import connecting, overrides, presets
 from .fields import Painter
 from .prefabs import EditPrefab
 from .text import paragraph
@@ -19,18 +19,18 @@ def draw_components(layout: Any, owner: Any) -> None:
     except storage.StorageError as error:
         paragraph(layout, f"{storage.describe(owner)}: {error}", "ERROR", alert=True)
         return
-    column = layout.column()
-    column.enabled = storage.is_editable(owner)
+    # The groups of linked data can still be opened, so each row disables itself.
+    top, column, bottom = layout.row(align=True), layout.column(), layout.column()
+    top.enabled = bottom.enabled = storage.is_editable(owner)
     painter = Painter(owner)
-    row = column.row(align=True)
-    painter.button(row, "add_component", root, "ADD", text="Add Component")
-    painter.button(row, "presets", root, "PRESET")
+    painter.button(top, "add_component", root, "ADD", text="Add Component")
+    presets.draw_button(top, owner)
     if getattr(owner, "type", None) == "CURVE":
         paragraph(column, "Exported as a spline", "CURVE_BEZCURVE")
     for component in root.children():
         if component.type.kind != "overrides" or not getattr(owner, "instance_collection", None):
             painter.component(column, component)
-    overrides.draw(column, owner, root)
+    overrides.draw(bottom, owner, root)
 
 
 class _ComponentsPanel:

@@ -9,7 +9,7 @@ from .. import presets, previews, project, storage
 from ..hooks import Hooks
 from ..model.place import Place
 from . import editing
-from .fields import Painter
+from .rows import button
 from .selection import select_only
 
 # Blender's longest array of booleans. Components after that many are always saved.
@@ -126,28 +126,27 @@ class AddPreset(bpy.types.Operator):
         return {"FINISHED"}
 
 
-class Presets(editing.OwnerOperator, bpy.types.Operator):
+class Menu(bpy.types.Menu):
     """Add a set of components, or save these as one"""
 
-    bl_idname = "gltf_components.presets"
+    bl_idname = "GLTF_COMPONENTS_MT_presets"
     bl_label = "Presets"
-    bl_options = {"INTERNAL"}
 
-    def execute(self, context: Any) -> set[str]:
-        owner = editing.owner_of(self)
-        context.window_manager.popup_menu(lambda menu, _: draw_menu(menu.layout, owner))
-        return {"FINISHED"}
+    def draw(self, context: Any) -> None:
+        layout, owner = self.layout, context.gltf_components_owner
+        root = project.components(owner)
+        layout.operator_context = "INVOKE_DEFAULT"
+        for name in presets.files():
+            button(layout, owner, "apply_preset", root, "PRESET", text=name).name = name
+        layout.separator()
+        if root.value:
+            button(layout, owner, "save_preset", root, "PRESET_NEW", text="Save as Preset...")
+        button(layout, owner, "adopt", root, "IMPORT", text=editing.Adopt.bl_label)
 
 
-def draw_menu(layout: Any, owner: Any) -> None:
-    painter, root = Painter(owner), project.components(owner)
-    layout.operator_context = "INVOKE_DEFAULT"
-    for name in presets.files():
-        painter.button(layout, "apply_preset", root, "PRESET", text=name).name = name
-    layout.separator()
-    if root.value:
-        painter.button(layout, "save_preset", root, "PRESET_NEW", text="Save as Preset...")
-    painter.button(layout, "adopt", root, "IMPORT", text=editing.Adopt.bl_label)
+def draw_button(layout: Any, owner: Any) -> None:
+    layout.context_pointer_set("gltf_components_owner", owner)
+    layout.menu(Menu.bl_idname, text="", icon="PRESET")
 
 
 class AddMenu(bpy.types.Menu):
@@ -166,5 +165,5 @@ def _draw_in_add_menu(menu: Any, _context: Any) -> None:
     menu.layout.menu(AddMenu.bl_idname, icon="PRESET")
 
 
-CLASSES = (SavePreset, ApplyPreset, AddPreset, Presets, AddMenu)
+CLASSES = (SavePreset, ApplyPreset, AddPreset, Menu, AddMenu)
 HOOKS = Hooks(menus={"VIEW3D_MT_add": _draw_in_add_menu})

@@ -13,10 +13,12 @@ import bpy
 ICON = 20
 # What a box takes from the width of its contents.
 BOX = 10
+# The space that Blender leaves round the text of a label.
+PADDING = 6
 # What a region takes from the width of a panel's contents. The sidebar also has its tabs.
 _MARGINS = {"UI": 54, "WINDOW": 30}
 _POPUP_WIDTH = 300
-_MOST_LINES = 12
+_MOST_LETTERS = 400
 
 
 def panel_width() -> float:
@@ -45,20 +47,18 @@ def _measure(text: str, size: float) -> float:
 
 def wrap(text: str, width: float) -> list[str]:
     """The lines of a text. A word that is wider than a line, such as a path, is broken."""
-    lines = [""]
-    for word in text.split():
-        if len(lines) > _MOST_LINES:
-            return [*lines[:_MOST_LINES], "..."]
+    lines, width = [""], max(width, 3 * ICON)
+    for word in text[:_MOST_LETTERS].split():
         if width_of(joined := f"{lines[-1]} {word}".lstrip()) <= width:
             lines[-1] = joined
             continue
         if lines[-1]:
             lines.append("")
         for letter in word:
-            if lines[-1] and width_of(lines[-1] + letter) > width:
+            if width_of(lines[-1] + letter) > width:
                 lines.append("")
             lines[-1] += letter
-    return lines
+    return [*lines, "..."] if len(text) > _MOST_LETTERS else lines
 
 
 def paragraph(layout: Any, text: str, icon: str, alert: bool = False, width: float = 0) -> None:
