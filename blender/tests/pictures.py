@@ -1,10 +1,10 @@
 """The screenshots in the README and the manual. `blender/take-pictures` starts this."""
 
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from functools import partial
 from math import radians
 from pathlib import Path
@@ -13,52 +13,41 @@ import bpy
 from mathutils import Euler
 
 HERE = Path(__file__).resolve().parent
-sys.path += [str(HERE), str(HERE / "tutorials"), str(HERE.parents[1] / "examples/racing")]
+sys.path += [str(HERE), str(HERE / "tutorials")]
 
-import author  # noqa: E402
 import building  # noqa: E402
 import screen  # noqa: E402
-from harness import REPOSITORY, enter, install, select  # noqa: E402
-from PIL import ImageGrab  # noqa: E402
+from harness import REPOSITORY, install, select  # noqa: E402
+from PIL import ImageChops, ImageGrab  # noqa: E402
 from reader import Reader, level, run  # noqa: E402
 
 # In pixels. The game has the rest of the screen.
-BLENDER_WIDTH = 960
+BLENDER_WIDTH = 1060
 # How far below the top of the 3D view the sidebar's Level tab is.
 LEVEL_TAB = 125
+# Blender and Bevy both draw a little more each time that Mesa has compiled a shader.
+STILL_SECONDS = int(os.environ.get("STILL_SECONDS", 20))
 
 
-def game_colours(picture):
-    """Each colour in the game's window, after the number of its pixels."""
-    game = picture.crop((BLENDER_WIDTH, 0, *picture.size))
-    return game.getcolors(game.width * game.height)
-
-
-def drawn_pixels(picture):
-    counts = [count for count, _ in game_colours(picture)]
-    return sum(counts) - max(counts)
-
-
-def rivals_pixels(picture):
-    """How much is seen of the yellow car or the blue one, whichever is less."""
-    colours = game_colours(picture)
-    yellow = sum(count for count, (r, g, b) in colours if min(r, g) > 1.6 * b)
-    return min(yellow, sum(count for count, (r, _, b) in colours if b > 2 * r))
-
-
-def shoot(path, tries=1, best=drawn_pixels):
-    screen.move(10, 10)
-    yield 3
-    # Bevy draws nothing until Mesa has compiled its shaders.
-    while drawn_pixels(ImageGrab.grab()) < 20_000:
-        yield 1
-    pictures = []
-    for _ in range(tries):
+def settle():
+    """Wait until the screen has hardly changed for a while."""
+    before, since = ImageGrab.grab().reduce(100), time.monotonic()
+    while time.monotonic() - since < STILL_SECONDS:
         yield 2
-        pictures.append(ImageGrab.grab())
+        now = ImageGrab.grab().reduce(100)
+        if ImageChops.difference(now, before).convert("L").getextrema()[1] > 40:
+            before, since = now, time.monotonic()
+
+
+def shoot(path):
+    screen.move(10, 10)
+    yield from settle()
     file = REPOSITORY / "docs" / path
-    max(pictures, key=best).save(file)
-    run("pngquant", "--force", "--strip", "--speed=1", "--nofs", f"--output={file}", file)
+    if file.suffix == ".jpg":
+        ImageGrab.grab().save(file, quality=90, subsampling=0)
+    else:
+        ImageGrab.grab().save(file)
+        run("pngquant", "--force", "--strip", "--speed=1", "--nofs", f"--output={file}", file)
 
 
 def place_window(search, left, right):
@@ -67,8 +56,8 @@ def place_window(search, left, right):
     run("xdotool", "windowsize", window, str(right - left), str(ImageGrab.grab().height))
 
 
-def place_game(process):
-    place_window(["--pid", str(process.pid)], BLENDER_WIDTH, ImageGrab.grab().width)
+def place_game(title):
+    place_window(["--name", title], BLENDER_WIDTH, ImageGrab.grab().width)
 
 
 def look(at, distance, tilt, turn):
@@ -77,24 +66,13 @@ def look(at, distance, tilt, turn):
     eye.view_rotation = Euler((radians(tilt), 0, radians(turn))).to_quaternion()
 
 
-def open_level_tab(wider_by=0):
+def open_level_tab():
     view = screen.area("VIEW_3D")
     view.spaces[0].show_region_ui, view.spaces[0].show_region_toolbar = True, False
     view.spaces[0].show_gizmo_navigate = False
     yield 1
-    sidebar = next(region for region in view.regions if region.type == "UI")
     screen.key("LEFTMOUSE", view.x + view.width - 12, view.y + view.height - LEVEL_TAB)
     yield
-    if wider_by:
-        edge, y = sidebar.x + 8, view.y + view.height - 200
-        screen.move(edge, y)
-        yield
-        screen.window().event_simulate("LEFTMOUSE", "PRESS", x=edge, y=y)
-        yield
-        screen.move(edge - wider_by, y)
-        yield
-        screen.window().event_simulate("LEFTMOUSE", "RELEASE", x=edge - wider_by, y=y)
-        yield
 
 
 def beside_the_game():
@@ -103,50 +81,63 @@ def beside_the_game():
     yield 1
     yield from screen.close_editors()
     screen.hide_blender_s_panels()
-    yield from open_level_tab(wider_by=70)
+    yield from open_level_tab()
 
 
-def open_race(folder):
-    options = ["--factory-startup", "--background", "--python-exit-code", "1"]
-    run(bpy.app.binary_path, *options, "--python", __file__, "--", folder)
-    bpy.ops.wm.open_mainfile(filepath=f"{folder}/race.blend", load_ui=False)
-    select(bpy.data.objects["Red"])
+def clear_view():
     space = screen.area("VIEW_3D").spaces[0]
-    overlay, space.lens = space.overlay, 35
+    overlay, space.show_region_tool_header = space.overlay, False
     overlay.show_floor = overlay.show_axis_x = overlay.show_axis_y = overlay.show_cursor = False
+    overlay.show_text = overlay.show_extras = overlay.show_relationship_lines = False
+    return space
 
 
-def fold(*names):
-    """Close these panels of the sidebar, before it is first drawn."""
-    for name in names:
-        panel = getattr(bpy.types, f"GLTF_COMPONENTS_PT_{name}_sidebar")
-        bpy.utils.unregister_class(panel)
-        panel.bl_options = {"DEFAULT_CLOSED"}
-        bpy.utils.register_class(panel)
+def look_through_the_camera(zoom):
+    """The Rendered view, with the camera's picture in the middle of what the sidebar leaves."""
+    space, scene = clear_view(), bpy.context.scene
+    scene.camera.data.show_passepartout, scene.eevee.taa_samples = False, 8
+    eye, space.shading.type = space.region_3d, "RENDERED"
+    eye.view_perspective, eye.view_camera_zoom, eye.view_camera_offset = "CAMERA", zoom, (0.07, 0)
+
+
+def open_example(name, level_name, folder):
+    options = ["--factory-startup", "--background", "--python-exit-code", "1"]
+    run(bpy.app.binary_path, *options, "--python", __file__, "--", name, folder)
+    bpy.ops.wm.open_mainfile(filepath=f"{folder}/{level_name}.blend", load_ui=False)
+
+
+def author_example(name, folder):
+    sys.path.append(str(REPOSITORY / "examples" / name))
+    import author
+
+    if name == "island":
+        author.main(folder)
+    else:
+        author.ASSETS, author.MANIFEST = folder, folder / author.MANIFEST.name
+        author.main()
 
 
 def viewport(_folder):
-    fold("object")
-    yield from screen.arrange(0.76)
+    select(bpy.data.objects["Red"])
+    clear_view().lens = 35
+    yield from screen.close_editors()
+    screen.hide_blender_s_panels()
     look((55, -38, 0), 42, 60, 36)
     yield from open_level_tab()
     yield from shoot("blender.png")
 
 
-def race(folder):
-    fold("level_viewport", "level_counts")
+def island(folder):
+    select(bpy.data.objects["Sails"])
+    level().manifest = str(REPOSITORY / "blender/gltf_components/builtins.json")
+    level().overlays, level().live = "SELECTED", True
     yield from beside_the_game()
-    look((56.5, -35, 0), 40, 62, 36)
-    shutil.copy(REPOSITORY / "examples/racing/assets/sounds.json", folder)
-    level().live = True
-    program = Path(os.environ.get("CARGO_TARGET_DIR", REPOSITORY / "target")) / "debug/racing-bevy"
-    game = subprocess.Popen([program, f"{folder}/race.glb"])
+    look_through_the_camera(zoom=14)
+    yield from settle()
+    game = subprocess.Popen([os.environ["VIEWER"], f"{folder}/island.gltf"])
     try:
-        place_game(game)
-        # This live edit lets the others overtake the car that the camera follows.
-        speed = ("prefab", "prefab_overrides", "Car", "driver", "top_speed")
-        enter(bpy.data.objects["Red"], *speed, value=8)
-        yield from shoot("images/blender-and-game.png", tries=15, best=rivals_pixels)
+        place_game("island.gltf")
+        yield from shoot("images/blender-and-game.jpg")
     finally:
         game.kill()
 
@@ -154,30 +145,28 @@ def race(folder):
 def tutorial(folder):
     reader = Reader("tutorial.md", folder, partial(building.with_our_bevy, has_window=True))
     yield from beside_the_game()
-    look((1.6, 3, 0), 13, 72, 62)
+    look((0, 0.8, 0), 11, 65, 47)
     try:
-        for until, name in (
-            ("Switch on **Live**", "connect"),
-            ("Set **Speed**", "spin"),
-            ("pick an object", "error"),
-            ("Set **Radius**", "orbit"),
-        ):
-            reader.follow(until)
-            place_game(reader.game)
-            yield 5
-            yield from shoot(f"images/tutorial-{name}.png", tries=10 if name == "orbit" else 1)
+        reader.follow("Set **Speed**")
+        place_game("^spinner$")
+        yield from shoot("images/tutorial-spin.png")
+        reader.follow("Press **Play**")
+        select(bpy.data.objects["Cube.001"])
+        look_through_the_camera(zoom=30)
+        place_game("^spinner$")
+        yield from shoot("images/tutorial-play.jpg")
     finally:
         reader.stop_game()
 
 
 if bpy.app.background:
-    author.ASSETS = Path(sys.argv[-1])
-    author.MANIFEST = author.ASSETS / author.MANIFEST.name
-    author.main()
+    author_example(sys.argv[-2], Path(sys.argv[-1]))
 else:
-    subject = {"viewport": viewport, "race": race, "tutorial": tutorial}[sys.argv[-1]]
+    subject = {"viewport": viewport, "island": island, "tutorial": tutorial}[sys.argv[-1]]
     scratch = tempfile.mkdtemp()
     install()
-    if subject is not tutorial:
-        open_race(scratch)
+    if subject is viewport:
+        open_example("racing", "race", scratch)
+    elif subject is island:
+        open_example("island", "island", scratch)
     screen.run(subject(scratch))
