@@ -164,6 +164,13 @@ def reverted(owner: Any, path: Path) -> Place:
     return section.stored(root, tables)
 
 
+def parent_space(holder: Any, route: Route) -> gltf.Array:
+    """From the space that a part's `TRANSFORM` is in to the world."""
+    *around, part = route
+    above = (each.matrix for each in (*around, part.parent) if each)
+    return reduce(np.matmul, above, np.array(holder.matrix_world))
+
+
 def pose_fields(holder: Any, target: str, world: Any, with_scale: bool) -> dict[str, Any]:
     """The fields of `TRANSFORM` that put a part's node at a matrix. Raises ValueError."""
     section = section_for(holder, target)
@@ -171,10 +178,7 @@ def pose_fields(holder: Any, target: str, world: Any, with_scale: bool) -> dict[
         hint = suggestion(target, section.targets)
         raise ValueError(f"{storage.describe(holder)} has no one part '{target}'{hint}")
     bpy.context.view_layer.update()
-    *around, part = route
-    above = (each.matrix for each in (*around, part.parent) if each)
-    parent = reduce(np.matmul, above, np.array(holder.matrix_world))
-    pose = Pose.of_matrix(np.linalg.pinv(parent) @ np.array(world))
+    pose = Pose.of_matrix(np.linalg.pinv(parent_space(holder, route)) @ np.array(world))
     return {name: value for name, value in _rounded(pose).items() if with_scale or name != "scale"}
 
 

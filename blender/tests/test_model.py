@@ -3,14 +3,20 @@
 import json
 import os
 import random
+from functools import reduce
 
 import bpy
+import numpy as np
+from drawing import Z_UP
 from harness import Project, add_on, figures, game, new_cube, new_instance, new_object
+from mathutils import Quaternion
 
 SEEDS = int(os.environ.get("SEEDS", 25))
 # Few names, so that they clash. The last two are one name, with its accent joined and apart.
 NAMES = ("A", "B", "C", "D", "E", "F", "A/B", "T\u00fcr", "Tu\u0308r")
 FILES = ("level.gltf", "a/one.gltf", "a/b/two.gltf", "three.gltf", "c/four.gltf")
+# These change a node, and leave no component on it.
+ALTERING = ("prefab_transform", "prefab_visible", "prefab_collection")
 DEFAULTS = {
     "boost": {"boost_speed": 10},
     "weather": {"rain": 0, "sun": None},
@@ -42,7 +48,31 @@ class RandomFiles:
             "health": rng.choice((1, "2", None)),
             "weather": rng.choice((True, False, {}, {"rain": 0.25}, {"Rain": 0.5})),
             "checkpoint": rng.choice((gate, gate, gate, None)),
+            "prefab_transform": rng.choice((self.some(self.pose(), 0.5), self.pose(), None)),
+            "prefab_visible": rng.choice((False, True, None)),
         }
+
+    def pose(self):
+        rng = self.rng
+        scale = rng.choice(([1, 1, 1], [2, 1, 0.5], [-1, -1, -2], [1, -1, 1]))
+        location, rotation = ([rng.uniform(-2, 2) for _ in range(3)] for _ in range(2))
+        return {"location": location, "rotation": rotation, "scale": scale}
+
+    def instance(self, node, nodes):
+        """Give a collection instance overrides for the nodes below it, and for their prefabs."""
+        rng, values, overrides = self.rng, self.table(), {}
+        # Of an ambiguous name, the overlays may draw an arrow that the export refuses.
+        del values["checkpoint"]
+        for member in (each for each in nodes if node["number"] in each["above"]):
+            names, ids = [member.get("name", "")], member["ids"][len(node["ids"]) :]
+            if nested := member["extras"].get("prefab"):
+                more = self.way_into(next(f for f in FILES if nested.endswith(os.path.basename(f))))
+                names, ids = rng.choice(((names, ids), (names + more[0], ids + more[1])))
+            target = rng.choice(("/".join(names), "/" + "/".join(names), self.path()))
+            overrides[target] = self.some(values, 0.5)
+            if rng.random() < 0.5:
+                node["extras"]["extras_meta"].setdefault("targets", {})[target] = ids
+        node["extras"]["prefab_collection"] = overrides
 
     def holding(self, index, is_override=False):
         """The properties of a holder in one file, and the ids for its overrides."""
@@ -79,7 +109,10 @@ class RandomFiles:
             meta = {"id": f"id{rng.randrange(30)}", "instance": rng.random() < 0.2}
             node = {"extras": {**self.some(self.table()), "extras_meta": meta}}
             node |= self.some({"name": rng.choice(NAMES)}, 0.9) | self.some({"camera": 0})
-            around = parent["around"] if parent else []
+            pose, turn = self.pose(), Quaternion([rng.gauss(0, 1) for _ in range(4)]).normalized()
+            node |= {"translation": pose["location"], "rotation": turn[:], "scale": pose["scale"]}
+            node["above"] = [*parent["above"], parent["number"]] if parent else []
+            node["number"], around = number, parent["around"] if parent else []
             node["ids"] = [*around, meta["id"]]
             node["around"] = node["ids"] if meta["instance"] else around
             if index + 1 < len(FILES) and rng.random() < 0.4:
@@ -87,10 +120,14 @@ class RandomFiles:
                 node["extras"] |= holding
             (parent.setdefault("children", []) if parent else roots).append(number)
             nodes.append(node)
+        for node in (node for node in nodes if node["extras"]["extras_meta"]["instance"]):
+            self.instance(node, nodes)
+        scene = self.some(self.table(), 0.4 if index else 0)
+        scene = {key: value for key, value in scene.items() if key not in ALTERING}
         camera = {"type": "perspective", "perspective": {"yfov": 1, "znear": 1}}
         return {
             "asset": {"version": "2.0"},
-            "scenes": [{"nodes": roots, "extras": self.some(self.table(), 0.4 if index else 0)}],
+            "scenes": [{"nodes": roots, "extras": scene}],
             "nodes": nodes,
             "cameras": [{**camera, "extras": self.some(self.table())}],
         }
@@ -103,7 +140,7 @@ class Model(Project):
         nodes = json.loads(game("nodes", self.assets, file.relative_to(self.assets)))
         indices = {node["key"]: index for index, node in enumerate(nodes)}
         for entity, node in zip(found, nodes, strict=True):
-            entity["next"] = indices.get(node["next"])
+            entity["next"], entity["visible"] = indices.get(node["next"]), node["visible"]
         return found
 
     def test_random_prefab_trees(self):
@@ -128,7 +165,14 @@ class Model(Project):
         self.assertEqual(len(routes), len(entities))
         for route, entity in zip(routes, entities, strict=True):
             properties, where = route[-1].properties, add_on("model.references").exact_path(route)
-            expected, target = dict(properties.components), None
+            world = reduce(np.matmul, (part.matrix for part in route))
+            loaded = Z_UP @ np.reshape(entity["world"], (4, 4)).T @ Z_UP.T
+            np.testing.assert_allclose(
+                world, loaded, atol=1e-4 * np.abs(world).max(), err_msg=where
+            )
+            self.assertEqual(all(part.is_visible for part in route), entity["visible"], where)
+            expected = {k: v for k, v in properties.components.items() if k not in ALTERING}
+            target = None
             for key in DEFAULTS.keys() & expected.keys():
                 expected[key] = DEFAULTS[key] | expected[key]
             if (gate := expected.get("checkpoint")) and gate["next"]:

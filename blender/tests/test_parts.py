@@ -262,6 +262,63 @@ class Parts:
                 self.assertEqual(live.get(name), read_gltf(whole).get(name), number)
         self.assertEqual({name: node["key"] for name, node in self.nodes().items()}, keys)
 
+    def test_a_textured_or_procedural_material_arrives_with_its_picture(self):
+        def feed(target, kind):
+            tree = target.node_tree
+            node = tree.nodes.new(kind)
+            tree.links.new(node.outputs["Color"], tree.nodes["Principled BSDF"].inputs[0])
+            return node
+
+        feed(poster := material("Poster"), "ShaderNodeTexImage").image = bpy.data.images.new(
+            "P", 4, 4
+        )
+        self.store.override("Sign", "prefab_material", poster)
+        self.assertEqual(self.nodes()["A", "Sign"]["materials"], ["Poster"])
+        self.assertEqual(len(read_gltf(self.file)["images"]), 1)
+        feed(rock := material("Rock"), "ShaderNodeTexNoise")
+        rock.gltf_components_bake = "16"
+        self.store.override("Arm", "prefab_material", rock)
+        self.assert_one(self.level.export(), "Material 'Rock'", "baked on a flat square")
+        self.assertEqual(len(read_gltf(self.file)["images"]), 2)
+        self.assertEqual(validation_errors(self.file), [])
+
+    def test_a_location_is_in_the_scenes_unit(self):
+        bpy.context.scene.unit_settings.scale_length = 0.01
+        self.holder.matrix_basis = Matrix()
+        self.store.override("Pole", "prefab_transform", location=(0, 0, 900))
+        self.assertAlmostEqual(self.world(self.nodes()["A", "Pole"])[2, 3], 9, places=4)
+        self.assertGreater(plain(self.shown())[""][..., 2].max(), 900)
+
+    def test_a_duplicate_has_its_own_and_an_undo_takes_them_back(self):
+        bpy.ops.ed.undo_push()
+        bare = self.shown()
+        bpy.ops.ed.undo_push()
+        self.store.override("Pole", "prefab_transform", location=(0, 0, 9))
+        self.store.override("Pole", "prefab_material", material("Red"))
+        moved = self.shown()
+        bpy.ops.ed.undo_push()
+        select(self.holder)
+        bpy.ops.object.duplicate()
+        bpy.context.object.gltf_components.revert("Pole", "prefab_transform")
+        nodes = self.nodes()
+        heights = [self.world(nodes[name, "Pole"])[2, 3] for name in ("A", "A.001")]
+        self.assertEqual((heights, nodes["A.001", "Pole"]["materials"]), ([9, 3], ["Red"] * 2))
+        self.assertEqual(len(self.shown()["Red"]), 24)
+        bpy.ops.ed.undo_push()
+        for step, picture in (("undo", moved), ("undo", bare), ("redo", moved)):
+            getattr(bpy.ops.ed, step)()
+            assert_same_picture(plain(self.shown()), plain(picture))
+
+    def test_file_export_keeps_them_and_says_that_it_drops_the_material(self):
+        self.store.override("Pole", "prefab_transform", location=(0, 0, 9))
+        self.store.override("Pole", "prefab_material", material("Red"))
+        self.shown()
+        self.assert_one(self.stock_export(), "Material 'Red'", "only the materials of objects")
+        entities = json.loads(game("inspect", self.file, "--root", self.assets, "--json"))[
+            "entities"
+        ]
+        self.assertEqual(sorted(e["world"][13] for e in entities if e["name"] == "Pole"), [3, 9])
+
     def test_what_the_game_would_not_do_is_said(self):
         self.store.override("Pole", "prefab_material", {"Pant": material("Red")})
         self.assert_one(self.level.export(), "Pole: it has no material 'Pant'", "'Paint'?")
@@ -412,8 +469,54 @@ class InCollection(Parts, Project):
         np.testing.assert_allclose(matrix[2], (0, 0, 2, 30), atol=1e-5)
         self.assertAlmostEqual(plain(self.shown())[""][..., 2].max(), 32, places=4)
 
+    def test_a_linked_collection_takes_overrides(self):
+        self.save()
+        library, self.blend = self.blend, self.folder / "art/main.blend"
+        bpy.ops.wm.read_homefile(use_empty=True)
+        self.save()
+        self.level.manifest, self.level.path = (
+            "//../components.json",
+            "//../assets/levels/level.glb",
+        )
+        self.level.show_prefabs = True
+        with bpy.data.libraries.load(str(library), link=True) as (_, linked):
+            linked.collections = ["Lamp"]
+        self.store = self.add("A").gltf_components
+        self.move_pole()
+        self.reopen()
+        self.assertAlmostEqual(plain(self.shown())[""][..., 2].max(), 10, places=4)
+        self.assertEqual(self.world(self.nodes()["A", "Pole"])[2, 3], 9)
+
+    def test_an_instance_in_an_instance_shows_both_sets(self):
+        self.move_pole()
+        yard = bpy.data.collections.new("Yard")
+        yard.objects.link(self.holder)
+        bpy.context.scene.collection.objects.unlink(self.holder)
+        bpy.data.objects.remove(self.other)
+        outer = new_instance("Outer", yard)
+        self.assertAlmostEqual(plain(self.shown())[""][..., 2].max(), 10, places=4)
+        outer.gltf_components.override("Pole", "prefab_transform", scale=(2, 2, 2))
+        self.assertAlmostEqual(plain(self.shown())[""][..., 2].max(), 11, places=4)
+        np.testing.assert_allclose(
+            self.world(self.nodes()["Outer", "Pole"])[2], (0, 0, 2, 9), atol=1e-5
+        )
+
+    def test_make_prefab_takes_them_along(self):
+        picture = plain(self.move_pole())
+        select(self.holder)
+        bpy.ops.gltf_components.make_prefab(filepath=str(self.assets / "made.glb"))
+        assert_same_picture(plain(self.shown()), picture)
+
     def test_make_instances_real_loses_nothing(self):
         picture = self.move_pole()
         select(self.holder)
         bpy.ops.object.duplicates_make_real()
         assert_same_picture(plain(self.shown()), plain(picture))
+        self.assert_one(
+            [str(p) for p in add_on("export.report").Report.latest.problems], "still an instance"
+        )
+
+    def test_overrides_without_a_collection_are_a_warning(self):
+        self.store.override("Pole", "physics", mass=4)
+        self.holder.instance_type = "NONE"
+        self.assert_one(self.level.export(), "Object 'A'", "instances no collection")

@@ -298,6 +298,15 @@ def _apply(
             inner.setdefault(part, []).append(further)
 
 
+def _drop_settled(inner: dict[PrefabNode, list[_Override]], holder: PrefabNode) -> None:
+    """An override whose ids lead on into a holder's prefab reaches no other prefab by its name."""
+    assert holder.prefab is not None
+    for override in (each for each in inner.get(holder, ()) if each.ids):
+        if sum(part.ids == override.ids[:1] for part in holder.prefab.parts) == 1:
+            for other in inner.keys() - {holder}:
+                inner[other] = [each for each in inner[other] if each.layer is not override.layer]
+
+
 def file_of(properties: Properties) -> Path | None:
     """The prefab that a node with these properties holds."""
     path = properties.components.get(KEY, {}).get(KEY)
@@ -405,6 +414,7 @@ class Library:
             if part.prefab:
                 prefab.problems += (p for p in part.prefab.problems if p not in prefab.problems)
                 prefab.files |= part.prefab.files
+                _drop_settled(inner, part)
             if part.altered(COLLECTION):
                 below = [each for each in prefab.parts if part in lineage(each.parent)]
                 for override in self._overrides(part.properties, IN_COLLECTION, targets):

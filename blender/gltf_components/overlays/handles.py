@@ -72,7 +72,7 @@ def _of_component(owner: Any, component: Place, node: Any) -> Iterator[Handle]:
             for point in place.children() if figure == "path" else [place]:
                 is_sound = point.value is not None and not any(p.fault for p in point.walk())
                 if is_sound and point.type.kind != "node":
-                    yield _point(point, *arguments)
+                    yield of_point(point, *arguments)
 
 
 def _radius(place: Place, owner: Any, color: Color, matrix: Array) -> Iterator[Handle]:
@@ -102,7 +102,7 @@ def _box(place: Place, owner: Any, color: Color, matrix: Array) -> Iterator[Hand
         yield Handle(place.type.label, color, *face, owner, place, value_at)
 
 
-def _point(place: Place, owner: Any, color: Color, matrix: Array) -> Handle:
+def of_point(place: Place, owner: Any, color: Color, matrix: Array) -> Handle:
     def value_at(position: Array, snaps: bool) -> Any:
         local = _local(matrix, position)
         parts = local if place.type.blender_axes else local @ TO_BLENDER[:3, :3]

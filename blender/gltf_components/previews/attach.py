@@ -4,6 +4,7 @@ An empty instances the collection itself. Any other holder gets a proxy: a child
 A linked collection cannot take a proxy, so each of its instances does.
 """
 
+import contextlib
 from collections.abc import Container, Iterator
 from typing import Any
 
@@ -54,6 +55,20 @@ def swap(previews: dict[Any, Any]) -> None:
             if shown is None or is_preview(shown):
                 obj.instance_collection = store.instanced
             store.property_unset("instanced")
+
+
+@contextlib.contextmanager
+def unswapped(instance: Any) -> Iterator[None]:
+    """Inside this, an instance that shows a preview has the artist's collection."""
+    preview, store = instance.instance_collection, instance.gltf_components
+    original = instance.instance_collection = preview[holders.STANDS_FOR]
+    try:
+        yield
+    finally:
+        # Running Blender's exporter brings the previews up to date, which may remove this one.
+        with contextlib.suppress(ReferenceError):
+            if instance.instance_collection == original and preview[holders.STANDS_FOR]:
+                store.instanced, instance.instance_collection = original, preview
 
 
 def recover() -> None:

@@ -12,10 +12,12 @@ import bpy
 from mathutils import Matrix
 
 from .. import holders, members, overrides, previews, storage
+from ..export.report import Report
 from ..export.scene.contents import instanced, uid
 from ..hooks import Hooks
 from ..model import prefabs
 from ..model.prefabs import Parts, PrefabNode, digest
+from ..placed import scatters
 from . import build
 from .build import Builder
 
@@ -43,6 +45,11 @@ def _collections(builder: Builder, objects: list[Any]) -> dict[Any, Any]:
             continue
         if storage.is_own(obj) and obj.type == "EMPTY":
             found[obj] = _collection(builder, instanced(obj), shown)
+            objects = (p.owner for p in shown.parts if isinstance(p.owner, bpy.types.Object))
+            for member in filter(scatters, objects):
+                builder.problems.add(
+                    f"with its overrides, '{obj.name}' does not show what '{member.name}' scatters"
+                )
         else:
             builder.problems.add(
                 f"{storage.describe(obj)} is linked, so only the game shows its overrides"
@@ -119,6 +126,16 @@ def _after_update(_scene: Any, depsgraph: Any) -> None:
             previews.invalidate()
 
 
+def _made_real(_copies: list[Any], _holders: set[Any]) -> None:
+    """Blender has copied the preview, which is only shapes. The next `sync` undoes that."""
+    report = Report()
+    for obj in bpy.data.objects:
+        if obj.type == "EMPTY" and obj.gltf_components.instanced and not obj.instance_collection:
+            report.warn(obj, "it is still an instance, as Blender would drop its overrides")
+    if report.problems:
+        report.announce()
+
+
 def _written(owner: Any) -> None:
     # An instance that has just lost its last override still shows a preview.
     is_swapped = isinstance(owner, bpy.types.Object) and owner.gltf_components.instanced
@@ -128,6 +145,10 @@ def _written(owner: Any) -> None:
 
 _HOOKS = Hooks(
     handlers={"depsgraph_update_post": _after_update},
-    listeners=[(previews.instance_builders, _collections), (storage.listeners, _written)],
+    listeners=[
+        (previews.instance_builders, _collections),
+        (previews.copy_listeners, _made_real),
+        (storage.listeners, _written),
+    ],
 )
 register, unregister = _HOOKS.register, _HOOKS.unregister

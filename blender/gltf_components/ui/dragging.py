@@ -16,6 +16,7 @@ from ..overlays.cache import Drawing
 from ..overlays.handles import Handle
 from ..overlays.nodes import Walk
 from ..overlays.view import view_of
+from . import editing, overrides
 
 # In pixels, at a UI scale of 1.
 _DOT_RADIUS = 5
@@ -33,7 +34,7 @@ _AXES = ("X", "Y", "Z")
 def _handles(context: Any) -> list[Handle]:
     view = view_of(context)
     walk = Walk(context.view_layer.depsgraph, view.cache.surfaces if view else {})
-    return handles.of(context.object, walk)[:_MOST_DOTS]
+    return [*overrides.handles_of(context.object), *handles.of(context.object, walk)][:_MOST_DOTS]
 
 
 class Dots(bpy.types.GizmoGroup):
@@ -53,11 +54,13 @@ class Dots(bpy.types.GizmoGroup):
         # The handles are worked out again whenever the object's lines are.
         self.drawing: Drawing | None = None
         self.handles: list[Handle] = []
+        self.toggled = editing.toggled()
 
     def draw_prepare(self, context: Any) -> None:
         view = view_of(context)
         drawing = view.cache.drawings.get(context.object.as_pointer()) if view else None
-        if drawing is not self.drawing:
+        if drawing is not self.drawing or self.toggled != editing.toggled():
+            self.toggled = editing.toggled()
             self.drawing, self.handles = drawing, _handles(context) if drawing else []
             while len(self.gizmos) < len(self.handles):
                 self._add_dot()

@@ -345,6 +345,11 @@ def is_open(path: Path, group: str = "", starts_open: bool = True) -> bool:
     return starts_open != ((path, group) in _toggled)
 
 
+def toggled() -> frozenset[tuple[Path, str]]:
+    """A value that changes when anything is opened or closed."""
+    return frozenset(_toggled)
+
+
 def arrow(is_open: bool) -> str:
     return "DISCLOSURE_TRI_DOWN" if is_open else "DISCLOSURE_TRI_RIGHT"
 

@@ -1,17 +1,21 @@
 """The parts of a holder or a collection instance, each with its components and its overrides."""
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
 import bpy
+import numpy as np
 from bpy.props import EnumProperty, StringProperty
 
-from .. import overrides, project
+from .. import overrides, project, storage
 from ..model import parts, prefabs, values
 from ..model.place import Path, Place
 from ..model.prefabs import Route
-from ..model.schema import MATERIAL, VISIBLE
+from ..model.schema import MATERIAL, TRANSFORM, VISIBLE
+from ..overlays.handles import Handle, of_point
 from ..overrides import Section
 from ..previews import is_preview
 from . import editing
@@ -20,6 +24,7 @@ from .text import BOX, ICON, panel_width, paragraph, wrap
 
 # More rows than this would be slow to draw, and to read. Past the second number there is a search.
 _MOST_ROWS, _FEW_ROWS = 30, 8
+_HANDLE_COLOR = (1.0, 0.6, 0.1)
 
 # Each draws a button for the overrides of one part, given a layout, the owner and their path.
 PART_BUTTONS: list[Callable[[Any, Any, Path], None]] = []
@@ -27,16 +32,30 @@ PART_BUTTONS: list[Callable[[Any, Any, Path], None]] = []
 
 def draw(layout: Any, owner: Any, root: Place) -> None:
     for section in overrides.sections(owner):
-        _Parts(owner, section, section.tables(root)).draw(layout)
+        _Parts(owner, section, root).draw(layout)
+
+
+def handles_of(obj: Any) -> Iterator[Handle]:
+    """One for each part that is open in the panel, by which it is moved."""
+    with contextlib.suppress(storage.StorageError):
+        can_move = storage.is_editable(obj) and TRANSFORM in project.manifest.table.members
+        for section in overrides.sections(obj) if can_move else ():
+            for target, route in _Parts(obj, section, project.components(obj)).listed().items():
+                path = *section.path, target
+                if route and editing.is_open(path, starts_open=False):
+                    space = overrides.parent_space(obj, route)
+                    location = next(overrides.find(obj, (*path, TRANSFORM)).children(), None)
+                    if location and not location.fault and np.linalg.det(space):
+                        yield replace(of_point(location, obj, _HANDLE_COLOR, space), name=target)
 
 
 class _Parts:
-    def __init__(self, owner: Any, section: Section, tables: dict[str, Any]) -> None:
-        self._owner, self._section, self._tables = owner, section, tables
+    def __init__(self, owner: Any, section: Section, root: Place) -> None:
+        self._owner, self._section, self._tables = owner, section, section.tables(root)
         self._painter = Painter(owner)
 
     def draw(self, layout: Any) -> None:
-        path, listed = self._section.path, self._listed()
+        path, listed = self._section.path, self.listed()
         if not listed:
             return
         row = layout.row(align=True)
@@ -59,7 +78,7 @@ class _Parts:
         if more := len(listed.keys() - first):
             paragraph(layout, f"Search to see {more} more", "THREE_DOTS")
 
-    def _listed(self) -> dict[str, Route | None]:
+    def listed(self) -> dict[str, Route | None]:
         """Each part under the name of its overrides, and then the overrides that have no part."""
         section = self._section
         stored = {section.route(target): target for target in reversed(self._tables)}

@@ -71,6 +71,9 @@ class Tables:
             parts = members.parts_of(owner, self._ids) or parts
             check_overrides(owner, root.find(prefabs.IN_COLLECTION), parts, problems)
             self.dependent += 1
+        elif prefabs.COLLECTION in root.value and storage.kind(owner) == "Object":
+            reason = "it instances no collection, so these overrides have no effect"
+            problems.warn(owner, f"{prefabs.COLLECTION}: {reason}")
         keys = claimed(root) if extras else set()
         for key in [key for key in extras if is_claimed(key, keys)]:
             problems.warn(owner, f"the custom property '{key}' gives way to the component")

@@ -18,6 +18,7 @@ from typing import Any
 
 import bpy
 
+from ...previews import attach
 from . import modes
 from .contents import instanced, named_by_nodes, nearest_parent, scenes_shown, ticked_or_kept, uid
 from .fingerprint import Fingerprints
@@ -152,7 +153,7 @@ class Stage:
                 self.set(block, "hide_viewport", False)
             collection = instanced(block) if isinstance(block, bpy.types.Object) else None
             if collection and collection != block.instance_collection:
-                self.set(block, "instance_collection", collection)
+                self._changes.enter_context(attach.unswapped(block))
             if getattr(block, "show_only_shape_key", False):
                 self.set(block, "show_only_shape_key", False)
         for armature in bpy.data.armatures:
