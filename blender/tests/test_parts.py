@@ -17,6 +17,7 @@ from harness import (
     enter,
     figures,
     game,
+    latest_report,
     new_cube,
     new_instance,
     new_object,
@@ -512,9 +513,7 @@ class InCollection(Parts, Project):
         select(self.holder)
         bpy.ops.object.duplicates_make_real()
         assert_same_picture(plain(self.shown()), plain(picture))
-        self.assert_one(
-            [str(p) for p in add_on("export.report").Report.latest.problems], "still an instance"
-        )
+        self.assert_one([str(p) for p in latest_report().problems], "still an instance")
 
     def test_overrides_without_a_collection_are_a_warning(self):
         self.store.override("Pole", "physics", mass=4)

@@ -20,6 +20,7 @@ from screen import area, in_view, inside  # noqa: E402
 from test_viewing import new_doorway  # noqa: E402
 from window_baking import baking  # noqa: E402
 from window_handles import handles  # noqa: E402
+from window_parts import parts  # noqa: E402
 
 # How far below the top of the Properties editor the first component's first field is, and the next.
 FIRST_FIELD, FIELD = 168, 23
@@ -440,7 +441,7 @@ def session(project):
     select(new_object("First"))
     yield from screen.arrange(0.6)
     named = sys.argv[sys.argv.index("--") + 1 :]
-    for part in (many_objects, viewport, handles, live, modes, baking, prefab_tools, panel):
+    for part in (many_objects, viewport, handles, live, modes, baking, prefab_tools, parts, panel):
         if part.__name__ in named or not named:
             yield from part(project)
     print("The window test passed")

@@ -1,7 +1,5 @@
 """The part of the window test in which parts are listed, dragged and hidden."""
 
-import os
-
 import bpy
 import numpy as np
 import screen
@@ -33,6 +31,7 @@ def drag(place, pixels):
 def parts(project):
     bpy.data.batch_remove(list(bpy.data.objects))
     file = project.export_prefab("props/post.glb", lamp)
+    bpy.data.batch_remove(list(bpy.data.materials))
     lamp(kit := bpy.data.collections.new("Lamp"))
     new_object("Holder").gltf_components.set("prefab", file)
     new_instance("Instance", kit).location.x = 6
@@ -59,8 +58,6 @@ def parts(project):
             stored = stored[step]
         project.assertGreater(stored[2], 4)
         np.testing.assert_allclose([*stored[:2], top()], [0, 0, stored[2] + 1], atol=0.05)
-        if folder := os.environ.get("PICTURES"):
-            screen.picture().save(f"{folder}/parts-{name}.png")
         screen.key("Z", area("VIEW_3D").x + 100, area("VIEW_3D").y + 100, ctrl=True)
         yield 1
         project.assertAlmostEqual(top(), before, places=4)

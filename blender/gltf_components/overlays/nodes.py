@@ -18,14 +18,15 @@ from ..members import MESHED, object_matrix, overridden
 from ..model import gltf
 from ..model.gltf import Array, GltfError
 from ..model.layers import Components, Properties
+from ..model.parts import KEYS
 from ..model.place import Place
-from ..model.prefabs import Prefab, PrefabNode
+from ..model.prefabs import COLLECTION, Prefab, PrefabNode
 from ..model.references import Route, lineage
 from ..model.splines import KEY as CURVE_KEY
 from ..model.values import as_json
 from ..placed import Level, Placed, scatters
 from ..previews import is_preview
-from . import figures, followers, wires
+from . import colliders, figures, followers, wires
 from .figures import Node
 
 _prefab_surfaces: WeakKeyDictionary[gltf.File, dict[int, wires.Surface | None]]
@@ -207,8 +208,9 @@ def _matrix(route: Any) -> Array:
 
 
 def _components(values: Components, is_visible: bool = True) -> figures.Components:
-    """What an override hides has no collider."""
-    values = values if is_visible else {k: v for k, v in values.items() if k != "physics"}
+    """Those that the game keeps. What an override hides has no collider."""
+    dropped = (*KEYS, COLLECTION) if is_visible else (*KEYS, COLLECTION, colliders.KEY)
+    values = {key: value for key, value in values.items() if key not in dropped}
     return figures.components(project.manifest.table, as_json(values))
 
 

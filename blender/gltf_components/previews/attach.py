@@ -71,13 +71,17 @@ def unswapped(instance: Any) -> Iterator[None]:
                 store.instanced, instance.instance_collection = original, preview
 
 
-def recover() -> None:
-    """Give its collection back to each instance that has lost its preview.
+def lost() -> list[Any]:
+    """The instances that have neither their preview nor their collection.
 
-    An automatic save or a pasted copy has none, and Make Instances Real takes it away.
+    An automatic save or a pasted copy has no preview, and Make Instances Real takes it away.
     """
-    lost = (obj for obj in bpy.data.objects if obj.type == "EMPTY" and not obj.instance_collection)
-    for obj in (obj for obj in lost if obj.gltf_components.instanced):
+    bare = (obj for obj in bpy.data.objects if obj.type == "EMPTY" and not obj.instance_collection)
+    return [obj for obj in bare if obj.gltf_components.instanced]
+
+
+def recover() -> None:
+    for obj in lost():
         build.show(obj, obj.gltf_components.instanced)
 
 

@@ -18,7 +18,7 @@ from ..hooks import Hooks
 from ..model import prefabs
 from ..model.prefabs import Parts, PrefabNode, digest
 from ..placed import scatters
-from . import build
+from . import attach, build
 from .build import Builder
 
 # How often each member's geometry has changed, by its `uid`.
@@ -128,11 +128,10 @@ def _after_update(_scene: Any, depsgraph: Any) -> None:
 
 def _made_real(_copies: list[Any], _holders: set[Any]) -> None:
     """Blender has copied the preview, which is only shapes. The next `sync` undoes that."""
-    report = Report()
-    for obj in bpy.data.objects:
-        if obj.type == "EMPTY" and obj.gltf_components.instanced and not obj.instance_collection:
+    if lost := attach.lost():
+        report = Report.begin(bpy.context.scene)
+        for obj in lost:
             report.warn(obj, "it is still an instance, as Blender would drop its overrides")
-    if report.problems:
         report.announce()
 
 

@@ -139,7 +139,8 @@ class _Parts:
         layout.label(text="Materials", icon="MATERIAL")
         for own in dict.fromkeys([*(part.own_materials or [parts.ANY_MATERIAL]), *stored]):
             if own in stored:
-                layout.label(text="All" if own == parts.ANY_MATERIAL else own, translate=False)
+                replaced = "any" if own == parts.ANY_MATERIAL else own
+                layout.label(text=f"In place of {replaced}", translate=False)
             row, path = layout.row(align=True), (*whole.path, MATERIAL, own)
             row.active = own in stored
             shown = part.material_for(own)

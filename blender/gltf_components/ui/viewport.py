@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from .. import previews, project
+from .. import previews
 from ..hooks import Hooks
-from . import prefabs, selection
+from . import editing, prefabs, selection
 from .text import paragraph
 
 _PROBLEMS_SHOWN = 5
@@ -25,15 +25,16 @@ def draw_viewport(panel: Any, context: Any) -> None:
 
 def draw_counts(panel: Any, context: Any) -> None:
     column, counts = panel.layout.column(align=True), selection.counts(context.scene)
-    for key, component in project.manifest.table.members.items():
+    # A prefab's lights have a component too, which is none that an artist adds.
+    for key, label, _, icon, _ in editing.component_items(with_splines=True):
         if counts[key]:
             split = column.split(factor=0.75)
             name, number = split.row(), split.row()
             name.alignment, number.alignment = "LEFT", "RIGHT"
             name.operator(
                 selection.SelectByComponent.bl_idname,
-                text=component.type.label,
-                icon=project.icon_of(component),
+                text=label,
+                icon=icon,
                 emboss=False,
                 translate=False,
             ).key = key
