@@ -45,8 +45,8 @@ def _collections(builder: Builder, objects: list[Any]) -> dict[Any, Any]:
             continue
         if storage.is_own(obj) and obj.type == "EMPTY":
             found[obj] = _collection(builder, instanced(obj), shown)
-            objects = (p.owner for p in shown.parts if isinstance(p.owner, bpy.types.Object))
-            for member in filter(scatters, objects):
+            inside = (p.owner for p in shown.parts if isinstance(p.owner, bpy.types.Object))
+            for member in filter(scatters, inside):
                 builder.problems.add(
                     f"with its overrides, '{obj.name}' does not show what '{member.name}' scatters"
                 )
