@@ -24,6 +24,7 @@ from .model import parts, tags, values
 from .model.place import Path, Place
 from .model.schema import MATERIAL, MISSING, TRANSFORM, UNKNOWN, suggestion
 from .model.values import Link, start
+from .prefab_tools.apply import apply, other_blend
 
 # Without this option, Blender 4.5 and later flag a path that starts with `//` as a mistake.
 PATH_OPTIONS = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
@@ -70,6 +71,15 @@ class Components(storage.Store, bpy.types.PropertyGroup):
                 )
             found = found[step]
         storage.write(self._owner, overrides.reverted(self._owner, (*section.path, *path)))
+
+    def apply(self, target: str, key: str | None = None, field: str | None = None) -> None:
+        """Like `revert`, but first move the change into the prefab's scene or the collection."""
+        self._root()
+        section = overrides.section_for(self._owner, target)
+        path = (*section.path, target, *filter(None, (key, field)))
+        if blend := other_blend(self._owner, path):
+            raise ValueError(f"the prefab is made in {blend}; change it there")
+        apply(self._owner, path)
 
     def read(self) -> dict[str, Any]:
         """Every component by its key, with defaults filled in and references as objects."""

@@ -41,10 +41,10 @@ def overridden(obj: Any) -> dict[tuple[str, ...], PrefabNode]:
 
 def object_matrix(part: PrefabNode) -> Array:
     """From the space of a part's object to the instance's."""
-    return part.matrix @ transforms.UPRIGHT_ARRAY.T if _is_turned(part.owner) else part.matrix
+    return part.matrix @ transforms.UPRIGHT_ARRAY.T if is_turned(part.owner) else part.matrix
 
 
-def _is_turned(obj: Any) -> bool:
+def is_turned(obj: Any) -> bool:
     """Whether an object's node is turned, so that its light or its camera looks along -Z."""
     return getattr(obj, "type", None) in ("LIGHT", "CAMERA") and not has_axes(obj)
 
@@ -68,8 +68,8 @@ def _members(
         elif anchor == obj.parent and obj.parent_type == "BONE":
             above = bones.get(obj.parent_bone, above)
         is_sheared = transforms.is_sheared(local)
-        local = transforms.UPRIGHT.transposed() @ local if _is_turned(anchor) else local
-        local = local @ transforms.UPRIGHT if _is_turned(obj) else local
+        local = transforms.UPRIGHT.transposed() @ local if is_turned(anchor) else local
+        local = local @ transforms.UPRIGHT if is_turned(obj) else local
         if is_sheared:
             shear, local = transforms.split_shear(local)
             yield (above := _part(f"{obj.name}.Shear", above, shear, None, {"shear": True}))

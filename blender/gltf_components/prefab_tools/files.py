@@ -10,6 +10,7 @@ from typing import Any
 import bpy
 
 from .. import project, storage
+from ..export.file import ownership
 from ..holders import export_file
 from ..model import gltf, prefabs
 from ..model.layers import Layer
@@ -92,6 +93,12 @@ def new_scene(file: Path, level: Any) -> Any:
             setattr(new, name, getattr(old, name))
     scene.gltf_components_level.path = project.portable(str(file))
     return scene
+
+
+def choose_file(scene: Any, file: Path) -> None:
+    """Have a prefab's scene export to it, if a script has done so without setting Export To."""
+    if not export_file(scene) and not ownership.refusal(file, scene):
+        scene.gltf_components_level.path = project.portable(str(file))
 
 
 def scene_of(file: Path) -> Any:

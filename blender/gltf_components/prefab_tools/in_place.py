@@ -3,7 +3,8 @@
 `trail` knows where the artist has come from, and `previews.surroundings` shows the level.
 """
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -13,7 +14,6 @@ import bpy
 from mathutils import Matrix
 
 from .. import holders, importing, live, previews, project
-from ..export.file import ownership
 from ..export.level import export_scenes, export_unasked
 from ..export.scene import ids
 from ..hooks import Hooks
@@ -37,8 +37,8 @@ _journey: _Journey | None = None
 _seen: list[tuple[list[Stop], Any]] = []
 
 
-def enter(holder: Any, then: Callable[[Any], None] = lambda _scene: None) -> None:
-    """Open a holder's prefab, and call `then` with its scene. Raises ValueError."""
+def enter(holder: Any) -> None:
+    """Open a holder's prefab. Raises ValueError."""
     file = holders.file_of(holder)
     assert file is not None
     blend, name = files.source(file)
@@ -50,12 +50,10 @@ def enter(holder: Any, then: Callable[[Any], None] = lambda _scene: None) -> Non
         scene = files.scene_of(file) or bpy.data.scenes.get((name, None)) or _window().scene
         trail.arrive(scene, stops)
         _open(scene, file, stops)
-        then(scene)
 
     if blend is None:
         _open(bpy.data.scenes[name, None], file, stops)
-        then(_window().scene)
-        _push_undo("Edit Prefab")
+        push_undo("Edit Prefab")
     else:
         # There is no way back to a file that was never saved.
         stops = [stop.from_outside() for stop in stops] if bpy.data.filepath else []
@@ -76,11 +74,11 @@ def enter_imported(holder: Any) -> list[str]:
         raise
     _window().scene = level
     _open(scene, file, stops)
-    _push_undo("Edit Prefab")
+    push_undo("Edit Prefab")
     return warnings
 
 
-def leave(then: Callable[[], None] = lambda: None) -> None:
+def leave() -> None:
     """Export the open prefab, and go to its holder. A prefab's own .blend is saved."""
     scene = _window().scene
     *stops, last = trail.stops(scene)
@@ -90,8 +88,7 @@ def leave(then: Callable[[], None] = lambda: None) -> None:
     if last.blend is None:
         export_unasked(exported)
         _return_to(last, stops)
-        then()
-        _push_undo("Leave Prefab")
+        push_undo("Leave Prefab")
         return
     if not last.blend.is_file():
         raise ValueError(f"{last.blend} is no longer there")
@@ -108,12 +105,33 @@ def leave(then: Callable[[], None] = lambda: None) -> None:
         if outermost := (inside or [last])[0].scene:
             trail.arrive(outermost, stops)
         _return_to(last, inside)
-        then()
         if report.errors:
             bpy.app.timers.register(partial(_in_window, report.announce))
 
     # Blender does not know yet that the file has been saved.
     _travel(last.blend, arrive, asks=any(image.is_dirty for image in bpy.data.images))
+
+
+@contextlib.contextmanager
+def visiting(blend: Path) -> Iterator[None]:
+    """Save, and have another .blend open inside this. It is saved too, unless that raises."""
+    if not bpy.data.filepath or any(image.is_dirty for image in bpy.data.images):
+        raise ValueError(f"save this file and its images first, as {blend.name} has to be opened")
+    scene = _window().scene
+    here, name, is_live = Path(bpy.data.filepath), scene.name, live.is_on(scene)
+    outer = [stop for stop in trail.stops(scene) if stop.blend]
+    bpy.ops.wm.save_mainfile()
+    bpy.ops.wm.open_mainfile(filepath=str(blend), load_ui=False)
+    try:
+        yield
+        bpy.ops.wm.save_mainfile()
+    finally:
+        bpy.ops.wm.open_mainfile(filepath=str(here), load_ui=False)
+        _window().scene = scene = bpy.data.scenes[name, None]
+        trail.arrive(trail.level(scene), outer)
+        # The views have not moved.
+        _seen.clear()
+        live.switch(scene, is_live)
 
 
 def needs_saving() -> bool:
@@ -135,9 +153,7 @@ def _stops_to(holder: Any) -> list[Stop]:
 def _open(scene: Any, file: Path, stops: list[Stop]) -> None:
     if any(stop.scene == scene for stop in stops if not stop.blend):
         raise ValueError(f"a prefab cannot contain itself, and {file.name} does")
-    # A script may have exported the scene without choosing a file for it.
-    if not holders.export_file(scene) and not ownership.refusal(file, scene):
-        scene.gltf_components_level.path = project.portable(str(file))
+    files.choose_file(scene, file)
     # What moves in the level is then where the artist last saw it.
     if stops and not stops[-1].blend:
         scene.frame_current = _window().scene.frame_current
@@ -230,7 +246,7 @@ def _in_window(function: Callable[[], None]) -> None:
         function()
 
 
-def _push_undo(name: str) -> None:
+def push_undo(name: str) -> None:
     """The operators do not ask for this, as it would mark a file that they open as changed."""
     if bpy.ops.ed.undo_push.poll():
         bpy.ops.ed.undo_push(message=name)

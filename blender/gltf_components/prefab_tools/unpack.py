@@ -1,60 +1,84 @@
-"""Make Instances Real, for a holder.
+"""Unpack, and Blender's Make Instances Real: a holder's parts become ordinary objects below it.
 
-Blender copies the objects of the preview, which are only shapes and colours. So the prefab is
-imported below its holder, with its lights, rigs and components, and each copy takes the place of
-the object that it shows. In a window that happens at once, but a script may edit a copy first.
+They are copies of the originals if this .blend has those, and otherwise the prefab is imported.
+
+Make Instances Real copies the objects of the preview, which are only shapes and colours. Each such
+copy then takes the place of the imported object that it shows. In a window that happens at once,
+but a script may edit a copy first.
 """
 
 import contextlib
 from collections import defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Set
 from typing import Any
 
 import bpy
 import numpy as np
+from mathutils import Matrix
 
-from .. import holders, importing, previews, project, rules, storage
+from .. import holders, importing, members, overrides, previews, project, rules, storage
+from ..export.level import export_scenes
 from ..export.report import Report
-from ..export.scene import modes
+from ..export.scene import contents, modes
+from ..export.scene.contents import instanced
 from ..hooks import Hooks
 from ..importing.objects import copy_animation
 from ..model import gltf, prefabs
-from ..model.layers import Properties
 from ..model.place import Path, Place
-from ..model.prefabs import Prefab
+from ..model.prefabs import IN_PREFAB, Prefab
 from ..model.values import Link
-from ..placed import Level
+from ..overrides import Section
+from ..placed import Level, Placed
+from ..previews import attach
 from ..previews.mark import MARK, ORIGIN, PART, PREFIX, is_preview, unmark
+from . import files, originals
+from .alterations import Alterations, absolute, effective, stored_by
+from .originals import Owners
 
 # A node of the level, and then the parts of prefabs on the way to an object.
 _Route = tuple[Any, ...]
 
 
-def unpack(copies: list[Any], shown: Container[Any]) -> None:
-    """`shown` has the holders that were there before the copies."""
+def unpack(chosen: list[Any]) -> Report:
+    """Unpack holders and collection instances."""
+    # A prefab's scene may have changed since its export, by which the overrides are measured.
+    scenes = {files.scene_of(file) for file in map(holders.file_of, chosen) if file} - {None}
+    sources = {scene for scene in scenes if not export_scenes([scene]).errors}
+    project.refresh()
+    holders.library().refresh()
+    with _unpacking([], sources) as unpacking:
+        unpacking.unpack([obj for obj in chosen if unpacking.accepts(obj)])
+    return unpacking.report
+
+
+def _take_over(copies: list[Any], shown: Container[Any]) -> None:
+    """`shown` has the holders that were there before Make Instances Real made the copies."""
+    with _unpacking(copies, ()) as unpacking:
+        unpacking.take_over(shown)
+    unpacking.report.announce()
+
+
+@contextlib.contextmanager
+def _unpacking(copies: list[Any], sources: Container[Any]) -> Iterator["_Unpacking"]:
     window = bpy.context.window or bpy.context.window_manager.windows[0]
-    report = Report()
     with bpy.context.temp_override(window=window), modes.left():
         objects = window.view_layer.objects
         selected, active = [obj for obj in objects.selected if obj not in copies], objects.active
-        unpacking = _Unpacking(copies, report)
-        unpacking.run(shown)
+        yield (unpacking := _Unpacking(copies, sources, Report.begin(window.scene)))
         window.view_layer.update()
         for obj in objects:
             obj.select_set(obj in selected or obj in unpacking.objects.values())
         with contextlib.suppress(ReferenceError):
             objects.active = active
-    report.announce()
 
 
 class _Unpacking:
-    def __init__(self, copies: list[Any], report: Report) -> None:
-        self._report = report
+    def __init__(self, copies: list[Any], sources: Container[Any], report: Report) -> None:
+        """`sources` has the scenes of prefabs whose objects may be copied."""
+        self._sources, self.report = sources, report
         self._level = Level(bpy.context.evaluated_depsgraph_get(), lambda _block: None)
         # Those that are not yet accounted for, by their prefab's key and their part's index.
         self._copies: dict[tuple[str, int], list[Any]] = defaultdict(list)
-        # What a script has given to them.
-        self._given = {each: project.components(each).value for each in copies}
         for copy, matrix in [(copy, copy.matrix_world.copy()) for copy in copies]:
             # With Keep Hierarchy they hang from copies that are about to go.
             copy.parent, copy.matrix_world = None, matrix
@@ -63,27 +87,47 @@ class _Unpacking:
         # A file's meshes and materials are imported with each of its holders, and kept once.
         self._shared: dict[Any, Any] = {}
 
-    def run(self, shown: Container[Any]) -> None:
-        held = {obj: holders.read(obj)[1] for obj in bpy.data.objects if holders.may_hold(obj)}
-        wanted, in_scene = {}, set(bpy.context.scene.objects)
-        for holder, prefab in sorted(
-            held.items(), key=lambda pair: pair[0].instance_type != "NONE"
-        ):
-            if prefab and holder in in_scene and self._take_origins(prefab, holder.matrix_world):
-                # A holder that is itself a copy, out of a collection instance, stays a holder.
-                is_own = storage.is_own(holder) and storage.mentions(holder, prefabs.KEY)
-                if holder in shown and is_own and (nodes := self._level.nodes(holder)):
-                    wanted[nodes[0]] = prefab
-                elif holder in shown:
-                    reason = "it is not in the level, or has its prefab from elsewhere"
-                    self._report.warn(holder, f"it is still a prefab, as {reason}")
-        references = list(self._references(wanted))
-        for node, prefab in wanted.items():
-            self._unpack(node.obj, (node,), prefab)
-        for route, obj in self.objects.items():
-            self._give_components(route, obj, route[-1].prefab if route[1:] else wanted[route[0]])
+    def accepts(self, holder: Any) -> bool:
+        overrides.forget()
+        sections = overrides.sections(holder) if storage.is_own(holder) else []
+        if not (sections and self._level.nodes(holder)):
+            reason = "it is not in the level, or has its prefab from elsewhere"
+        elif not all(section.parts for section in sections):
+            reason = "its file cannot be read"
+        else:
+            return True
+        self.report.warn(holder, f"it is still a prefab, as {reason}")
+        return False
+
+    def unpack(self, chosen: list[Any]) -> None:
+        nodes = [self._level.nodes(holder) for holder in chosen]
+        references = list(self._references({node: made[0] for made in nodes for node in made}))
+        for node, *below in nodes:
+            for section in overrides.sections(node.obj):
+                if isinstance(section.parts, Prefab):
+                    self._unpack_prefab(node.obj, (node,), section.parts)
+                else:
+                    self._unpack_instance(node.obj, section, below)
         for owner, path, target in references:
             self._link(self.objects.get(owner) if isinstance(owner, tuple) else owner, path, target)
+
+    def take_over(self, shown: Container[Any]) -> None:
+        in_scene = set(bpy.context.scene.objects)
+        # Blender has taken away the preview that showed an instance with its overrides.
+        chosen = [o for o in in_scene if o.gltf_components.instanced and not o.instance_collection]
+        attach.recover()
+        for instance in chosen:
+            shows = members.parts_of(instance)
+            for part in shows.parts if shows else ():
+                if part.prefab:
+                    self._take_origins(part.prefab, np.array(instance.matrix_world) @ part.matrix)
+        held = {obj: holders.read(obj)[1] for obj in bpy.data.objects if holders.may_hold(obj)}
+        for holder in sorted(held, key=lambda obj: obj.instance_type != "NONE"):
+            prefab = held[holder] if holder in in_scene else None
+            # A holder that is itself a copy, out of a collection instance, stays a holder.
+            if prefab and self._take_origins(prefab, holder.matrix_world) and holder in shown:
+                chosen.append(holder)
+        self.unpack(list(filter(self.accepts, dict.fromkeys(chosen))))
         self._hold_scattered(held)
         for copy in (copy for left in self._copies.values() for copy in left):
             if _is_edited(copy):
@@ -121,64 +165,119 @@ class _Unpacking:
                     collection.objects.link(holder)
                 self._take_origins(prefab, holder.matrix_world)
 
-    def _unpack(self, holder: Any, around: _Route, prefab: Prefab) -> None:
+    def _unpack_instance(self, holder: Any, section: Section, below: list[Placed]) -> None:
+        collection = instanced(holder)
+        assert section.parts is not None
+        objects, offset = contents.members(collection), -collection.instance_offset
+        owners = originals.match(section.parts, objects)
+        copies = originals.copy_below(objects, holder, Matrix.Translation(offset))
+        originals.relink(holder, copies)
+        self._alter(holder, section, _copied(owners, copies), {})
+        given = {key for layer in holders.layers(holder) for key in layer.slots}
+        self._release(holder, given, prefabs.COLLECTION)
+        # What an instance among them shows has another instance around it.
+        own = (node for node in below if next(node.instances()).obj == holder)
+        self.objects |= {(node,): copies[node.obj] for node in own if node.obj in copies}
+        holder.instance_type, holder.instance_collection = "NONE", None
+
+    def _unpack_prefab(self, holder: Any, around: _Route, shown: Prefab) -> None:
+        """`shown` is the prefab as it was first seen, before its holder got the outer overrides."""
+        section = next((s for s in overrides.sections(holder) if s.path == IN_PREFAB), None)
+        if not (section and isinstance(prefab := section.parts, Prefab)):
+            return
         try:
-            nodes = importing.import_below(prefab.file, holder, self._shared)
+            owners = self._copy(prefab, holder) or self._import(prefab, holder)
         except ValueError as error:
-            self._report.error(holder, f"it is still a prefab, as {error}")
+            self.report.error(holder, f"it is still a prefab, as {error}")
             return
         self.objects[around] = holder
+        path, names = prefab.file.path, enumerate(prefab.file.material_names)
+        imported = {self._shared.get((path, "materials", index)): name for index, name in names}
+        self._alter(holder, section, owners, imported)
+        self._release(holder, prefab.scene.slots.keys(), prefabs.KEY)
         bpy.context.view_layer.update()
-        for part in prefab.parts:
-            node = nodes.get(part.index)
-            if node is None or node.instance or not node.is_object:
-                if part.overrides:
-                    self._report.warn(holder, f"'{part.name}' cannot keep its override")
+        for part, first in zip(prefab.parts, shown.parts, strict=True):
+            if not isinstance(obj := owners.get(part), bpy.types.Object):
                 continue
-            obj = node.owner
-            if obj.type == "MESH" and (copy := self._take(prefab, part.index, obj.matrix_world)):
+            if obj.type == "MESH" and (copy := self._take(shown, part.index, obj.matrix_world)):
                 obj = _swap(obj, copy, gltf.joined(prefab.file.shape(part.index))[0])
-            route = (*around, part)
+            route = (*around, first)
             self.objects[route] = obj
-            if part.prefab:
-                self._unpack(obj, route, part.prefab)
+            if first.prefab and first.is_visible:
+                self._unpack_prefab(obj, route, first.prefab)
 
-    def _properties(self, route: _Route) -> Properties:
-        return route[-1].properties if route[1:] else holders.read(route[0].owner)[0]
+    def _copy(self, prefab: Prefab, holder: Any) -> Owners:
+        """The originals have their modifiers and node trees. Nothing if they will not do."""
+        scene = files.scene_of(prefab.file.path)
+        if scene not in self._sources or project.metres(scene) != prefab.file.metres:
+            return {}
+        objects = contents.objects_of(scene)
+        owners = originals.match(prefab, objects)
+        if not owners or any(map(originals.depends_on_place, scene.objects)):
+            return {}
+        return _copied(owners, originals.copy_below(objects, holder, Matrix()))
 
-    def _give_components(self, route: _Route, obj: Any, held: Prefab | None) -> None:
-        """Give an object what it got from overrides, and from the scene of the prefab it held."""
-        layers = [each for each in route[-1].layers if each.is_override] if route[1:] else []
-        keys = {key for each in [*layers, *([held.scene] if held else ())] for key in each.slots}
-        manifest, properties = project.manifest.table, self._properties(route)
+    def _import(self, prefab: Prefab, holder: Any) -> Owners:
+        nodes, owners = importing.import_below(prefab.file, holder, self._shared), Owners()
+        for part in prefab.parts:
+            if (node := nodes.get(part.index)) is None or node.instance or node.owner is None:
+                continue
+            if node.is_object:
+                owners[part] = node.owner
+                # While the members of an instance still have the ids of the file.
+                overrides.follow_renames(node.owner)
+            else:
+                armature = next(each.owner for each in node.ancestors() if each.is_object)
+                owners[part] = armature.pose.bones[node.owner.name]
+        return owners
+
+    def _alter(self, holder: Any, section: Section, owners: Owners, names: dict[Any, str]) -> None:
+        def warn(reason: str) -> None:
+            self.report.warn(holder, f"an override is not kept as it was, as {reason}")
+
+        alterations = Alterations(owners, warn, material_names=names)
+        tables = section.tables(project.components(holder))
+        routes = {target: section.route(target) or () for target in tables}
+        for target in sorted(tables, key=lambda target: len(routes[target])):
+            if routes[target] and isinstance(tables[target], dict):
+                alterations.make(routes[target], absolute(tables[target], holder))
+            else:
+                warn(f"there is no one part '{target}'")
+
+    @staticmethod
+    def _release(holder: Any, given: Set[str], key: str) -> None:
+        """Take a component away. The holder keeps those that it was `given` through that."""
+        root = project.components(holder)
         # A prefab's scene may have a world, which means nothing on an object.
-        keys = {key for key in keys if not rules.misplacement(manifest.members[key], "Object")}
-        given = Place(manifest, {k: v for k, v in properties.components.items() if k in keys})
-        for place in list(given.walk()):
-            if place.type.kind == "asset" and place.is_set and place.value:
-                file = gltf.located(place.value, properties.origin(place.path).folder)
-                given = given.find(place.path).replaced(project.portable(str(file)))
-        values = {k: v for k, v in project.components(obj).value.items() if k not in keys}
-        values |= given.value | self._given.get(obj, {})
-        values.pop(prefabs.KEY, None)
-        storage.write(obj, Place(manifest, values))
-        for key in keys & holders.read(obj)[0].components.keys() - values.keys():
-            self._report.warn(obj, f"an override removed '{key}', which it has again from its data")
+        keys = {each for each in given if not rules.misplacement(root.type.members[each], "Object")}
+        kept = stored_by(holder, effective(holders.read(holder)[0], keys - root.value.keys()))
+        values = {name: value for name, value in (root.value | kept).items() if name != key}
+        storage.write(holder, root.replaced(values))
 
-    def _references(self, unpacked: Container[Any]) -> Iterator[tuple[Any, Path, _Route]]:
-        """Names change on the way into the .blend, so each typed one is looked up beforehand."""
+    def _references(self, unpacked: dict[Any, Placed]) -> Iterator[tuple[Any, Path, _Route]]:
+        """Names change on the way into the level, so each reference is looked up beforehand.
+
+        `unpacked` has the holders and the members of instances, each with its holder.
+        """
         routes: Iterator[_Route] = self._level.scope.routes()
         for route in routes:
-            is_inside = len(route) > 1
-            if is_inside and route[0] not in unpacked:
+            is_inside = route[0] in unpacked
+            if route[1:] and not is_inside:
                 continue
-            properties = self._properties(route)
+            properties = route[-1].properties if route[1:] else holders.read(route[0].owner)[0]
             for place in Place(project.manifest.table, properties.components).walk():
-                if place.type.kind == "node" and place.value and isinstance(place.value, str):
+                if place.type.kind != "node" or not place.value:
+                    continue
+                if isinstance(place.value, str):
                     depth = properties.origin(place.path).depth
                     found = self._level.scope.resolve(place.value, route, depth)
-                    if len(found) == 1 and (is_inside or found[0][0] in unpacked):
-                        yield route if is_inside else route[0].owner, place.path, found[0]
+                elif isinstance(place.value, Link) and place.value.target:
+                    found = self._level.linked(route[0], place.value.target, False)
+                else:
+                    continue
+                if len(found) == 1 and (is_inside or found[0][0] in unpacked):
+                    is_made = route[1:] or unpacked.get(route[0], route[0]) is not route[0]
+                    yield route if is_made else route[0].owner, place.path, found[0]
 
     def _link(self, owner: Any, path: Path, route: _Route) -> None:
         target = self.objects.get(route) or (len(route) == 1 and route[0].obj)
@@ -187,6 +286,14 @@ class _Unpacking:
             if owner and target:
                 place = project.components(owner).find(path)
                 storage.write(owner, place.replaced(Link(target, target.name)))
+
+
+def _copied(owners: Owners, copies: dict[Any, Any]) -> Owners:
+    def copy_of(owner: Any) -> Any:
+        copy = copies[owner.id_data]
+        return copy if owner.id_data == owner else copy.pose.bones[owner.name]
+
+    return {part: copy_of(owner) for part, owner in owners.items()}
 
 
 def _is_edited(copy: Any) -> bool:
@@ -214,6 +321,9 @@ def _swap(imported: Any, copy: Any, positions: gltf.Array) -> Any:
         and np.allclose(now, positions, atol=1e-4)
     ):
         copy.data = imported.data
+        for slot, own in zip(copy.material_slots, imported.material_slots, strict=False):
+            if slot.link == "OBJECT" and is_preview(slot.material):
+                slot.material = own.material
     _make_own(copy)
     skins = [modifier for modifier in imported.modifiers if modifier.type == "ARMATURE"]
     for modifier in skins:
@@ -246,5 +356,5 @@ def _swap(imported: Any, copy: Any, positions: gltf.Array) -> Any:
     return copy
 
 
-_HOOKS = Hooks(listeners=[(previews.copy_listeners, unpack)])
+_HOOKS = Hooks(listeners=[(previews.copy_listeners, _take_over)])
 register, unregister = _HOOKS.register, _HOOKS.unregister

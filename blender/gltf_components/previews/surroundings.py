@@ -96,12 +96,12 @@ def _place(collection: Any, matrix: Any, scene: Any, key: str) -> tuple[Any, Any
     """An instance that cannot be selected, and its parent, without which it could hold no shear."""
     existing = {proxy.get(attach.STANDS_FOR): proxy for proxy in attach.proxies()}
     origin, instance = (
-        existing.get(name) or attach.new_proxy("Level Around", None, name)
+        existing.get(name) or attach.new_proxy("", None, name)
         for name in (f"{_AROUND} {key} origin", f"{_AROUND} {key}")
     )
     if instance.parent != origin or instance.matrix_parent_inverse != matrix:
         instance.parent, instance.hide_select = origin, True
-        instance.matrix_parent_inverse = matrix
+        instance.name, instance.matrix_parent_inverse = ".Level Around", matrix
     build.show(instance, collection)
     if scene.collection not in instance.users_collection:
         scene.collection.objects.link(instance)

@@ -5,9 +5,8 @@ from typing import Any
 import bpy
 
 from .. import project, storage
-from . import connecting, overrides, presets
+from . import connecting, overrides, prefabs, presets
 from .fields import Painter
-from .prefabs import EditPrefab
 from .text import paragraph
 
 
@@ -65,8 +64,7 @@ class SidebarPanel(_ComponentsPanel, bpy.types.Panel):
 
     def draw(self, context: Any) -> None:
         self.layout.label(text=context.object.name, icon="OBJECT_DATA", translate=False)
-        if EditPrefab.poll(context):
-            self.layout.operator(EditPrefab.bl_idname, icon="PACKAGE")
+        prefabs.draw_commands(self.layout, context)
         draw_components(self.layout, context.object)
 
 

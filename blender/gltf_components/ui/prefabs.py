@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +10,14 @@ import bpy
 from bpy.props import BoolProperty
 from mathutils import Matrix
 
-from .. import holders, previews, project
+from .. import holders, previews, project, storage
+from ..export.scene.contents import instanced
 from ..hooks import Hooks
 from ..model import gltf
-from ..prefab_tools import assets, files, in_place, make, trail
-from . import widgets
+from ..model.place import Path as Steps
+from ..model.place import Place, parse_path, path_text
+from ..prefab_tools import apply, assets, files, in_place, make, trail, unpack
+from . import editing, widgets
 from .files import ChoosesFile
 from .selection import select_only
 from .text import paragraph
@@ -191,6 +195,92 @@ def _held_file(context: Any) -> Any:
     return context.object and holders.file_of(context.object)
 
 
+class UnpackPrefab(bpy.types.Operator):
+    """Turn the selected holders and instances into ordinary objects, with their overrides"""
+
+    bl_idname = "gltf_components.unpack_prefab"
+    bl_label = "Unpack Prefab"
+    bl_options = {"UNDO"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return bool(context.mode == "OBJECT" and any(map(_has_parts, context.selected_objects)))
+
+    def execute(self, context: Any) -> set[str]:
+        report = unpack.unpack(list(filter(_has_parts, _selection(context))))
+        for problem in report.problems:
+            self.report({"ERROR" if problem.is_error else "WARNING"}, str(problem))
+        previews.sync()
+        return {"FINISHED"}
+
+
+def _has_parts(obj: Any) -> bool:
+    return bool(instanced(obj) or holders.file_of(obj))
+
+
+class ApplyOverride(editing.OwnerOperator, bpy.types.Operator):
+    """Move this change into the prefab, so that every holder has it"""
+
+    bl_idname = "gltf_components.apply_override"
+    bl_label = "Apply to Prefab"
+
+    def invoke(self, context: Any, _event: Any) -> Any:
+        # `execute` reports a prefab that has no source.
+        with contextlib.suppress(ValueError):
+            if apply.other_blend(editing.owner_of(self), parse_path(self.path)):
+                return context.window_manager.invoke_props_dialog(self)
+        return self.execute(context)
+
+    def draw(self, _context: Any) -> None:
+        column = self.layout.column(align=True)
+        column.label(text="The prefab has a .blend of its own.")
+        column.label(text="That and this one are saved, with no undo.")
+
+    def execute(self, _context: Any) -> set[str]:
+        widgets.clear_pickers()
+        try:
+            apply.apply(editing.owner_of(self), parse_path(self.path))
+        except (RuntimeError, ValueError) as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        project.redraw()
+        return {"FINISHED"}
+
+
+class ChooseOverride(editing.OwnerOperator, bpy.types.Operator):
+    """Move this part's changes into the prefab, so that every holder has them"""
+
+    bl_idname = "gltf_components.choose_override"
+    bl_label = "Apply to Prefab"
+    bl_options = {"INTERNAL"}
+
+    def execute(self, context: Any) -> set[str]:
+        owner, whole = editing.owner_of(self), editing.place_of(self)
+
+        def draw(menu: Any, _context: Any) -> None:
+            menu.layout.operator_context = "INVOKE_DEFAULT"
+            for text, path in _changes(whole):
+                entry = menu.layout.operator(ApplyOverride.bl_idname, text=text, translate=False)
+                entry.owner_type, entry.owner_name, entry.bone = storage.address(owner)
+                entry.path = path_text(path)
+
+        context.window_manager.popup_menu(draw, title=self.bl_label)
+        return {"FINISHED"}
+
+
+def _changes(part: Place) -> Iterator[tuple[str, Steps]]:
+    """What can be applied of one part's overrides."""
+    yield "All Changes", part.path
+    for component in part.children():
+        # A component that the part lacks goes in whole.
+        is_divisible = component.type.kind == "struct" and component.path in (part.beneath or ())
+        fields = [each for each in component.children() if each.is_set and is_divisible]
+        for field in fields:
+            yield f"{component.type.label}: {field.type.label}", field.path
+        if not fields:
+            yield component.type.label or str(component.path[-1]), component.path
+
+
 class RelinkPrefab(ChoosesFile, bpy.types.Operator):
     """Choose where the active object's prefab is now, for every holder of that file"""
 
@@ -241,6 +331,15 @@ class OpenPrefabPanel(bpy.types.Panel):
         _draw_back(column, context)
 
 
+def draw_commands(layout: Any, context: Any) -> None:
+    """For the active object, if it has parts."""
+    if _has_parts(context.object):
+        row = layout.row(align=True)
+        if _held_file(context):
+            row.operator(EditPrefab.bl_idname)
+        row.operator(UnpackPrefab.bl_idname, text="Unpack")
+
+
 def _draw_back(layout: Any, context: Any) -> None:
     if stops := trail.stops(context.scene):
         text = "Save, Go Back" if stops[-1].blend and in_place.needs_saving() else "Back"
@@ -281,6 +380,7 @@ def _draw_in_object_menu(menu: Any, context: Any) -> None:
     menu.layout.operator(EditPrefab.bl_idname)
     if LeavePrefab.poll(context):
         menu.layout.operator(LeavePrefab.bl_idname)
+    menu.layout.operator(UnpackPrefab.bl_idname)
     menu.layout.operator(RelinkPrefab.bl_idname)
 
 
@@ -290,6 +390,9 @@ CLASSES = (
     MakePrefab,
     EditPrefab,
     LeavePrefab,
+    UnpackPrefab,
+    ApplyOverride,
+    ChooseOverride,
     RelinkPrefab,
     OpenPrefabPanel,
     AddMenu,
