@@ -54,8 +54,8 @@ def draw(prefab: Prefab) -> Array | None:
 
 
 def _surfaces(prefab: Prefab, matrix: Array) -> Iterator[_Surface]:
-    for part in prefab.parts:
-        for primitive in prefab.file.shape(part.index) if "mesh" in part.node else ():
+    for part in (part for part in prefab.parts if part.is_visible):
+        for primitive in prefab.file.shape(part.index) if part.has_mesh else ():
             if len(primitive.triangles):
                 yield _Surface(prefab.file, primitive, matrix @ part.matrix)
         if part.prefab:

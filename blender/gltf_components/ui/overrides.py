@@ -1,7 +1,7 @@
 """The parts of a holder or a collection instance, each with its components and its overrides."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -25,9 +25,6 @@ from .text import BOX, ICON, panel_width, paragraph, wrap
 # More rows than this would be slow to draw, and to read. Past the second number there is a search.
 _MOST_ROWS, _FEW_ROWS = 30, 8
 _HANDLE_COLOR = (1.0, 0.6, 0.1)
-
-# Each draws a button for the overrides of one part, given a layout, the owner and their path.
-PART_BUTTONS: list[Callable[[Any, Any, Path], None]] = []
 
 
 def draw(layout: Any, owner: Any, root: Place) -> None:
@@ -122,8 +119,8 @@ class _Parts:
             paragraph(layout, "It is not the name of one part", "ERROR", alert=True, width=width)
             rename = self._button(layout, "name_entry", path[:-1], "NONE", "Choose a Part")
             rename.old = path[-1]
-        for draw_button in PART_BUTTONS if table else ():
-            draw_button(layout, self._owner, path)
+        if table and route:
+            self._button(layout, "choose_override", path, "EXPORT", "Apply to Prefab")
         keys = [*(self._section.in_prefab(route) if route else ()), *table]
         for key in dict.fromkeys(keys):
             if key not in (VISIBLE, MATERIAL) or not route or whole.find((key,)).fault:
