@@ -12,6 +12,8 @@ use bevy::log::LogPlugin;
 use bevy::prelude::*;
 use clap::Parser;
 use gltf_components_bevy::gltf_components::Registry;
+use gltf_components_bevy::gltf_components::play::{self, Play};
+use gltf_components_bevy::play::BlenderPlay;
 use gltf_components_bevy::{LevelPlugin, LevelRoot, gltf_components_std};
 
 /// Shows a level as a game would, and follows Blender's edits.
@@ -56,6 +58,10 @@ fn build_app(arguments: Arguments) -> Result<App, Box<dyn Error>> {
     let plugins = DefaultPlugins.set(assets).set(log).disable::<AudioPlugin>();
 
     let mut app = App::new();
+    // The plugin connects by itself only in a debug build, and the viewer is installed as a release.
+    if let Some(played) = std::env::var_os(play::VARIABLE).filter(|played| !played.is_empty()) {
+        app.insert_resource(BlenderPlay(Play::open(&root, played)?));
+    }
     match arguments.screenshot {
         Some(file) => screenshot::set_up(&mut app, plugins, file, arguments.size),
         None => window::set_up(&mut app, plugins, &level, arguments.size),

@@ -5,7 +5,8 @@ use std::path::Path;
 use bevy::app::PluginGroupBuilder;
 use bevy::camera_controller::free_camera::{FreeCamera, FreeCameraPlugin};
 use bevy::prelude::*;
-use gltf_components_bevy::{LevelFailed, LevelSpawned, LevelUpdated};
+use gltf_components_bevy::play::BlenderPlay;
+use gltf_components_bevy::{LevelFailed, LevelSpawned, LevelUpdated, to_transform};
 
 const HELP: &str =
     "W A S D Q E: fly   Right button: look   Shift, wheel: speed   C: the level's camera";
@@ -22,7 +23,7 @@ pub(crate) fn set_up(app: &mut App, plugins: PluginGroupBuilder, level: &Path, s
         Window { title: level.display().to_string(), resolution: size.into(), ..default() };
     let plugins = plugins.set(WindowPlugin { primary_window: Some(window), ..default() });
     app.add_plugins((plugins, FreeCameraPlugin))
-        .add_systems(Startup, spawn_notice)
+        .add_systems(Startup, (spawn_notice, fly_from_start))
         .add_systems(PreUpdate, fly.after(bevy::input::InputSystems))
         .add_systems(Update, follow_camera)
         .add_observer(show_help::<LevelSpawned>)
@@ -69,6 +70,13 @@ fn follow_camera(
         && target.map(UiTargetCamera::entity) != Some(active)
     {
         commands.entity(notice).insert(UiTargetCamera(active));
+    }
+}
+
+/// After Blender's Play From Here, the viewer is flying from the first frame.
+fn fly_from_start(play: Option<Res<BlenderPlay>>, mut commands: Commands) {
+    if let Some(start) = play.and_then(|play| play.start()) {
+        commands.spawn((Camera3d::default(), to_transform(start.eye), FreeCamera::default()));
     }
 }
 

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use bevy::prelude::*;
 use bevy::reflect::GetTypeRegistration;
 use bevy::reflect::utility::GenericTypePathCell;
+use gltf_components::play::ObjectState;
 use gltf_components::{AnyComponent, Bindings, ExtrasComponent, Level};
 use serde::Serialize;
 
@@ -88,13 +89,13 @@ mod sealed {
 impl BindComponents for App {
     fn bind<T: ExtrasComponent + Component>(&mut self) -> &mut Self {
         let mut bindings = self.world_mut().get_resource_or_init::<ComponentBindings>();
-        bindings.bind::<T, T>(T::schema().type_name);
+        bindings.bind_readable::<T, T>();
         self
     }
 
     fn bind_wrapped<T: ExtrasComponent>(&mut self) -> &mut Self {
         let mut bindings = self.world_mut().get_resource_or_init::<ComponentBindings>();
-        bindings.bind::<T, Authored<T>>(T::schema().type_name);
+        bindings.bind_readable::<T, Authored<T>>();
         self.register_type::<Authored<T>>()
     }
 
@@ -167,12 +168,16 @@ impl ComponentQueue {
 #[derive(Resource, Default)]
 pub(crate) struct ComponentBindings {
     typed: Bindings<ComponentQueue, Entity>,
-    /// This and the next map are by the type's name in its schema.
+    /// This and the next maps are by the type's name in its schema.
     offered: HashMap<&'static str, Arc<OfferedType>>,
     ids: HashMap<String, BoundType>,
+    readers: HashMap<String, Reader>,
     /// The unbound types that have been logged, so that each is logged once.
     reported: HashSet<String>,
 }
+
+/// Adds an entity's component to its state, under this key.
+type Reader = fn(ObjectState, &str, EntityRef<'_>) -> ObjectState;
 
 #[derive(Clone, Copy)]
 pub(crate) struct BoundType {
@@ -193,6 +198,16 @@ impl ComponentBindings {
             },
             |queue, entity| queue.push::<C>(entity, |entity| _ = entity.remove::<C>()),
         );
+    }
+
+    /// As [`bind`](Self::bind), for a `C` that serialises as its `T` does.
+    fn bind_readable<T: ExtrasComponent, C: Component + From<T> + Serialize>(&mut self) {
+        let name = T::schema().type_name;
+        self.readers.insert(name.clone(), |state, key, entity| match entity.get::<C>() {
+            Some(component) => state.with(key, component),
+            None => state,
+        });
+        self.bind::<T, C>(name);
     }
 
     pub(crate) fn bind_offered(&mut self, ty: Arc<OfferedType>) {
@@ -227,6 +242,27 @@ impl ComponentBindings {
         match self.offered(component) {
             Some(ty) => queue.push_erased(entity, ty.id, move |world| ty.remove(world, entity)),
             None => self.typed.remove(queue, entity, component),
+        }
+    }
+
+    /// Adds to `state` the value that `entity` now has for one of its level's components.
+    pub(crate) fn read(
+        &self,
+        state: ObjectState,
+        world: &World,
+        entity: EntityRef<'_>,
+        component: AnyComponent<'_>,
+    ) -> ObjectState {
+        let schema = component.schema();
+        if let Some((ty, loaded)) = self.offered(component).zip(component.value()) {
+            return match ty.tuned(world, entity, loaded.json()) {
+                Some(value) => state.with(&schema.key, &value),
+                None => state.refuse(&schema.key, "it holds something that no level can name"),
+            };
+        }
+        match self.readers.get(&schema.type_name) {
+            Some(read) => read(state, &schema.key, entity),
+            None => state,
         }
     }
 

@@ -79,7 +79,7 @@ impl Levels<'_, '_> {
 
     /// The node that an entity came from.
     pub fn node(&self, entity: Entity) -> Option<Node<'_>> {
-        self.below(self.root_of(entity)?)?.spawned.node(entity)
+        self.node_of(entity)
     }
 
     /// The entity that a reference in one of `entity`'s components means.
@@ -107,6 +107,10 @@ pub(crate) trait FindLevels {
     fn below(&self, root: Entity) -> Option<&RunningLevel>;
     fn root_of(&self, member: Entity) -> Option<Entity>;
     fn order(&self) -> &[Entity];
+
+    fn node_of(&self, member: Entity) -> Option<Node<'_>> {
+        self.below(self.root_of(member)?)?.spawned.node(member)
+    }
 
     /// The levels whose components an entity can have: the one below it, and the one that made it.
     fn around(&self, entity: Entity) -> impl Iterator<Item = &RunningLevel> {

@@ -67,6 +67,8 @@ pub mod avian;
 #[cfg(feature = "render")]
 pub mod render;
 
+pub mod play;
+
 mod plugin;
 
 #[cfg(feature = "animation")]
@@ -79,10 +81,11 @@ pub use gltf_components_std;
 pub use hook::{LevelApp, LevelHook, LevelLoad, LevelUpdate};
 pub use levels::{InLevel, Levels};
 pub use load::{LevelFile, PrefabFile};
-pub use plugin::{LevelPlugin, LevelRegistry, LevelSystems};
+pub use plugin::{LevelPlugin, LevelRegistry};
 pub use reflect::StartingValue;
 pub use spawn::{
-    EditLevel, LevelFailed, LevelRoot, LevelSpawned, LevelUpdated, PrefabRoot, ResetLevel,
+    EditLevel, LevelFailed, LevelRoot, LevelSpawned, LevelSystems, LevelUpdated, PrefabRoot,
+    ResetLevel,
 };
 pub use transform::to_transform;
 
@@ -90,6 +93,7 @@ pub use transform::to_transform;
 pub mod prelude {
     pub use gltf_components::{AssetPath, Edits, NodeRef};
 
+    pub use crate::play::{BlenderPlayer, BlenderTrail};
     pub use crate::{
         Authored, EditLevel, LevelFailed, LevelFile, LevelPlugin, LevelRoot, LevelSpawned,
         LevelUpdated, Levels, PrefabFile, PrefabRoot, ResetLevel, level_component, level_property,

@@ -22,9 +22,10 @@ use crate::follower::FollowerPlugin;
 use crate::hook::LevelHooks;
 use crate::load::{self, LoadSettings, poll_loads};
 use crate::looks::LooksPlugin;
+use crate::play::{self, PlayPlugin};
 use crate::ready::ReadyPlugin;
 use crate::reflect::Offer;
-use crate::spawn::{self, poll_roots};
+use crate::spawn::{self, LevelSystems, poll_roots};
 
 /// Makes [`LevelRoot`](crate::LevelRoot) work. Add it after Bevy's `AssetPlugin`.
 ///
@@ -58,10 +59,6 @@ struct Options {
     #[cfg(feature = "audio")]
     sound_bank: Option<String>,
 }
-
-/// The systems that spawn and update levels, in Bevy's `SpawnScene` schedule.
-#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct LevelSystems;
 
 /// The plugin's registry with the reflected components that it offers. It is there once the `App`
 /// has finished its plugins.
@@ -183,18 +180,22 @@ impl Plugin for LevelPlugin {
         let folder = asset_plugins.first().copied().and_then(asset_folder);
         load::build(app);
         spawn::build(app);
-        app.insert_resource(Unfinished { options: self.0.clone(), meta_check, folder })
-            // An app that is driven by hand may never finish its plugins.
-            .add_systems(First, finish.run_if(resource_exists::<Unfinished>))
-            .add_systems(SpawnScene, (poll_loads, poll_roots()).chain().in_set(LevelSystems))
-            .bind_wrapped::<Physics>()
-            .bind_wrapped::<Joint>()
-            .bind_wrapped::<Prefab>()
-            .bind_wrapped::<RenderLight>()
-            .bind_wrapped::<RenderWorld>()
-            .bind_wrapped::<Sound>()
-            .bind_wrapped::<Spline>()
-            .bind_wrapped::<Surface>();
+        app.insert_resource(Unfinished {
+            options: self.0.clone(),
+            meta_check,
+            folder: folder.clone(),
+        })
+        // An app that is driven by hand may never finish its plugins.
+        .add_systems(First, finish.run_if(resource_exists::<Unfinished>))
+        .add_systems(SpawnScene, (poll_loads, poll_roots()).chain().in_set(LevelSystems))
+        .bind_wrapped::<Physics>()
+        .bind_wrapped::<Joint>()
+        .bind_wrapped::<Prefab>()
+        .bind_wrapped::<RenderLight>()
+        .bind_wrapped::<RenderWorld>()
+        .bind_wrapped::<Sound>()
+        .bind_wrapped::<Spline>()
+        .bind_wrapped::<Surface>();
         inventory::iter::<LinkedBinding>().for_each(|LinkedBinding(bind)| bind(app));
 
         #[cfg(feature = "render")]
@@ -212,7 +213,7 @@ impl Plugin for LevelPlugin {
         app.add_plugins(crate::avian::AvianPlugin);
         #[cfg(feature = "audio")]
         app.add_plugins(crate::audio::SoundPlugin { bank: self.0.sound_bank.clone() });
-        app.add_plugins((FollowerPlugin, ReadyPlugin));
+        app.add_plugins((FollowerPlugin, ReadyPlugin, PlayPlugin { folder }));
     }
 
     fn finish(&self, app: &mut App) {
@@ -293,6 +294,7 @@ fn finish(world: &mut World) {
         }
     }
     world.insert_resource(LevelRegistry(registry));
+    play::give_loader(world, &loader);
 
     let watched_folder =
         folder.filter(|_| is_watching && server.mode() == AssetServerMode::Unprocessed);

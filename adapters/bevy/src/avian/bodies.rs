@@ -27,7 +27,7 @@ const EVEN_SCALE: f32 = 1.001;
 
 /// The mass that a body was last given here, which shows if the game has set another.
 #[derive(Component)]
-struct GivenMass(f32);
+pub(super) struct GivenMass(pub(super) f32);
 
 pub(super) fn attach(world: &mut World, update: &LevelUpdate<'_>) {
     let level = update.level();

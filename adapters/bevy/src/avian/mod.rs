@@ -8,6 +8,7 @@ mod frame;
 mod hierarchy;
 mod joints;
 mod kinematic;
+mod play;
 mod shapes;
 
 use std::any::TypeId;
@@ -19,6 +20,7 @@ use gltf_components_physics::{LayerBits, SourceTriangles};
 use gltf_components_std::physics::{Surface, body_of};
 
 pub use self::joints::JointBroke;
+pub(crate) use self::play::{depth_below, rest_at_transforms, with_tuned_physics};
 use crate::hook::{LevelApp, LevelHook, LevelLoad, LevelUpdate};
 use crate::levels::Levels;
 use crate::reflect::StartingValue;

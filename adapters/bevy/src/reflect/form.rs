@@ -22,6 +22,7 @@ use serde_json::{Value, json};
 
 use super::component::field;
 use super::leaves::Leaf;
+use crate::source::file_path;
 
 /// The doc comment of a type, a field or a variant, if Bevy has kept it.
 macro_rules! docs {
@@ -40,6 +41,9 @@ pub(super) trait Surroundings {
     fn entity(&self, reference: &NodeRef) -> Option<Entity>;
     fn handle(&self, asset: TypeId, path: &str) -> UntypedHandle;
 }
+
+/// Gives the reference to the object that an entity came from.
+type Refer<'a> = &'a dyn Fn(Entity) -> Option<NodeRef>;
 
 /// Type data for an [offered](crate::LevelPlugin::offer) type that has no `Default`. Its fields
 /// start in Blender as they are in this value.
@@ -154,7 +158,8 @@ impl<'a> Describer<'a> {
             }
             let mut field = Field::new(info.name(), form.schema());
             field.description = docs!(info);
-            field.default = sample.and_then(|it| form.write(it)).filter(|it| !it.is_null());
+            field.default =
+                sample.and_then(|it| form.write(it, &|_| None)).filter(|it| !it.is_null());
             fields.push((field, form));
         }
         match left_out {
@@ -214,13 +219,18 @@ impl AuthoredForm {
         }
     }
 
-    /// Spells a default as an artist would. An entity and a handle have no spelling.
-    fn write(&self, value: &dyn PartialReflect) -> Option<Value> {
+    /// Spells a value as an artist would. Only some entities and handles have a spelling.
+    fn write(&self, value: &dyn PartialReflect, refer: Refer<'_>) -> Option<Value> {
         let all = |item: &Self, values: &mut dyn Iterator<Item = &dyn PartialReflect>| {
-            values.map(|value| item.write(value)).collect()
+            values.map(|value| item.write(value, refer)).collect()
         };
         match (self, value.reflect_ref()) {
             (Self::Leaf(leaf), _) => (leaf.write)(value),
+            (Self::Entity, _) => serde_json::to_value(refer(*value.try_downcast_ref()?)?).ok(),
+            (Self::Handle(handle), _) => {
+                let handle = handle.downcast_handle_untyped(value.try_as_reflect()?.as_any())?;
+                Some(file_path(handle.path().filter(|path| path.label().is_none())?).into())
+            }
             (Self::Struct(fields), kind) => {
                 let named = |name| match kind {
                     ReflectRef::Struct(value) => value.field(name),
@@ -229,32 +239,62 @@ impl AuthoredForm {
                 };
                 fields
                     .iter()
-                    .map(|(it, form)| Some((&it.name, form.write(named(&it.name)?)?)))
+                    .map(|(it, form)| Some((&it.name, form.write(named(&it.name)?, refer)?)))
                     .collect()
             }
             (Self::Tuple { items, .. }, _) => match items.as_slice() {
-                [only] => only.write(field(value, 0)?),
-                _ => items.iter().enumerate().map(|(at, it)| it.write(field(value, at)?)).collect(),
+                [only] => only.write(field(value, 0)?, refer),
+                _ => items
+                    .iter()
+                    .enumerate()
+                    .map(|(at, it)| it.write(field(value, at)?, refer))
+                    .collect(),
             },
             (Self::Enum(variants), ReflectRef::Enum(chosen)) => {
                 let name = chosen.variant_name();
                 match &variants.iter().find(|(it, _)| it.name == name)?.1 {
-                    Some(data) => Some(json!({name: data.write(value)?})),
+                    Some(data) => Some(json!({name: data.write(value, refer)?})),
                     None => Some(name.into()),
                 }
             }
             (Self::Optional(item), _) => {
-                field(value, 0).map_or(Some(Value::Null), |it| item.write(it))
+                field(value, 0).map_or(Some(Value::Null), |it| item.write(it, refer))
             }
             (Self::List(item), ReflectRef::List(list)) => all(item, &mut list.iter()),
             (Self::Array(item, _), ReflectRef::Array(array)) => all(item, &mut array.iter()),
-            (Self::Set(item), ReflectRef::Set(set)) => all(item, &mut set.iter()),
+            (Self::Set(item), ReflectRef::Set(set)) => {
+                // A hash set has no order of its own.
+                let mut items: Value = all(item, &mut set.iter())?;
+                items.as_array_mut()?.sort_by_cached_key(Value::to_string);
+                Some(items)
+            }
             (Self::Map(item), ReflectRef::Map(map)) => map
                 .iter()
-                .map(|(key, it)| Some((key.try_downcast_ref::<String>()?, item.write(it)?)))
+                .map(|(key, it)| Some((key.try_downcast_ref::<String>()?, item.write(it, refer)?)))
                 .collect(),
             _ => None,
         }
+    }
+
+    /// Returns `json` with each field in which `new` differs from `old` taken from `new`. So what
+    /// the type rounds, or the entity had before the level's value came, is no change.
+    pub(super) fn write_changes(
+        &self,
+        [old, new]: [&dyn PartialReflect; 2],
+        json: &Value,
+        refer: Refer<'_>,
+    ) -> Option<Value> {
+        if let (Self::Struct(fields), ReflectRef::Struct(old), ReflectRef::Struct(new)) =
+            (self, old.reflect_ref(), new.reflect_ref())
+        {
+            let write = |(Field { name, .. }, form): &(Field, Self)| {
+                let values = [old.field(name)?, new.field(name)?];
+                Some((name.clone(), form.write_changes(values, &json[name], refer)?))
+            };
+            return fields.iter().map(write).collect();
+        }
+        let written = self.write(new, refer);
+        if written == self.write(old, refer) { Some(json.clone()) } else { written }
     }
 
     /// Makes a dynamic value from JSON that the loader has checked against the schema.

@@ -186,6 +186,23 @@ impl OfferedType {
         }
     }
 
+    /// Returns `loaded`, which is the level's value, with what the game has changed since. It is
+    /// `None` if such a change cannot be written.
+    pub(crate) fn tuned(
+        &self,
+        world: &World,
+        entity: EntityRef<'_>,
+        loaded: &Value,
+    ) -> Option<Value> {
+        let last = entity.get::<LastAuthored>().and_then(|last| last.0.get(&self.id));
+        let Some((last, now)) = last.zip(self.functions.reflect(entity)) else {
+            return Some(loaded.clone());
+        };
+        let refer = |entity| Some(world.node_of(entity)?.reference());
+        let values = [&*last.value.value, now].map(PartialReflect::as_partial_reflect);
+        self.form.write_changes(values, loaded, &refer)
+    }
+
     fn take_last(&self, world: &mut World, entity: Entity) -> Option<AuthoredValue> {
         world.get_mut::<LastAuthored>(entity)?.0.remove(&self.id)
     }

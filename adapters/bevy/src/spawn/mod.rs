@@ -13,5 +13,6 @@ mod state;
 
 pub use edit::{EditLevel, ResetLevel};
 pub use events::{LevelFailed, LevelSpawned, LevelUpdated};
+pub use poll::LevelSystems;
 pub(crate) use poll::{build, poll_roots};
 pub use root::{LevelRoot, PrefabRoot};

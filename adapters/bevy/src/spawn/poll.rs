@@ -9,6 +9,10 @@ use super::root::{LevelRoot, PrefabRoot};
 use super::state::{RootContext, RootState, Wanted};
 use crate::levels::LevelOrder;
 
+/// The systems that spawn and update levels, in Bevy's `SpawnScene` schedule.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct LevelSystems;
+
 pub(crate) fn build(app: &mut App) {
     app.init_resource::<HostChanges>().init_resource::<LevelOrder>();
 }

@@ -30,24 +30,24 @@ fn block(name: &str, at: [f32; 3], size: [f32; 3], mut extras: Value) -> Value {
     json!({"name": name, "translation": at, "extras": extras})
 }
 
-fn floor() -> Value {
+pub(crate) fn floor() -> Value {
     block("Floor", [0.0, -0.5, 0.0], [100.0, 1.0, 100.0], json!({}))
 }
 
-fn cube(name: &str, at: [f32; 3], mut extras: Value) -> Value {
+pub(crate) fn cube(name: &str, at: [f32; 3], mut extras: Value) -> Value {
     extras["body_type"] = json!("DYNAMIC");
     block(name, at, [1.0; 3], extras)
 }
 
 impl Game {
     /// Time passes only here, in avian's steps of 1/64 s.
-    fn simulate(&mut self, seconds: f32) {
+    pub(crate) fn simulate(&mut self, seconds: f32) {
         self.app.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_secs(1) / 64));
         (0..(seconds * 64.0) as u32).for_each(|_| self.app.update());
         self.app.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::ZERO));
     }
 
-    fn position(&self, entity: Entity) -> Vec3 {
+    pub(crate) fn position(&self, entity: Entity) -> Vec3 {
         self.get::<GlobalTransform>(entity).unwrap().translation()
     }
 
