@@ -9,12 +9,21 @@ DEFAULT_COMMAND = "cargo run"
 COMMAND_HELP = "What Play runs in this folder. No shell reads it, but quotes keep words together"
 
 
+def _note_change(_changed: Any, context: Any) -> None:
+    # Blender saves its preferences at exit only if it knows of a change.
+    context.preferences.is_dirty = True
+
+
 class Game(bpy.types.PropertyGroup):
     """A project that the user lets Play run."""
 
     # Blender's own file browser could make these paths relative to whichever .blend is open.
-    folder: StringProperty(name="Folder", description="The whole path of the game's project")
-    command: StringProperty(name="Command", description=COMMAND_HELP, default=DEFAULT_COMMAND)
+    folder: StringProperty(
+        name="Folder", description="The whole path of the game's project", update=_note_change
+    )
+    command: StringProperty(
+        name="Command", description=COMMAND_HELP, default=DEFAULT_COMMAND, update=_note_change
+    )
 
 
 class Preferences(bpy.types.AddonPreferences):
@@ -45,8 +54,6 @@ def get() -> Any:
 def add_game(folder: str, command: str = DEFAULT_COMMAND) -> None:
     game = get().games.add()
     game.folder, game.command = folder, command
-    # Blender saves its preferences at exit only if it knows of a change.
-    bpy.context.preferences.is_dirty = True
 
 
 class AddGame(bpy.types.Operator):
@@ -72,7 +79,7 @@ class RemoveGame(bpy.types.Operator):
 
     def execute(self, context: Any) -> set[str]:
         get().games.remove(self.index)
-        context.preferences.is_dirty = True
+        _note_change(self, context)
         return {"FINISHED"}
 
 

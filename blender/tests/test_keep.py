@@ -365,7 +365,10 @@ class Values(Keeping):
         self.assertEqual(other.gltf_components.read(), {"health": 1})
         self.assert_one(outcome.left, "'Late'", "not in the level")
 
+        earlier = self.question
         self.ask(chosen)
+        with self.assertRaisesRegex(self.session.PlayError, "pressed again"):
+            earlier.answer()
         with self.assertRaisesRegex(self.session.PlayError, "kept.play.json: expected 16 numbers"):
             self.answer([moved(ids(chosen), TOPPLE * math.nan)])
         self.stop()

@@ -39,6 +39,7 @@ class Running(Playing):
         self.assert_cannot_play("not been allowed", str(self.folder))
         self.play(python("import os; print(os.getcwd(), os.environ['GLTF_COMPONENTS_PLAY'])"))
         self.assertEqual(self.ended().errors, [])
+        self.assertIn("debug build", self.session.shown.warnings[0])
         self.assertEqual(self.printed(), [f"{self.folder} {self.file}"])
         self.assertTrue(self.file.exists(), "the level was exported first")
 

@@ -18,8 +18,7 @@ import harness  # noqa: E402
 import playing  # noqa: E402
 import screen  # noqa: E402
 from harness import new_cube, select  # noqa: E402
-from screen import area, inside  # noqa: E402
-from window import in_view  # noqa: E402
+from screen import area, in_view, inside  # noqa: E402
 
 # Less than the height of a button.
 STRIDE = 14
@@ -37,10 +36,10 @@ def command_under_pointer():
     return bpy.context.window_manager.clipboard
 
 
-def find(command, across=0.3):
-    """The sidebar's button that runs a command. It must be in sight, this far across."""
+def find(command, from_right=180):
+    """The sidebar's button that runs a command. It must be in sight, this far from the edge."""
     region = sidebar()
-    x = region.x + round(region.width * across)
+    x = region.x + region.width - from_right
     for y in range(region.y + region.height - STRIDE, region.y, -STRIDE):
         screen.move(x, y)
         yield 0
@@ -49,8 +48,8 @@ def find(command, across=0.3):
     raise AssertionError(f"the sidebar shows no button for {command}")
 
 
-def click(command, across=0.3):
-    screen.key("LEFTMOUSE", *(yield from find(command, across)))
+def click(command, from_right=180):
+    screen.key("LEFTMOUSE", *(yield from find(command, from_right)))
     yield
 
 
@@ -140,7 +139,7 @@ def first_play():
 
 
 def trail():
-    yield from click("play(start='CURSOR')", across=0.6)
+    yield from click("play(start='CURSOR')", from_right=88)
     trails = project.trails.values()
     yield from until(lambda: any(t.latest.position[2] < 0.1 for t in trails), "the player walks")
     (walked,) = trails

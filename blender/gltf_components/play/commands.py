@@ -41,7 +41,7 @@ def command(level: Path, asset_root: Path | None) -> Command:
         raise CommandError(f"Play has not been allowed to run the project in {folder}")
     name, *arguments = _words(game.command)
     # A path may start at the project, which the user has agreed to run.
-    program = shutil.which(str(folder / name)) if os.path.dirname(name) else _installed(name)
+    program = _program(folder / name) if os.path.dirname(name) else _installed(name)
     if not program:
         raise CommandError(f"Cannot find the program '{name}'. Install it, or change Command")
     return Command([program, *arguments], folder)
@@ -49,7 +49,7 @@ def command(level: Path, asset_root: Path | None) -> Command:
 
 def _viewer(level: Path, asset_root: Path | None) -> Command:
     name = preferences.get().viewer
-    if not (program := shutil.which(name) if os.path.isabs(name) else _installed(name)):
+    if not (program := _program(Path(name)) if os.path.isabs(name) else _installed(name)):
         raise CommandError(
             f"This level has no game, and the viewer '{name}' is not installed."
             " Choose the game's manifest, or give the viewer's path in the add-on's preferences"
@@ -74,6 +74,9 @@ def _installed(name: str) -> str | None:
     # Blender that was started from the desktop may lack the folder that rustup adds for shells.
     cargo = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo", "bin")
     folders = filter(os.path.isabs, [*os.get_exec_path(), str(cargo)])
+    return next(filter(None, (_program(Path(folder, name)) for folder in folders)), None)
+
+
+def _program(file: Path) -> str | None:
     endings = (".exe", ".cmd", ".bat", "") if os.name == "nt" else ("",)
-    files = (os.path.join(folder, name + ending) for folder in folders for ending in endings)
-    return next(filter(None, map(shutil.which, files)), None)
+    return next(filter(None, (shutil.which(f"{file}{ending}") for ending in endings)), None)

@@ -50,6 +50,7 @@ class Question:
                 else:
                     self._outcome.leave(obj.name, "it is not in the level that the game has")
             playing.ask(list(self._names))
+            self._number = playing.questions
         except (GltfError, OSError) as error:
             raise PlayError(f"Cannot ask the game: {error}") from error
 
@@ -58,8 +59,10 @@ class Question:
 
     def answer(self) -> list[Changed] | None:
         """None until the game has answered. Raises PlayError if it never will."""
+        if self._number != self._session.questions:
+            raise PlayError("Keep was pressed again before the game answered")
         try:
-            changes = self._session.answer()
+            changes = self._session.files.new_answer(self._number)
         except BadFileError as error:
             raise PlayError(str(error)) from error
         if changes is None and session.current is not self._session:

@@ -13,7 +13,7 @@ from ..export.report import Report
 from ..hooks import Hooks
 from ..prefab_tools import trail
 from . import commands, trails, viewpoint
-from .files import VARIABLE, BadFileError, Changed, Files, Ids, Json, Request
+from .files import VARIABLE, BadFileError, Files, Ids, Json, Request
 from .process import Output, Process
 
 PLAYING = "Playing"
@@ -21,10 +21,7 @@ PLAYING = "Playing"
 _TICK_SECONDS = 1 / 30
 # A game that has run for this long without a word will hardly say one.
 _SILENT_SECONDS = 15
-_SILENCE = (
-    "The game has not answered, so it may not show this level."
-    " It must be a debug build that supports Play"
-)
+_SILENCE = "The game has not answered. It must be a debug build that supports Play"
 # More than the supervisor gives a game to end.
 _QUIT_SECONDS = 3
 
@@ -52,7 +49,9 @@ class Session:
         self.files, self.has_answered = Files(level), False
         # Whether Play turned Live on, and so turns it off again.
         self.owns_live = False
-        self._request, self._asked = Request(start), 0
+        # How many times Keep has asked. The game answers only the last.
+        self.questions = 0
+        self._request = Request(start)
         self._cameras: dict[int, Json] = {}
         self._followed = 0
         self._built = time.monotonic()
@@ -72,13 +71,9 @@ class Session:
 
     def ask(self, objects: list[Ids]) -> None:
         """Ask how these objects have changed in the game. Raises OSError."""
-        self._asked += 1
-        self._request.keep = {"request": self._asked, "objects": objects}
+        self.questions += 1
+        self._request.keep = {"request": self.questions, "objects": objects}
         self.files.write(self._request)
-
-    def answer(self) -> list[Changed] | None:
-        """Raises BadFileError."""
-        return self.files.new_answer(self._asked)
 
     def send_view(self) -> None:
         if (view := self._camera()) != self._request.view:
@@ -169,7 +164,7 @@ def play(scene: Any, start: Json | None = None) -> None:
 
 def stop() -> None:
     if session := _let_go():
-        shown.status = ""
+        shown.status, shown.warnings, shown.unkept = "", [], []
         for scene in filter(live.is_on, project.local_scenes()) if session.owns_live else ():
             if session.is_in(scene):
                 live.switch(scene, False)
@@ -203,6 +198,8 @@ def _follow(session: Session) -> None:
             is_unbuilt = session.process.output.progress and not session.has_answered
             shown.status = "The build failed" if is_unbuilt else f"Ended with status {status}"
             shown.errors = session.process.output.reasons() or ["It printed nothing"]
+        elif not session.has_answered:
+            shown.status, shown.warnings = "Ended", [_SILENCE, *session.process.output.reasons()]
     elif (now := session.describe()) != (shown.status, shown.warnings):
         shown.status, shown.warnings = now
         project.redraw()

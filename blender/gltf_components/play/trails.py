@@ -22,8 +22,8 @@ from ..prefab_tools.trail import level_file
 from . import viewpoint
 from .files import Marked
 
-# Past these the oldest go. Ten points a second fill a trail in an hour.
-_MOST_POINTS, _MOST_TRAILS = 36_000, 512
+# Past these the oldest go. Ten trails at ten points a second have that many after an hour.
+_MOST_POINTS, _MOST_TRAILS = 360_000, 512
 # In pixels, at a UI scale of 1.
 _LINE_WIDTH, _TEXT_SIZE, _TEXT_OFFSET = 2.5, 12, 10
 # The opacity of a line that is behind something.
@@ -47,9 +47,9 @@ class Trail:
     # Made when it is first drawn after a change.
     batch: Any = None
 
-    def follow(self, marked: Marked) -> None:
+    def follow(self, marked: Marked, most_points: int) -> None:
         if new := marked.trail[max(self.count - marked.first, 0) :]:
-            self.points = np.concatenate([self.points, np.float32(new)])[-_MOST_POINTS:]
+            self.points = np.concatenate([self.points, np.float32(new)])[-most_points:]
             self.count = marked.first + len(marked.trail)
         if marked != self.latest:
             self.latest, self.batch = marked, None
@@ -91,7 +91,7 @@ def follow(entities: list[Marked]) -> None:
         # Putting it back last leaves the entities that have gone first.
         trail = trails.pop(marked.id, None) or Trail(_color(marked.id), marked)
         trails[marked.id] = trail
-        trail.follow(marked)
+        trail.follow(marked, _MOST_POINTS // len(trails))
     for gone in list(trails)[:-_MOST_TRAILS]:
         del trails[gone]
 

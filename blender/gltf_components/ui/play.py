@@ -275,7 +275,7 @@ def draw_buttons(layout: Any) -> None:
         row.operator(KeepPoses.bl_idname)
         row.operator(KeepValues.bl_idname)
     elif shown.status:
-        layout.label(text=shown.status, icon="NONE" if shown.errors else "TIME")
+        layout.label(text=shown.status, icon="TIME" if session.current else "NONE")
     if messages := _messages():
         paragraph(layout, *messages[0])
     if len(messages) > 1:
@@ -302,7 +302,7 @@ def _draw_in_view_menu(menu: Any, _context: Any) -> None:
 
 
 class PlayPopover(bpy.types.Panel):
-    """The game's camera, trails and messages"""
+    """The game's camera, command, trails and messages"""
 
     bl_idname = "GLTF_COMPONENTS_PT_play"
     bl_label = "Play"
@@ -312,6 +312,8 @@ class PlayPopover(bpy.types.Panel):
     def draw(self, context: Any) -> None:
         layout, messages = self.layout, _messages()
         layout.prop(context.window_manager.gltf_components_play, "follows_view")
+        if (folder := commands.project_folder()) and (game := commands.allowed(folder)):
+            layout.prop(game, "command")
         row = layout.row()
         row.operator(ClearTrails.bl_idname, icon="TRASH")
         row.operator(CopyOutput.bl_idname, icon="COPYDOWN")
