@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 use serde_json::{Map, Value};
+use smallvec::SmallVec;
 
 use crate::diagnostic::{Problem, code, quote};
 use crate::field::{NodeRef, Overrides};
@@ -33,9 +34,12 @@ use crate::value::Form;
 ///     .set("LampSpot", "prefab", "props/cone.glb")
 ///     .remove("Gate", "sound");
 /// ```
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct Edits(pub(crate) Vec<Edit>);
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Edits(pub(crate) Vec<Arc<Edit>>);
+
+/// The edits of one node or of the scene, the earliest first. A level shares them with the
+/// [`Edits`] that they came from, so that a spawn copies no text.
+pub(crate) type OwnerEdits = SmallVec<[Arc<Edit>; 2]>;
 
 /// One property of one object. Saved games hold these fields, in this order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -47,9 +51,9 @@ pub(crate) struct Edit {
 
 #[derive(Clone, Debug, PartialEq)]
 enum EditValue {
-    Json(Form, Arc<str>),
+    Json(Form, String),
     /// Why the value could not be written as JSON.
-    Refused(Arc<str>),
+    Refused(String),
 }
 
 impl Edits {
@@ -102,10 +106,10 @@ impl Edits {
 
     fn push(&mut self, object: NodeRef, key: &str, form: Form, json: serde_json::Result<String>) {
         let value = match json {
-            Ok(json) => EditValue::Json(form, json.into()),
-            Err(error) => EditValue::Refused(error.to_string().into()),
+            Ok(json) => EditValue::Json(form, json),
+            Err(error) => EditValue::Refused(error.to_string()),
         };
-        self.0.push(Edit { object, key: key.into(), value });
+        self.0.push(Arc::new(Edit { object, key: key.into(), value }));
     }
 
     /// Adds properties in the artist's form. An error is kept under the key `blamed`.
@@ -159,27 +163,43 @@ impl Edit {
         self.object.key().is_none() && self.object.name() == Self::SCENE
     }
 
-    /// The value as JSON, with its form.
-    pub(crate) fn json(&self) -> Result<(Form, &str), Problem> {
-        match &self.value {
-            EditValue::Json(form, json) => Ok((*form, json)),
-            EditValue::Refused(why) => {
-                let object = self.object.to_string();
-                let message = format!("the program cannot set it on {}: {why}", quote(&object));
-                Err(Problem::error(code::INVALID_VALUE, message).key(&*self.key))
-            }
-        }
+    /// The value as JSON, with its form, unless there is a [`refusal`](Self::refusal).
+    pub(crate) fn json(&self) -> Option<(Form, &str)> {
+        if let EditValue::Json(form, json) = &self.value { Some((*form, json)) } else { None }
+    }
+
+    /// The error, if the value could not be written as JSON.
+    pub(crate) fn refusal(&self) -> Option<Problem> {
+        let EditValue::Refused(why) = &self.value else { return None };
+        let object = quote(&self.object.to_string());
+        let message = format!("the program cannot set it on {object}: {why}");
+        Some(Problem::error(code::INVALID_VALUE, message).key(&*self.key))
     }
 }
 
 /// JSON writes NaN, infinity and a unit struct as `null`, which would remove a component.
 fn to_json(value: &impl Serialize) -> serde_json::Result<String> {
     finite::check(value)?;
-    let json = serde_json::to_string(value)?;
+    // `to_string` would start with 128 bytes, which each spawn would then hold on to.
+    let mut json = Vec::with_capacity(16);
+    serde_json::to_writer(&mut json, value)?;
+    let json = String::from_utf8(json).expect("JSON is UTF-8");
     // As a serialiser, a formatter takes a unit struct and refuses `None`.
     let is_unit_struct =
         || write!(String::new(), "{}", fmt::from_fn(|f| value.serialize(f))).is_ok();
     Ok(if json == "null" && is_unit_struct() { "true".into() } else { json })
+}
+
+impl Serialize for Edits {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.iter().map(Arc::as_ref))
+    }
+}
+
+impl<'de> Deserialize<'de> for Edits {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Self(Vec::<Edit>::deserialize(deserializer)?.into_iter().map(Arc::new).collect()))
+    }
 }
 
 /// Stands in front of a saved value that is in the game's form. No JSON starts like this.

@@ -10,9 +10,9 @@ use crate::diagnostic::{Problem, code};
 use crate::document::{AddedCopies, MeshStore, MeshUse, Target};
 use crate::document::{AddedNode, Additions, Bounds, Document, MeshReader};
 use crate::field::AssetPath;
-use crate::hash::HashSet;
 use crate::limits::{Budget, Limits};
-use crate::schema::{ComponentSchema, spelling};
+use crate::schema::ComponentSchema;
+use crate::schema::spelling::{self, IgnoredKeys};
 use crate::source::path;
 
 /// Translates a glTF extension, or another tool's keys, into properties.
@@ -73,10 +73,10 @@ impl Importer {
         self.extensions.contains(&name)
     }
 
-    pub(crate) fn answers_to(&self, document: &Document, ignored: &HashSet<String>) -> bool {
+    pub(crate) fn answers_to(&self, document: &Document, ignored: &IgnoredKeys) -> bool {
         let keys = document.keys.iter().map(|key| &**key).filter(|key| self.keys.contains(key));
         let extensions = document.extensions().filter(|name| self.reads_extension(name));
-        keys.chain(extensions).any(|name| !ignored.contains(&spelling::normalize(name)))
+        keys.chain(extensions).any(|name| !ignored.contains(name))
     }
 }
 
@@ -107,7 +107,7 @@ pub struct Import<'a> {
     pub(crate) document: &'a Document,
     pub(crate) json: &'a OnceCell<Result<Value, String>>,
     pub(crate) schemas: &'a [&'a ComponentSchema],
-    pub(crate) ignored: &'a HashSet<String>,
+    pub(crate) ignored: &'a IgnoredKeys,
     pub(crate) limits: &'a Limits,
     pub(crate) host: &'a mut dyn ImportHost,
     pub(crate) format: &'static str,
@@ -163,7 +163,7 @@ impl<'a> Import<'a> {
 
     /// Whether `name` is on the loader's [ignore list](crate::Loader::ignore_keys).
     pub fn is_ignored(&self, name: &str) -> bool {
-        self.ignored.contains(&spelling::normalize(name))
+        self.ignored.contains(name)
     }
 
     /// Whether `key`, however spelt, is in the `extras` of a node or of its mesh.

@@ -4,7 +4,7 @@
 //! and [`Node::properties`](crate::Node::properties) lists it.
 
 use crate::document::{Span, Target};
-use crate::edits::Edit;
+use crate::edits::OwnerEdits;
 use crate::hash::HashMap;
 use crate::ids::{FileId, InstanceId, NodeId, OwnerId};
 use crate::schema::spelling;
@@ -14,8 +14,10 @@ use crate::value::{Form, KeyedValue, Location, Origin, Raw, Scope};
 /// One table of properties.
 #[derive(Clone, Copy)]
 pub(crate) enum Layer<'a> {
-    /// An edit from code, or what the overrides of one holder give to one node.
-    Overlay(&'a [KeyedValue]),
+    /// One edit from code, with its key.
+    Edit(&'a str, Raw<'a>),
+    /// What the overrides of one holder give to one node.
+    Overrides(&'a [KeyedValue]),
     Extras(ExtrasLayer),
 }
 
@@ -39,33 +41,27 @@ impl ExtrasLayer {
 /// that comes from an edit or from overrides, and it beats all that the files say.
 #[derive(Clone, Default)]
 pub(crate) struct Layers {
-    /// The overlays on a node, strongest first.
-    overlays: HashMap<NodeId, Vec<Vec<KeyedValue>>>,
-    /// The same for the scene, which only edits reach.
-    scene_overlays: Vec<Vec<KeyedValue>>,
+    /// The edits of each node. Those of the scene are under `None`.
+    edits: HashMap<Option<NodeId>, OwnerEdits>,
+    /// The tables of overrides on a node, strongest first.
+    overrides: HashMap<NodeId, Vec<Vec<KeyedValue>>>,
     /// For a holder, the instances whose scenes have extras for it.
     prefab_scenes: HashMap<NodeId, Vec<InstanceId>>,
 }
 
 impl Layers {
-    /// Lays a table on `node`, beneath those that it has been given so far.
+    /// Lays overrides on `node`, beneath those that it has been given so far.
     pub(crate) fn add_overlay(&mut self, node: NodeId, table: Vec<KeyedValue>) {
-        self.overlays.entry(node).or_default().push(table);
+        self.overrides.entry(node).or_default().push(table);
     }
 
-    /// Lays a program's edits on top of all that a node or the scene has. Each is a layer of its own.
-    pub(crate) fn add_edits(&mut self, node: Option<NodeId>, edits: &[Edit]) {
-        let (overlays, scope) = match node {
-            Some(node) => (self.overlays.entry(node).or_default(), Scope::Node(node)),
-            None => (&mut self.scene_overlays, Scope::Instance(InstanceId::LEVEL)),
-        };
-        overlays.retain(|table| table[0].value.as_raw().place.origin != Origin::Edit);
-        let tables = edits.iter().rev().filter_map(|edit| {
-            let (form, json) = edit.json().ok()?;
-            let place = Location { document: None, origin: Origin::Edit, scope, form };
-            Some(vec![KeyedValue::new(&edit.key, Raw { json, place })])
-        });
-        overlays.splice(..0, tables);
+    /// The edits that lie on top of all that a node or the scene has.
+    pub(crate) fn edits_mut(&mut self, node: Option<NodeId>) -> &mut OwnerEdits {
+        self.edits.entry(node).or_default()
+    }
+
+    pub(crate) fn edits(&self) -> impl ExactSizeIterator<Item = (Option<NodeId>, &OwnerEdits)> {
+        self.edits.iter().map(|(&node, edits)| (node, edits))
     }
 
     /// Gives the extras of the scene of `instance` to the node that its roots hang from.
@@ -79,18 +75,13 @@ impl Layers {
     }
 
     pub(crate) fn has_overlay(&self, node: NodeId) -> bool {
-        self.overlays.contains_key(&node)
+        self.overrides.contains_key(&node) || self.edits.contains_key(&Some(node))
     }
 
     /// Calls `visit` with each table that reaches `owner` and is not empty, strongest first.
     pub(crate) fn of<'a>(&'a self, tree: &Tree, owner: OwnerId, mut visit: impl FnMut(Layer<'a>)) {
-        let overlays = match owner {
-            OwnerId::Node(node) => self.overlays.get(&node),
-            OwnerId::Scene => Some(&self.scene_overlays),
-            OwnerId::Material(_) => None,
-        };
-        if let Some(overlays) = overlays {
-            overlays.iter().for_each(|table| visit(Layer::Overlay(table)));
+        if !self.edits.is_empty() || !self.overrides.is_empty() {
+            self.overlays_of(owner, &mut visit);
         }
         let mut extras = |file, table: Span, origin, scope| {
             if !table.is_empty() {
@@ -115,6 +106,22 @@ impl Layers {
             }
             OwnerId::Node(id) => self.extras_of_node(tree, id, extras),
         }
+    }
+
+    /// Calls `visit` with each edit of `owner`, and then with each table of overrides.
+    fn overlays_of<'a>(&'a self, owner: OwnerId, visit: &mut dyn FnMut(Layer<'a>)) {
+        let scope = match owner {
+            OwnerId::Node(node) => Scope::Node(node),
+            OwnerId::Scene => Scope::Instance(InstanceId::LEVEL),
+            OwnerId::Material(_) => return,
+        };
+        for edit in self.edits.get(&owner.node()).into_iter().flatten().rev() {
+            let Some((form, json)) = edit.json() else { continue };
+            let place = Location { document: None, origin: Origin::Edit, scope, form };
+            visit(Layer::Edit(&edit.key, Raw { json, place }));
+        }
+        let overrides = owner.node().and_then(|node| self.overrides.get(&node));
+        overrides.into_iter().flatten().for_each(|table| visit(Layer::Overrides(table)));
     }
 
     /// Calls `extras` with each table that the files have for a node, strongest first.
@@ -165,7 +172,8 @@ impl Layers {
         self.of(tree, owner, |layer| {
             let start = all.len();
             match layer {
-                Layer::Overlay(table) => {
+                Layer::Edit(key, value) => all.push(RawProperty::new(key, value)),
+                Layer::Overrides(table) => {
                     all.extend(table.iter().map(|it| RawProperty::new(&it.key, it.value.as_raw())))
                 }
                 Layer::Extras(extras) => {

@@ -36,6 +36,11 @@ impl<V: Clone> Cache<V> {
         value
     }
 
+    /// Forgets what has been used so far.
+    pub fn clear(&mut self) {
+        self.used.clear();
+    }
+
     pub fn finish(self) -> Kept<V> {
         Arc::new(self.used)
     }

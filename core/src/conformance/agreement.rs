@@ -6,7 +6,7 @@ use super::failures::{Outcome, ensure};
 use super::samples::Spot;
 use super::subject::{GIVE_AN_EXAMPLE, Subject};
 use crate::schema::authored::{authored, each_part};
-use crate::schema::{Field, Type, Variant, spelling};
+use crate::schema::{Field, Type, Variant, is_same, spelling};
 
 pub(super) fn schema(subject: &Subject<'_>) -> Outcome {
     for (index, (_, table)) in subject.samples().enumerate() {
@@ -165,16 +165,5 @@ fn complete(ty: &Type, value: &mut Value) {
 
 /// Whether two values are equal, but for the rounding of an `f32`.
 pub(super) fn alike(a: &Value, b: &Value) -> bool {
-    match (a, b) {
-        (Value::Array(a), Value::Array(b)) => {
-            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| alike(a, b))
-        }
-        (Value::Object(a), Value::Object(b)) => {
-            a.len() == b.len() && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| alike(a, b)))
-        }
-        _ => match a.as_f64().zip(b.as_f64()).filter(|_| a.is_f64() || b.is_f64()) {
-            Some((a, b)) => (a - b).abs() <= 1e-6 * a.abs().max(b.abs()).max(1.0),
-            None => a == b,
-        },
-    }
+    is_same(a, b, |a, b| (a - b).abs() <= 1e-6 * a.abs().max(b.abs()).max(1.0))
 }

@@ -22,9 +22,8 @@ use crate::source::path;
 /// A level spells it relative to itself. Once loaded it is relative to the asset root, with `/`
 /// between folders and the letter case that the file really has. A missing file is a warning,
 /// unless the component instantiates it.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
-#[serde(transparent)]
-pub struct AssetPath(String);
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct AssetPath(Arc<str>);
 
 impl AssetPath {
     /// The path from the asset root.
@@ -34,14 +33,20 @@ impl AssetPath {
 
     /// Resolves a path that was typed in this file, as an `AssetPath` field is in a level.
     pub fn resolve(&self, typed: &str) -> Result<Self, Problem> {
-        path::resolve_typed(self.as_str(), typed).map(Self)
+        Ok(Self(path::resolve_typed(self.as_str(), typed)?.into()))
     }
 }
 
 /// Takes a path relative to the asset root.
 impl From<&str> for AssetPath {
     fn from(path: &str) -> Self {
-        Self(path.to_owned())
+        Self(path.into())
+    }
+}
+
+impl Serialize for AssetPath {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.0)
     }
 }
 
@@ -67,7 +72,7 @@ impl<'de> Deserialize<'de> for AssetPath {
 
 impl AsRef<std::path::Path> for AssetPath {
     fn as_ref(&self) -> &std::path::Path {
-        self.0.as_ref()
+        self.as_str().as_ref()
     }
 }
 

@@ -176,18 +176,27 @@ impl<O: Copy + Ord> Columns<O> {
     /// Makes the changes in copies of their columns, which other levels may share. That leaves the
     /// `value` of each new component empty.
     pub(crate) fn replace(&mut self, changes: &mut [Change<'_, O>]) {
+        if changes.is_empty() {
+            return;
+        }
         changes.sort_unstable_by(|a, b| (&a.0.schema.key, a.1).cmp(&(&b.0.schema.key, b.1)));
         for changes in changes.chunk_by_mut(|a, b| Arc::ptr_eq(a.0, b.0)) {
             let ty = changes[0].0;
-            let position = self.0.partition_point(|it| it.rows.ty.schema.key < ty.schema.key);
-            let column = match self.column(ty) {
-                Some(_) => self.0.remove(position).changed(changes),
-                None => Column::new(ty, 0).changed(changes),
-            };
-            if !column.owners.is_empty() {
-                self.0.insert(position, Arc::new(column));
+            let position = self.0.iter().position(|it| Arc::ptr_eq(&it.rows.ty, ty));
+            let position = position.unwrap_or_else(|| self.add_empty(ty));
+            self.0[position] = Arc::new(self.0[position].changed(changes));
+            if self.0[position].owners.is_empty() {
+                self.0.remove(position);
             }
         }
+    }
+
+    /// Adds a column without rows, and returns its position.
+    #[cold]
+    fn add_empty(&mut self, ty: &Arc<ComponentType>) -> usize {
+        let position = self.0.partition_point(|it| it.rows.ty.schema.key < ty.schema.key);
+        self.0.insert(position, Arc::new(Column::new(ty, 0)));
+        position
     }
 
     /// The owners that have a `T`, and the `T` of each.

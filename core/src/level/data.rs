@@ -1,18 +1,17 @@
 //! What a [`Level`] stores.
 
 use std::any::{Any, TypeId};
-use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::column::Columns;
 use super::kept::KeptWork;
 use crate::diagnostic::Diagnostic;
-use crate::edits::Edit;
+use crate::edits::OwnerEdits;
 use crate::field::NodeKey;
 use crate::hash::HashMap;
 use crate::ids::{FileId, GltfNodeId, IdVec, InstanceId, MaterialId, NodeId, OwnerId};
 use crate::layers::{Layers, RawProperty};
-use crate::source::Fetched;
+use crate::source::{Dependencies, Fetched};
 use crate::tree::{Names, NodeKeys, Outline, Search, Tree};
 
 /// A loaded level: its nodes, with prefabs expanded, and their components.
@@ -61,8 +60,7 @@ pub(crate) struct LevelData {
     pub(crate) nodes: Columns<NodeId>,
     pub(crate) materials: Columns<MaterialId>,
     pub(crate) scene: Columns<()>,
-    /// The files that it depends on. Each that is on disk has the stamp from before it was read.
-    pub(crate) files: Arc<BTreeMap<String, Option<u64>>>,
+    pub(crate) files: Arc<Dependencies>,
     pub(crate) kept: Arc<KeptWork>,
     pub(crate) indexes: Arc<Indexes>,
     /// Each [memo](Level::memo), under the type of the function that made it.
@@ -74,14 +72,13 @@ pub(crate) struct LevelData {
 pub(crate) struct Recipe {
     pub(crate) path: String,
     pub(crate) scene: Option<String>,
-    pub(crate) edits: KeptEdits,
+    /// The edits whose objects have not been found, by key, or under `None` for the scene. A load
+    /// moves each to the [`Layers`] when it finds its object.
+    pub(crate) edits: HashMap<Option<NodeKey>, OwnerEdits>,
     /// The files, if they came from an asynchronous source and not from the loader's own.
     pub(crate) fetched: Option<Arc<Fetched>>,
     pub(crate) role: Role,
 }
-
-/// The edits of each node, the earliest first. Those of the scene are under `None`.
-pub(crate) type KeptEdits = HashMap<Option<NodeKey>, Vec<Edit>>;
 
 /// What the file is loaded as.
 #[derive(Clone, Default)]
@@ -158,6 +155,15 @@ impl LevelData {
             indexes: self.indexes.clone(),
             memos: Mutex::default(),
         }
+    }
+
+    /// What a reload makes the level from: its recipe, with all its edits.
+    pub(crate) fn whole_recipe(&self) -> Recipe {
+        let mut recipe = self.recipe.clone();
+        for (node, edits) in self.layers.edits() {
+            recipe.edits.insert(node.map(|node| self.keys()[node]), edits.clone());
+        }
+        recipe
     }
 
     pub(super) fn properties(&self, owner: OwnerId) -> Vec<RawProperty<'_>> {

@@ -46,7 +46,7 @@ pub(crate) struct KeptBuild {
 }
 
 /// The set of things that a build has read from its [`Context`](crate::Context).
-#[derive(Clone, Copy, Default, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Hash)]
 pub(crate) struct Inputs(u16);
 
 impl Inputs {

@@ -170,14 +170,21 @@ impl<'a: 't, 't> Builder<'a, 't> {
         members: &[Member<'_>],
         built: &mut Built<'a>,
     ) -> bool {
-        let Caches { files, builds, empty_lists, .. } = self.caches;
-        let Some(key) = builds.key(id, members) else { return false };
+        let Caches { files, builds, holders, empty_lists, .. } = self.caches;
         let ty = &self.settings.registry.entries[id].ty;
+        if holders.has_any(id)
+            && let Some(holder) = self.owner.node()
+            && let Some((kept, instantiation)) =
+                holders.get(self.tree.instance(holder).file, id, members)
+        {
+            built.components.push(empty_lists.copy(id, ty, kept));
+            built.instantiations.push(instantiation);
+            return true;
+        }
+        let Some(key) = builds.key(id, members) else { return false };
         let mut cx = context(self.settings, self.tree, files, self.owner, self.room);
         let Some(kept) = builds.get(key, &mut cx) else { return false };
-        let mut value = empty_lists.take(id, ty);
-        kept.value.copy_into(0, &mut *value);
-        built.components.push(NewComponent { id, ty, value, fingerprint: kept.fingerprint });
+        built.components.push(empty_lists.copy(id, ty, &kept));
         built.depends_on_instance |= cx.effects.inputs.contains(Inputs::WORLD_TRANSFORM);
         true
     }
@@ -229,15 +236,34 @@ impl<'a: 't, 't> Builder<'a, 't> {
             }
         };
         let cache_under = is_self_contained.then_some(members);
-        let Effects { problems, instances, alteration, overrides, checks, out_of_room, .. } =
-            self.run_build_step(id, &reading.tape, at, cache_under, built);
+        let effects = self.run_build_step(id, &reading.tape, at, cache_under, built);
+        if !effects.is_empty() || !reading.targets.is_empty() {
+            self.take_effects(effects, members, at, reading, built);
+        }
+        warn_of_missing_files(reading);
+    }
 
-        let schema = self.settings.registry.schema(id);
+    /// Ties what a build did to the properties that caused it. Most builds do nothing of the kind.
+    #[inline(never)]
+    fn take_effects(
+        &mut self,
+        effects: Effects,
+        members: &[Member<'t>],
+        at: Raw<'t>,
+        reading: &mut Reading<'t>,
+        built: &mut Built<'a>,
+    ) {
+        let id = members[0].component.expect("a component has claimed it");
+        let entry = &self.settings.registry.entries[id];
+        let is_plain_holder =
+            effects.only_instantiates() && !entry.holds_references && !entry.holds_opaque;
+        let Effects { problems, instances, alteration, overrides, checks, out_of_room, .. } =
+            effects;
+
+        let schema = &entry.ty.schema;
         let blame = |problem| blame(problem, schema, members, at);
         reading.findings.extend(problems.into_iter().map(blame));
-        if !checks.is_empty() || !reading.targets.is_empty() {
-            built.add_checks(checks, reading, schema, at);
-        }
+        built.add_checks(checks, reading, schema, at);
         if out_of_room {
             self.room = 0;
             built.out_of_room.get_or_insert_with(|| blame(self.settings.limits.too_many_nodes()));
@@ -253,7 +279,20 @@ impl<'a: 't, 't> Builder<'a, 't> {
             let overrides = as_written(&instance.overrides, reading, cause.value.as_raw());
             built.instantiations.push(Instantiation { component: id, instance, cause, overrides });
         }
+
         warn_of_missing_files(reading);
+        if is_plain_holder
+            && reading.findings.is_empty()
+            && let Some(component) = built.components.last().filter(|last| last.id == id)
+            && let Some(instantiation) = built.instantiations.last()
+        {
+            self.caches.holders.offer(
+                self.owner.file(self.tree),
+                members,
+                component,
+                instantiation,
+            );
+        }
     }
 
     /// Checks the properties of one component, and writes them to the tape of `reading`.
@@ -356,6 +395,9 @@ impl<'a: 't, 't> Builder<'a, 't> {
 /// Reports the problems with paths that no instance has taken over. They do not fail the load.
 #[inline]
 fn warn_of_missing_files(reading: &mut Reading<'_>) {
+    if reading.assets.is_empty() {
+        return;
+    }
     for AssetUse { problem, written, .. } in reading.assets.drain(..) {
         if let Some(problem) = problem {
             reading.findings.push(written.blame(problem.with_severity(Severity::Warning)));
@@ -414,7 +456,7 @@ fn cause_of(
 ) -> Option<KeyedValue> {
     let assets = &mut reading.assets;
     let mut onwards = (*next..assets.len()).chain(0..*next);
-    let found = onwards.find(|&asset| assets[asset].path == instance.path.as_str())?;
+    let found = onwards.find(|&asset| *assets[asset].path == *instance.path.as_str())?;
     *next = found + 1;
     // If the file is missing, instantiating it will fail and say so.
     assets[found].problem.take_if(|problem| problem.is_error());

@@ -114,7 +114,8 @@ impl Claims {
         layers.of(tree, owner, |layer| {
             match layer {
                 Layer::Extras(extras) => self.files[extras.file].add(tree, extras, claimed),
-                Layer::Overlay(table) => {
+                Layer::Edit(key, value) => claimed.add(&self.meaning(key, false), key, value),
+                Layer::Overrides(table) => {
                     for KeyedValue { key, value } in table {
                         let value = value.as_raw();
                         claimed.add(&self.meaning(key, value.renumbers_keys()), key, value);
@@ -141,7 +142,7 @@ impl Claims {
         let (stem, _) = spelling::strip_renumbering(key, file_renumbers);
         if key == META_KEY {
             Meaning::Meta
-        } else if self.settings.ignored.contains(&spelling::normalize(stem)) {
+        } else if self.settings.ignored.contains(stem) {
             Meaning::Silent
         } else if let Some(claim) = self.settings.registry.claim(key, file_renumbers) {
             Meaning::Claimed(claim)

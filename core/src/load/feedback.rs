@@ -1,6 +1,5 @@
 //! What a running game tells Blender. It does so through two files, and only if it asks to.
 
-use std::io::Read;
 use std::path::Path;
 use std::{fs, io, process};
 
@@ -8,6 +7,7 @@ use serde::Serialize;
 
 use super::loader::Loader;
 use crate::diagnostic::{Diagnostic, Severity};
+use crate::document::checksum;
 use crate::level::Level;
 use crate::source::{Source, path, stamp_of};
 
@@ -54,27 +54,12 @@ impl Loader {
     fn export_of(&self, level: &Level) -> Option<String> {
         let (path, data) = (level.path(), &level.data);
         if let Some(fetched) = &data.recipe.fetched {
-            return checksum(&mut fetched.open(path).ok()?).ok();
+            return checksum(&mut *fetched.open(path).ok()?).ok();
         }
-        let sum = checksum(&mut self.settings.source.open(path).ok()?).ok();
+        let sum = checksum(&mut *self.settings.source.open(path).ok()?).ok();
         let now = stamp_of(&self.directory()?.join(path));
         sum.filter(|_| data.files.get(path) == Some(&now))
     }
-}
-
-/// The CRC-32 of a file up to the end of its JSON, which the add-on works out in the same way.
-fn checksum(file: &mut impl Read) -> io::Result<String> {
-    const GLB_HEADERS: u64 = 20;
-    let mut bytes = Vec::new();
-    file.take(GLB_HEADERS).read_to_end(&mut bytes)?;
-    let json_length = match bytes[..] {
-        [b'g', b'l', b'T', b'F', .., a, b, c, d, _, _, _, _] => {
-            u32::from_le_bytes([a, b, c, d]).into()
-        }
-        _ => u64::MAX,
-    };
-    file.take(json_length).read_to_end(&mut bytes)?;
-    Ok(format!("{:08x}", crc32fast::hash(&bytes)))
 }
 
 fn replace_if_changed(file: &Path, content: &impl Serialize) -> io::Result<bool> {

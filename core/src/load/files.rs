@@ -1,6 +1,5 @@
 //! The files of one load. Everything that the loader reads from a [`Source`] passes through here.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use gltf_components_file::assets::AssetStore;
@@ -14,8 +13,18 @@ use crate::hash::{HashMap, hash, known_or_unique};
 use crate::ids::{FileId, IdVec, NodeId};
 use crate::level::{KeptDocument, KeptWork, Recipe};
 use crate::limits::Budget;
-use crate::source::{Located, Locator, Memory, Pinned, Source, path};
+use crate::source::{Dependencies, Located, Locator, Memory, Pinned, Source, path};
 use crate::tree::Tree;
+
+/// How a load treats its files.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Run {
+    First,
+    /// A file was replaced during the first run, so this one keeps the files open.
+    HoldingFiles,
+    /// Only the first file is opened, and no prefab.
+    Scouting,
+}
 
 /// Opens each file once, however many times it is instantiated. A file that has not changed since
 /// an earlier load is not read at all.
@@ -24,23 +33,18 @@ pub(super) struct FileCache {
     source: Arc<dyn Source>,
     /// The source again, if it is a folder.
     pinned: Option<Arc<Pinned>>,
-    /// Whether the files stay open after they are parsed.
-    pub(super) holds_files: bool,
+    pub(super) run: Run,
     pub(super) locator: Locator,
     /// Each path that has been opened, with `None` if its file could not be read.
-    by_path: HashMap<String, Option<FileId>>,
+    by_path: HashMap<Arc<str>, Option<FileId>>,
     files: IdVec<FileId, OpenFile>,
     /// For each file that lists moved prefabs, their first paths by their present ones.
     moved: HashMap<FileId, HashMap<String, String>>,
-    dependencies: Dependencies,
     json_budget: Budget,
     meshes: MeshStore,
     documents: Cache<KeptDocument>,
     assets: AssetStore,
 }
-
-/// The paths that the level depends on, found or not, each with its stamp if it is on disk.
-type Dependencies = BTreeMap<String, Option<u64>>;
 
 /// What a load keeps about a file, beyond what the level will.
 struct OpenFile {
@@ -66,11 +70,10 @@ impl FileCache {
             locator: Locator::new(source.clone(), settings.listings.clone()),
             source,
             pinned,
-            holds_files: false,
+            run: Run::First,
             moved: HashMap::default(),
             by_path: HashMap::default(),
             files: IdVec::new(),
-            dependencies: Dependencies::new(),
             json_budget: limits.json_budget(),
             meshes: MeshStore { budget: limits.mesh_budget(), cache: meshes },
             documents: Cache::new(earlier.iter().map(|work| &work.documents)),
@@ -84,12 +87,7 @@ impl FileCache {
         if self.by_path.contains_key(path) {
             return self.locator.locate(path);
         }
-        self.locate(&path::resolve_from_root(path)?)
-    }
-
-    /// Finds a file, and records that the level depends on it.
-    fn locate(&mut self, path: &str) -> Result<Located, Problem> {
-        locate_dependency(&mut self.locator, &mut self.dependencies, path)
+        self.locator.depend_on(&path::resolve_from_root(path)?)
     }
 
     /// Adds a file to `tree`, unless it is there already. Returns its id if it can be used, and
@@ -106,7 +104,7 @@ impl FileCache {
             return (known, problems);
         }
         let added = self.add(tree, file, scene, holder, &mut problems);
-        if let Some(pinned) = self.pinned.as_ref().filter(|_| !self.holds_files) {
+        if let Some(pinned) = self.pinned.as_ref().filter(|_| self.run != Run::HoldingFiles) {
             pinned.close(&file.path);
         }
         let id = added.as_ref().ok().copied();
@@ -134,11 +132,9 @@ impl FileCache {
             scene.keep_transforms(&document);
         }
 
-        let source = self.source.clone();
-        let mut buffers = Buffers::new(document.clone(), source, |it| self.locate(it), problems);
-        let Self { assets, locator, dependencies, .. } = self;
-        let locate = |path: &str| locate_dependency(locator, dependencies, path);
-        let assets = assets.assets(&document, version, &mut buffers, locate, problems)?;
+        let Self { source, assets, locator, .. } = self;
+        let mut buffers = Buffers::new(document.clone(), source.clone(), locator, problems);
+        let assets = assets.assets(&document, version, &mut buffers, locator, problems)?;
         let version = buffers.version(version);
 
         let id = tree.add_file(document.clone(), assets, version, &scene, holder);
@@ -160,7 +156,7 @@ impl FileCache {
         for file in &tree.files {
             let (document, source) = (file.document.clone(), Arc::new(Memory::new()));
             // The load has reported the problems, and no nodes are placed again.
-            let buffers = Buffers::new(document.clone(), source, |it| self.locate(it), &mut vec![]);
+            let buffers = Buffers::new(document.clone(), source, &mut self.locator, &mut vec![]);
             let geometry = MeshReader::new(document, buffers, file.version);
             self.files.push(OpenFile { scene: SceneNodes::default(), geometry });
         }
@@ -182,10 +178,9 @@ impl FileCache {
         let document =
             document::read_document(&source, path, &self.settings.limits, budget, problems)?;
         problems.extend(document.damage(|key| self.settings.reads(&document, key)));
-        let Self { settings, source, locator, dependencies, meshes, .. } = self;
-        let locate = &mut |path: &str| locate_dependency(locator, dependencies, path);
+        let Self { settings, source, locator, meshes, .. } = self;
         let (document, is_cacheable) =
-            Importing { settings, source, locate, meshes, version }.run(document, problems);
+            Importing { settings, source, locator, meshes, version }.run(document, problems);
         let is_imported = |name: &str| settings.registry.reads_extension(name);
         problems.extend(document::unread_extensions(&document, is_imported));
         let document = Arc::new(document);
@@ -227,23 +222,6 @@ impl FileCache {
         (work.documents, work.assets) = (self.documents.finish(), self.assets.finish());
         work.meshes = self.meshes.cache.finish();
         work.was_interrupted = self.pinned.is_some_and(|pinned| pinned.release());
-        self.dependencies
+        self.locator.dependencies
     }
-}
-
-fn locate_dependency(
-    locator: &mut Locator,
-    dependencies: &mut Dependencies,
-    path: &str,
-) -> Result<Located, Problem> {
-    if dependencies.contains_key(path) {
-        return locator.locate(path);
-    }
-    // The stamp comes first, so that a watcher takes any later write for a change.
-    let stamp = locator.stamp(path);
-    let located = locator.locate(path);
-    let real = located.as_ref().map_or(path, |file| &file.path);
-    let stamp = || if real == path { stamp } else { locator.stamp(real) };
-    dependencies.entry(real.to_owned()).or_insert_with(stamp);
-    located
 }

@@ -8,13 +8,13 @@ use crate::diagnostic::{Problem, code};
 use crate::document::{Additions, Buffers, Document, MeshReader, MeshStore};
 use crate::import::{Import, ImportHost};
 use crate::registry::Registry;
-use crate::source::{Located, Source};
+use crate::source::{Locator, Source};
 
 /// The parts of a load that importers use.
 pub(super) struct Importing<'a> {
     pub(super) settings: &'a Settings,
     pub(super) source: &'a Arc<dyn Source>,
-    pub(super) locate: &'a mut dyn FnMut(&str) -> Result<Located, Problem>,
+    pub(super) locator: &'a mut Locator,
     pub(super) meshes: &'a mut MeshStore,
     pub(super) version: u64,
 }
@@ -30,18 +30,16 @@ struct ImportingHost<'a> {
 impl ImportHost for ImportingHost<'_> {
     fn find(&mut self, path: &str) -> Result<String, Problem> {
         self.used_other_files = true;
-        Ok((self.load.locate)(path)?.path)
+        Ok(self.load.locator.depend_on(path)?.path.to_string())
     }
 
     fn geometry(&mut self) -> (&mut MeshReader, &mut MeshStore) {
         let Self { load, document, geometry, used_other_files } = self;
         let geometry = geometry.get_or_insert_with(|| {
-            let locate = |path: &str| {
-                *used_other_files = true;
-                (load.locate)(path)
-            };
             // The load opens the buffers again, and reports their problems then.
-            let buffers = Buffers::new(document.clone(), load.source.clone(), locate, &mut vec![]);
+            let buffers =
+                Buffers::new(document.clone(), load.source.clone(), load.locator, &mut vec![]);
+            *used_other_files |= buffers.names_files();
             let version = buffers.version(load.version);
             MeshReader::new(document.clone(), buffers, version)
         });

@@ -31,8 +31,11 @@ pub(super) struct Instantiation {
 pub(super) struct InstantiationHistory {
     /// A hash of each component's instantiations.
     asked: SmallVec<[(ComponentId, u64); 1]>,
-    /// How many instances there are of each component, file and placement name.
-    repeats: BTreeMap<StableHash, u64>,
+    /// The hash of the first instance's component, file and placement name. Most holders have no
+    /// other instance, and are spared the map.
+    first: Option<StableHash>,
+    /// How many of the later instances have each such hash.
+    later: BTreeMap<StableHash, u64>,
 }
 
 impl InstantiationHistory {
@@ -58,7 +61,9 @@ impl InstantiationHistory {
     pub(super) fn salt(&mut self, key: &str, path: &str, instance: &Instance) -> u64 {
         let file = StableHash::default().text(key).text(&composed(path));
         let name = instance.placement.as_ref().map_or(file, |placement| file.text(&placement.name));
-        name.number(*self.repeats.entry(name).and_modify(|count| *count += 1).or_default()).0
+        let Some(first) = self.first else { return self.first.insert(name).number(0).0 };
+        let later = self.later.entry(name);
+        name.number(*later.and_modify(|count| *count += 1).or_insert((name == first).into())).0
     }
 }
 

@@ -9,11 +9,10 @@ use super::request::{Request, Start};
 use super::settings::Settings;
 use super::warnings::{self, Warnings};
 use crate::diagnostic::{Diagnostic, Problem};
-use crate::hash::HashSet;
 use crate::level::Level;
 use crate::limits::Limits;
 use crate::registry::Registry;
-use crate::schema::spelling;
+use crate::schema::spelling::IgnoredKeys;
 use crate::source::{Directory, Listings, ReadSeek, Source, path, unreadable};
 
 /// Loads levels from under one asset root, with one registry. It is cheap to clone.
@@ -46,7 +45,7 @@ impl Loader {
             source: Arc::new(source),
             directory: None,
             limits: Limits::default(),
-            ignored: HashSet::default(),
+            ignored: IgnoredKeys::default(),
             assets: Default::default(),
             listings: Listings::default(),
             warnings: Warnings::new(warnings::print),
@@ -78,8 +77,8 @@ impl Loader {
     /// Passes over these keys without a word, however they are spelt.
     #[must_use]
     pub fn ignore_keys(mut self, keys: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        let keys = keys.into_iter().map(|key| spelling::normalize(key.as_ref()));
-        Arc::make_mut(&mut self.settings).ignored.extend(keys);
+        let ignored = &mut Arc::make_mut(&mut self.settings).ignored;
+        keys.into_iter().for_each(|key| ignored.insert(key.as_ref()));
         self
     }
 

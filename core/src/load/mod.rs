@@ -1,7 +1,7 @@
 //! The loader: every step that can fail, from a path to a [`Level`](crate::Level).
 //!
-//! Start at `driver.rs`. It owns the level while that is being made, and calls the other files,
-//! each of which has one job and only its own state.
+//! Start at `driver.rs`. It has the order of the steps, and calls the other files, each of which
+//! has one job. Only it, `queueing.rs` and `editing.rs` change the `UnfinishedLevel`.
 //!
 //! # A reference in a prefab
 //!
@@ -11,8 +11,8 @@
 //!
 //! 1. `components/src/prefab.rs`: the holder's build step calls `Context::instantiate`, and the
 //!    builder returns an `Instantiation`.
-//! 2. `driver.rs`, `queue`: the file is opened, and its instance is queued. `OverrideRules::add`
-//!    keeps the overrides.
+//! 2. `queueing.rs`, `Queue::add`: the file is opened, and its instance is queued.
+//!    `OverrideRules::add` keeps the overrides.
 //! 3. `overrides.rs`, `OverrideRules::apply`: when `expand` has placed the instance, `{"opens":
 //!    "Door"}` becomes an overlay on `Switch`.
 //! 4. `builder.rs`, `build_from`: the component holds a reference, so `Pass::Plain` leaves it out,
@@ -36,7 +36,7 @@
 //!   about a quarter of the instructions.
 //! - Each distinct key of a file is looked up once, so the size of the registry hardly counts.
 //! - Vertices are read only for a component that asks, and once for each mesh.
-//! - A prefab's components are built once and cloned.
+//! - A prefab's components are built once and cloned, and so are holders that are alike.
 //! - A second thread parses the later half of the nodes of a large file, which saves a tenth to a
 //!   fifth at 100,000 nodes.
 //! - Keys, names and children are indexed on first use.
@@ -53,6 +53,7 @@ mod importing;
 mod instances;
 mod loader;
 mod overrides;
+mod queueing;
 mod references;
 mod request;
 mod reuse;
@@ -60,6 +61,7 @@ mod rules;
 mod scouting;
 mod settings;
 mod spawn;
+mod unfinished;
 mod warnings;
 
 pub use error::LoadError;

@@ -1,5 +1,7 @@
 //! Resolving the references and the paths in a component's properties.
 
+use std::sync::Arc;
+
 use crate::diagnostic::{Problem, Suggestions, code, quote};
 use crate::field::{NodeKey, NodeRef};
 use crate::hash::HashSet;
@@ -113,13 +115,13 @@ impl Resolver for LevelResolver<'_> {
         Err(problem)
     }
 
-    fn asset(&mut self, typed: &str, at: Raw<'_>) -> Result<(String, Option<Problem>), Problem> {
+    fn asset(&mut self, typed: &str, at: Raw<'_>) -> Result<(Arc<str>, Option<Problem>), Problem> {
         let naming_file = at.place.document.map_or("", |document| &document.path);
         let path = path::resolve_typed(naming_file, typed)?;
         match self.locator.locate(&path) {
             Ok(file) => Ok((file.path, file.warning)),
             Err(problem) if problem.details.code == code::FORBIDDEN_PATH => Err(problem),
-            Err(problem) => Ok((path, Some(problem))),
+            Err(problem) => Ok((path.into(), Some(problem))),
         }
     }
 }

@@ -10,7 +10,6 @@ use super::error::LoadError;
 use super::scouting::fetch_nested;
 use super::settings::Settings;
 use crate::edits::Edits;
-use crate::field::NodeRef;
 use crate::level::{Level, Owner, Recipe, Role, Site};
 use crate::source::{AsyncSource, Fetched};
 
@@ -49,7 +48,7 @@ impl<P: AsRef<Path>> From<P> for Start {
 
 impl From<&Level> for Start {
     fn from(level: &Level) -> Self {
-        Self(level.data.recipe.clone(), Some(level.clone()))
+        Self(level.data.whole_recipe(), Some(level.clone()))
     }
 }
 
@@ -89,7 +88,7 @@ impl Request {
     }
 
     /// Loads the file as one spawn of a prefab, as [`Level::for_spawn`] makes it from a loaded one.
-    pub fn under(mut self, parent: Option<Owner<'_>>) -> Self {
+    pub(super) fn under(mut self, parent: Option<Owner<'_>>) -> Self {
         self.recipe.role = Role::Spawn(parent.map(Site::from));
         self
     }
@@ -165,14 +164,16 @@ impl Request {
         let mut edits = Vec::new();
         for (node, kept) in self.recipe.edits.drain() {
             edits.extend(kept.into_iter().map(|mut edit| {
-                edit.object = node.map_or(edit.object, NodeRef::from);
+                if let Some(node) = node {
+                    Arc::make_mut(&mut edit).object = node.into();
+                }
                 edit
             }));
         }
         edits.append(&mut self.edits.0);
         for edit in &mut edits {
             if let Some(node) = edit.object.key().and_then(|key| level.node(key)) {
-                edit.object = node.path().as_str().into();
+                Arc::make_mut(edit).object = node.path().as_str().into();
             }
         }
         self.edits = Edits(edits);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::diagnostic::{Diagnostic, Log, Problem, Severity, alternatives, code, quote};
 use crate::ids::OwnerId;
-use crate::level::{AnyComponent, Level, LevelData, Owner, Role};
+use crate::level::{Columns, Level, LevelData, Owner, Role};
 use crate::registry::{Entry, LateCheck, Registry};
 use crate::schema::{ComponentSchema, OwnerKind, spelling};
 use crate::value::{Finding, KeyedValue, Origin, Raw, TargetUse};
@@ -58,15 +58,23 @@ pub(super) fn check(
     values: Vec<(OwnerId, ValueCheck)>,
     mut log: Log,
 ) -> Level {
-    let level = Level { data: Arc::new(data), diagnostics: log.errors().collect() };
+    let level = Level { data: Arc::new(data), diagnostics: shared(log.errors().collect()) };
     // A prefab that lacks components is checked at each spawn, when it has them.
     if level.data.kept.unresolved.is_empty() || !matches!(level.data.recipe.role, Role::Prefab) {
-        check_values(&level, values, &mut log);
+        if !values.is_empty() {
+            check_values(&level, values, &mut log);
+        }
         check_components(&level, registry, &mut log);
     }
-    Level { diagnostics: log.finish().into(), ..level }
+    Level { diagnostics: shared(log.finish()), ..level }
 }
 
+/// Most spawns have no diagnostics, and the default list needs no allocation.
+fn shared(diagnostics: Vec<Diagnostic>) -> Arc<[Diagnostic]> {
+    if diagnostics.is_empty() { Arc::default() } else { diagnostics.into() }
+}
+
+#[inline(never)]
 fn check_values(level: &Level, values: Vec<(OwnerId, ValueCheck)>, log: &mut Log) {
     let mut problems = Vec::new();
     for (owner, ValueCheck { value, check }) in values {
@@ -80,32 +88,66 @@ fn check_values(level: &Level, values: Vec<(OwnerId, ValueCheck)>, log: &mut Log
 }
 
 fn check_components(level: &Level, registry: &Registry, log: &mut Log) {
-    let mut problems = Vec::new();
+    let LevelData { nodes, materials, scene, .. } = &*level.data;
+    let mut checker = Checker { level, registry, log, problems: Vec::new() };
     for entry in &registry.entries {
-        let schema = &entry.ty.schema;
-        if entry.steps.check.is_none() && schema.requires.is_empty() {
-            continue;
+        if entry.steps.check.is_some() || !entry.ty.schema.requires.is_empty() {
+            checker.check_each(entry, nodes, OwnerId::Node);
+            checker.check_each(entry, materials, OwnerId::Material);
+            checker.check_each(entry, scene, |()| OwnerId::Scene);
         }
-        for (owner, component) in owners(level, entry) {
-            let missing = schema.requires.iter().filter(|key| lacks(owner, key));
-            problems.extend(missing.map(|key| {
-                Problem::error(code::MISSING_COMPONENT, format!("it needs `{key}` beside it"))
-                    .help(format!("add `{key}`, or remove `{}`", schema.key))
-            }));
+    }
+}
+
+struct Checker<'a> {
+    level: &'a Level,
+    registry: &'a Registry,
+    log: &'a mut Log,
+    problems: Vec<Problem>,
+}
+
+impl Checker<'_> {
+    /// Checks each component of `entry` that is in `columns`.
+    #[inline]
+    fn check_each<O: Copy + Ord>(
+        &mut self,
+        entry: &Entry,
+        columns: &Columns<O>,
+        id: impl Fn(O) -> OwnerId,
+    ) {
+        let Some(column) = columns.column(&entry.ty) else { return };
+        let schema = &entry.ty.schema;
+        for (owner, component) in column.iter() {
+            let owner = Owner::new(self.level, id(owner));
             // A check may count on what its component requires.
-            let is_whole = schema.requires.iter().all(|key| owner.has(key));
-            if let Some(check) = entry.steps.check.as_ref().filter(|_| is_whole) {
-                check(component.as_any(), owner, &mut problems);
+            if !schema.requires.iter().all(|key| owner.has(key)) {
+                self.problems.extend(missing_components(owner, schema));
+            } else if let Some(check) = &entry.steps.check {
+                check(component.as_any(), owner, &mut self.problems);
             }
-            for mut problem in problems.drain(..) {
-                let key = schema.blamed_key(problem.details.key.take());
-                if problem.is_error() && is_imported(owner, registry, schema) {
-                    problem = problem.with_severity(Severity::Warning);
-                }
-                owner.log(problem.key(key), log);
+            if !self.problems.is_empty() {
+                self.report(owner, schema);
             }
         }
     }
+
+    #[cold]
+    fn report(&mut self, owner: Owner<'_>, schema: &ComponentSchema) {
+        for mut problem in self.problems.drain(..) {
+            let key = schema.blamed_key(problem.details.key.take());
+            if problem.is_error() && is_imported(owner, self.registry, schema) {
+                problem.soften();
+            }
+            owner.log(problem.key(key), self.log);
+        }
+    }
+}
+
+fn missing_components(owner: Owner<'_>, schema: &ComponentSchema) -> impl Iterator<Item = Problem> {
+    schema.requires.iter().filter(move |key| lacks(owner, key)).map(|key| {
+        Problem::error(code::MISSING_COMPONENT, format!("it needs `{key}` beside it"))
+            .help(format!("add `{key}`, or remove `{}`", schema.key))
+    })
 }
 
 /// Whether `owner` has the component only because of another tool's data.
@@ -116,21 +158,6 @@ fn is_imported(owner: Owner<'_>, registry: &Registry, schema: &ComponentSchema) 
         })
     });
     keys.next().is_some_and(|key| key.origin == Origin::Imported)
-}
-
-/// Each node, material or scene that has the component of `entry`.
-fn owners<'a>(
-    level: &'a Level,
-    entry: &Entry,
-) -> impl Iterator<Item = (Owner<'a>, AnyComponent<'a>)> {
-    let (data, ty) = (&level.data, &*entry.ty);
-    let nodes = data.nodes.column(ty).into_iter().flat_map(|column| column.iter());
-    let materials = data.materials.column(ty).into_iter().flat_map(|column| column.iter());
-    let scene = data.scene.column(ty).into_iter().flat_map(|column| column.iter());
-    (nodes.map(|(id, it)| (OwnerId::Node(id), it)))
-        .chain(materials.map(|(id, it)| (OwnerId::Material(id), it)))
-        .chain(scene.map(|((), it)| (OwnerId::Scene, it)))
-        .map(move |(id, component)| (Owner::new(level, id), component))
 }
 
 /// Whether `owner` is without the component `key`, other than by a mistake in that component,

@@ -7,11 +7,10 @@ use gltf_components_file::assets::AssetReading;
 use super::error::LoadError;
 use super::warnings::Warnings;
 use crate::document::Document;
-use crate::hash::HashSet;
 use crate::level::Level;
 use crate::limits::Limits;
 use crate::registry::Registry;
-use crate::schema::spelling;
+use crate::schema::spelling::IgnoredKeys;
 use crate::source::{Directory, Listings, Source};
 
 /// What a [`Loader`](crate::Loader) has been given.
@@ -22,8 +21,7 @@ pub(super) struct Settings {
     /// The source again, if it is a folder of our own.
     pub(super) directory: Option<Arc<Directory>>,
     pub(super) limits: Limits,
-    /// The keys to pass over, normalised.
-    pub(super) ignored: HashSet<String>,
+    pub(super) ignored: IgnoredKeys,
     pub(super) assets: AssetReading,
     pub(super) listings: Listings,
     pub(super) warnings: Warnings,
@@ -42,7 +40,6 @@ impl Settings {
     /// Whether a component reads this key of `document`, here or in the artist's manifest.
     pub(super) fn reads(&self, document: &Document, key: &str) -> bool {
         let is_claimed = self.registry.claim(key, document.renumbers_keys).is_some();
-        (is_claimed || document.lists_component(key))
-            && !self.ignored.contains(&spelling::normalize(key))
+        (is_claimed || document.lists_component(key)) && !self.ignored.contains(key)
     }
 }

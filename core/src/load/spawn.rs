@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 
 use smallvec::SmallVec;
 
-use super::builder::{Builder, Pass};
+use super::builder::{Builder, Built, Pass};
 use super::caches::Caches;
 use super::claims::Claimed;
 use super::editing;
@@ -22,10 +22,11 @@ use crate::cache::lock;
 use crate::diagnostic::Log;
 use crate::edits::{Edit, Edits};
 use crate::hash::HashMap;
-use crate::ids::{ComponentId, InstanceId, NodeId, OwnerId};
+use crate::ids::{InstanceId, NodeId, OwnerId};
 use crate::level::{Level, LevelData, Owner, Recipe, Role, Site};
+use crate::registry::Entry;
 use crate::tree::{PathMatcher, Tree};
-use crate::value::{Member, Origin};
+use crate::value::Origin;
 
 impl Level {
     /// The level of one spawn of this prefab: with `edits`, and with references that lead on from
@@ -62,18 +63,26 @@ impl Level {
         let shared = self.memo(|prefab| Mutex::new(Rebuilder::new(prefab)));
         let mut rebuilder = lock(&shared);
         let settings = rebuilder.settings.clone();
-        let mut owners = SmallVec::<[OwnerId; 4]>::from_slice(&prefab.kept.unresolved);
-        owners.extend_from_slice(&prefab.kept.checked);
-        rebuilder.learn_paths(&prefab.tree, edits);
+        let mut owners = SmallVec::<[OwnerId; 4]>::new();
         for edit in &edits.0 {
-            edit.json().ok()?;
-            let owner = rebuilder.find(prefab, edit)?;
-            let key = owner.node().map(|node| prefab.keys()[node]);
-            editing::keep(&mut data.recipe.edits, key, edit, &settings.registry);
+            edit.json()?;
+            let owner = rebuilder.find(prefab, edit).or_else(|| {
+                rebuilder.learn_paths(&prefab.tree, edits);
+                rebuilder.find(prefab, edit)
+            })?;
+            editing::add(data.layers.edits_mut(owner.node()), edit, &settings.registry);
             owners.push(owner);
         }
-        owners.sort_unstable();
-        owners.dedup();
+        prefab
+            .kept
+            .unresolved
+            .iter()
+            .chain(&prefab.kept.checked)
+            .for_each(|&owner| owners.push(owner));
+        if owners.len() > 1 {
+            owners.sort_unstable();
+            owners.dedup();
+        }
 
         let mut log = Log::default();
         let checks = rebuilder.rebuild(&mut data, &owners, &mut log)?;
@@ -97,9 +106,11 @@ struct Rebuilder {
 }
 
 impl Rebuilder {
+    #[cold]
     fn new(level: &Level) -> Self {
         let (settings, LevelData { tree, recipe, kept, .. }) = (settings_of(level), &*level.data);
         let mut caches = Caches::new(&settings, recipe, &[kept]);
+        caches.builds = BuildCache::new(&[], settings.registry.entries.len());
         caches.files.reopen(tree);
         caches.claims.add_files(tree);
         caches.references.index(tree);
@@ -107,14 +118,12 @@ impl Rebuilder {
     }
 
     /// Looks for all the paths that are new, in one pass over the nodes.
+    #[cold]
     fn learn_paths(&mut self, tree: &Tree, edits: &Edits) {
         let named =
             edits.0.iter().filter(|edit| edit.object.key().is_none() && !edit.is_for_scene());
         let paths = named.map(|edit| edit.object.name());
         let paths = Vec::from_iter(paths.filter(|path| !self.objects.contains_key(*path)));
-        if paths.is_empty() {
-            return;
-        }
         let matcher = PathMatcher::new(paths.iter().copied());
         let mut matches = vec![SmallVec::<[NodeId; 2]>::new(); paths.len()];
         for node in tree.ids() {
@@ -134,7 +143,7 @@ impl Rebuilder {
         }
     }
 
-    /// Applies the edits and the site of `level` to `owners`, which are sorted. Returns the checks
+    /// Builds what the edits and the site of `level` change on `owners`, which are sorted. Returns the checks
     /// that are due, or `None` if it takes a whole load: to alter nodes, to change which files are instantiated, or
     /// after an error, which may only be about a mesh that has not been read.
     fn rebuild(
@@ -145,53 +154,46 @@ impl Rebuilder {
     ) -> Option<Vec<(OwnerId, ValueCheck)>> {
         let (settings, caches) = (&*self.settings, &mut self.caches);
         let LevelData { tree, layers, recipe, kept, .. } = level;
-        for owner in owners.iter().filter(|owner| !matches!(owner, OwnerId::Material(_))) {
-            let key = owner.node().map(|node| caches.references.keys(tree)[node]);
-            if let Some(edits) = recipe.edits.get(&key) {
-                layers.add_edits(owner.node(), edits);
-            }
-        }
-
         // A cache that lasted would grow with every spawn that is unlike the others.
-        caches.builds = BuildCache::new(&[], settings.registry.entries.len());
+        caches.builds.clear();
         let (site, room) = (recipe.site(), settings.limits.nodes);
-        let (mut nodes, mut materials, mut scene) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut nodes, mut materials, mut scene) =
+            (SmallVec::<[_; 2]>::new(), Vec::new(), Vec::new());
         let mut checks = Vec::new();
         for &owner in owners {
             let mut claimed = Claimed::default();
             caches.claims.sort(tree, layers, owner, &mut claimed);
-            let is_unresolved = kept.unresolved.contains(&owner);
-            let is_checked = kept.checked.contains(&owner);
-            let stale = stale_components(settings, &claimed.members, is_unresolved, is_checked);
-            let shapes_tree = |node| {
-                let is_edited =
-                    claimed.members.iter().any(|it| it.value.place.origin == Origin::Edit);
-                stale.iter().any(|&id| tree.holds(node, id))
-                    || (is_edited && tree.alterations.contains_key(&node))
-            };
-            if owner.node().is_some_and(shapes_tree) {
-                return None;
-            }
-            claimed.members.retain(|it| it.component.is_some_and(|id| stale.contains(&id)));
             // The load has reported the keys that the files have.
             for finding in claimed.findings.into_iter().filter(|it| it.origin() == Origin::Edit) {
                 owner.log(tree, finding, log);
             }
+            let is_altered = owner.node().is_some_and(|node| tree.alterations.contains_key(&node));
+            let is_unresolved = kept.unresolved.contains(&owner);
+            // Only a build gives the checks of values, so such an owner is built whole.
+            let is_checked = kept.checked.contains(&owner);
 
-            let mut builder =
-                Builder { settings, tree, site, caches, owner, pass: Pass::All, room };
-            let mut built = builder.build_from(&claimed.members);
-            let has_failed = built.findings.iter().any(|finding| finding.problem.is_error());
-            let is_wide = !built.instantiations.is_empty() || built.alters();
-            if has_failed || is_wide || built.out_of_room.is_some() {
-                return None;
-            }
-            built.findings.into_iter().for_each(|finding| owner.log(tree, finding, log));
-            checks.extend(built.checks.into_iter().map(|check| (owner, check)));
-            for id in stale {
-                let position = built.components.iter().position(|component| component.id == id);
-                let new = position.map(|position| built.components.swap_remove(position));
-                let ty = &settings.registry.entries[id].ty;
+            for members in claimed.members.chunk_by(|a, b| a.component == b.component) {
+                let id = members[0].component?;
+                let Entry { ty, holds_references, holds_opaque, .. } =
+                    &settings.registry.entries[id];
+                let is_edited = members.iter().any(|it| it.value.place.origin == Origin::Edit);
+                let may_refer = *holds_references || *holds_opaque;
+                if !(is_edited || is_checked || (is_unresolved && may_refer)) {
+                    continue;
+                }
+                if (is_edited && is_altered)
+                    || owner.node().is_some_and(|node| tree.holds(node, id))
+                {
+                    return None;
+                }
+
+                let mut builder =
+                    Builder { settings, tree, site, caches, owner, pass: Pass::All, room };
+                let mut built = builder.build_from(members);
+                if !built.is_reusable() {
+                    take_remarks(&mut built, owner, tree, &mut checks, log)?;
+                }
+                let new = built.components.pop();
                 match owner {
                     OwnerId::Node(node) => nodes.push((ty, node, new)),
                     OwnerId::Material(material) => materials.push((ty, material, new)),
@@ -202,29 +204,28 @@ impl Rebuilder {
         level.nodes.replace(&mut nodes);
         level.materials.replace(&mut materials);
         level.scene.replace(&mut scene);
-        for emptied in nodes.into_iter().filter_map(|(_, _, new)| new) {
-            caches.empty_lists.put_back(emptied);
+        while let Some((.., emptied)) = nodes.pop() {
+            emptied.into_iter().for_each(|emptied| caches.empty_lists.put_back(emptied));
         }
         Some(checks)
     }
 }
 
-/// The components of an owner that a spawn must build again: those that an edit reaches, and those
-/// that may hold a reference if the owner `is_unresolved`. If the owner `is_checked` against the
-/// level, it is all of them, since only a build gives the checks.
-fn stale_components(
-    settings: &Settings,
-    members: &[Member<'_>],
-    is_unresolved: bool,
-    is_checked: bool,
-) -> SmallVec<[ComponentId; 4]> {
-    let groups = members.chunk_by(|a, b| a.component == b.component);
-    let stale = |group: &[Member<'_>]| {
-        let id = group[0].component?;
-        let is_edited = group.iter().any(|member| member.value.place.origin == Origin::Edit);
-        let entry = &settings.registry.entries[id];
-        let may_refer = entry.holds_references || entry.holds_opaque;
-        (is_edited || is_checked || (is_unresolved && may_refer)).then_some(id)
-    };
-    groups.filter_map(stale).collect()
+/// Takes the warnings and the checks of a build. Returns `None` if it takes a whole load.
+#[cold]
+fn take_remarks(
+    built: &mut Built<'_>,
+    owner: OwnerId,
+    tree: &Tree,
+    checks: &mut Vec<(OwnerId, ValueCheck)>,
+    log: &mut Log,
+) -> Option<()> {
+    let has_failed = built.findings.iter().any(|finding| finding.problem.is_error());
+    let is_wide = !built.instantiations.is_empty() || built.alters();
+    if has_failed || is_wide || built.out_of_room.is_some() {
+        return None;
+    }
+    built.findings.drain(..).for_each(|finding| owner.log(tree, finding, log));
+    checks.extend(built.checks.drain(..).map(|check| (owner, check)));
+    Some(())
 }

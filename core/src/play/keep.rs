@@ -44,7 +44,7 @@ pub(super) fn kept_objects(
     // The programmer has heard the level's warnings, and those of a trial are for the designer.
     let loader = loader.clone().on_diagnostics(|_| {});
     // What the program has changed through edits counts as tuned too.
-    let level = match running.data.recipe.edits.is_empty() {
+    let level = match running.data.layers.edits().len() == 0 {
         true => running.clone(),
         false => loader.request(running).without_edits().load().unwrap_or_else(|_| running.clone()),
     };

@@ -67,11 +67,25 @@ impl Effects {
         self.alteration.is_some() || !self.overrides.is_empty()
     }
 
+    /// Whether the build made its component, and did nothing else.
+    #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.instances.is_empty() && self.has_only_instances()
+    }
+
+    /// Whether it asked for one file, and neither did nor read anything else.
+    pub(crate) fn only_instantiates(&self) -> bool {
+        self.instances.len() == 1 && self.has_only_instances() && self.inputs == Inputs::default()
+    }
+
+    fn has_only_instances(&self) -> bool {
+        self.problems.is_empty() && self.checks.is_empty() && !self.alters() && !self.out_of_room
+    }
+
     /// Whether a copy of the component is as good as building it again.
     pub(crate) fn is_cacheable(&self) -> bool {
-        let asks_nothing = self.instances.is_empty() && self.checks.is_empty() && !self.alters();
         // A copy is checked against the object's own mesh, and no other.
-        self.problems.is_empty() && asks_nothing && !self.out_of_room && self.mesh.is_none()
+        self.is_empty() && self.mesh.is_none()
     }
 }
 

@@ -161,7 +161,7 @@ impl Registry {
 
     pub(crate) fn claim(&self, key: &str, file_renumbers: bool) -> Option<Claim> {
         let (key, renumbered) = spelling::strip_renumbering(key, file_renumbers);
-        let Claimant { ty, slot } = self.claims.get(&spelling::normalize(key))?;
+        let Claimant { ty, slot } = self.claims.get(&*spelling::normalize(key))?;
         Some(Claim { component: self.position(&ty.schema.key), slot: *slot, renumbered })
     }
 
@@ -240,7 +240,7 @@ impl Registry {
 
         let mut claims = HashMap::<String, Claimant>::default();
         for (name, slot) in claimed_names(schema) {
-            let normal = spelling::normalize(name);
+            let normal = spelling::normalize(name).into_owned();
             let own = claims.get(&normal).filter(|own| own.slot != slot);
             if let Some(other) = self.claims.get(&normal).or(own) {
                 return Err(RegistryError(format!(

@@ -75,7 +75,7 @@ impl ComponentSchema {
     }
 
     /// Whether it can be on this kind of owner.
-    pub fn can_be_on(&self, kind: OwnerKind) -> bool {
+    pub(crate) fn can_be_on(&self, kind: OwnerKind) -> bool {
         self.on.is_empty() || self.on.contains(&kind)
     }
 

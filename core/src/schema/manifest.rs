@@ -55,19 +55,23 @@ impl Manifest {
 impl PartialEq for Manifest {
     fn eq(&self, other: &Self) -> bool {
         let [ours, theirs] = [self, other].map(|it| serde_json::to_value(it).unwrap_or_default());
-        is_same(&ours, &theirs)
+        is_same(&ours, &theirs, is_near)
     }
 }
 
-fn is_same(a: &Value, b: &Value) -> bool {
+/// Whether two values are equal, if numbers that are not whole need only be `near`.
+pub(crate) fn is_same(a: &Value, b: &Value, near: fn(f64, f64) -> bool) -> bool {
     match (a, b) {
         (Value::Array(a), Value::Array(b)) => {
-            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_same(a, b))
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_same(a, b, near))
         }
         (Value::Object(a), Value::Object(b)) => {
-            a.len() == b.len() && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| is_same(a, b)))
+            let is_kept = |(key, a)| b.get(key).is_some_and(|b| is_same(a, b, near));
+            a.len() == b.len() && a.iter().all(is_kept)
         }
-        _ if a.is_f64() => a.as_f64().zip(b.as_f64()).is_some_and(|(a, b)| is_near(a, b)),
+        _ if a.is_f64() || b.is_f64() => {
+            a.as_f64().zip(b.as_f64()).is_some_and(|(a, b)| near(a, b))
+        }
         _ => a == b,
     }
 }

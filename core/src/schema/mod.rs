@@ -23,6 +23,7 @@ mod validate;
 
 pub use component::{ComponentSchema, Layout};
 pub use figure::Figure;
+pub(crate) use manifest::is_same;
 pub use manifest::{Manifest, ManifestError};
 pub(crate) use property::ExtrasComponent;
 pub use rules::{Channels, Condition, OwnerKind};

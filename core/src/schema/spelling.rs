@@ -1,5 +1,9 @@
 //! Which spellings of a key or an enum name are the same.
 
+use std::borrow::Cow;
+
+use crate::hash::HashSet;
+
 /// What Blender 5 appends to the key of a value that was edited after an upgrade.
 const RENUMBERED: &str = ".001";
 
@@ -29,8 +33,23 @@ fn letters(name: &str) -> impl Iterator<Item = char> {
 }
 
 /// Returns `name` without letter case, spaces, `-` and `_`.
-pub(crate) fn normalize(name: &str) -> String {
-    letters(name).collect()
+pub(crate) fn normalize(name: &str) -> Cow<'_, str> {
+    let is_normal = name.bytes().all(|byte| byte.is_ascii_lowercase());
+    if is_normal { name.into() } else { letters(name).collect() }
+}
+
+/// The keys that a loader passes over, however they are spelt.
+#[derive(Clone, Default)]
+pub(crate) struct IgnoredKeys(HashSet<String>);
+
+impl IgnoredKeys {
+    pub(crate) fn insert(&mut self, key: &str) {
+        self.0.insert(normalize(key).into_owned());
+    }
+
+    pub(crate) fn contains(&self, key: &str) -> bool {
+        !self.0.is_empty() && self.0.contains(&*normalize(key))
+    }
 }
 
 /// The position of the choice that `typed` spells.

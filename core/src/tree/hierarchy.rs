@@ -125,8 +125,9 @@ impl Tree {
         let FileInstance { file, holder, ref placement, .. } = self.instances[id];
         debug_assert_eq!(self.instances[id].nodes.start, self.nodes.next_key(), "out of order");
         let placement = placement.as_ref().map(|placement| placement.transform);
-        self.nodes.reserve(scene.nodes.len());
-        self.worlds.reserve(scene.nodes.len());
+        let queued = self.reserved_len() - self.len();
+        self.nodes.reserve(queued);
+        self.worlds.reserve(queued);
 
         let mut not_finite = Vec::new();
         // The node that was placed last, and the depth that a child of it would have.
@@ -225,6 +226,7 @@ impl Tree {
     }
 
     /// The node as its file has it. A placement is in no file.
+    #[inline]
     pub(crate) fn gltf_node(&self, node: NodeId) -> Option<(&Document, &GltfNode)> {
         let document = &*self.file(node).document;
         Some((document, &document.nodes()[self.gltf_id(node)?]))

@@ -47,9 +47,14 @@ impl Tree {
     }
 
     /// A node's parent, name and `extras_meta`.
+    #[inline]
     fn key_inputs(&self, node: NodeId) -> (Option<NodeId>, Option<&str>, Option<&str>) {
-        let meta = self.gltf_node(node).and_then(|(document, node)| document.meta_json(node));
-        (self.parent(node), self.name(node), meta)
+        match self.gltf_node(node) {
+            Some((document, gltf)) => {
+                (self.parent(node), document.name(gltf), document.meta_json(gltf))
+            }
+            None => (self.parent(node), self.name(node), None),
+        }
     }
 
     fn push_keys(&self, instance: &FileInstance, keys: &mut NodeKeys) {

@@ -1,14 +1,16 @@
 //! Reading one value against its type. The files beside this one have the types with parts.
 
+use std::sync::Arc;
+
 use super::entry::TableEntry;
 use super::raw::{Finding, KeyedValue, Raw};
 use super::scalar::{self, expected};
 use super::tape::{Tape, Token, Tokens};
 use crate::diagnostic::{Problem, alternatives, code, quote};
 use crate::field::NodeRef;
-use crate::hash::HashSet;
+use crate::schema::Type;
 use crate::schema::nested::KeyPath;
-use crate::schema::{Type, spelling};
+use crate::schema::spelling::{self, IgnoredKeys};
 
 /// Finds what a property points to, which lies outside the property table.
 pub(crate) trait Resolver {
@@ -17,7 +19,7 @@ pub(crate) trait Resolver {
 
     /// Turns a typed path into one from the asset root. A file that is missing, or spelt in
     /// another letter case, still gives a path, with a problem beside it.
-    fn asset(&mut self, typed: &str, at: Raw<'_>) -> Result<(String, Option<Problem>), Problem>;
+    fn asset(&mut self, typed: &str, at: Raw<'_>) -> Result<(Arc<str>, Option<Problem>), Problem>;
 }
 
 /// What a [`Reader`] makes of the properties of one component.
@@ -44,7 +46,7 @@ pub(crate) struct TargetUse<'a> {
 
 pub(crate) struct AssetUse {
     /// The path from the asset root.
-    pub(crate) path: String,
+    pub(crate) path: Arc<str>,
     pub(crate) written: KeyedValue,
     /// What [`Resolver::asset`] found wrong with the file.
     pub(crate) problem: Option<Problem>,
@@ -54,8 +56,8 @@ pub(crate) struct AssetUse {
 pub(crate) struct Reader<'r, 'a> {
     pub(super) output: &'r mut Reading<'a>,
     resolver: &'r mut dyn Resolver,
-    /// The keys, normalised, that get no warning for being unknown.
-    pub(super) ignored: &'r HashSet<String>,
+    /// The keys that get no warning for being unknown.
+    pub(super) ignored: &'r IgnoredKeys,
     depth_limit: usize,
     /// The errors so far. After any, the tape is incomplete.
     pub(super) errors: usize,
@@ -65,7 +67,7 @@ impl<'r, 'a> Reader<'r, 'a> {
     pub(crate) fn new(
         output: &'r mut Reading<'a>,
         resolver: &'r mut dyn Resolver,
-        ignored: &'r HashSet<String>,
+        ignored: &'r IgnoredKeys,
         depth_limit: usize,
     ) -> Self {
         debug_assert!(output.assets.is_empty(), "the paths of the last component are dealt with");
@@ -209,7 +211,12 @@ impl<'r, 'a> Reader<'r, 'a> {
             let message = format!("expected a {endings} file, found {raw}");
             return Err(Problem::error(code::WRONG_EXTENSION, message));
         }
-        self.push(Token::Text(resolved.clone().into()));
+        // Most paths are typed as they resolve, and then need no copy.
+        self.push(Token::Text(if *typed == *resolved {
+            typed
+        } else {
+            resolved.to_string().into()
+        }));
         let written = KeyedValue::new(path.to_string(), raw);
         self.output.assets.push(AssetUse { path: resolved, written, problem });
         Ok(())

@@ -43,7 +43,7 @@ pub(crate) struct Member<'a> {
     pub(crate) slot: Slot,
     /// Of the members for one slot, the lowest rank wins, and equal ranks must agree.
     rank: u32,
-    key: &'a str,
+    pub(crate) key: &'a str,
     pub(crate) value: Raw<'a>,
 }
 
@@ -164,7 +164,7 @@ impl<'a> Reader<'_, 'a> {
             let key = entry.key_as_written();
             return Some(Member::new(slot, entry.layer, renumbered, key, entry.value));
         }
-        if !self.ignored.contains(&spelling::normalize(stem)) {
+        if !self.ignored.contains(stem) {
             let names = || fields.iter().map(Named::name);
             let message = format!("unknown field; expected {}", alternatives(names()));
             let problem = Problem::warning(code::UNKNOWN_FIELD, message)

@@ -2,6 +2,8 @@
 
 use std::sync::LazyLock;
 
+use smallvec::SmallVec;
+
 use super::entry::TableEntry;
 use super::raw::{Form, Raw};
 use super::reader::{Reader, exactly};
@@ -13,6 +15,8 @@ use crate::schema::authored::from_blender_axes;
 use crate::schema::nested::KeyPath;
 use crate::schema::property::Property;
 use crate::schema::{Channels, Float, Type};
+
+type Numbers = SmallVec<[f64; 4]>;
 
 const AXES: [&str; 4] = ["x", "y", "z", "w"];
 const CHANNELS: [&str; 4] = ["r", "g", "b", "a"];
@@ -26,7 +30,6 @@ impl<'a> Reader<'_, 'a> {
         raw: Raw<'a>,
         path: KeyPath<'_>,
     ) -> Result<(), Problem> {
-        let items = self.axes(size, raw, path)?;
         let is_converted = blender_axes && raw.place.form == Form::Game;
         // The range holds in Blender's axes, and the game's Z is the opposite of Blender's Y.
         let mirrored = is_converted.then(|| {
@@ -34,7 +37,11 @@ impl<'a> Reader<'_, 'a> {
             Float { min, max, ..number.clone() }
         });
         let range = |axis| mirrored.as_ref().filter(|_| axis == 2).unwrap_or(number);
-        let Some(mut numbers) = self.numbers(range, &items, path) else { return Ok(()) };
+        let numbers = match plain_numbers(range, raw).filter(|numbers| numbers.len() == size) {
+            None => self.axes(size, raw, path).map(|items| self.numbers(range, &items, path))?,
+            plain => plain,
+        };
+        let Some(mut numbers) = numbers else { return Ok(()) };
         if blender_axes && !is_converted {
             convert_axes(&mut numbers);
         }
@@ -166,18 +173,32 @@ impl<'a> Reader<'_, 'a> {
         range: impl Fn(usize) -> &'f Float,
         items: &[Raw<'a>],
         path: KeyPath<'_>,
-    ) -> Option<Vec<f64>> {
+    ) -> Option<Numbers> {
         let read = |(index, &item)| {
             let report = |problem| self.report(problem, item, KeyPath::Index(&path, index));
             scalar::float(range(index), item).map_err(report).ok()
         };
-        let numbers: Vec<f64> = items.iter().enumerate().filter_map(read).collect();
+        let numbers: Numbers = items.iter().enumerate().filter_map(read).collect();
         (numbers.len() == items.len()).then_some(numbers)
     }
 
     fn push_numbers(&mut self, numbers: &[f64]) {
         self.push(Token::List(numbers.len()));
-        self.tokens().extend(numbers.iter().map(|&number| Token::Float(number)));
+        numbers.iter().for_each(|&number| self.push(Token::Float(number)));
+    }
+}
+
+/// Reads a list of good numbers, as most vectors are, in one pass. It words no errors.
+fn plain_numbers<'f>(range: impl Fn(usize) -> &'f Float, raw: Raw<'_>) -> Option<Numbers> {
+    let (mut rest, mut numbers) = (raw.json.strip_prefix('[')?, Numbers::new());
+    loop {
+        let end = rest.bytes().position(|byte| matches!(byte, b',' | b']'))?;
+        let item = raw.with_json(rest[..end].trim_ascii());
+        numbers.push(scalar::float(range(numbers.len()), item).ok()?);
+        rest = &rest[end + 1..];
+        if rest.is_empty() {
+            return Some(numbers);
+        }
     }
 }
 

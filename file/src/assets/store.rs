@@ -9,7 +9,7 @@ use crate::diagnostic::{Problem, Severity, code};
 use crate::document::{Buffers, Document, GltfImage, check_not_lfs_pointer};
 use crate::hash::{hash, known_or_unique};
 use crate::limits::Limits;
-use crate::source::{Located, Memory, Source, path, unreadable};
+use crate::source::{Located, Locator, Memory, Source, path, unreadable};
 
 /// How much a loader reads of the data that only a renderer needs. By default it reads none.
 #[derive(Clone, Copy, Default)]
@@ -52,7 +52,7 @@ impl DataFile {
         // A folder tells a version for nothing, and so shows a file that was still being copied.
         let stated = stated.filter(|_| source.directory().is_none());
         let version = stated.unwrap_or_else(|| known_or_unique(located.version));
-        let path = located.path.clone();
+        let path = located.path.to_string();
         Self { version: hash((&path, version)), path, is_stated: stated.is_some() }
     }
 }
@@ -85,7 +85,7 @@ impl AssetStore {
         document: &Arc<Document>,
         version: u64,
         buffers: &mut Buffers,
-        mut locate: impl FnMut(&str) -> Result<Located, Problem>,
+        locator: &mut Locator,
         problems: &mut Vec<Problem>,
     ) -> Result<Arc<Assets>, Problem> {
         let AssetReading { compares, keeps, .. } = self.reading;
@@ -97,7 +97,7 @@ impl AssetStore {
         let buffer_files = Vec::from_iter(
             buffers.files().map(|(at, file)| (at, DataFile::new(file, stated(at), &*self.source))),
         );
-        let image_files = self.find_images(document, &mut locate, problems);
+        let image_files = self.find_images(document, locator, problems);
         let images = image_files.iter().map(|image| Some(image.as_ref()?.as_ref().ok()?.version));
         let key = hash((
             version,
@@ -149,14 +149,14 @@ impl AssetStore {
     fn find_images(
         &self,
         document: &Document,
-        mut locate: impl FnMut(&str) -> Result<Located, Problem>,
+        locator: &mut Locator,
         problems: &mut Vec<Problem>,
     ) -> Vec<Option<Result<DataFile, Problem>>> {
         let find = |(index, image): (usize, &GltfImage)| {
             let path = path::resolve_uri(&document.path, image.file_uri.as_deref()?);
             let located = path.and_then(|path| match self.reading.leaves_image_files {
-                true => Ok(Located { path, version: Some(0), warning: None }),
-                false => locate(&path),
+                true => Ok(Located { path: path.into(), version: Some(0), warning: None }),
+                false => locator.depend_on(&path),
             });
             // A level can be played without a texture, but no path may leave the asset root.
             let soften = |problem: &Problem| match problem.code() {

@@ -14,7 +14,7 @@ use super::mesh::invalid;
 use super::parsed::Document;
 use crate::diagnostic::{Problem, Severity, code, quote};
 use crate::hash::{HashMap, hash, known_or_unique};
-use crate::source::{Located, Source, path, unreadable};
+use crate::source::{Located, Locator, Source, path, unreadable};
 
 #[derive(Clone)]
 enum Buffer {
@@ -41,16 +41,17 @@ pub struct Buffers {
 }
 
 impl Buffers {
-    /// Finds every buffer and reads none. `locate` finds one that is a file of its own.
+    /// Finds every buffer and reads none.
     pub fn new(
         document: Arc<Document>,
         source: Arc<dyn Source>,
-        mut locate: impl FnMut(&str) -> Result<Located, Problem>,
+        locator: &mut Locator,
         problems: &mut Vec<Problem>,
     ) -> Self {
         let mut files_version = 0;
         let mut find_file = |index: usize, uri: &str| {
-            let located = path::resolve_uri(&document.path, uri).and_then(|path| locate(&path));
+            let located =
+                path::resolve_uri(&document.path, uri).and_then(|path| locator.depend_on(&path));
             let version = located.as_ref().ok().map(|file| known_or_unique(file.version));
             files_version = hash((files_version, version));
             match located {
@@ -88,6 +89,12 @@ impl Buffers {
     /// A number that changes when the `document_version` or one of the buffers does.
     pub fn version(&self, document_version: u64) -> u64 {
         hash((document_version, self.files_version))
+    }
+
+    /// Whether any buffer is a file of its own, found or not.
+    pub fn names_files(&self) -> bool {
+        let mut uris = self.document.buffers.iter().filter_map(|buffer| buffer.uri.as_deref());
+        uris.any(|uri| !is_data_uri(uri))
     }
 
     /// The bytes of a compressed view, which `decode` makes on first use.
@@ -150,8 +157,8 @@ impl Buffers {
     pub(crate) fn read(&mut self, index: usize, range: Range<u64>) -> Result<Vec<u8>, Problem> {
         self.decode(index);
         let (path, chunk) = match self.buffers.get(index) {
-            Some(Buffer::Chunk(chunk)) => (&self.document.path, Some(chunk.clone())),
-            Some(Buffer::File(file)) => (&file.path, None),
+            Some(Buffer::Chunk(chunk)) => (&*self.document.path, Some(chunk.clone())),
+            Some(Buffer::File(file)) => (&*file.path, None),
             _ => return self.in_memory(index, range).map(Vec::from),
         };
         let failed = |error| unreadable(path, &error);

@@ -41,6 +41,15 @@ impl Container {
     }
 }
 
+/// The CRC-32 of a file up to the end of its JSON, which the add-on works out in the same way.
+pub fn checksum(file: &mut dyn ReadSeek) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    file.take(GLB_HEADER + CHUNK_HEADER).read_to_end(&mut bytes)?;
+    let json_length = u32_at(&bytes, GLB_HEADER as usize).filter(|_| bytes.starts_with(b"glTF"));
+    file.take(json_length.unwrap_or(u64::MAX)).read_to_end(&mut bytes)?;
+    Ok(format!("{:08x}", crc32fast::hash(&bytes)))
+}
+
 pub(super) fn read_range(file: &mut dyn ReadSeek, range: Range<u64>) -> io::Result<Vec<u8>> {
     let length = range.end - range.start;
     let mut bytes = vec![0; usize::try_from(length).map_err(io::Error::other)?];

@@ -38,6 +38,7 @@ pub(crate) use accessor::AccessorReader;
 pub use additions::{AddedCopies, AddedNode, Additions};
 pub use buffer::Buffers;
 pub(crate) use buffer::{check_not_lfs_pointer, decode_data_uri};
+pub use container::checksum;
 pub use decimal::decimal;
 pub use deformation::MeshUse;
 pub use geometry::{MeshReader, MeshStore};

@@ -1,5 +1,6 @@
 //! Finding the file that a path means.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::sync::{Arc, Mutex};
 
@@ -12,12 +13,16 @@ use crate::hash::{HashMap, HashSet};
 /// A file that exists.
 #[derive(Clone)]
 pub struct Located {
-    pub path: String,
+    pub path: Arc<str>,
     /// What [`Source::version`] gave.
     pub version: Option<u64>,
     /// A warning, if the path was asked for in another letter case.
     pub warning: Option<Problem>,
 }
+
+/// The paths that a level depends on, found or not. Each that is on disk has its stamp from before
+/// it was read.
+pub type Dependencies = BTreeMap<String, Option<u64>>;
 
 /// Finds files by listing their folders, so that letter case counts alike on every system.
 pub struct Locator {
@@ -28,6 +33,7 @@ pub struct Locator {
     relisted: HashSet<String>,
     answers: HashMap<String, Result<Located, Problem>>,
     suggestions: Suggestions,
+    pub dependencies: Dependencies,
 }
 
 /// The names in a folder, by their [`folded`] form.
@@ -69,6 +75,7 @@ impl Locator {
             relisted: HashSet::default(),
             answers,
             suggestions: Suggestions::default(),
+            dependencies: Dependencies::new(),
         }
     }
 
@@ -81,8 +88,22 @@ impl Locator {
         answer
     }
 
+    /// Finds a file, and records that the level depends on it.
+    pub fn depend_on(&mut self, path: &str) -> Result<Located, Problem> {
+        if self.dependencies.contains_key(path) {
+            return self.locate(path);
+        }
+        // The stamp comes first, so that a watcher takes any later write for a change.
+        let stamp = self.stamp(path);
+        let located = self.locate(path);
+        let real = located.as_ref().map_or(path, |file| &file.path);
+        let stamp = if real == path { stamp } else { self.stamp(real) };
+        self.dependencies.entry(real.to_owned()).or_insert(stamp);
+        located
+    }
+
     /// What [`stamp_of`] gives for `path` now, if the source is a folder.
-    pub fn stamp(&self, path: &str) -> Option<u64> {
+    fn stamp(&self, path: &str) -> Option<u64> {
         stamp_of(&self.source.directory()?.join(path))
     }
 
@@ -99,7 +120,7 @@ impl Locator {
             Problem::warning(code::LETTER_CASE, message)
                 .help("the file was used, but other tools may not find it: correct the path")
         });
-        Ok(Located { path: found, version, warning })
+        Ok(Located { path: found.into(), version, warning })
     }
 
     /// The names in `folder`, in which `name` is being looked for.

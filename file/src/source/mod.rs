@@ -9,7 +9,7 @@ mod sources;
 mod web;
 
 pub use fetch::{AsyncSource, Fetched, Need};
-pub use locate::{Listings, Located, Locator};
+pub use locate::{Dependencies, Listings, Located, Locator};
 pub use pinned::Pinned;
 pub use sources::{Directory, stamp_of, unreadable};
 pub use sources::{Memory, ReadSeek, Source};

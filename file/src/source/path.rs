@@ -12,7 +12,7 @@ pub fn resolve_typed(naming_file: &str, typed: &str) -> Result<String, Problem> 
     let trimmed = typed.trim();
     let relative = trimmed.strip_prefix("//").unwrap_or(trimmed);
     // The path is not a URI, but an engine may decode it as one, so both readings must be safe.
-    if relative.contains('%') {
+    if relative.as_bytes().contains(&b'%') {
         join(naming_file, &percent_decode_str(relative).decode_utf8_lossy(), typed)?;
     }
     join(naming_file, relative, typed)
@@ -48,7 +48,8 @@ fn join(naming_file: &str, relative: &str, typed: &str) -> Result<String, Proble
             "" | "." => {}
             ".." if path.is_empty() => return refuse("leaves the asset root"),
             ".." => path.truncate(path.rfind('/').unwrap_or(0)),
-            _ => path.extend([if path.is_empty() { "" } else { "/" }, part]),
+            _ if path.is_empty() => path.push_str(part),
+            _ => path.extend(["/", part]),
         }
     }
     Ok(path)
@@ -56,9 +57,10 @@ fn join(naming_file: &str, relative: &str, typed: &str) -> Result<String, Proble
 
 /// Returns `https` in `https://host`, or `C` in `C:\art`.
 fn scheme(path: &str) -> Option<&str> {
-    let (scheme, _) = path.split_once(':')?;
-    let is_scheme = scheme.starts_with(|c: char| c.is_ascii_alphabetic())
-        && scheme.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c));
+    let is_in_scheme =
+        |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'-' | b'.');
+    let (scheme, rest) = path.split_at(path.bytes().position(|byte| !is_in_scheme(byte))?);
+    let is_scheme = rest.starts_with(':') && scheme.starts_with(|c: char| c.is_ascii_alphabetic());
     is_scheme.then_some(scheme)
 }
 
