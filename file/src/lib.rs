@@ -22,6 +22,9 @@ pub mod diagnostic;
 pub mod limits;
 #[doc(hidden)]
 pub mod source;
+#[cfg(feature = "watch")]
+#[doc(hidden)]
+pub mod watch;
 
 #[doc(hidden)]
 pub mod document;

@@ -4,16 +4,10 @@ mod backend;
 #[cfg(feature = "hecs")]
 pub mod hecs;
 mod levels;
-#[cfg(feature = "watch")]
-mod notifier;
-#[cfg(feature = "watch")]
-mod settling;
 mod spawned;
 mod subsystem;
 #[cfg(feature = "watch")]
 mod watch;
-#[cfg(feature = "watch")]
-mod watched_files;
 
 pub use backend::{Backend, Bindings};
 pub use levels::{PrefabSpawn, SpawnedLevels};

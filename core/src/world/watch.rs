@@ -2,22 +2,15 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
-use std::{fmt, io, mem};
+use std::{fmt, io};
 
-use super::notifier::Notice;
-use super::settling::{QUIET, Settling};
-use super::watched_files::WatchedFiles;
+use gltf_components_file::watch::{Monitor, Waker};
+
 use crate::diagnostic::{Diagnostic, Problem, code};
 use crate::level::Level;
 use crate::load::{LoadError, Loader};
-
-/// The most notices that wait for a watcher which is not being polled.
-const QUEUE: usize = 256;
-/// How often the files are looked at, for the drives and the changes that raise no event.
-const POLL: Duration = Duration::from_millis(500);
 
 /// Reloads a level when it, its buffers or its prefabs change on disk.
 ///
@@ -43,16 +36,13 @@ const POLL: Duration = Duration::from_millis(500);
 /// ```
 pub struct Watcher {
     loader: Loader,
-    files: WatchedFiles,
-    notices: Receiver<Notice>,
+    monitor: Monitor,
     /// The level that the caller had last time.
     known: Level,
     /// The level of the last reload, good or not.
     latest: Level,
-    settling: Settling,
     /// Whether the last reload began while a file might still be half written.
     is_early: bool,
-    next_poll: Instant,
     is_in_background: bool,
     loading: Option<BackgroundLoad>,
 }
@@ -72,16 +62,12 @@ impl Watcher {
     /// reload then has the warning `watch-failed`, and one is made at once to say so.
     pub fn new(loader: &Loader, level: &Level) -> io::Result<Self> {
         let not_on_disk = || io::Error::other("only a folder on disk can be watched");
-        let (sender, notices) = sync_channel(QUEUE);
         let mut watcher = Self {
             loader: loader.clone(),
-            files: WatchedFiles::new(loader.directory().ok_or_else(not_on_disk)?, sender)?,
-            notices,
+            monitor: Monitor::new(loader.directory().ok_or_else(not_on_disk)?)?,
             known: level.clone(),
             latest: level.clone(),
-            settling: Settling::default(),
             is_early: false,
-            next_poll: Instant::now() + POLL,
             is_in_background: false,
             loading: None,
         };
@@ -109,13 +95,7 @@ impl Watcher {
         }
         let (start, mut next_wait) = (Instant::now(), Duration::ZERO);
         loop {
-            // Only the first notice is waited for. Any others are taken if they are there.
-            while let Ok(notice) = self.notices.recv_timeout(mem::take(&mut next_wait)) {
-                self.take_notice(notice);
-            }
-            if Instant::now() >= self.next_poll {
-                self.look_at_files();
-            }
+            self.monitor.wait(next_wait);
             if let Some(result) = self.finished_load(level).or_else(|| self.start_load(level)) {
                 // The error may be only that the file is half written. The next reload will tell.
                 if result.is_ok() || !self.is_early {
@@ -123,57 +103,20 @@ impl Watcher {
                 }
             }
             let left = timeout.checked_sub(start.elapsed()).filter(|left| !left.is_zero())?;
-            let due = self.settling.due().filter(|_| self.loading.is_none());
-            let next = due.map_or(self.next_poll, |due| due.min(self.next_poll));
-            next_wait = left.min(next.saturating_duration_since(Instant::now()));
+            next_wait = left.min(self.monitor.time_to_next(self.loading.is_some()));
         }
-    }
-
-    fn take_notice(&mut self, notice: Notice) {
-        match notice {
-            Notice::Replaced(path) if self.files.notice(&path) => {
-                self.settling.replaced(path, Instant::now());
-            }
-            Notice::Touched(path, at) if self.files.notice(&path) => {
-                self.settling.written(Some(path), at);
-            }
-            Notice::Replaced(_) | Notice::Touched(..) | Notice::Loaded => {}
-            Notice::Overflow => self.wait_for_quiet(),
-            Notice::Failed(error) => {
-                self.files.report(error);
-                self.wait_for_quiet();
-            }
-        }
-    }
-
-    fn wait_for_quiet(&mut self) {
-        self.settling.written(None, Instant::now());
-    }
-
-    fn look_at_files(&mut self) {
-        let has_changed = self.files.have_changed();
-        if has_changed {
-            self.wait_for_quiet();
-        }
-        // A file that is still being written must be looked at again before it counts as quiet.
-        self.next_poll = Instant::now() + if has_changed { QUIET / 2 } else { POLL };
     }
 
     /// Reloads if that is due. Returns the result, unless another thread is making it.
     fn start_load(&mut self, level: &Level) -> Option<Result<Level, LoadError>> {
-        let has_errors_to_tell = !self.files.errors.is_empty();
-        if self.loading.is_some()
-            || !self.settling.due().map_or(has_errors_to_tell, |due| due <= Instant::now())
-        {
+        if self.loading.is_some() || !self.monitor.is_due() {
             return None;
         }
-        self.is_early = self.settling.start_reload(Instant::now());
-        // A folder may be new or replaced, and a write to it during the load must not be missed.
-        self.files.watch_folders();
+        self.is_early = self.monitor.start_reload();
         if self.is_in_background {
             let (loader, of) = (self.loader.clone(), level.clone());
             let is_done = Arc::<AtomicBool>::default();
-            let done = DoneOnDrop(is_done.clone(), self.files.sender.clone());
+            let done = DoneOnDrop(is_done.clone(), self.monitor.waker());
             let thread = thread::Builder::new().spawn(move || {
                 let _done = done;
                 // The keys are needed to apply the level, and are best worked out here.
@@ -194,7 +137,7 @@ impl Watcher {
         let result = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
         if !is_same(&of, level) {
             // The caller has edited the level meanwhile, and the result would undo that.
-            self.settling.reload_again(Instant::now());
+            self.monitor.reload_again();
             return None;
         }
         Some(result)
@@ -205,8 +148,9 @@ impl Watcher {
         let (Ok(level) | Err(LoadError(level))) = &mut result;
         self.latest = level.clone();
         self.follow();
-        if !self.files.errors.is_empty() {
-            let warnings = self.files.errors.drain(..).map(|error| {
+        let errors = self.monitor.take_errors();
+        if !errors.is_empty() {
+            let warnings = errors.into_iter().map(|error| {
                 let problem =
                     Problem::warning(code::WATCH_FAILED, format!("cannot watch: {error}"))
                         .help("changes are still found, but up to half a second late");
@@ -224,10 +168,7 @@ impl Watcher {
 
     /// Watches the files of the caller's level and of the last reload.
     fn follow(&mut self) {
-        let loaded = self.known.data.files.iter().chain(&*self.latest.data.files).collect();
-        if self.files.follow(&loaded) {
-            self.wait_for_quiet();
-        }
+        self.monitor.follow(self.known.data.files.iter().chain(&*self.latest.data.files));
     }
 }
 
@@ -236,21 +177,17 @@ fn is_same(a: &Level, b: &Level) -> bool {
 }
 
 /// Wakes the watcher when a load ends, even if a build step panics.
-struct DoneOnDrop(Arc<AtomicBool>, SyncSender<Notice>);
+struct DoneOnDrop(Arc<AtomicBool>, Waker);
 
 impl Drop for DoneOnDrop {
     fn drop(&mut self) {
         self.0.store(true, Ordering::Release);
-        // If the queue is full or the watcher is gone, nobody waits.
-        _ = self.1.try_send(Notice::Loaded);
+        self.1.wake();
     }
 }
 
 impl fmt::Debug for Watcher {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Watcher")
-            .field("root", &self.files.root)
-            .field("files", &self.files.files.keys())
-            .finish_non_exhaustive()
+        f.debug_tuple("Watcher").field(&self.monitor).finish()
     }
 }

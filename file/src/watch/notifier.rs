@@ -26,8 +26,8 @@ pub(super) enum Notice {
     /// Events were lost, so anything may have changed.
     Overflow,
     Failed(String),
-    /// A load on another thread has ended. This only wakes the watcher.
-    Loaded,
+    /// Nothing has happened to a file. This only ends a wait.
+    Wake,
 }
 
 pub(super) struct Notifier {
