@@ -17,7 +17,8 @@ from .exported import Exported, Subject, read_level
 from .files import BadFileError, Changed, Ids, printable
 from .session import PlayError
 
-_PATIENCE_SECONDS = 10
+# A debug build takes a while over many objects.
+_PATIENCE_SECONDS = 20
 
 
 @dataclass
@@ -38,8 +39,7 @@ class Question:
         """Raises PlayError."""
         if not (playing := session.current):
             raise PlayError("No game is playing")
-        self._session, self._deadline = playing, time.monotonic() + _PATIENCE_SECONDS
-        self._outcome = Outcome()
+        self._session, self._outcome = playing, Outcome()
         self._names: dict[Ids, str] = {}
         try:
             self._level = read_level(playing.files.level)
@@ -50,9 +50,9 @@ class Question:
                 else:
                     self._outcome.leave(obj.name, "it is not in the level that the game has")
             playing.ask(list(self._names))
-            self._number = playing.questions
         except (GltfError, OSError) as error:
             raise PlayError(f"Cannot ask the game: {error}") from error
+        self._number, self._deadline = playing.questions, time.monotonic() + _PATIENCE_SECONDS
 
     def is_about(self, scene: Any) -> bool:
         return holders.export_file(scene) == self._session.files.level
