@@ -3,6 +3,7 @@
 The loader is the judge: after Keep and an export, it must find what the game had.
 """
 
+import json
 import math
 import random
 
@@ -258,6 +259,19 @@ class Parts(Keeping):
 
     def test_an_instance_s_member_is_kept_as_an_override(self):
         self.try_keeping(self.new_instance)
+
+    def test_parts_that_cannot_be_found_are_told_of(self):
+        holder, foreign = self.new_holder("Stack"), new_object("Foreign")
+        nodes = [{"name": "Box", "extras": {"boost": True}}]
+        (file := self.assets / "foreign.gltf").write_text(
+            json.dumps({"asset": {"version": "2.0"}, "nodes": nodes, "scenes": [{"nodes": [0]}]})
+        )
+        foreign.gltf_components.set("prefab", file)
+        self.ask(holder, foreign)
+        change = moved([*ids(holder), "removed"], TOPPLE) | {"name": "Lid"}
+        nameless, removed = self.answer([change], True).left
+        self.assert_one([nameless], "'Foreign'", "no ids")
+        self.assert_one([removed], "'Lid'", "no longer")
 
     def test_a_part_is_placed_exactly_or_else_left_with_the_reason(self):
         bpy.context.scene.unit_settings.scale_length = 0.5

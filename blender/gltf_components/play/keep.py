@@ -10,6 +10,7 @@ from typing import Any
 from .. import holders, storage
 from ..export.scene.transforms import UPRIGHT
 from ..model.gltf import GltfError
+from ..model.prefabs import ids_of
 from ..model.references import lineage
 from ..model.schema import TRANSFORM
 from . import poses, session, tuning, viewpoint
@@ -75,7 +76,9 @@ class Question:
         """Take either the poses or the values of an answer."""
         level, outcome = Exported(scene, self._level), self._outcome
         asked = {ids: level.subject(ids) for ids in self._names}
-        chosen = {each.obj for each in asked.values() if each and not each.inside}
+        chosen = {each.obj: each for each in asked.values() if each and not each.inside}
+        for each in filter(_has_nameless_parts, chosen.values()):
+            outcome.leave(each.name, "its prefab's parts have no ids; export it with this add-on")
         found = []
         for change in changes:
             subject = level.subject(change.ids)
@@ -85,12 +88,21 @@ class Question:
                 found.append((subject, change))
                 for note in change.notes:
                     outcome.leave(subject.name, note)
+            elif not subject and change.ids[:1] in asked:
+                outcome.leave(change.name, "it is no longer in its prefab")
         if takes_poses:
             _keep_poses(level, [(each, change) for each, change in found if change.world], outcome)
         else:
             for subject, change in found:
                 _keep_values(level, subject, change, outcome)
         return outcome
+
+
+def _has_nameless_parts(holder: Subject) -> bool:
+    """Whether a game may change parts of it that it cannot tell of."""
+    prefab = holder.route[-1].prefab
+    routes = prefab.routes() if prefab else ()
+    return any(not all(ids_of(route)) and route[-1].properties.components for route in routes)
 
 
 @contextlib.contextmanager
