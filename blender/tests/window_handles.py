@@ -13,10 +13,10 @@ def press(name, at, value="PRESS", **options):
     screen.window().event_simulate(name, value, x=at[0], y=at[1], **options)
 
 
-def hold(start, end, key=None):
-    """Press at one point of the world, and move to another."""
-    first, last = in_view(start), in_view(end)
-    screen.move(first[0] + 1, first[1])
+def hold(start, end, key=None, beside=0):
+    """Press at one point of the world, or some pixels beside it, and move to another."""
+    first, last = ((x + beside, y) for x, y in map(in_view, (start, end)))
+    screen.move(first[0] + 30, first[1] + 30)
     yield
     screen.move(*first)
     yield
@@ -28,11 +28,11 @@ def hold(start, end, key=None):
     yield
     screen.move(*last)
     yield 0.5
+    return last
 
 
-def drag(start, end, key=None):
-    yield from hold(start, end, key)
-    press("LEFTMOUSE", in_view(end), "RELEASE")
+def drag(start, end, **options):
+    press("LEFTMOUSE", (yield from hold(start, end, **options)), "RELEASE")
     yield
 
 
@@ -86,5 +86,14 @@ def handles(project):
     assert_exported("sentry", "posts", [[0, 0, 2.5]], "Live follows an undo")
     yield from drag((0, 4, 0), (0, 2, 0))
     assert_exported("sentry", "sight", 2, "a drag after an undo")
+
+    # The dots of two equal distances are both within reach.
+    bpy.data.objects["Crate"].gltf_components.set("aura", 2)
+    yield
+    yield from drag((0, 2, 0), (0, 4, 0), beside=10)
+    yield from drag((0, 2, 0), (0, 3, 0))
+    components = bpy.data.objects["Crate"].gltf_components.read()
+    radii = sorted((components["aura"], components["sentry"]["sight"]))
+    np.testing.assert_allclose(radii, [3, 4], atol=0.08)
     project.level.live, project.level.path = False, "//../assets/levels/level.glb"
     bpy.data.batch_remove(list(bpy.data.objects))

@@ -1,5 +1,6 @@
 """The dots on the active object's figures, and the drag that a click on one starts."""
 
+from collections import Counter
 from typing import Any
 
 import bpy
@@ -67,10 +68,15 @@ class Dots(bpy.types.GizmoGroup):
             for index, (dot, handle) in enumerate(zip(self.gizmos, self.handles, strict=False)):
                 drag = dot.target_set_operator(DragHandle.bl_idname)
                 drag.index, drag.name, dot.color = index, handle.name, handle.color
+        taken = Counter[tuple[int, int]]()
         for index, dot in enumerate(self.gizmos):
             pixel = _pixel(context, self.handles[index]) if index < len(self.handles) else None
             dot.hide = pixel is None
             if pixel is not None:
+                # Dots that would cover each other stand side by side.
+                spot = round(pixel.x), round(pixel.y)
+                pixel.x += taken[spot] * 2 * _DOT_RADIUS * context.preferences.system.ui_scale
+                taken[spot] += 1
                 dot.matrix_basis = Matrix.Translation(pixel.to_3d())
 
     def _add_dot(self) -> None:

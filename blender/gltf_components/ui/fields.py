@@ -15,7 +15,7 @@ from ..model.prefabs import IN_PREFAB
 from ..model.schema import MISSING, TRANSFORM, UNKNOWN, Type
 from . import editing
 from .rows import Area, Row, button
-from .text import ICON, PADDING, panel_width, paragraph, width_of, wrap
+from .text import BOX, ICON, panel_width, paragraph, width_of, wrap
 
 _ADVANCED, _UNUSED = "Advanced", "Not Used"
 
@@ -85,7 +85,7 @@ class Painter:
                 self.button(buttons, "copy_to_selected", place, "COPYDOWN", emboss=False)
             self.button(buttons, "remove", place, "X", emboss=False)
             icons = 2 + is_changed
-        room = area.width - ICON * (1 + icons) - PADDING
+        room = area.width - ICON * (1 + icons) - BOX / 2
         text, *rest = wrap(place.type.label or f"{place.path[-1]} (unknown)", room)
         title.alert = self._has_fault(place)
         component = project.manifest.table.members.get(str(place.path[-1]))

@@ -125,6 +125,8 @@ class Row:
                 return (
                     max(width_of(each.type.label) for each in type_.members.values()) + ICON + BOX
                 )
+            case "node" | "text" | "asset" if value:
+                return max(_NAME, width_of(_as_text(value)) + 2 * ICON + BOX)
         return _NAME
 
     def _widget(self, layout: Any, width: float) -> None:

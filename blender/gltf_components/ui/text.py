@@ -14,9 +14,9 @@ ICON = 20
 # What a box takes from the width of its contents.
 BOX = 10
 # The space that Blender leaves round the text of a label.
-PADDING = 6
+PADDING = 9
 # What a region takes from the width of a panel's contents. The sidebar also has its tabs.
-_MARGINS = {"UI": 54, "WINDOW": 30}
+_MARGINS = {"UI": 54, "WINDOW": 32}
 _POPUP_WIDTH = 300
 _MOST_LETTERS = 400
 
