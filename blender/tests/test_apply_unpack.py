@@ -12,6 +12,7 @@ from harness import (
     new_instance,
     new_object,
     press,
+    read_gltf,
     select,
 )
 from test_edit_prefab import new_scene
@@ -251,6 +252,13 @@ class OfAnotherFile(Overridden, Project):
 
     def add(self, name):
         return hold(name, self.assets / "lamp.glb")
+
+    def test_an_applied_material_is_not_mistaken_for_one_of_its_name_in_the_source(self):
+        self.store.override("Sign", "prefab_material", material("Paint", (1, 0, 0, 1)))
+        self.apply("Sign")
+        materials = read_gltf(self.assets / "lamp.glb")["materials"]
+        colors = [each["pbrMetallicRoughness"]["baseColorFactor"][0] for each in materials]
+        self.assertEqual(sorted(colors), [0.5, 0.5, 1])
 
     def test_the_change_is_saved_in_the_source_and_a_script_is_not_taken_there(self):
         self.store.override("Arm", "health", 9)

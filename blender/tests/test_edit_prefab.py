@@ -201,6 +201,30 @@ class InThisFile(Street):
             self.assertEqual(bpy.data.objects["Pole"].gltf_components.read()["health"], health)
         self.assert_no_trace()
 
+    def test_the_other_prefab_commands_work_inside_one(self):
+        level = self.file.read_bytes()
+        edit("Town")
+        corner = bpy.data.objects["Corner"]
+        corner.gltf_components.override("Pole", "health", 6)
+        corner.gltf_components.apply("Pole")
+        select(corner)
+        operators.unpack_prefab()
+        select(bpy.data.objects["Kerb"])
+        operators.make_prefab(filepath=str(self.assets / "kerb.glb"))
+        self.assert_picture("street", self.world("Town"))
+        operators.leave_prefab()
+        self.assert_picture("Scene", Matrix())
+        self.assertEqual(self.loaded_components()["Town/Corner/Pole.001"]["health"], 6)
+        self.assertEqual(self.file.read_bytes(), level)
+
+    def test_a_copy_of_the_scene_takes_nothing_of_the_level(self):
+        edit("Post")
+        bpy.ops.scene.new(type="FULL_COPY")
+        window().scene = bpy.data.scenes["Scene"]
+        add_on("prefab_tools.in_place")._poll()
+        self.assertEqual(bpy.data.scenes["lamp.001"].objects.keys(), ["Pole.001"])
+        self.assert_no_trace()
+
     def test_renaming_the_level_and_deleting_it(self):
         edit("Post")
         bpy.data.scenes["Scene"].name = "Harbour"

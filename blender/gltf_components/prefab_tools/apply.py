@@ -65,12 +65,9 @@ def _apply_to_file(holder: Any, path: Steps) -> None:
         project.refresh(level)
     parts, changes = _changes(holder, path)
     changes = [(route, _from_inside(table, holder, parts)) for route, table in changes]
-    metres, here = project.metres(level), Path(bpy.data.filepath)
+    metres = project.metres(level)
     with contextlib.ExitStack() as visit:
-        if blend:
-            changes, materials = _by_name(changes)
-            visit.enter_context(in_place.visiting(blend))
-            _append(here, materials)
+        changes = _visit(blend, changes, visit) if blend else changes
         scene = files.scene_of(file) or bpy.data.scenes.get((name, None))
         if scene is None:
             raise ValueError(f"no scene of {Path(bpy.data.filepath).name} exports {file.name}")
@@ -147,20 +144,29 @@ def _from_inside(table: Components, holder: Any, parts: Parts) -> Components:
     return dict(root.value)
 
 
-def _by_name(changes: list[_Change]) -> tuple[list[_Change], set[str]]:
-    """The changes with the names of their materials, which outlast this file, and those names."""
-    named, names = [], set()
+def _visit(blend: Path, changes: list[_Change], visit: contextlib.ExitStack) -> list[_Change]:
+    """Open another .blend. Returns the changes with their materials, which are appended to it."""
+    # A material is remembered by its file and its name, as opening a file ends every reference.
+    homes = {
+        id(link): (Path(storage.library_of(link.target) or bpy.data.filepath), link.name)
+        for _, table in changes
+        for _, link in storage.links(table)
+    }
+    visit.enter_context(in_place.visiting(blend))
+    materials = {home: _appended(*home) for home in set(homes.values())}
+    relinked = []
     for route, table in changes:
         root = Place(project.manifest.table, table)
         for path, link in storage.links(table):
-            root = root.find(path).replaced(link.name)
-            names.add(link.name)
-        named.append((route, root.value))
-    return named, names
+            root = root.find(path).replaced(Link(materials[homes[id(link)]], link.name))
+        relinked.append((route, root.value))
+    return relinked
 
 
-def _append(blend: Path, materials: set[str]) -> None:
-    """A material of that name that the prefab's file has already is taken for the same."""
-    if missing := materials.difference(bpy.data.materials.keys()):
-        with bpy.data.libraries.load(str(blend)) as (there, wanted):
-            wanted.materials = [name for name in there.materials if name in missing]
+def _appended(blend: Path, name: str) -> Any:
+    """A material of the same name that is here already may look different."""
+    if blend == Path(bpy.data.filepath):
+        return bpy.data.materials.get((name, None))
+    with bpy.data.libraries.load(str(blend)) as (_, wanted):
+        wanted.materials = [name]
+    return wanted.materials[0]
