@@ -260,6 +260,19 @@ class OfAnotherFile(Overridden, Project):
         colors = [each["pbrMetallicRoughness"]["baseColorFactor"][0] for each in materials]
         self.assertEqual(sorted(colors), [0.5, 0.5, 1])
 
+    def test_a_source_without_the_games_manifest_is_left_as_it_is(self):
+        self.store.override("Sign", "secret")
+        self.save()
+        source = self.folder / "art/props/lamp.blend"
+        bpy.ops.wm.open_mainfile(filepath=str(source))
+        self.level.manifest = ""
+        bpy.ops.wm.save_mainfile()
+        bpy.ops.wm.open_mainfile(filepath=str(self.blend))
+        before = source.read_bytes()
+        with self.assertRaisesRegex(RuntimeError, "manifest of lamp.blend has no 'secret'"):
+            self.apply()
+        self.assertEqual((source.read_bytes(), list(self.stored())), (before, ["Sign"]))
+
     def test_the_change_is_saved_in_the_source_and_a_script_is_not_taken_there(self):
         self.store.override("Arm", "health", 9)
         with self.assertRaisesRegex(ValueError, "is made in .*lamp.blend"):

@@ -21,6 +21,7 @@ from test_viewing import new_doorway  # noqa: E402
 from window_baking import baking  # noqa: E402
 from window_handles import handles  # noqa: E402
 from window_parts import parts  # noqa: E402
+from window_prefabs import asset_browser, prefab_in_another_file  # noqa: E402
 
 # How far below the top of the Properties editor the first component's first field is, and the next.
 FIRST_FIELD, FIELD = 168, 23
@@ -441,7 +442,8 @@ def session(project):
     select(new_object("First"))
     yield from screen.arrange(0.6)
     named = sys.argv[sys.argv.index("--") + 1 :]
-    for part in (many_objects, viewport, handles, live, modes, baking, prefab_tools, parts, panel):
+    in_one_file = (many_objects, viewport, handles, live, modes, baking, prefab_tools, parts, panel)
+    for part in (*in_one_file, asset_browser, prefab_in_another_file):
         if part.__name__ in named or not named:
             yield from part(project)
     print("The window test passed")

@@ -35,7 +35,14 @@ def find_in_browser(channel):
     return len(rows) > 500 and (browser.x + int(columns.mean()), browser.y + int(rows.mean()))
 
 
+def start_again(project):
+    """With an empty project, and Blender's first layout."""
+    project.setUp()
+    yield
+
+
 def asset_browser(project):
+    yield from start_again(project)
     project.export_prefab("props/brick.glb", painted_cube((1, 0, 0, 1)))
     with inside(area("VIEW_3D")):
         bpy.ops.gltf_components.browse_prefabs("INVOKE_DEFAULT")
@@ -61,10 +68,10 @@ def asset_browser(project):
     with inside(area("FILE_BROWSER")):
         bpy.ops.screen.area_close()
     yield from until(lambda: "brick.glb" not in bpy.data.objects)
-    bpy.data.objects.remove(brick)
 
 
 def prefab_in_another_file(project):
+    yield from start_again(project)
     level, file = project.blend, project.assets / "props/bench.glb"
     project.level.path, project.blend = str(file), level.with_name("bench.blend")
     new_cube("Seat")
@@ -107,5 +114,3 @@ def prefab_in_another_file(project):
     screen.key("RET", *middle())
     yield from until(lambda: "Seat" not in bpy.data.objects["Bench"].gltf_components.data)
     project.assertEqual(project.loaded_components()["Bench/Seat"]["health"], 4)
-    project.level.live = False
-    bpy.data.batch_remove([bpy.data.objects[name] for name in ("Wall", "Bench")])

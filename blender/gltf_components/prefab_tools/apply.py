@@ -153,6 +153,11 @@ def _visit(blend: Path, changes: list[_Change], visit: contextlib.ExitStack) -> 
         for _, link in storage.links(table)
     }
     visit.enter_context(in_place.visiting(blend))
+    project.refresh()
+    # Its export would leave the component out, and the override would be gone too.
+    keys = {key for _, table in changes for key in table}
+    for key in sorted(keys - project.manifest.table.members.keys()):
+        _refuse(f"the manifest of {blend.name} has no '{key}'")
     materials = {home: _appended(*home) for home in set(homes.values())}
     relinked = []
     for route, table in changes:

@@ -34,6 +34,8 @@ instance_builders: list[Callable[[Builder, list[Any]], dict[Any, Any]]] = []
 # Why prefabs are not shown, each with the names of the scenes that it concerns, if those are known.
 _problems: dict[str, set[str]] = {}
 _is_stale = True
+# Whether the last poll found that a file had changed.
+_are_files_changing = False
 _may_have_copies = False
 _object_count = 0
 _files_version = holders.library().version
@@ -86,7 +88,7 @@ def refresh() -> None:
     # This makes Blender report what a script has done.
     bpy.context.view_layer.update()
     hand_over_copies()
-    if _refresh_files() or _is_stale:
+    if _refresh_files() or _are_files_changing or _is_stale:
         sync()
 
 
@@ -188,7 +190,10 @@ def _update() -> None:
 
 
 def _poll() -> float:
-    if _refresh_files() or _is_stale:
+    """A drag in an open prefab exports it all the time, so the previews wait until that stops."""
+    global _are_files_changing
+    were_changing, _are_files_changing = _are_files_changing, _refresh_files()
+    if _is_stale or (were_changing and not _are_files_changing):
         invalidate()
     return _POLL_SECONDS
 
