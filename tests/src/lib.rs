@@ -1,5 +1,7 @@
 //! Compiles and runs the Rust snippets of the manual, as doctests.
 
+pub mod saved_game;
+
 #[doc = include_str!("../../README.md")]
 mod readme {}
 
