@@ -42,6 +42,7 @@
 //! - Keys, names and children are indexed on first use.
 
 mod builder;
+mod built;
 mod caches;
 mod claims;
 mod driver;

@@ -9,7 +9,8 @@ use std::sync::{Arc, Mutex};
 
 use smallvec::SmallVec;
 
-use super::builder::{Builder, Built, Pass};
+use super::builder::{Builder, Pass};
+use super::built::Built;
 use super::caches::Caches;
 use super::claims::Claimed;
 use super::editing;
