@@ -11,8 +11,9 @@ from . import project, storage
 from .export.extras.properties import custom
 from .model import prefabs
 from .model.layers import Layer, Properties, laid_out
+from .model.library import Library
 from .model.place import Place
-from .model.prefabs import Library, Prefab
+from .model.prefabs import Prefab
 
 # The custom property of a preview's collection that has the artist's own, whose place it takes.
 STANDS_FOR = "gltf_components_stands_for"

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import bpy
 import numpy as np
 from mathutils import Matrix
 
@@ -20,15 +21,30 @@ from .model.references import steps
 MESHED = ("MESH", "CURVE", "SURFACE", "FONT", "META")
 
 
-def parts_of(instance: Any, ids: Mapping[Any, str] | None = None) -> Parts | None:
-    """What a collection instance shows, with its overrides. Raises StorageError.
+class Collections:
+    """Reads each collection once. Make another when Blender has changed any."""
 
-    An export gives the objects' `ids`. Without them, a linked object is known by its name alone.
-    """
-    if not (collection := instanced(instance)):
-        return None
-    bare = Parts(collection.name, list(_members(collection, None, (), ids or {})), set(), [])
-    return holders.library().shown(bare, holders.layers(instance), holders.target_ids(instance))
+    def __init__(self, ids: Mapping[Any, str] | None = None) -> None:
+        """Without an export's `ids` of the objects, a linked one is known by its name alone."""
+        self._ids, self._bare = ids or {}, dict[Any, Parts]()
+
+    def parts_of(self, instance: Any) -> Parts | None:
+        """What a collection instance shows, with its overrides. Raises StorageError."""
+        if not (collection := instanced(instance)):
+            return None
+        if collection not in self._bare:
+            members = list(_members(collection, None, (), self._ids))
+            self._bare[collection] = Parts(collection.name, members, set(), [])
+        layers, targets = holders.layers(instance), holders.target_ids(instance)
+        return holders.library().shown(self._bare[collection], layers, targets)
+
+
+def parts_of(instance: Any, ids: Mapping[Any, str] | None = None) -> Parts | None:
+    return Collections(ids).parts_of(instance)
+
+
+def objects_in(parts: Parts) -> list[Any]:
+    return [part.owner for part in parts.parts if isinstance(part.owner, bpy.types.Object)]
 
 
 def overridden(obj: Any) -> dict[tuple[str, ...], PrefabNode]:

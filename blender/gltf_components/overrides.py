@@ -19,7 +19,7 @@ from .export.scene import ids
 from .export.scene.contents import instanced
 from .hooks import Hooks
 from .model import gltf, prefabs, values
-from .model.layers import Components
+from .model.layers import Components, as_table
 from .model.parts import KEYS, Pose
 from .model.place import Path, Place
 from .model.prefabs import IN_COLLECTION, IN_PREFAB, Parts, Route
@@ -58,8 +58,8 @@ class Section:
 
     def tables(self, root: Place) -> dict[str, Any]:
         """The stored overrides, by target."""
-        found = reduce(lambda value, step: _table(value).get(step), self.path, root.value)
-        return _table(found)
+        found = reduce(lambda value, step: as_table(value).get(step), self.path, root.value)
+        return as_table(found)
 
     def stored(self, root: Place, tables: dict[str, Any]) -> Place:
         """The owner's components with these overrides."""
@@ -75,17 +75,17 @@ _sections: dict[int, tuple[object, list[Section]]] = {}
 def sections(owner: Any) -> list[Section]:
     """Raises StorageError."""
     library = holders.library()
-    version, found = _sections.get(owner.as_pointer(), (None, []))
-    if version is not library.version:
+    known, found = _sections.get(owner.as_pointer(), (None, []))
+    state = library.version, isinstance(owner, bpy.types.Object) and instanced(owner)
+    if known != state:
         found, stored = [], project.components(owner).value
-        is_object = isinstance(owner, bpy.types.Object)
-        if is_object and instanced(owner) and prefabs.COLLECTION in project.manifest.table.members:
+        if state[1] and prefabs.COLLECTION in project.manifest.table.members:
             found.append(Section(IN_COLLECTION, members.parts_of(owner)))
         if isinstance(stored.get(prefabs.KEY), dict):
             found.append(section := Section(IN_PREFAB, None))
             with contextlib.suppress(gltf.GltfError):
                 section.parts = holders.prefab_of(owner)
-        _sections[owner.as_pointer()] = library.version, found
+        _sections[owner.as_pointer()] = state, found
     return found
 
 
@@ -138,7 +138,7 @@ def find(owner: Any, path: Path) -> Place:
         return root.find(path)
     section, target, rest = found
     tables, inherited = section.tables(root), section.in_prefab(route)
-    table = _table(tables.get(target))
+    table = as_table(tables.get(target))
     if rest and (key := str(rest[0])) not in table and key in inherited:
         is_record = root.type.members[key].type.kind in values.RECORDS
         table = table | {key: {} if is_record else inherited[key]}
@@ -156,7 +156,7 @@ def reverted(owner: Any, path: Path) -> Place:
         return root
     section, target, rest = found
     tables, route = section.tables(root), section.route(target)
-    table = _table(tables.get(target))
+    table = as_table(tables.get(target))
     # For a part that lacks the component, an empty table adds it.
     own = {*KEYS, *(section.in_prefab(route) if route else ())}
     table = {k: v for k, v in table.items() if not (v == {} and k in own and (k,) == rest[:1])}
@@ -182,18 +182,17 @@ def pose_fields(holder: Any, target: str, world: Any, with_scale: bool) -> dict[
     return {name: value for name, value in _rounded(pose).items() if with_scale or name != "scale"}
 
 
-def follow_renames(owner: Any) -> None:
+def follow_renames(owner: Any, parts: Parts | None = None) -> None:
     """Have a collection instance remember its members' ids, and follow those that are renamed."""
     root = project.components(owner)
-    if not (storage.is_own(owner) and _table(root.value.get(prefabs.COLLECTION))):
+    is_known = prefabs.COLLECTION in root.type.members
+    if not (is_known and storage.is_own(owner) and as_table(root.value.get(prefabs.COLLECTION))):
         return
-    parts = members.parts_of(owner)
-    objects = (
-        p.owner for p in (parts.parts if parts else ()) if isinstance(p.owner, bpy.types.Object)
-    )
+    parts = parts or members.parts_of(owner)
+    objects = members.objects_in(parts) if parts else []
     if any(not obj.library and not obj.gltf_components.node_id for obj in objects):
         parts = members.parts_of(owner, ids.assign())
-    if parts and prefabs.COLLECTION in root.type.members:
+    if parts:
         exported.follow_renames(owner, root, {IN_COLLECTION: parts})
 
 
@@ -203,18 +202,26 @@ def _rounded(pose: Pose) -> dict[str, list[float]]:
     return {name: [values.short_float(round(n, 6)) for n in numbers] for name, numbers in fields}
 
 
-def _table(value: Any) -> dict[Any, Any]:
-    return value if isinstance(value, dict) else {}
-
-
 def forget(*_: Any) -> None:
     _sections.clear()
 
 
+def _after_update(_scene: Any, depsgraph: Any) -> None:
+    """Dragging an instance changes none of its parts, which may be too many to read each time."""
+    updates = (each for each in depsgraph.updates if not isinstance(each.id, bpy.types.Scene))
+    is_drag = (u.is_updated_transform and u.id.original.as_pointer() in _sections for u in updates)
+    # With several owners, one may be a part of another.
+    if len(_sections) != 1 or not all(is_drag):
+        forget()
+
+
 _HOOKS = Hooks(
-    handlers=dict.fromkeys(
-        ("depsgraph_update_post", "undo_post", "redo_post", "load_post"), forget
-    ),
+    handlers={
+        "depsgraph_update_post": _after_update,
+        "undo_post": forget,
+        "redo_post": forget,
+        "load_post": forget,
+    },
     listeners=[(storage.listeners, forget)],
 )
 register, unregister = _HOOKS.register, _HOOKS.unregister

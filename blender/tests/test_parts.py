@@ -17,7 +17,6 @@ from harness import (
     enter,
     figures,
     game,
-    latest_report,
     new_cube,
     new_instance,
     new_object,
@@ -26,6 +25,7 @@ from harness import (
     select,
     widget,
 )
+from ingredients import scatter
 from mathutils import Matrix
 
 IN_PREFAB, IN_COLLECTION = ("prefab", "prefab_overrides"), ("prefab_collection",)
@@ -428,6 +428,30 @@ class InCollection(Parts, Project):
         assert_same_picture(plain(self.shown()), self.real_lamps(change)[0])
         self.assertEqual(bpy.data.objects["Arm"].data.users, 1)
 
+    def test_the_preview_has_what_a_member_scatters(self):
+        scatter(
+            bpy.data.objects["Sign"], new_cube("Stone", collection=bpy.data.collections.new("Kit"))
+        )
+        before = len(plain(self.shown())[""])
+        self.assertGreater(before, 2 * 8 * 12)
+        self.assertEqual(len(plain(self.move_pole())[""]), before)
+        self.assertEqual(self.level.export(), [])
+
+    def test_live_and_the_preview_come_to_rest(self):
+        bpy.data.objects["Arm"].modifiers.new("Array", "ARRAY")
+        self.level.live = True
+        self.move_pole()
+        states = []
+        for _ in range(5):
+            self.level.sync()
+            states.append((self.holder.instance_collection.name, self.file.stat().st_mtime_ns))
+        self.assertEqual(len(set(states[2:])), 1, states)
+        self.assertFalse(
+            add_on("live")
+            ._sessions[add_on("export.scene.contents").scene_key(bpy.context.scene)]
+            .changes
+        )
+
     def test_an_override_follows_a_renamed_member(self):
         self.level.show_prefabs = False
         self.store.override("Pole", "physics", mass=4)
@@ -513,7 +537,7 @@ class InCollection(Parts, Project):
         select(self.holder)
         bpy.ops.object.duplicates_make_real()
         assert_same_picture(plain(self.shown()), plain(picture))
-        self.assert_one([str(p) for p in latest_report().problems], "still an instance")
+        self.assertIsNone(bpy.data.objects["A"].instance_collection)
 
     def test_overrides_without_a_collection_are_a_warning(self):
         self.store.override("Pole", "physics", mass=4)

@@ -4,7 +4,7 @@
     gltf                    a file
     layers                  which of the tables that reach a node wins
     parts                   the overrides of a part's transform, visibility and materials
-    prefabs                 a prefab as one holder has it, with overrides applied
+    prefabs, library        a prefab as one holder has it, with overrides applied
     references              which node a name means
 
 The last four follow the loader's rules. The export's checks, the previews, the overlays and the

@@ -49,6 +49,11 @@ class Layer:
         return replace(self, slots={k: v for k, v in self.slots.items() if k not in keys})
 
 
+def as_table(value: Any) -> Table:
+    """Anything else counts as empty. The export and the loader say what is wrong with it."""
+    return value if isinstance(value, dict) else {}
+
+
 @lru_cache(maxsize=4)
 def claims(manifest: Type) -> dict[str, tuple[str, str]]:
     """For each folded key, the component that reads it and the name that it has there."""

@@ -218,7 +218,7 @@ def _picked(owner: Any, name: str) -> tuple[Any, bool] | None:
     """The object of this name in an owner's pickers, and whether that is its collection's."""
     for source in filter(storage.has_components, holders.sources(owner)):
         for _, link in storage.links(project.components(source).value):
-            if link.name == name:
+            if link.name == name and not isinstance(link.target, bpy.types.Material):
                 return link.target, isinstance(source, bpy.types.Collection)
     return None
 

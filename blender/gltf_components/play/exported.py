@@ -9,7 +9,8 @@ from .. import holders, members, project
 from ..export.scene import contents, ids
 from ..model import prefabs
 from ..model.layers import Layer
-from ..model.prefabs import Library, Prefab, PrefabNode, Route, ids_of
+from ..model.library import Library
+from ..model.prefabs import Prefab, PrefabNode, Route, ids_of
 from ..model.references import lineage
 from .files import Ids
 

@@ -22,7 +22,7 @@ from .. import holders, project
 from ..hooks import Hooks
 from ..model import gltf
 from ..model.gltf import Array
-from ..model.prefabs import Library
+from ..model.library import Library
 from . import files, thumbnails, trail
 
 # The property of an entry's asset data that tells it from the artist's own assets.

@@ -14,8 +14,9 @@ from ..export.file import ownership
 from ..holders import export_file
 from ..model import gltf, prefabs
 from ..model.layers import Layer
+from ..model.library import Library
 from ..model.place import Place
-from ..model.prefabs import Library, Prefab
+from ..model.prefabs import Prefab
 
 SUFFIXES = (".glb", ".gltf")
 

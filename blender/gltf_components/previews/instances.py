@@ -12,13 +12,12 @@ import bpy
 from mathutils import Matrix
 
 from .. import holders, members, overrides, previews, storage
-from ..export.report import Report
+from ..export.looks import graph
 from ..export.scene.contents import instanced, uid
 from ..hooks import Hooks
 from ..model import prefabs
 from ..model.prefabs import Parts, PrefabNode, digest
-from ..placed import scatters
-from . import attach, build
+from . import build
 from .build import Builder
 
 # How often each member's geometry has changed, by its `uid`.
@@ -29,35 +28,26 @@ _watched: set[int] = set()
 
 def _collections(builder: Builder, objects: list[Any]) -> dict[Any, Any]:
     """The preview for each of these objects that needs one."""
-    found = {}
+    found, collections = {}, members.Collections()
     _watched.clear()
-    for obj in objects:
-        if not (storage.mentions(obj, prefabs.COLLECTION) and instanced(obj)):
-            continue
+    for obj in (obj for obj in objects if storage.mentions(obj, prefabs.COLLECTION)):
         try:
-            overrides.follow_renames(obj)
-            shown = members.parts_of(obj)
-        except storage.StorageError:
-            continue
-        assert shown is not None
-        _watched.update(uid(part.owner.id_data) for part in shown.parts if part.owner)
-        if not any(map(prefabs.is_shown_differently, shown.routes())):
-            continue
-        if storage.is_own(obj) and obj.type == "EMPTY":
+            if not (shown := collections.parts_of(obj)):
+                continue
+            overrides.follow_renames(obj, shown)
+            _watched.update(map(uid, members.objects_in(shown)))
+            if not any(map(prefabs.is_shown_differently, shown.routes())):
+                continue
+            if not storage.is_own(obj):
+                raise ValueError("it is linked, so only the game shows its overrides")
             found[obj] = _collection(builder, instanced(obj), shown)
-            inside = (p.owner for p in shown.parts if isinstance(p.owner, bpy.types.Object))
-            for member in filter(scatters, inside):
-                builder.problems.add(
-                    f"with its overrides, '{obj.name}' does not show what '{member.name}' scatters"
-                )
-        else:
-            builder.problems.add(
-                f"{storage.describe(obj)} is linked, so only the game shows its overrides"
-            )
+        except ValueError as error:
+            builder.problems.add(f"{storage.describe(obj)}: {error}")
     return found
 
 
 def _collection(builder: Builder, original: Any, shown: Parts) -> Any:
+    """Raises GltfError."""
     visible = [part for part in shown.parts if part.is_visible]
     nested = {part: builder.collection(part.prefab) for part in visible if part.prefab}
     drawn = {part: _data(builder, part) for part in visible}
@@ -69,15 +59,9 @@ def _collection(builder: Builder, original: Any, shown: Parts) -> Any:
         collection[holders.STANDS_FOR] = original
         # While something names the artist's collection, Blender evaluates it and reports its edits.
         collection.objects.link(keeper := build.new_object(original.name, key))
-        keeper.instance_collection = original
-        keeper.instance_type = "NONE"
+        keeper.instance_collection, keeper.instance_type = original, "NONE"
         for part in visible:
-            added = []
-            if data := drawn[part]:
-                added.append(obj := build.new_object(part.name, key, data))
-                builder.repaint(obj, part, [each and each.name for each in _materials(data)])
-                # Blender renders the collection, so it must render what stands for that.
-                obj.hide_render = part.owner.hide_render
+            added = [_object(builder, part, drawn[part], key)] if drawn[part] else []
             if part in nested:
                 added.append(holder := build.new_object(part.name, key))
                 build.show(holder, nested[part])
@@ -89,8 +73,27 @@ def _collection(builder: Builder, original: Any, shown: Parts) -> Any:
     return collection
 
 
-def _materials(data: Any) -> list[Any]:
-    return list(getattr(data, "materials", ()))
+def _object(builder: Builder, part: PrefabNode, data: Any, key: str) -> Any:
+    if _scatters(part.owner):
+        obj = build.marked(part.owner.copy(), part.name, key)
+        obj.data, obj.parent, obj.matrix_basis = data, None, Matrix()
+        obj.constraints.clear()
+        obj.animation_data_clear()
+        obj.property_unset(storage.PROPERTY)
+    else:
+        obj = build.new_object(part.name, key, data)
+    builder.repaint(obj, part, [slot.name or None for slot in obj.material_slots])
+    # Blender renders the collection, so it must render what stands for that.
+    obj.hide_render = part.owner.hide_render
+    return obj
+
+
+def _scatters(obj: Any) -> bool:
+    """Whether its modifiers make instances, which a copy of its evaluated mesh would lack."""
+    groups = (getattr(modifier, "node_group", None) for modifier in obj.modifiers)
+    nodes = (node for group in groups for tree in graph.trees(group) for node in tree.nodes)
+    makes_instances = obj.particle_systems or any("Instance" in node.bl_idname for node in nodes)
+    return obj.type == "MESH" and bool(makes_instances)
 
 
 def _data(builder: Builder, part: PrefabNode) -> Any:
@@ -102,7 +105,7 @@ def _data(builder: Builder, part: PrefabNode) -> Any:
     key = digest(uid(obj), uid(obj.data), _edits[uid(obj)], part.own_materials)
     if data := builder.find(key):
         return data
-    if is_light:
+    if is_light or _scatters(obj):
         data = obj.data.copy()
     else:
         try:
@@ -126,15 +129,6 @@ def _after_update(_scene: Any, depsgraph: Any) -> None:
             previews.invalidate()
 
 
-def _made_real(_copies: list[Any], _holders: set[Any]) -> None:
-    """Blender has copied the preview, which is only shapes. The next `sync` undoes that."""
-    if lost := attach.lost():
-        report = Report.begin(bpy.context.scene)
-        for obj in lost:
-            report.warn(obj, "it is still an instance, as Blender would drop its overrides")
-        report.announce()
-
-
 def _written(owner: Any) -> None:
     # An instance that has just lost its last override still shows a preview.
     is_swapped = isinstance(owner, bpy.types.Object) and owner.gltf_components.instanced
@@ -146,7 +140,6 @@ _HOOKS = Hooks(
     handlers={"depsgraph_update_post": _after_update},
     listeners=[
         (previews.instance_builders, _collections),
-        (previews.copy_listeners, _made_real),
         (storage.listeners, _written),
     ],
 )

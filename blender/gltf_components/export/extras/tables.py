@@ -67,8 +67,6 @@ class Tables:
         found = self._overridden(owner, root := project.components(owner))
         root, targets = follow_renames(owner, root, found) if found else (root, {})
         if parts := found.get(prefabs.IN_COLLECTION):
-            # A new name may have brought an override to its object.
-            parts = members.parts_of(owner, self._ids) or parts
             check_overrides(owner, root.find(prefabs.IN_COLLECTION), parts, problems)
             self.dependent += 1
         elif prefabs.COLLECTION in root.value and storage.kind(owner) == "Object":
@@ -95,12 +93,12 @@ class Tables:
                     found[prefabs.IN_PREFAB] = read_prefab(component, owner, self._file)
         is_known = prefabs.COLLECTION in root.type.members
         if is_known and isinstance(root.value.get(prefabs.COLLECTION), dict):
-            found[prefabs.IN_COLLECTION] = members.parts_of(owner, self._ids)
+            found[prefabs.IN_COLLECTION] = self._collections.parts_of(owner)
         return {path: parts for path, parts in found.items() if parts}
 
     @cached_property
-    def _ids(self) -> dict[Any, str]:
-        return ids.assign()
+    def _collections(self) -> members.Collections:
+        return members.Collections(ids.assign())
 
     def of_object(self, node: Node, properties: Json | None = None) -> Json:
         """An object's table, over that of the collection that it instances."""
