@@ -26,7 +26,8 @@ BLENDER_WIDTH = 1060
 # How far below the top of the 3D view the sidebar's Level tab is.
 LEVEL_TAB = 125
 # Blender and Bevy both draw a little more each time that Mesa has compiled a shader.
-STILL_SECONDS = int(os.environ.get("STILL_SECONDS", 20))
+# A busy machine needs longer.
+STILL_SECONDS = int(os.environ.get("STILL_SECONDS", 30))
 
 
 def settle():

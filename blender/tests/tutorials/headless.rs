@@ -22,7 +22,7 @@ impl Plugin for DefaultPlugins {
     }
 }
 
-fn print_objects(objects: Query<(Entity, &Name, &Transform)>) {
+fn print_objects(objects: Query<(Entity, &Name, &Transform), Without<Mesh3d>>) {
     let entries = objects.iter().map(|(entity, name, transform)| {
         let (at, right) = (transform.translation, *transform.right());
         format!(r#""{name}": {{"entity": "{entity}", "at": {at}, "right": {right}}}"#)
