@@ -102,11 +102,11 @@ class Running(Playing):
         self.assertEqual(shown.status, "The build failed")
         self.assertRegex(shown.errors[0], r"cannot find function `jump`.*\(src/main.rs:2:5\)")
 
-        main.write_text('fn main() { panic!("no track") }')
+        main.write_text('fn main() { eprintln!("error: no sound");\npanic!("no track") }')
         self.play("cargo run")
         shown = self.ended()
         self.assertEqual(shown.status, "Ended with status 101")
-        self.assertRegex(shown.errors[0], "panicked at src/main.rs:1:13: no track")
+        self.assertRegex(shown.errors[0], "panicked at src/main.rs:2:1: no track")
 
     def test_a_build_s_progress_is_shown_while_blender_goes_on(self):
         line = "    Building [==>    ] 12/345: bevy_ecs\\r    Building [==>    ] 13/345\\r "

@@ -25,7 +25,9 @@ _DRAIN_SECONDS = 0.2
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _PROGRESS = re.compile(r"\s*Building \[[ =>]*\] (\d+/\d+)")
 _CARGO_STEP = re.compile(r"\s+(Blocking|Updating|Downloading|Compiling|Running) ")
-_ERROR = re.compile(r"error(\[\w+\])?: |Error: |thread .* panicked at ")
+_ERROR = re.compile(r"error(\[\w+\])?: ")
+# What Rust prints when `main` gives an error, and at a panic.
+_FATAL = re.compile(r"Error: |thread .* panicked at ")
 _PLACE = re.compile(r"\s*--> (.*)")
 
 
@@ -66,7 +68,11 @@ class Output:
 
     def _note_error(self, line: str) -> None:
         was_in_error, self._is_in_error = self._is_in_error, False
-        if _ERROR.match(line) and len(self._errors) < _ERRORS_KEPT:
+        is_fatal = _FATAL.match(line)
+        # Graphics drivers print errors that do no harm, which must not hide the cause.
+        if is_fatal and not any(map(_FATAL.match, self._errors)):
+            self._errors = []
+        if (is_fatal or _ERROR.match(line)) and len(self._errors) < _ERRORS_KEPT:
             self._errors.append(line)
             self._is_in_error = True
         elif was_in_error and (place := _PLACE.match(line)):
