@@ -2,6 +2,7 @@
 
 mod accents;
 mod add_on_data;
+mod alike_holders;
 mod backend_conformance;
 mod checks;
 mod clips;
