@@ -43,3 +43,6 @@ mod saved_games {}
 
 #[doc = include_str!("../../docs/shipping.md")]
 mod shipping {}
+
+#[doc = include_str!("../../docs/play.md")]
+mod play {}
