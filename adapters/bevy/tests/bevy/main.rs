@@ -13,6 +13,7 @@ mod looks;
 mod moving;
 mod parity;
 mod physics;
+mod play;
 mod prefabs;
 mod reloading;
 mod render;
@@ -87,6 +88,13 @@ impl Game {
     }
 
     fn with(files: &[(&str, Value)], set_up: impl FnOnce(&mut App, PluginGroupBuilder)) -> Self {
+        Self::in_folder(files, |app, plugins, _| set_up(app, plugins))
+    }
+
+    fn in_folder(
+        files: &[(&str, Value)],
+        set_up: impl FnOnce(&mut App, PluginGroupBuilder, &Path),
+    ) -> Self {
         let mut game = Self { app: App::new(), folder: TempDir::new().unwrap() };
         std::fs::create_dir(game.folder.path().join("props")).unwrap();
         game.write("shapes.bin", triangles([1.0, 2.0, 3.0]));
@@ -94,7 +102,7 @@ impl Game {
         files.iter().for_each(|(path, document)| game.export(path, document));
 
         let app = &mut game.app;
-        set_up(app, plugins(game.folder.path()));
+        set_up(app, plugins(game.folder.path()), game.folder.path());
         looks::add_painter(app);
         app.bind::<Opens>().init_resource::<Journal>();
         app.add_observer(|_: On<LevelSpawned>, mut journal: ResMut<Journal>| {
