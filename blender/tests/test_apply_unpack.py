@@ -215,6 +215,14 @@ class OfAScene(FromThisFile, Project):
         reference = bpy.data.objects["Sign"].gltf_components.read()["checkpoint"]["next"]
         self.assertEqual(reference, "Arm")
 
+    def test_a_nested_prefab_is_copied_from_its_scene_too(self):
+        shade = new_scene("shade", self.assets / "shade.glb")
+        new_cube("Cloth", collection=shade.collection).modifiers.new("Soft", "BEVEL")
+        hold("Cover", self.assets / "shade.glb", collection=self.source)
+        self.level.export()
+        self.unpack()
+        self.assertEqual(bpy.data.objects["Cloth.001"].modifiers.keys(), ["Soft"])
+
     def test_the_menu_offers_each_change(self):
         self.store.override("Pole", "physics", friction=0.75)
         self.store.override("Pole", "checkpoint", order=1)

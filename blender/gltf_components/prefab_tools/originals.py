@@ -60,7 +60,7 @@ def copy_below(objects: Collection[Any], holder: Any, offset: Any) -> dict[Any, 
         if obj.data:
             copy.data = data[obj.data]
         if obj not in objects:
-            copy.gltf_components.leave_out = True
+            copy.gltf_components.leave_out, copy.display_type = True, "WIRE"
         _hang(copy, copies.get(obj.parent), holder, offset)
         for struct, name in _pointers(copy):
             setattr(struct, name, copies.get(getattr(struct, name), getattr(struct, name)))

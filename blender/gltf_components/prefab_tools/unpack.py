@@ -42,7 +42,8 @@ _Route = tuple[Any, ...]
 def unpack(chosen: list[Any]) -> Report:
     """Unpack holders and collection instances."""
     # A prefab's scene may have changed since its export, by which the overrides are measured.
-    scenes = {files.scene_of(file) for file in map(holders.file_of, chosen) if file} - {None}
+    held = filter(None, (holders.read(obj)[1] for obj in chosen))
+    scenes = {files.scene_of(file) for prefab in held for file in prefab.files} - {None}
     sources = {scene for scene in scenes if not export_scenes([scene]).errors}
     project.refresh()
     holders.library().refresh()
