@@ -5,6 +5,7 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use gltf_components_bevy::audio::Emitter;
 use gltf_components_bevy::avian::Surfaces;
+use gltf_components_bevy::play::{BlenderPlayer, BlenderTrail};
 use gltf_components_std::spline::{Progress, Status};
 
 use crate::components::Driver;
@@ -23,7 +24,7 @@ pub(crate) fn plugin(app: &mut App) {
 
 /// What the game adds to an entity that has a [`Driver`]. A reload leaves it alone.
 #[derive(Component)]
-#[require(TransformInterpolation)]
+#[require(TransformInterpolation, BlenderTrail)]
 pub(crate) struct Car {
     pub(crate) progress: Progress<Vec3>,
     /// The speed that the last pad added, and the gate at which that wears off.
@@ -32,6 +33,7 @@ pub(crate) struct Car {
 
 /// The car that the camera follows. It drives itself until a key is pressed.
 #[derive(Component, Default)]
+#[require(BlenderPlayer)]
 pub(crate) struct Player {
     pub(crate) is_driving: bool,
     /// Right and forward, each from -1 to 1.

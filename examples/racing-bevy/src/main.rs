@@ -6,6 +6,8 @@ mod car;
 mod components;
 mod minimap;
 mod race;
+#[path = "../../racing/src/track.rs"]
+mod track;
 mod view;
 
 use std::path::{PathBuf, absolute};

@@ -2,16 +2,19 @@
 
 use avian3d::prelude::*;
 use bevy::prelude::*;
-use gltf_components::{Level, Node};
+use gltf_components::Node;
+use gltf_components_bevy::play::StartedHere;
 use gltf_components_bevy::{LevelSpawned, LevelUpdated, Levels, to_transform};
-use gltf_components_std::spline::{Progress, Spline, Track};
+use gltf_components_std::spline::{Progress, Track};
 
 use crate::car::{Car, Player};
-use crate::components::{Boost, Checkpoint, Circuit, Driver};
+use crate::components::{Boost, Driver};
+use crate::track::track;
 
 pub(crate) fn plugin(app: &mut App) {
     app.add_observer(enter_cars::<LevelSpawned>)
         .add_observer(enter_cars::<LevelUpdated>)
+        .add_observer(start_here)
         .add_observer(touch)
         .add_systems(Update, show_standing);
 }
@@ -29,7 +32,7 @@ fn enter_cars<E: EntityEvent>(
     mut commands: Commands,
 ) {
     let Some(spawned) = levels.of(event.event_target()) else { return };
-    let track = match track(spawned.level()) {
+    let track = match track(spawned.level(), |place| to_transform(place).compute_affine()) {
         Ok(track) => track,
         Err(why) => return error!("{why}"),
     };
@@ -49,30 +52,15 @@ fn enter_cars<E: EntityEvent>(
     commands.insert_resource(CurrentTrack(track));
 }
 
-fn track(level: &Level) -> Result<Track<Vec3>, Box<dyn std::error::Error>> {
-    let (line, circuit) = level.query::<Circuit>().next().ok_or("no object has a circuit")?;
-    let curve = |node: Node<'_>| {
-        let place = to_transform(node.world_transform()).compute_affine();
-        let first = node.get::<Spline>().and_then(|spline| spline.transformed(place).next());
-        first.ok_or(format!("{node} is part of the circuit, but is not a curve"))
-    };
-    let pit_lane = circuit.pit_lane.as_ref().and_then(|lane| level.resolve(lane));
-    let next = |gate: &Node<'_>| level.resolve(&gate.get::<Checkpoint>()?.next);
-    let mut gates = Vec::new();
-    for gate in std::iter::successors(level.resolve(&circuit.start), next) {
-        if gates.contains(&gate) {
-            break;
-        }
-        gates.push(gate);
-    }
-    let start = position(*gates.first().ok_or("the circuit has no start")?);
-    let track = Track::builder(curve(line)?).branches(pit_lane.map(curve).transpose()?);
-    let track = track.start(start).laps(circuit.laps);
-    Ok(track.checkpoints(gates.into_iter().map(position)).build()?)
-}
-
 fn position(node: Node<'_>) -> Vec3 {
     to_transform(node.world_transform()).translation
+}
+
+/// Blender's Play From Here has moved the player off the grid, which is no shortcut.
+fn start_here(started: On<StartedHere>, mut cars: Query<(&mut Car, &Position)>) {
+    if let Ok((mut car, position)) = cars.get_mut(started.entity) {
+        car.progress = Progress::new(car.progress.track(), position.0);
+    }
 }
 
 /// A collision names the entities that have the level's components, so nothing needs looking up.

@@ -88,6 +88,11 @@ fn blenders_level_replaces_the_first_that_the_game_asks_for() {
     assert_eq!([first, sky].map(|root| game.shown_file(root)), ["a.gltf", "sky.gltf"]);
     let again = game.request("first.gltf");
     assert_eq!(game.shown_file(again), "a.gltf");
+
+    // As when a world streams in its parts.
+    let own = game.request("a.gltf");
+    game.run_until(|game| game.try_find(first, "First").is_some());
+    assert_eq!(game.shown_file(own), "a.gltf");
 }
 
 #[test]
