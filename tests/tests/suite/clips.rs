@@ -5,6 +5,7 @@ use std::f32::consts::{FRAC_PI_2, PI};
 use gltf_components::draw::NodePose;
 use gltf_components::glam::{Affine3A, Quat, Vec3};
 use gltf_components::{Level, Loader, Memory};
+use gltf_components_std::prefab::PartTransform;
 use serde_json::json;
 
 use crate::support::{glb, registry};
@@ -97,6 +98,18 @@ fn each_instance_has_a_clip_that_moves_only_its_own_nodes() {
     let open = level.find("Back/Door").unwrap().clips().next().unwrap();
     let moved = Vec::from_iter(open.sample(0.0).unwrap().map(|(node, _)| node.path()));
     assert_eq!((open.name(), moved), (Some("Open"), vec!["/Back/Door".into()]));
+}
+
+#[test]
+fn what_a_clip_leaves_alone_is_as_an_override_has_it() {
+    let moved = json!({"Door": {"prefab_transform": {"location": [1, 0, 0], "scale": [9, 9, 9]}}});
+    let holder = json!({"extras": {"prefab": "door", "prefab_overrides": moved}});
+    let house = json!({"asset": {"version": "2.0"}, "nodes": [holder]});
+    let files = Memory::new().with("house", house.to_string());
+    let files = files.with("door", door("scale", "STEP", &[0.0], &[1.0; 3]));
+    let loader = Loader::with_source(registry!(PartTransform), files).keep_assets();
+    let pose = pose(&loader.load("house").unwrap(), 0.0);
+    assert_eq!(pose.transform, Affine3A::from_translation(Vec3::X));
 }
 
 #[test]

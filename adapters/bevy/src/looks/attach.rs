@@ -66,6 +66,16 @@ pub(super) fn attach(world: &mut World, update: &mut LevelUpdate<'_>, on_meshes:
         if is_stale || old.is_none_or(|(_, old)| old != new) {
             attacher.attach(old, (node, new));
         }
+        // Only a change is applied, so what the game has hidden or shown stays so.
+        if old.is_none_or(|(before, _)| before.is_visible()) != node.is_visible()
+            && let Ok(mut entity) = attacher.world.get_entity_mut(attacher.update.entity(node))
+        {
+            entity.insert(if node.is_visible() {
+                Visibility::Inherited
+            } else {
+                Visibility::Hidden
+            });
+        }
     }
 }
 

@@ -5,6 +5,7 @@ use gltf_components::Node;
 
 use super::cache::{LoadedPieces, LookCache};
 use super::look::{Look, Looks};
+use super::materials::Palette;
 use super::piece::SceneReader;
 use super::plan::Planner;
 use super::texture_loader::TextureQueue;
@@ -23,13 +24,18 @@ impl LookLoader {
         let mut pieces = LoadedPieces::new(self.cache.clone());
         let mut textures = Textures::new(self.textures.clone());
         let mut keys = Vec::new();
-        for document in &SubsetSource::all(load, |_| true).await? {
-            let materials = textures.of_materials(document, load).await;
-            let mut planner = Planner::new(document, &materials, &mut pieces);
-            for &(at, node) in &document.nodes {
+        let documents = SubsetSource::all(load, |_| true).await?;
+        let mut palettes = Vec::new();
+        for document in &documents {
+            palettes
+                .push(Palette { document, textures: textures.of_materials(document, load).await });
+        }
+        for palette in &palettes {
+            let mut planner = Planner::new(palette, &palettes, &mut pieces);
+            for &(at, node) in &palette.document.nodes {
                 keys.push((node.index(), planner.own_piece(at), planner.mesh_piece(at, node)?));
             }
-            textures.prepare(document, planner.textures(), load).await;
+            textures.prepare(planner.textures(), load).await;
             let (subset, new) = planner.finish(&textures);
             if !subset.is_empty() {
                 let read = |gltf: &_| SceneReader::read_all(gltf, new.pieces, &self.types.read());

@@ -10,6 +10,7 @@ mod cache;
 mod extension;
 mod load;
 mod look;
+mod materials;
 mod mipmaps;
 mod piece;
 mod placement;

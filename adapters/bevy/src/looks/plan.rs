@@ -1,7 +1,8 @@
 //! Gives keys to the pieces of one file, and writes those that are not loaded into a subset.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::Display;
+use std::sync::Arc;
 
 use gltf_components::Node;
 use gltf_components::file::{AssetKind, hash, instance_transforms};
@@ -10,6 +11,7 @@ use serde_json::{Value, json};
 
 use super::cache::{KeysByLabel, LoadedPieces};
 use super::extension::{ALREADY_LOADED, REWOUND};
+use super::materials::{Palette, SourceMaterial};
 use super::piece::NewPiece;
 use super::textures::{Texture, Textures, visit_textures};
 use crate::subset::{Subset, SubsetSource, index, items};
@@ -26,6 +28,11 @@ pub(super) fn is_drawn(node: Node<'_>) -> bool {
     !node.get::<Physics>().is_some_and(Physics::is_collision_only)
 }
 
+/// Bevy culls the other side of a mirrored mesh, and a holder or an override can mirror a part.
+pub(super) fn is_mirrored(node: Node<'_>) -> bool {
+    node.world_transform().matrix3.determinant() < 0.0
+}
+
 /// What to take from the scene that Bevy makes of a subset.
 #[derive(Default)]
 pub(super) struct SubsetContents {
@@ -33,33 +40,44 @@ pub(super) struct SubsetContents {
     pub(super) labels: KeysByLabel,
 }
 
+/// A mesh with the materials that some node draws it in.
+struct PlannedMesh<'a> {
+    at: usize,
+    /// The key and the material of each primitive.
+    primitives: Vec<(u64, Option<SourceMaterial<'a>>)>,
+    /// A hash of all that Bevy puts on its entities, which includes names and extras.
+    key: u64,
+}
+
 pub(super) struct Planner<'a, 'p> {
     document: &'a SubsetSource<'a>,
-    /// The textures of each material of the file.
-    textures: &'a [Vec<Texture>],
+    /// The materials of that file, and of all the level's.
+    palette: &'a Palette<'a>,
+    palettes: &'a [Palette<'a>],
     loaded: &'p mut LoadedPieces,
     subset: Subset<'a>,
     contents: SubsetContents,
     /// The keys of the pieces and meshes that are loaded or in the subset.
     planned: HashSet<u64>,
-    /// For each mesh that has come up, the keys of its primitives and a hash of the whole.
-    meshes: HashMap<usize, (Vec<u64>, u64)>,
-    /// The file's index of each material of the subset.
-    materials: Vec<usize>,
+    /// Each mesh that has come up, by its index and the materials that overrides have given it.
+    meshes: HashMap<(usize, u64), Arc<PlannedMesh<'a>>>,
+    /// The materials of the subset.
+    materials: Vec<SourceMaterial<'a>>,
     instanced_primitives: usize,
 }
 
 impl<'a, 'p> Planner<'a, 'p> {
     pub(super) fn new(
-        document: &'a SubsetSource<'a>,
-        textures: &'a [Vec<Texture>],
+        palette: &'a Palette<'a>,
+        palettes: &'a [Palette<'a>],
         loaded: &'p mut LoadedPieces,
     ) -> Self {
-        let subset = Subset::new(document);
+        let (document, subset) = (palette.document, Subset::new(palette.document));
         let (contents, planned, meshes, materials) = Default::default();
         Self {
             document,
-            textures,
+            palette,
+            palettes,
             loaded,
             subset,
             contents,
@@ -103,8 +121,7 @@ impl<'a, 'p> Planner<'a, 'p> {
         let skin_key = index(&json["skin"]).map(|skin| {
             hash((document.seed, document.file.fingerprint(AssetKind::Skin, skin), joints))
         });
-        // Bevy culls the other side of a mirrored mesh, and a holder can mirror a prefab.
-        let is_mirrored = node.world_transform().matrix3.determinant() < 0.0;
+        let is_mirrored = is_mirrored(node);
         let instancing = json["extensions"].get("EXT_mesh_gpu_instancing");
         let instances_key = instancing.map(|extension| self.hash_instances(extension, mesh));
         let refuse = |why: &dyn Display| {
@@ -114,13 +131,14 @@ impl<'a, 'p> Planner<'a, 'p> {
             return Err(refuse(&format_args!("there are more than {MOST_INSTANCED_PRIMITIVES}")));
         }
         let placing = (is_mirrored, instances_key);
-        let key = hash((self.hash_mesh(mesh), skin_key, placing, &json["weights"]));
+        let mesh = self.plan_mesh(mesh, node);
+        let key = hash((mesh.key, skin_key, placing, &json["weights"]));
         if self.is_new(key) {
             let read = |extension| instance_transforms(extension, |at| document.file.vectors(at));
             let instances = instancing.map(read).transpose().map_err(|why| refuse(&why))?;
             let instances = instances.map(|all| all.into_iter().map(to_transform).collect());
             let mut piece = json!({
-                "mesh": self.add_mesh(mesh, json.get("weights"), skin_key.is_some(), is_mirrored),
+                "mesh": self.add_mesh(&mesh, json.get("weights"), skin_key.is_some(), is_mirrored),
                 "scale": [if is_mirrored { -1 } else { 1 }, 1, 1],
             });
             if let Some(key) = skin_key {
@@ -133,22 +151,24 @@ impl<'a, 'p> Planner<'a, 'p> {
     }
 
     /// The textures of every mesh that has come up.
-    pub(super) fn textures(&self) -> Vec<Texture> {
-        let meshes = self.meshes.keys().map(|&at| &self.document.json["meshes"][at]);
-        let primitives = meshes.flat_map(|mesh| items(&mesh["primitives"]));
-        let materials = BTreeSet::from_iter(primitives.filter_map(|part| index(&part["material"])));
-        materials.into_iter().filter_map(|at| self.textures.get(at)).flatten().cloned().collect()
+    pub(super) fn textures(&self) -> Vec<(&'a SubsetSource<'a>, &'a Texture)> {
+        let primitives = self.meshes.values().flat_map(|mesh| &mesh.primitives);
+        let materials = primitives.filter_map(|&(_, material)| material);
+        let materials = BTreeMap::from_iter(materials.map(|material| (material.id(), material)));
+        let of_material = |material: SourceMaterial<'a>| {
+            material.textures().iter().map(move |texture| (material.document(), texture))
+        };
+        materials.into_values().flat_map(of_material).collect()
     }
 
     /// Writes the materials, now that it is known where Bevy finds each of their textures.
     pub(super) fn finish(mut self, textures: &Textures) -> (Subset<'a>, SubsetContents) {
         let mut written = HashMap::new();
-        for &at in &self.materials {
-            let mut material = self.document.json["materials"][at].clone();
-            let mut of_material = self.textures.get(at).into_iter().flatten();
+        for &source in &self.materials {
+            let (mut material, mut of_material) = (source.json().clone(), source.textures().iter());
             visit_textures(&mut material, &mut |_, slot| {
                 if let Some(texture) = of_material.next() {
-                    let write = || textures.write(texture, self.document, &mut self.subset);
+                    let write = || textures.write(texture, source.document(), &mut self.subset);
                     *slot = (*written.entry(texture.key).or_insert_with(write)).into();
                 }
             });
@@ -164,23 +184,26 @@ impl<'a, 'p> Planner<'a, 'p> {
     /// Adds a mesh in which each primitive that is loaded has no data.
     fn add_mesh(
         &mut self,
-        at: usize,
+        planned: &PlannedMesh<'a>,
         weights: Option<&Value>,
         has_skin: bool,
         is_mirrored: bool,
     ) -> usize {
-        let mut mesh = self.document.json["meshes"][at].clone();
+        let mut mesh = self.document.json["meshes"][planned.at].clone();
         if let Some(weights) = weights {
             mesh["weights"] = weights.clone();
         }
-        let mut keys = self.meshes[&at].0.clone();
+        let mut keys = Vec::new();
         let primitives = mesh.get_mut("primitives").and_then(Value::as_array_mut);
-        for (primitive, key) in primitives.into_iter().flatten().zip(&mut keys) {
+        for (primitive, &(key, material)) in
+            primitives.into_iter().flatten().zip(&planned.primitives)
+        {
             let is_rewound = is_mirrored
-                && self.document.get("materials", &primitive["material"])["doubleSided"] == true;
+                && material.is_some_and(|material| material.json()["doubleSided"] == true);
             // Without a skin, Bevy leaves the joints out of a mesh.
-            *key = hash((*key, has_skin, is_rewound));
-            if !self.planned.insert(*key) || self.loaded.find_asset(*key) {
+            let key = hash((key, has_skin, is_rewound));
+            keys.push(key);
+            if !self.planned.insert(key) || self.loaded.find_asset(key) {
                 primitive["extensions"] = json!({ALREADY_LOADED: {}});
             } else {
                 accessors_of(primitive).for_each(|accessor| self.subset.need_accessor(accessor));
@@ -193,9 +216,8 @@ impl<'a, 'p> Planner<'a, 'p> {
                 }
             }
             let mut label = "DefaultMaterial".to_owned();
-            let material = index(&primitive["material"]);
             if let Some(material) = material {
-                let known = self.materials.iter().position(|&other| other == material);
+                let known = self.materials.iter().position(|other| other.id() == material.id());
                 let copy = known.unwrap_or_else(|| {
                     self.materials.push(material);
                     self.materials.len() - 1
@@ -236,36 +258,36 @@ impl<'a, 'p> Planner<'a, 'p> {
         sum
     }
 
-    /// Hashes what a material looks like, and which one it is: a game may change one of two twins.
-    fn material_key(&self, material: Option<usize>) -> u64 {
-        let SubsetSource { file, json, seed, .. } = self.document;
-        let Some(at) = material else { return *seed };
-        let textures =
-            Vec::from_iter(self.textures.get(at).into_iter().flatten().map(|used| used.key));
-        let name = json["materials"][at].get("name").ok_or(at);
-        hash((seed, name, file.fingerprint(AssetKind::Material, at), textures))
+    /// Bevy gives a primitive that has no material a default one.
+    fn material_key(&self, material: Option<SourceMaterial<'_>>) -> u64 {
+        material.map_or(self.document.seed, SourceMaterial::key)
     }
 
-    /// Hashes all that Bevy puts on the entities of a mesh, which includes names and extras.
-    fn hash_mesh(&mut self, at: usize) -> u64 {
-        if let Some(&(_, whole)) = self.meshes.get(&at) {
-            return whole;
+    fn plan_mesh(&mut self, at: usize, node: Node<'_>) -> Arc<PlannedMesh<'a>> {
+        let replaced = node.replaced_materials().fold(0, |sum, material| {
+            hash((sum, material.map(|material| (material.file(), material.gltf_index()))))
+        });
+        if let Some(known) = self.meshes.get(&(at, replaced)) {
+            return known.clone();
         }
         let (document, mesh) = (self.document, &self.document.json["meshes"][at]);
         let names = (&mesh["name"], &mesh["extras"]["targetNames"]);
         let shape = hash((document.seed, document.file.fingerprint(AssetKind::Mesh, at), names));
-        let (mut keys, mut whole) = (Vec::new(), hash((shape, &mesh["extras"], &mesh["weights"])));
-        for (place, primitive) in items(&mesh["primitives"]).iter().enumerate() {
+        let (mut primitives, mut key) =
+            (Vec::new(), hash((shape, &mesh["extras"], &mesh["weights"])));
+        let materials = SourceMaterial::of_mesh(mesh, node, self.palette, self.palettes);
+        for (place, source) in materials.into_iter().enumerate() {
             // Bevy adds tangents for a normal map.
-            let material = document.get("materials", &primitive["material"]);
+            let material = source.map_or(&Value::Null, SourceMaterial::json);
             let clearcoat = &material["extensions"]["KHR_materials_clearcoat"];
             let normal_maps = [&material["normalTexture"], &clearcoat["clearcoatNormalTexture"]];
-            keys.push(hash((shape, place, normal_maps.map(Value::is_null))));
-            let material_key = self.material_key(index(&primitive["material"]));
-            whole = hash((whole, material_key, &material["extras"], &primitive["extras"]));
+            primitives.push((hash((shape, place, normal_maps.map(Value::is_null))), source));
+            let extras = (&material["extras"], &mesh["primitives"][place]["extras"]);
+            key = hash((key, self.material_key(source), extras));
         }
-        self.meshes.insert(at, (keys, whole));
-        whole
+        let planned = Arc::new(PlannedMesh { at, primitives, key });
+        self.meshes.insert((at, replaced), planned.clone());
+        planned
     }
 }
 

@@ -6,13 +6,12 @@ use std::collections::HashSet;
 use bevy::gltf::extensions::GltfExtensionHandlers;
 use bevy::prelude::*;
 use bevy::tasks::block_on;
-use gltf_components::Changes;
-use gltf_components_std::physics::Physics;
+use gltf_components::{Changes, Node};
 
 use super::attach;
 use super::extension::SubsetHandler;
 use super::load::LookLoader;
-use super::plan::is_drawn;
+use super::plan::{is_drawn, is_mirrored};
 use super::texture_loader::{self, TextureQueue};
 use crate::hook::{LevelApp, LevelHook, LevelLoad, LevelUpdate};
 
@@ -53,7 +52,12 @@ impl LevelHook for LooksHook {
     }
 
     fn needs_load(&self, changes: &Changes) -> bool {
-        let mut changed = changes.changed::<Physics>();
-        changed.any(|node| changes.before(node).map(is_drawn) != Some(is_drawn(node)))
+        let inputs = |node: Node<'_>| {
+            let materials = node.replaced_materials().map(|material| {
+                material.map(|material| (material.file().to_owned(), material.gltf_index()))
+            });
+            (is_drawn(node), is_mirrored(node), Vec::from_iter(materials))
+        };
+        changes.level().nodes().any(|node| changes.before(node).map(inputs) != Some(inputs(node)))
     }
 }

@@ -123,12 +123,11 @@ impl Textures {
     /// Makes sure that Bevy can load each of these textures, or has.
     pub(super) async fn prepare(
         &mut self,
-        document: &SubsetSource<'_>,
-        textures: Vec<Texture>,
+        textures: Vec<(&SubsetSource<'_>, &Texture)>,
         load: &mut LevelLoad<'_, '_>,
     ) {
         let (server, mut new) = (load.server(), Vec::new());
-        for texture in textures {
+        for (document, texture) in textures {
             let path = texture_path(texture.key);
             if self.paths.contains_key(&texture.key) {
                 continue;
@@ -144,7 +143,7 @@ impl Textures {
                 self.paths.insert(texture.key, load.asset_path(file));
                 self.with_meta.insert(texture.key);
             } else {
-                new.push((texture.key, self.encoded(&texture, document, load).await.into()));
+                new.push((texture.key, self.encoded(texture, document, load).await.into()));
             }
         }
         self.queued.extend(self.queue.add(new).await);
@@ -193,6 +192,10 @@ impl Textures {
             false => path,
         };
         copy.insert("source".into(), subset.push("images", json!({"uri": uri})).into());
+        // The subset may be of another file than the texture, whose samplers have other indices.
+        if let Some(sampler) = copy.get_mut("sampler") {
+            *sampler = subset.push("samplers", document.get("samplers", sampler).clone()).into();
+        }
         subset.push("textures", copy.into())
     }
 

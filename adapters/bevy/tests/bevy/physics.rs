@@ -302,3 +302,28 @@ fn a_capsule_that_is_scaled_to_be_taller_keeps_its_round_ends() {
         assert_near(game.probe(x, 0.0).unwrap().1, height);
     }
 }
+
+#[test]
+fn an_override_moves_and_hides_a_part_with_its_collider() {
+    let kit = |part: Value| {
+        let extras = json!({"prefab_collection": {"Wall": part}});
+        level(json!([
+            {"name": "Kit", "children": [1], "extras": extras},
+            {"name": "Wall", "children": [2]},
+            block("Brick", [0.0, 1.0, 0.0], [1.0; 3], json!({})),
+        ]))
+    };
+    let mut game = game(kit(json!({"prefab_visible": false})));
+    let root = game.spawn("a.gltf");
+    let brick = game.find(root, "Brick");
+    let state = |game: &mut Game, x| {
+        game.simulate(0.1);
+        (*game.get::<Visibility>(brick).unwrap(), game.probe(x, 0.0).map(|hit| hit.1.round()))
+    };
+    assert_eq!(state(&mut game, 0.0), (Visibility::Hidden, None));
+    game.reload(&kit(json!({"prefab_transform": {"location": [5, 0, 2.5]}})));
+    assert_eq!(state(&mut game, 0.0), (Visibility::Inherited, None));
+    assert_eq!(state(&mut game, 5.0), (Visibility::Inherited, Some(4.0)));
+    game.reload(&kit(json!({"prefab_visible": false})));
+    assert_eq!(state(&mut game, 0.0), (Visibility::Hidden, None));
+}

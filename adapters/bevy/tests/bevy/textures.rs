@@ -201,3 +201,36 @@ fn a_material_that_an_observer_swaps_in_follows_each_edit() {
         assert_eq!((game.count::<Paint>(), game.get(primitive)), (0, Some(&Custom(red, health))));
     }
 }
+
+#[test]
+fn an_override_gives_one_instance_a_material_and_a_texture_of_the_levels_file() {
+    let street = |overrides: Value| {
+        let mut document = textured(json!({"uri": "one.png"}));
+        document["materials"][0]["name"] = json!("Glow");
+        document["textures"][0]["sampler"] = json!(0);
+        document["samplers"] = json!([{"magFilter": 9728}]);
+        let holder = |name, overrides| json!({"name": name, "extras": {"prefab": "props/lamp.gltf", "prefab_overrides": overrides}});
+        document["nodes"] = json!([holder("A", overrides), holder("B", json!({}))]);
+        document["scenes"][0]["nodes"] = json!([0, 1]);
+        document
+    };
+    let lamp = prop(json!([{"name": "Pole", "mesh": 1}]));
+    let mut game = Game::new(&[("a.gltf", street(json!({}))), ("props/lamp.gltf", lamp)]);
+    game.paint_file("one.png", 1, &[WHITE]);
+    let root = game.spawn("a.gltf");
+    let poles = ["A/Pole", "B/Pole"].map(|path| game.find(root, path));
+    let glows = |game: &Game| {
+        let materials = game.app.world().resource::<Assets<GltfMaterial>>();
+        poles.map(|pole| {
+            let Paint(paint) = game.get(game.parts::<Paint>(pole)[0]).unwrap();
+            let texture = materials.get(paint).and_then(|paint| paint.emissive_texture.clone());
+            texture.map(|texture| game.texels(Some(texture)))
+        })
+    };
+    game.export("a.gltf", &street(json!({"Pole": {"prefab_material": {"*": "Glow"}}})));
+    game.run_until(|game| glows(game) == [Some(vec![WHITE]), None]);
+    let meshes = poles.map(|pole| game.get::<Mesh3d>(game.parts::<Mesh3d>(pole)[0]).unwrap().id());
+    assert_eq!((meshes[0], game.sizes(poles[0])), (meshes[1], vec![2.0]));
+    game.export("a.gltf", &street(json!({})));
+    game.run_until(|game| glows(game) == [None, None]);
+}

@@ -259,3 +259,18 @@ fn entities_that_a_reload_takes_off_a_body_go_back_to_their_places() {
         );
     }
 }
+
+#[test]
+fn an_override_moves_a_part_with_its_collider_and_hides_both() {
+    let kit = |part: Value| {
+        let extras = json!({"prefab_collection": {"Crate": part}});
+        [json!({"name": "Kit", "extras": extras, "children": [crate_at([0.0; 3])]})]
+    };
+    let mut game = Game::new(kit(json!({})));
+    game.reload(kit(json!({"prefab_transform": {"location": [7, 0, 1], "scale": [1, 1, 3]}})));
+    assert_at(game.look_down(7.0, 0.0).unwrap().point, [7.0, 4.0, 0.0]);
+    game.reload(kit(json!({"prefab_visible": false})));
+    assert_eq!(game.counts(), (0, 0));
+    game.reload(kit(json!({})));
+    assert_eq!(game.counts(), (1, 1));
+}
