@@ -45,7 +45,7 @@ bl_info = {
     "name": "glTF Components",
     "description": "Edit a Rust game's components and export them with the level",
     "author": "The gltf-components contributors",
-    "version": (0, 2, 0),
+    "version": (0, 3, 0),
     "blender": (3, 4, 0),
     "location": "Properties > Object, Mesh, Material and Scene",
     "category": "Import-Export",
