@@ -14,7 +14,9 @@ struct Boost {
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let level = Loader::new(Registry::linked()?, "examples/racing/assets").load("race.glb")?;
+    let loader = Loader::new(Registry::linked()?, "examples/racing/assets");
+    // A load warns of each component that the program lacks, as this one does the race's others.
+    let level = loader.ignore_keys(["checkpoint", "circuit", "driver"]).load("race.glb")?;
     for (node, boost) in level.query::<Boost>() {
         println!("{node} adds {} m/s until {}", boost.speed, boost.until);
     }
