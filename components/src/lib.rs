@@ -10,7 +10,7 @@ pub mod spline;
 use gltf_components::{Registry, RegistryError};
 
 /// Adds every component of this crate. Unlike [`Registry::linked`] it does not rely on the linker,
-/// so it works on wasm and in a static library too.
+/// so it works in a static library too.
 ///
 /// ```standalone_crate
 /// let mut registry = gltf_components::Registry::new();

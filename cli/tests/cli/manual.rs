@@ -37,7 +37,7 @@ fn the_codes_in_the_sources_are_the_codes_in_the_manual() {
     for folder in ["file", "core", "components", "interop", "cli"]
         .map(|name| repository().join(name))
         .into_iter()
-        .chain(adapters)
+        .chain(adapters.filter(|folder| folder.join("src").exists()))
     {
         gather_codes(&folder.join("src"), &mut in_sources);
     }

@@ -78,7 +78,7 @@ fn derives(input: &DeriveInput, traits: &[&str]) -> proc_macro2::TokenStream {
 /// Has every `LevelPlugin` put this component on entities, as `app.bind::<T>()` would.
 ///
 /// The type must be an `#[extras_component]` and a Bevy `Component`. Like `Registry::linked`, this
-/// may miss another crate's types on wasm and in a static library.
+/// may miss another crate's types in a static library.
 #[proc_macro_derive(Bind)]
 pub fn derive_bind(input: TokenStream) -> TokenStream {
     let DeriveInput { ident, generics, .. } = parse_macro_input!(input);
