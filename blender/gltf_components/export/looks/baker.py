@@ -33,7 +33,7 @@ _POLL_SECONDS = 0.1
 class Job(NamedTuple):
     # A hash of all that the result depends on, apart from the add-on and Blender.
     key: str
-    # A material, a world, a light or None.
+    # A material, a world or a light, or None for the view's table.
     block: Any
     # The second Blender calls it in an empty scene, with its copy of `block` and the arguments.
     function: Callable[..., Files]
@@ -150,7 +150,7 @@ class _Batch:
     def __init__(self, jobs: list[Job]) -> None:
         _prune_cache()
         self._keys = {job.key for job in jobs}
-        self._names = [job.block.name if job.block else job.function.__name__ for job in jobs]
+        self._names = [job.block.name if job.block else "View Transform" for job in jobs]
         self._files = list(map(_cache_file, jobs))
         self.is_cancelled = False
         self._folder = folder = Path(tempfile.mkdtemp(prefix="gltf-components-"))
