@@ -24,10 +24,12 @@ type Sun<'a> = (
     Option<&'a StandIn>,
 );
 
+/// A sun that the game has put on layers of its own is left to the game.
+type OnDefaultLayers = Or<(With<StandIn>, Without<RenderLayers>)>;
+
 pub(super) fn replace_further_suns(
     budget: Res<LightBudget>,
-    // A sun that the game has put on layers of its own is left to the game.
-    suns: Query<Sun<'_>, Or<(With<StandIn>, Without<RenderLayers>)>>,
+    suns: Query<Sun<'_>, OnDefaultLayers>,
     mut commands: Commands,
 ) {
     let brightness = |&(_, sun, (_, visibility), _): &Sun<'_>| {

@@ -86,7 +86,7 @@ struct Game {
 impl Game {
     fn new() -> Self {
         let fan = json!({
-            "push": [0.1, 0.2, 0.3], "tilt": [0.7071, 0.7071, 0, 0], "tags": ["a", "b", "c", "d"],
+            "push": [0.1, 0.2, 0.3], "tilt": [0.7072, 0.7072, 0, 0], "tags": ["a", "b", "c", "d"],
             "limit": 3, "target": "/Left/Bulb", "noise": "../sounds/hum.wav",
         });
         let mut room = object("Room", json!({"extras_meta": {"instance": true}}));
