@@ -5,7 +5,7 @@ import shutil
 import unittest
 
 import bpy
-from harness import REPOSITORY, Project, enter, new_object
+from harness import REPOSITORY, Project, enter, new_object, press
 
 SAMPLES = REPOSITORY / "tests/data/released"
 ENTERED = json.loads((SAMPLES / "entered.json").read_text())
@@ -25,9 +25,8 @@ class EveryRelease:
     def assert_loads_as_entered(self):
         self.assert_holds(self.loaded_components(), self.entered["objects"])
         loaded = self.load()
-        self.assertEqual(
-            [it["components"] for it in loaded["materials"]], [self.entered["material"]]
-        )
+        on_materials = [it["components"] for it in loaded["materials"] if it["components"]]
+        self.assertEqual(on_materials, [self.entered["material"]])
         self.assert_holds(loaded["scene"]["components"], self.entered["scene"])
 
     def test_the_levels_load(self):
@@ -112,3 +111,20 @@ class SecondRelease(EveryRelease, Project):
         self.assertEqual(list(self.extras()["Lamp"]["prefab_overrides"]), ["Post"])
         nest = {"Nest": {"spawner": {"radius": 9, "level": 5, "guard": "Lamp"}}}
         self.assert_holds(self.loaded_components(), post | nest)
+
+
+class ThirdRelease(EveryRelease, Project):
+    release = "0.3"
+
+    @needs_4_2
+    def test_the_settings_are_as_they_were_saved(self):
+        bpy.ops.wm.open_mainfile(filepath=str(self.blend))
+        self.assertEqual(bpy.data.materials["Tiles"].gltf_components_bake, "256")
+        self.assertEqual(bpy.data.objects["North"].instance_collection.name, "Room")
+
+    @needs_4_2
+    def test_the_preset_gives_what_it_was_saved_from(self):
+        bpy.ops.wm.open_mainfile(filepath=str(self.blend))
+        press("apply_preset", new_object("Tower"), name="Armed")
+        self.assertEqual(self.level.export(self.file), [])
+        self.assert_holds(self.loaded_components()["Tower"], self.entered["objects"]["Gun"])

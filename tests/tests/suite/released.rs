@@ -16,6 +16,8 @@ use gltf_components_tests::saved_game::{self, Checkpoint, Save, car_at, ring};
 
 use crate::support::{Requests, quiet};
 
+const SAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/data/released");
+
 struct Release {
     loader: Loader,
     save: Save,
@@ -33,7 +35,7 @@ impl Release {
 }
 
 fn releases() -> Vec<Release> {
-    let entries = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/data/released")).unwrap();
+    let entries = fs::read_dir(SAMPLES).unwrap();
     let paths = entries.map(|entry| entry.unwrap().path());
     let folders = paths.filter(|path| path.is_dir() && !path.ends_with("0.1"));
     let releases = Vec::from_iter(folders.map(Release::open));
@@ -63,6 +65,20 @@ fn the_bank_and_the_events_that_name_a_file_give_their_clips() {
             ]
         );
         assert_eq!(bank.check(&level), []);
+    }
+}
+
+#[test]
+fn overrides_move_repaint_and_hide_their_parts() {
+    let release = Release::open(PathBuf::from(SAMPLES).join("0.3"));
+    for level in ["glb", "gltf"].map(|extension| release.level(extension)) {
+        let pole = level.find("/Tall/Pole").unwrap();
+        assert_eq!(pole.world_transform().translation.to_array(), [1.0, 3.0, -2.0]);
+        let painted = Vec::from_iter(pole.replaced_materials().map(|material| material?.name()));
+        assert_eq!(painted, [Some("Paint")]);
+        let shown =
+            ["/North/Switch", "/East/Switch"].map(|it| level.find(it).unwrap().is_visible());
+        assert_eq!(shown, [false, true]);
     }
 }
 
