@@ -1,6 +1,7 @@
 """Apply and Unpack. The game must get from the real objects what it got from the overrides."""
 
 import json
+import re
 
 import bpy
 import numpy as np
@@ -280,6 +281,18 @@ class OfAnotherFile(Overridden, Project):
         with self.assertRaisesRegex(RuntimeError, "manifest of lamp.blend has no 'secret'"):
             self.apply()
         self.assertEqual((source.read_bytes(), list(self.stored())), (before, ["Sign"]))
+
+    def test_a_source_from_a_newer_blender_is_left_as_it_is(self):
+        self.store.override("Arm", "health", 9)
+        self.save()
+        bpy.ops.wm.open_mainfile(filepath=str(source := self.folder / "art/props/lamp.blend"))
+        bpy.ops.wm.save_mainfile(compress=False)
+        bpy.ops.wm.open_mainfile(filepath=str(self.blend))
+        newer = re.sub(rb"^(BLENDER.*?v0?\d)\d\d", rb"\g<1>09", source.read_bytes(), count=1)
+        source.write_bytes(newer)
+        with self.assertRaisesRegex(RuntimeError, "lamp.blend is from a newer Blender"):
+            self.apply()
+        self.assertEqual((source.read_bytes() == newer, list(self.stored())), (True, ["Arm"]))
 
     def test_the_change_is_saved_in_the_source_and_a_script_is_not_taken_there(self):
         self.store.override("Arm", "health", 9)

@@ -123,6 +123,9 @@ def visiting(blend: Path) -> Iterator[None]:
     bpy.ops.wm.save_mainfile()
     bpy.ops.wm.open_mainfile(filepath=str(blend), load_ui=False)
     try:
+        # Saving would drop what this Blender does not know, and the artist never sees its warning.
+        if bpy.data.version[:2] > bpy.app.version[:2]:
+            raise ValueError(f"{blend.name} is from a newer Blender; change it in that one")
         yield
         bpy.ops.wm.save_mainfile()
     finally:
