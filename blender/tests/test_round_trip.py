@@ -125,7 +125,8 @@ class RoundTrip(Project):
         keys = [c["key"] for c in json.loads(self.manifest.read_text())["components"]]
         # A spline and the look come from Blender's own data, and fog goes on a scene.
         others = ("bezier_curve_point", "render_light", "render_world", "fog")
-        keys = [key for key in keys if key not in others]
+        # Those that start with `prefab_` are made by overriding a part.
+        keys = [key for key in keys if key not in others and not key.startswith("prefab_")]
         for key in keys:
             press("add_component", new_cube(key), key=key)
         bpy.data.objects["sound"].gltf_components.set("sound", sound_event="event:/hum")
