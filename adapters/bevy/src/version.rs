@@ -11,6 +11,8 @@ cfg_select! {
     bevy_0_20 => {
         pub(crate) type OnInsert<'w, 't, B> = On<'w, 't, Insert<B>>;
         pub(crate) type OnRemove<'w, 't, B> = On<'w, 't, Remove<B>>;
+        #[cfg(feature = "avian")]
+        pub(crate) use avian3d::prelude::JointGraph;
 
         /// Bevy gives a handle's settings only to the handle's loader.
         pub(crate) fn apply_settings_of(_: &UntypedHandle, _: &mut dyn AssetMetaDyn) {}
@@ -25,6 +27,8 @@ cfg_select! {
     _ => {
         pub(crate) type OnInsert<'w, 't, B> = On<'w, 't, Insert, B>;
         pub(crate) type OnRemove<'w, 't, B> = On<'w, 't, Remove, B>;
+        #[cfg(feature = "avian")]
+        pub(crate) use avian3d::dynamics::solver::joint_graph::JointGraph;
 
         /// Applies the settings that the game gave in code when it asked for this handle.
         pub(crate) fn apply_settings_of(handle: &UntypedHandle, meta: &mut dyn AssetMetaDyn) {

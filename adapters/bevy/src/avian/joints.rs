@@ -1,6 +1,5 @@
 //! Gives a level's entities avian's joints, and runs their springs and breaks them.
 
-use avian3d::dynamics::solver::joint_graph::JointGraph;
 use avian3d::prelude::*;
 use bevy::prelude::*;
 use gltf_components::Node;
@@ -12,7 +11,7 @@ use super::shapes::to_bevy;
 use crate::hook::LevelUpdate;
 use crate::levels::{FindLevels, InLevel};
 use crate::transform::{to_transform, world_matrix};
-use crate::version::OnRemove;
+use crate::version::{JointGraph, OnRemove};
 
 /// The child that has an object's joint. avian ignores a joint on an entity that is a body too.
 #[derive(Component)]

@@ -76,9 +76,9 @@ fn measure(
     mut commands: Commands,
 ) {
     let is_animated = |entity| {
-        let mut lineage =
-            transforms.iter_many([entity].into_iter().chain(parents.iter_ancestors(entity)));
-        lineage.any(|transform| transform.last_changed().is_newer_than(start.0, tick.this_run()))
+        let lineage = [entity].into_iter().chain(parents.iter_ancestors(entity));
+        let mut changes = lineage.filter_map(|it| Some(transforms.get(it).ok()?.last_changed()));
+        changes.any(|change| change.is_newer_than(start.0, tick.this_run()))
     };
     for (entity, body, place, animated) in &mut bodies {
         if !(body.is_kinematic() && is_animated(entity)) {

@@ -150,11 +150,13 @@ impl<'a> Subset<'a> {
 
 /// Bevy's wrappers would add the subset's path and a backtrace.
 fn cause(error: LoadDirectError) -> String {
-    match error {
-        LoadDirectError::LoadError {
-            error: AssetLoadError::AssetLoaderError(ref failure), ..
-        } if let Some(cause) = failure.error().downcast_ref::<GltfError>() => cause.to_string(),
-        LoadDirectError::LoadError { error, .. } => error.to_string(),
+    let LoadDirectError::LoadError { error, .. } = &error else { return error.to_string() };
+    match error as &AssetLoadError {
+        AssetLoadError::AssetLoaderError(failure)
+            if let Some(cause) = failure.error().downcast_ref::<GltfError>() =>
+        {
+            cause.to_string()
+        }
         other => other.to_string(),
     }
 }
