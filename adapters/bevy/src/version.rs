@@ -5,6 +5,8 @@
 #![allow(dead_code)]
 
 use bevy::asset::meta::AssetMetaDyn;
+#[cfg(feature = "render")]
+use bevy::core_pipeline::tonemapping::Tonemapping;
 use bevy::prelude::*;
 
 cfg_select! {
@@ -13,6 +15,10 @@ cfg_select! {
         pub(crate) type OnRemove<'w, 't, B> = On<'w, 't, Remove<B>>;
         #[cfg(feature = "avian")]
         pub(crate) use avian3d::prelude::JointGraph;
+
+        /// `None` would also turn off the game's colour grading and dithering.
+        #[cfg(feature = "render")]
+        pub(crate) const NO_TONE_CURVE: Tonemapping = Tonemapping::Linear;
 
         /// Bevy gives a handle's settings only to the handle's loader.
         pub(crate) fn apply_settings_of(_: &UntypedHandle, _: &mut dyn AssetMetaDyn) {}
@@ -29,6 +35,9 @@ cfg_select! {
         pub(crate) type OnRemove<'w, 't, B> = On<'w, 't, Remove, B>;
         #[cfg(feature = "avian")]
         pub(crate) use avian3d::dynamics::solver::joint_graph::JointGraph;
+
+        #[cfg(feature = "render")]
+        pub(crate) const NO_TONE_CURVE: Tonemapping = Tonemapping::None;
 
         /// Applies the settings that the game gave in code when it asked for this handle.
         pub(crate) fn apply_settings_of(handle: &UntypedHandle, meta: &mut dyn AssetMetaDyn) {

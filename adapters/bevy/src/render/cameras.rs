@@ -13,6 +13,7 @@ use super::given::Given;
 use super::units::{light_scale, linear, rgb};
 use super::view::ViewTable;
 use super::world::{WorldInUse, WorldLook};
+use crate::version::NO_TONE_CURVE;
 
 /// A skybox's image and brightness.
 type SkyboxKey = (Option<AssetId<Image>>, f32);
@@ -147,7 +148,7 @@ impl ViewItem<'_, '_> {
         let only_clips = look.is_some_and(|look| look.settings.view_table.is_none());
         let wanted = match (has_table, only_clips) {
             (true, _) => Tonemapping::BlenderFilmic,
-            (false, true) => Tonemapping::None,
+            (false, true) => NO_TONE_CURVE,
             (false, false) => Tonemapping::default(),
         };
         if let Some(tonemapping) = &mut self.tonemapping

@@ -130,7 +130,8 @@ fn the_world_reaches_the_games_camera_follows_edits_and_goes_with_its_level() {
     let camera = add_camera(&mut game);
     let root = game.spawn("a.gltf");
     assert_eq!(background(&game, camera), Some([0.5, 0.0, 0.0]));
-    assert_eq!(game.get(camera), Some(&Tonemapping::None));
+    let no_curve = cfg_select! { bevy_0_20 => { Tonemapping::Linear } _ => { Tonemapping::None } };
+    assert_eq!(game.get(camera), Some(&no_curve));
     assert_eq!(game.get::<AmbientLight>(camera).unwrap().brightness, 0.0);
     game.reload(&world(0.25));
     assert_eq!(background(&game, camera), Some([0.25, 0.0, 0.0]));
