@@ -2,10 +2,10 @@
 
 import os
 import sys
-import unittest
+import unittest.mock
 
 import bpy
-from harness import Project
+from harness import Project, add_on, read_gltf
 from random_scenes import Artist, assert_same_level, export_uncached
 from running_game import RunningGame, resident_megabytes
 
@@ -86,5 +86,8 @@ class Soak(Project):
         )
         self.assertLess(last[0], blender + 60)
         self.assertLess(last[1], in_game + 8)
-        # The files of 16 earlier versions may be waiting for games that still read them.
-        self.assertLess(len(list(self.assets.rglob("*.bin"))), 20)
+        # Earlier versions' files wait some seconds for games that still read them.
+        with unittest.mock.patch.object(add_on("export.file.store"), "GRACE_SECONDS", 0):
+            self.level.export()
+        used = {buffer["uri"] for buffer in read_gltf(self.file)["buffers"]}
+        self.assertEqual(len(list(self.assets.rglob("*.bin"))), len(used))
