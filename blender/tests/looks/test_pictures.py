@@ -18,8 +18,6 @@ from test_lights import new_light
 from test_world import new_world, pixels
 
 WIDTH, HEIGHT, BLOCK = 320, 200, 10
-# Differences in CIELAB between blocks of pixels, where 2 is just noticeable.
-MEAN, WORST_TWENTIETH = 3, 10
 # From linear sRGB to XYZ, with white at 1.
 TO_XYZ = np.array([(0.4339, 0.3762, 0.1899), (0.2126, 0.7152, 0.0722), (0.0177, 0.1095, 0.8728)])
 
@@ -61,6 +59,9 @@ def in_lab(srgb):
 
 
 class Pictures(Project):
+    # Differences in CIELAB between blocks of pixels, where 2 is just noticeable.
+    MEAN, WORST_TWENTIETH = 3, 10
+
     def setUp(self):
         super().setUp()
         scene = self.scene = bpy.context.scene
@@ -87,7 +88,7 @@ class Pictures(Project):
             both = np.rint(255 * np.hstack([blender, game])).astype("u1")
             Path(folder, f"{name}.png").write_bytes(add_on("export.looks.png").encode(both))
             Path(folder, f"{name}.txt").write_text("{:.1f}, {:.1f}\n".format(*found))
-        self.assertTrue(found[0] <= MEAN and found[1] <= WORST_TWENTIETH, found)
+        self.assertTrue(found[0] <= self.MEAN and found[1] <= self.WORST_TWENTIETH, found)
 
     def test_a_sky_of_nodes_with_a_sun_through_agx(self):
         add_garden()

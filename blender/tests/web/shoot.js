@@ -30,13 +30,8 @@ const server = http.createServer((request, response) => {
   });
 });
 
-async function shoot(browser, url) {
-  const [width, height] = values.size.split("x").map(Number);
-  const page = await browser.newPage({ viewport: { width, height } });
+async function shoot(page, url) {
   page.setDefaultTimeout(500_000);
-  const log = [];
-  page.on("console", (message) => log.push(message.text()));
-  page.on("pageerror", (error) => log.push(`ERROR ${error}`));
   const waitFrames = (count) =>
     page.evaluate(async (count) => {
       for (let frame = 0; frame < count; frame++) await new Promise(requestAnimationFrame);
@@ -49,13 +44,18 @@ async function shoot(browser, url) {
   await page.screenshot({ path: values.screenshot });
   await waitFrames(5);
   await page.screenshot({ path: `${values.screenshot}.later.png` });
-  return log;
 }
 
 server.listen(0, "127.0.0.1", async () => {
   const executablePath = execFileSync("which", ["chromium"]).toString().trim();
   const browser = await chromium.launch({ executablePath, args: ["--enable-unsafe-swiftshader"] });
-  const log = await shoot(browser, `http://127.0.0.1:${server.address().port}/index.html`);
+  const [width, height] = values.size.split("x").map(Number);
+  const page = await browser.newPage({ viewport: { width, height } });
+  const log = [];
+  page.on("console", (message) => log.push(message.text()));
+  // A game that has panicked would be waited for in vain.
+  const crash = new Promise((end) => page.on("pageerror", (it) => end(log.push(`ERROR ${it}`))));
+  await Promise.race([shoot(page, `http://127.0.0.1:${server.address().port}/index.html`), crash]);
   await browser.close();
   const fails = log.some((line) => /ERROR|panicked|WARN.*(gltf.components|adapters)/.test(line));
   if (fails || process.env.SHOW_LOG) console.error(log.join("\n"));

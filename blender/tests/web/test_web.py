@@ -20,6 +20,11 @@ class Web(test_pictures.Pictures):
         color(post := new_cube("Post", collection=collection), (0.1, 0.2, 0.7))
         post.location, post.scale = (0, 0, 1.5), (0.3, 0.3, 1.5)
 
+    def test_lamps_of_each_kind(self):
+        # WebGL 2 has no room for the area light's shadows.
+        self.MEAN, self.WORST_TWENTIETH = 4, 14
+        super().test_lamps_of_each_kind()
+
     def test_a_prefab_a_texture_a_body_and_the_games_own_component(self):
         floor = paint(ground := new_plane("Ground", repeats=3, half=9))
         checks = picture("checks", lambda u, v: (0.2 + 0.6 * ((u < 0.5) ^ (v < 0.5)), 0.5, 0.2, 1))
@@ -36,8 +41,16 @@ class Web(test_pictures.Pictures):
         spinner["spin"] = {"speed": 0.17}
         shine("SUN", (-4, -5, 6), energy=3)
 
-        # Blender draws the crate where it should come to rest.
-        self.assert_looks_alike("web", before_export=lambda: setattr(crate, "location", (3, 0, 4)))
+        # Cycles gets a real post, since it draws no prefab, and the crate where it comes to rest.
+        self.add_post(self.scene.collection)
+        (post := bpy.data.objects["Post"]).location.x = -4
+
+        def before_export():
+            bpy.data.objects.remove(post)
+            crate.location.z = 4
+
+        self.assert_looks_alike("web", before_export)
         first, later = (pixels(self.folder / name) for name in ("game.png", "game.png.later.png"))
+        self.assertGreater((first[..., 2] > first[..., 0] + 0.2).sum(), 300, "the post is blue")
         moved = np.abs(first - later).max(axis=-1) > 0.1
         self.assertTrue(10 < moved.sum() < moved.size / 50, moved.sum())

@@ -8,5 +8,6 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     };
     let mut bindgen = wasm_bindgen_cli_support::Bindgen::new();
     bindgen.input_path(module).nodejs(target == "node")?.web(target == "web")?;
+    bindgen.omit_default_module_path(false).remove_name_section(target == "web");
     Ok(bindgen.generate(folder)?)
 }
