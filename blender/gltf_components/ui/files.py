@@ -4,11 +4,13 @@ from typing import Any
 
 from bpy.props import StringProperty
 
+from ..api import PATH_OPTIONS
+
 
 class ChoosesFile:
     bl_options = {"UNDO"}
 
-    filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE"})
+    filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE", *PATH_OPTIONS})
     filter_glob: StringProperty(default="*.glb;*.gltf", options={"HIDDEN"})
 
     def browse(self, context: Any) -> set[str]:
