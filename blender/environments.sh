@@ -108,7 +108,8 @@ debian_blender() {
     if [ "$1" = 3.4 ]; then
         apt_install "${packages[@]}"
     else
-        install_debian_13 debian-13 "${packages[@]}"
+        # The tests run the glTF validator from inside the folder.
+        install_debian_13 debian-13 "${packages[@]}" nodejs
         blender=(in_debian_13 debian-13 "${blender[@]}")
     fi
     if [[ $("${blender[@]}" --version) != *"Blender $1"* ]]; then

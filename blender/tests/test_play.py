@@ -91,7 +91,7 @@ class Running(Playing):
         self.level.path = ""
         self.assert_cannot_play("Export To")
 
-    @unittest.skipUnless(shutil.which("cargo"), "needs Cargo")
+    @unittest.skipUnless(shutil.which("cargo") and shutil.which("cc"), "needs Cargo and a linker")
     def test_cargo_s_errors_and_a_game_s_panic_are_shown(self):
         manifest = '[package]\nname = "tiny"\nedition = "2021"\n[workspace]\n'
         (self.folder / "Cargo.toml").write_text(manifest)
