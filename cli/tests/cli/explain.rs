@@ -87,6 +87,16 @@ fn a_missing_component_has_its_likely_cause() {
 }
 
 #[test]
+fn an_override_that_hides_a_part_counts_as_read_and_shows_in_inspect() {
+    let level = data("released/0.3/blender/level.glb");
+    let object = &run(&["explain", &level, "North/Switch", "--json"]).exits(0).json()["objects"][0];
+    assert!(fates(object).contains(&"prefab_visible override read".to_owned()), "{object}");
+    assert_eq!(object["causes"], json!([]));
+    let tree = run(&["inspect", &level]).exits(0).out.clone();
+    assert_eq!((tree.matches("Switch").count(), tree.matches("Switch  hidden").count()), (3, 1));
+}
+
+#[test]
 fn an_object_that_is_not_there_gets_a_suggestion() {
     let outcome = run(&["explain", &data("levels/track-4.5.glb"), "Crtae"]);
     assert!(outcome.exits(1).err.contains("did you mean \"Crate\""), "{outcome:?}");

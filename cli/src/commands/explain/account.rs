@@ -12,6 +12,10 @@ use serde_json::value::RawValue;
 use crate::causes::{Bare, is_authored};
 use crate::output::Components;
 
+/// These change nodes, and leave no component that would show that they were read.
+const ALTERATIONS: [&str; 4] =
+    ["prefab_collection", "prefab_material", "prefab_transform", "prefab_visible"];
+
 #[derive(Clone, Copy)]
 pub(super) enum Explained<'a> {
     Node(Node<'a>),
@@ -143,7 +147,10 @@ impl<'a> Accountant<'a> {
                         && !nested_fields(schema).is_empty();
                     settled.extend((!is_merged).then_some((component, field)));
                     let is_built = built.iter().any(|one| one.schema().key == schema.key);
-                    if is_built { Fate::Read } else { Fate::Unused }
+                    let is_applied = ALTERATIONS.contains(&&*schema.key)
+                        && raw.json != "null"
+                        && !self.level.has_errors();
+                    if is_built || is_applied { Fate::Read } else { Fate::Unused }
                 }
             };
             let value = serde_json::from_str(raw.json).unwrap_or(RawValue::NULL);

@@ -57,6 +57,8 @@ struct Entity<'a> {
     parent: Option<usize>,
     file: &'a str,
     world: [f32; 16],
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    hidden: bool,
     components: Components<'a>,
 }
 
@@ -74,6 +76,7 @@ fn report(level: &Level) -> impl Serialize {
             parent: node.parent().map(Node::index),
             file: node.file(),
             world: Mat4::from(node.world_transform()).to_cols_array(),
+            hidden: !node.is_visible(),
             components: Components(node.components().collect()),
         })
     });
@@ -117,6 +120,9 @@ fn print_tree(level: &Level, measures_curves: bool, out: &mut Printer<'_>) -> io
         write!(out, "{}{branch}{}", rails.concat(), out.paint(NAME, node))?;
         if depth > DEEPEST_DRAWN {
             write!(out, "  {}", out.paint(ASIDE, format_args!("depth {depth}")))?;
+        }
+        if !node.is_visible() {
+            write!(out, "  {}", out.paint(ASIDE, "hidden"))?;
         }
         writeln!(out)?;
 
