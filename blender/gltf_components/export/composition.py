@@ -145,7 +145,8 @@ class Composition:
         self._inputs = self._extras, looks, self.lighting.outline, collision
 
     def _set_lighting(self, scene: Any, lighting: Lighting) -> None:
-        roots = [self._shears.get(n, i) for i, n in enumerate(self._nodes) if not n.parent]
+        shears = {self._indices[node]: index for node, index in self._shears.items()}
+        roots = [shears.get(index, index) for index in self._tree.root_indices]
         extras = lighting.scene_extras(self._extras[scene], self._references, self._folder)
         fields = {"name": scene.name, "nodes": roots, "extras": extras}
         scenes = {"scene": 0, "scenes": [{key: value for key, value in fields.items() if value}]}

@@ -3,7 +3,7 @@
 import contextlib
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -119,7 +119,11 @@ def _names_in(blend: str, _modified: int) -> dict[str, set[str]]:
 
 
 def check_helpers(
-    scene: Any, drawn: set[Any], unrendered: Iterable[Any], modified: Iterable[Any], into: Problems
+    scene: Any,
+    drawn: Callable[[], set[Any]],
+    unrendered: Iterable[Any],
+    modified: Iterable[Any],
+    into: Problems,
 ) -> None:
     """Report the `drawn` objects that look like tools of modelling, and not parts of the level."""
     reasons = dict.fromkeys(unrendered, "is disabled in renders")
@@ -131,7 +135,7 @@ def check_helpers(
             for cutter in many.all_objects if many else [modifier.object]:
                 reasons[cutter] = f"cuts '{obj.name}' with a Boolean modifier"
     for obj, reason in reasons.items():
-        if obj in drawn and not _is_meant_unseen(obj):
+        if obj in drawn() and not _is_meant_unseen(obj):
             into.warn(obj, f"it {reason}, but the game will draw it", LEAVE_OUT)
     pending = [child for shown in scenes_shown(scene) for child in shown.collection.children]
     for collection in pending:
@@ -139,5 +143,5 @@ def check_helpers(
             continue
         if not collection.hide_render:
             pending += collection.children
-        elif any(obj in drawn and not _is_meant_unseen(obj) for obj in collection.all_objects):
+        elif any(obj in drawn() and not _is_meant_unseen(obj) for obj in collection.all_objects):
             into.warn(collection, "it is disabled in renders, but the game will draw it", LEAVE_OUT)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import islice
 from typing import Any
 
@@ -285,12 +286,16 @@ class Entries:
         return list({node.obj: None for entry in entries for node in entry.nodes if node.obj})
 
     def check_helpers(self, scene: Any, problems: Problems) -> None:
-        drawn = {
-            node.obj
-            for entry in self._entries.values()
-            for node in entry.nodes
-            if not node.copy and (node.assets.shape or node.assets.device or node.is_instance)
-        }
+        # Most levels have nothing that looks like a helper, and need not list these.
+        @cache
+        def drawn() -> set[Any]:
+            return {
+                node.obj
+                for entry in self._entries.values()
+                for node in entry.nodes
+                if not node.copy and (node.assets.shape or node.assets.device or node.is_instance)
+            }
+
         evaluated = self._evaluated_objects()
         unrendered = [
             entry.obj for entry in self._entries.values() if not entry.signature.is_rendered

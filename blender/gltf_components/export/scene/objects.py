@@ -186,12 +186,10 @@ class Reader:
 
     def signature(self, obj: Any) -> Signature:
         kind, parent, data, local = obj.type, obj.parent, obj.data, None
+        known = self._data(data)
         shape: Any = None
         is_plain = (
-            (
-                kind == "EMPTY"
-                or (kind == "MESH" and not obj.modifiers and self._data(data).is_still)
-            )
+            (kind == "EMPTY" or (kind == "MESH" and known.is_still and not obj.modifiers))
             and not (obj.animation_data or obj.rigid_body_constraint)
             and (obj.instance_type == "NONE" or is_preview(shown_collection(obj)))
             and transforms.follows_parent_alone(obj)
@@ -206,7 +204,7 @@ class Reader:
             shape = self._actions.summary(obj)
         if parent and not is_plain:
             parent = parent, nearest_parent(obj, self.exported)
-        extras = self._extras(obj, kind, data, None if is_plain else instanced(obj))
+        extras = self._extras(obj, kind, known, None if is_plain else instanced(obj))
         return Signature(obj.name, parent, extras, not obj.hide_render, local, shape)
 
     def _data(self, data: Any) -> _Data:
@@ -295,7 +293,7 @@ class Reader:
         # An armature that is left out counts too, since it may come back.
         blocks += [binding.armature, binding.armature.data] if binding else []
         sources = {uid(block) for block in blocks if block}
-        extras = self._extras(obj, obj.type, obj.data, instanced(obj))
+        extras = self._extras(obj, obj.type, self._data(obj.data), instanced(obj))
         assets, child_device = NO_ASSETS, None
         if binding and not is_bound:
             problems.warn(obj, "it is exported as it is posed, since its armature is not with it")
@@ -331,13 +329,13 @@ class Reader:
         evaluated = self.shapes.evaluated(shown, obj.data.name, obj.data, self.depsgraph)
         return Assets(drawn(evaluated, obj, problems))
 
-    def _extras(self, obj: Any, kind: str, data: Any, collection: Any) -> Extras:
+    def _extras(self, obj: Any, kind: str, data: _Data, collection: Any) -> Extras:
         meta = ',"instance":true' if collection else ""
         if kind == "EMPTY":
             meta += "," + compact(tables.empty_meta(obj, self._metres))[1:-1]
         key = (
             stamp(obj),
-            self._data(data).components,
+            data.components,
             collection and (uid(collection), stamp(collection)),
             kind == "CURVE",
         )

@@ -68,6 +68,10 @@ class Tree:
             node.id = ids.derive(f"{seed}/{node.copy or repeats[seed]}", taken)
 
     @cached_property
+    def root_indices(self) -> list[int]:
+        return [index for index, node in enumerate(self.nodes) if node.parent is None]
+
+    @cached_property
     def _below(self) -> _Index:
         """An object's nodes anywhere below an instance, or below None for the whole scene."""
         index: _Index = defaultdict(list)
