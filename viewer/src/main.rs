@@ -68,7 +68,7 @@ fn build_app(arguments: Arguments) -> Result<App, Box<dyn Error>> {
     }
     // `LevelPlugin::default` would write its manifest over the game's.
     let mut registry = Registry::new();
-    gltf_components_std::register(&mut registry)?;
+    gltf_components_std::register(&mut registry)?.set_partial(true);
     app.add_plugins((LevelPlugin::new(registry), cameras::plugin));
     app.add_systems(Startup, move |mut commands: Commands, assets: Res<AssetServer>| {
         commands.spawn(LevelRoot::new(assets.load(level.clone())));
