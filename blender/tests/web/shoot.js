@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 // Opens the game in $SITE in Chromium, on a level, with the viewer's options for a screenshot.
-// A second picture, FILE.later.png, shows what has moved since. A warning of ours, or any error, fails.
+// Later pictures, FILE.1.png and so on, show what has moved since. A warning of ours, or any error, fails.
 
 const fs = require("node:fs");
 const http = require("node:http");
@@ -42,8 +42,10 @@ async function shoot(page, url) {
   await level;
   await waitFrames(FRAMES_TO_SETTLE);
   await page.screenshot({ path: values.screenshot });
-  await waitFrames(5);
-  await page.screenshot({ path: `${values.screenshot}.later.png` });
+  for (let later = 1; later <= 6; later++) {
+    await waitFrames(later);
+    await page.screenshot({ path: `${values.screenshot}.${later}.png` });
+  }
 }
 
 server.listen(0, "127.0.0.1", async () => {

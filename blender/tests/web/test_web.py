@@ -20,10 +20,16 @@ class Web(test_pictures.Pictures):
         color(post := new_cube("Post", collection=collection), (0.1, 0.2, 0.7))
         post.location, post.scale = (0, 0, 1.5), (0.3, 0.3, 1.5)
 
+    def moved(self):
+        """The pixels that differ between the first picture and any later one."""
+        later = np.array([pixels(file) for file in self.folder.glob("game.png.*.png")])
+        return np.abs(later - pixels(self.folder / "game.png")).max(axis=(0, -1)) > 0.1
+
     def test_lamps_of_each_kind(self):
         # WebGL 2 has no room for the area light's shadows.
         self.MEAN, self.WORST_TWENTIETH = 4, 14
         super().test_lamps_of_each_kind()
+        self.assertEqual(self.moved().sum(), 0, "nothing flickers")
 
     def test_a_prefab_a_texture_a_body_and_the_games_own_component(self):
         floor = paint(ground := new_plane("Ground", repeats=3, half=9))
@@ -50,7 +56,6 @@ class Web(test_pictures.Pictures):
             crate.location.z = 4
 
         self.assert_looks_alike("web", before_export)
-        first, later = (pixels(self.folder / name) for name in ("game.png", "game.png.later.png"))
+        first, moved = pixels(self.folder / "game.png"), self.moved()
         self.assertGreater((first[..., 2] > first[..., 0] + 0.2).sum(), 300, "the post is blue")
-        moved = np.abs(first - later).max(axis=-1) > 0.1
         self.assertTrue(10 < moved.sum() < moved.size / 50, moved.sum())

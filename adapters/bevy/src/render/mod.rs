@@ -10,6 +10,7 @@ mod area;
 mod budget;
 mod cameras;
 mod cascades;
+mod clusters;
 mod cubemap;
 mod further_suns;
 mod given;
@@ -34,6 +35,9 @@ pub(crate) fn plugin(app: &mut App) {
         (world::choose, cameras::install_table, cameras::show_world, sun::place_sun).chain(),
         (budget::share_ranges, budget::share_shadows, area::follow_first_spots).chain(),
         (further_suns::replace_further_suns, further_suns::end_stand_ins).after(sun::place_sun),
+        clusters::fit_clusters
+            .after(further_suns::replace_further_suns)
+            .after(area::follow_first_spots),
     );
     let_cameras_see_through_glass(app);
     app.init_resource::<LightBudget>()

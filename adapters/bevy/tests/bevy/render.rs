@@ -7,6 +7,7 @@ use bevy::camera::Exposure;
 use bevy::camera::visibility::{RenderLayers, VisibilityPlugin};
 use bevy::core_pipeline::tonemapping::Tonemapping;
 use bevy::light::Skybox;
+use bevy::light::cluster::ClusterConfig;
 use bevy::render::view::ColorGrading;
 use gltf_components_bevy::render::LightBudget;
 
@@ -218,6 +219,19 @@ fn one_switch_leaves_all_to_bevy() {
     let light = all::<PointLight>(&mut game)[0];
     assert_eq!((light.intensity, light.range, light.shadow_maps_enabled), (4.0 * PI, 20.0, false));
     assert_eq!((background(&game, camera), game.count::<EnvironmentMapLight>()), (None, 0));
+}
+
+#[test]
+fn on_webgl2_every_cluster_has_room_for_every_lamp_unless_the_game_chooses() {
+    let lamps = lit("point", &[0.0; 8], json!({"power": 1000}));
+    let mut game = Game::new(&[("a.gltf", lamps)]);
+    game.app.world_mut().resource_mut::<LightBudget>().webgl2 = true;
+    let [usual, own] = [(); 2].map(|()| add_camera(&mut game));
+    game.entity(own).insert(ClusterConfig::Single);
+    game.spawn("a.gltf");
+    game.app.update();
+    assert!(matches!(game.get(usual), Some(ClusterConfig::FixedZ { total: 2048, .. })));
+    assert!(matches!(game.get(own), Some(ClusterConfig::Single)));
 }
 
 #[test]
