@@ -105,7 +105,7 @@ def sync(scene: Any) -> None:
         session = _sessions[_key(scene)] = _Session(scene_key(scene))
     start = time.monotonic()
     # This makes Blender report the edits that it has not evaluated yet.
-    _window().view_layer.update()
+    project.window().view_layer.update()
     before, session.collections = session.collections, list(map(uid, collections_of(scene)))
     if session.changes is not None and before != session.collections:
         session.changes.has_regrouped = True
@@ -115,13 +115,13 @@ def sync(scene: Any) -> None:
     if reason and session.is_idle and not is_paused(scene):
         session.last_export = time.monotonic()
         return
-    if reason and any(obj.mode != "OBJECT" for obj in _window().view_layer.objects):
+    if reason and any(obj.mode != "OBJECT" for obj in project.window().view_layer.objects):
         report = Report.begin(scene)
         report.error(None, f"Live waits for Object Mode, as Blender's exporter is used: {reason}")
     else:
         changes, session.changes = session.changes, Changes()
         # Blender reports nothing for a scene that it does not show.
-        changes = changes if scene == _window().scene else None
+        changes = changes if scene == project.window().scene else None
         # Later exports may come in the middle of one of a mode's tools, but the first cannot.
         keeps_mode = session.last_export > -math.inf
         with baker.patience(baker.Patience.DO_WITHOUT):
@@ -140,15 +140,11 @@ def _look_around(session: _Session) -> None:
     if images := image_files.reload_changed():
         # This has the whole level checked again, for an image that has gone.
         _note(Changes(changed=images, has_regrouped=True))
-    session.changes.changed |= session.patrol.changed(_window().view_layer.depsgraph)
-
-
-def _window() -> Any:
-    return bpy.context.window or bpy.context.window_manager.windows[0]
+    session.changes.changed |= session.patrol.changed(project.window().view_layer.depsgraph)
 
 
 def _tick() -> float | None:
-    scene = _window().scene
+    scene = project.window().scene
     session = _sessions.get(_key(scene))
     if session and session.is_due(time.monotonic()) and not _is_blender_busy():
         try:
@@ -167,7 +163,7 @@ def _is_blender_busy() -> bool:
     """Whether a render or a brush stroke is using data that an export would evaluate again."""
     if bpy.app.is_job_running("RENDER") or bpy.app.is_job_running("OBJECT_BAKE"):
         return True
-    window = _window()
+    window = project.window()
     if hasattr(window, "modal_operators"):
         names = (operator.bl_idname for operator in window.modal_operators)
         return any(name.startswith(("PAINT_OT", "SCULPT_OT")) for name in names)

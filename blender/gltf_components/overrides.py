@@ -6,6 +6,7 @@ the first edit of a row stores an override of that row alone.
 
 import contextlib
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from typing import Any
@@ -24,9 +25,6 @@ from .model.parts import KEYS, Pose
 from .model.place import Path, Place
 from .model.prefabs import IN_COLLECTION, IN_PREFAB, Parts, Route
 from .model.schema import MISSING, TRANSFORM, suggestion
-
-# What these do to a part shows in other ways than in rows of the prefab's values.
-_NO_ROWS = (*KEYS, prefabs.COLLECTION)
 
 
 @dataclass
@@ -112,20 +110,30 @@ def _split(owner: Any, path: Path) -> tuple[Section, str, Path] | None:
     return None
 
 
+def with_paths(table: Components, change: Callable[[str, Place], Any]) -> Components:
+    """Components in which each path is what `change` makes of it."""
+    root = Place(project.manifest.table, table)
+    for place in list(root.walk()):
+        if place.type.kind == "asset" and place.is_set and isinstance(place.value, str):
+            root = root.find(place.path).replaced(place.value and str(change(place.value, place)))
+    return dict(root.value)
+
+
 def _in_prefab(route: Route) -> Components:
     properties = prefabs.beneath(route)
     pose = route[-1].rest_pose.changed(properties.components.get(TRANSFORM))
     found = {TRANSFORM: _rounded(pose)} if TRANSFORM in project.manifest.table.members else {}
-    found |= {key: value for key, value in properties.components.items() if key not in _NO_ROWS}
-    root = Place(project.manifest.table, json.loads(values.as_json(found)))
-    if prefabs.KEY in root.value:
+    # What an alteration does shows in other ways than in rows of the prefab's values.
+    found |= {k: v for k, v in properties.components.items() if k not in prefabs.ALTERATIONS}
+    table = json.loads(values.as_json(found))
+    if prefabs.KEY in table:
         # The parts of a nested prefab have rows of their own.
-        root.value[prefabs.KEY].pop(prefabs.OVERRIDES, None)
-    for place in list(root.walk()):
-        if place.type.kind == "asset" and place.is_set and isinstance(place.value, str):
-            file = gltf.located(place.value, properties.origin(place.path).folder)
-            root = root.find(place.path).replaced(place.value and project.portable(str(file)))
-    return dict(root.value)
+        table[prefabs.KEY].pop(prefabs.OVERRIDES, None)
+
+    def stored(path: str, place: Place) -> str:
+        return project.portable(str(gltf.located(path, properties.origin(place.path).folder)))
+
+    return with_paths(table, stored)
 
 
 def find(owner: Any, path: Path) -> Place:

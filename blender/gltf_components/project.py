@@ -40,6 +40,11 @@ def components(owner: Any) -> Place:
     return storage.read(owner, manifest.table)
 
 
+def window() -> Any:
+    """The one in the context. A timer or a handler has none, and gets the first."""
+    return bpy.context.window or bpy.context.window_manager.windows[0]
+
+
 def advice() -> str:
     """The end of a message about an unknown component, if the file has only the built-ins."""
     unset = _text is _BUILT_IN and not error

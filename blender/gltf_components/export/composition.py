@@ -106,9 +106,8 @@ class Composition:
             users[data] += [node if node.obj else node.parent for node in nodes]
         named = dict(self._references.materials.values())
         for material, shape in swatches.read(named, shapes, self.problems).items():
-            self._swatches[shape] = [node for node in named[material] if node][:1] or self._nodes[
-                :1
-            ]
+            holders = [node for node in named[material] if node]
+            self._swatches[shape] = (holders or self._nodes)[:1]
         materials = (each for shape in self._swatches | self._users for each in shape.materials)
         users |= {owner: [None] for owner in (scene, *materials)}
         self._extras = {owner: self._tables.of(owner, users[owner]) for owner in users if owner}

@@ -19,6 +19,8 @@ KEY = "prefab"
 OVERRIDES = f"{KEY}_overrides"
 # The component that has the overrides of a collection instance.
 COLLECTION = f"{KEY}_collection"
+# These change parts, and no node keeps them as components.
+ALTERATIONS = (COLLECTION, *KEYS)
 # The paths of the two tables of overrides among an owner's components.
 IN_PREFAB, IN_COLLECTION = (KEY, OVERRIDES), (COLLECTION,)
 

@@ -18,9 +18,8 @@ from ..members import MESHED, object_matrix, overridden
 from ..model import gltf
 from ..model.gltf import Array, GltfError
 from ..model.layers import Components, Properties
-from ..model.parts import KEYS
 from ..model.place import Place
-from ..model.prefabs import COLLECTION, Prefab, PrefabNode
+from ..model.prefabs import ALTERATIONS, Prefab, PrefabNode
 from ..model.references import Route, lineage
 from ..model.splines import KEY as CURVE_KEY
 from ..model.values import as_json
@@ -209,7 +208,7 @@ def _matrix(route: Any) -> Array:
 
 def _components(values: Components, is_visible: bool = True) -> figures.Components:
     """Those that the game keeps. What an override hides has no collider."""
-    dropped = (*KEYS, COLLECTION) if is_visible else (*KEYS, COLLECTION, colliders.KEY)
+    dropped = ALTERATIONS if is_visible else (*ALTERATIONS, colliders.KEY)
     values = {key: value for key, value in values.items() if key not in dropped}
     return figures.components(project.manifest.table, as_json(values))
 

@@ -2,25 +2,13 @@
 
 from collections import defaultdict
 from functools import cached_property
-from pathlib import Path
 from typing import Any, NamedTuple, cast
 
-from .. import holders, members, project
+from .. import holders, members
 from ..export.scene import contents, ids
-from ..model import prefabs
-from ..model.layers import Layer
-from ..model.library import Library
 from ..model.prefabs import Prefab, PrefabNode, Route, ids_of
 from ..model.references import lineage
 from .files import Ids
-
-
-def read_level(file: Path) -> Prefab:
-    """A level reads as any prefab does. Raises GltfError."""
-    manifest = project.manifest.table
-    level = Library(manifest).held([Layer.read(manifest, {prefabs.KEY: file.name}, file.parent)])
-    assert level is not None
-    return level
 
 
 class Subject(NamedTuple):
@@ -68,10 +56,7 @@ class Exported:
         """Whether a clip in its own file moves a node."""
         prefab = route[-2].prefab if len(route) > 1 else self._level
         assert prefab is not None
-        with prefab.file.reading():
-            clips = prefab.file.json.get("animations", [])
-            targets = (channel["target"] for clip in clips for channel in clip["channels"])
-            return any(t.get("node") == route[-1].index and t["path"] != "weights" for t in targets)
+        return bool(prefab.file.animated(route[-1].index) - {"weights"})
 
     def ids_of(self, obj: Any) -> Ids | None:
         """Those of the node that an object of the scene has by itself, if it has been exported."""

@@ -7,14 +7,16 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from .. import holders, storage
+from .. import holders, project, storage
 from ..export.scene.transforms import UPRIGHT
 from ..model.gltf import GltfError
+from ..model.library import Library
 from ..model.prefabs import ids_of
 from ..model.references import lineage
 from ..model.schema import TRANSFORM
+from ..prefab_tools import files
 from . import poses, session, tuning, viewpoint
-from .exported import Exported, Subject, read_level
+from .exported import Exported, Subject
 from .files import BadFileError, Changed, Ids, printable
 from .session import PlayError
 
@@ -43,7 +45,7 @@ class Question:
         self._session, self._outcome = playing, Outcome()
         self._names: dict[Ids, str] = {}
         try:
-            self._level = read_level(playing.files.level)
+            self._level = files.read(playing.files.level, Library(project.manifest.table))
             exported = Exported(scene, self._level)
             for obj in objects:
                 if ids := exported.ids_of(obj):

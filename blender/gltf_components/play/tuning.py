@@ -10,7 +10,7 @@ from .. import holders, project
 from ..export.blender_exporter import whole_scene
 from ..export.extras.properties import custom
 from ..export.file.textures import root_for
-from ..model import gltf, parts, prefabs, units
+from ..model import gltf, prefabs, units
 from ..model.place import Place
 from ..model.references import exact_path
 from ..model.schema import Member
@@ -23,7 +23,7 @@ def component_of(key: str) -> Member:
     component = project.manifest.table.members.get(key)
     if component is None:
         raise ValueError(f"{key}: not in the manifest{project.advice()}")
-    if key in (prefabs.KEY, prefabs.COLLECTION, *parts.KEYS):
+    if key in (prefabs.KEY, *prefabs.ALTERATIONS):
         raise ValueError(f"{key}: a game cannot change what a prefab is made of")
     return component
 

@@ -22,21 +22,13 @@ from ..model.place import Place
 from ..model.prefabs import IN_COLLECTION, IN_PREFAB, PrefabNode, Route, ids_of
 from ..model.references import composed, lineage, steps
 from ..model.schema import MATERIAL, TRANSFORM, VISIBLE
+from ..overrides import with_paths
 from .originals import Owners
 
 # What a hidden part loses in the game, besides its looks.
 _HIDDEN_WITH_IT = ("physics", prefabs.KEY)
 # Below what a 32-bit float keeps of a transform.
 _SAME = 1e-6
-
-
-def with_paths(table: Components, change: Callable[[str, Place], Any]) -> Components:
-    """Components in which each path is what `change` makes of it."""
-    root = Place(project.manifest.table, table)
-    for place in list(root.walk()):
-        if place.type.kind == "asset" and place.is_set and isinstance(place.value, str):
-            root = root.find(place.path).replaced(place.value and str(change(place.value, place)))
-    return dict(root.value)
 
 
 def absolute(table: Components, owner: Any) -> Components:

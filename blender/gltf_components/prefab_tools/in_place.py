@@ -44,10 +44,10 @@ def enter(holder: Any) -> None:
     blend, name = files.source(file)
     stops = _stops_to(holder)
     # Live leaves the level alone from here on, so it must have the last edit.
-    live.sync(_window().scene)
+    live.sync(project.window().scene)
 
     def arrive() -> None:
-        scene = files.scene_of(file) or bpy.data.scenes.get((name, None)) or _window().scene
+        scene = files.scene_of(file) or bpy.data.scenes.get((name, None)) or project.window().scene
         trail.arrive(scene, stops)
         _open(scene, file, stops)
 
@@ -62,17 +62,17 @@ def enter(holder: Any) -> None:
 
 def enter_imported(holder: Any) -> list[str]:
     """Open a prefab that has no source in a new scene. Returns warnings, or raises ValueError."""
-    file, level, stops = holders.file_of(holder), _window().scene, _stops_to(holder)
+    file, level, stops = holders.file_of(holder), project.window().scene, _stops_to(holder)
     assert file is not None
     scene = files.new_scene(file, level)
-    _window().scene = scene
+    project.window().scene = scene
     try:
         warnings = importing.import_level(file, scene)
     except ValueError:
-        _window().scene = level
+        project.window().scene = level
         bpy.data.batch_remove([*scene.objects, scene])
         raise
-    _window().scene = level
+    project.window().scene = level
     _open(scene, file, stops)
     push_undo("Edit Prefab")
     return warnings
@@ -80,10 +80,10 @@ def enter_imported(holder: Any) -> list[str]:
 
 def leave() -> None:
     """Export the open prefab, and go to its holder. A prefab's own .blend is saved."""
-    scene = _window().scene
+    scene = project.window().scene
     *stops, last = trail.stops(scene)
     exported = [scene] if holders.export_file(scene) else []
-    if _window().view_layer.objects.active and bpy.context.mode != "OBJECT":
+    if project.window().view_layer.objects.active and bpy.context.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
     if last.blend is None:
         export_unasked(exported)
@@ -117,7 +117,7 @@ def visiting(blend: Path) -> Iterator[None]:
     """Save, and have another .blend open inside this. It is saved too, unless that raises."""
     if not bpy.data.filepath or any(image.is_dirty for image in bpy.data.images):
         raise ValueError(f"save this file and its images first, as {blend.name} has to be opened")
-    scene = _window().scene
+    scene = project.window().scene
     here, name, is_live = Path(bpy.data.filepath), scene.name, live.is_on(scene)
     outer = [stop for stop in trail.stops(scene) if stop.blend]
     bpy.ops.wm.save_mainfile()
@@ -130,7 +130,7 @@ def visiting(blend: Path) -> Iterator[None]:
         bpy.ops.wm.save_mainfile()
     finally:
         bpy.ops.wm.open_mainfile(filepath=str(here), load_ui=False)
-        _window().scene = scene = bpy.data.scenes[name, None]
+        project.window().scene = scene = bpy.data.scenes[name, None]
         trail.arrive(trail.level(scene), outer)
         # The views have not moved.
         _seen.clear()
@@ -143,7 +143,7 @@ def needs_saving() -> bool:
 
 
 def _stops_to(holder: Any) -> list[Stop]:
-    window = _window()
+    window = project.window()
     window.view_layer.update()
     matrix, metres = holder.matrix_world.copy(), project.metres(window.scene)
     # A holder that is scaled to nothing has no space to show the level in.
@@ -159,20 +159,20 @@ def _open(scene: Any, file: Path, stops: list[Stop]) -> None:
     files.choose_file(scene, file)
     # What moves in the level is then where the artist last saw it.
     if stops and not stops[-1].blend:
-        scene.frame_current = _window().scene.frame_current
+        scene.frame_current = project.window().scene.frame_current
     _show(scene, stops)
 
 
 def _return_to(stop: Stop, stops: list[Stop]) -> None:
-    _show(stop.scene or _window().scene, stops)
-    layer = _window().view_layer = stop.layer_of(_window().scene)
+    _show(stop.scene or project.window().scene, stops)
+    layer = project.window().view_layer = stop.layer_of(project.window().scene)
     if (holder := stop.holder) in layer.objects[:]:
         layer.objects.active = holder
         holder.select_set(True, view_layer=layer)
 
 
 def _show(scene: Any, stops: list[Stop]) -> None:
-    window = _window()
+    window = project.window()
     _follow_windows()
     for area in _viewports(window):
         # No object of another scene is in a local view.
@@ -191,7 +191,7 @@ def _travel(blend: Path, arrive: Callable[[], None], asks: bool) -> None:
     """Open another .blend in the same views. Blender `asks` what to do with unsaved changes."""
     global _journey
     _follow_windows()
-    _journey = _Journey(blend, arrive, live.is_on(_window().scene))
+    _journey = _Journey(blend, arrive, live.is_on(project.window().scene))
     how = "INVOKE_DEFAULT" if asks else "EXEC_DEFAULT"
     bpy.ops.wm.open_mainfile(how, filepath=str(blend), display_file_selector=False, load_ui=False)
 
@@ -205,8 +205,8 @@ def _after_load(*_: Any) -> None:
         _follow_windows()
         return
     _in_window(journey.arrive)
-    if journey.is_live and holders.export_file(_window().scene):
-        live.switch(_window().scene, True)
+    if journey.is_live and holders.export_file(project.window().scene):
+        live.switch(project.window().scene, True)
 
 
 def _follow_windows(*_arguments: Any) -> None:
@@ -239,13 +239,9 @@ def _viewports(window: Any) -> list[Any]:
     return [area for area in window.screen.areas if area.type == "VIEW_3D"]
 
 
-def _window() -> Any:
-    return bpy.context.window or bpy.context.window_manager.windows[0]
-
-
 def _in_window(function: Callable[[], None]) -> None:
     """Handlers and timers have no window, and Blender's operators need one."""
-    with bpy.context.temp_override(window=_window()):
+    with bpy.context.temp_override(window=project.window()):
         function()
 
 

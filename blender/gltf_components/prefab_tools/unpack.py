@@ -61,7 +61,7 @@ def _take_over(copies: list[Any], shown: Container[Any]) -> None:
 
 @contextlib.contextmanager
 def _unpacking(copies: list[Any], sources: Container[Any]) -> Iterator["_Unpacking"]:
-    window = bpy.context.window or bpy.context.window_manager.windows[0]
+    window = project.window()
     with bpy.context.temp_override(window=window), modes.left():
         objects = window.view_layer.objects
         selected, active = [obj for obj in objects.selected if obj not in copies], objects.active

@@ -9,7 +9,7 @@ from bpy.props import EnumProperty, IntProperty, StringProperty
 from .. import adopt, overrides, project, rules, storage
 from ..export.looks.devices import LIGHT_KEY
 from ..export.looks.world import WORLD_KEY
-from ..model import parts, prefabs, values
+from ..model import prefabs, values
 from ..model.place import Path, Place, parse_path
 from ..model.schema import MISSING, Type
 from ..model.splines import KEY as CURVE_KEY
@@ -86,7 +86,7 @@ def _items(table: Type, with_splines: bool, owner_kind: str) -> list[_Item]:
         (member.name, member.type.label, member.type.description, project.icon_of(member), index)
         for index, member in enumerate(table.members.values())
         # Blender has panels of its own for these.
-        if member.name not in (LIGHT_KEY, WORLD_KEY, prefabs.COLLECTION, *parts.KEYS)
+        if member.name not in (LIGHT_KEY, WORLD_KEY, *prefabs.ALTERATIONS)
         if (with_splines or member.name != CURVE_KEY) and not rules.misplacement(member, owner_kind)
     ]
 

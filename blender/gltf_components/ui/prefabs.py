@@ -19,7 +19,7 @@ from ..model.place import Place, parse_path, path_text
 from ..prefab_tools import apply, assets, files, in_place, make, trail, unpack
 from . import editing, widgets
 from .files import ChoosesFile
-from .selection import select_only
+from .selection import collection_for_new, select_only
 from .text import paragraph
 
 # A longer menu would not fit on a screen.
@@ -48,13 +48,11 @@ class AddPrefab(ChoosesFile, bpy.types.Operator):
         return self.execute(context) if self.filepath else self.browse(context)
 
     def execute(self, context: Any) -> set[str]:
-        file, collection = project.absolute(self.filepath), context.collection
-        if collection.library or collection.override_library:
-            collection = context.scene.collection
+        file = project.absolute(self.filepath)
         try:
             _check_placeable(file, context.scene)
             cursor = Matrix.Translation(context.scene.cursor.location)
-            holder = files.place(file, [collection], cursor)
+            holder = files.place(file, [collection_for_new(context)], cursor)
         except ValueError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}

@@ -10,7 +10,7 @@ from ..hooks import Hooks
 from ..model.place import Place
 from . import editing
 from .rows import button
-from .selection import select_only
+from .selection import collection_for_new, select_only
 
 # Blender's longest array of booleans. Components after that many are always saved.
 _MOST_CHECKBOXES = 32
@@ -109,7 +109,7 @@ class AddPreset(bpy.types.Operator):
         return bool(context.mode == "OBJECT")
 
     def execute(self, context: Any) -> set[str]:
-        empty, collection = bpy.data.objects.new(self.name, None), context.collection
+        empty = bpy.data.objects.new(self.name, None)
         try:
             for warning in presets.add(_read(self.name), empty):
                 self.report({"WARNING"}, warning)
@@ -117,10 +117,8 @@ class AddPreset(bpy.types.Operator):
             bpy.data.objects.remove(empty)
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
-        if collection.library or collection.override_library:
-            collection = context.scene.collection
         empty.location = context.scene.cursor.location
-        collection.objects.link(empty)
+        collection_for_new(context).objects.link(empty)
         select_only(context.view_layer, [empty])
         previews.sync()
         return {"FINISHED"}

@@ -22,6 +22,12 @@ _counts: Counter[str] = Counter()
 _counted: int | None = None
 
 
+def collection_for_new(context: Any) -> Any:
+    """The active collection, unless that is a library's, which cannot take an object."""
+    active = context.collection
+    return context.scene.collection if active.library or active.override_library else active
+
+
 def select_only(view_layer: Any, objects: list[Any]) -> None:
     view_layer.update()
     for obj in list(view_layer.objects.selected):

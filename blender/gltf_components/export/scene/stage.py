@@ -18,6 +18,7 @@ from typing import Any
 
 import bpy
 
+from ... import project
 from ...previews import attach
 from . import modes
 from .contents import instanced, named_by_nodes, nearest_parent, scenes_shown, ticked_or_kept, uid
@@ -39,7 +40,7 @@ class Stage:
         self.scene = scene
         self._shows_progress, self._has_begun = shows_progress, False
         self._keeps_mode = keeps_mode
-        self.window = bpy.context.window or bpy.context.window_manager.windows[0]
+        self.window = project.window()
         self.view_layer: Any = None
         # Data-blocks that are made for Blender's exporter, and removed on exit.
         self.scratch: list[Any] = []
