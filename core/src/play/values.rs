@@ -6,7 +6,7 @@ use super::state::RunningValue;
 use crate::field::NodeRef;
 use crate::level::{AnyComponent, Level};
 use crate::schema::authored::{authored_in_full, each_part};
-use crate::schema::{ComponentSchema, Layout, Type};
+use crate::schema::{self, ComponentSchema, Layout, Type};
 
 /// Numbers that differ by less than this share differ only by the rounding of an `f32`.
 const ROUNDING: f64 = 1e-6;
@@ -93,20 +93,7 @@ fn canonical(level: &Level, schema: &ComponentSchema, json: &Value) -> Value {
 }
 
 fn is_same(a: &Value, b: &Value) -> bool {
-    match (a, b) {
-        (Value::Number(a), Value::Number(b)) if a.is_f64() || b.is_f64() => {
-            let [a, b] = [a, b].map(|number| number.as_f64().unwrap_or_default());
-            (a - b).abs() <= ROUNDING * a.abs().max(b.abs())
-        }
-        (Value::Array(a), Value::Array(b)) => {
-            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_same(a, b))
-        }
-        (Value::Object(a), Value::Object(b)) => {
-            let is_in_b = |(key, a): (&String, _)| b.get(key).is_some_and(|b| is_same(a, b));
-            a.len() == b.len() && a.iter().all(is_in_b)
-        }
-        _ => a == b,
-    }
+    schema::is_same(a, b, |a, b| (a - b).abs() <= ROUNDING * a.abs().max(b.abs()))
 }
 
 /// Gives each reference in `value` as a name, or as an exact path if several objects have that name.
